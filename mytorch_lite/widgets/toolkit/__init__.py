@@ -1,0 +1,17 @@
+"""What every widget is made of. A whole widget looks like this:
+
+    def draw_row(text: str) -> str:
+        [size] = whole_numbers(text, "size", low=1, high=12, most=1)
+        cells = [linked(svg.cell(10 + 34 * i, 10, i, colour(0)), f"x{i}") for i in range(size)]
+        return picture(cells, 440, 50, f"A row of {size} numbers.")
+
+    def row_explorer() -> Explorer:
+        return Explorer(draw_row, {"text": text_box("size", "4")})
+
+theme     colours, and the label that goes with each
+svg       shapes and text
+page      hover links, and the HTML around a drawing
+controls  text boxes, sliders, and reading what was typed
+explorer  controls + a drawing function = a widget
+attempt   calls a learner's answer, whatever it does
+"""

@@ -1,0 +1,57 @@
+"""Calls a learner's answer for a picture, whatever state that answer is in."""
+
+import copy
+import io
+import warnings
+from collections.abc import Callable
+from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from typing import Any
+
+from mytorch_lite.common.step_limit import TooManySteps, step_limit
+from mytorch_lite.widgets.toolkit.controls import shortened
+from mytorch_lite.widgets.toolkit.page import note
+
+STEPS = 200_000  # pictures have tiny inputs, and a slider should not stick on an endless loop
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """What an answer returned, or the `problem` that stopped it, such as "is not written yet"."""
+
+    value: Any = None
+    problem: str | None = None
+    unwritten: bool = False
+
+    def note(self, name: str) -> str:
+        """The problem as HTML to go with the picture, calm if the answer is only unwritten."""
+        if self.problem is None:
+            return ""
+        if self.unwritten:
+            return note(f"Your `{name}` {self.problem}. Once it is, run this cell again.")
+        return note(f"Your `{name}` {self.problem}.", "bad")
+
+
+def attempt(answer: Callable[..., Any], *args: Any, **kwargs: Any) -> Attempt:
+    """Call `answer` on copies of the arguments, in silence and for a limited number of steps.
+
+    To guard several calls, or the reading of a result that may be anything, wrap them in one
+    function and attempt that.
+    """
+    args, kwargs = copy.deepcopy((args, kwargs))
+    unheard = io.StringIO()
+    try:
+        with (
+            redirect_stdout(unheard),
+            redirect_stderr(unheard),
+            warnings.catch_warnings(action="ignore"),
+            step_limit(STEPS),
+        ):
+            return Attempt(answer(*args, **kwargs))
+    except NotImplementedError:
+        return Attempt(problem="is not written yet", unwritten=True)
+    except TooManySteps:
+        return Attempt(problem="did not finish: look for a loop that never ends")
+    except (Exception, SystemExit) as error:
+        reason = f"{type(error).__name__}: {error}".rstrip(":. ")
+        return Attempt(problem=f"raised {shortened(reason, 300)}")

@@ -1,0 +1,61 @@
+"""Labelled controls, and the reading of what a learner types into them."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import ipywidgets
+
+_WHOLE_LABEL = {"description_width": "initial"}
+
+
+class BadInput(ValueError):
+    """The controls ask for something that cannot be drawn. An Explorer shows the message."""
+
+
+def text_box(label: str, value: str, width: int = 300) -> ipywidgets.Text:
+    return ipywidgets.Text(value, **_look(label, f"{width}px"))
+
+
+def slider(label: str, value: int, low: int, high: int) -> ipywidgets.IntSlider:
+    return ipywidgets.IntSlider(value, low, high, **_look(label, "280px"))
+
+
+def choice(label: str, options: Iterable[Any], value: Any = None) -> ipywidgets.Dropdown:
+    """One of `options`, which are values or (label, value) pairs; by default the first."""
+    chosen = {} if value is None else {"value": value}
+    return ipywidgets.Dropdown(options=list(options), **chosen, **_look(label, "max-content"))
+
+
+def checkbox(label: str, value: bool = False) -> ipywidgets.Checkbox:
+    return ipywidgets.Checkbox(value, indent=False, **_look(label, "max-content"))
+
+
+def entries(text: str) -> list[str]:
+    """The items of a typed list, such as `3 1 2`, `3, 1, 2` or `[3, 1, 2]`."""
+    return re.findall(r"[^\s,;()\[\]]+", text)
+
+
+def whole_numbers(text: str, noun: str, *, low: int, high: int, most: int) -> list[int]:
+    """From 1 to `most` typed numbers, each a `noun` from `low` to `high`; or else BadInput."""
+    typed = entries(text)
+    if not typed:
+        raise BadInput(f"Type at least one {noun}: a whole number from {low} to {high}.")
+    if len(typed) > most:
+        raise BadInput(f"{len(typed)} numbers are too many to draw: type at most {most}.")
+    for entry in typed:
+        if not re.fullmatch(r"[+-]?\d{1,9}", entry) or not low <= int(entry) <= high:
+            raise BadInput(
+                f"Each {noun} must be a whole number from {low} to {high}, "
+                f"and {shortened(entry)} is not."
+            )
+    return [int(entry) for entry in typed]
+
+
+def shortened(text: str, most: int = 24) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def _look(label: str, width: str) -> dict[str, Any]:
+    layout = {"width": width, "margin": "2px 20px 2px 0"}
+    return {"description": label, "style": _WHOLE_LABEL, "layout": layout}

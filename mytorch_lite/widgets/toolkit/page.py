@@ -1,0 +1,76 @@
+"""Turns shapes into HTML that needs no script: hover links are CSS alone."""
+
+import re
+from html import escape
+
+from mytorch_lite.widgets.toolkit.svg import Shapes, join
+from mytorch_lite.widgets.toolkit.theme import BAD, GOOD, INK, PAPER, RULE, blend
+
+WIDTH = 860  # what a notebook offers on a laptop; a wider picture is scaled down to fit
+
+_TEXT_FONT = "var(--jp-ui-font-family,system-ui,sans-serif)"
+_CODE_FONT = "var(--jp-code-font-family,ui-monospace,Menlo,Consolas,monospace)"
+_POINTED_AT = ":is(:hover,:focus-visible)"
+_NOT_MATHS = "tex2jax_ignore mathjax_ignore"  # so that a typed "$x$" stays as typed
+_TONES = {"plain": RULE, "good": GOOD, "bad": BAD}
+
+_STYLE = (
+    f".mt-picture{{display:block;max-width:100%;height:auto;font-family:{_TEXT_FONT};"
+    f"background:{PAPER};cursor:default}}"
+    ".mt-picture text{dominant-baseline:central;white-space:pre}"
+    f".mt-picture .mt-code{{font-family:{_CODE_FONT}}}"
+    ".mt-picture [data-lit]{transition:opacity .12s .04s;outline:none}"
+    ".mt-picture [data-key] rect{pointer-events:all}"
+    ".mt-picture .mt-cell rect{stroke:var(--mt-ring,none);stroke-width:var(--mt-ring-width,1)}"
+    f":where(.mt-picture:has([data-key]{_POINTED_AT}) [data-lit]){{opacity:.3}}"
+)
+
+
+def linked(shapes: Shapes, key: str | None, *also: str, tip: str = "") -> str:
+    """Pointing at `shapes` lights up all that is linked to `key`, and fades other linked shapes.
+
+    They light up for the keys in `also` too. With no `key` they only follow others.
+    Keys are words of letters, digits, - and _. `tip` is a tooltip. Don't nest links.
+    """
+    keys = escape(" ".join([key, *also] if key else also))
+    source = f' data-key="{escape(key)}"' if key else ""
+    title = f"<title>{escape(tip)}</title>" if tip else ""
+    return f'<g{source} data-lit="{keys}">{title}{join(shapes)}</g>'
+
+
+def picture(shapes: Shapes, width: float, height: float, description: str) -> str:
+    """The HTML of a drawing. `description` says in words what it shows."""
+    body = join(shapes)
+    keys = list(dict.fromkeys(re.findall(r'<g data-key="([\w-]+)"', body)))
+    for key in keys:  # one tab stop for each key is enough to reach every link by keyboard
+        body = body.replace(f'<g data-key="{key}"', f'<g tabindex="0" data-key="{key}"', 1)
+    return (
+        f'<div class="{_NOT_MATHS}"><style>{_STYLE}{_lighting(keys)}</style>'
+        f'<svg class="mt-picture" role="group" aria-label="{escape(description)}" '
+        f'width="{width:g}" height="{height:g}" viewBox="0 0 {width:g} {height:g}">{body}</svg>'
+        "</div>"
+    )
+
+
+def note(message: str, tone: str = "plain") -> str:
+    """A paragraph to put before or after a picture; `tone` is "plain", "good" or "bad".
+
+    Names in `backticks` are set as code.
+    """
+    edge = _TONES[tone]
+    code = rf'<span style="font-family:{_CODE_FONT}">\1</span>'
+    words = re.sub(r"`([^`]+)`", code, escape(message))
+    style = (
+        f"box-sizing:border-box;max-width:{WIDTH}px;margin:6px 0;padding:6px 12px;"
+        f"border-left:3px solid {edge};background:{blend(edge, 10)};color:{INK};"
+        f"font:13px/1.5 {_TEXT_FONT};overflow-wrap:anywhere"
+    )
+    return f'<div class="mt-note {_NOT_MATHS}" role="status" style="{style}">{words}</div>'
+
+
+def _lighting(keys: list[str]) -> str:
+    # Each selector starts at the picture that holds the pointer, so no other picture reacts.
+    lit = ",".join(
+        f'.mt-picture:has([data-key="{key}"]{_POINTED_AT}) [data-lit~="{key}"]' for key in keys
+    )
+    return f"{lit}{{opacity:1;--mt-ring:{INK};--mt-ring-width:2}}" if keys else ""
