@@ -13,8 +13,8 @@ class BadInput(ValueError):
     """The controls ask for something that cannot be drawn. An Explorer shows the message."""
 
 
-def text_box(label: str, value: str, width: int = 300) -> ipywidgets.Text:
-    return ipywidgets.Text(value, **_look(label, f"{width}px"))
+def text_box(label: str, value: str, width: int = 300, example: str = "") -> ipywidgets.Text:
+    return ipywidgets.Text(value, placeholder=example, **_look(label, f"{width}px"))
 
 
 def slider(label: str, value: int, low: int, high: int) -> ipywidgets.IntSlider:

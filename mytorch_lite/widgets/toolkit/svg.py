@@ -44,10 +44,12 @@ def text(
     return f"<text {place}{font}{css}>{escape(str(content))}</text>"
 
 
-def heading(x: float, y: float, title: str, remark: str = "", *, code: bool = False) -> str:
+def heading(
+    x: float, y: float, title: str, remark: str = "", *, code: bool = False, anchor: str = "start"
+) -> str:
     """A panel's title, with a quieter remark on the line below."""
-    quiet = text(x, y + 17, remark, size=12, fill=MUTED) if remark else ""
-    return text(x, y, title, code=code, font_weight=600) + quiet
+    quiet = text(x, y + 17, remark, anchor=anchor, size=12, fill=MUTED, code=code) if remark else ""
+    return text(x, y, title, anchor=anchor, code=code, font_weight=600) + quiet
 
 
 def rect(

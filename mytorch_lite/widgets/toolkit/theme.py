@@ -14,7 +14,9 @@ def blend(colour: str, percent: int, base: str = PAPER) -> str:
 
 MUTED = blend(INK, 70)  # secondary text
 RULE = blend(INK, 30)  # outlines, axes, empty cells
-WASH = blend(INK, 7)  # a band behind what matters now
+WASH = blend(INK, 7)  # a quiet background
+ACCENT = blend("#8566f2", 85, INK)  # the current step; no sequence has this colour
+SPOTLIGHT = blend(ACCENT, 22)  # a band behind the current step
 GOOD = blend("#12a06a", 75, INK)
 BAD = blend("#f0402f", 80, INK)
 
