@@ -1,7 +1,17 @@
-"""The lessons' interactive pictures. Each is a function that returns a widget; see `toolkit`.
+"""The lessons' interactive pictures. Each is a function that returns a widget; see `toolkit`."""
 
-Lessons 05 and 07 to 10 call `concat_explorer()`, `packing_explorer(pack_sequence=None)`,
-`padding_explorer()`, `recurrent_explorer()`, `reverse_explorer()` and `span_explorer()`.
-"""
+from mytorch_lite.widgets.concat import concat_explorer
+from mytorch_lite.widgets.sequences.packing import packing_explorer
+from mytorch_lite.widgets.sequences.padding import padding_explorer
+from mytorch_lite.widgets.sequences.recurrent import recurrent_explorer
+from mytorch_lite.widgets.sequences.reverse import reverse_explorer
+from mytorch_lite.widgets.sequences.spans import span_explorer
 
-__all__: list[str] = []
+__all__ = [
+    "concat_explorer",
+    "packing_explorer",
+    "padding_explorer",
+    "recurrent_explorer",
+    "reverse_explorer",
+    "span_explorer",
+]

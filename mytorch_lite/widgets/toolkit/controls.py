@@ -21,6 +21,12 @@ def slider(label: str, value: int, low: int, high: int) -> ipywidgets.IntSlider:
     return ipywidgets.IntSlider(value, low, high, **_look(label, "280px"))
 
 
+def range_slider(
+    label: str, value: tuple[int, int], low: int, high: int
+) -> ipywidgets.IntRangeSlider:
+    return ipywidgets.IntRangeSlider(value=value, min=low, max=high, **_look(label, "280px"))
+
+
 def choice(label: str, options: Iterable[Any], value: Any = None) -> ipywidgets.Dropdown:
     """One of `options`, which are values or (label, value) pairs; by default the first."""
     chosen = {} if value is None else {"value": value}

@@ -1,0 +1,1 @@
+"""Pictures of batches whose sequences differ in length: lessons 07 to 10."""

@@ -1,0 +1,83 @@
+"""The batch that a picture shows: only its lengths, and where each element belongs."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple, Self
+
+from mytorch_lite.widgets.toolkit.controls import BadInput, shortened, whole_numbers
+from mytorch_lite.widgets.toolkit.theme import PALETTE, label
+
+EXAMPLE = "2, 4, 1, 4, 3"  # has a tie, and its sort is not its own inverse
+
+MOST_SEQUENCES = len(PALETTE)
+MOST_STEPS = 10
+MOST_ELEMENTS = 40
+
+
+class Element(NamedTuple):
+    sequence: int  # its sequence's place in the caller's order
+    step: int
+
+
+@dataclass(frozen=True)
+class Batch:
+    lengths: list[int]
+    order: list[int]  # the sequences, longest first
+    words: list[str] = field(default_factory=list)
+
+    @classmethod
+    def from_lengths(cls, text: str) -> Self:
+        return cls._of(whole_numbers(text, "length", low=1, high=MOST_STEPS, most=MOST_SEQUENCES))
+
+    @classmethod
+    def from_words(cls, text: str) -> Self:
+        """One sequence of characters for each word."""
+        words = text.split()
+        if len(words) > MOST_SEQUENCES:
+            raise BadInput(
+                f"{len(words)} words are too many to draw: type at most {MOST_SEQUENCES}."
+            )
+        for word in words:
+            if len(word) > MOST_STEPS:
+                raise BadInput(
+                    f"{shortened(word)} is too long to draw: "
+                    f"a word may have at most {MOST_STEPS} letters."
+                )
+        return cls._of([len(word) for word in words], *words)
+
+    @classmethod
+    def _of(cls, lengths: list[int], *words: str) -> Self:
+        if sum(lengths) > MOST_ELEMENTS:
+            raise BadInput(
+                f"{sum(lengths)} elements are too many to draw: "
+                f"the lengths may add up to at most {MOST_ELEMENTS}."
+            )
+        return cls(lengths, sorted(range(len(lengths)), key=lambda i: -lengths[i]), list(words))
+
+    @property
+    def size(self) -> int:
+        return len(self.lengths)
+
+    @property
+    def steps(self) -> int:
+        return max(self.lengths)
+
+    @cached_property
+    def blocks(self) -> list[list[Element]]:
+        """The elements of each time step, in the order in which they are packed."""
+        return [
+            [Element(i, t) for i in self.order if t < self.lengths[i]] for t in range(self.steps)
+        ]
+
+    @cached_property
+    def packed(self) -> list[Element]:
+        return [element for block in self.blocks for element in block]
+
+    def rows(self, step: int) -> range:
+        """Where the block of `step` lies in the packed data."""
+        first = self.packed.index(self.blocks[step][0])
+        return range(first, first + len(self.blocks[step]))
+
+    def name(self, element: Element) -> str:
+        sequence, step = element
+        return self.words[sequence][step] if self.words else f"{label(sequence)}{step}"

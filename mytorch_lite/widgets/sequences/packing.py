@@ -1,0 +1,63 @@
+"""The packing explorer: where does each element of a batch go, and what brings it back?"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from mytorch_lite.widgets.sequences.batch import EXAMPLE, Batch
+from mytorch_lite.widgets.sequences.packing_picture import describe, draw_packing
+from mytorch_lite.widgets.toolkit import svg
+from mytorch_lite.widgets.toolkit.controls import slider, text_box
+from mytorch_lite.widgets.toolkit.explorer import Explorer
+from mytorch_lite.widgets.toolkit.page import picture
+
+
+def packing_explorer(pack_sequence: Callable[..., Any] | None = None) -> Explorer:
+    """Pack a batch of your own lengths or words, and step through time.
+
+    Given your `pack_sequence`, it draws your result beside torch's and marks the differences.
+    """
+    lengths = text_box("lengths", EXAMPLE, 240)
+    words = text_box("or words", "", 280, example="to pack a long row")
+
+    def show_lengths_of_words(change: Any) -> None:
+        if words.value.strip():
+            lengths.value = _lengths_of(words.value)
+
+    def drop_outdated_words(change: Any) -> None:
+        if lengths.value != _lengths_of(words.value):
+            words.value = ""
+
+    words.observe(show_lengths_of_words, "value")
+    lengths.observe(drop_outdated_words, "value")
+    return Explorer(
+        partial(draw, pack_sequence=pack_sequence),
+        {"lengths": lengths, "words": words, "step": slider("time step", 1, 0, 1)},
+        {"step": lambda values: _read(values["lengths"], values["words"]).steps - 1},
+    )
+
+
+def draw(
+    lengths: str, words: str, step: int, pack_sequence: Callable[..., Any] | None = None
+) -> str:
+    batch = _read(lengths, words)
+    if pack_sequence is None:
+        return picture(*draw_packing(batch, step), describe(batch, step))
+    # Imported here because it loads torch, which takes seconds and no other picture needs.
+    from mytorch_lite.widgets.sequences.packing_comparison import compare, draw_comparison
+
+    comparison = compare(batch, pack_sequence)
+    batch = replace(batch, order=comparison.order)
+    shapes, width, height = draw_packing(batch, step)
+    table, table_height = draw_comparison(batch, comparison, width)
+    both = [shapes, svg.group(table, y=height)]
+    return picture(both, width, height + table_height, describe(batch, step)) + comparison.verdict
+
+
+def _read(lengths: str, words: str) -> Batch:
+    return Batch.from_words(words) if words.strip() else Batch.from_lengths(lengths)
+
+
+def _lengths_of(words: str) -> str:
+    return ", ".join(str(len(word)) for word in words.split())

@@ -1,0 +1,158 @@
+"""Holds a learner's `pack_sequence` against torch's, and draws the two results together."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+import torch
+
+from mytorch_lite import Tensor
+from mytorch_lite.nn.util import PackedSequence
+from mytorch_lite.widgets.sequences.batch import MOST_ELEMENTS, MOST_STEPS, Batch, Element
+from mytorch_lite.widgets.sequences.shapes import cell_width, element_cell
+from mytorch_lite.widgets.toolkit import svg
+from mytorch_lite.widgets.toolkit.attempt import attempt
+from mytorch_lite.widgets.toolkit.page import note
+from mytorch_lite.widgets.toolkit.theme import BAD, GOOD, INK, MUTED, WASH
+
+FEATURES = 2
+INDEX_FIELDS = ("batch_sizes", "sorted_indices", "unsorted_indices")
+LEFT = 72  # of the cells; the rows' names stand before it
+HEIGHT = 236
+
+Fields = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    order: list[int]  # the learner's, if that is a valid sort: ties may come in any order
+    torchs: Fields
+    yours: Fields  # empty if the answer gave no PackedSequence
+    verdict: str
+
+
+def compare(batch: Batch, pack_sequence: Callable[..., Any]) -> Comparison:
+    arrays = [
+        np.array([_features(Element(i, t)) for t in range(length)])
+        for i, length in enumerate(batch.lengths)
+    ]
+    result = attempt(pack_sequence, [Tensor(array, requires_grad=True) for array in arrays])
+    if result.problem is None:
+        read = attempt(_fields, result.value)
+        kind = "None" if result.value is None else f"a {type(result.value).__name__}"
+        problem = f"returned {kind}, where a PackedSequence that holds a Tensor of numbers belongs"
+        result = replace(read, problem=read.problem and problem)
+    if result.problem:
+        torchs = _torch_fields(arrays, batch.order)
+        return Comparison(batch.order, torchs, {}, result.note("pack_sequence"))
+    yours, in_graph = result.value
+    claimed = yours["sorted_indices"].tolist()
+    order = [int(i) for i in claimed] if _is_longest_first(claimed, batch) else batch.order
+    torchs = _torch_fields(arrays, order)
+    return Comparison(order, torchs, yours, _verdict(torchs, yours, in_graph, order != batch.order))
+
+
+def draw_comparison(batch: Batch, comparison: Comparison, width: float) -> tuple[str, float]:
+    """The shapes, and their height."""
+    column = (width - LEFT) / len(INDEX_FIELDS)
+    shapes = [svg.line([(0, 4), (width, 4)])]
+    for y in (28, 136):
+        shapes.append(svg.text(LEFT - 14, y + 31, "torch", anchor="end", fill=MUTED))
+        shapes.append(svg.text(LEFT - 14, y + 67, "yours", anchor="end", fill=MUTED))
+    data = _field(batch, comparison, "data", width - LEFT - 10, MOST_ELEMENTS)
+    shapes.append(svg.group(data, LEFT, 28))
+    for n, name in enumerate(INDEX_FIELDS):
+        indices = _field(batch, comparison, name, column - 14, MOST_STEPS)
+        shapes.append(svg.group(indices, LEFT + n * column, 136))
+    return svg.join(shapes), HEIGHT
+
+
+def _features(element: Element) -> tuple[float, ...]:
+    """Numbers by which an element can be recognised wherever an answer puts it."""
+    code = 100 * (element.sequence + 1) + element.step
+    return tuple(code + feature / FEATURES for feature in range(FEATURES))
+
+
+def _fields(packed: PackedSequence) -> tuple[Fields, bool]:
+    """The four arrays, and whether the data is still in the graph."""
+    fields = {name: np.array(getattr(packed, name), float) for name in INDEX_FIELDS}
+    return {"data": np.array(packed.data.data, float), **fields}, packed.data.requires_grad
+
+
+def _torch_fields(arrays: list[np.ndarray], order: list[int]) -> Fields:
+    rnn = torch.nn.utils.rnn
+    ordered = rnn.pack_sequence([torch.from_numpy(arrays[i]) for i in order])
+    packed = rnn.PackedSequence(ordered.data, ordered.batch_sizes, torch.tensor(order))
+    return {name: getattr(packed, name).numpy() for name in ("data", *INDEX_FIELDS)}
+
+
+def _is_longest_first(order: Any, batch: Batch) -> bool:
+    if np.ndim(order) != 1 or sorted(order) != list(range(batch.size)):
+        return False
+    return [batch.lengths[int(i)] for i in order] == sorted(batch.lengths, reverse=True)
+
+
+def _verdict(torchs: Fields, yours: Fields, in_graph: bool, other_ties: bool) -> str:
+    faults = []
+    for name, expected in torchs.items():
+        if yours[name].shape != expected.shape:
+            faults.append(f"Your `{name}` has shape {yours[name].shape}, not {expected.shape}.")
+        elif not np.array_equal(yours[name], expected):
+            faults.append(f"Your `{name}` differs from torch's at the marked cells.")
+    if not in_graph:
+        faults.append("Your `data` has left the graph: no gradient can reach the sequences.")
+    if faults:
+        return note(" ".join(faults), "bad")
+    ties = " It breaks ties in another order, which is as right, so the picture follows yours."
+    return note("Your `pack_sequence` agrees with torch on this batch." + ties * other_ties, "good")
+
+
+def _field(
+    batch: Batch, comparison: Comparison, name: str, room: float, most: int
+) -> Iterator[str]:
+    """One field's heading, torch's cells and the learner's, of which at most `most` are drawn."""
+    expected, got = comparison.torchs[name], comparison.yours.get(name)
+    if got is None:
+        yield svg.text(0, 0, name, code=True, font_weight=600, fill=INK)
+    else:
+        agrees = np.array_equal(got, expected)
+        shape = "" if got.shape == expected.shape else f" shape {got.shape}"
+        title = f"{name} {'✓' if agrees else '✗'}{shape}"
+        yield svg.text(0, 0, title, code=True, font_weight=600, fill=GOOD if agrees else BAD)
+    per_cell = FEATURES if name == "data" else 1
+    pairs = list(zip_longest(_entries(expected, per_cell), _entries(got, per_cell)))
+    shown = pairs[:most]
+    pitch = min(svg.PITCH, room / (len(shown) + (len(pairs) > most)))
+    elements = {_features(element): element for element in batch.packed}
+    for n, (theirs, mine) in enumerate(shown):
+        if theirs is not None:
+            yield _cell(batch, elements, theirs, n * pitch, 16, pitch, wrong=False)
+        wrong = got is not None and mine != theirs
+        yield _cell(batch, elements, mine, n * pitch, 52, pitch, wrong=wrong)
+    if len(pairs) > most:
+        yield svg.text(most * pitch + 2, 67, "…", fill=BAD)
+
+
+def _entries(array: np.ndarray | None, per_cell: int) -> list[tuple[float, ...]]:
+    """The numbers of `array`, whatever its shape, in reading order and grouped into cells."""
+    numbers = [] if array is None else array.ravel()[: per_cell * (MOST_ELEMENTS + 1)].tolist()
+    return [tuple(numbers[n : n + per_cell]) for n in range(0, len(numbers), per_cell)]
+
+
+def _cell(
+    batch: Batch,
+    elements: dict[tuple[float, ...], Element],
+    entry: tuple[float, ...] | None,
+    x: float,
+    y: float,
+    pitch: float,
+    wrong: bool,
+) -> str:
+    if entry is None:
+        return svg.cell(x, y, width=cell_width(pitch), wrong=wrong)
+    if entry in elements:
+        return element_cell(batch, elements[entry], x, y, pitch, wrong)
+    content = f"{entry[0]:g}" if len(set(entry)) == 1 else "?"
+    return svg.cell(x, y, content, WASH, width=cell_width(pitch), wrong=wrong)

@@ -1,0 +1,110 @@
+"""The padding explorer: what does a padded batch lose on its way through packing and back?"""
+
+from collections.abc import Iterator
+
+from mytorch_lite.widgets.sequences.batch import EXAMPLE, Batch, Element
+from mytorch_lite.widgets.sequences.shapes import (
+    Strip,
+    caption,
+    counted,
+    element_cell,
+    index_text,
+    key,
+)
+from mytorch_lite.widgets.toolkit import svg
+from mytorch_lite.widgets.toolkit.controls import checkbox, slider, text_box
+from mytorch_lite.widgets.toolkit.explorer import Explorer
+from mytorch_lite.widgets.toolkit.page import WIDTH, linked, note, picture
+from mytorch_lite.widgets.toolkit.theme import MUTED, WASH
+
+PITCH = 32
+TOP = 80  # of the padded cells
+BEFORE, AFTER = WIDTH / 4, WIDTH * 3 / 4  # the middles of the two padded batches
+
+
+def padding_explorer() -> Explorer:
+    """Pack a padded batch and pad it again, with and without `batch_first` and `total_length`."""
+    controls = {
+        "lengths": text_box("lengths", EXAMPLE, 230),
+        "spare": slider("spare steps", 1, 0, 2),
+        "batch_first": checkbox("batch_first"),
+        "total_length": checkbox("total_length=T"),
+    }
+    return Explorer(draw, controls)
+
+
+def draw(lengths: str, spare: int, batch_first: bool, total_length: bool) -> str:
+    batch = Batch.from_lengths(lengths)
+    steps_in = batch.steps + spare
+    steps_out = steps_in if total_length else batch.steps
+    foot = TOP + PITCH * (batch.size if batch_first else steps_in)
+    layout = ", batch_first=True" * batch_first
+    total = f", total_length={steps_in}" * total_length
+    shapes = [
+        *_padded(batch, "x", BEFORE, steps_in, batch_first),
+        *_padded(batch, "padded", AFTER, steps_out, batch_first),
+        *_call(BEFORE, foot, f"pack_padded_sequence(x, lengths{layout})", down=True),
+        *_call(AFTER, foot, f"pad_packed_sequence(packed{layout}{total})", down=False),
+        *_packed(batch, foot + 70),
+    ]
+    story = _story(batch, steps_in, steps_out)
+    description = f"Sequences of lengths {batch.lengths}: padded, packed, and padded again."
+    return picture(shapes, WIDTH, foot + 172, description) + note(story)
+
+
+def _padded(batch: Batch, name: str, middle: float, steps: int, batch_first: bool) -> Iterator[str]:
+    axes = [("B", "sequence", batch.size), ("T", "time", steps)]
+    (row_letter, down, rows), (column_letter, across, columns) = axes[:: 1 if batch_first else -1]
+    left = middle - columns * PITCH / 2 + 2
+    shape = f"({row_letter}, {column_letter}) = ({rows}, {columns})"
+    yield caption(middle, 14, f"{name}: {shape}", f"lengths = {batch.lengths}", code=True)
+    yield svg.text(middle, TOP - 26, f"{across} →", anchor="middle", size=11, fill=MUTED)
+    side = svg.text(0, 0, f"← {down}", anchor="middle", size=11, fill=MUTED, rotate="-90deg")
+    yield svg.group(side, left - 26, TOP + rows * PITCH / 2)
+    for column in range(columns):
+        yield index_text(left + column * PITCH + 14, TOP - 10, column)
+    for row in range(rows):
+        y = TOP + row * PITCH
+        yield index_text(left - 11, y + 15, row)
+        for column in range(columns):
+            x = left + column * PITCH
+            element = Element(row, column) if batch_first else Element(column, row)
+            if element.step < batch.lengths[element.sequence]:
+                yield element_cell(batch, element, x, y, PITCH)
+            else:
+                yield svg.cell(x, y, 0, width=PITCH - 4)
+
+
+def _call(x: float, top: float, code: str, down: bool) -> Iterator[str]:
+    yield svg.text(x, top + 16, code, anchor="middle", size=11, code=True)
+    ends = [(x, top + 30), (x, top + 64)]
+    yield svg.arrow(*ends[:: 1 if down else -1], MUTED, 2)
+
+
+def _packed(batch: Batch, top: float) -> Iterator[str]:
+    strip = Strip.centred(batch, 100, WIDTH - 12, top + 38)
+    yield svg.rect(0, top, WIDTH, 96, WASH, radius=8)
+    for y, name in [(top + 20, "batch_sizes"), (strip.y + 15, "data")]:
+        yield svg.text(strip.x - 10, y, name, anchor="end", size=12, code=True, font_weight=600)
+    for t, block in enumerate(batch.blocks):
+        left, right = strip.edges(t)
+        bracket = svg.path(f"M{left:g} {top + 34:g}v-4H{right:g}v4", width=1)
+        size = svg.text((left + right) / 2, top + 20, len(block), anchor="middle", code=True)
+        yield linked([bracket, size], f"t{t}", *map(key, block))
+    yield strip.draw(batch.packed)
+    yield strip.row_numbers(strip.y + 42)
+
+
+def _story(batch: Batch, steps_in: int, steps_out: int) -> str:
+    cells = batch.size * steps_in
+    padding = f"`x` has {counted(cells, 'cell')}, with padding in {cells - len(batch.packed)}."
+    if steps_out < steps_in:
+        return (
+            f"{padding} Packing keeps no trace of them, so T comes back as {steps_out}, the "
+            f"longest length, and not as {steps_in}. `total_length={steps_in}` restores it."
+        )
+    if steps_in > batch.steps:
+        return f"{padding} Packing drops them, and `total_length` pads back to T = {steps_in}."
+    return (
+        f"{padding} The longest sequence fills T = {steps_in}, so the shape comes back as it was."
+    )
