@@ -1,0 +1,208 @@
+"""Real JupyterLab, on loopback, in the Chromium found on PATH.
+
+    with chromium() as browser, jupyter_lab(browser, folder) as lab:
+        lab.open("07_packed_sequences.ipynb")
+        lab.run_all()
+        lab.set_source("pack_sequence", "def pack_sequence(sequences): ...")
+        lab.run("pack_sequence", "check_pack_sequence")
+        lab.set_theme("dark")
+        lab.screenshot("diagnosis.png", "check_pack_sequence")
+
+A cell is named by its index, by its grade id, or by a piece of its source.
+"""
+
+import json
+import os
+import secrets
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import psutil
+from playwright.sync_api import sync_playwright
+
+LAPTOP = {"width": 1366, "height": 768}
+PATIENCE = 180  # seconds; only a failing test waits this long
+
+_OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-first-run",
+]
+_SERVER_OPTIONS = [
+    "--no-browser",
+    "--allow-root",
+    "--expose-app-in-browser",
+    "--ServerApp.ip=127.0.0.1",
+    "--ServerApp.port=0",
+    "--LabApp.news_url=None",
+    "--LabApp.extension_manager=readonly",
+    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+]
+_PANEL = "window.jupyterapp?.shell.currentWidget"
+
+
+def find_chromium():
+    return shutil.which("chromium") or shutil.which("chromium-browser")
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=find_chromium(), args=_OFFLINE)
+        try:
+            yield browser
+        finally:
+            browser.close()
+
+
+@contextmanager
+def jupyter_lab(browser, folder, *, options=(), env=None, scale=1):
+    """Serve `folder` with settings of its own, and yield a Lab showing the launcher.
+
+    `options` go on the server's command line, `env` adds to its environment, and `scale` is the
+    number of screenshot pixels to a CSS pixel.
+    """
+    with (
+        _server(folder, options, env or {}) as (url, token),
+        browser.new_context(viewport=LAPTOP, device_scale_factor=scale) as context,
+    ):
+        context.set_default_timeout(PATIENCE * 1000)
+        page = context.new_page()
+        page.goto(f"{url}lab?token={token}")
+        page.wait_for_function("() => window.jupyterapp?.restored.then(() => true)")
+        page.locator("#jupyterlab-splash").wait_for(state="detached")
+        yield Lab(page, url)
+
+
+class Lab:
+    """The steps that a user takes; `page` is Playwright's, for everything else."""
+
+    def __init__(self, page, url):
+        self.page = page
+        self.url = url
+
+    def command(self, name, **arguments):
+        """Execute one of JupyterLab's commands, and wait for it to end."""
+        script = "async ([name, args]) => { await jupyterapp.commands.execute(name, args) }"
+        self.page.evaluate(script, [name, arguments])
+
+    def open(self, path):
+        """Open a notebook, given relative to the served folder, and wait for its kernel."""
+        self.command("docmanager:open", path=str(path))
+        self.page.wait_for_function(f"path => {_PANEL}?.context?.path === path", arg=str(path))
+        self._wait_for_kernel()
+
+    def index(self, cell):
+        if isinstance(cell, int):
+            return cell
+        cells = self.page.evaluate(
+            f"""() => [...{_PANEL}.model.cells].map(cell =>
+                [cell.getMetadata('nbgrader')?.grade_id, cell.type, cell.sharedModel.source])"""
+        )
+        by_id = [i for i, (grade_id, _, _) in enumerate(cells) if grade_id == cell]
+        by_code = [i for i, (_, kind, text) in enumerate(cells) if kind == "code" and cell in text]
+        by_text = [i for i, (_, _, text) in enumerate(cells) if cell in text]
+        assert by_id or by_text, f"no cell has the grade id or the text {cell!r}"
+        return (by_id or by_code or by_text)[0]
+
+    def cell(self, cell):
+        """Scroll to a cell, and return a locator for it."""
+        index = self.index(cell)
+        self.page.evaluate(f"i => {_PANEL}.content.scrollToItem(i, 'start')", index)
+        notebook = self.page.locator(".jp-NotebookPanel:not(.lm-mod-hidden)")
+        return notebook.locator(f'.jp-Cell[data-windowed-list-index="{index}"]')
+
+    def output(self, cell):
+        return self.cell(cell).locator(".jp-Cell-outputArea")
+
+    def set_source(self, cell, source):
+        script = f"([i, source]) => {_PANEL}.model.cells.get(i).sharedModel.setSource(source)"
+        self.page.evaluate(script, [self.index(cell), source])
+
+    def run(self, *cells):
+        for cell in cells:
+            script = f"""i => {{
+                {_PANEL}.content.deselectAll(); {_PANEL}.content.activeCellIndex = i }}"""
+            self.page.evaluate(script, self.index(cell))
+            self.command("notebook:run-cell")
+        self._wait_for_kernel()
+
+    def run_all(self):
+        self.command("notebook:run-all-cells")
+        self._wait_for_kernel()
+
+    def set_theme(self, theme):
+        """Switch to the "light" or the "dark" theme."""
+        name = f"JupyterLab {theme.title()}"
+        self.command("apputils:change-theme", theme=name)
+        self.page.locator(f'body[data-jp-theme-name="{name}"]').wait_for(state="attached")
+        self.page.locator("#jupyterlab-splash").wait_for(state="detached")
+
+    def screenshot(self, path, cell=None):
+        """Save a picture of the window, or of one cell's whole output, however tall."""
+        if cell is None:
+            self.page.screenshot(path=path)
+            return
+        height = self.cell(cell).bounding_box()["height"]
+        self.page.set_viewport_size({**LAPTOP, "height": LAPTOP["height"] + round(height)})
+        self.output(cell).screenshot(path=path)
+        self.page.set_viewport_size(LAPTOP)
+
+    def _wait_for_kernel(self):
+        self.page.wait_for_function(
+            f"() => {_PANEL}?.sessionContext?.session?.kernel?.status === 'idle'"
+        )
+
+
+@contextmanager
+def _server(folder, options, env):
+    with TemporaryDirectory() as scratch:
+        home, token = Path(scratch), secrets.token_hex()
+        environment = {
+            **os.environ,
+            "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
+            "IPYTHONDIR": str(home / "ipython"),
+            "JUPYTER_CONFIG_DIR": str(home / "config"),
+            "JUPYTER_DATA_DIR": str(home / "data"),
+            "JUPYTER_TOKEN": token,
+            **env,
+            "JUPYTER_RUNTIME_DIR": str(home),
+        }
+        command = [sys.executable, "-m", "jupyterlab", *_SERVER_OPTIONS, *options]
+        with (home / "log").open("wb") as log:
+            server = psutil.Popen(
+                command, cwd=folder, env=environment, stdout=log, stderr=subprocess.STDOUT
+            )
+        try:
+            yield _address(server, home), token
+        finally:
+            _stop(server)
+
+
+def _address(server, home):
+    """The server picks a free port, and writes its address down once it listens."""
+    deadline = time.monotonic() + PATIENCE
+    while server.poll() is None and time.monotonic() < deadline:
+        if any(home.glob("jpserver-*-open.html")):  # written after the file that we read
+            [info] = home.glob("jpserver-*.json")
+            return json.loads(info.read_text(encoding="utf-8"))["url"]
+        time.sleep(0.1)
+    raise RuntimeError("JupyterLab did not start:\n" + (home / "log").read_text(encoding="utf-8"))
+
+
+def _stop(server):
+    if server.poll() is not None:
+        return
+    kernels = server.children(recursive=True)
+    server.terminate()
+    _, stubborn = psutil.wait_procs([server, *kernels], timeout=15)
+    for process in stubborn:
+        process.kill()
