@@ -13,7 +13,7 @@ from mytorch_lite.widgets.toolkit.theme import MUTED, blend, colour, label, line
 MOST_PIECES, MOST_IN_ALL = 4, 8
 GAP = 36  # between two pieces
 FLOW = 92  # between the pieces and the whole
-TOP = 84
+TOP = 92
 
 Place = tuple[int, int]  # in the whole: along the dim, and across it
 

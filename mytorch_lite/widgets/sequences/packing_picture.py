@@ -32,10 +32,10 @@ def draw_packing(batch: Batch, step: int) -> tuple[str, float, float]:
     grid_width = pitch * batch.steps
     width = max(WIDTH, 2 * MARGIN + 3 * grid_width + 2 * NARROWEST_ARROWS)
     inset = max(MARGIN, 72 - grid_width / 2)  # a narrow grid still needs room for its caption
-    lefts = inset, (width - grid_width) / 2, width - inset - grid_width
+    lefts = inset, (width - grid_width + pitch - cell_width(pitch)) / 2, width - inset - grid_width
     given, ordered, restored = (Grid(left, 68, pitch) for left in lefts)
     bars_top = ordered.top(batch.size) + 10
-    strip = Strip.centred(batch, 50, width - 8, bars_top + BARS + RIBBONS)
+    strip = Strip.centred(batch, width, bars_top + BARS + RIBBONS, margin=50)
     shapes = [
         *_ribbons(batch, step, ordered, strip),
         *_sorting(batch, step, given, ordered, restored),
@@ -92,7 +92,8 @@ def _ribbons(batch: Batch, step: int, grid: Grid, strip: Strip) -> Iterator[str]
         top = grid.y - 21 if t == step else foot
         outline = (
             f"M{x0:g} {top:g}V{foot:g}C{x0:g} {bend:g} {x2:g} {bend:g} {x2:g} {landing:g}"
-            f"v53H{x3:g}v-53C{x3:g} {bend:g} {x1:g} {bend:g} {x1:g} {foot:g}V{top:g}Z"
+            f"v48q0 6 6 6H{x3 - 6:g}q6 0 6 -6v-48"
+            f"C{x3:g} {bend:g} {x1:g} {bend:g} {x1:g} {foot:g}V{top:g}Z"
         )
         yield svg.path(outline, "none", fill=SPOTLIGHT if t == step else WASH)
 

@@ -19,14 +19,14 @@ from mytorch_lite.widgets.toolkit.theme import MUTED, WASH
 
 PITCH = 32
 TOP = 80  # of the padded cells
-BEFORE, AFTER = WIDTH / 4, WIDTH * 3 / 4  # the middles of the two padded batches
+BEFORE, AFTER = 228, WIDTH - 214  # the middles of the two padded batches
 
 
 def padding_explorer() -> Explorer:
     """Pack a padded batch and pad it again, with and without `batch_first` and `total_length`."""
     controls = {
         "lengths": text_box("lengths", EXAMPLE, 230),
-        "spare": slider("spare steps", 1, 0, 2),
+        "spare": slider("spare steps", 2, 0, 2),
         "batch_first": checkbox("batch_first"),
         "total_length": checkbox("total_length=T"),
     }
@@ -53,14 +53,14 @@ def draw(lengths: str, spare: int, batch_first: bool, total_length: bool) -> str
 
 
 def _padded(batch: Batch, name: str, middle: float, steps: int, batch_first: bool) -> Iterator[str]:
-    axes = [("B", "sequence", batch.size), ("T", "time", steps)]
+    axes = [("B", "batch", batch.size), ("T", "time", steps)]
     (row_letter, down, rows), (column_letter, across, columns) = axes[:: 1 if batch_first else -1]
     left = middle - columns * PITCH / 2 + 2
     shape = f"({row_letter}, {column_letter}) = ({rows}, {columns})"
     yield caption(middle, 14, f"{name}: {shape}", f"lengths = {batch.lengths}", code=True)
     yield svg.text(middle, TOP - 26, f"{across} →", anchor="middle", size=11, fill=MUTED)
     side = svg.text(0, 0, f"← {down}", anchor="middle", size=11, fill=MUTED, rotate="-90deg")
-    yield svg.group(side, left - 26, TOP + rows * PITCH / 2)
+    yield svg.group(side, left - 27, TOP + rows * PITCH / 2)
     for column in range(columns):
         yield index_text(left + column * PITCH + 14, TOP - 10, column)
     for row in range(rows):
@@ -82,7 +82,7 @@ def _call(x: float, top: float, code: str, down: bool) -> Iterator[str]:
 
 
 def _packed(batch: Batch, top: float) -> Iterator[str]:
-    strip = Strip.centred(batch, 100, WIDTH - 12, top + 38)
+    strip = Strip.centred(batch, WIDTH, top + 38, margin=100)
     yield svg.rect(0, top, WIDTH, 96, WASH, radius=8)
     for y, name in [(top + 20, "batch_sizes"), (strip.y + 15, "data")]:
         yield svg.text(strip.x - 10, y, name, anchor="end", size=12, code=True, font_weight=600)

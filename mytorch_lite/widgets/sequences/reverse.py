@@ -36,7 +36,7 @@ def draw(lengths: str, way: str) -> str:
     middles = WIDTH / 2 - 60 - pitch * batch.steps / 2, WIDTH / 2 + 60 + pitch * batch.steps / 2
     before, after = (Grid(x - pitch * batch.steps / 2, 68, pitch) for x in middles)
     level = (before.top(0) + before.top(batch.size)) / 2
-    strip = Strip.centred(batch, 76, WIDTH - 8, before.top(batch.size) + 40)
+    strip = Strip.centred(batch, WIDTH, before.top(batch.size) + 40, margin=76)
     shapes = [
         caption(middles[0], 14, "Before", "longest first"),
         before.draw(batch, batch.order),

@@ -5,11 +5,12 @@ Hover keys: `e2-0` is step 0 of sequence 2, `s2` that whole sequence, `t0` that 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from mytorch_lite.widgets.sequences.batch import Batch, Element
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.page import linked
-from mytorch_lite.widgets.toolkit.theme import ACCENT, MUTED, colour, line_colour
+from mytorch_lite.widgets.toolkit.theme import ACCENT, MUTED, blend, colour, line_colour
 
 ROW = svg.PITCH
 WIDEST_PITCH = 38
@@ -94,10 +95,12 @@ class Strip:
     pitch: float
 
     @classmethod
-    def centred(cls, batch: Batch, left: float, right: float, y: float) -> "Strip":
+    def centred(cls, batch: Batch, width: float, y: float, margin: float) -> Self:
+        """In the middle of a picture, as far as a `margin` on the left for its name allows."""
         gaps = BLOCK_GAP * (batch.steps - 1)
-        pitch = min(WIDEST_PITCH, (right - left - gaps) / len(batch.packed))
-        return cls(batch, (left + right - gaps - pitch * len(batch.packed)) / 2, y, pitch)
+        pitch = min(WIDEST_PITCH, (width - margin - 8 - gaps) / len(batch.packed))
+        length = gaps + pitch * (len(batch.packed) - 1) + cell_width(pitch)
+        return cls(batch, max(margin, (width - length) / 2), y, pitch)
 
     def left(self, row: int) -> float:
         return self.x + row * self.pitch + BLOCK_GAP * self.batch.packed[row].step
@@ -131,7 +134,8 @@ def permutation_arrow(
     arrow = [
         svg.circle(*start, 3, ink),
         svg.arrow(start, (x - 25, y), ink, 2, bend="x"),
-        svg.cell(x - 22, y - 11, source, colour(sequence), width=22, height=22),
+        svg.circle(x - 12, y, 11, blend(colour(sequence), 25), stroke=ink, stroke_width=1.5),
+        svg.text(x - 12, y, source, anchor="middle", code=True, font_weight=600),
     ]
     return of_sequence(batch, sequence, arrow, f"from row {source}")
 

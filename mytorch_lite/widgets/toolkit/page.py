@@ -58,7 +58,7 @@ def note(message: str, tone: str = "plain") -> str:
     Names in `backticks` are set as code.
     """
     edge = _TONES[tone]
-    code = rf'<span style="font-family:{_CODE_FONT}">\1</span>'
+    code = rf'<span style="display:inline-block;font-family:{_CODE_FONT}">\1</span>'
     words = re.sub(r"`([^`]+)`", code, escape(message))
     style = (
         f"box-sizing:border-box;max-width:{WIDTH}px;margin:6px 0;padding:6px 12px;"

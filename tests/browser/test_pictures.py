@@ -1,0 +1,67 @@
+"""What only a browser can tell about a picture: where its text falls, and what lights up."""
+
+import pytest
+
+from tests.widgets.extremes import EXTREMES, shown
+
+FLAWS = """() => {
+    const frame = document.querySelector('svg').getBoundingClientRect();
+    const boxes = selector => [...document.querySelectorAll(selector)]
+        .filter(shape => shape.tagName !== 'text' || shape.textContent)
+        .map(shape => [shape.textContent || shape.tagName, shape.getBoundingClientRect()]);
+    const beyond = box => box.left < frame.left - 1 || box.right > frame.right + 1
+        || box.top < frame.top - 1 || box.bottom > frame.bottom + 1;
+    const meet = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 1
+        && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 2;
+    const texts = boxes('svg text');
+    return [
+        ...boxes('text, rect, path, circle').filter(([, box]) => beyond(box))
+            .map(([name]) => `${name} is clipped`),
+        ...texts.flatMap(([name, box], n) => texts.slice(n + 1)
+            .filter(([, other]) => meet(box, other)).map(([other]) => `${name} meets ${other}`)),
+    ];
+}"""
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_page() as page:
+        yield page
+
+
+def lit(picture):
+    """The labels of the cells that are ringed."""
+    return picture.locator(".mt-cell").evaluate_all(
+        """cells => cells
+            .filter(cell => getComputedStyle(cell.firstChild).strokeWidth === '2px')
+            .map(cell => cell.textContent)"""
+    )
+
+
+@pytest.mark.parametrize("name", EXTREMES)
+def test_nothing_is_clipped_and_no_text_meets_other_text(page, name):
+    flaws = []
+    for settings in [{}, *EXTREMES[name]]:
+        page.set_content(shown(name, **settings))
+        flaws += [f"{settings}: {flaw}" for flaw in page.evaluate(FLAWS)]
+    assert flaws == []
+
+
+def test_a_picture_shrinks_to_fit_a_narrow_page(page):
+    page.set_viewport_size({"width": 500, "height": 500})
+    page.set_content(shown("packing_explorer"))
+    assert page.evaluate("document.documentElement.scrollWidth") == 500
+
+
+def test_pointing_lights_an_element_in_its_own_picture_only(page):
+    page.set_content(shown("packing_explorer") * 2)
+    first, second = page.locator("svg").all()
+    first.get_by_text("e2", exact=True).first.hover()
+    assert (lit(first), lit(second)) == (["e2"] * 4, [])
+
+
+def test_the_keyboard_lights_elements_too(page):
+    page.set_content(shown("packing_explorer"))
+    page.keyboard.press("Tab")
+    page.keyboard.press("Tab")
+    assert lit(page.locator("svg")) == ["a1"] * 4
