@@ -1,0 +1,1 @@
+"""Builds the lessons, and looks after a learner's notebooks."""

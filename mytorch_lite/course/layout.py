@@ -1,0 +1,61 @@
+"""Where a course keeps its files. An instructor's course folder mirrors the checkout:
+
+    notebooks/lessons/NN_name.py              the lessons, which authors edit
+    notebooks/source/NN_name/NN_name.ipynb    the masters, which `build` writes
+    notebooks/hidden_seed.txt                 one whole number: the seed of the hidden tests
+
+`notebooks/` is nbgrader's course root.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from mytorch_lite.common.errors import UserError
+
+
+@dataclass(frozen=True)
+class Course:
+    root: Path
+
+    @classmethod
+    def around(cls, folder: Path) -> "Course":
+        """The course that `folder` is, or lies in."""
+        for root in [folder.resolve(), *folder.resolve().parents]:
+            if cls(root).lessons.is_dir():
+                return cls(root)
+        raise UserError(
+            f"{folder.resolve()} is not in a course: there is no notebooks/lessons folder here or "
+            "above. `mytorch-lite init DIR` makes a course."
+        )
+
+    @property
+    def lessons(self) -> Path:
+        return self.root / "notebooks" / "lessons"
+
+    @property
+    def masters(self) -> Path:
+        return self.root / "notebooks" / "source"
+
+    @property
+    def seed_file(self) -> Path:
+        return self.root / "notebooks" / "hidden_seed.txt"
+
+    def lesson_names(self) -> list[str]:
+        return sorted(path.stem for path in self.lessons.glob("[0-9]*.py"))
+
+    def master(self, lesson: str) -> Path:
+        return self.masters / lesson / f"{lesson}.ipynb"
+
+    def seed(self) -> int:
+        text = self.seed_file.read_text(encoding="utf-8-sig") if self.seed_file.exists() else ""
+        if not text.strip().isdecimal():
+            raise UserError(f"{self.seed_file} must hold one whole number: the hidden tests' seed")
+        return int(text)
+
+
+def pick_lesson(wanted: str, lessons: list[str] | tuple[str, ...]) -> str:
+    """The lesson that the user means by "05_concat_and_split", "05", "5" or its file's path."""
+    for lesson in lessons:
+        if Path(wanted).stem == lesson or wanted.zfill(2) == lesson.split("_")[0]:
+            return lesson
+    raise UserError(f"there is no lesson {wanted}. The lessons are: {', '.join(lessons)}")
