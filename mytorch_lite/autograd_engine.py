@@ -1,0 +1,232 @@
+"""Records each op as a Node of a graph, and sends gradients back through that graph."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mytorch_lite.modes import recording
+from mytorch_lite.tensor import Tensor
+
+
+class ContextManager:
+    """What one call of `forward` leaves for its `backward`: saved tensors, and any attribute."""
+
+    saved_tensors: tuple[Tensor, ...] = ()
+
+    def save_for_backward(self, *tensors: Tensor) -> None:
+        self.saved_tensors = tensors
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+        def __setattr__(self, name: str, value: Any) -> None: ...
+
+
+class Function:
+    """An op with its own gradient. Subclass it, write two static methods, and call `apply`.
+
+    forward(ctx, *args) returns a Tensor, or a tuple of them.
+    backward(ctx, *grads) gets a Tensor for each output, and returns one entry for each argument
+    of forward: a Tensor of that argument's shape, or None. A single entry needs no tuple.
+    """
+
+    forward: Any
+    backward: Any
+
+    @classmethod
+    def apply(cls, *args: Any) -> Any:
+        """Run `forward` and record the call in the graph."""
+        ctx = ContextManager()
+        result = cls.forward(ctx, *args)
+        # The graph gets Tensors of its own: forward may have saved its result, or returned an input.
+        if isinstance(result, Tensor) and result.data.dtype.kind == "f":
+            output = Tensor(result.data)
+            if recording.get():
+                record(cls, ctx, args, (output,))
+            return output
+
+        results = result if isinstance(result, (tuple, list)) else (result,)
+        for part in results:
+            if not isinstance(part, Tensor):
+                raise TypeError(
+                    f"{cls.__name__}.forward must return a Tensor or a tuple of Tensors, "
+                    f"but returned {type(part).__name__}"
+                )
+        outputs = tuple([Tensor(part.data) for part in results])
+        if recording.get():
+            record(cls, ctx, args, outputs)
+        # Integers, such as the positions of maxima, have no gradient.
+        kept = [
+            output if part.data.dtype.kind == "f" else part.detach()
+            for output, part in zip(outputs, results, strict=True)
+        ]
+        return kept[0] if isinstance(result, Tensor) else tuple(kept)
+
+
+class Node:
+    """One recorded call of a Function.
+
+    function:  the Function
+    ctx:       what its forward saved
+    inputs:    one entry for each argument of forward: the Tensor if it needs a gradient, else None
+    parents:   the Nodes that made those inputs. A Node is listed once for each input that it made.
+    """
+
+    __slots__ = ("__weakref__", "_blanks", "_unreached", "ctx", "function", "inputs", "parents")
+
+    def __init__(
+        self,
+        function: type[Function],
+        ctx: ContextManager,
+        inputs: Sequence[Tensor | None],
+        outputs: Sequence[Tensor],
+    ) -> None:
+        self.function = function
+        self.ctx: ContextManager | None = ctx
+        self.inputs = inputs
+        self.parents: list[Node] = []
+        for tensor in inputs:
+            if tensor is not None and tensor.grad_fn is not None:
+                self.parents.append(tensor.grad_fn)
+        # Of several outputs some may get no gradient. Holding the Tensors would make a cycle.
+        several = len(outputs) > 1
+        self._blanks = [(output.shape, output.dtype) for output in outputs] if several else None
+        self._unreached = set(range(len(outputs))) if several else None
+
+    def __repr__(self) -> str:
+        return f"<{self.function.__name__}>"
+
+    def backward(self, grads: dict[int, np.ndarray]) -> list[tuple[Tensor, np.ndarray]]:
+        """Run the Function's backward. Return a pair (input, its gradient) for each that gets one.
+
+        `grads` maps an `output_index` to that output's whole gradient. An output that is missing
+        counts as zeros. If all are missing, there is nothing to run and the list is empty.
+        """
+        if self.ctx is None:
+            raise RuntimeError(
+                f"backward ran a second time through {self.function.__name__}, but the first "
+                "freed the graph: pass retain_graph=True to the first, or run forward again"
+            )
+        if not grads:
+            return []
+        if self._blanks is None:
+            returned = self.function.backward(self.ctx, Tensor(grads[0]))
+        else:
+            filled = [grads[i] if i in grads else np.zeros(*b) for i, b in enumerate(self._blanks)]
+            returned = self.function.backward(self.ctx, *map(Tensor, filled))
+
+        if not isinstance(returned, (tuple, list)):
+            returned = (returned,)
+        if len(returned) != len(self.inputs):
+            raise ValueError(
+                f"{self.function.__name__}.backward must return one entry for each argument of "
+                f"forward: expected {len(self.inputs)}, but got {len(returned)}"
+            )
+        pairs = []
+        for position, tensor in enumerate(self.inputs):
+            grad = returned[position]
+            if tensor is not None and grad is not None:
+                if not isinstance(grad, Tensor) or grad.data.shape != tensor.data.shape:
+                    raise self._misfit(position, tensor, grad)
+                pairs.append((tensor, np.asarray(grad.data, tensor.data.dtype)))
+        return pairs
+
+    def _misfit(self, position: int, tensor: Tensor, grad: Any) -> Exception:
+        subject = f"{self.function.__name__}.backward: the gradient of argument {position + 1}"
+        if isinstance(grad, Tensor):
+            return ValueError(f"{subject} must have shape {tensor.shape}, but has {grad.shape}")
+        return TypeError(f"{subject} must be a Tensor or None, but is {type(grad).__name__}")
+
+
+def record(
+    function: type[Function], ctx: ContextManager, args: Sequence[Any], outputs: Sequence[Tensor]
+) -> None:
+    """Add one call to the graph: `function.forward(ctx, *args)` has just made `outputs`.
+
+    If no argument is a Tensor that requires grad, change nothing. Otherwise the call gets one
+    `Node(function, ctx, inputs, outputs)`. `inputs` is a list with an entry for each of `args`,
+    in order: the argument itself if it is a Tensor that requires grad, and None if it is anything
+    else. Each output then requires grad, has that Node as its `grad_fn`, and has its position in
+    `outputs` as its `output_index`. The arguments stay as they are.
+    """
+    inputs = [arg if isinstance(arg, Tensor) and arg.requires_grad else None for arg in args]
+    if all(tensor is None for tensor in inputs):
+        return
+    node = Node(function, ctx, inputs, outputs)
+    for index, output in enumerate(outputs):
+        output.requires_grad = True
+        output.grad_fn = node
+        output.output_index = index
+
+
+def topological_order(root: Node) -> list[Node]:
+    """List `root` and every Node behind it, once each, with each Node before all its `parents`.
+
+    So `root` is first, and a Node comes after every Node that used its outputs. Any such order
+    will do. `node.parents` may name one Node twice, as for `y + y`. The graph stays as it is.
+    It may be far deeper than Python's recursion limit, and the work must grow with the number of
+    Nodes and edges, not with the number of paths.
+    """
+    uses: dict[Node, int] = {}
+    unexplored = [root]
+    while unexplored:
+        for parent in unexplored.pop().parents:
+            if parent not in uses:
+                unexplored.append(parent)
+            uses[parent] = uses.get(parent, 0) + 1
+
+    order = [root]
+    for node in order:  # it grows as we go: a Node joins once all its users are in
+        for parent in node.parents:
+            uses[parent] -= 1
+            if uses[parent] == 0:
+                order.append(parent)
+    return order
+
+
+def run_backward(root: Tensor, gradient: np.ndarray) -> None:
+    """Send `gradient`, an ndarray of `root`'s shape, from `root` back to the leaves.
+
+    `root` requires grad, and may itself be a leaf (its `grad_fn` is None). Each Node behind it
+    runs once, when all its gradients have arrived: `node.backward(grads)` takes a dict from
+    `output_index` to that output's gradient, and returns pairs (input Tensor, its gradient).
+    These gradients are all ndarrays. The dict holds whatever arrived, even if that is nothing.
+
+    Gradients that reach the same tensor add up. A leaf adds them to its `.grad`, which is a
+    Tensor, or None at first; other tensors keep `.grad` None. One ndarray may be sent to several
+    tensors, so change none in place, and let no `.grad` share memory with anything else.
+    """
+    arrived: dict[Node, dict[int, np.ndarray]] = {}
+
+    def send(tensor: Tensor, grad: np.ndarray) -> None:
+        if tensor.grad_fn is None:
+            tensor.grad = Tensor(grad.copy() if tensor.grad is None else tensor.grad.data + grad)
+        else:
+            grads, index = arrived.setdefault(tensor.grad_fn, {}), tensor.output_index
+            grads[index] = grads[index] + grad if index in grads else grad
+
+    send(root, gradient)
+    if root.grad_fn is not None:
+        for node in topological_order(root.grad_fn):
+            for tensor, grad in node.backward(arrived.pop(node, {})):
+                send(tensor, grad)
+
+
+def free_graph(root: Tensor) -> None:
+    """Let go of all that the Nodes behind `root` hold.
+
+    A Node with several outputs waits until backward has come through each of them, so that the
+    pieces of a split can be backpropagated one by one.
+    """
+    tensors: list[Tensor | None] = [root]
+    while tensors:
+        tensor = tensors.pop()
+        if tensor is None or (node := tensor.grad_fn) is None:
+            continue
+        if node._unreached:
+            node._unreached.discard(tensor.output_index)
+        if not node._unreached:
+            tensors += node.inputs
+            node.ctx, node.inputs = None, ()
+            node.parents.clear()

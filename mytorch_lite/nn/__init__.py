@@ -1,0 +1,13 @@
+"""Layers, with torch's parameter names and shapes."""
+
+from mytorch_lite.nn import functional, util
+from mytorch_lite.nn.cells import GRUCell, LSTMCell, RNNCell
+from mytorch_lite.nn.layers import Dropout, Embedding, Linear, ReLU, Sequential, Sigmoid, Tanh
+from mytorch_lite.nn.module import Module, Parameter
+from mytorch_lite.nn.rnn import GRU, LSTM, RNN
+
+__all__ = [
+    *("Module", "Parameter", "functional", "util"),
+    *("Dropout", "Embedding", "Linear", "ReLU", "Sequential", "Sigmoid", "Tanh"),
+    *("GRU", "GRUCell", "LSTM", "LSTMCell", "RNN", "RNNCell"),
+]

@@ -1,0 +1,109 @@
+"""What the three kinds of recurrence have in common, and the cells: one time step of each."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from mytorch_lite.nn.functional import linear
+from mytorch_lite.nn.gates import GRUStep, LSTMStep
+from mytorch_lite.nn.module import Module, uniform_parameter
+from mytorch_lite.nn.recurrent import rnn_step
+from mytorch_lite.tensor import Tensor, cat, chunk
+from mytorch_lite.validation import require_choice, require_integer, require_tensor, require_type
+
+Step = Callable[[Tensor, Tensor], Tensor]
+
+
+class Recurrence(Module):
+    """The weights and the step of an "RNN", a "GRU" or an "LSTM", whichever `mode` names.
+
+    A module has one set of weights for each `suffix`, such as "_l0_reverse". Inside it the state
+    is always one tensor: an LSTM carries h and c side by side.
+    """
+
+    mode: str
+    nonlinearity = "tanh"
+
+    def __init__(self, input_size: int, hidden_size: int, bias: bool) -> None:
+        require_integer("input_size", input_size, at_least=1)
+        require_integer("hidden_size", hidden_size, at_least=1)
+        self.input_size, self.hidden_size, self.bias = input_size, hidden_size, bias
+
+    def _add_weights(self, suffix: str, input_size: int) -> None:
+        rows = {"RNN": 1, "GRU": 3, "LSTM": 4}[self.mode] * self.hidden_size
+        shapes: dict[str, tuple[int, ...]]
+        shapes = {"weight_ih": (rows, input_size), "weight_hh": (rows, self.hidden_size)}
+        if self.bias:
+            shapes |= {"bias_ih": (rows,), "bias_hh": (rows,)}
+        for name, shape in shapes.items():
+            setattr(self, name + suffix, uniform_parameter(shape, self.hidden_size))
+
+    def _prepare(self, suffix: str, rows: Tensor) -> tuple[Tensor, Step]:
+        """Project the inputs of all time steps at once. Return that, and the step that takes it."""
+        weight_ih, weight_hh = (getattr(self, f"weight_{part}{suffix}") for part in ("ih", "hh"))
+        no_bias = Tensor(np.zeros(len(weight_hh), weight_hh.dtype))
+        bias_ih, bias_hh = (getattr(self, f"bias_{part}{suffix}", no_bias) for part in ("ih", "hh"))
+        if self.mode == "GRU":  # its reset gate scales a part of bias_hh, which must stay apart
+            projected = linear(rows, weight_ih, bias_ih)
+            return projected, lambda x, h: GRUStep.apply(x, h, weight_hh, bias_hh)
+        projected = linear(rows, weight_ih, bias_ih + bias_hh)
+        if self.mode == "LSTM":
+            return projected, lambda x, state: LSTMStep.apply(x, state, weight_hh)
+        return projected, lambda x, h: rnn_step(x, h, weight_hh, self.nonlinearity)
+
+    def _state_from(self, hx: Any, leading: tuple[int, ...], dtype: np.dtype) -> Tensor:
+        """The caller's `hx`, which may be None, as one tensor of shape (*leading, H or 2H)."""
+        shape = (*leading, self.hidden_size)
+        if hx is None:
+            zeros = Tensor(np.zeros(shape, dtype))
+            hx = (zeros, zeros) if self.mode == "LSTM" else zeros
+        if self.mode != "LSTM":
+            require_tensor("hx", hx, shape)
+            return hx
+        if not isinstance(hx, tuple | list) or len(hx) != 2:
+            raise TypeError(f"hx must be a pair (h_0, c_0), but got {hx!r:.60}")
+        for i, part in enumerate(hx):
+            require_tensor(f"hx[{i}]", part, shape)
+        return cat(hx, dim=-1)
+
+    def _hx_from(self, state: Tensor) -> Any:
+        return chunk(state, 2, dim=-1) if self.mode == "LSTM" else state
+
+
+class Cell(Recurrence):
+    def __init__(self, input_size: int, hidden_size: int, bias: bool = True) -> None:
+        super().__init__(input_size, hidden_size, bias)
+        self._add_weights("", input_size)
+
+    def forward(self, input: Tensor, hx: Any = None) -> Any:
+        """From `input` (B, input_size) and a state (B, H), the next state. B may be left out."""
+        require_type("input", input, Tensor)
+        batched = input.ndim != 1
+        require_tensor("input", input, ("B", self.input_size) if batched else (self.input_size,))
+        projected, step = self._prepare("", input if batched else input.unsqueeze(0))
+        state = self._state_from(hx, input.shape[:-1], projected.dtype)
+        if batched:
+            return self._hx_from(step(projected, state))
+        return self._hx_from(step(projected, state.unsqueeze(0)).squeeze(0))
+
+
+class RNNCell(Cell):
+    mode = "RNN"
+
+    def __init__(
+        self, input_size: int, hidden_size: int, bias: bool = True, nonlinearity: str = "tanh"
+    ) -> None:
+        require_choice("nonlinearity", nonlinearity, ("tanh", "relu"))
+        super().__init__(input_size, hidden_size, bias)
+        self.nonlinearity = nonlinearity
+
+
+class GRUCell(Cell):
+    mode = "GRU"
+
+
+class LSTMCell(Cell):
+    """Its state is the pair (h, c)."""
+
+    mode = "LSTM"

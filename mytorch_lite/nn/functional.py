@@ -1,0 +1,98 @@
+"""Every op class, and the layers and losses that are plain functions."""
+
+import math
+
+import numpy as np
+
+from mytorch_lite.modes import generator
+from mytorch_lite.nn.gates import GRUStep, LSTMStep
+from mytorch_lite.ops.arithmetic import Add, Div, MatMul, Mul, Sub, Sum, unbroadcast
+from mytorch_lite.ops.concat import Cat, Split
+from mytorch_lite.ops.elementwise import Exp, Log, Pow, ReLU, Sigmoid, Tanh
+from mytorch_lite.ops.extras import LogSoftmax, Max, Permute, TensorPow
+from mytorch_lite.ops.shapes import Reshape, Slice, Transpose
+from mytorch_lite.tensor import Tensor
+from mytorch_lite.validation import (
+    require_between,
+    require_choice,
+    require_indices,
+    require_shape,
+    require_type,
+)
+
+__all__ = [
+    *("Add", "Div", "MatMul", "Mul", "Sub", "Sum", "unbroadcast"),
+    *("Exp", "Log", "Pow", "ReLU", "Sigmoid", "Tanh"),
+    *("Cat", "Reshape", "Slice", "Split", "Transpose"),
+    *("GRUStep", "LSTMStep", "LogSoftmax", "Max", "Permute", "TensorPow"),
+    *("cross_entropy", "dropout", "linear", "log_softmax", "mse_loss", "softmax"),
+]
+
+
+def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """input W^T + b: from (..., in) to (..., out), with `weight` (out, in) and `bias` (out,)."""
+    require_type("input", input, Tensor)
+    leading = input.shape[:-1]
+    require_shape("input", input, (*leading, weight.shape[1]))
+    if input.ndim > 2:  # as one matrix, or backward would hold a weight's gradient for each
+        rows = input.reshape(math.prod(leading), weight.shape[1])
+        return linear(rows, weight, bias).reshape(*leading, len(weight))
+    product = input @ weight.T
+    return product if bias is None else product + bias
+
+
+def dropout(input: Tensor, p: float = 0.5, training: bool = True) -> Tensor:
+    """In training, zero each element with probability `p`, and scale the rest to keep the mean."""
+    require_between("p", p, 0, 1)
+    if not training or p == 0:
+        return input
+    kept = input * (generator.random(input.shape) >= p)
+    return kept if p == 1 else kept / (1 - p)
+
+
+def log_softmax(input: Tensor, dim: int = -1) -> Tensor:
+    require_type("input", input, Tensor)
+    return LogSoftmax.apply(input, dim)
+
+
+def softmax(input: Tensor, dim: int = -1) -> Tensor:
+    return log_softmax(input, dim).exp()
+
+
+def cross_entropy(
+    input: Tensor, target: Tensor | np.ndarray, *, ignore_index: int = -100, reduction: str = "mean"
+) -> Tensor:
+    """The loss of logits (N, C, ...) or (C,) against class numbers (N, ...) or ().
+
+    A target equal to `ignore_index` adds no loss, and does not count towards the mean.
+    """
+    require_type("input", input, Tensor)
+    class_dim = 1 if input.ndim > 1 else 0
+    log_probabilities = log_softmax(input, class_dim)
+    classes = np.asarray(target)
+    require_shape("target", classes, input.shape[:class_dim] + input.shape[class_dim + 1 :])
+    counted = classes != ignore_index
+    require_indices("target", classes[counted], input.shape[class_dim])
+
+    # An ignored target reads the likeliest class, since 0 times another's -inf would be nan.
+    where = list(np.indices(classes.shape, sparse=True))
+    where.insert(class_dim, np.where(counted, classes, input.data.argmax(class_dim)))
+    losses = -log_probabilities[tuple(where)] * counted
+    return _reduce(losses, reduction, int(counted.sum()))
+
+
+def mse_loss(input: Tensor, target: Tensor | np.ndarray, *, reduction: str = "mean") -> Tensor:
+    """The squared differences between two tensors of one shape."""
+    require_type("input", input, Tensor)
+    require_shape("target", target, input.shape)
+    return _reduce((input - target) ** 2, reduction, input.data.size)
+
+
+def _reduce(losses: Tensor, reduction: str, count: int) -> Tensor:
+    require_choice("reduction", reduction, ("mean", "sum", "none"))
+    if reduction == "none":
+        return losses
+    if reduction == "sum":
+        return losses.sum()
+    # As in torch, the mean of nothing is nan, but its gradients are 0.
+    return losses.sum() / count if count else losses.sum() * 0 + math.nan

@@ -1,0 +1,99 @@
+"""The layers that have no memory."""
+
+from typing import Any
+
+import numpy as np
+
+from mytorch_lite.nn.functional import dropout, linear
+from mytorch_lite.nn.module import Module, Parameter, uniform_parameter
+from mytorch_lite.nn.packed_sequence import PackedSequence
+from mytorch_lite.tensor import Tensor
+from mytorch_lite.validation import require_between, require_indices, require_integer, require_type
+
+
+class Linear(Module):
+    """x W^T + b, from (..., in_features) to (..., out_features)."""
+
+    def __init__(self, in_features: int, out_features: int, bias: bool = True) -> None:
+        require_integer("in_features", in_features, at_least=1)
+        require_integer("out_features", out_features, at_least=1)
+        self.in_features, self.out_features = in_features, out_features
+        self.weight = uniform_parameter((out_features, in_features), in_features)
+        self.bias = uniform_parameter((out_features,), in_features) if bias else None
+
+    def forward(self, input: Tensor) -> Tensor:
+        return linear(input, self.weight, self.bias)
+
+
+class Embedding(Module):
+    """A row of `weight` for each integer token. Row `padding_idx` starts at 0 and never learns."""
+
+    def __init__(
+        self, num_embeddings: int, embedding_dim: int, padding_idx: int | None = None
+    ) -> None:
+        require_integer("num_embeddings", num_embeddings, at_least=1)
+        require_integer("embedding_dim", embedding_dim, at_least=1)
+        self.num_embeddings, self.embedding_dim = num_embeddings, embedding_dim
+        self.weight = Parameter(Tensor.randn(num_embeddings, embedding_dim))
+        if padding_idx is not None:
+            require_between("padding_idx", padding_idx, -num_embeddings, num_embeddings - 1)
+            padding_idx %= num_embeddings
+            self.weight.data[padding_idx] = 0
+        self.padding_idx = padding_idx
+
+    def forward(self, input: Tensor | np.ndarray) -> Tensor:
+        if isinstance(input, PackedSequence):
+            raise TypeError("input must be a Tensor, but got a PackedSequence: embed its .data")
+        require_indices("input", input, self.num_embeddings)
+        tokens = np.array(input)
+        rows = self.weight[tokens]
+        if self.padding_idx is None:
+            return rows
+        is_padding = (tokens == self.padding_idx)[..., None]
+        return rows * ~is_padding + rows.detach() * is_padding
+
+
+class Dropout(Module):
+    """Zeroes each element with probability `p` in training, and does nothing after `eval()`."""
+
+    def __init__(self, p: float = 0.5) -> None:
+        require_between("p", p, 0, 1)
+        self.p = p
+
+    def forward(self, input: Tensor) -> Tensor:
+        return dropout(input, self.p, self.training)
+
+
+class ReLU(Module):
+    def forward(self, input: Tensor) -> Tensor:
+        return input.relu()
+
+
+class Sigmoid(Module):
+    def forward(self, input: Tensor) -> Tensor:
+        return input.sigmoid()
+
+
+class Tanh(Module):
+    def forward(self, input: Tensor) -> Tensor:
+        return input.tanh()
+
+
+class Sequential(Module):
+    """Calls its modules in turn. They are named "0", "1" and so on."""
+
+    def __init__(self, *modules: Module) -> None:
+        for i, module in enumerate(modules):
+            require_type(f"modules[{i}]", module, Module)
+            setattr(self, str(i), module)
+
+    def __len__(self) -> int:
+        return len(self._attributes(Module))
+
+    def __getitem__(self, index: int) -> Any:
+        return self._attributes(Module)[index][1]
+
+    def forward(self, input: Any) -> Any:
+        for _, module in self._attributes(Module):
+            input = module(input)
+        return input

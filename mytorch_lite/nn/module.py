@@ -1,0 +1,108 @@
+"""Module: something to call, with the parameters and the smaller modules that it holds."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, Self
+
+import numpy as np
+
+from mytorch_lite.modes import generator
+from mytorch_lite.tensor import Tensor
+from mytorch_lite.validation import require_shape
+
+
+class Parameter(Tensor):
+    """A tensor that the Module which holds it will train."""
+
+    __slots__ = ()
+
+    def __init__(self, data: Any, requires_grad: bool = True) -> None:
+        super().__init__(data, requires_grad)
+
+
+def uniform_parameter(shape: tuple[int, ...], fan_in: int) -> Parameter:
+    """torch's first weights: uniform between -1 / sqrt(fan_in) and 1 / sqrt(fan_in)."""
+    return Parameter(generator.uniform(-1, 1, shape) / np.sqrt(fan_in))
+
+
+class Module:
+    """Subclass it, keep Parameters and Modules in attributes, and write `forward`."""
+
+    training = True
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.forward(*args, **kwargs)
+
+    def forward(self, *args: Any, **kwargs: Any) -> Any:
+        raise NotImplementedError(f"{type(self).__name__} needs a forward method")
+
+    def __repr__(self) -> str:
+        own = (f"{name}: {value.shape}" for name, value in self._attributes(Parameter))
+        children = (f"{name}={child!r}" for name, child in self._attributes(Module))
+        return f"{type(self).__name__}({', '.join([*own, *children])})"
+
+    def _attributes(self, kind: type) -> list[tuple[str, Any]]:
+        return [(name, value) for name, value in vars(self).items() if isinstance(value, kind)]
+
+    def _paths(self) -> Iterator[tuple[str, Parameter]]:
+        """Every parameter under its dotted name. A shared one comes under each of its names."""
+        yield from self._attributes(Parameter)
+        for prefix, child in self._attributes(Module):
+            for name, parameter in child._paths():
+                yield f"{prefix}.{name}", parameter
+
+    def named_parameters(self) -> Iterator[tuple[str, Parameter]]:
+        """Each parameter once, with its first name."""
+        names: dict[Parameter, str] = {}
+        for name, parameter in self._paths():
+            names.setdefault(parameter, name)
+        return ((name, parameter) for parameter, name in names.items())
+
+    def parameters(self) -> Iterator[Parameter]:
+        return (parameter for _, parameter in self.named_parameters())
+
+    def zero_grad(self) -> None:
+        for parameter in self.parameters():
+            parameter.grad = None
+
+    def state_dict(self) -> dict[str, Tensor]:
+        """The parameters by name, detached. As in torch, they share the module's memory."""
+        return {name: parameter.detach() for name, parameter in self._paths()}
+
+    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        """Copy in our tensors, torch's or ndarrays. If any does not fit, nothing changes."""
+        parameters = dict(self._paths())
+        missing = [name for name in parameters if name not in state_dict]
+        unexpected = [name for name in state_dict if name not in parameters]
+        if missing or unexpected:
+            raise ValueError(
+                f"state_dict must have the keys of this {type(self).__name__}: "
+                f"missing {missing}, unexpected {unexpected}"
+            )
+        arrays = {name: Tensor(value).data for name, value in state_dict.items()}
+        for name, parameter in parameters.items():
+            require_shape(f"state_dict[{name!r}]", arrays[name], parameter.shape)
+        for name, parameter in parameters.items():
+            parameter.data[...] = arrays[name]
+
+    def train(self, mode: bool = True) -> Self:
+        """Switch dropout on or off, here and in every module inside."""
+        self.training = mode
+        for _, child in self._attributes(Module):
+            child.train(mode)
+        return self
+
+    def eval(self) -> Self:
+        return self.train(False)
+
+    def float(self) -> Self:
+        return self._cast(np.float32)
+
+    def double(self) -> Self:
+        return self._cast(np.float64)
+
+    def _cast(self, dtype: type) -> Self:
+        for parameter in self.parameters():
+            parameter.data = parameter.data.astype(dtype)
+            if parameter.grad is not None:
+                parameter.grad = Tensor(parameter.grad.data.astype(dtype))
+        return self

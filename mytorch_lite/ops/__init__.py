@@ -1,0 +1,1 @@
+"""The ops. Each is a Function whose forward stands beside its backward."""

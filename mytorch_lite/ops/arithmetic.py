@@ -1,0 +1,146 @@
+"""Ops that broadcast, and Sum. Each of broadcasting and summing is the other's backward."""
+
+import numpy as np
+
+from mytorch_lite.autograd_engine import ContextManager, Function
+from mytorch_lite.tensor import Tensor
+from mytorch_lite.validation import require_broadcastable, require_dims, require_multipliable
+
+
+def unbroadcast(grad: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Return the gradient of an array of `shape` that was broadcast to `grad.shape`.
+
+    Each element gets the sum of the gradients of all its copies. Broadcasting may have added axes
+    in front, stretched axes of size 1, both or neither. The result is an ndarray of exactly
+    `shape`, which may be (). `grad` stays as it is.
+    """
+    if grad.shape == shape:
+        return grad
+    added = grad.ndim - len(shape)
+    stretched = [added + axis for axis, size in enumerate(shape) if size == 1]
+    return grad.sum(axis=(*range(added), *stretched), keepdims=True).reshape(shape)
+
+
+class Add(Function):
+    """a + b, with broadcasting."""
+
+    @staticmethod
+    def forward(ctx: ContextManager, a: Tensor, b: Tensor) -> Tensor:
+        """Return a new Tensor of the shape that `a` and `b` broadcast to."""
+        require_broadcastable(a, b)
+        ctx.save_for_backward(a, b)
+        return Tensor(a.data + b.data)
+
+    @staticmethod
+    def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the gradients of `a` and `b`, each in its own argument's shape."""
+        a, b = ctx.saved_tensors
+        return Tensor(unbroadcast(grad.data, a.shape)), Tensor(unbroadcast(grad.data, b.shape))
+
+
+class Sub(Function):
+    """a - b, with broadcasting."""
+
+    @staticmethod
+    def forward(ctx: ContextManager, a: Tensor, b: Tensor) -> Tensor:
+        """Return a new Tensor of the shape that `a` and `b` broadcast to."""
+        require_broadcastable(a, b)
+        ctx.save_for_backward(a, b)
+        return Tensor(a.data - b.data)
+
+    @staticmethod
+    def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the gradients of `a` and `b`, each in its own argument's shape."""
+        a, b = ctx.saved_tensors
+        return Tensor(unbroadcast(grad.data, a.shape)), Tensor(unbroadcast(-grad.data, b.shape))
+
+
+class Mul(Function):
+    """a * b, element by element, with broadcasting."""
+
+    @staticmethod
+    def forward(ctx: ContextManager, a: Tensor, b: Tensor) -> Tensor:
+        """Return a new Tensor of the shape that `a` and `b` broadcast to."""
+        require_broadcastable(a, b)
+        ctx.save_for_backward(a, b)
+        return Tensor(a.data * b.data)
+
+    @staticmethod
+    def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the gradients of `a` and `b`, each in its own argument's shape."""
+        a, b = ctx.saved_tensors
+        grad_a = unbroadcast(grad.data * b.data, a.shape)
+        grad_b = unbroadcast(grad.data * a.data, b.shape)
+        return Tensor(grad_a), Tensor(grad_b)
+
+
+class Div(Function):
+    """a / b, element by element, with broadcasting."""
+
+    @staticmethod
+    def forward(ctx: ContextManager, a: Tensor, b: Tensor) -> Tensor:
+        """Return a new Tensor of the shape that `a` and `b` broadcast to."""
+        require_broadcastable(a, b)
+        ctx.save_for_backward(a, b)
+        return Tensor(a.data / b.data)
+
+    @staticmethod
+    def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the gradients of `a` and `b`, each in its own argument's shape."""
+        a, b = ctx.saved_tensors
+        grad_a = grad.data / b.data
+        grad_b = -grad_a * a.data / b.data
+        return Tensor(unbroadcast(grad_a, a.shape)), Tensor(unbroadcast(grad_b, b.shape))
+
+
+class MatMul(Function):
+    """The matrix product a @ b, by NumPy's rules."""
+
+    @staticmethod
+    def forward(ctx: ContextManager, a: Tensor, b: Tensor) -> Tensor:
+        """Multiply (..., n, k) by (..., k, m) to give (..., n, m). The leading dims broadcast.
+
+        A 1-D `a` counts as one row, and a 1-D `b` as one column. The result lacks that dim, so
+        two vectors give shape ().
+        """
+        require_multipliable(a, b)
+        ctx.save_for_backward(a, b)
+        return Tensor(a.data @ b.data)
+
+    @staticmethod
+    def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the gradients of `a` and `b`, each in its own argument's shape."""
+        a, b = ctx.saved_tensors
+        left, right, upstream = a.data, b.data, grad.data
+        # Make each vector a matrix, and give the gradient back the dim that the result lost.
+        if b.ndim == 1:
+            right, upstream = right[:, None], upstream[..., None]
+        if a.ndim == 1:
+            left, upstream = left[None, :], upstream[..., None, :]
+        grad_a = unbroadcast(upstream @ right.mT, left.shape)
+        grad_b = unbroadcast(left.mT @ upstream, right.shape)
+        return Tensor(grad_a.reshape(a.shape)), Tensor(grad_b.reshape(b.shape))
+
+
+class Sum(Function):
+    """The sum over some axes, or over all."""
+
+    @staticmethod
+    def forward(
+        ctx: ContextManager, a: Tensor, axis: int | tuple[int, ...] | None, keepdims: bool
+    ) -> Tensor:
+        """Sum over `axis`: an int, a tuple of ints, or None for all. Negatives count from the end.
+
+        The summed axes stay with size 1 if `keepdims` is true, and disappear otherwise.
+        """
+        require_dims("axis", axis, a.ndim)
+        ctx.shape, ctx.axis, ctx.keepdims = a.shape, axis, keepdims
+        return Tensor(a.data.sum(axis=axis, keepdims=keepdims))
+
+    @staticmethod
+    def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, None, None]:
+        """Return the gradient of `a`, in `a`'s shape, and None for `axis` and for `keepdims`."""
+        upstream = grad.data
+        if ctx.axis is not None and not ctx.keepdims:
+            upstream = np.expand_dims(upstream, ctx.axis)
+        return Tensor(np.broadcast_to(upstream, ctx.shape).copy()), None, None

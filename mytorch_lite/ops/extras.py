@@ -1,0 +1,78 @@
+"""The ops that no lesson asks for."""
+
+import numpy as np
+
+from mytorch_lite.autograd_engine import ContextManager, Function
+from mytorch_lite.ops.arithmetic import unbroadcast
+from mytorch_lite.tensor import Tensor
+from mytorch_lite.validation import require_broadcastable, require_dim, require_dims
+
+
+class TensorPow(Function):
+    """a ** b where the exponent is a tensor too, with broadcasting."""
+
+    @staticmethod
+    def forward(ctx: ContextManager, a: Tensor, b: Tensor) -> Tensor:
+        require_broadcastable(a, b)
+        out = Tensor(a.data**b.data)
+        ctx.save_for_backward(a, b, out)
+        return out
+
+    @staticmethod
+    def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, Tensor]:
+        a, b, out = (np.asarray(tensor, grad.dtype) for tensor in ctx.saved_tensors)
+        # A negative base has no slope in b. That is no cause for a warning if b is a constant.
+        with np.errstate(divide="ignore", invalid="ignore"):
+            grad_a = grad.data * np.where(b == 0, 0, b * a ** (b - 1))
+            grad_b = grad.data * np.where((a == 0) & (b >= 0), 0, out * np.log(a))
+            return Tensor(unbroadcast(grad_a, a.shape)), Tensor(unbroadcast(grad_b, b.shape))
+
+
+class Max(Function):
+    """The largest element. Equal maxima share the gradient evenly."""
+
+    @staticmethod
+    def forward(ctx: ContextManager, a: Tensor) -> Tensor:
+        if a.data.size == 0:
+            raise ValueError(f"max needs at least one element, but got shape {a.shape}")
+        largest = a.data.max()
+        ctx.winners = np.isnan(a.data) | (a.data == largest)
+        return Tensor(largest)
+
+    @staticmethod
+    def backward(ctx: ContextManager, grad: Tensor) -> Tensor:
+        return Tensor(ctx.winners * grad.data / int(ctx.winners.sum()))
+
+
+class Permute(Function):
+    """Dim i of the result is dim `dims[i]` of `a`."""
+
+    @staticmethod
+    def forward(ctx: ContextManager, a: Tensor, dims: tuple[int, ...]) -> Tensor:
+        require_dims("dims", dims, a.ndim)
+        if len(dims) != a.ndim:
+            raise ValueError(f"dims must name all {a.ndim} dims of shape {a.shape}, but got {dims}")
+        ctx.dims = dims
+        return Tensor(a.data.transpose(dims))
+
+    @staticmethod
+    def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, None]:
+        return Tensor(np.moveaxis(grad.data, range(grad.ndim), ctx.dims)), None
+
+
+class LogSoftmax(Function):
+    """The logarithm of the softmax along `dim`, without overflow."""
+
+    @staticmethod
+    def forward(ctx: ContextManager, a: Tensor, dim: int) -> Tensor:
+        require_dim("dim", dim, a.ndim)
+        shifted = a.data - a.data.max(dim, keepdims=True)
+        out = Tensor(shifted - np.log(np.exp(shifted).sum(dim, keepdims=True)))
+        ctx.save_for_backward(out)
+        ctx.dim = dim
+        return out
+
+    @staticmethod
+    def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, None]:
+        (out,) = ctx.saved_tensors
+        return Tensor(grad.data - np.exp(out.data) * grad.data.sum(ctx.dim, keepdims=True)), None

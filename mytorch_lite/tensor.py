@@ -1,0 +1,373 @@
+"""Tensor: an ndarray that remembers which op made it. Its methods only hand over to the ops."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mytorch_lite.modes import generator, no_grad, recording
+
+__all__ = ["Tensor", "cat", "chunk", "split", "stack"]
+
+Dims = int | Sequence[int] | None
+
+
+class Maximum(NamedTuple):
+    values: Tensor
+    indices: Tensor
+
+
+class Tensor:
+    """An array of numbers that can take part in a graph. An ndarray is wrapped, not copied.
+
+    data:          the ndarray
+    grad:          on a leaf, the gradient so far: a Tensor, or None before the first backward
+    grad_fn:       the Node that made this tensor, or None for a leaf
+    output_index:  which of that Node's outputs this tensor is
+    """
+
+    __slots__ = ("__weakref__", "_requires_grad", "data", "grad", "grad_fn", "output_index")
+    __array_ufunc__ = None  # so that NumPy leaves `ndarray + Tensor` to us
+    __hash__ = object.__hash__
+
+    def __init__(self, data: Any, requires_grad: bool = False) -> None:
+        self.data: np.ndarray = np.asarray(data)
+        if self.data.dtype.kind not in "fiub":
+            raise TypeError(f"data must hold real numbers, but got {data!r:.60}")
+        self.grad: Tensor | None = None
+        self.grad_fn: engine.Node | None = None
+        self.output_index = 0
+        self._requires_grad = False
+        if requires_grad:
+            self.requires_grad = True
+
+    @staticmethod
+    def zeros(*shape: Any, requires_grad: bool = False) -> Tensor:
+        return Tensor(np.zeros(_as_tuple(shape)), requires_grad)
+
+    @staticmethod
+    def ones(*shape: Any, requires_grad: bool = False) -> Tensor:
+        return Tensor(np.ones(_as_tuple(shape)), requires_grad)
+
+    @staticmethod
+    def randn(*shape: Any, requires_grad: bool = False) -> Tensor:
+        return Tensor(generator.standard_normal(_as_tuple(shape)), requires_grad)
+
+    # The graph
+
+    @property
+    def requires_grad(self) -> bool:
+        return self._requires_grad
+
+    @requires_grad.setter
+    def requires_grad(self, wanted: bool) -> None:
+        if not wanted and self.grad_fn is not None:
+            raise RuntimeError("requires_grad can be switched off on a leaf only: use detach()")
+        if wanted and self.data.dtype.kind != "f":
+            self.data = self.data.astype(np.float64)
+        self._requires_grad = wanted
+
+    @property
+    def is_leaf(self) -> bool:
+        return self.grad_fn is None
+
+    def detach(self) -> Tensor:
+        """The same data, outside any graph."""
+        return Tensor(self.data)
+
+    def backward(self, gradient: Any = None, retain_graph: bool = False) -> None:
+        """Add to the `.grad` of every leaf behind this tensor. `gradient` defaults to ones."""
+        if not self.requires_grad:
+            raise RuntimeError(
+                "backward needs a tensor that requires grad, but this one does not: "
+                "no input required grad, or it was made under no_grad, by detach() or from .data"
+            )
+        seed = np.ones_like(self.data) if gradient is None else np.array(gradient, self.dtype)
+        validation.require_shape("gradient", seed, self.shape)
+        with no_grad():
+            engine.run_backward(self, seed)
+        if not retain_graph:
+            engine.free_graph(self)
+
+    # Looking at the data
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.data.shape
+
+    @property
+    def ndim(self) -> int:
+        return self.data.ndim
+
+    @property
+    def dtype(self) -> np.dtype:
+        return self.data.dtype
+
+    def size(self, dim: int | None = None) -> Any:
+        return self.shape if dim is None else self.shape[dim]
+
+    def item(self) -> Any:
+        if self.data.size != 1:
+            raise ValueError(f"expected a tensor of one element, but its shape is {self.shape}")
+        return self.data.item()
+
+    def tolist(self) -> Any:
+        return self.data.tolist()
+
+    def numpy(self) -> np.ndarray:
+        return self.data
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.data, dtype, copy=copy)
+
+    def __len__(self) -> int:
+        return len(self.data)
+
+    def __bool__(self) -> bool:
+        return bool(self.item())
+
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __float__(self) -> float:
+        return float(self.item())
+
+    def __index__(self) -> int:
+        return self.data.__index__()
+
+    def __format__(self, spec: str) -> str:
+        return format(self.item(), spec) if spec else repr(self)
+
+    def __repr__(self) -> str:
+        opening = f"{type(self).__name__}("
+        parts = [np.array2string(self.data, precision=4, separator=", ", prefix=opening)]
+        if not 0 < self.data.size <= np.get_printoptions()["threshold"]:
+            parts.append(f"shape={self.shape}")
+        if self.dtype not in (np.float64, np.int64, np.bool_):
+            parts.append(f"dtype={self.dtype}")
+        if self.requires_grad:
+            parts.append(f"grad_fn={self.grad_fn}" if self.grad_fn else "requires_grad=True")
+        return f"{opening}{', '.join(parts)})"
+
+    # Operators
+
+    def _operand(self, other: Any) -> Tensor:
+        if isinstance(other, Tensor):
+            return other
+        if isinstance(other, np.generic):
+            other = other.item()
+        if isinstance(other, (int, float)):  # a number never widens a tensor
+            return Tensor(np.array(other, np.result_type(self.data, other)))
+        return Tensor(other)
+
+    def __add__(self, other: Any) -> Tensor:
+        return arithmetic.Add.apply(self, self._operand(other))
+
+    def __sub__(self, other: Any) -> Tensor:
+        return arithmetic.Sub.apply(self, self._operand(other))
+
+    def __mul__(self, other: Any) -> Tensor:
+        return arithmetic.Mul.apply(self, self._operand(other))
+
+    def __truediv__(self, other: Any) -> Tensor:
+        return arithmetic.Div.apply(self, self._operand(other))
+
+    def __matmul__(self, other: Any) -> Tensor:
+        return arithmetic.MatMul.apply(self, self._operand(other))
+
+    def __pow__(self, other: Any) -> Tensor:
+        if isinstance(other, (int, float, np.number)):
+            return elementwise.Pow.apply(self, np.asarray(other).item())
+        return extras.TensorPow.apply(self, self._operand(other))
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def __rsub__(self, other: Any) -> Tensor:
+        return self._operand(other) - self
+
+    def __rtruediv__(self, other: Any) -> Tensor:
+        return self._operand(other) / self
+
+    def __rmatmul__(self, other: Any) -> Tensor:
+        return self._operand(other) @ self
+
+    def __rpow__(self, other: Any) -> Tensor:
+        return self._operand(other) ** self
+
+    def __neg__(self) -> Tensor:
+        return self * -1
+
+    def __iadd__(self, other: Any) -> Tensor:
+        return self._updated(self + other)
+
+    def __isub__(self, other: Any) -> Tensor:
+        return self._updated(self - other)
+
+    def __imul__(self, other: Any) -> Tensor:
+        return self._updated(self * other)
+
+    def __itruediv__(self, other: Any) -> Tensor:
+        return self._updated(self / other)
+
+    def _updated(self, result: Tensor) -> Tensor:
+        """`weight -= step` must change the weight itself. Other tensors are just replaced."""
+        if not (self.is_leaf and self.requires_grad):
+            return result
+        self[...] = result
+        return self
+
+    def _compare(self, comparison: Callable[..., Any], other: Any) -> Any:
+        if not isinstance(other, (Tensor, np.ndarray, np.generic, int, float)):
+            return NotImplemented
+        return Tensor(comparison(self.data, self._operand(other).data))
+
+    def __eq__(self, other: Any) -> Any:
+        return self._compare(np.equal, other)
+
+    def __ne__(self, other: Any) -> Any:
+        return self._compare(np.not_equal, other)
+
+    def __lt__(self, other: Any) -> Tensor:
+        return self._compare(np.less, other)
+
+    def __le__(self, other: Any) -> Tensor:
+        return self._compare(np.less_equal, other)
+
+    def __gt__(self, other: Any) -> Tensor:
+        return self._compare(np.greater, other)
+
+    def __ge__(self, other: Any) -> Tensor:
+        return self._compare(np.greater_equal, other)
+
+    # Element by element
+
+    def exp(self) -> Tensor:
+        return elementwise.Exp.apply(self)
+
+    def log(self) -> Tensor:
+        return elementwise.Log.apply(self)
+
+    def relu(self) -> Tensor:
+        return elementwise.ReLU.apply(self)
+
+    def sigmoid(self) -> Tensor:
+        return elementwise.Sigmoid.apply(self)
+
+    def tanh(self) -> Tensor:
+        return elementwise.Tanh.apply(self)
+
+    def sqrt(self) -> Tensor:
+        return self**0.5
+
+    def abs(self) -> Tensor:
+        return self * np.sign(self.data)
+
+    __abs__ = abs
+    pow = __pow__
+
+    # Reductions
+
+    def sum(
+        self, dim: Dims = None, keepdim: bool = False, *, axis: Dims = None, keepdims: bool = False
+    ) -> Tensor:
+        return arithmetic.Sum.apply(self, _either(dim, axis), keepdim or keepdims)
+
+    def mean(
+        self, dim: Dims = None, keepdim: bool = False, *, axis: Dims = None, keepdims: bool = False
+    ) -> Tensor:
+        total = self.sum(dim, keepdim, axis=axis, keepdims=keepdims)
+        return total / (self.data.size // (total.data.size or 1))
+
+    def max(self, dim: int | None = None, keepdim: bool = False) -> Any:
+        """The largest element; or, along `dim`, the pair (values, indices)."""
+        if dim is None:
+            return extras.Max.apply(self)
+        indices = self.argmax(dim, keepdim=True)
+        where = list(np.indices(indices.shape, sparse=True))
+        where[dim] = indices.data
+        pair = self[tuple(where)], indices
+        return Maximum(*(part if keepdim else part.squeeze(dim) for part in pair))
+
+    def argmax(self, dim: int | None = None, keepdim: bool = False) -> Tensor:
+        if dim is not None:
+            validation.require_dim("dim", dim, self.ndim)
+        return Tensor(self.data.argmax(dim, keepdims=keepdim))
+
+    # Shapes and indexing
+
+    def reshape(self, *shape: Any) -> Tensor:
+        return shapes.Reshape.apply(self, _as_tuple(shape))
+
+    def transpose(self, dim0: int, dim1: int) -> Tensor:
+        return shapes.Transpose.apply(self, dim0, dim1)
+
+    def permute(self, *dims: Any) -> Tensor:
+        return extras.Permute.apply(self, _as_tuple(dims))
+
+    @property
+    def T(self) -> Tensor:
+        """The dims in reverse order."""
+        return self.transpose(0, 1) if self.ndim == 2 else self.permute(range(self.ndim)[::-1])
+
+    def unsqueeze(self, dim: int) -> Tensor:
+        return shapes.unsqueeze(self, dim)
+
+    def squeeze(self, dim: Dims = None) -> Tensor:
+        """Drop the dims of size 1: all of them, or those among `dim`."""
+        validation.require_dims("dim", dim, self.ndim or 1)
+        chosen = range(self.ndim) if dim is None else np.mod(dim, self.ndim or 1).reshape(-1)
+        return self.reshape([n for i, n in enumerate(self.shape) if n != 1 or i not in chosen])
+
+    def flatten(self, start_dim: int = 0) -> Tensor:
+        validation.require_dim("start_dim", start_dim, self.ndim or 1)
+        return self.reshape(*self.shape[:start_dim], math.prod(self.shape[start_dim:]))
+
+    def split(self, split_size: int | Sequence[int], dim: int = 0) -> tuple[Tensor, ...]:
+        return split(self, split_size, dim)
+
+    def chunk(self, chunks: int, dim: int = 0) -> tuple[Tensor, ...]:
+        return chunk(self, chunks, dim)
+
+    def __getitem__(self, index: Any) -> Tensor:
+        return shapes.Slice.apply(self, _numpy_index(index))
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        value = self._operand(value)
+        if recording.get() and (self.requires_grad or value.requires_grad):
+            raise RuntimeError(
+                "a change in place cannot be recorded: build a new tensor, with cat or stack "
+                "for instance, or update a weight under `with no_grad():`"
+            )
+        self.data[_numpy_index(index)] = value.data
+
+    def __iter__(self) -> Iterator[Tensor]:
+        return (self[i] for i in range(len(self)))
+
+
+def _as_tuple(numbers: tuple[Any, ...]) -> tuple[int, ...]:
+    """Lets `f(2, 3)` and `f((2, 3))` mean the same."""
+    return tuple(numbers[0]) if len(numbers) == 1 and np.ndim(numbers[0]) else numbers
+
+
+def _either(dim: Dims, axis: Dims) -> int | tuple[int, ...] | None:
+    if dim is not None and axis is not None:
+        raise TypeError(f"give dim or axis, but not both: got dim={dim} and axis={axis}")
+    dims = axis if dim is None else dim
+    return tuple(dims) if isinstance(dims, Sequence) else dims
+
+
+def _numpy_index(index: Any) -> Any:
+    if isinstance(index, tuple):
+        return tuple(map(_numpy_index, index))
+    return index.data if isinstance(index, Tensor) else index
+
+
+# These need Tensor, and Tensor's methods need them, so they come last.
+from mytorch_lite import autograd_engine as engine  # noqa: E402
+from mytorch_lite import validation  # noqa: E402
+from mytorch_lite.ops import arithmetic, elementwise, extras, shapes  # noqa: E402
+from mytorch_lite.ops.concat import cat, chunk, split, stack  # noqa: E402
