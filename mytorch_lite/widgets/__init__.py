@@ -1,6 +1,9 @@
 """The lessons' interactive pictures. Each is a function that returns a widget; see `toolkit`."""
 
+from mytorch_lite.widgets.broadcast import broadcast_explorer
 from mytorch_lite.widgets.concat import concat_explorer
+from mytorch_lite.widgets.derivative import derivative_explorer
+from mytorch_lite.widgets.graph import graph_explorer
 from mytorch_lite.widgets.sequences.packing import packing_explorer
 from mytorch_lite.widgets.sequences.padding import padding_explorer
 from mytorch_lite.widgets.sequences.recurrent import recurrent_explorer
@@ -8,7 +11,10 @@ from mytorch_lite.widgets.sequences.reverse import reverse_explorer
 from mytorch_lite.widgets.sequences.spans import span_explorer
 
 __all__ = [
+    "broadcast_explorer",
     "concat_explorer",
+    "derivative_explorer",
+    "graph_explorer",
     "packing_explorer",
     "padding_explorer",
     "recurrent_explorer",

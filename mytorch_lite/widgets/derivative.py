@@ -1,0 +1,182 @@
+"""An op's two halves as curves: the learner's, drawn over torch's."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+
+from mytorch_lite import Tensor
+from mytorch_lite.autograd_engine import ContextManager
+from mytorch_lite.widgets.toolkit import svg
+from mytorch_lite.widgets.toolkit.attempt import Attempt, attempt
+from mytorch_lite.widgets.toolkit.controls import choice, slider
+from mytorch_lite.widgets.toolkit.explorer import Explorer
+from mytorch_lite.widgets.toolkit.page import WIDTH, note, picture
+from mytorch_lite.widgets.toolkit.theme import BAD, INK, MUTED, PAPER, blend, colour, line_colour
+
+STEPS = 80  # along the axis of the input
+PLOT_WIDTH, PLOT_HEIGHT = 360, 200
+TORCHS = blend(colour(0), 65)
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A stretch of a function that is worth seeing, and the arguments that follow the input."""
+
+    function: Callable[..., torch.Tensor]
+    low: float
+    high: float
+    constants: tuple[float, ...] = ()
+
+
+CURVES = {
+    "Sin": [Curve(torch.sin, -4, 4)],
+    "Exp": [Curve(torch.exp, -2, 2)],
+    "Log": [Curve(torch.log, 0.2, 4.2)],
+    "ReLU": [Curve(torch.relu, -2, 2)],
+    "Sigmoid": [Curve(torch.sigmoid, -6, 6)],
+    "Tanh": [Curve(torch.tanh, -4, 4)],
+    "Pow": [Curve(torch.pow, -2, 2, (3,)), Curve(torch.pow, 0.2, 4.2, (0.5,))],
+}
+
+
+def derivative_explorer(*ops: type) -> Explorer:
+    """Each of `ops`, which are Functions of lesson 01, beside torch's function of that name."""
+    names = [getattr(op, "__name__", repr(op)) for op in ops]
+    if not names or not set(names) <= set(CURVES):
+        raise ValueError(f"derivative_explorer draws ops named {', '.join(CURVES)}; got {names}")
+    options = [
+        (", exponent ".join([name, *map(str, curve.constants)]), (op, curve))
+        for name, op in zip(names, ops, strict=True)
+        for curve in CURVES[name]
+    ]
+    point = slider("input a", STEPS * 5 // 8, 0, STEPS)
+    point.readout = False  # the picture says which input this position stands for
+    controls = {"op": choice("op", options), "point": point, "grad": choice("grad", [1, 3, -2])}
+    return Explorer(lambda op, point, grad: draw_derivative(*op, point, grad), controls)
+
+
+def draw_derivative(op: Any, curve: Curve, point: int, grad: float) -> str:
+    """`op` over `curve`, when `grad` arrives at every entry, with input number `point` marked."""
+    inputs = np.linspace(curve.low, curve.high, STEPS + 1).round(6)
+    results, gradients = _torchs(curve, inputs, grad)
+    forward = attempt(_forward, op, inputs, curve.constants)
+    backward = forward if forward.problem else attempt(_backward, op, inputs, curve.constants, grad)
+    left, right = _Plot(inputs, results, forward.value), _Plot(inputs, gradients, backward.value)
+    slope = (gradients if backward.problem else backward.value)[point] / grad
+    shapes = [
+        svg.heading(
+            50, 12, "forward", "the result, and a line with the slope that backward claims"
+        ),
+        svg.group([*left.shapes(point), left.tangent(point, slope)], 50, 50),
+        svg.heading(485, 12, "backward", f"the gradient that it returns when grad is {grad:g}"),
+        svg.group(right.shapes(point), 485, 50),
+    ]
+    description = f"{op.__name__} and its gradient, from {curve.low:g} to {curve.high:g}."
+    return picture(shapes, WIDTH, 320, description) + _verdict(
+        op.__name__, {"forward": (forward, left), "backward": (backward, right)}
+    )
+
+
+def _torchs(curve: Curve, inputs: np.ndarray, grad: float) -> tuple[np.ndarray, np.ndarray]:
+    a = torch.tensor(inputs, requires_grad=True)
+    result = curve.function(a, *curve.constants)
+    (gradient,) = torch.autograd.grad((result * grad).sum(), a)
+    return result.detach().numpy(), gradient.numpy()
+
+
+def _forward(op: Any, inputs: np.ndarray, constants: tuple[float, ...]) -> np.ndarray:
+    return _numbers(op.forward(ContextManager(), Tensor(inputs, True), *constants), inputs)
+
+
+def _backward(op: Any, inputs: np.ndarray, constants: tuple[float, ...], grad: float) -> np.ndarray:
+    ctx = ContextManager()
+    op.forward(ctx, Tensor(inputs, True), *constants)
+    returned = op.backward(ctx, Tensor(np.full_like(inputs, grad)))
+    return _numbers(returned[0] if isinstance(returned, tuple | list) else returned, inputs)
+
+
+def _numbers(returned: Any, inputs: np.ndarray) -> np.ndarray:
+    if not isinstance(returned, Tensor) or returned.shape != inputs.shape:
+        raise TypeError("it must return a Tensor with the shape of the input")
+    return returned.data.astype(float)
+
+
+class _Plot:
+    """torch's curve, with the learner's over it if there is one."""
+
+    def __init__(self, inputs: np.ndarray, torchs: np.ndarray, yours: np.ndarray | None) -> None:
+        self.inputs, self.torchs, self.yours = inputs, torchs, yours
+        shown = torchs if yours is None else yours
+        self.wrong = ~np.isclose(shown, torchs)
+        # Make room for a wrong curve, but never so much that torch's is flattened.
+        reach = 2 * abs(torchs).max()
+        heights = np.concatenate([[0], torchs, np.nan_to_num(shown).clip(-reach, reach)])
+        self.low, self.high = heights.min(), heights.max()
+
+    def shapes(self, point: int) -> Iterator[str]:
+        yield from self._axes()
+        yield svg.line(self._points(self.torchs), TORCHS, 8, stroke_linejoin="round")
+        if self.yours is not None:
+            points = self._points(self.yours)
+            yield svg.line(points, INK, 1.5)
+            yield from (svg.circle(*points[i], 2.5, BAD) for i in np.flatnonzero(self.wrong))
+        x, y = self._points(self.torchs)[point]
+        yield svg.line([(x, 0), (x, PLOT_HEIGHT)], stroke_dasharray="3 3")
+        yield svg.circle(x, y, 4.5, line_colour(1), stroke=PAPER)
+        yield from self._readout(point)
+
+    def tangent(self, point: int, slope: float) -> str:
+        along = self.inputs - self.inputs[point]
+        heights = self.torchs[point] + along * np.nan_to_num(slope).clip(-1e6, 1e6)
+        near = abs(np.arange(STEPS + 1) - point) <= STEPS // 5
+        margin = (self.high - self.low) / 25
+        inside = near & (self.low - margin <= heights) & (heights <= self.high + margin)
+        points = zip(self._x(self.inputs[inside]), self._y(heights[inside]), strict=True)
+        return svg.line(points, line_colour(1), 2)
+
+    def _axes(self) -> Iterator[str]:
+        ends = self.inputs[[0, -1]]
+        yield svg.line([(0, self._y(0)), (PLOT_WIDTH, self._y(0))])
+        yield svg.line([(0, 0), (0, PLOT_HEIGHT)])
+        for height in {0, self.low, self.high}:
+            if height == 0 or abs(self._y(height) - self._y(0)) > 14:
+                yield _tick(-8, self._y(height), height, "end")
+        for a in (ends[0], ends.mean(), ends[1]):
+            yield _tick(self._x(a), PLOT_HEIGHT + 18, a, "middle")
+
+    def _readout(self, point: int) -> Iterator[str]:
+        y = PLOT_HEIGHT + 50
+        yield svg.text(0, y, f"at a = {self.inputs[point]:g}")
+        yield svg.line([(92, y), (112, y)], TORCHS, 8)
+        yield svg.text(118, y, f"torch's {self.torchs[point] + 0:.3g}")
+        if self.yours is not None:
+            ink = BAD if self.wrong[point] else INK
+            yield svg.line([(235, y), (255, y)], INK, 1.5)
+            yield svg.text(261, y, f"yours {self.yours[point] + 0:.3g}", fill=ink)
+
+    def _points(self, heights: np.ndarray) -> list[svg.Point]:
+        inside = np.nan_to_num(heights).clip(self.low, self.high)
+        return list(zip(self._x(self.inputs), self._y(inside), strict=True))
+
+    def _x(self, a: Any) -> Any:
+        return PLOT_WIDTH * (a - self.inputs[0]) / (self.inputs[-1] - self.inputs[0])
+
+    def _y(self, height: Any) -> Any:
+        return PLOT_HEIGHT * (self.high - height) / (self.high - self.low)
+
+
+def _tick(x: float, y: float, number: float, anchor: str) -> str:
+    return svg.text(x, y, f"{number + 0:.3g}", anchor=anchor, size=11, fill=MUTED)
+
+
+def _verdict(name: str, halves: dict[str, tuple[Attempt, _Plot]]) -> str:
+    for half, (tried, plot) in halves.items():
+        if tried.problem:
+            return tried.note(f"{name}.{half}")
+        if plot.wrong.any():
+            count = f"{plot.wrong.sum()} of these {plot.wrong.size} inputs"
+            return note(f"`{name}.{half}` differs from torch's at {count}, marked by dots.", "bad")
+    return note(f"Both halves of `{name}` lie on torch's curves.", "good")
