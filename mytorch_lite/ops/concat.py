@@ -71,9 +71,10 @@ def split(
 ) -> tuple[Tensor, ...]:
     """Cut `tensor` along `dim` into a tuple of pieces, through which gradients flow back.
 
-    A list, tuple or ndarray gives the size of each piece. An integer gives the size of every
-    piece but the last, which is smaller if too little is left: 5 by 2 gives 2, 2, 1, and 4 by 2
-    gives 2, 2. A dim of size 0 then gives one empty piece. `dim` may be negative.
+    A list, tuple or ndarray gives the size of each piece. An integer, Python's or NumPy's, gives
+    the size of every piece but the last, which is smaller if too little is left: 5 by 2 gives
+    2, 2, 1, and 4 by 2 gives 2, 2. A dim of size 0 then gives one empty piece. `dim` may be
+    negative.
     """
     require_splittable(tensor, split_size_or_sections, dim)
     if not isinstance(split_size_or_sections, int | np.integer):
