@@ -1,0 +1,275 @@
+# %% [markdown]
+# # Packed sequences
+#
+# A recurrent network reads a batch one time step at a time, but sentences differ in length. Pad
+# lengths 1, 3 and 2 to a rectangle, and a third of the work is spent on filler:
+#
+# ```
+#          step 0   step 1   step 2
+#     a      a0       .        .
+#     b      b0       b1       b2
+#     c      c0       c1       .
+# ```
+#
+# A **packed sequence** keeps only the real entries, in the order in which the network needs them.
+# Put the longest sequence first, then read down each column:
+#
+# ```
+#     b      b0       b1       b2         data             b0 c0 a0 | b1 c1 | b2
+#     c      c0       c1                  batch_sizes         3         2      1
+#     a      a0                           sorted_indices   [1, 2, 0]
+# ```
+#
+# You will write `pack_sequence` and `unpack_sequence`, with gradients flowing through both, and
+# the three small functions that they rest on. It takes about 90 minutes.
+
+# %% tags=["setup"]
+from collections.abc import Sequence
+
+import numpy as np
+
+from mytorch_lite import Tensor, cat, split, stack
+from mytorch_lite.checks import check, trying
+from mytorch_lite.nn.util import PackedSequence
+from mytorch_lite.validation import (
+    require_batch_sizes,
+    require_lengths,
+    require_packable,
+    require_permutation,
+    require_type,
+)
+from mytorch_lite.widgets import packing_explorer
+
+# %% [markdown]
+# ## Batch sizes are not lengths
+#
+# A length counts along a row of the picture. A **batch size** counts down a column: it says how
+# many sequences are still running at one step. Steps count from 0, so a sequence of length 3 runs
+# at steps 0, 1 and 2.
+#
+# Take lengths `[3, 1]`. Both sequences run at step 0, and only the first at steps 1 and 2. The
+# batch sizes are `[2, 1, 1]`. They have the same sum as the lengths, which is the number of rows
+# of `data`, and that makes the two easy to confuse.
+
+# %% exercise="batch_sizes_from_lengths"
+
+# %% check="batch_sizes_from_lengths" points=1
+
+# %% [markdown]
+# <details><summary>A nudge</summary>
+#
+# How many entries has the result? What must be true of a length for its sequence to have a
+# step $t$?
+#
+# </details>
+# <details><summary>A plan</summary>
+#
+# For each step from 0 up to the longest length, which is left out, count the lengths that exceed
+# it. Return the counts as an array of integers.
+#
+# </details>
+#
+# ## The whole picture
+#
+# The explorer shows every part of a packed batch. Move the slider to step through time, and hover
+# over an entry to find it in the other views.
+#
+# **Predict, then try:** which batch sizes do lengths `4, 1, 1` have? Which of the arrays change if
+# you enter `1, 4, 1` instead?
+
+# %% tags=["picture"]
+packing_explorer()
+
+# %% [markdown]
+# With the longest first, the sequences that are still running are always the *first* ones. So each
+# step is one unbroken block of `data`, and sorted sequence $i$ is row $i$ of every block that is
+# large enough to have one.
+#
+# A packed batch does not store its lengths, because the batch sizes already tell them. Batch sizes
+# `[3, 1]` mean that three sequences start and one goes on: lengths `[2, 1, 1]`. They come out
+# longest first, since the batch sizes know nothing of the caller's order.
+
+# %% exercise="lengths_from_batch_sizes"
+
+# %% check="lengths_from_batch_sizes" points=1
+
+# %% [markdown]
+# <details><summary>A nudge</summary>
+#
+# Draw batch sizes `[3, 1]` as columns of dots, and count along the rows. Then compare what you did
+# with the last exercise.
+#
+# </details>
+# <details><summary>A plan</summary>
+#
+# The first batch size is the number of sequences. Sorted sequence $i$ runs at every step whose
+# batch size exceeds $i$, so count those steps.
+#
+# </details>
+#
+# ## Undoing the sort
+#
+# The caller's labels are still in the caller's order, so the sort must be undone at the end. Two
+# arrays record it. Each is named for what you get when you index with it:
+#
+# | array | entry $i$ answers | use |
+# |---|---|---|
+# | `sorted_indices` | Which of the caller's sequences is in sorted place $i$? | `batch[sorted_indices]` is sorted |
+# | `unsorted_indices` | In which sorted place is the caller's sequence $i$? | `sorted_batch[unsorted_indices]` is the caller's |
+
+# %%
+batch = np.array(["a", "b", "c"])  # of lengths 1, 3 and 2
+sorted_indices, unsorted_indices = [1, 2, 0], [2, 0, 1]
+
+sorted_batch = batch[sorted_indices]
+print("sorted:         ", sorted_batch)
+print("sorted again:   ", sorted_batch[sorted_indices])
+print("the sort undone:", sorted_batch[unsorted_indices])
+
+# %% [markdown]
+# Each array is the other's **inverse**. If a sort only swaps pairs, the two are equal, and code that
+# mixes them up still works. That is so for every batch of two. Test your code on lengths
+# `[1, 3, 2]`, whose sort moves three sequences in a ring.
+
+# %% exercise="invert_permutation"
+
+# %% check="invert_permutation" points=1
+
+# %% [markdown]
+# <details><summary>A nudge</summary>
+#
+# In the example, `sorted_indices[0]` is 1. Which entry of `unsorted_indices` does that tell you?
+#
+# </details>
+# <details><summary>A plan</summary>
+#
+# Places and values change roles. Make an integer array of the same size. Wherever the permutation
+# holds value $v$ in place $i$, write $i$ into place $v$.
+#
+# </details>
+#
+# ## Packing
+#
+# A `PackedSequence` is given to you. It holds four fields and checks that they fit together. Leave
+# out the last, and it works it out from the third. Here is one made by hand, from the two sequences
+# `[10]` and `[20, 21]`:
+
+# %%
+a = Tensor([10.0], requires_grad=True)
+b = Tensor([20.0, 21.0], requires_grad=True)
+
+PackedSequence(
+    data=cat([b[0:1], a[0:1], b[1:2]]),
+    batch_sizes=np.array([2, 1]),
+    sorted_indices=np.array([1, 0]),
+    unsorted_indices=np.array([1, 0]),
+)
+
+# %% [markdown]
+# The sizes and indices are bookkeeping, and plain NumPy. But `data` goes into a network, whose
+# gradients must come back to `a` and `b`. So build it from ops: indexing (lesson 04), `cat` and
+# `stack` (lesson 05). Then packing needs no `backward` of its own. Anything that you copy out of
+# a Tensor's `.data` has left the graph.
+#
+# Equal lengths may come in any order, as long as `data` and the indices agree on it.
+
+# %% exercise="pack_sequence"
+
+# %% check="pack_sequence" points=4
+
+# %% [markdown]
+# <details><summary>A nudge</summary>
+#
+# Do the bookkeeping first, from the lengths alone. Then ask, for each row of `data` in turn: which
+# step is this, and which of the caller's sequences does it come from?
+#
+# </details>
+# <details><summary>A plan</summary>
+#
+# Sort the positions of the sequences by falling length; `np.argsort` sorts upwards. Get the batch
+# sizes and the inverse from your own functions. For each step, take that step's row from each of
+# the sorted sequences that are still running, and join all those rows. `x[t]` drops the time axis,
+# and `x[t : t + 1]` keeps it.
+#
+# That makes a node for each row. For just two nodes, join the sequences end to end, work out in
+# NumPy which row of that belongs in each place of `data`, and index once.
+#
+# </details>
+#
+# Now the explorer draws your result beside torch's, and marks any difference. Run this cell again
+# whenever you change your answer.
+#
+# **Predict, then try:** for lengths `2, 2, 2`, how much does packing save, and what is the order
+# of `data`?
+
+# %% tags=["picture"]
+packing_explorer(pack_sequence)
+
+# %% [markdown]
+# ## Unpacking
+#
+# To get a sequence back, collect its row from each block. With batch sizes `[3, 2, 1]`, the blocks
+# start at rows 0, 3 and 5. Sorted sequence 1 has length 2, so it is rows $0 + 1$ and $3 + 1$:
+# `c0` and `c1` in the first picture.
+#
+# Mind the two meanings of "data": `packed.data` is a Tensor, in the graph, and `packed.data.data`
+# is its ndarray. The batch may come from any packer, so trust its indices and don't sort again.
+
+# %% exercise="unpack_sequence"
+
+# %% check="unpack_sequence" points=3
+
+# %% [markdown]
+# <details><summary>A nudge</summary>
+#
+# There are two jobs: find the rows of each sorted sequence, and hand the sequences back in the
+# caller's order. The table under "Undoing the sort" says which array does the second.
+#
+# </details>
+# <details><summary>A plan</summary>
+#
+# Get the lengths from the batch sizes. Each block starts at the sum of the batch sizes before it.
+# For each of the caller's sequences, look up its sorted place $i$, add $i$ to the starts of as many
+# blocks as it is long, and index `packed.data` with those rows.
+#
+# </details>
+#
+# Packing only moves rows, so its backward only moves them back: it is an unpacking. Below, the
+# gradient that arrives at each row of `data` is that row's number. Each input's gradient then
+# says where its entries went.
+
+# %%
+with trying():
+    inputs = [Tensor(np.zeros(length), requires_grad=True) for length in (1, 3, 2)]
+    pack_sequence(inputs).data.backward(Tensor(np.arange(6.0)))
+    for name, sequence in zip("abc", inputs, strict=True):
+        print(name, "went to rows", sequence.grad.data)
+
+# %% [markdown]
+# ## The same in torch
+#
+# torch has the same four fields, in the same order. There, `enforce_sorted` is True unless you say
+# otherwise: an unsorted batch is an error, and a sorted one gets `None` for both index arrays.
+
+# %%
+import torch
+from torch.nn.utils import rnn
+
+batch = [torch.tensor([10]), torch.tensor([20, 21, 22]), torch.tensor([30, 31])]
+packed = rnn.pack_sequence(batch, enforce_sorted=False)
+print(packed)
+print(rnn.unpack_sequence(packed))
+
+# %% [markdown]
+# ## A question
+#
+# Suppose that we did not sort, and packed lengths `[1, 3, 2]` step by step in the caller's order.
+# Would `data` and `batch_sizes` be enough to get the sequences back? What more would a recurrent
+# network have to do at each step?
+
+# %% [markdown] question="why_sort" points=2
+# No. The batch sizes would still be `[3, 2, 1]`, as for every other order of these lengths. They say
+# how many sequences run at a step, but not which, so we would have to keep the lengths or a mask
+# too. At each step the network would have to pick the running sequences' states out of the batch by
+# index, and put the new states back. After the sort, the running sequences are always the first
+# `batch_sizes[t]`, so one number describes a step and one slice selects its states.
