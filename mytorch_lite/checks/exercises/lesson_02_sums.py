@@ -1,0 +1,177 @@
+"""The two ops that add entries up: MatMul and Sum."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mytorch_lite import Tensor
+from mytorch_lite.checks.declaration import Case, Exercise, Mistake, declare
+from mytorch_lite.checks.failure import Failure
+from mytorch_lite.checks.inputs import numbers, tensor
+
+# No case is smaller than two square matrices, so a wrong formula shows before a missed edge.
+MATRICES = [((2, 2), (2, 2)), ((2, 3), (3, 4)), ((1, 4), (4, 1)), ((4, 1), (1, 4))]
+VECTORS = [((2, 3), (3,)), ((3,), (3, 2)), ((5,), (5,)), ((3, 3), (3,)), ((3,), (3, 3))]
+STACKS = [
+    ((2, 2, 2), (2, 2, 2)),
+    ((2, 2, 3), (3, 2)),
+    ((2, 3), (4, 3, 2)),
+    ((2, 1, 2, 3), (3, 3, 4)),
+    ((2, 2, 3), (1, 3, 4)),
+]
+STACKS_AND_VECTORS = [((3, 2, 4), (4,)), ((4,), (3, 4, 2)), ((2,), (2, 2, 2, 2))]
+
+
+def matmul_cases(rng: np.random.Generator) -> Iterator[Case]:
+    for a, b in MATRICES + VECTORS + STACKS + STACKS_AND_VECTORS:
+        yield Case(tensor(rng, *a), tensor(rng, *b))
+    yield Case(Tensor(numbers(rng, 3, 2)), tensor(rng, 2, 4))
+    yield Case(tensor(rng, 3, 2), Tensor(numbers(rng, 2, 4)))
+
+
+def has_vector(f: Failure) -> bool:
+    return 1 in (f["a"].ndim, f["b"].ndim)
+
+
+def has_stack(f: Failure) -> bool:
+    return max(f["a"].ndim, f["b"].ndim) > 2
+
+
+def other_input(f: Failure) -> np.ndarray:
+    return f["b" if f.label == "the gradient of a" else "a"]
+
+
+def multiplies_grad_by(f: Failure, matrix: np.ndarray) -> bool:
+    return f.yours_is(f.grad @ matrix) or f.yours_is(matrix @ f.grad)
+
+
+MATMUL = (
+    Mistake(
+        "multiplies entry by entry",
+        "`*` pairs the entries up. The matrix product is `@`.",
+        when=lambda f: f.yours_is(
+            f["a"] * f["b"] if f.stage == "forward" else f.grad * other_input(f)
+        ),
+    ),
+    Mistake(
+        "np.dot in place of @",
+        "On stacks, `np.dot` pairs every matrix of `a` with every matrix of `b`. `@` broadcasts.",
+        when=lambda f: f.stage == "forward" and f.yours_is(np.dot(f["a"], f["b"])),
+    ),
+    Mistake(
+        "a missing transpose",
+        "Write out the shapes for (2, 3) @ (3, 4). Only one product of `grad` and the other input "
+        "has the shape that you need, and it uses a transpose.",
+        when=lambda f: not has_vector(f) and multiplies_grad_by(f, other_input(f)),
+    ),
+    Mistake(
+        "the factors in the wrong order",
+        "Matrix products don't commute. In each gradient, `grad` stands on the side where that "
+        "input stood in `a @ b`.",
+        when=lambda f: not has_vector(f) and multiplies_grad_by(f, other_input(f).mT),
+    ),
+    Mistake(
+        "no unbroadcast",
+        "One matrix used against a whole stack was copied, so its gradients add up.",
+        when=lambda f: f.problem == "shape" and f.yours.shape[:-2] == f.grad.shape[:-2],
+        only_if=has_stack,
+    ),
+    Mistake(
+        "fails on vectors",
+        "A vector counts as one row on the left and as one column on the right, and `grad` lacks "
+        "that axis too. Put it into both, and take it out of the gradient at the end.",
+        only_if=has_vector,
+    ),
+    Mistake(
+        "fails on stacks",
+        "Only the last two axes are the matrix, and `.T` reverses all of them. The axes before "
+        "those two broadcast, so each gradient needs `unbroadcast`.",
+        only_if=has_stack,
+    ),
+    Mistake(
+        "2-D only",
+        "Two matrices work. For stacks, transpose only the last two axes, and unbroadcast. For a "
+        "vector, first give it and `grad` the axis that makes it a row or a column.",
+        only_if=lambda f: has_vector(f) or has_stack(f),
+    ),
+)
+
+declare(Exercise("MatMul", lambda a, b: a @ b, matmul_cases, MATMUL, by_hand=True))
+
+AXES: dict[tuple[int, ...], list[int | tuple[int, ...] | None]] = {
+    (2, 2): [1, 0, None, -1, (0, 1)],
+    (5,): [0, None],
+    (2, 3): [0, 1, -2],
+    (1, 5): [0, 1],
+    (2, 2, 2): [1, (0, 2), (2, 1), (-1, -3)],
+    (2, 3, 4): [-2, (1,), (-1, 0), None],
+}
+
+
+def sum_cases(rng: np.random.Generator) -> Iterator[Case]:
+    for keepdims in (False, True):
+        for shape, axes in AXES.items():
+            yield from (Case(tensor(rng, *shape), axis, keepdims) for axis in axes)
+    yield Case(tensor(rng), None, False)
+    yield Case(tensor(rng, 0, 2), 0, False)
+
+
+def named_axes(f: Failure) -> np.ndarray:
+    return np.atleast_1d([] if f["axis"] is None else f["axis"])
+
+
+SUM = (
+    Mistake(
+        "averages",
+        "Each entry counts in full towards its total, so each gets the whole of that gradient.",
+        when=lambda f: (
+            f.problem == "values" and f.yours_is(f.expected * np.size(f.result.data) / f["a"].size)
+        ),
+    ),
+    Mistake(
+        "ignores keepdims",
+        "With `keepdims=True` each summed axis stays, with size 1. Then it is in `grad` too, and "
+        "must not be put back a second time.",
+        only_if=lambda f: f["keepdims"],
+    ),
+    Mistake(
+        "the gradient not copied out",
+        "The gradient of `a` has the shape of `a`: one copy for each entry that was summed.",
+        when=lambda f: (
+            f.stage == "backward" and f.problem == "shape" and f.yours.size == f.grad.size
+        ),
+    ),
+    Mistake(
+        "takes axis 0 for None",
+        "`if axis:` is false for 0 as well. Ask `axis is None`.",
+        only_if=lambda f: f["axis"] == 0,
+    ),
+    Mistake(
+        "fails on axis None",
+        "With `axis=None` everything is summed. There is no axis to put back, and the one number "
+        "in `grad` broadcasts to any shape.",
+        only_if=lambda f: f["axis"] is None,
+    ),
+    Mistake(
+        "fails on a negative axis",
+        "A negative axis counts from the end of the input's shape, not of the result's.",
+        only_if=lambda f: (named_axes(f) < 0).any(),
+    ),
+    Mistake(
+        "fails on a tuple of axes",
+        "`axis` can name several axes, in any order. NumPy's `sum` and `expand_dims` both take the "
+        "tuple as it is.",
+        only_if=lambda f: isinstance(f["axis"], tuple),
+    ),
+    Mistake(
+        "backward loses the axis",
+        "Broadcasting lines shapes up at the right, so `grad` is copied along the wrong axis. Put "
+        "each summed axis back first, with size 1.",
+        when=lambda f: f.stage == "backward",
+        only_if=lambda f: f["axis"] is not None and not f["keepdims"],
+    ),
+)
+
+declare(
+    Exercise("Sum", lambda a, axis, keepdims: a.sum(axis, keepdims), sum_cases, SUM, by_hand=True)
+)

@@ -1,0 +1,210 @@
+import math
+
+import numpy as np
+
+from mytorch_lite import Tensor
+from mytorch_lite.autograd_engine import Function
+from tests.answers.registry import equivalent, right, wrong
+
+equivalent(
+    "a maximum or minimum is the same either way round",
+    "ReLU: return Tensor(np.maximum(0, a.data))",
+    "Sigmoid: out = Tensor(np.exp(np.minimum(0, a.data)) / (1 + np.exp(-np.abs(a.data))))",
+)
+
+
+def op(value, gradient):
+    """An op from `value(a, *constants)` and `gradient(grad, a, *constants)`, both on arrays."""
+
+    class Op(Function):
+        @staticmethod
+        def forward(ctx, a, *constants):
+            ctx.arguments = (a.data, *constants)
+            return Tensor(value(*ctx.arguments))
+
+        @staticmethod
+        def backward(ctx, grad):
+            return Tensor(gradient(grad.data, *ctx.arguments)), *[None] * (len(ctx.arguments) - 1)
+
+    return Op
+
+
+def with_gradients(exercise, value, gradients):
+    for mistake, gradient in gradients.items():
+        wrong(exercise, mistake)(op(value, gradient))
+
+
+with_gradients(
+    "Exp",
+    np.exp,
+    {
+        "forgets the chain rule": lambda grad, a: np.exp(a),
+        "the input where the result belongs": lambda grad, a: grad * a,
+        "applies the function twice": lambda grad, a: grad * np.exp(np.exp(a)),
+        "the power rule on an exponential": lambda grad, a: grad * a * np.exp(a - 1),
+        "overwrites its input": lambda grad, a: np.multiply(grad, np.exp(a), out=grad),
+    },
+)
+wrong("Exp", "treats an array as one number")(op(math.exp, lambda grad, a: grad * math.exp(a)))
+right("Exp")(op(lambda a: np.e**a, lambda grad, a: np.e**a * grad))
+
+
+@wrong("Exp", "keeps its state outside ctx")
+class StateOnTheClass(Function):
+    @staticmethod
+    def forward(ctx, a):
+        StateOnTheClass.result = np.exp(a.data)
+        return Tensor(StateOnTheClass.result)
+
+    @staticmethod
+    def backward(ctx, grad):
+        return Tensor(grad.data * StateOnTheClass.result)
+
+
+class SavesExp(Function):
+    @staticmethod
+    def forward(ctx, a):
+        result = Tensor(np.exp(a.data))
+        ctx.save_for_backward(result)
+        return result
+
+
+@wrong("Exp", "uses an op inside an op")
+class _(SavesExp):
+    @staticmethod
+    def backward(ctx, grad):
+        return grad * ctx.saved_tensors[0]
+
+
+@wrong("Exp", "saved_tensors not unpacked")
+class _(SavesExp):
+    @staticmethod
+    def backward(ctx, grad):
+        return Tensor(grad.data * ctx.saved_tensors.data)
+
+
+@wrong("Exp", "an ndarray where a Tensor belongs")
+class _(SavesExp):
+    @staticmethod
+    def backward(ctx, grad):
+        return grad.data * ctx.saved_tensors[0].data
+
+
+with_gradients(
+    "Log",
+    np.log,
+    {
+        "the result where the input belongs": lambda grad, a: grad / np.log(a),
+        "multiplies where it should divide": lambda grad, a: grad * a,
+        "the value in place of the slope": lambda grad, a: grad * np.log(a),
+        "adds an epsilon": lambda grad, a: grad / (a + 1e-8),
+    },
+)
+wrong("Log", "the wrong base")(op(np.log10, np.divide))
+wrong("Log", "adds an epsilon")(op(lambda a: np.log(a + 1e-12), np.divide))
+right("Log")(op(lambda a: np.log2(a) / np.log2(np.e), lambda grad, a: grad * a**-1))
+
+
+def relu(a):
+    return np.where(a > 0, a, 0.0)
+
+
+def relu_by_assignment(a):
+    result = a * 1
+    result[a < 0] = 0
+    return result
+
+
+def gate(grad, a):
+    return np.where(a <= 0, 0, grad)
+
+
+with_gradients(
+    "ReLU",
+    relu,
+    {
+        "gradient 1 at 0": lambda grad, a: grad * (a >= 0),
+        "lets every gradient through": lambda grad, a: grad * (relu(a) >= 0),
+        "applies ReLU to the gradient": lambda grad, a: relu(grad),
+        "the value in place of the slope": lambda grad, a: grad * relu(a),
+        "treats an array as one number": lambda grad, a: grad if a > 0 else 0 * grad,
+    },
+)
+wrong("ReLU", "np.max in place of np.maximum")(op(lambda a: np.max(a, 0), gate))
+wrong("ReLU", "overwrites its input")(op(lambda a: np.maximum(a, 0, out=a), gate))
+wrong("ReLU", "fails on 0-d")(op(relu_by_assignment, gate))
+right("ReLU")(op(lambda a: (a + abs(a)) / 2, gate))
+
+
+def sigmoid(a):
+    return 1 / (1 + np.exp(-a))
+
+
+def sigmoid_gradient(grad, a):
+    return grad * sigmoid(a) * sigmoid(-a)
+
+
+def sigmoid_by_masks(a):
+    small = np.exp(-abs(a))
+    result = 1 / (1 + small)
+    result[a < 0] = small[a < 0] / (1 + small[a < 0])
+    return result
+
+
+with_gradients(
+    "Sigmoid",
+    sigmoid,
+    {
+        "overflow gives nan": lambda grad, a: grad * np.exp(-a) / (1 + np.exp(-a)) ** 2,
+        "the input where the result belongs": lambda grad, a: grad * a * (1 - a),
+        "applies the function twice": lambda grad, a: sigmoid_gradient(grad, sigmoid(a)),
+        "the value in place of the slope": lambda grad, a: grad * sigmoid(a),
+    },
+)
+wrong("Sigmoid", "overflow gives nan")(op(lambda a: np.exp(a) / (1 + np.exp(a)), sigmoid_gradient))
+wrong("Sigmoid", "fails on 0-d")(op(sigmoid_by_masks, sigmoid_gradient))
+wrong("Sigmoid", "the sigmoid mirrored")(op(lambda a: sigmoid(-a), sigmoid_gradient))
+right("Sigmoid")(op(sigmoid, sigmoid_gradient))
+right("Sigmoid")(op(lambda a: (1 + np.tanh(a / 2)) / 2, sigmoid_gradient))
+
+
+def tanh_gradient(grad, a):
+    return grad / np.cosh(a) ** 2
+
+
+with_gradients(
+    "Tanh",
+    np.tanh,
+    {
+        "the input where the result belongs": lambda grad, a: grad * (1 - a**2),
+        "applies the function twice": lambda grad, a: tanh_gradient(grad, np.tanh(a)),
+        "the value in place of the slope": lambda grad, a: grad * np.tanh(a),
+        "the sigmoid's slope": lambda grad, a: grad * np.tanh(a) * (1 - np.tanh(a)),
+        "a missing square": lambda grad, a: grad * (1 - np.tanh(a)),
+        "missing brackets": lambda grad, a: grad * 1 - np.tanh(a) ** 2,
+    },
+)
+wrong("Tanh", "overflow gives nan")(op(lambda a: np.sinh(a) / np.cosh(a), tanh_gradient))
+right("Tanh")(op(lambda a: 2 * sigmoid(2 * a) - 1, tanh_gradient))
+
+with_gradients(
+    "Pow",
+    np.power,
+    {
+        "nan for exponent 0": lambda grad, a, n: grad * n * a ** (n - 1),
+        "divides by the input": lambda grad, a, n: grad * n * a**n / a,
+        "the exponent not lowered": lambda grad, a, n: grad * n * a**n,
+        "the exponent not brought down": lambda grad, a, n: grad * a ** (n - 1),
+        "the slope with respect to the exponent": lambda grad, a, n: grad * a**n * np.log(a),
+    },
+)
+wrong("Pow", "the exponent used as a Tensor")(op(lambda a, n: a**n.data, None))
+right("Pow")(op(np.float_power, lambda grad, a, n: grad * n * a ** ((n or 1) - 1)))
+
+
+@wrong("Pow", "not one gradient for each argument")
+class _(op(np.power, None)):
+    @staticmethod
+    def backward(ctx, grad):
+        a, n = ctx.arguments
+        return Tensor(grad.data * n * a ** (n - 1))

@@ -1,0 +1,253 @@
+import numpy as np
+
+from mytorch_lite import Tensor
+from mytorch_lite.autograd_engine import Function
+from tests.answers.masters import model_answers
+from tests.answers.registry import equivalent, right, wrong
+
+unbroadcast = model_answers("02_broadcasting").unbroadcast
+
+
+def without_added_axes(grad, shape):
+    return grad.sum(tuple(range(grad.ndim - len(shape))))
+
+
+def ones_in(shape):
+    return tuple(axis for axis, size in enumerate(shape) if size == 1)
+
+
+equivalent(
+    "the early return only saves time",
+    "unbroadcast: if False:",
+    "unbroadcast: without if grad.shape == shape:",
+    "unbroadcast: without return grad",
+)
+equivalent(
+    "the axes may come in any order, and the reshape restores those that were dropped",
+    "unbroadcast: return grad.sum(axis=(*range(added), *stretched)).reshape(shape)",
+    "unbroadcast: return grad.sum(axis=(*stretched, *range(added)), keepdims=True).reshape(shape)",
+    "unbroadcast: return grad.sum(axis=(*range(added), *stretched), keepdims=False).reshape(shape)",
+)
+
+
+@right("unbroadcast")
+def _(grad, shape):
+    padded = (1,) * (grad.ndim - len(shape)) + shape
+    return grad.sum(ones_in(padded)).reshape(shape)
+
+
+@right("unbroadcast")
+def _(grad, shape):
+    total = np.zeros(shape)
+    for index in np.ndindex(grad.shape):
+        own = zip(index[grad.ndim - len(shape) :], shape, strict=True)
+        total[tuple(i % size for i, size in own)] += grad[index]
+    return total
+
+
+@wrong("unbroadcast", "guesses the axis from its size")
+def _(grad, shape):
+    while grad.ndim > len(shape):
+        unmatched = [i for i, size in enumerate(shape) if size not in (1, grad.shape[i])]
+        grad = grad.sum(unmatched[0] if unmatched else -1)
+    return grad.sum(ones_in(shape), keepdims=True)
+
+
+@wrong("unbroadcast", "averages the copies")
+def _(grad, shape):
+    grad = grad.mean(tuple(range(grad.ndim - len(shape))))
+    return grad.mean(ones_in(shape), keepdims=True)
+
+
+@wrong("unbroadcast", "keeps one copy")
+def _(grad, shape):
+    return grad[(0,) * (grad.ndim - len(shape)) + tuple(map(slice, shape))]
+
+
+@wrong("unbroadcast", "drops an axis of size 1")
+def _(grad, shape):
+    return without_added_axes(grad, shape).sum(ones_in(shape))
+
+
+@wrong("unbroadcast", "fails on an empty axis")
+def _(grad, shape):
+    grad = without_added_axes(grad, shape)
+    return grad.sum(tuple(np.flatnonzero(np.greater(grad.shape, shape))), keepdims=True)
+
+
+@wrong("unbroadcast", "undoes only one added axis")
+def _(grad, shape):
+    if grad.ndim > len(shape):
+        grad = grad.sum(0)
+    return grad.sum(ones_in(shape), keepdims=True)
+
+
+@wrong("unbroadcast", "undoes only one stretched axis")
+def _(grad, shape):
+    grad = without_added_axes(grad, shape)
+    for axis, size in enumerate(shape):
+        if grad.shape[axis] != size:
+            return grad.sum(axis, keepdims=True)
+    return grad
+
+
+@wrong("unbroadcast", "leaves the added axes")
+def _(grad, shape):
+    return grad.sum(ones_in(shape), keepdims=True)
+
+
+@wrong("unbroadcast", "leaves the stretched axes")
+def _(grad, shape):
+    return without_added_axes(grad, shape)
+
+
+def op(value, gradients):
+    """An op from `value(a, b)` and `gradients(grad, a, b)`, both on arrays."""
+
+    class Op(Function):
+        @staticmethod
+        def forward(ctx, a, b):
+            ctx.arrays = a.data, b.data
+            return Tensor(value(*ctx.arrays))
+
+        @staticmethod
+        def backward(ctx, grad):
+            return [Tensor(gradient) for gradient in gradients(grad.data, *ctx.arrays)]
+
+    return Op
+
+
+def summed_last(slopes):
+    def gradients(grad, a, b):
+        slope_a, slope_b = slopes(a, b)
+        return unbroadcast(grad * slope_a, a.shape), unbroadcast(grad * slope_b, b.shape)
+
+    return gradients
+
+
+def summed_first(slopes):
+    def gradients(grad, a, b):
+        slope_a, slope_b = slopes(a, b)
+        return unbroadcast(grad, a.shape) * slope_a, unbroadcast(grad, b.shape) * slope_b
+
+    return gradients
+
+
+def never_summed(slopes):
+    return lambda grad, a, b: [grad * slope for slope in slopes(a, b)]
+
+
+OPERATORS = {
+    "Add": (np.add, lambda a, b: (1, 1)),
+    "Sub": (np.subtract, lambda a, b: (1, -1)),
+    "Mul": (np.multiply, lambda a, b: (b, a)),
+    "Div": (np.divide, lambda a, b: (b**-1, -(a / b) / b)),
+}
+for name, (value, slopes) in OPERATORS.items():
+    right(name)(op(value, summed_last(slopes)))
+    wrong(name, "no unbroadcast")(op(value, never_summed(slopes)))
+    if name in ("Mul", "Div"):
+        wrong(name, "unbroadcasts too early")(op(value, summed_first(slopes)))
+
+for name, mistake, slopes in [
+    ("Add", "shares the gradient out", lambda a, b: (0.5, 0.5)),
+    ("Sub", "no minus for b", lambda a, b: (1, 1)),
+    ("Sub", "the wrong sign", lambda a, b: (-1, 1)),
+    ("Mul", "each input times itself", lambda a, b: (a, b)),
+    ("Mul", "divides by a", lambda a, b: (a * b / a, a * b / b)),
+    ("Div", "no minus for b", lambda a, b: (1 / b, a / b**2)),
+    ("Div", "a missing square", lambda a, b: (1 / b, -a / b)),
+    ("Div", "a missing numerator", lambda a, b: (1 / b, -1 / b**2)),
+    ("Div", "divides by a", lambda a, b: (a / b / a, -a / b / b)),
+]:
+    wrong(name, mistake)(op(OPERATORS[name][0], summed_last(slopes)))
+
+wrong("Add", "no unbroadcast")(op(np.add, lambda grad, a, b: (grad, unbroadcast(grad, b.shape))))
+wrong("Add", "the other input's shape")(
+    op(np.add, lambda grad, a, b: (unbroadcast(grad, b.shape), unbroadcast(grad, a.shape)))
+)
+
+
+def matrix_gradients(grad, a, b):
+    return unbroadcast(grad @ b.mT, a.shape), unbroadcast(a.mT @ grad, b.shape)
+
+
+def with_vectors(gradients):
+    def widened(grad, a, b):
+        rows, columns = np.atleast_2d(a), b.reshape(-1, 1) if b.ndim == 1 else b
+        grad_a, grad_b = gradients(grad.reshape((rows @ columns).shape), rows, columns)
+        return grad_a[0] if a.ndim == 1 else grad_a, grad_b[..., 0] if b.ndim == 1 else grad_b
+
+    return widened
+
+
+right("MatMul")(op(np.matmul, with_vectors(matrix_gradients)))
+wrong("MatMul", "np.dot in place of @")(op(np.dot, with_vectors(matrix_gradients)))
+wrong("MatMul", "multiplies entry by entry")(op(np.multiply, matrix_gradients))
+for mistake, gradients in {
+    "2-D only": lambda grad, a, b: (grad @ b.T, a.T @ grad),
+    "a missing transpose": lambda grad, a, b: (grad @ b, a @ grad),
+    "the factors in the wrong order": lambda grad, a, b: (grad @ b.T, grad @ a.T),
+    "fails on vectors": matrix_gradients,
+    "fails on stacks": with_vectors(lambda grad, a, b: (grad @ b.T, a.T @ grad)),
+    "no unbroadcast": with_vectors(lambda grad, a, b: (grad @ b.mT, a.mT @ grad)),
+}.items():
+    wrong("MatMul", mistake)(op(np.matmul, gradients))
+
+
+def sum_with(spread, value=np.sum):
+    """A Sum whose backward is `spread(grad, shape, axis, keepdims)`."""
+
+    class Sum(Function):
+        @staticmethod
+        def forward(ctx, a, axis, keepdims):
+            ctx.arguments = a.shape, axis, keepdims
+            return Tensor(value(a.data, axis, keepdims=keepdims))
+
+        @staticmethod
+        def backward(ctx, grad):
+            return Tensor(spread(grad.data, *ctx.arguments)), None, None
+
+    return Sum
+
+
+def restored(grad, shape, axis, keepdims):
+    return grad.reshape(np.zeros(shape).sum(axis, keepdims=True).shape)
+
+
+def spread(grad, shape, axis, keepdims):
+    return np.ones(shape) * restored(grad, shape, axis, keepdims)
+
+
+def expanding_if(condition):
+    def spread(grad, shape, axis, keepdims):
+        return np.ones(shape) * (np.expand_dims(grad, axis) if condition(axis, keepdims) else grad)
+
+    return spread
+
+
+def setting_sizes_to_one(is_summed):
+    def spread(grad, shape, axis, keepdims):
+        kept = [
+            1 if axis is None or is_summed(i, axis, len(shape)) else n for i, n in enumerate(shape)
+        ]
+        return np.ones(shape) * grad.reshape(kept)
+
+    return spread
+
+
+right("Sum")(sum_with(spread))
+wrong("Sum", "ignores keepdims")(sum_with(spread, lambda a, axis, keepdims: a.sum(axis)))
+for mistake, backward in {
+    "backward loses the axis": expanding_if(lambda axis, keepdims: False),
+    "ignores keepdims": expanding_if(lambda axis, keepdims: axis is not None),
+    "fails on axis None": expanding_if(lambda axis, keepdims: not keepdims),
+    "the gradient not copied out": restored,
+    "averages": lambda grad, shape, *rest: spread(grad, shape, *rest) * grad.size / np.prod(shape),
+    "fails on a negative axis": setting_sizes_to_one(lambda i, axis, n: i in np.atleast_1d(axis)),
+    "fails on a tuple of axes": setting_sizes_to_one(lambda i, axis, n: i == axis % n),
+}.items():
+    wrong("Sum", mistake)(sum_with(backward))
+wrong("Sum", "takes axis 0 for None")(
+    sum_with(spread, lambda a, axis, keepdims: a.sum(axis or None, keepdims=keepdims))
+)
