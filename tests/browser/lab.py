@@ -46,7 +46,7 @@ _SERVER_OPTIONS = [
     "--LabApp.extension_manager=readonly",
     "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
 ]
-_PANEL = "window.jupyterapp?.shell.currentWidget"
+_PANEL = "jupyterapp.shell.currentWidget"
 
 
 def find_chromium():
@@ -160,6 +160,15 @@ class Lab:
         self.page.wait_for_function(
             f"() => {_PANEL}?.sessionContext?.session?.kernel?.status === 'idle'"
         )
+
+
+def lit(picture):
+    """The labels of the cells that are lit up within a locator."""
+    return picture.locator(".mt-cell").evaluate_all(
+        """cells => cells
+            .filter(cell => getComputedStyle(cell.firstChild).strokeWidth === '2px')
+            .map(cell => cell.textContent)"""
+    )
 
 
 @contextmanager
