@@ -1,0 +1,280 @@
+# %% [markdown]
+# # Concatenating and splitting
+#
+# Networks join tensors and cut them apart all the time: two directions of an RNN side by side, one
+# wide product cut into three gates, a batch cut into time steps. No number changes on the way.
+# Entries only move, and each gradient has to find its way back:
+#
+# ```
+#     forward     a = [1, 2]     b = [3]      ->    y = [1, 2, 3]
+#     backward    a.grad = [p, q]   b.grad = [r]    <-    y.grad = [p, q, r]
+# ```
+#
+# So the backward of joining is cutting, and the backward of cutting is joining. You will write
+# those two ops, `Cat` and `Split`, and then `cat`, `split`, `chunk` and `stack` on top of them. It
+# takes about 75 minutes.
+
+# %% tags=["setup"]
+from collections.abc import Sequence
+
+import numpy as np
+
+from mytorch_lite import Tensor
+from mytorch_lite.autograd_engine import ContextManager, Function
+from mytorch_lite.checks import check, trying
+from mytorch_lite.ops.shapes import unsqueeze
+from mytorch_lite.validation import (
+    require_integer,
+    require_joinable,
+    require_sizes,
+    require_splittable,
+    require_stackable,
+    require_tensors,
+)
+from mytorch_lite.widgets import concat_explorer
+
+# %% [markdown]
+# ## Gradients go back the way that values came
+#
+# Tensors are joined along one axis, `dim`. Their sizes may differ along it, and must agree along
+# every other. A negative `dim` counts from the end. Hover over an entry to follow it both ways.
+#
+# **Predict, then try:** with sizes `1, 3, 2` on dim 1, which columns of `y.grad` does `b` get?
+
+# %% tags=["picture"]
+concat_explorer()
+
+# %% [markdown]
+# Here is one round trip in NumPy. `np.split` does not take sizes. It takes the positions at which
+# to cut, and three pieces need two of them.
+
+# %%
+y = np.concatenate([[10], [20, 21, 22], [30, 31]])
+y_grad = np.array([0.1, 0.2, 0.3, 0.4, 0.5, 0.6])
+np.split(y_grad, [1, 4])  # sizes 1, 3 and 2
+
+# %% [markdown]
+# `Cat` takes any number of tensors, so `dim` comes first and each tensor is an argument of its
+# own. As always, `backward` returns one entry for each argument of `forward`, in one flat tuple:
+# for `Cat.forward(ctx, 0, a, b)` that is `None`, `a`'s gradient and `b`'s.
+
+# %% exercise="Cat"
+
+# %% check="Cat" part="forward" points=1
+
+# %% check="Cat" part="backward" points=3
+
+# %% [markdown]
+# <details><summary>A nudge</summary>
+#
+# `backward` sees only one big gradient. What must it know about the inputs to cut that up? It does
+# not need their values.
+#
+# </details>
+# <details><summary>A plan</summary>
+#
+# In `forward`, keep `dim` and each tensor's size along it on `ctx`, and join the arrays. In
+# `backward`, turn the sizes into cut positions with a running total, leaving out the last. Cut the
+# gradient there along `dim`, wrap each piece in a Tensor, and return them after a `None`.
+#
+# </details>
+#
+# ## One argument for each tensor
+#
+# Users would rather write `cat([a, b], dim=1)`. But the engine of lesson 03 finds a node's inputs
+# by looking for Tensors among the arguments of `apply`. It does not look inside a list or a tuple,
+# and a tensor that it does not see gets no gradient. `cat` is the adapter between the two.
+#
+# From here on, build on your own definitions by name, as in `Cat.apply(...)`. Their backward comes
+# with them, so these functions need none of their own.
+
+# %% exercise="cat"
+
+# %% check="cat" points=1
+
+# %% [markdown]
+# <details><summary>A nudge</summary>
+#
+# How do you call a function with the items of a list as separate arguments?
+#
+# </details>
+# <details><summary>A plan</summary>
+#
+# Apply your `Cat` to `dim` and to the tensors, spread with a star. That treats lists and tuples
+# alike. Stay away from `.data`: what is computed on it is outside the graph.
+#
+# </details>
+#
+# A tensor may be joined to itself. `Cat` then returns two gradients for it, and the engine adds
+# them. **Predict** `a.grad` before you run this.
+
+# %%
+with trying():
+    a = Tensor([1.0, 2.0], requires_grad=True)
+    cat([a, a]).backward(Tensor([1.0, 2.0, 30.0, 40.0]))
+    print(a.grad)
+
+# %% [markdown]
+# ## An op with several outputs
+#
+# `Split` is `Cat` in a mirror: one tensor in, several out. Its `forward` returns a tuple of
+# Tensors. The engine makes one node for them all, waits until each has its gradient, and then
+# calls `backward` once, with one gradient for each piece. A piece that the loss never used
+# arrives as zeros, so you need no special case.
+#
+# **Predict, then try:** set the explorer above to `split`. What will its two panels look like,
+# compared with `cat`?
+
+# %% exercise="Split"
+
+# %% check="Split" part="forward" points=2
+
+# %% check="Split" part="backward" points=2
+
+# %% [markdown]
+# <details><summary>A nudge</summary>
+#
+# You have written both halves already, in the other order. Inside an op, work on `.data`.
+#
+# </details>
+# <details><summary>A plan</summary>
+#
+# `forward` keeps `dim`, turns the sizes into cut positions, and returns the pieces as a tuple of
+# Tensors. `backward` joins the gradients' arrays along `dim`. It returns three entries, since
+# `forward` has three arguments.
+#
+# </details>
+#
+# Only the middle piece is used here. The zeros on both sides of its gradient are the other two.
+
+# %%
+with trying():
+    x = Tensor(np.arange(6.0), requires_grad=True)
+    first, middle, last = Split.apply(x, [1, 3, 2], 0)
+    (10 * middle).sum().backward()
+    print(x.grad)
+
+# %% [markdown]
+# ## By size, or by count
+#
+# Listing every size is tedious, so two functions work the sizes out. Each takes one number, and
+# they mean different things by it. For an axis of length 7:
+#
+# | call | the number is | sizes |
+# |---|---|---|
+# | `split(x, 3)` | the size of each piece | 3, 3, 1 |
+# | `split(x, 2)` | | 2, 2, 2, 1 |
+# | `chunk(x, 2)` | the most pieces that there may be | 4, 3 |
+#
+# In both, only the last piece may be smaller. `split` also accepts the sizes themselves. Take care
+# with habits from NumPy, where `np.split(x, 3)` means three pieces.
+
+# %% exercise="split"
+
+# %% check="split" points=2
+
+# %% [markdown]
+# <details><summary>A nudge</summary>
+#
+# Work out by hand the sizes for a length of 7 and of 6, with size 3, and for a length of 2 with
+# size 5. Which two numbers decide them?
+#
+# </details>
+# <details><summary>A plan</summary>
+#
+# If you were given one number, divide the length along `dim` by it. The quotient counts the full
+# pieces, and the remainder, if there is one, is the last. A length of 0 is a case of its own. Hand
+# the sizes, given or worked out, to your `Split`.
+#
+# </details>
+#
+# `chunk` picks the smallest size that needs no more than `chunks` pieces, and splits by it. For a
+# length $n$ that size is $\lceil n / \text{chunks} \rceil$.
+#
+# **Predict:** which sizes do 5 rows in 4 chunks have? How many pieces is that?
+
+# %% exercise="chunk"
+
+# %% check="chunk" points=1
+
+# %% [markdown]
+# <details><summary>A nudge</summary>
+#
+# Your `split` already deals with the last piece. All that it needs is the size.
+#
+# </details>
+# <details><summary>A plan</summary>
+#
+# Divide the length along `dim` by `chunks`, round up to an integer, and split along the same `dim`.
+# For a length of 0, list the sizes yourself.
+#
+# </details>
+
+# %%
+with trying():
+    for chunks in range(1, 6):
+        sizes = [piece.shape[0] for piece in chunk(Tensor(np.arange(5.0)), chunks)]
+        print(f"5 rows in {chunks} chunks: {sizes}")
+
+# %% [markdown]
+# Asked for four pieces, `chunk` gave three, and so does torch's. Code such as
+# `a, b, c, d = chunk(x, 4)` is safe only when 4 divides the length. The next lesson cuts a batch
+# into an exact number of parts, and needs another rule.
+#
+# ## Joining along a new axis
+#
+# `cat` makes an axis longer. `stack` makes a new one, and its `dim` says where that axis stands in
+# the *result*. For two tensors of shape (3, 4):
+#
+# | `dim` | `cat` gives | `stack` gives |
+# |---|---|---|
+# | 0 | (6, 4) | (2, 3, 4) |
+# | 1 | (3, 8) | (3, 2, 4) |
+# | -1 | (3, 8) | (3, 4, 2) |
+#
+# It needs no new op. The set-up cell has imported `unsqueeze`, from the last lesson.
+
+# %% exercise="stack"
+
+# %% check="stack" points=2
+
+# %% [markdown]
+# <details><summary>A nudge</summary>
+#
+# Which shape would two tensors need for `cat` on dim 1 to give (3, 2, 4)?
+#
+# </details>
+# <details><summary>A plan</summary>
+#
+# Give each tensor a new axis of size 1 at `dim`, and join them along it with your `cat`. Both
+# steps count a negative `dim` from the end of the result, so it needs no adjusting.
+#
+# </details>
+#
+# ## The same in torch
+#
+# The four functions have the same names and arguments there. All the pieces of a split share one
+# node, as yours do.
+
+# %%
+import torch
+
+x = torch.arange(5.0, requires_grad=True)
+pieces = torch.chunk(x, 4)
+print(*pieces, sep="\n")
+
+torch.cat(pieces[::-1]).backward(torch.tensor([10.0, 20.0, 30.0, 40.0, 50.0]))
+print("x.grad:", x.grad)
+
+# %% [markdown]
+# ## A question
+#
+# There are two ways to take the $T$ rows of a matrix `x` apart: `split(x, 1)`, or `x[t : t + 1]`
+# for each `t`, with the `Slice` of the last lesson. Values and gradients come out the same. How
+# does the work of the backward pass grow with $T$ in each, and why?
+
+# %% [markdown] question="split_or_slice" points=2
+# With `split` it grows as $T$, and with slices as $T^2$. Each slice is a node of its own that knows
+# nothing of the others. Its backward makes an array of zeros as large as all of `x` and fills in
+# one row, and the engine then adds up $T$ such arrays of $T$ rows. `Split` is a single node that
+# gets all the pieces' gradients at once and joins them, so it writes each row once.

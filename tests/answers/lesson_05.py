@@ -1,0 +1,286 @@
+"""Wrong answers to lesson 05, and right ones in other styles."""
+
+import math
+
+import numpy as np
+
+from mytorch_lite import Tensor
+from tests.answers.masters import model_answers
+from tests.answers.registry import equivalent, right, wrong
+
+model = model_answers("05_concat_and_split")
+Cat, cat, Split, split = model.Cat, model.cat, model.Split, model.split
+
+
+def cat_that_cuts(cut):
+    """A Cat whose backward returns `cut(grad, sizes, dim)`."""
+
+    class Answer(Cat):
+        @staticmethod
+        def forward(ctx, dim, *tensors):
+            ctx.dim, ctx.sizes = dim, [tensor.shape[dim] for tensor in tensors]
+            return Tensor(np.concatenate([tensor.data for tensor in tensors], axis=dim))
+
+        @staticmethod
+        def backward(ctx, grad):
+            return None, *map(Tensor, cut(grad.data, ctx.sizes, ctx.dim))
+
+    return Answer
+
+
+def split_that_cuts(cut):
+    """A Split whose forward returns `cut(array, sizes, dim)`."""
+
+    class Answer(Split):
+        @staticmethod
+        def forward(ctx, a, sizes, dim):
+            ctx.dim = dim
+            return tuple(map(Tensor, cut(a.data, sizes, dim)))
+
+        @staticmethod
+        def backward(ctx, *grads):
+            return Tensor(np.concatenate([grad.data for grad in grads], ctx.dim)), None, None
+
+    return Answer
+
+
+def by_taking(array, sizes, dim):
+    ends = np.cumsum(sizes)
+    return [array.take(range(end - n, end), dim) for n, end in zip(sizes, ends, strict=True)]
+
+
+def by_counting_colons(array, sizes, dim):
+    start = 0
+    for size in sizes:
+        yield array[(slice(None),) * dim + (slice(start, start + size),)]
+        start += size
+
+
+right("Cat")(cat_that_cuts(by_taking))
+right("Split")(split_that_cuts(by_taking))
+
+for mistake, cut in [
+    ("mishandles a negative dim", by_counting_colons),
+    ("ignores dim", lambda x, sizes, dim: np.split(x, np.cumsum(sizes)[:-1])),
+    ("sizes where cut points belong", lambda x, sizes, dim: np.split(x, sizes[:-1], dim)),
+    ("starts every piece at 0", lambda x, sizes, dim: [x.take(range(n), dim) for n in sizes]),
+]:
+    wrong("Cat", mistake)(cat_that_cuts(cut))
+    wrong("Split", mistake)(split_that_cuts(cut))
+
+for mistake, cut in [
+    ("pieces of the gradient in the wrong order", lambda *args: by_taking(*args)[::-1]),
+    ("pieces of the gradient in the wrong order", lambda x, n, d: by_taking(x, n[::-1], d)[::-1]),
+    ("pieces of the gradient in the wrong order", lambda x, n, d: by_taking(x, n[::-1], d)),
+    ("gives every piece the whole gradient", lambda x, sizes, dim: [x for _ in sizes]),
+    ("cuts into equal pieces", lambda x, sizes, dim: np.split(x, len(sizes), dim)),
+    ("cuts into equal pieces", lambda x, sizes, dim: np.array_split(x, len(sizes), dim)),
+    ("not one gradient for each argument", lambda x, n, dim: np.split(x, np.cumsum(n), dim)),
+    ("forgets the chain rule", lambda x, sizes, dim: by_taking(np.ones_like(x), sizes, dim)),
+]:
+    wrong("Cat", mistake)(cat_that_cuts(cut))
+
+for mistake, cut in [
+    ("one piece too many", lambda x, sizes, dim: np.split(x, np.cumsum(sizes), dim)),
+    ("sizes where cut points belong", lambda x, sizes, dim: np.split(x, sizes, dim)),
+]:
+    wrong("Split", mistake)(split_that_cuts(cut))
+
+
+@wrong("Cat", "adds a new axis")
+class _(Cat):
+    @staticmethod
+    def forward(ctx, dim, *tensors):
+        return Tensor(np.stack([tensor.data for tensor in tensors], axis=dim))
+
+
+@wrong("Cat", "gradients left in a list")
+class _(Cat):
+    @staticmethod
+    def backward(ctx, grad):
+        return None, list(Cat.backward(ctx, grad)[1:])
+
+
+@wrong("Cat", "not one gradient for each argument")
+class _(Cat):
+    @staticmethod
+    def backward(ctx, grad):
+        return Cat.backward(ctx, grad)[1:]
+
+
+@wrong("Split", "pieces of the gradient in the wrong order")
+class _(Split):
+    @staticmethod
+    def backward(ctx, *grads):
+        return Split.backward(ctx, *reversed(grads))
+
+
+@wrong("Split", "adds the pieces' gradients")
+class _(Split):
+    @staticmethod
+    def backward(ctx, *grads):
+        return Tensor(sum(grad.data for grad in grads)), None, None
+
+
+@wrong("Split", "uses an op inside an op")
+class _(Split):
+    @staticmethod
+    def forward(ctx, a, sizes, dim):
+        return a.split(sizes, dim)
+
+
+@wrong("cat", "mishandles a tuple of tensors")
+def _(tensors, dim=0):
+    if isinstance(tensors, list):
+        return Cat.apply(dim, *tensors)
+    return Tensor(np.concatenate([tensor.data for tensor in tensors], dim))
+
+
+@wrong("cat", "mishandles a tuple of tensors")
+def _(tensors, dim=0):
+    arguments = [dim] + tensors  # noqa: RUF005
+    return Cat.apply(*arguments)
+
+
+@wrong("cat", "passes the tensors as one argument")
+def _(tensors, dim=0):
+    return Cat.apply(dim, tensors)
+
+
+@wrong("cat", "passes dim last")
+def _(tensors, dim=0):
+    return Cat.apply(*tensors, dim)
+
+
+@wrong("cat", "leaves the graph through .data")
+def _(tensors, dim=0):
+    return Tensor(np.concatenate([tensor.data for tensor in tensors], dim))
+
+
+@wrong("cat", "ignores dim")
+def _(tensors, dim=0):
+    return Cat.apply(0, *tensors)
+
+
+@right("cat")
+def _(tensors, dim=0):
+    joined, *rest = tensors
+    for tensor in rest:
+        joined = Cat.apply(dim, joined, tensor)
+    return joined
+
+
+def split_with(sizes_of):
+    def answer(a, sizes, dim=0):
+        if np.ndim(sizes) == 0:
+            sizes = sizes_of(a.shape[dim], sizes) if a.shape[dim] else [0]
+        return Split.apply(a, sizes, dim)
+
+    return answer
+
+
+right("split")(split_with(lambda n, size: np.diff([*range(0, n, size), n])))
+wrong("split", "an empty last piece")(split_with(lambda n, size: [size] * (n // size) + [n % size]))
+wrong("split", "drops the remainder")(split_with(lambda n, size: [size] * (n // size)))
+wrong("split", "a full last piece")(split_with(lambda n, size: [size for _ in range(0, n, size)]))
+wrong("split", "takes the size for a count")(
+    split_with(lambda n, size: [len(part) for part in np.array_split(range(n), size)])
+)
+
+
+@wrong("split", "takes only a list of sizes")
+def _(a, sizes, dim=0):
+    if isinstance(sizes, list):
+        return Split.apply(a, sizes, dim)
+    return split(a, int(sizes), dim)
+
+
+@wrong("split", "takes only a Python int")
+def _(a, sizes, dim=0):
+    return split(a, sizes, dim) if isinstance(sizes, int) else Split.apply(a, sizes, dim)
+
+
+@wrong("split", "mishandles an empty dim")
+def _(a, sizes, dim=0):
+    if np.ndim(sizes) == 0:
+        full, rest = divmod(a.shape[dim], int(sizes))
+        sizes = [sizes] * full + [rest] * (rest > 0)
+    return Split.apply(a, sizes, dim)
+
+
+@wrong("split", "ignores dim")
+def _(a, sizes, dim=0):
+    return split(a, sizes)
+
+
+@wrong("chunk", "rounds the size down")
+def _(a, chunks, dim=0):
+    return split(a, a.shape[dim] // chunks, dim)
+
+
+@wrong("chunk", "adds 1 to round up")
+def _(a, chunks, dim=0):
+    return split(a, a.shape[dim] // chunks + 1, dim)
+
+
+@wrong("chunk", "takes the count for a size")
+def _(a, chunks, dim=0):
+    return split(a, chunks, dim)
+
+
+@wrong("chunk", "evens out the pieces")
+def _(a, chunks, dim=0):
+    return split(a, [len(part) for part in np.array_split(range(a.shape[dim]), chunks)], dim)
+
+
+@wrong("chunk", "ignores dim")
+def _(a, chunks, dim=0):
+    return split(a, math.ceil(a.shape[0] / chunks), dim)
+
+
+@wrong("chunk", "mishandles an empty dim")
+def _(a, chunks, dim=0):
+    return split(a, math.ceil(a.shape[dim] / chunks), dim)
+
+
+@right("chunk")
+def _(a, chunks, dim=0):
+    size = 1
+    while size * chunks < a.shape[dim]:
+        size += 1
+    return list(split(a, size if a.shape[dim] else [0] * chunks, dim))
+
+
+@wrong("stack", "adds no new axis")
+def _(tensors, dim=0):
+    return cat(tensors, dim)
+
+
+@wrong("stack", "mishandles a negative dim")
+def _(tensors, dim=0):
+    shape = list(tensors[0].shape)
+    shape.insert(dim, 1)
+    return cat([tensor.reshape(shape) for tensor in tensors], dim)
+
+
+@wrong("stack", "ignores dim")
+def _(tensors, dim=0):
+    return cat([tensor[None] for tensor in tensors], dim)
+
+
+@wrong("stack", "leaves the graph through .data")
+def _(tensors, dim=0):
+    return Tensor(np.stack([tensor.data for tensor in tensors], dim))
+
+
+@right("stack")
+def _(tensors, dim=0):
+    index = (slice(None),) * (dim % (tensors[0].ndim + 1)) + (None,)
+    return Cat.apply(dim, *(tensor[index] for tensor in tensors))
+
+
+equivalent(
+    "min takes its arguments in any order",
+    "split: sizes = [min(total - start, size) for start in range(0, total, size)] "
+    "if total else [0]",
+)
