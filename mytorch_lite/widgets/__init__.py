@@ -4,6 +4,8 @@ from mytorch_lite.widgets.broadcast import broadcast_explorer
 from mytorch_lite.widgets.concat import concat_explorer
 from mytorch_lite.widgets.derivative import derivative_explorer
 from mytorch_lite.widgets.graph import graph_explorer
+from mytorch_lite.widgets.indexing import index_explorer
+from mytorch_lite.widgets.means import mean_explorer
 from mytorch_lite.widgets.sequences.packing import packing_explorer
 from mytorch_lite.widgets.sequences.padding import padding_explorer
 from mytorch_lite.widgets.sequences.recurrent import recurrent_explorer
@@ -15,6 +17,8 @@ __all__ = [
     "concat_explorer",
     "derivative_explorer",
     "graph_explorer",
+    "index_explorer",
+    "mean_explorer",
     "packing_explorer",
     "padding_explorer",
     "recurrent_explorer",
