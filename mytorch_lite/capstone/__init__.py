@@ -1,0 +1,24 @@
+"""What lesson 11 is given: the words, a training loop and pictures. None of it is an answer.
+
+words       the data, and letters as tokens
+training    the loop around the learner's three answers
+curves      what `train` shows while it runs
+explorer    the prediction for any word
+frameworks  moves answers onto the learner's own `my_mytorch`
+in_torch    the same first steps in torch
+"""
+
+from mytorch_lite.capstone.explorer import stress_explorer
+from mytorch_lite.capstone.in_torch import first_losses
+from mytorch_lite.capstone.training import train
+from mytorch_lite.capstone.words import STRESSES, encode, load_words, pad_words
+
+__all__ = [
+    "STRESSES",
+    "encode",
+    "first_losses",
+    "load_words",
+    "pad_words",
+    "stress_explorer",
+    "train",
+]
