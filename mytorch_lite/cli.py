@@ -6,20 +6,60 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from mytorch_lite.common.errors import UserError
+from mytorch_lite.course.folder import learner_folder
 
 Command = Callable[[argparse.Namespace], int | None]
 
 
 def start(args: argparse.Namespace) -> None:
     """Write your notebooks, never over your work, and open JupyterLab on them."""
-    from mytorch_lite.course.folder import learner_folder
     from mytorch_lite.course.start import open_lab, write_notebooks
 
-    folder = args.dir or learner_folder()
-    added = write_notebooks(folder)
-    print(f"Your notebooks are in {folder.resolve()}. New: {len(added) or 'none'}.", flush=True)
+    added = write_notebooks(args.dir)
+    print(f"Your notebooks are in {args.dir.resolve()}. New: {len(added) or 'none'}.", flush=True)
     if not args.no_lab:
-        open_lab(folder)
+        open_lab(args.dir)
+
+
+def progress(args: argparse.Namespace) -> int:
+    """Run the answers in your saved notebooks, and show which pass."""
+    from mytorch_lite.course.progress import progress
+    from mytorch_lite.course.progress_view import as_text
+
+    results = progress(args.dir)
+    print(as_text(results))
+    return 0 if all(result.passes for result in results) else 1
+
+
+def save(args: argparse.Namespace) -> None:
+    """Put all your work in one zip, in this folder."""
+    from mytorch_lite.course.archive import save
+
+    print(f"Saved your work in {save(args.dir, Path()).resolve()}")
+
+
+def restore(args: argparse.Namespace) -> None:
+    """Bring back the work in a zip from `save`, never over newer work."""
+    from mytorch_lite.course.archive import restore
+
+    print("\n".join(restore(args.file, args.dir)))
+    print(f"Your notebooks are in {args.dir.resolve()}.")
+
+
+def export(args: argparse.Namespace) -> None:
+    """Write the package my_mytorch from your passing answers."""
+    from mytorch_lite.course.export import export
+
+    print(export(args.dir, args.out or args.dir))
+
+
+def handout(args: argparse.Namespace) -> None:
+    """Write the package that a class installs, without the answers that are still due."""
+    from mytorch_lite.course.handout import write_handout
+
+    lesson = write_handout(args.lesson, args.out)
+    print(f"Wrote {args.out}, with no answer for {lesson} or later.")
+    print(f'To install it: pip install "{args.out.resolve()}"')
 
 
 def build(args: argparse.Namespace) -> None:
@@ -36,6 +76,30 @@ def build(args: argparse.Namespace) -> None:
     print("The masters are up to date.")
 
 
+def init(args: argparse.Namespace) -> None:
+    """Make an nbgrader course of your own, with its own seed for the hidden tests."""
+    from mytorch_lite.grading.new_course import new_course
+
+    course = new_course(args.dir)
+    print(f"Your course is in {course.root}. Keep it from students: it holds the answers.")
+    print("To prepare a lesson, run there: nbgrader generate_assignment 01_tensor_ops")
+
+
+def grade(args: argparse.Namespace) -> int:
+    """Grade an assignment as `nbgrader autograde` does, in parallel on warm kernels."""
+    from mytorch_lite.grading.grade import grade
+
+    return 0 if grade(Path.cwd(), args.assignment, args.force, args.jobs) else 1
+
+
+def report(args: argparse.Namespace) -> None:
+    """Write the class's results and commonest mistakes, as HTML and CSV."""
+    from mytorch_lite.grading.report import write_report
+
+    for path in write_report(Path.cwd(), args.assignment):
+        print(f"Wrote {path}")
+
+
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="mytorch-lite", description="Learn autograd and packed sequences by building them."
@@ -49,17 +113,47 @@ def make_parser() -> argparse.ArgumentParser:
 
     def add_folder(command: argparse.ArgumentParser) -> None:
         about = "your notebooks' folder (default: this one if it holds them, else my_notebooks)"
-        command.add_argument("dir", nargs="?", type=Path, metavar="DIR", help=about)
+        default = learner_folder()
+        command.add_argument(
+            "dir", nargs="?", type=Path, default=default, metavar="DIR", help=about
+        )
 
     command = add(start)
     add_folder(command)
     command.add_argument("--no-lab", action="store_true", help="only write the notebooks")
+
+    add_folder(add(progress))
+    add_folder(add(save))
+
+    command = add(restore)
+    command.add_argument("file", type=Path, metavar="FILE")
+    add_folder(command)
+
+    command = add(export)
+    add_folder(command)
+    command.add_argument("--out", type=Path, help="the folder to put my_mytorch in (default: DIR)")
+
+    command = add(handout)
+    command.add_argument("--lesson", required=True, metavar="NN", help="the lesson that is open")
+    command.add_argument("--out", required=True, type=Path, help="the folder to write")
 
     command = add(build)
     command.add_argument("names", nargs="*", metavar="NAME", help="only these lessons, such as 05")
     command.add_argument(
         "--check", action="store_true", help="write nothing, and fail if a master is out of date"
     )
+
+    add(init).add_argument("dir", type=Path, metavar="DIR", help="the new course's folder")
+
+    def add_assignment(command: argparse.ArgumentParser) -> None:
+        command.add_argument("assignment", metavar="ASSIGNMENT", help="its name, or such as 05")
+
+    command = add(grade)
+    add_assignment(command)
+    command.add_argument("--force", action="store_true", help="also what is graded already")
+    command.add_argument("--jobs", type=int, metavar="N", help="at once (default: one a core)")
+
+    add_assignment(add(report))
 
     return parser
 

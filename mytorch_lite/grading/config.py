@@ -1,0 +1,39 @@
+"""Plugs this package into nbgrader. Plug-ins are named as text, so that this loads at once."""
+
+import os
+import sysconfig
+from pathlib import Path
+
+from traitlets.config import Config
+
+
+def configure(c: Config, config_file: str, course_id: str = "mytorch_lite") -> None:
+    """Set nbgrader up for the course whose `nbgrader_config.py` is `config_file`."""
+    root = Path(config_file).resolve().parent / "notebooks"
+    c.CourseDirectory.root = str(root)
+    c.CourseDirectory.course_id = course_id
+    c.Exchange.root = str(root / "exchange")
+    (root / "exchange").mkdir(exist_ok=True)
+
+    c.GenerateAssignment.preprocessors.append("mytorch_lite.grading.release.SkipSlowCells")
+    c.Autograde.exporter_class = "mytorch_lite.grading.exporter.SubmissionExporter"
+    c.Autograde.autograde_preprocessors = [
+        "mytorch_lite.grading.execute.ExecuteLesson",
+        "nbgrader.preprocessors.IgnorePattern",
+        "nbconvert.preprocessors.ClearMetadataPreprocessor",
+        "nbgrader.preprocessors.LimitOutput",
+        "mytorch_lite.grading.scores.SaveScores",
+        "nbgrader.preprocessors.AssignLatePenalties",
+        "nbgrader.preprocessors.CheckCellMetadata",
+    ]
+    c.GenerateFeedback.preprocessors = [
+        "nbgrader.preprocessors.GetGrades",
+        "mytorch_lite.grading.feedback.PrepareFeedback",
+        "nbconvert.preprocessors.CSSHTMLHeaderPreprocessor",
+    ]
+    c.ExportApp.plugin_class = "mytorch_lite.grading.spreadsheet.SafeCsvExport"
+
+    # nbgrader runs `alembic` by name, which fails unless the environment has been activated.
+    scripts, path = sysconfig.get_path("scripts"), os.get_exec_path()
+    if scripts not in path:
+        os.environ["PATH"] = os.pathsep.join([*path, scripts])

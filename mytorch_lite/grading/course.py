@@ -1,0 +1,40 @@
+"""Opens the course that a command is run in, with its nbgrader configuration."""
+
+import logging
+from contextlib import chdir
+from pathlib import Path
+
+from nbgrader.api import Gradebook
+from nbgrader.apps import NbGrader
+from nbgrader.coursedir import CourseDirectory
+
+from mytorch_lite.common.errors import UserError
+from mytorch_lite.course.layout import Course, pick_lesson
+
+
+def open_assignment(folder: Path, wanted: str) -> CourseDirectory:
+    """nbgrader's view of the course around `folder`, with an assignment selected."""
+    root = Course.around(folder).root
+    if not (root / "nbgrader_config.py").exists():
+        raise UserError(f"{root} has no nbgrader_config.py. `mytorch-lite init DIR` writes one.")
+    app = NbGrader(log_level=logging.ERROR, raise_config_file_errors=True)
+    with chdir(root):
+        try:
+            app.initialize([])
+        except Exception as error:
+            raise UserError(f"{root / 'nbgrader_config.py'} fails: {error!r}") from error
+    course = CourseDirectory(config=app.config)
+    with open_gradebook(course) as gradebook:
+        names = [assignment.name for assignment in gradebook.assignments]
+    try:
+        course.assignment_id = wanted if wanted in names else pick_lesson(wanted, names)
+    except UserError:
+        raise UserError(
+            f"the gradebook has no assignment {wanted}; it has: {', '.join(names) or 'none'}. "
+            "`nbgrader generate_assignment NAME` adds one."
+        ) from None
+    return course
+
+
+def open_gradebook(course: CourseDirectory) -> Gradebook:
+    return Gradebook(course.db_url, course.course_id)

@@ -1,0 +1,19 @@
+"""Keeps the hidden tests out of a lesson's feedback."""
+
+from typing import Any
+
+from nbformat import NotebookNode
+from nbgrader.preprocessors import ClearHiddenTests
+
+from mytorch_lite.course.master import NEXT_LESSON_ID
+from mytorch_lite.grading.cells import is_check, is_lesson
+
+
+class PrepareFeedback(ClearHiddenTests):
+    def preprocess(self, nb: NotebookNode, resources: Any) -> Any:
+        if is_lesson(nb):
+            nb.cells = [cell for cell in nb.cells if cell.id != NEXT_LESSON_ID]  # a dead link here
+            for index, cell in enumerate(nb.cells):
+                if is_check(cell):
+                    self.preprocess_cell(cell, resources, index)
+        return nb, resources
