@@ -1,0 +1,168 @@
+"""Lesson 04: ops that pick elements, some of them never and some several times."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import torch
+
+from mytorch_lite import Tensor
+from mytorch_lite.checks.declaration import Case, Exercise, Mistake, declare
+from mytorch_lite.checks.exercises.lesson_04 import NOT_MOVED_BACK
+from mytorch_lite.checks.failure import Failure
+from mytorch_lite.checks.inputs import numbers, tensor
+
+
+def _positions(shape: tuple[int, ...], index: Any) -> np.ndarray:
+    """Where each picked element stands in the flattened input."""
+    return np.array(np.arange(np.prod(shape, dtype=int)).reshape(shape)[index])
+
+
+def _pick(a: torch.Tensor, index: Any) -> torch.Tensor:
+    # torch's own a[index] refuses some of NumPy's indices, such as a negative step.
+    return a.take(torch.from_numpy(_positions(a.shape, index)))
+
+
+def _slice_cases(rng: np.random.Generator) -> Iterator[Case]:
+    at = np.s_
+    by_shape: dict[tuple[int, ...], list[Any]] = {
+        (2,): [0, [0, 0], at[1:], [1, 0], -1],
+        (3,): [[2, -1, 0], at[::-1], at[2:1], [True, False, True], np.array([[0, 2], [2, 2]])],
+        (2, 2): [1, (1, 0), at[:, 0], at[:, [1, 1]], ([0, 1, 0], [1, 0, 1]), at[None, ..., 1:]],
+        (2, 3): [np.array([[True, False, True], [False, False, True]]), at[..., ::2], ()],
+        (3, 2): [np.array([2, 0, 2]), (np.array([[0], [2]]), np.array([[1, 1, 0]]))],
+        (2, 3, 2): [at[[1, 1], :, [0, 0]], at[0, :, [1, 0]]],
+        (5, 2): [rng.integers(-5, 5, (3, 4)), np.array([], dtype=int)],
+        (): [None, ...],
+    }
+    for shape, indices in by_shape.items():
+        yield from (Case(tensor(rng, *shape), index) for index in indices)
+    yield Case(Tensor(np.array([4, 7, 1, 2, 9])), [3, 0, 3])
+    yield Case(Tensor(numbers(rng, 5).astype("float32")), at[1:4])
+
+
+def _assigned(f: Failure) -> bool:
+    last_wins = np.zeros(f["a"].shape)
+    last_wins[f["index"]] = f.grad
+    return f.yours_is(last_wins)
+
+
+def _not_from_zeros(f: Failure) -> bool:
+    unpicked = np.delete(f.yours.ravel(), _positions(f["a"].shape, f["index"]))
+    return unpicked.any() or f.yours_is(f.expected + f["a"]) or f.yours_is(f.expected + 1)
+
+
+declare(
+    Exercise(
+        "Slice",
+        _pick,
+        _slice_cases,
+        [
+            Mistake(
+                "assigns where it should add",
+                "An element that was picked twice gets both gradients. `x[index] = g` keeps only "
+                "the last, and so does `x[index] += g`, which reads once and writes once. Use "
+                "the NumPy function that adds for every repeat.",
+                when=lambda f: f.stage == "backward" and _assigned(f),
+            ),
+            NOT_MOVED_BACK,
+            Mistake(
+                "does not start from zeros",
+                "The gradient holds only what arrived in `grad`. An element that was not picked "
+                "has no effect on the result, and gets 0.",
+                when=lambda f: (
+                    f.stage == "backward" and f.problem == "values" and _not_from_zeros(f)
+                ),
+            ),
+            Mistake(
+                "takes a list for a tuple",
+                "They are different indices: `x[[1, 0]]` picks two rows, and `x[(1, 0)]` is "
+                "`x[1, 0]`. Hand the index to NumPy as it came.",
+                only_if=lambda f: isinstance(f["index"], list),
+            ),
+        ],
+        by_hand=True,
+    )
+)
+
+
+def _gather(target: torch.Tensor, indices: Any) -> torch.Tensor:
+    steps = torch.as_tensor(indices)
+    picked = target.take_along_dim(steps.reshape(len(target), -1, 1), dim=1)
+    return picked.reshape(*steps.shape, target.shape[2])
+
+
+def _select_cases(rng: np.random.Generator) -> Iterator[Case]:
+    for shape, steps in [
+        ((2, 2, 1), [[1], [0]]),
+        ((2, 2, 1), [[1, 0], [1, 1]]),
+        ((2, 2, 1), [1, 0]),
+        ((1, 3, 2), [[2, 2]]),
+        ((2, 3, 2), [[2, 0, 2], [1, 2, 0]]),
+        ((3, 2, 2), [[0, 1], [1, 1], [1, 0]]),
+        ((2, 3, 1), [[[0, 2], [1, 1]], [[2, 1], [0, 2]]]),
+        ((3, 4, 2), rng.integers(4, size=(3, 2, 1, 2))),
+    ]:
+        yield Case(tensor(rng, *shape), np.array(steps))
+        yield Case(tensor(rng, *shape), Tensor(np.array(steps)))
+
+
+def _reads_from(owners: Callable[[np.ndarray], Any]) -> Callable[[Failure], bool]:
+    """The symptom that `owners(indices)` chose the sequence for each step."""
+    return lambda f: f.yours_is(f["target"][owners(f["indices"]), f["indices"]])
+
+
+def _offset_by_batch_size(f: Failure) -> bool:
+    batch, _, features = f["target"].shape
+    rows = (f["indices"].T + batch * np.arange(batch)).T
+    return f.yours_is(f["target"].reshape(-1, features)[rows])
+
+
+declare(
+    Exercise(
+        "batched_index_select",
+        _gather,
+        _select_cases,
+        [
+            Mistake(
+                "takes only one kind of indices",
+                "They come as a Tensor or as an ndarray. `np.asarray` turns both into an ndarray.",
+                only_if=lambda f: isinstance(f.case.args[1], Tensor),
+            ),
+            Mistake(
+                "takes only one kind of indices",
+                "They come as a Tensor or as an ndarray, whose `.data` is raw memory. "
+                "`np.asarray` turns both into an ndarray.",
+                only_if=lambda f: isinstance(f.case.args[1], np.ndarray),
+            ),
+            Mistake(
+                "picks from every sequence",
+                "A `:` on the batch axis applies all the indices to every sequence. Each step "
+                "needs the number of its own sequence beside it.",
+                when=_reads_from(lambda steps: slice(None)),
+            ),
+            Mistake(
+                "picks from the first sequence only",
+                "`indices[b]` counts steps within sequence `b`, so the index must say `b` too.",
+                when=_reads_from(lambda steps: 0),
+            ),
+            Mistake(
+                "sequence numbers on the wrong axis",
+                "Broadcasting lines shapes up from the right, so numbers of shape (B,) run along "
+                "the last axis of `indices`. They must run along the first.",
+                when=_reads_from(lambda steps: np.arange(len(steps))),
+            ),
+            Mistake(
+                "steps by B where T belongs",
+                "In the flattened batch each sequence starts T rows after the one before it.",
+                when=_offset_by_batch_size,
+            ),
+            Mistake(
+                "takes only 2-D indices",
+                "`indices` may be (B,), (B, S), (B, S, 2) and so on. Let its `ndim` decide the "
+                "shape of what you pair it with.",
+                only_if=lambda f: f["indices"].ndim != 2,
+            ),
+        ],
+    )
+)
