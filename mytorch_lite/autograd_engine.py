@@ -39,7 +39,7 @@ class Function:
         """Run `forward` and record the call in the graph."""
         ctx = ContextManager()
         result = cls.forward(ctx, *args)
-        # The graph gets Tensors of its own: forward may have saved its result, or returned an input.
+        # The graph gets its own Tensors: forward may have saved its result, or returned an input.
         if isinstance(result, Tensor) and result.data.dtype.kind == "f":
             output = Tensor(result.data)
             if recording.get():

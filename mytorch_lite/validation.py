@@ -229,7 +229,7 @@ def require_lengths(name: str, lengths: Any, enforce_sorted: bool = False) -> No
         )
     if enforce_sorted and (array[1:] > array[:-1]).any():
         raise ValueError(
-            f"with enforce_sorted=True, {name} must be sorted longest first, but got {array.tolist()}"
+            f"with enforce_sorted=True, {name} must be longest first, but got {array.tolist()}"
         )
 
 

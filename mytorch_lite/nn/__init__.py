@@ -7,7 +7,21 @@ from mytorch_lite.nn.module import Module, Parameter
 from mytorch_lite.nn.rnn import GRU, LSTM, RNN
 
 __all__ = [
-    *("Module", "Parameter", "functional", "util"),
-    *("Dropout", "Embedding", "Linear", "ReLU", "Sequential", "Sigmoid", "Tanh"),
-    *("GRU", "GRUCell", "LSTM", "LSTMCell", "RNN", "RNNCell"),
+    "GRU",
+    "LSTM",
+    "RNN",
+    "Dropout",
+    "Embedding",
+    "GRUCell",
+    "LSTMCell",
+    "Linear",
+    "Module",
+    "Parameter",
+    "RNNCell",
+    "ReLU",
+    "Sequential",
+    "Sigmoid",
+    "Tanh",
+    "functional",
+    "util",
 ]

@@ -19,7 +19,7 @@ def batch_sizes_from_lengths(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
     """Count the sequences that are still running at each time step.
 
     `lengths` is a list or ndarray of positive integers, in any order, and may have ties. The
-    result is an integer ndarray with one entry for each step of the longest: [3, 1] gives [2, 1, 1].
+    result is an integer ndarray with an entry for each step of the longest: [3, 1] gives [2, 1, 1].
     """
     require_lengths("lengths", lengths)
     steps = np.arange(max(lengths))
