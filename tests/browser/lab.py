@@ -181,6 +181,7 @@ def _server(folder, options, env):
             "IPYTHONDIR": str(home / "ipython"),
             "JUPYTER_CONFIG_DIR": str(home / "config"),
             "JUPYTER_DATA_DIR": str(home / "data"),
+            "JUPYTERLAB_SETTINGS_DIR": str(_quiet_settings(home / "settings")),
             "JUPYTER_TOKEN": token,
             **env,
             "JUPYTER_RUNTIME_DIR": str(home),
@@ -194,6 +195,14 @@ def _server(folder, options, env):
             yield _address(server, home), token
         finally:
             _stop(server)
+
+
+def _quiet_settings(folder):
+    """Declines JupyterLab's offer of news, which would cover a corner of the page."""
+    file = folder / "@jupyterlab" / "apputils-extension" / "notification.jupyterlab-settings"
+    file.parent.mkdir(parents=True)
+    file.write_text(json.dumps({"fetchNews": "false"}), encoding="utf-8")
+    return folder
 
 
 def _address(server, home):

@@ -2,6 +2,8 @@
 
 import pytest
 
+from mytorch_lite.nn.util import pack_sequence
+from tests.browser.lab import lit
 from tests.widgets.extremes import EXTREMES, shown
 
 FLAWS = """() => {
@@ -29,22 +31,22 @@ def page(browser):
         yield page
 
 
-def lit(picture):
-    """The labels of the cells that are ringed."""
-    return picture.locator(".mt-cell").evaluate_all(
-        """cells => cells
-            .filter(cell => getComputedStyle(cell.firstChild).strokeWidth === '2px')
-            .map(cell => cell.textContent)"""
-    )
+def flaws(page, name, *args):
+    found = []
+    for settings in [{}, *EXTREMES[name]]:
+        page.set_content(shown(name, *args, **settings))
+        found += [f"{settings}: {flaw}" for flaw in page.evaluate(FLAWS)]
+    return found
 
 
 @pytest.mark.parametrize("name", EXTREMES)
 def test_nothing_is_clipped_and_no_text_meets_other_text(page, name):
-    flaws = []
-    for settings in [{}, *EXTREMES[name]]:
-        page.set_content(shown(name, **settings))
-        flaws += [f"{settings}: {flaw}" for flaw in page.evaluate(FLAWS)]
-    assert flaws == []
+    assert flaws(page, name) == []
+
+
+@pytest.mark.parametrize("answer", [pack_sequence, lambda sequences: pack_sequence(sequences * 9)])
+def test_nor_with_a_learners_packing_beneath(page, answer):
+    assert flaws(page, "packing_explorer", answer) == []
 
 
 def test_a_picture_shrinks_to_fit_a_narrow_page(page):

@@ -3,6 +3,8 @@ import warnings
 
 import numpy as np
 import pytest
+from nbconvert import HTMLExporter
+from nbformat.v4 import new_code_cell, new_notebook, new_output
 
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.attempt import attempt
@@ -87,10 +89,12 @@ def test_bad_input_is_a_message_over_the_last_picture_until_it_is_mended(explore
     assert (message(explorer.html), texts(explorer.html)) == ("", ["4 of 7"])
 
 
-def test_an_explorer_offers_a_still_picture_beside_the_live_one(explorer):
+def test_an_explorer_is_live_in_a_notebook_and_a_still_picture_in_an_export(explorer):
     bundle = explorer._repr_mimebundle_()
     assert "application/vnd.jupyter.widget-view+json" in bundle
-    assert texts(bundle["text/html"]) == ["4 of 5"]
+    cell = new_code_cell(outputs=[new_output("display_data", bundle)])
+    export, _ = HTMLExporter(template_name="basic").from_notebook_node(new_notebook(cells=[cell]))
+    assert texts(export) == ["4 of 5"]
 
 
 def test_an_answer_is_not_heard_and_cannot_change_its_input(capsys, recwarn):

@@ -52,7 +52,7 @@ def draw(
     shapes, width, height = draw_packing(batch, step)
     table, table_height = draw_comparison(batch, comparison, width)
     both = [shapes, svg.group(table, y=height)]
-    return picture(both, width, height + table_height, describe(batch, step)) + comparison.verdict
+    return comparison.verdict + picture(both, width, height + table_height, describe(batch, step))
 
 
 def _read(lengths: str, words: str) -> Batch:

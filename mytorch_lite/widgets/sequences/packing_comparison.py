@@ -15,7 +15,7 @@ from mytorch_lite.widgets.sequences.shapes import cell_width, element_cell
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.attempt import attempt
 from mytorch_lite.widgets.toolkit.page import note
-from mytorch_lite.widgets.toolkit.theme import BAD, GOOD, INK, MUTED, WASH
+from mytorch_lite.widgets.toolkit.theme import BAD, GOOD, MUTED, WASH
 
 FEATURES = 2
 INDEX_FIELDS = ("batch_sizes", "sorted_indices", "unsorted_indices")
@@ -57,7 +57,11 @@ def compare(batch: Batch, pack_sequence: Callable[..., Any]) -> Comparison:
 def draw_comparison(batch: Batch, comparison: Comparison, width: float) -> tuple[str, float]:
     """The shapes, and their height."""
     column = (width - LEFT) / len(INDEX_FIELDS)
-    shapes = [svg.line([(0, 4), (width, 4)])]
+    legend = f"each cell is a row of {FEATURES} numbers"
+    shapes = [
+        svg.line([(0, 4.5), (width, 4.5)]),
+        svg.text(width - 24, 28, legend, anchor="end", size=12, fill=MUTED),
+    ]
     for y in (28, 136):
         shapes.append(svg.text(LEFT - 14, y + 31, "torch", anchor="end", fill=MUTED))
         shapes.append(svg.text(LEFT - 14, y + 67, "yours", anchor="end", fill=MUTED))
@@ -115,7 +119,7 @@ def _field(
     """One field's heading, torch's cells and the learner's, of which at most `most` are drawn."""
     expected, got = comparison.torchs[name], comparison.yours.get(name)
     if got is None:
-        yield svg.text(0, 0, name, code=True, font_weight=600, fill=INK)
+        yield svg.text(0, 0, name, code=True, font_weight=600)
     else:
         agrees = np.array_equal(got, expected)
         shape = "" if got.shape == expected.shape else f" shape {got.shape}"

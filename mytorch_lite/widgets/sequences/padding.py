@@ -77,8 +77,8 @@ def _padded(batch: Batch, name: str, middle: float, steps: int, batch_first: boo
 
 def _call(x: float, top: float, code: str, down: bool) -> Iterator[str]:
     yield svg.text(x, top + 16, code, anchor="middle", size=11, code=True)
-    ends = [(x, top + 30), (x, top + 64)]
-    yield svg.arrow(*ends[:: 1 if down else -1], MUTED, 2)
+    start, end = (top + 30, top + 64) if down else (top + 64, top + 30)
+    yield svg.arrow((x, start), (x, end), MUTED, 2)
 
 
 def _packed(batch: Batch, top: float) -> Iterator[str]:

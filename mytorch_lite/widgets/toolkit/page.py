@@ -22,7 +22,7 @@ _STYLE = (
     ".mt-picture [data-lit]{transition:opacity .12s .04s;outline:none}"
     ".mt-picture [data-key] rect{pointer-events:all}"
     ".mt-picture .mt-cell rect{stroke:var(--mt-ring,none);stroke-width:var(--mt-ring-width,1)}"
-    f":where(.mt-picture:has([data-key]{_POINTED_AT}) [data-lit]){{opacity:.3}}"
+    f":where(.mt-picture:has([data-key]{_POINTED_AT}) [data-lit]){{opacity:.4}}"
 )
 
 

@@ -127,7 +127,7 @@ def arrow(
     shaft = path(f"M{x0:g} {y0:g}C{controls} {x:.1f} {y:.1f}", stroke, width, **style)
     across, down = -dy * head / 2, dx * head / 2
     tip = [end, (x + across, y + down), (x - across, y - down)]
-    return shaft + line(tip, "none", **{**style, "fill": stroke})
+    return shaft + line(tip, "none", 0, **{**style, "fill": stroke})
 
 
 def _wrong_mark(x: float, y: float, width: float, height: float) -> str:
