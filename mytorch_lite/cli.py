@@ -151,7 +151,7 @@ def make_parser() -> argparse.ArgumentParser:
     command = add(grade)
     add_assignment(command)
     command.add_argument("--force", action="store_true", help="also what is graded already")
-    command.add_argument("--jobs", type=int, metavar="N", help="at once (default: one a core)")
+    command.add_argument("--jobs", type=int, metavar="N", help="at once (default: cores + 1)")
 
     add_assignment(add(report))
 

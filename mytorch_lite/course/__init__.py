@@ -1,1 +1,47 @@
-"""Builds the lessons, and looks after a learner's notebooks."""
+"""Builds the lessons, and looks after a learner's notebooks.
+
+The three functions here are for use in a notebook. They import on demand, so that a lesson's
+set-up cell stays quick.
+"""
+
+from pathlib import Path
+
+from mytorch_lite.course.folder import learner_folder
+
+__all__ = ["restore_work", "save_work", "show_progress"]
+
+
+def show_progress() -> None:
+    """Run the answers in the saved notebooks, and show which pass."""
+    from mytorch_lite.course.progress import progress
+    from mytorch_lite.course.progress_view import as_html, as_text
+
+    results = progress(learner_folder())
+    _show(as_text(results), as_html(results))
+
+
+def save_work() -> None:
+    """Put all saved work in one zip, and show a link that downloads it."""
+    from mytorch_lite.course.archive import ARCHIVE_NAME, save
+
+    archive = save(learner_folder(), Path())
+    link = f'<a href="{archive.name}" download="{ARCHIVE_NAME}">Download {ARCHIVE_NAME}</a>'
+    _show(f"Saved your work in {archive}", f"<p><b>{link}</b></p>")
+
+
+def restore_work(file: str | Path) -> None:
+    """Bring back the work in a zip from `save_work`, never over newer work."""
+    from mytorch_lite.course.archive import restore
+
+    print("\n".join(restore(Path(file), learner_folder())))
+    print("If one of these notebooks is open, choose File > Reload Notebook from Disk.")
+
+
+def _show(text: str, html: str) -> None:
+    from IPython import get_ipython
+    from IPython.display import display
+
+    if get_ipython():
+        display({"text/plain": text, "text/html": html}, raw=True)
+    else:
+        print(text)

@@ -5,19 +5,18 @@ are given to the learner. The rest of the body is the solution.
 """
 
 import ast
+import re
 from collections.abc import Callable, Iterator
 from itertools import dropwhile
-from pathlib import Path
 
 from mytorch_lite.common.errors import UserError
-from mytorch_lite.common.resources import PACKAGE
 
 Definition = ast.FunctionDef | ast.ClassDef
 
 
-def module_path(module: str, package: Path = PACKAGE) -> Path:
-    """The file of a module such as "mytorch_lite.ops.concat", in `package` or a copy of it."""
-    return package.joinpath(*module.split(".")[1:]).with_suffix(".py")
+def file_of(module: str) -> str:
+    """A module's path within the package: "ops/concat.py" for "mytorch_lite.ops.concat"."""
+    return module.partition(".")[2].replace(".", "/") + ".py"
 
 
 def find(source: str, name: str) -> Definition:
@@ -58,7 +57,13 @@ def stub(source: str, name: str, statement: str) -> str:
     return _rewrite_solutions(source, name, lambda indent, _: [indent + statement])
 
 
-def solutions(definition: Definition) -> Iterator[list[ast.stmt]]:
+def is_stub(definition: Definition) -> bool:
+    """Whether each of its solutions does nothing but raise NotImplementedError."""
+    bodies = [ast.unparse(ast.Module(body, [])) for body in _solutions(definition)]
+    return bool(bodies) and all(re.fullmatch(r"raise NotImplementedError\b.*", b) for b in bodies)
+
+
+def _solutions(definition: Definition) -> Iterator[list[ast.stmt]]:
     """The statements that are not given, for each function or method that has any."""
     for function in definition.body if isinstance(definition, ast.ClassDef) else [definition]:
         if isinstance(function, ast.FunctionDef):
@@ -77,7 +82,7 @@ def _is_validation(statement: ast.stmt) -> bool:
 def _rewrite_solutions(
     source: str, name: str, rewrite: Callable[[str, list[str]], list[str]]
 ) -> str:
-    found = list(solutions(find(source, name)))
+    found = list(_solutions(find(source, name)))
     if not found:
         raise UserError(f"{name} has no body for the learner to write")
     lines = source.split("\n")

@@ -1,12 +1,10 @@
 """Finds a learner's notebooks: in a flat folder from `start`, or in a class's folder a lesson."""
 
-import re
 from pathlib import Path
 
 from mytorch_lite.common.errors import UserError
 
 DEFAULT_FOLDER = Path("my_notebooks")
-_LESSON_NAME = re.compile(r"\d\d_\w+")
 
 
 def learner_folder() -> Path:
@@ -28,9 +26,3 @@ def notebooks_in(folder: Path) -> list[Path]:
             "`mytorch-lite start` to write them."
         )
     return paths
-
-
-def lesson_in_name(path: Path) -> str | None:
-    """The lesson of a file named like "05_concat_and_split (1).ipynb"."""
-    found = _LESSON_NAME.search(path.stem)
-    return found[0] if found else None

@@ -7,6 +7,7 @@
 `notebooks/` is nbgrader's course root.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,7 +45,7 @@ class Course:
         return sorted(path.stem for path in self.lessons.glob("[0-9]*.py"))
 
     def master(self, lesson: str) -> Path:
-        return self.masters / lesson / f"{lesson}.ipynb"
+        return master_path(self.masters, lesson)
 
     def seed(self) -> int:
         text = self.seed_file.read_text(encoding="utf-8-sig") if self.seed_file.exists() else ""
@@ -53,7 +54,11 @@ class Course:
         return int(text)
 
 
-def pick_lesson(wanted: str, lessons: list[str] | tuple[str, ...]) -> str:
+def master_path(masters: Path, lesson: str) -> Path:
+    return masters / lesson / f"{lesson}.ipynb"
+
+
+def pick_lesson(wanted: str, lessons: Sequence[str]) -> str:
     """The lesson that the user means by "05_concat_and_split", "05", "5" or its file's path."""
     for lesson in lessons:
         if Path(wanted).stem == lesson or wanted.zfill(2) == lesson.split("_")[0]:

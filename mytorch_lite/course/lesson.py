@@ -15,12 +15,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import jupytext
-
 from mytorch_lite.common.errors import UserError
 
-# Left on, jupytext would take a comment such as "# cat joins them" for a shell command.
-_FORMAT = {"extension": ".py", "format_name": "percent", "comment_magics": False}
 _MARKER = re.compile(r"^(?=# ?%%)", re.MULTILINE)
 _TAGS = ("setup", "picture", "slow")
 _OPTIONS = {
@@ -45,7 +41,7 @@ def read_lesson(path: Path) -> list[LessonCell]:
         header, *chunks = _MARKER.split(path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError as error:
         raise UserError(f"{path} is not saved as UTF-8: {error}") from error
-    if header.strip() and jupytext.reads(header, _FORMAT).cells:
+    if header.strip() and _parse(header):
         raise UserError(f"{path}, line 1: a lesson begins with the marker `# %% [markdown]`")
     cells, line = [], 1 + header.count("\n")
     for chunk in chunks:
@@ -60,10 +56,18 @@ def read_lesson(path: Path) -> list[LessonCell]:
     return cells
 
 
+def _parse(text: str) -> list[Any]:
+    import jupytext  # slow to load, and only authors need it
+
+    # With comment_magics, a comment such as "# cat joins them" would become a shell command.
+    percent = {"extension": ".py", "format_name": "percent", "comment_magics": False}
+    return jupytext.reads(text, percent).cells
+
+
 def _read_cell(chunk: str, place: str) -> LessonCell:
     if not re.match(r"# ?%%(\s|$)", chunk):
         raise UserError("a marker needs a space after `# %%`")
-    cell = jupytext.reads(chunk, _FORMAT).cells[0]
+    cell = _parse(chunk)[0]
     options = {key: value for key, value in cell.metadata.items() if not key.startswith("lines_to")}
     body = cell.source.strip("\n")
     if "title" in options or "incorrectly_encoded_metadata" in options or cell.cell_type == "raw":

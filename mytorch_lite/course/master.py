@@ -11,6 +11,7 @@ from typing import Any
 from nbformat import NotebookNode, from_dict
 
 from mytorch_lite.common.errors import UserError
+from mytorch_lite.common.resources import PACKAGE
 from mytorch_lite.common.syllabus import MODEL_ANSWERS
 from mytorch_lite.course import definitions
 from mytorch_lite.course.lesson import LessonCell
@@ -54,6 +55,10 @@ def make_master(
     )
 
 
+def fingerprint(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:8]
+
+
 def markdown_cell(cell_id: str, source: str, **metadata: Any) -> dict[str, Any]:
     return {"cell_type": "markdown", "id": cell_id, "metadata": metadata, "source": source}
 
@@ -68,7 +73,7 @@ def _cell_id(cell: LessonCell) -> str:
         return "_".join(filter(None, ["check", cell.name, cell.part]))
     if cell.kind == "setup":
         return "setup"
-    return cell.name or f"{cell.kind}-{hashlib.sha256(cell.body.encode()).hexdigest()[:8]}"
+    return cell.name or f"{cell.kind}-{fingerprint(cell.body)}"
 
 
 def _make_cell(cell: LessonCell, cell_id: str, seed: int) -> dict[str, Any]:
@@ -107,8 +112,9 @@ def _answer(cell: LessonCell) -> str:
         return definitions.mark_solutions(cell.body, cell.name)
     if cell.body.strip():
         raise UserError(f"the framework defines {cell.name}: leave this cell empty, or rename it")
-    module = definitions.module_path(MODEL_ANSWERS[cell.name].module).read_text(encoding="utf-8")
-    return definitions.mark_solutions(definitions.extract(module, cell.name), cell.name)
+    module = PACKAGE / definitions.file_of(MODEL_ANSWERS[cell.name].module)
+    definition = definitions.extract(module.read_text(encoding="utf-8"), cell.name)
+    return definitions.mark_solutions(definition, cell.name)
 
 
 def _test(cell: LessonCell, seed: int) -> str:

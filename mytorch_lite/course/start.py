@@ -11,7 +11,7 @@ from nbformat import NotebookNode
 from mytorch_lite.common.errors import UserError
 from mytorch_lite.common.resources import MASTERS
 from mytorch_lite.common.syllabus import LESSONS
-from mytorch_lite.course.master import NEXT_LESSON_ID, markdown_cell
+from mytorch_lite.course.master import NEXT_LESSON_ID, fingerprint, markdown_cell
 
 # Turns off nbgrader's pages for a class, which show errors when there is none. It is an ordinary
 # Jupyter config folder: on a server made for this course alone, copy its contents to ~/.jupyter.
@@ -46,7 +46,7 @@ def learner_notebook(master: Path) -> NotebookNode:
         cells.append(cell)
         if cell.cell_type == "markdown" and "nbgrader" in cell.metadata:
             folded = f"<details><summary>A model answer</summary>\n\n{cell.source}\n\n</details>"
-            cells.append(nbformat.from_dict(markdown_cell(f"model-{cell.id}"[:64], folded)))
+            cells.append(nbformat.from_dict(markdown_cell(f"model-{fingerprint(folded)}", folded)))
         elif cell.id == NEXT_LESSON_ID:
             cell.source = re.sub(r"\(\.\./[^/]+/", "(", cell.source)
     notebook.cells = cells
