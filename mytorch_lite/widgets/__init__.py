@@ -6,6 +6,7 @@ from mytorch_lite.widgets.derivative import derivative_explorer
 from mytorch_lite.widgets.graph import graph_explorer
 from mytorch_lite.widgets.indexing import index_explorer
 from mytorch_lite.widgets.means import mean_explorer
+from mytorch_lite.widgets.memory import memory_explorer
 from mytorch_lite.widgets.sequences.packing import packing_explorer
 from mytorch_lite.widgets.sequences.padding import padding_explorer
 from mytorch_lite.widgets.sequences.recurrent import recurrent_explorer
@@ -19,6 +20,7 @@ __all__ = [
     "graph_explorer",
     "index_explorer",
     "mean_explorer",
+    "memory_explorer",
     "packing_explorer",
     "padding_explorer",
     "recurrent_explorer",
