@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: start test lint prove bench
+
+start: .venv/installed  ## Open JupyterLab on the learner's notebooks
+	$(BIN)/mytorch-lite start
+
+test: .venv/installed
+	$(BIN)/pytest -n 2 --dist loadfile
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+prove: .venv/installed  ## Every mutant, and every right answer on 200 seeds
+	$(BIN)/python -m tests.checks.prove
+
+bench: .venv/installed  ## Runs every benchmark, and fails if any misses its target
+	@missed=0; for name in framework checks widgets lessons capstone grading; do \
+		$(BIN)/python -m benchmarks.$$name || missed=1; done; exit $$missed
+
+.venv/installed: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "mytorch_lite needs Python 3.11 or newer: try make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install torch==2.13.0 -e '.[dev]'
+	touch $@

@@ -1,0 +1,34 @@
+"""Lays an array out as NumPy prints it, with chosen entries marked."""
+
+from typing import Any
+
+import numpy as np
+
+# Control characters, which text_report and html_report each replace with their own marks.
+MARK, UNMARK = "\x02", "\x03"
+MAX_ENTRIES = 120
+
+
+def layout(array: np.ndarray, marks: np.ndarray | None = None, digits: int = 4) -> str:
+    def entry(position: Any) -> str:
+        text = texts[position].rjust(width)
+        return f"{MARK}{text}{UNMARK}" if marks is not None and marks.flat[position] else text
+
+    texts = [_written(number, digits) for number in array.flat]
+    width = max(map(len, texts), default=0)
+    positions = np.arange(array.size).reshape(array.shape)
+    text = np.array2string(
+        positions, max_line_width=1000, threshold=MAX_ENTRIES, formatter={"int": entry}
+    )
+    return text.replace("\n\n", "\n")
+
+
+def digits_to_tell_apart(yours: np.ndarray, expected: np.ndarray) -> int:
+    pairs = list(zip(yours, expected, strict=True))
+    enough = (d for d in (4, 7) if all(_written(a, d) != _written(b, d) for a, b in pairs))
+    return next(enough, 11)
+
+
+def _written(number: Any, digits: int) -> str:
+    # Adding 0.0 turns -0.0 into 0.0.
+    return f"{number + 0.0:.{digits}g}" if isinstance(number, float | np.floating) else str(number)

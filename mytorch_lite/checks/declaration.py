@@ -1,0 +1,118 @@
+"""What an author says about an exercise: its inputs, torch's version and the known mistakes."""
+
+from __future__ import annotations
+
+import difflib
+import inspect
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mytorch_lite.common.step_limit import MAX_STEPS
+from mytorch_lite.common.syllabus import MODEL_ANSWERS
+
+if TYPE_CHECKING:
+    from mytorch_lite.checks.failure import Failure
+
+
+class Case:
+    """One call to try: the arguments that the learner's answer gets.
+
+    With `raises`, the call must raise that error, and its message must hold each of
+    `mentioning`. `shown_as` stands in a report in place of the call and its inputs.
+    """
+
+    def __init__(
+        self,
+        *args: Any,
+        raises: type[Exception] | None = None,
+        mentioning: Sequence[str] = (),
+        shown_as: str | None = None,
+        **kwargs: Any,
+    ) -> None:
+        self.args, self.kwargs = args, kwargs
+        self.raises, self.mentioning, self.shown_as = raises, mentioning, shown_as
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """A known mistake, and the symptoms that give it away. Every symptom given must show.
+
+    like:    a version of the reference with this mistake in it; the answer behaves the same.
+    when:    is true of the `Failure`.
+    only_if: is true of every `Failure`, while other inputs pass.
+    """
+
+    name: str
+    advice: str
+    _: KW_ONLY
+    like: Callable[..., Any] | None = None
+    when: Callable[[Failure], object] | None = None
+    only_if: Callable[[Failure], object] | None = None
+
+
+class Violation(Exception):
+    """A broken rule that no comparison would show. An exercise's `drive` raises it."""
+
+    def __init__(self, what: str, mistake: Mistake | None = None) -> None:
+        super().__init__(what)
+        self.mistake = mistake
+
+
+@dataclass(frozen=True)
+class Exercise:
+    """How to check one exercise.
+
+    reference:     torch's version, with the answer's parameter names. It gets torch tensors for
+                   Tensors, also inside lists, dicts, PackedSequences and `functools.partial`s.
+    cases:         yields the `Case`s, drawing their numbers from the generator that it is given.
+    mistakes:      the most specific first.
+    by_hand:       the answer is a Function, whose forward and backward are called with no graph.
+    any_tie_order: the result is a PackedSequence, in which equal lengths may come in any order.
+    drive:         `drive(answer, *args)` runs in place of `answer(*args)`.
+    lesson:        the framework's answers from this lesson on are out of bounds. The syllabus
+                   knows it for the framework's own exercises.
+    judge:         what a report calls the expected result.
+    """
+
+    name: str
+    reference: Callable[..., Any]
+    cases: Callable[[np.random.Generator], Iterable[Case]]
+    mistakes: Sequence[Mistake] = ()
+    _: KW_ONLY
+    by_hand: bool = False
+    any_tie_order: bool = False
+    drive: Callable[..., Any] | None = None
+    lesson: str | None = None
+    judge: str = "torch's"
+    max_steps: int = MAX_STEPS // 4
+
+    @property
+    def taught_in(self) -> str | None:
+        return MODEL_ANSWERS[self.name].lesson if self.name in MODEL_ANSWERS else self.lesson
+
+    def bind(self, args: Sequence[Any], kwargs: dict[str, Any]) -> inspect.BoundArguments:
+        return inspect.signature(self.reference).bind(*args, **kwargs)
+
+
+EXERCISES: dict[str, Exercise] = {}
+
+
+def declare(exercise: Exercise) -> None:
+    """Make `check` know an exercise. A second declaration of a name replaces the first."""
+    EXERCISES[exercise.name] = exercise
+
+
+def exercise_for(answer: Any) -> Exercise:
+    name = getattr(answer, "__name__", None)
+    if name is None:
+        raise TypeError(
+            f"check() takes the function or class itself, as in check(Exp); got {answer!r}"
+        )
+    if name not in EXERCISES:
+        similar = difflib.get_close_matches(name, EXERCISES, n=1)
+        hint = f" Did you mean {similar[0]}?" if similar else ""
+        raise ValueError(f"No exercise is named {name}. An answer keeps its stub's name.{hint}")
+    return EXERCISES[name]

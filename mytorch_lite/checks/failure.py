@@ -1,0 +1,67 @@
+"""What happened on one case that failed: the evidence for a diagnosis."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from mytorch_lite.checks.copies import as_arrays
+from mytorch_lite.checks.declaration import Case, Exercise
+from mytorch_lite.checks.guard import Line
+from mytorch_lite.checks.values import Difference, Value, mismatches
+
+Problem = Literal["raised", "no error", "changed input", "kind", "shape", "dtype", "values"]
+
+
+@dataclass
+class Failure:
+    """`failure["a"]` is the argument `a`, with ndarrays in place of Tensors.
+
+    `label`, `yours` and `expected` describe the first difference, such as "result.batch_sizes"
+    or "the gradient of a". They are empty if the answer raised.
+    """
+
+    exercise: Exercise
+    case: Case
+    stage: Literal["forward", "backward"] = "forward"
+    problem: Problem = "raised"
+    result: Any = None
+    error: BaseException | None = None
+    differences: list[Difference] = field(default_factory=list)
+    observed: dict[str, Value] = field(default_factory=dict)  # all that this stage produced
+    upstream: dict[str, np.ndarray] = field(default_factory=dict)
+    interrupted_by: Case | None = None  # a second forward, between this one and its backward
+    line: Line | None = None
+    printed: str = ""
+    called: set[str] = field(default_factory=set)
+
+    def __getitem__(self, name: str) -> Any:
+        bound = self.exercise.bind(self.case.args, self.case.kwargs)
+        bound.apply_defaults()
+        return as_arrays(bound.arguments[name])
+
+    @property
+    def label(self) -> str:
+        return self.differences[0].label if self.differences else ""
+
+    @property
+    def yours(self) -> Any:
+        return self.differences[0].yours.array if self.differences else None
+
+    @property
+    def expected(self) -> Any:
+        return self.differences[0].expected.array if self.differences else None
+
+    @property
+    def grad(self) -> Any:
+        """The gradient that arrived at the first output; None before backward."""
+        return next(iter(self.upstream.values()), None)
+
+    def yours_is(self, array: Any) -> bool:
+        """Whether the first thing that differs has this shape and these values."""
+        if self.yours is None or self.yours.shape != np.shape(array):
+            return False
+        return not mismatches(self.yours, np.asarray(array)).any()
+
+    def raised(self, kind: type[BaseException] = Exception, saying: str = "") -> bool:
+        return isinstance(self.error, kind) and saying in str(self.error)

@@ -1,0 +1,130 @@
+"""Watches an answer while it runs: what it calls, what it prints, and whether it ever ends.
+
+This guards against accidents. It is no security boundary.
+"""
+
+import inspect
+import io
+import linecache
+import traceback
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from types import FrameType
+from typing import Any
+
+import numpy as np
+from torch.overrides import TorchFunctionMode, resolve_name
+
+from mytorch_lite.checks.declaration import Exercise
+from mytorch_lite.common.step_limit import step_limit
+from mytorch_lite.common.syllabus import MODEL_ANSWERS, answers_from
+
+MAX_PRINTED = 1000
+
+
+class OutOfBounds(BaseException):
+    """The answer used what it is meant to build. `except Exception` cannot swallow this."""
+
+
+class ReachedTorch(OutOfBounds):
+    pass
+
+
+class ReachedFramework(OutOfBounds):
+    pass
+
+
+@dataclass(frozen=True)
+class Line:
+    """A line of the learner's code."""
+
+    function: str
+    number: int
+    source: str
+
+
+def is_model_answer(answer: Any) -> bool:
+    model = MODEL_ANSWERS.get(answer.__name__)
+    return model is not None and answer is model.load()
+
+
+def namespace_of(answer: Any) -> dict[str, Any]:
+    """The globals in which the answer was written: the learner's notebook or script."""
+    members = vars(answer).values() if isinstance(answer, type) else [answer]
+    functions = (inspect.unwrap(member) for member in members)
+    return next((f.__globals__ for f in functions if inspect.isfunction(f)), {})
+
+
+class Guard:
+    """Watches one answer on one case."""
+
+    def __init__(self, exercise: Exercise, answer: Any) -> None:
+        self.namespace = namespace_of(answer)
+        self.called: set[str] = set()  # the learner's own functions, such as "Cat.forward"
+        self.printed = ""
+        self._max_steps = exercise.max_steps
+        self._trespass: OutOfBounds | None = None
+        lesson = None if is_model_answer(answer) else exercise.taught_in
+        self._forbidden = {(a.module, a.name) for a in answers_from(lesson)} if lesson else set()
+
+    def run(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        with (
+            self._capturing_output(),
+            _OnTorchCall(self._refuse_torch),
+            step_limit(self._max_steps, self._on_call),
+        ):
+            result = function(*args, **kwargs)
+        if self._trespass:  # a bare `except:` swallowed it
+            raise self._trespass
+        return result
+
+    def line_that_raised(self, error: BaseException) -> Line | None:
+        for frame, number in reversed(list(traceback.walk_tb(error.__traceback__))):
+            if frame.f_globals is self.namespace:
+                code = frame.f_code
+                function = code.co_qualname.partition(".<")[0]
+                return Line(function, number, linecache.getline(code.co_filename, number).strip())
+        return None
+
+    def _on_call(self, frame: FrameType) -> None:
+        function = frame.f_code.co_qualname
+        name = function.partition(".")[0]
+        if (frame.f_globals.get("__name__"), name) in self._forbidden:
+            while frame.f_back and frame.f_back.f_globals is not self.namespace:
+                frame = frame.f_back
+            entry = frame.f_code.co_qualname if frame.f_back else function
+            route = "" if entry == function else f", through `{entry}`"
+            self._trespass = ReachedFramework(f"the framework's own `{name}`{route}")
+            raise self._trespass
+        if frame.f_globals is self.namespace:
+            self.called.add(function)
+
+    def _refuse_torch(self, function: Callable[..., Any]) -> None:
+        self._trespass = ReachedTorch(f"`{resolve_name(function) or 'torch'}`")
+        raise self._trespass
+
+    @contextmanager
+    def _capturing_output(self) -> Iterator[None]:
+        # nbgrader gives no points to a cell that writes to stderr, as a warning does.
+        stream = io.StringIO()
+        with (
+            redirect_stdout(stream),
+            redirect_stderr(stream),
+            warnings.catch_warnings(record=True, action="default") as caught,
+            np.errstate(all="warn", under="ignore"),
+        ):
+            try:
+                yield
+            finally:
+                warned = "".join(f"{w.category.__name__}: {w.message}\n" for w in caught or [])
+                self.printed = (self.printed + warned + stream.getvalue())[:MAX_PRINTED]
+
+
+class _OnTorchCall(TorchFunctionMode):
+    def __init__(self, callback: Callable[[Callable[..., Any]], None]) -> None:
+        self._callback = callback
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> None:
+        self._callback(func)

@@ -1,0 +1,83 @@
+"""A report as HTML, for both of JupyterLab's themes and for exported pages.
+
+Styles are inline, because JupyterLab strips style sheets from a notebook that it does not trust.
+"""
+
+import re
+from html import escape
+
+from mytorch_lite.checks.arrays import MARK, UNMARK
+from mytorch_lite.checks.report import Comparison, Panel, Report
+
+# Mid-tones, which stay legible on white and on black.
+_GREEN, _RED, _BLUE, _GREY = "0,158,115", "213,94,0", "60,150,220", "128,128,128"
+
+
+def confirmation(message: str) -> str:
+    return _card(_GREEN, f"<b>Passed.</b> {_prose(message)}")
+
+
+def notice(message: str) -> str:
+    return _card(_GREY, _prose(message))
+
+
+def as_html(report: Report) -> str:
+    sections = [f"<b>{_prose(report.headline)}</b>"]
+    if report.line:
+        where = f"Line {report.line.number}, in your `{report.line.function}`:"
+        sections.append(_section(where, _code(report.line.source)))
+    if report.call:
+        inputs = _row([_panel(panel) for panel in report.inputs])
+        sections.append(_section(report.tally, _code(report.call) + inputs))
+    if report.comparisons:
+        sections.append(_row([_comparison(comparison) for comparison in report.comparisons]))
+    if report.printed:
+        sections.append(_section("On this input your code printed:", _code(report.printed)))
+    if report.mistake:
+        name = f"<b>Likely mistake: {escape(report.mistake.name)}</b>"
+        style = f"margin-top:10px;padding:6px 10px;background-color:rgba({_BLUE},0.16)"
+        sections.append(f'<div style="{style}">{name}<br>{_prose(report.mistake.advice)}</div>')
+    return _card(_RED, "".join(sections))
+
+
+def _card(colour: str, content: str) -> str:
+    style = (
+        f"border-left:4px solid rgb({colour});background-color:rgba({colour},0.07);"
+        "padding:8px 14px;max-width:860px;line-height:1.5"
+    )
+    return (
+        f'<div class="mytorch-check mathjax_ignore tex2jax_ignore" style="{style}">{content}</div>'
+    )
+
+
+def _prose(text: str) -> str:
+    code = r'<code style="background-color:transparent;padding:0">\1</code>'
+    return re.sub(r"`([^`]+)`", code, escape(text, quote=False))
+
+
+def _section(title: str, content: str) -> str:
+    return f'<div style="margin-top:8px">{_prose(title)}{content}</div>'
+
+
+def _row(items: list[str]) -> str:
+    style = "display:inline-block;vertical-align:top;margin-right:28px;max-width:100%"
+    return "<div>" + "".join(f'<div style="{style}">{item}</div>' for item in items) + "</div>"
+
+
+def _code(text: str, colour: str = _RED) -> str:
+    mark = f'<span style="background-color:rgba({colour},0.35);font-weight:bold">'
+    marked = escape(text, quote=False).replace(MARK, mark).replace(UNMARK, "</span>")
+    style = "margin:2px 0;padding:0;background-color:transparent;white-space:pre;overflow:auto"
+    return f'<pre style="{style}">{marked}</pre>'
+
+
+def _panel(panel: Panel, colour: str = _RED) -> str:
+    title = (
+        f'<b>{escape(panel.title)}</b> <span style="opacity:0.75">{escape(panel.caption)}</span>'
+    )
+    return f'<div style="margin-top:4px;font-size:90%">{title}</div>{_code(panel.body, colour)}'
+
+
+def _comparison(comparison: Comparison) -> str:
+    panels = _row([_panel(comparison.yours), _panel(comparison.expected, _GREEN)])
+    return _section(f"{comparison.label}:", panels)

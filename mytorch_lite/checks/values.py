@@ -1,0 +1,128 @@
+"""Takes nested arguments and results apart into labelled values, and compares those."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from numbers import Number
+from typing import Any, Literal
+
+import numpy as np
+import torch
+from torch.nn.utils.rnn import PackedSequence as TorchPacked
+
+from mytorch_lite import Tensor
+from mytorch_lite.nn.util import PackedSequence
+
+Aspect = Literal["kind", "shape", "dtype", "values"]
+
+
+@dataclass(frozen=True)
+class Value:
+    """A snapshot of one object, which reads the same whether torch made it or the learner."""
+
+    kind: str
+    array: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class Difference:
+    label: str
+    aspect: Aspect
+    yours: Value
+    expected: Value
+
+
+class Findings(dict[str, Any]):
+    """What a `drive` found in place of a result, under labels that a report shows as they are."""
+
+
+def walk(thing: Any, label: str) -> Iterator[tuple[str, Any]]:
+    """Yield `thing` and then everything inside it, each with the Python that would reach it."""
+    if isinstance(thing, Findings):
+        for name, part in thing.items():
+            yield from walk(part, name)
+        return
+    yield label, thing
+    for suffix, part in _parts(thing):
+        yield from walk(part, label + suffix)
+
+
+def _parts(thing: Any) -> list[tuple[str, Any]]:
+    if isinstance(thing, TorchPacked):
+        identity = torch.arange(int(thing.batch_sizes[0]))
+        data, *indices = (identity if field is None else field for field in thing)
+        fields = [data, *(field.numpy() for field in indices)]
+    elif isinstance(thing, PackedSequence):
+        fields = [getattr(thing, name) for name in TorchPacked._fields]
+    elif isinstance(thing, partial):
+        return [(f".{name}", part) for name, part in thing.keywords.items()]
+    elif isinstance(thing, dict):
+        return [(f"[{key!r}]", part) for key, part in thing.items()]
+    elif isinstance(thing, list | tuple) and not _is_list_of_numbers(thing):
+        return [(f"[{i}]", part) for i, part in enumerate(thing)]
+    else:
+        return []
+    # The data comes last, since a wrong size or index explains wrong data.
+    named = [(f".{name}", field) for name, field in zip(TorchPacked._fields, fields, strict=True)]
+    return named[1:] + named[:1]
+
+
+def _is_list_of_numbers(thing: list[Any] | tuple[Any, ...]) -> bool:
+    return len(thing) > 0 and all(isinstance(part, Number) for part in thing)
+
+
+def value_of(thing: Any) -> Value:
+    if isinstance(thing, torch.Tensor):
+        return Value("a Tensor", thing.detach().numpy().copy())
+    if isinstance(thing, Tensor):
+        return Value("a Tensor", np.array(thing.data))
+    if isinstance(thing, np.ndarray | np.generic | Number):
+        return Value("an ndarray" if np.ndim(thing) else "a number", np.array(thing))  # type: ignore[arg-type]
+    if isinstance(thing, PackedSequence | TorchPacked):
+        return Value("a PackedSequence")
+    if isinstance(thing, list | tuple):
+        if _is_list_of_numbers(thing):
+            return Value("a list of numbers", np.array(thing))
+        return Value(f"a list or tuple of {len(thing)}")
+    if isinstance(thing, dict):
+        return Value(f"a dict with the keys {sorted(thing, key=repr)}")
+    if thing is ...:
+        return Value("...")
+    if thing is None or isinstance(thing, str | slice):
+        return Value(repr(thing))
+    return Value("a function" if callable(thing) else f"a {type(thing).__name__}")
+
+
+def snapshot(named: dict[str, Any]) -> dict[str, Value]:
+    return {
+        label: value_of(part) for name, thing in named.items() for label, part in walk(thing, name)
+    }
+
+
+def mismatches(yours: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    """Mark the entries that differ by more than rounding. The shapes are equal."""
+    if expected.dtype == object:
+        return np.asarray(yours != expected)
+    return ~np.isclose(yours, expected, rtol=1e-8, atol=1e-10, equal_nan=True)
+
+
+def how_different(yours: Value, expected: Value) -> Aspect | None:
+    if yours.array is None or expected.array is None:
+        return None if yours.kind == expected.kind else "kind"
+    if yours.kind != expected.kind and {yours.kind, expected.kind} != {"a number", "an ndarray"}:
+        return "kind"
+    if yours.array.shape != expected.array.shape:
+        return "shape"
+    dtypes = (yours.array.dtype, expected.array.dtype)
+    if dtypes[0] != dtypes[1] and not all(dtype.kind in "iu" for dtype in dtypes):
+        return "dtype"
+    return "values" if mismatches(yours.array, expected.array).any() else None
+
+
+def differences(yours: dict[str, Value], expected: dict[str, Value]) -> list[Difference]:
+    # Where a label is missing, the container that lacks it differs in kind.
+    return [
+        Difference(label, aspect, yours[label], value)
+        for label, value in expected.items()
+        if label in yours and (aspect := how_different(yours[label], value))
+    ]

@@ -1,0 +1,134 @@
+"""`check`: from an answer to a confirmation or a report."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from IPython import get_ipython
+from IPython.display import display
+
+from mytorch_lite.checks import html_report
+from mytorch_lite.checks.declaration import EXERCISES, Exercise, Mistake, exercise_for
+from mytorch_lite.checks.diagnosis import certain_mistake, likely_mistake
+from mytorch_lite.checks.failure import Failure
+from mytorch_lite.checks.guard import is_model_answer, namespace_of
+from mytorch_lite.checks.report import Report, report_failure, report_unwritten
+from mytorch_lite.checks.text_report import as_text
+from mytorch_lite.checks.trial import cases_for, failures_of
+from mytorch_lite.common.step_limit import TooManySteps, step_limit
+
+PARTS = ("forward", "backward")
+
+
+class CheckFailed(AssertionError):
+    """An answer did not pass. `str()` of it is the whole report."""
+
+    def __init__(self, report: Report) -> None:
+        super().__init__(as_text(report))
+        self.exercise = report.exercise
+        self.headline = report.headline
+        self.unwritten = report.unwritten
+        self.mistake = report.mistake.name if report.mistake else None
+        self._report = report
+
+    def _render_traceback_(self) -> list[str]:
+        """What IPython shows in place of the checker's stack."""
+        # Validate shows nothing but this text.
+        if self.unwritten or os.environ.get("NBGRADER_EXECUTION") == "validate":
+            return str(self).replace("`", "").splitlines()
+        _show(str(self), html_report.as_html(self._report))
+        return [f"{self.exercise} does not pass yet."]
+
+
+def check(answer: Any, part: str | None = None, *, seed: int | None = None) -> None:
+    """Hold `answer` against torch. Confirm that it matches, or raise CheckFailed saying why not.
+
+    The exercise is the one with the answer's name. `part` is "forward" to compare only results,
+    or "backward" to compare only gradients. `seed` picks other random inputs.
+    """
+    exercise = exercise_for(answer)
+    if part not in (None, *PARTS):
+        raise ValueError(f"part must be 'forward', 'backward' or None; got {part!r}")
+    seed = seed or 0
+    cases = cases_for(exercise, part, seed)
+    if not cases:
+        raise ValueError(f"{exercise.name} has no case that could check {part or 'it'}")
+    if get_ipython() and is_model_answer(answer):
+        raise CheckFailed(_not_your_own(exercise.name))
+    failures = failures_of(exercise, answer, cases, part, seed)
+    if failures:
+        raise CheckFailed(_explain(answer, failures, len(cases), seed))
+    name = f"`{exercise.name}`" + (f" ({part})" if part else "")
+    message = f"{name} is right on all {len(cases)} inputs."
+    _show(f"Passed. {message}".replace("`", ""), html_report.confirmation(message))
+
+
+@contextmanager
+def trying() -> Iterator[None]:
+    """Run an example that calls the learner's answers, which may be unwritten or wrong."""
+    try:
+        with step_limit():
+            yield
+    except NotImplementedError:
+        _notify("This example runs once the exercises that it uses are written.")
+    except (Exception, TooManySteps) as error:
+        _notify(f"This example stopped with {type(error).__name__}: {error}")
+
+
+def _notify(message: str) -> None:
+    _show(message, html_report.notice(message))
+
+
+def _show(text: str, html: str) -> None:
+    if get_ipython():
+        display({"text/plain": text, "text/html": html}, raw=True)
+    else:
+        print(text)
+
+
+def _not_your_own(name: str) -> Report:
+    advice = "An import has replaced your definition. Remove it, and run your own cell again."
+    headline = f"This `{name}` is the framework's, not yours."
+    return Report(name, headline, mistake=Mistake("uses the framework's answer", advice))
+
+
+def _explain(answer: Any, failures: list[Failure], tried: int, seed: int) -> Report:
+    smallest = failures[0]
+    if smallest.raised(NotImplementedError):
+        stub = smallest.line.function if smallest.line else answer.__name__
+        return report_unwritten(answer.__name__, stub)
+    mistake = (
+        _wrong_earlier_answer(answer, smallest, seed)
+        or certain_mistake(smallest)
+        or likely_mistake(failures, tried)
+    )
+    tally = "The smallest input that fails:"
+    if len(failures) > 1:
+        tally = f"{len(failures)} of {tried} inputs fail. The smallest:"
+    return report_failure(smallest, mistake, tally)
+
+
+def _wrong_earlier_answer(answer: Any, failure: Failure, seed: int) -> Mistake | None:
+    namespace = namespace_of(answer)
+    for name, exercise in EXERCISES.items():
+        if name == answer.__name__ or name not in namespace:
+            continue
+        for function, part in _functions_of(exercise).items():
+            if function not in failure.called:
+                continue
+            cases = cases_for(exercise, part, seed)
+            if failures_of(exercise, namespace[name], cases, part, seed):
+                return Mistake(
+                    f"builds on a wrong {name}",
+                    f"This calls your `{function}`, which fails its own check. Mend that first, "
+                    "run its cell, and check again.",
+                )
+    return None
+
+
+def _functions_of(exercise: Exercise) -> dict[str, str | None]:
+    """The functions that make up an answer, each with the part that checks it."""
+    if exercise.by_hand:
+        return {f"{exercise.name}.{part}": part for part in PARTS}
+    return {exercise.name: None}
