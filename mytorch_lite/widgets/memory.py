@@ -18,6 +18,7 @@ from mytorch_lite.widgets.toolkit.theme import MUTED, SPOTLIGHT, colour
 
 STEPS, BATCH, HIDDEN, VOCABULARY = 32, 8, 16, 2000
 CHUNK_SIZES = (1, 2, 4, 8, 16, 32)
+MOST_PASSES = 8
 LEFT, TOP, FLOOR, SLOT, BAR = 110, 76, 256, 122, 44
 STRIP = FLOOR + 52
 
@@ -25,7 +26,7 @@ Peaks = dict[int, float]  # megabytes for each chunk size
 
 
 def memory_explorer(chunked_backward: Callable[..., Any] | None = None) -> Explorer:
-    """Measure the peak memory of one chunk's loss, and of the learner's whole `chunked_backward`."""
+    """Measure the peak memory of one chunk's loss, and of the learner's `chunked_backward`."""
     one_chunk = {size: _peak(_backward_of_first_chunk, size) for size in CHUNK_SIZES}
     yours = _measured(chunked_backward) if chunked_backward else Attempt({})
     controls = {"chunk_size": choice("chunk size", CHUNK_SIZES, 4)}
@@ -53,8 +54,12 @@ def _peak(backward: Callable[..., Any], chunk_size: int) -> float:
     outputs = Tensor(rng.normal(size=(STEPS, BATCH, HIDDEN)), requires_grad=True)
     targets = Tensor(rng.integers(VOCABULARY, size=(STEPS, BATCH)))
     projection = Tensor(rng.normal(size=(HIDDEN, VOCABULARY)), requires_grad=True)
+    scored: list[int] = []
 
     def loss_fn(chunk: Tensor, words: Tensor) -> tuple[Tensor, int]:
+        scored.append(len(chunk))
+        if sum(scored) > MOST_PASSES * STEPS:  # an endless loop could fill the memory first
+            raise RuntimeError(f"loss_fn got more than {MOST_PASSES} times the {STEPS} steps")
         scores = chunk.reshape(-1, HIDDEN) @ projection
         return cross_entropy(scores, words.flatten(), reduction="sum"), len(scores)
 
@@ -89,7 +94,7 @@ def draw(one_chunk: Peaks, yours: Attempt, chunk_size: int) -> str:
         f"One chunk of {chunk_size} needs {one_chunk[chunk_size]:.1f} MB."
     )
     if yours.value:
-        story += f" Yours gets through all the steps in {yours.value[chunk_size]:.1f} MB."
+        story += f" Your function peaks at {yours.value[chunk_size]:.1f} MB."
     return picture(shapes, WIDTH, STRIP + 28, story) + note(story) + yours.note("chunked_backward")
 
 

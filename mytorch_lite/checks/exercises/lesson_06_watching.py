@@ -1,0 +1,136 @@
+"""Lesson 06: tells work done in pieces from work done at once.
+
+Both give the same numbers, so this counts instead: the rows that loss_fn sees, the graphs that
+are alive together, and the passes of backward through the decoder.
+"""
+
+import weakref
+from collections.abc import Callable, Collection
+from typing import Any
+
+from mytorch_lite import Tensor
+from mytorch_lite.autograd_engine import ContextManager, Function
+from mytorch_lite.checks.declaration import Mistake, Violation
+
+ONE_BIG_CALL = Mistake(
+    "one big call",
+    "The numbers may be right, but no memory is saved. `loss_fn` must only ever see one piece, "
+    "even when all that you want from it is the weight.",
+)
+WRONG_PIECES = Mistake(
+    "pieces of the wrong size",
+    "`parts` is a number of pieces, as for `split_batch`. `chunk_size` is the size of each, as "
+    "for `split`. `chunk` is right for neither.",
+)
+GRAPHS_PILE_UP = Mistake(
+    "keeps several graphs alive",
+    "A loss holds its whole graph until `backward` frees it. Backpropagate each piece before "
+    "you compute the next, without `retain_graph`, and collect the weights under `no_grad()`.",
+)
+NO_BACKWARD = Mistake(
+    "never calls backward",
+    "The function must leave the gradients on the leaves, as well as return the loss.",
+)
+DECODER_EACH_TIME = Mistake(
+    "goes through the decoder for each chunk",
+    "Make each chunk a leaf of its own, so that its backward stops there. Then join the chunks' "
+    "gradients, and send them through the decoder together.",
+)
+DECODER_NEVER = Mistake(
+    "never reaches the decoder",
+    "A detached chunk keeps its gradient to itself. At the end, hand all the chunks' gradients "
+    "to `outputs.backward`.",
+)
+NOT_A_PLAIN_TENSOR = Mistake(
+    "the loss is not a plain Tensor",
+    "Its graph is spent by then. Add up the pieces' `.data`, and wrap the total in a new Tensor.",
+)
+
+
+class Turnstile:
+    """Counts how often backward comes through the tensors that it was put on."""
+
+    def __init__(self) -> None:
+        self.passes = 0
+
+    def __call__(self, tensor: Tensor) -> Tensor:
+        return _Counted.apply(tensor, self)
+
+
+class _Counted(Function):
+    @staticmethod
+    def forward(ctx: ContextManager, a: Tensor, turnstile: Turnstile) -> Tensor:
+        ctx.turnstile = turnstile
+        return Tensor(a.data)
+
+    @staticmethod
+    def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, None]:
+        ctx.turnstile.passes += 1
+        return grad, None
+
+
+class WatchedLoss:
+    """Stands in for a loss_fn, and notes how it is used."""
+
+    def __init__(self, loss_fn: Callable[..., tuple[Tensor, float]]) -> None:
+        self._loss_fn = loss_fn
+        self._turnstile = Turnstile()
+        self._graphs: weakref.WeakSet[Tensor] = weakref.WeakSet()
+        self._rows: list[int] = []
+        self.most_graphs = 0
+        self.has_weight = False
+
+    def __call__(self, piece: Any, *targets: Tensor) -> tuple[Tensor, float]:
+        loss, weight = self._loss_fn(piece, *targets)
+        self._rows.append(len(piece["x"] if isinstance(piece, dict) else piece))
+        self.has_weight |= weight > 0
+        if loss.requires_grad and weight > 0:  # a piece that weighs 0 may be left unused
+            # The caller gets a stand-in, so only a graph that is not yet freed holds `loss`.
+            self._graphs.add(loss)
+            self.most_graphs = max(self.most_graphs, len(self._graphs))
+        return self._turnstile(loss), weight
+
+    def require_pieces(self, whole: int, sizes: Collection[int]) -> None:
+        if whole in self._rows and whole not in sizes:
+            raise Violation(f"it called `loss_fn` on all {whole} rows at once", ONE_BIG_CALL)
+        if strays := [rows for rows in self._rows if rows not in sizes]:
+            what = f"it gave `loss_fn` a piece of size {strays[0]}, where the sizes are {sizes}"
+            raise Violation(what, WRONG_PIECES)
+
+    def require_backward(self) -> None:
+        if self._turnstile.passes == 0:
+            raise Violation("backward never came through a loss of `loss_fn`", NO_BACKWARD)
+
+    def require_one_graph(self) -> None:
+        if self.most_graphs > 1:
+            raise Violation(f"{self.most_graphs} pieces' graphs existed at once", GRAPHS_PILE_UP)
+
+
+def watch_microbatches(answer: Any, loss_fn: Any, batch: dict[str, Tensor], parts: int) -> Any:
+    watched, rows = WatchedLoss(loss_fn), len(batch["x"])
+    result = answer(watched, batch, parts)
+    if watched.has_weight:  # otherwise the answer had to raise, and the report says so
+        watched.require_pieces(rows, [len(range(i, rows, parts)) for i in range(parts)])
+        watched.require_backward()
+        watched.require_one_graph()
+        _require_plain(result)
+    return result
+
+
+def watch_chunks(answer: Any, outputs: Tensor, targets: Tensor, loss_fn: Any, size: int) -> Any:
+    watched, decoder, steps = WatchedLoss(loss_fn), Turnstile(), len(outputs)
+    result = answer(decoder(outputs), targets, watched, size)
+    if watched.has_weight:
+        watched.require_pieces(steps, [min(size, steps - t) for t in range(0, steps, size)])
+        watched.require_backward()
+        if decoder.passes != 1:
+            what = f"backward went through the decoder {decoder.passes} times, and not once"
+            raise Violation(what, DECODER_EACH_TIME if decoder.passes else DECODER_NEVER)
+        watched.require_one_graph()
+        _require_plain(result)
+    return result
+
+
+def _require_plain(result: Any) -> None:
+    if result is not None and (not isinstance(result, Tensor) or result.requires_grad):
+        raise Violation("the result must be a Tensor outside the graph", NOT_A_PLAIN_TENSOR)

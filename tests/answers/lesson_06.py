@@ -1,0 +1,251 @@
+"""Wrong answers to lesson 06, and right ones in other styles."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from mytorch_lite import Tensor, cat, chunk, no_grad, split
+from mytorch_lite.validation import require_batch
+from tests.answers.masters import model_answers
+from tests.answers.registry import equivalent, right, wrong
+
+model = model_answers("06_splitting_batches")
+split_batch = model.split_batch
+
+
+def cutting_by(cut):
+    def answer(batch, parts):
+        require_batch(batch, parts)
+        columns = [cut(tensor, parts) for tensor in batch.values()]
+        return [dict(zip(batch, row, strict=True)) for row in zip(*columns, strict=True)]
+
+    return answer
+
+
+def between(x, edges):
+    return [x[start:end] for start, end in pairwise(edges)]
+
+
+def even_sizes(x, parts):
+    return [len(rows) for rows in np.array_split(range(len(x)), parts)]
+
+
+right("split_batch")(cutting_by(lambda x, n: [x[i] for i in np.array_split(range(len(x)), n)]))
+for mistake, cut in [
+    ("cuts as chunk does", chunk),
+    ("takes the count for a size", split),
+    ("drops the remainder", lambda x, n: between(x, np.arange(n + 1) * (len(x) // n))),
+    ("the larger parts come last", lambda x, n: split(x, even_sizes(x, n)[::-1])),
+    (
+        "the last part takes the rest",
+        lambda x, n: between(x, [*np.arange(n) * (len(x) // n), None]),
+    ),
+    ("deals the rows out in turn", lambda x, n: [x[i::n] for i in range(n)]),
+    ("leaves the graph through .data", lambda x, n: map(Tensor, np.array_split(x.data, n))),
+]:
+    wrong("split_batch", mistake)(cutting_by(cut))
+
+
+@wrong("split_batch", "cuts as chunk does")
+def _(batch, parts):
+    require_batch(batch, parts)
+    return [{key: chunk(x, parts)[i] for key, x in batch.items()} for i in range(parts)]
+
+
+@wrong("split_batch", "a dict of lists")
+def _(batch, parts):
+    require_batch(batch, parts)
+    return {key: split(x, even_sizes(x, parts)) for key, x in batch.items()}
+
+
+@wrong("split_batch", "one dict for all the parts")
+def _(batch, parts):
+    require_batch(batch, parts)
+    result = [{}] * parts
+    for key, x in batch.items():
+        for part, piece in zip(result, split(x, even_sizes(x, parts)), strict=True):
+            part[key] = piece
+    return result
+
+
+# Each of these takes the pieces as functions that compute (loss, weight), and the number of rows.
+
+
+def weights_of(pieces):
+    with no_grad():
+        weights = [piece()[1] for piece in pieces]
+    if not any(weights):
+        raise ValueError("nothing has weight")
+    return weights
+
+
+def scaling_by(scale):
+    """Backpropagates each summed loss times `scale(i, weights, rows)`."""
+
+    def backward(pieces, rows):
+        weights, mean = weights_of(pieces), 0.0
+        for i, piece in enumerate(pieces):
+            loss, factor = piece()[0], scale(i, weights, rows)
+            loss.backward(factor)
+            mean += loss.item() * factor
+        return Tensor(mean)
+
+    return backward
+
+
+weighted = scaling_by(lambda i, weights, rows: 1 / sum(weights))
+
+
+def undivided_gradients(pieces, rows):
+    return scaling_by(lambda *_: 1)(pieces, rows) / sum(weights_of(pieces))
+
+
+def last_share(pieces, rows):
+    weighted(pieces, rows)
+    return pieces[-1]()[0].detach() / sum(weights_of(pieces))
+
+
+def one_backward(pieces, rows):
+    mean = sum(piece()[0] for piece in pieces) / sum(weights_of(pieces))
+    mean.backward()
+    return mean.detach()
+
+
+def weights_with_graphs(pieces, rows):
+    total = 0
+    for piece in pieces:
+        _loss, weight = piece()  # the last piece's graph lives on while this one is built
+        total += weight
+    return scaling_by(lambda *_: 1 / total)(pieces, rows)
+
+
+def quiet_about_no_weight(pieces, rows):
+    try:
+        return weighted(pieces, rows)
+    except ValueError:
+        return Tensor(0.0)
+
+
+def in_parts(backward):
+    def answer(loss_fn, batch, parts):
+        pieces = [lambda part=part: loss_fn(part) for part in split_batch(batch, parts)]
+        return backward(pieces, len(batch["x"]))
+
+    return answer
+
+
+def in_chunks(backward, cut=split, join=lambda outputs, grad: outputs.backward(grad), leaf=True):
+    def answer(outputs, targets, loss_fn, chunk_size):
+        chunks = [Tensor(piece.data, requires_grad=leaf) for piece in cut(outputs, chunk_size)]
+        pairs = zip(chunks, cut(targets, chunk_size), strict=True)
+        mean = backward([lambda pair=pair: loss_fn(*pair) for pair in pairs], len(outputs))
+        if mean.data:
+            join(outputs, cat([piece.grad for piece in chunks]))
+        return mean
+
+    return answer
+
+
+right("microbatch_backward")(in_parts(weighted))
+right("chunked_backward")(in_chunks(weighted, join=lambda x, grad: (x * grad).sum().backward()))
+for mistake, backward in [
+    ("the plain mean of the means", scaling_by(lambda i, w, rows: 1 / np.float64(w[i] * len(w)))),
+    ("the plain mean of the means", scaling_by(lambda i, w, rows: 1 / (w[i] * len(w)))),
+    ("adds up the means", scaling_by(lambda i, w, rows: 1 / w[i])),
+    ("a sum where the mean belongs", scaling_by(lambda i, w, rows: 1)),
+    ("a sum where the mean belongs", undivided_gradients),
+    ("divides by the number of pieces", scaling_by(lambda i, w, rows: 1 / len(w))),
+    ("divides by the weight so far", scaling_by(lambda i, w, rows: 1 / sum(w[: i + 1]))),
+    ("counts rows, and not weights", scaling_by(lambda i, w, rows: 1 / rows)),
+    ("divides by a weight of 0", scaling_by(lambda i, w, rows: w[i] / sum(w) / w[i])),
+    ("returns only the last piece's loss", last_share),
+    ("keeps several graphs alive", one_backward),
+    ("keeps several graphs alive", weights_with_graphs),
+    ("no ValueError when nothing has weight", quiet_about_no_weight),
+]:
+    wrong("microbatch_backward", mistake)(in_parts(backward))
+    wrong("chunked_backward", mistake)(in_chunks(backward))
+
+wrong("chunked_backward", "pieces of the wrong size")(
+    in_chunks(weighted, cut=lambda x, size: split(x, 1))
+)
+wrong("chunked_backward", "never reaches the decoder")(in_chunks(weighted, join=lambda *_: None))
+wrong("chunked_backward", "a chunk has no gradient")(in_chunks(weighted, leaf=False))
+
+
+@right("microbatch_backward")
+def _(loss_fn, batch, parts):
+    microbatches, mean = split_batch(batch, parts), Tensor(0.0)
+    total = sum(loss_fn(part)[1] for part in microbatches)
+    if not total:
+        raise ValueError("nothing has weight")
+    for part in reversed(microbatches):
+        loss, weight = loss_fn(part)
+        if weight:
+            (loss / weight * (weight / total)).backward()
+            mean += loss.detach() / total
+    return mean
+
+
+@wrong("microbatch_backward", "one big call")
+def _(loss_fn, batch, parts):
+    return weighted([lambda: loss_fn(batch)], None)
+
+
+@wrong("microbatch_backward", "never calls backward")
+def _(loss_fn, batch, parts):
+    results = [loss_fn(part) for part in split_batch(batch, parts)]
+    return sum(loss for loss, _ in results) / sum(weight for _, weight in results)
+
+
+@wrong("microbatch_backward", "the loss is not a plain Tensor")
+def _(loss_fn, batch, parts):
+    return model.microbatch_backward(loss_fn, batch, parts).item()
+
+
+@wrong("chunked_backward", "one big call")
+def _(outputs, targets, loss_fn, chunk_size):
+    return weighted([lambda: loss_fn(outputs, targets)], None)
+
+
+@wrong("chunked_backward", "one big call")
+def _(outputs, targets, loss_fn, chunk_size):
+    weights_of([lambda: loss_fn(outputs, targets)])
+    return model.chunked_backward(outputs, targets, loss_fn, chunk_size)
+
+
+def without_detaching(cut):
+    def answer(outputs, targets, loss_fn, chunk_size):
+        pairs = zip(cut(outputs, chunk_size), cut(targets, chunk_size), strict=True)
+        return weighted([lambda pair=pair: loss_fn(*pair) for pair in pairs], None)
+
+    return answer
+
+
+for cut in (split, lambda x, size: [x[t : t + size] for t in range(0, len(x), size)]):
+    wrong("chunked_backward", "goes through the decoder for each chunk")(without_detaching(cut))
+
+
+@wrong("chunked_backward", "goes through the decoder for each chunk")
+def _(outputs, targets, loss_fn, chunk_size):
+    def join(outputs, grad):
+        for piece, its_grad in zip(
+            split(outputs, chunk_size), split(grad, chunk_size), strict=True
+        ):
+            piece.backward(its_grad, retain_graph=True)
+
+    return in_chunks(weighted, join=join)(outputs, targets, loss_fn, chunk_size)
+
+
+@wrong("chunked_backward", "divides only the decoder's gradient")
+def _(outputs, targets, loss_fn, chunk_size):
+    total = np.count_nonzero(targets.data)
+    answer = in_chunks(undivided_gradients, join=lambda x, grad: x.backward(grad / total))
+    return answer(outputs, targets, loss_fn, chunk_size)
+
+
+equivalent(
+    "outputs and targets have the same steps, so they give as many chunks",
+    "chunked_backward: pairs = list(zip(chunks, split(targets, chunk_size)))",
+    "chunked_backward: pairs = list(zip(chunks, split(targets, chunk_size), strict=False))",
+)
