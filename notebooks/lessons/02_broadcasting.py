@@ -290,8 +290,8 @@ print(w.grad, b.grad, sep="\n")
 # %% [markdown]
 # ## A question
 #
-# In `a * b`, let `a` be `[2]` and `b` be `[3, 5]`, and let `grad` be `[1, 10]`. What is the gradient
-# of `a`? Why can it not be had by unbroadcasting `grad` first and multiplying afterwards?
+# In `a * b`, let `a` be `[2]` and `b` be `[3, 5]`, and let `grad` be `[1, 10]`. What is the
+# gradient of `a`? Why can you not get it by unbroadcasting `grad` first and multiplying afterwards?
 
 # %% [markdown] question="why_sum_last" points=1
 # It is `[53]`, from $1 \cdot 3 + 10 \cdot 5$. The two copies of `a` were multiplied by different

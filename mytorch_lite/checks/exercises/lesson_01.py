@@ -182,7 +182,7 @@ RELU = (
     value_for_slope(lambda a: np.maximum(a, 0)),
     Mistake(
         "np.max in place of np.maximum",
-        "`np.max(a, 0)` finds the largest entry along axis 0. `np.maximum` compares entry by entry.",
+        "`np.max(a, 0)` finds the largest entry along axis 0. `np.maximum` goes entry by entry.",
         like=lambda a: a.amax(0),
     ),
 )

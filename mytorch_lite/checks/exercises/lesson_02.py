@@ -94,7 +94,7 @@ UNBROADCAST = (
     ),
     Mistake(
         "fails on an empty axis",
-        "A size of 1 can also be stretched to 0. Ask whether the sizes differ, not which is larger.",
+        "A size of 1 can be stretched to 0. Ask whether two sizes differ, not which is larger.",
         only_if=lambda f: f["grad"].size == 0,
     ),
     Mistake(
@@ -109,8 +109,8 @@ UNBROADCAST = (
     ),
     Mistake(
         "leaves the added axes",
-        "Where `grad` has more axes than `shape`, the extra ones are in front. Sum them away first, "
-        "so that the two shapes line up.",
+        "Where `grad` has more axes than `shape`, the extra ones are in front. Sum them away "
+        "first, so that the two shapes line up.",
         when=lambda f: f.yours.ndim > f.expected.ndim,
         only_if=added_axes,
     ),

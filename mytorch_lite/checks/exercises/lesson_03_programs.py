@@ -1,0 +1,124 @@
+"""Small programs for `run_backward`: as text, in torch, and as graphs built without the engine."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+import torch
+
+from mytorch_lite import Tensor
+from mytorch_lite.autograd_engine import ContextManager, Function, Node
+from mytorch_lite.checks.declaration import Mistake, Violation
+from mytorch_lite.checks.values import Findings
+from mytorch_lite.ops.arithmetic import Add, Mul
+
+
+class SinCos(Function):
+    @staticmethod
+    def forward(ctx: ContextManager, a: Tensor) -> tuple[Tensor, Tensor]:
+        ctx.sin, ctx.cos = np.sin(a.data), np.cos(a.data)
+        return Tensor(ctx.sin), Tensor(ctx.cos)
+
+    @staticmethod
+    def backward(ctx: ContextManager, grad_sin: Tensor, grad_cos: Tensor) -> Tensor:
+        return Tensor(grad_sin.data * ctx.cos - grad_cos.data * ctx.sin)
+
+
+class Stop(Function):
+    @staticmethod
+    def forward(ctx: ContextManager, a: Tensor) -> Tensor:
+        return Tensor(a.data)
+
+    @staticmethod
+    def backward(ctx: ContextManager, grad: Tensor) -> None:
+        return None
+
+
+# How each op is written, our Function, and torch's.
+OPS: dict[str, tuple[str, type[Function], Callable[..., Any]]] = {
+    "+": ("{} + {}", Add, torch.add),
+    "*": ("{} * {}", Mul, torch.mul),
+    "sin_cos": ("sin_cos({})  # one Node with two outputs", SinCos, lambda a: (a.sin(), a.cos())),
+    "stop": ("stop({})  # its backward returns None", Stop, torch.detach),
+}
+
+Step = tuple[str, str, str]  # the results, the op, the arguments; each letter names a tensor
+
+
+@dataclass(frozen=True)
+class Program:
+    """`steps` on the leaves, and then `passes` times backward from the tensor named y."""
+
+    leaves: dict[str, np.ndarray]
+    steps: list[Step]
+    gradient: np.ndarray
+    passes: int = 1
+
+    def __str__(self) -> str:
+        lines = [f"{k} = Tensor({v.tolist()}, requires_grad=True)" for k, v in self.leaves.items()]
+        for (results, op, args), same in groupby(self.steps):
+            times = len(list(same))
+            loop = f"for _ in range({times}): " if times > 1 else ""
+            lines.append(f"{loop}{', '.join(results)} = {OPS[op][0].format(*args)}")
+        lines += [f"run_backward(y, np.array({self.gradient.tolist()}))"] * self.passes
+        return "\n".join(lines)
+
+    def uses(self, op: str) -> bool:
+        return any(step[1] == op for step in self.steps)
+
+
+def torch_gradients(program: Program) -> Findings:
+    leaves = {name: torch.tensor(data, requires_grad=True) for name, data in program.leaves.items()}
+    tensors = dict(leaves)
+    for results, op, args in program.steps:
+        made = OPS[op][2](*(tensors[name] for name in args))
+        tensors.update(zip(results, made if len(results) > 1 else [made], strict=True))
+    for _ in range(program.passes):
+        (tensors["y"] * torch.tensor(program.gradient)).sum().backward(retain_graph=True)
+    return Findings({f"{name}.grad": leaf.grad for name, leaf in leaves.items()})
+
+
+@dataclass
+class Log:
+    """The Nodes in the order in which they ran, and each gradient sent, beside a copy of it."""
+
+    ran: list[Node] = field(default_factory=list)
+    sent: list[tuple[np.ndarray, np.ndarray]] = field(default_factory=list)
+
+
+NOT_A_DICT = Mistake(
+    "gradients not in a dict",
+    "A Node may have several outputs, so it takes a dict from `output_index` to gradient, even "
+    "when it has one.",
+)
+
+
+class LoggedNode(Node):
+    __slots__ = ("log",)
+    log: Log
+
+    def backward(self, grads: dict[int, np.ndarray]) -> list[tuple[Tensor, np.ndarray]]:
+        if not isinstance(grads, dict):
+            raise Violation(f"it gave `node.backward` {grads!r:.60}, not a dict", NOT_A_DICT)
+        pairs = super().backward(grads)
+        self.log.ran.append(self)
+        self.log.sent += [(grad, grad.copy()) for _, grad in pairs]
+        return pairs
+
+
+def build(program: Program, leaves: dict[str, Tensor], log: Log) -> list[Tensor]:
+    """Run the steps. Return y, and then every tensor that they made."""
+    tensors, made = dict(leaves), []
+    for results, op, args in program.steps:
+        function, ctx, inputs = OPS[op][1], ContextManager(), [tensors[name] for name in args]
+        returned = function.forward(ctx, *inputs)
+        outputs = returned if len(results) > 1 else [returned]
+        node = LoggedNode(function, ctx, inputs, outputs)
+        node.log = log
+        for index, output in enumerate(outputs):
+            output.requires_grad, output.grad_fn, output.output_index = True, node, index
+        tensors.update(zip(results, outputs, strict=True))
+        made += outputs
+    return [tensors["y"], *made]
