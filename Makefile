@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: start test lint prove bench
+.PHONY: start test lint prove binder bench
 
 start: .venv/installed  ## Open JupyterLab on the learner's notebooks
 	$(BIN)/mytorch-lite start
@@ -17,6 +17,9 @@ lint: .venv/installed
 
 prove: .venv/installed  ## Every mutant, and every right answer on 200 seeds
 	$(BIN)/python -m tests.checks.prove
+
+binder: .venv/installed  ## Binder's environment, built with micromamba
+	$(BIN)/pytest -m binder tests/ways_in
 
 bench: .venv/installed  ## Runs every benchmark, and fails if any misses its target
 	@missed=0; for name in framework checks widgets lessons capstone grading; do \

@@ -64,14 +64,14 @@ def chromium():
 
 
 @contextmanager
-def jupyter_lab(browser, folder, *, options=(), env=None, scale=1):
+def jupyter_lab(browser, folder, *, options=(), env=None, scale=1, python=sys.executable):
     """Serve `folder` with settings of its own, and yield a Lab showing the launcher.
 
     `options` go on the server's command line, `env` adds to its environment, and `scale` is the
     number of screenshot pixels to a CSS pixel.
     """
     with (
-        _server(folder, options, env or {}) as (url, token),
+        _server(python, folder, options, env or {}) as (server, url, token),
         browser.new_context(viewport=LAPTOP, device_scale_factor=scale) as context,
     ):
         context.set_default_timeout(PATIENCE * 1000)
@@ -79,15 +79,16 @@ def jupyter_lab(browser, folder, *, options=(), env=None, scale=1):
         page.goto(f"{url}lab?token={token}")
         page.wait_for_function("() => window.jupyterapp?.restored.then(() => true)")
         page.locator("#jupyterlab-splash").wait_for(state="detached")
-        yield Lab(page, url)
+        yield Lab(page, url, server)
 
 
 class Lab:
     """The steps that a user takes; `page` is Playwright's, for everything else."""
 
-    def __init__(self, page, url):
+    def __init__(self, page, url, server):
         self.page = page
         self.url = url
+        self.server = server
 
     def command(self, name, **arguments):
         """Execute one of JupyterLab's commands, and wait for it to end."""
@@ -172,12 +173,12 @@ def lit(picture):
 
 
 @contextmanager
-def _server(folder, options, env):
+def _server(python, folder, options, env):
     with TemporaryDirectory() as scratch:
         home, token = Path(scratch), secrets.token_hex()
         environment = {
             **os.environ,
-            "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
+            "PATH": os.pathsep.join([str(Path(python).parent), os.environ["PATH"]]),
             "IPYTHONDIR": str(home / "ipython"),
             "JUPYTER_CONFIG_DIR": str(home / "config"),
             "JUPYTER_DATA_DIR": str(home / "data"),
@@ -186,13 +187,13 @@ def _server(folder, options, env):
             **env,
             "JUPYTER_RUNTIME_DIR": str(home),
         }
-        command = [sys.executable, "-m", "jupyterlab", *_SERVER_OPTIONS, *options]
+        command = [python, "-m", "jupyterlab", *_SERVER_OPTIONS, *options]
         with (home / "log").open("wb") as log:
             server = psutil.Popen(
                 command, cwd=folder, env=environment, stdout=log, stderr=subprocess.STDOUT
             )
         try:
-            yield _address(server, home), token
+            yield server, _address(server, home), token
         finally:
             _stop(server)
 

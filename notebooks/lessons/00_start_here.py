@@ -1,0 +1,109 @@
+# %% [markdown]
+# # Start here
+#
+# You call `loss.backward()` and every weight has a gradient. You hand an RNN sentences of
+# different lengths, and it spends nothing on padding. In this course you build both, on NumPy,
+# and end by training a model on the framework that you wrote.
+#
+# You need NumPy and the chain rule. This page takes ten minutes and is not graded. It shows how
+# a check reads, how to see your progress, and how to keep your work.
+#
+# Run each cell with **Shift+Enter**. The first takes a few seconds, because it loads torch.
+
+# %% tags=["setup"]
+import numpy as np
+
+from mytorch_lite.checks import check
+from mytorch_lite.course import restore_work, save_work, show_progress
+from mytorch_lite.widgets import packing_explorer
+
+# %% [markdown]
+# ## A first exercise
+#
+# Somewhere in a model, $y = x^3$, and a loss $L$ is computed from $y$. Suppose that you know
+# $\partial L / \partial y$, which this course always calls `grad`. The chain rule gives
+#
+# $$\frac{\partial L}{\partial x}
+#   = \frac{\partial L}{\partial y} \cdot \frac{\partial y}{\partial x}.$$
+#
+# An exercise is a stub, whose docstring says all that is asked, and a check. Begin with a wrong
+# answer, on purpose: replace the line `raise NotImplementedError()` with `return 3 * x**2`. Run
+# that cell, then the check under it.
+
+
+# %% exercise="cube_gradient"
+def cube_gradient(x: np.ndarray, grad: np.ndarray) -> np.ndarray:
+    """The gradient of the loss with respect to `x`, where y = x ** 3, entry by entry.
+
+    `grad` is the gradient of the loss with respect to y. It has the shape of `x`, and so has
+    the result. Neither argument is changed.
+    """
+    return grad * 3 * x**2
+
+
+# %% check="cube_gradient" points=0
+
+# %% [markdown]
+# <details><summary>A nudge</summary>
+#
+# The chain rule has two factors. Which of them is `3 * x**2`?
+#
+# </details>
+# <details><summary>A plan</summary>
+#
+# Multiply the slope of the cube by the gradient that arrives, entry by entry.
+#
+# </details>
+#
+# ## How a check reads
+#
+# A check runs your answer and torch on the same inputs. If they disagree, it shows:
+#
+# 1. **What went wrong**, in one line, with your own line of code if it raised an error.
+# 2. **The smallest input that fails**, small enough to work through by hand.
+# 3. **Yours beside torch's**, with the entries that differ marked.
+# 4. **The likely mistake**, if your result looks like one that it knows.
+#
+# Now mend your answer, run its cell again, and then the check.
+#
+# Any right answer passes, in loops or vectorised, as long as it leaves its inputs unchanged and
+# calls neither torch nor the framework's own answer. To debug, add a `print`: a check shows what
+# you printed on the input that failed. You may add cells, helpers and imports anywhere above an
+# answer. In a class, grading runs the same checks on other random numbers.
+#
+# ## Where this leads
+#
+# Lessons have pictures to play with. This is the one from lesson 07, where you pack sequences of
+# different lengths into one array. Change the lengths, and move the slider.
+
+# %% tags=["picture"]
+packing_explorer()
+
+# %% [markdown]
+# Each lesson takes the earlier lessons' material from our framework, `mytorch_lite`. So an
+# exercise that you cannot finish never locks you out of the next lesson.
+#
+# ## Your progress
+#
+# This table runs the answers in your **saved** notebooks, so save them first (**Ctrl+S**). In a
+# terminal, `mytorch-lite progress` prints the same. `mytorch-lite export` turns your
+# passing answers into a package of your own, `my_mytorch`, on which the capstone can train.
+
+# %% tags=["slow"]
+show_progress()
+
+# %% [markdown]
+# ## Keeping your work on Binder
+#
+# Binder keeps no files, and ends a server after about ten idle minutes. Before you leave, save
+# your notebooks, run this cell, and download the file that it offers.
+
+# %% tags=["slow"]
+save_work()
+
+# %% [markdown]
+# On your next server, drag that file into the file browser on the left. Remove the `#` below, and
+# run the cell. It never overwrites newer work.
+
+# %% tags=["slow"]
+# restore_work("mytorch_work.zip")

@@ -1,0 +1,50 @@
+"""Imports run one way, from the command line down to the framework."""
+
+import ast
+import sys
+
+import pytest
+
+from mytorch_lite.common.resources import PACKAGE
+
+MAY_IMPORT = {
+    "framework": set(),
+    "common": {"framework"},
+    "checks": {"framework", "common"},
+    "widgets": {"framework", "common"},
+    "capstone": {"framework", "common", "widgets"},
+    "course": {"framework", "common", "checks"},
+    "grading": {"framework", "common", "checks", "course"},
+    "cli": {"common", "course", "grading"},
+}
+
+
+def layer_of(module):
+    part = [*module.split("."), ""][1]
+    return part if part in MAY_IMPORT else "framework"
+
+
+def imported_by(layer):
+    for path in PACKAGE.rglob("*.py"):
+        if layer_of(".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts)) != layer:
+            continue
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                assert node.level == 0, f"{path} has a relative import"
+                yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+@pytest.mark.parametrize("layer", MAY_IMPORT)
+def test_a_layer_imports_only_those_below_it(layer):
+    modules = list(imported_by(layer))
+    assert modules
+    allowed = MAY_IMPORT[layer] | {layer}
+    ours = [module for module in modules if module.startswith("mytorch_lite")]
+    assert [module for module in ours if layer_of(module) not in allowed] == []
+
+
+def test_the_framework_needs_numpy_alone():
+    packages = {module.partition(".")[0] for module in imported_by("framework")}
+    assert packages - sys.stdlib_module_names == {"mytorch_lite", "numpy"}

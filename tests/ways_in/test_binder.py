@@ -1,0 +1,82 @@
+"""Binder in parts, with no Docker: its recipe, its environment, postBuild, and every lesson."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.memory import peak_memory
+from mytorch_lite.common.syllabus import LESSONS
+from tests.browser.lab import PATIENCE, chromium, jupyter_lab
+from tests.browser.whole_lesson import close, notebook_of, type_answers
+from tests.ways_in.checkout import copy_checkout
+
+pytestmark = pytest.mark.binder
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    """On Binder, the repository is the user's home."""
+    return copy_checkout(tmp_path_factory.mktemp("binder") / "home")
+
+
+@pytest.fixture(scope="module")
+def python(home):
+    prefix = home.parent / "env"
+    create = ["micromamba", "create", "--yes", "--quiet", "-p", prefix, "-f", "environment.yml"]
+    subprocess.run(create, cwd=home, check=True)
+    path = os.pathsep.join([str(prefix / "bin"), os.defpath])
+    subprocess.run([home / "postBuild"], cwd=home, env={"HOME": home, "PATH": path}, check=True)
+    yield prefix / "bin" / "python"
+    shutil.rmtree(prefix)
+
+
+@pytest.fixture(scope="module")
+def lab(home, python):
+    env = {"HOME": str(home), "JUPYTER_CONFIG_DIR": str(home / ".jupyter"), "OMP_NUM_THREADS": "1"}
+    with chromium() as browser, jupyter_lab(browser, home, env=env, python=python) as lab:
+        lab.server.cpu_affinity(lab.server.cpu_affinity()[:1])  # its kernels inherit this
+        yield lab
+
+
+def test_repo2docker_uses_our_environment_and_runs_post_build(home):
+    command = [Path(sys.executable).with_name("repo2docker"), "--no-build", home]
+    dockerfile = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert "environment.py-3.12-" in dockerfile
+    update = dockerfile.index('--file "environment.yml"')
+    # `pip install -e .` needs the whole repository, and postBuild needs the package.
+    assert dockerfile.index("src/ ${REPO_DIR}/") < update < dockerfile.index("./postBuild")
+
+
+def test_the_server_opens_on_the_first_lesson_with_no_instructors_menu(lab):
+    lab.page.goto(lab.url)
+    title = notebook_of(lab).get_by_role("heading", name="Start here")
+    expect(title).to_be_visible(timeout=PATIENCE * 1000)
+    menus = lab.page.locator(".lm-MenuBar-itemLabel").all_inner_texts()
+    assert "Kernel" in menus
+    assert "Nbgrader" not in menus
+    assert lab.page.locator(".jp-Dialog").count() == 0
+
+
+@pytest.mark.parametrize("lesson", LESSONS)
+def test_a_lesson_runs_on_one_core_within_a_gigabyte(lab, home, lesson):
+    path = f"my_notebooks/{lesson}.ipynb"
+    assert "BEGIN SOLUTION" not in (home / path).read_text(encoding="utf-8")
+    with peak_memory(lab.server) as peak:
+        lab.open(path)
+        type_answers(lab, lesson)
+        lab.run_all()
+    outputs = lab.page.evaluate(
+        "() => jupyterapp.shell.currentWidget.model.toJSON().cells.flatMap(c => c.outputs ?? [])"
+    )
+    close(lab)
+    assert [
+        out for out in outputs if out["output_type"] == "error" or out.get("name") == "stderr"
+    ] == []
+    assert "Passed." in str(outputs)
+    print(f"{lesson}: {peak.megabytes:.0f} MB with the server")
+    assert 100 < peak.megabytes < 1000
