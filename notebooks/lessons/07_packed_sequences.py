@@ -82,7 +82,7 @@ packing_explorer()
 
 # %% [markdown]
 # With the longest first, the sequences that are still running are always the *first* ones. So each
-# step is one unbroken block of `data`, and sorted sequence $i$ is row $i$ of every block that is
+# step is one unbroken block of `data`, and sorted sequence $k$ is row $k$ of every block that is
 # large enough to have one.
 #
 # A packed batch does not store its lengths, because the batch sizes already tell them. Batch sizes
@@ -102,8 +102,8 @@ packing_explorer()
 # </details>
 # <details><summary>A plan</summary>
 #
-# The first batch size is the number of sequences. Sorted sequence $i$ runs at every step whose
-# batch size exceeds $i$, so count those steps.
+# The first batch size is the number of sequences. Sorted sequence $k$ runs at every step whose
+# batch size exceeds $k$, so count those steps.
 #
 # </details>
 #
@@ -112,10 +112,10 @@ packing_explorer()
 # The caller's labels are still in the caller's order, so the sort must be undone at the end. Two
 # arrays record it. Each is named for what you get when you index with it:
 #
-# | array | entry $i$ answers | use |
-# |---|---|---|
-# | `sorted_indices` | Which of the caller's sequences is in sorted place $i$? | `batch[sorted_indices]` is sorted |
-# | `unsorted_indices` | In which sorted place is the caller's sequence $i$? | `sorted_batch[unsorted_indices]` is the caller's |
+# - `batch[sorted_indices]` is sorted. Entry $k$ says which of the caller's sequences stands in
+#   sorted place $k$.
+# - `sorted_batch[unsorted_indices]` is the caller's batch again. Entry $i$ says in which sorted
+#   place the caller's sequence $i$ stands.
 
 # %%
 batch = np.array(["a", "b", "c"])  # of lengths 1, 3 and 2
@@ -127,8 +127,8 @@ print("sorted again:   ", sorted_batch[sorted_indices])
 print("the sort undone:", sorted_batch[unsorted_indices])
 
 # %% [markdown]
-# Each array is the other's **inverse**. If a sort only swaps pairs, the two are equal, and code that
-# mixes them up still works. That is so for every batch of two. Test your code on lengths
+# Each array is the other's **inverse**. If a sort only swaps pairs, the two are equal, and code
+# that mixes them up still works. That is so for every batch of two. Test your code on lengths
 # `[1, 3, 2]`, whose sort moves three sequences in a ring.
 
 # %% exercise="invert_permutation"
@@ -223,13 +223,13 @@ packing_explorer(pack_sequence)
 # <details><summary>A nudge</summary>
 #
 # There are two jobs: find the rows of each sorted sequence, and hand the sequences back in the
-# caller's order. The table under "Undoing the sort" says which array does the second.
+# caller's order. "Undoing the sort", above, says which array does the second.
 #
 # </details>
 # <details><summary>A plan</summary>
 #
 # Get the lengths from the batch sizes. Each block starts at the sum of the batch sizes before it.
-# For each of the caller's sequences, look up its sorted place $i$, add $i$ to the starts of as many
+# For each of the caller's sequences, look up its sorted place $k$, add $k$ to the starts of as many
 # blocks as it is long, and index `packed.data` with those rows.
 #
 # </details>
@@ -268,8 +268,8 @@ print(rnn.unpack_sequence(packed))
 # network have to do at each step?
 
 # %% [markdown] question="why_sort" points=2
-# No. The batch sizes would still be `[3, 2, 1]`, as for every other order of these lengths. They say
-# how many sequences run at a step, but not which, so we would have to keep the lengths or a mask
-# too. At each step the network would have to pick the running sequences' states out of the batch by
-# index, and put the new states back. After the sort, the running sequences are always the first
-# `batch_sizes[t]`, so one number describes a step and one slice selects its states.
+# No. The batch sizes would still be `[3, 2, 1]`, as for every other order of these lengths. They
+# say how many sequences run at a step, but not which, so we would have to keep the lengths or a
+# mask too. At each step the network would have to pick the running sequences' states out of the
+# batch by index, and put the new states back. After the sort, the running sequences are always the
+# first `batch_sizes[t]`, so one number describes a step and one slice selects its states.

@@ -96,6 +96,11 @@ declare(
                 when=lambda f: f.yours_is(f.expected[1:]) or f.yours_is(np.r_[f.expected[1:], 0]),
             ),
             Mistake(
+                "assumes sorted lengths",
+                "This works when the longest comes first, but the lengths may be in any order.",
+                only_if=lambda f: not is_longest_first(f["lengths"]),
+            ),
+            Mistake(
                 "the wrong number of steps",
                 "There are as many batch sizes as the longest sequence has steps, wherever in the "
                 "batch it stands. None of them is 0.",
@@ -106,11 +111,6 @@ declare(
                 "A step's batch size counts every sequence that is still running there, also "
                 "those that go on afterwards.",
                 when=lambda f: f.yours_is(np.bincount(f["lengths"])[1:]),
-            ),
-            Mistake(
-                "assumes sorted lengths",
-                "This works when the longest comes first, but the lengths may be in any order.",
-                only_if=lambda f: not is_longest_first(f["lengths"]),
             ),
         ],
     )
@@ -193,7 +193,7 @@ declare(
                 "applies the permutation to itself",
                 "Applying a permutation twice does not undo it. The inverse says in which place "
                 "each of 0, 1, 2, ... stands.",
-                when=lambda f: f.yours_is(f["permutation"][f["permutation"]]),
+                when=lambda f: f.yours_is(np.take(f["permutation"], f["permutation"])),
             ),
         ],
     )

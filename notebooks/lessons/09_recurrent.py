@@ -1,0 +1,224 @@
+# %% [markdown]
+# # Recurrent networks
+#
+# A recurrent network carries a **state** along a sequence: each step makes a new state from the
+# input and the old one. The last state sums up the whole sequence. In a padded batch, a short
+# sequence goes on stepping after its end, and its summary is spoilt.
+#
+# Take the step $h \leftarrow h / 2 + x$, from $h = 0$. The sequence `[8]` ends in state 8. Padded
+# to `[8, 0, 0]`, it ends in state 2. Its result now depends on what else is in the batch.
+#
+# You will write the step of a plain RNN, and the loop that runs any step over a packed batch, with
+# no padding at all. The framework's RNN, GRU and LSTM are all built on that loop. It takes about
+# 75 minutes.
+
+# %% tags=["setup"]
+from collections.abc import Callable
+
+import numpy as np
+
+from mytorch_lite import Tensor, cat, split, stack
+from mytorch_lite.checks import check, trying
+from mytorch_lite.nn.packing import lengths_from_batch_sizes
+from mytorch_lite.nn.util import PackedSequence, pack_sequence, pad_packed_sequence, unpack_sequence
+from mytorch_lite.validation import require_choice, require_step, require_tensor, require_type
+from mytorch_lite.widgets import recurrent_explorer
+
+# %% [markdown]
+# ## One step
+#
+# With one row for each sequence, the step of a plain RNN is
+#
+# $$h_t = f\big(\underbrace{x_t W_{ih}^\top + b_{ih} + b_{hh}}_{\text{projected}} +
+# h_{t-1} W_{hh}^\top\big),$$
+#
+# where $f$ is tanh or ReLU. The first term does not depend on the state, so a layer computes it for
+# all steps at once, before the loop. As in torch, a weight has one row for each *output*, hence the
+# transposes:
+
+# %%
+x = Tensor([[1.0, 2.0, 3.0]])  # one row of 3 features
+weight_ih = Tensor([[0.1, 0.0, 0.0], [0.0, 0.1, -0.1]], requires_grad=True)  # 2 units
+projected = x @ weight_ih.T
+print(projected.data, projected.tanh().data, projected.relu().data)
+
+# %% [markdown]
+# Build the step from a Tensor's operators and methods like these. The engine then finds its
+# gradients, and you write no `backward`.
+
+# %% exercise="rnn_step"
+
+# %% check="rnn_step" points=2
+
+# %% [markdown]
+# <details><summary>A nudge</summary>
+#
+# `projected` holds both biases already. Which term of the formula is left?
+#
+# </details>
+# <details><summary>A plan</summary>
+#
+# Multiply the state by the transposed weight, as matrices. Add `projected`. Apply to the sum the
+# method that `nonlinearity` names.
+#
+# </details>
+#
+# ## The shrinking batch
+#
+# A packed batch is laid out for this loop. Step $t$ is one block of `batch_sizes[t]` rows of
+# `data`. The longest sequences come first, so those that are still running own the *top* rows of
+# the state. When the batch shrinks, the bottom rows are finished: they are those sequences' last
+# states.
+#
+# **Predict, then try:** with lengths `2, 4, 1, 4`, how many rows has `h` at each step? Which
+# sequence finishes first, and in which row of the last states does it land?
+
+# %% tags=["picture"]
+recurrent_explorer()
+
+# %% [markdown]
+# Here is the loop written out by hand, for the sequences `[4, 1]` and `[8]` and the step from the
+# top of the page:
+
+
+# %%
+def halve_and_add(x_t, h):
+    return h / 2 + x_t
+
+
+packed = pack_sequence([Tensor([[4.0], [1.0]]), Tensor([[8.0]])])
+first = Tensor.zeros(2, 1)
+
+after_0 = halve_and_add(packed.data[0:2], first)  # both sequences
+after_1 = halve_and_add(packed.data[2:3], after_0[:1])  # only the longer one
+
+print("every state:", cat([after_0, after_1]).data.ravel())
+print("last states:", cat([after_1, after_0[1:]]).data.ravel())
+
+# %% [markdown]
+# Every input row gave one state, in the same order. So the states are packed already, and need only
+# the input's sizes and indices.
+#
+# Your loop takes the step as an argument, and knows nothing of what it computes. The check passes
+# `h / 2 + x_t @ weight`, or `h / 2 + x_t[:, None] * weight` for tokens, and watches how you call
+# it. So `x_t` and `h` agree only in their number of rows.
+
+# %% exercise="run_packed"
+
+# %% check="run_packed" points=5
+
+# %% [markdown]
+# <details><summary>A nudge</summary>
+#
+# Write out a third step by hand, for lengths `[3, 2, 1]`. In which order do the sequences finish,
+# and in which order must their last states stand?
+#
+# </details>
+# <details><summary>A plan</summary>
+#
+# Cut `packed.data` into its blocks; `split` takes a list of sizes. Keep two lists: the new states,
+# and the finished rows. Before each step, if the block has fewer rows than the state, put the
+# state's bottom rows aside and go on with the top ones.
+#
+# At the end, join the new states into the `data` of a PackedSequence. For the last states, join the
+# final state and then the finished pieces, the latest first.
+#
+# </details>
+#
+# ## In the caller's order
+#
+# The sort is our business, not the caller's. Their first states, `h0`, may come from an encoder,
+# and the last states, `h_n`, go on to meet their labels. Row $i$ of each must belong to their
+# sequence $i$.
+#
+# A mistake here raises no error, since every shape fits. If `h0` is all zeros, forgetting to sort
+# it does not even change a number. The packed states need no such care: they carry their indices
+# with them.
+
+# %% exercise="run_in_caller_order"
+
+# %% check="run_in_caller_order" points=2
+
+# %% [markdown]
+# <details><summary>A nudge</summary>
+#
+# Your `run_packed` does the work. In lesson 07, which index array sorted a batch, and which undid
+# the sort?
+#
+# </details>
+# <details><summary>A plan</summary>
+#
+# Index `hidden` so that it is in sorted order, and run. Index the last states so that they are in
+# the caller's order again. Return the packed states as they are.
+#
+# </details>
+#
+# ## The last step is not the last state
+#
+# It is tempting to pad the states and take `output[-1]` for `h_n`. That is right only for the
+# longest sequences. Sequence $i$ ends at `output[lengths[i] - 1, i]`, and has padding after that.
+#
+# **Predict, then run:** the sequences below have lengths 1, 3 and 2. What is `output[-1]`?
+
+# %%
+with trying():
+    batch = [Tensor([[8.0]]), Tensor([[4.0], [1.0], [2.0]]), Tensor([[6.0], [2.0]])]
+    states, h_n = run_in_caller_order(halve_and_add, pack_sequence(batch), Tensor.zeros(3, 1))
+    output, lengths = pad_packed_sequence(states)
+    print("h_n:              ", h_n.data.ravel())
+    print("output[-1]:       ", output.data[-1].ravel())
+    print("at each one's end:", output.data[lengths.data - 1, np.arange(3)].ravel())
+
+# %% [markdown]
+# ## The same in torch
+#
+# `torch.nn.RNN` takes a PackedSequence and returns what your `run_in_caller_order` does, with one
+# more axis in `h_n` for its layers and directions. With its weights, your functions give its
+# numbers.
+
+# %%
+import torch
+from torch.nn.utils import rnn
+
+torch.manual_seed(0)
+layer = torch.nn.RNN(input_size=3, hidden_size=2, bidirectional=True)
+inputs = [torch.randn(length, 3) for length in (1, 3, 2)]
+with torch.no_grad():
+    their_states, their_h_n = layer(rnn.pack_sequence(inputs, enforce_sorted=False))
+print("torch:", their_h_n[0].numpy(), sep="\n")
+
+with trying():
+    w = {name: Tensor(weight.numpy()) for name, weight in layer.state_dict().items()}
+    packed = pack_sequence([Tensor(x.numpy()) for x in inputs])
+    projected = packed.data @ w["weight_ih_l0"].T + w["bias_ih_l0"] + w["bias_hh_l0"]
+    _, h_n = run_in_caller_order(
+        lambda x_t, h: rnn_step(x_t, h, w["weight_hh_l0"]),
+        packed._replace(data=projected),
+        Tensor.zeros(3, 2),
+    )
+    print("yours:", h_n.data, sep="\n")
+
+# %% [markdown]
+# That layer is **bidirectional**: a second RNN reads each sequence from its own end back to its
+# start, and fills the second half of each state. It finishes at step 0, so that is where its last
+# state stands. You will build this direction in lesson 10.
+
+# %%
+output, lengths = rnn.pad_packed_sequence(their_states)
+print("forward ends at length - 1:", torch.equal(their_h_n[0], output[lengths - 1, [0, 1, 2], :2]))
+print("reverse ends at step 0:    ", torch.equal(their_h_n[1], output[0, :, 2:]))
+
+# %% [markdown]
+# ## A question
+#
+# Suppose that you skip packing: you run an RNN over the batch padded with zeros, and read each
+# sequence's state at `lengths[i] - 1`. Is that state right? Would the reverse direction of a
+# bidirectional RNN be right too, read at step 0?
+
+# %% [markdown] question="padding_and_direction" points=2
+# The forward state is right. It depends only on the steps up to its own, and the padding comes
+# later; the steps on padding are merely wasted. The reverse state is wrong for every sequence that
+# has padding. That direction starts at step $T - 1$, so it reads the padding first. Even an input
+# of zeros changes the state, through the biases and $W_{hh}$, so it reaches the real end with
+# another state than `h0`. The result then depends on how long the batch's other sequences are.
+# Packed, each sequence starts at its own end.
