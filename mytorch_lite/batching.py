@@ -87,7 +87,7 @@ def chunked_backward(
 
     `outputs` (T, ...) comes from the decoder and requires grad, and `targets` is (T, ...). Both
     are cut on axis 0, and the last chunk may be shorter. `loss_fn(chunk, its_targets)` returns a
-    summed loss and its weight, and may have weights of its own to train. The mean loss, its
+    summed loss and its weight, and may have parameters of its own to train. The mean loss, its
     gradients, the result and the ValueError are those of `microbatch_backward`.
 
     Only one chunk's graph may exist at a time, and backward runs through the decoder only once.
