@@ -129,7 +129,8 @@ class Node:
             if tensor is not None and grad is not None:
                 if not isinstance(grad, Tensor) or grad.data.shape != tensor.data.shape:
                     raise self._misfit(position, tensor, grad)
-                pairs.append((tensor, np.asarray(grad.data, tensor.data.dtype)))
+                array, dtype = grad.data, tensor.data.dtype
+                pairs.append((tensor, array if array.dtype is dtype else array.astype(dtype)))
         return pairs
 
     def _misfit(self, position: int, tensor: Tensor, grad: Any) -> Exception:
@@ -150,9 +151,15 @@ def record(
     else. Each output then requires grad, has that Node as its `grad_fn`, and has its position in
     `outputs` as its `output_index`. The arguments stay as they are.
     """
-    inputs = [arg if isinstance(arg, Tensor) and arg.requires_grad else None for arg in args]
-    if all(tensor is None for tensor in inputs):
+    inputs: list[Tensor | None] = []
+    any_needs_grad = False
+    for arg in args:
+        needs_grad = isinstance(arg, Tensor) and arg.requires_grad
+        inputs.append(arg if needs_grad else None)
+        any_needs_grad = any_needs_grad or needs_grad
+    if not any_needs_grad:
         return
+
     node = Node(function, ctx, inputs, outputs)
     for index, output in enumerate(outputs):
         output.requires_grad = True
@@ -201,7 +208,7 @@ def run_backward(root: Tensor, gradient: np.ndarray) -> None:
 
     def send(tensor: Tensor, grad: np.ndarray) -> None:
         if tensor.grad_fn is None:
-            tensor.grad = Tensor(grad.copy() if tensor.grad is None else tensor.grad.data + grad)
+            tensor.grad = Tensor(np.copy(grad) if tensor.grad is None else tensor.grad.data + grad)
         else:
             grads, index = arrived.setdefault(tensor.grad_fn, {}), tensor.output_index
             grads[index] = grads[index] + grad if index in grads else grad

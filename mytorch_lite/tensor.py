@@ -7,12 +7,14 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy import ndarray
 
 from mytorch_lite.modes import generator, no_grad, recording
 
 __all__ = ["Tensor", "cat", "chunk", "split", "stack"]
 
 Dims = int | Sequence[int] | None
+_FLOAT64 = np.dtype(np.float64)
 
 
 class Maximum(NamedTuple):
@@ -34,9 +36,9 @@ class Tensor:
     __hash__ = object.__hash__
 
     def __init__(self, data: Any, requires_grad: bool = False) -> None:
-        self.data: np.ndarray = np.asarray(data)
-        if self.data.dtype.kind not in "fiub":
-            raise TypeError(f"data must hold real numbers, but got {data!r:.60}")
+        if type(data) is not ndarray or data.dtype is not _FLOAT64:  # most need no second look
+            data = _as_numbers(data)
+        self.data: ndarray = data
         self.grad: Tensor | None = None
         self.grad_fn: engine.Node | None = None
         self.output_index = 0
@@ -117,10 +119,10 @@ class Tensor:
     def tolist(self) -> Any:
         return self.data.tolist()
 
-    def numpy(self) -> np.ndarray:
+    def numpy(self) -> ndarray:
         return self.data
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> ndarray:
         return np.array(self.data, dtype, copy=copy)
 
     def __len__(self) -> int:
@@ -164,12 +166,16 @@ class Tensor:
         return Tensor(other)
 
     def __add__(self, other: Any) -> Tensor:
+        if type(other) in (int, float):
+            return extras.AddNumber.apply(self, other)
         return arithmetic.Add.apply(self, self._operand(other))
 
     def __sub__(self, other: Any) -> Tensor:
         return arithmetic.Sub.apply(self, self._operand(other))
 
     def __mul__(self, other: Any) -> Tensor:
+        if type(other) in (int, float):
+            return extras.MulNumber.apply(self, other)
         return arithmetic.Mul.apply(self, self._operand(other))
 
     def __truediv__(self, other: Any) -> Tensor:
@@ -221,7 +227,7 @@ class Tensor:
         return self
 
     def _compare(self, comparison: Callable[..., Any], other: Any) -> Any:
-        if not isinstance(other, (Tensor, np.ndarray, np.generic, int, float)):
+        if not isinstance(other, (Tensor, ndarray, np.generic, int, float)):
             return NotImplemented
         return Tensor(comparison(self.data, self._operand(other).data))
 
@@ -274,7 +280,10 @@ class Tensor:
     def sum(
         self, dim: Dims = None, keepdim: bool = False, *, axis: Dims = None, keepdims: bool = False
     ) -> Tensor:
-        return arithmetic.Sum.apply(self, _either(dim, axis), keepdim or keepdims)
+        dims = _either(dim, axis)
+        if self.ndim == 0 and dims in (0, -1):  # torch lets a scalar pass for one dim
+            dims = None
+        return arithmetic.Sum.apply(self, dims, keepdim or keepdims)
 
     def mean(
         self, dim: Dims = None, keepdim: bool = False, *, axis: Dims = None, keepdims: bool = False
@@ -286,6 +295,8 @@ class Tensor:
         """The largest element; or, along `dim`, the pair (values, indices)."""
         if dim is None:
             return extras.Max.apply(self)
+        if self.ndim == 0:
+            return self.unsqueeze(0).max(dim)
         indices = self.argmax(dim, keepdim=True)
         where = list(np.indices(indices.shape, sparse=True))
         where[dim] = indices.data
@@ -346,6 +357,13 @@ class Tensor:
 
     def __iter__(self) -> Iterator[Tensor]:
         return (self[i] for i in range(len(self)))
+
+
+def _as_numbers(data: Any) -> ndarray:
+    array = np.asarray(data)
+    if array.dtype.kind not in "fiub":
+        raise TypeError(f"data must hold real numbers, but got {data!r:.60}")
+    return array
 
 
 def _as_tuple(numbers: tuple[Any, ...]) -> tuple[int, ...]:

@@ -38,10 +38,11 @@ def require_choice(name: str, value: Any, choices: Collection[Any]) -> None:
 
 def require_shape(name: str, array: Any, expected: Sequence[int | str]) -> None:
     """A string in `expected` names a dim that may have any size."""
-    shape = np.shape(array)
-    if shape != expected and (
-        len(shape) != len(expected)
-        or any(n != m for n, m in zip(shape, expected, strict=True) if not isinstance(m, str))
+    shape = array.data.shape if isinstance(array, Tensor) else np.shape(array)
+    if shape == expected:
+        return
+    if len(shape) != len(expected) or any(
+        n != m for n, m in zip(shape, expected, strict=True) if not isinstance(m, str)
     ):
         wanted = str(tuple(expected)).replace("'", "")
         raise ValueError(f"{name} must have shape {wanted}, but has shape {shape}")
@@ -70,7 +71,8 @@ def require_indices(name: str, indices: Any, size: int) -> None:
 
 
 def require_dim(name: str, dim: Any, ndim: int) -> None:
-    require_integer(name, dim)
+    if type(dim) is not int:
+        require_integer(name, dim)
     if not -ndim <= dim < ndim:
         expected = f"must be from {-ndim} to {ndim - 1}" if ndim else "needs a tensor with dims"
         raise IndexError(f"{name} {expected}, but got {dim}")
@@ -94,7 +96,7 @@ def _broadcast(a: tuple[int, ...], b: tuple[int, ...]) -> bool:
 
 
 def require_broadcastable(a: Tensor, b: Tensor) -> None:
-    if not _broadcast(a.data.shape, b.data.shape):
+    if a.data.shape != b.data.shape and not _broadcast(a.shape, b.shape):
         raise ValueError(
             f"a of shape {a.shape} and b of shape {b.shape} do not broadcast: "
             "counted from the last dim, their sizes must be equal or 1"
@@ -135,7 +137,8 @@ def require_tensors(name: str, tensors: Any) -> None:
     if not tensors:
         raise ValueError(f"{name} must hold at least one Tensor, but is empty")
     for i, tensor in enumerate(tensors):
-        require_type(f"{name}[{i}]", tensor, Tensor)
+        if not isinstance(tensor, Tensor):
+            raise TypeError(f"{name}[{i}] must be a Tensor, but got {type(tensor).__name__}")
 
 
 def require_joinable(name: str, tensors: Sequence[Tensor], dim: int) -> None:
@@ -144,13 +147,10 @@ def require_joinable(name: str, tensors: Sequence[Tensor], dim: int) -> None:
     first = tensors[0].shape
     require_dim("dim", dim, len(first))
     dim %= len(first)
+    before, after = first[:dim], first[dim + 1 :]
     for i, tensor in enumerate(tensors):
-        shape = tensor.shape
-        if (len(shape), shape[:dim], shape[dim + 1 :]) != (
-            len(first),
-            first[:dim],
-            first[dim + 1 :],
-        ):
+        shape = tensor.data.shape
+        if len(shape) != len(first) or shape[dim + 1 :] != after or shape[:dim] != before:
             raise ValueError(
                 f"{name}[{i}] must match {name}[0], of shape {first}, on every dim but {dim}, "
                 f"but has shape {shape}"
@@ -167,7 +167,8 @@ def require_stackable(tensors: Sequence[Tensor], dim: int) -> None:
 def require_sizes(a: Tensor, sizes: Sequence[int], dim: int) -> None:
     require_dim("dim", dim, a.ndim)
     for size in sizes:
-        require_integer("each of sizes", size, at_least=0)
+        if type(size) is not int or size < 0:
+            require_integer("each of sizes", size, at_least=0)
     if len(sizes) == 0 or sum(sizes) != a.shape[dim]:
         raise ValueError(
             f"sizes must add up to {a.shape[dim]}, the size of dim {dim} in shape {a.shape}, "
@@ -280,7 +281,8 @@ def require_total_length(total_length: int | None, batch_sizes: np.ndarray) -> N
 
 def require_step(projected: Tensor, hidden: Tensor, weight_hh: Tensor, gates: int) -> None:
     """The shapes of one recurrent step agree."""
-    require_tensor("hidden", hidden, ("B", "H"))
+    if not isinstance(hidden, Tensor) or hidden.ndim != 2:
+        require_tensor("hidden", hidden, ("B", "H"))
     batch, size = hidden.shape
     require_tensor("weight_hh", weight_hh, (gates * size, size))
     require_tensor("projected", projected, (batch, gates * size))
@@ -299,8 +301,10 @@ def require_spans(
     require_integers("spans", spans)
     if lengths is not None:
         require_shape("lengths", lengths, (batch,))
-        require_indices("lengths", lengths, steps + 1)
+        require_integers("lengths", lengths)
     limits = np.full(batch, steps) if lengths is None else np.asarray(lengths)
+    if (limits > steps).any():
+        raise ValueError(f"lengths must be at most {steps}, but got {limits.max()}")
     starts, ends = np.moveaxis(np.asarray(spans), -1, 0)
     for b, s in np.argwhere((starts < 0) | (starts > ends) | (ends >= limits[:, None])):
         raise ValueError(

@@ -9,7 +9,7 @@ from mytorch_lite.nn.gates import GRUStep, LSTMStep
 from mytorch_lite.ops.arithmetic import Add, Div, MatMul, Mul, Sub, Sum, unbroadcast
 from mytorch_lite.ops.concat import Cat, Split
 from mytorch_lite.ops.elementwise import Exp, Log, Pow, ReLU, Sigmoid, Tanh
-from mytorch_lite.ops.extras import LogSoftmax, Max, Permute, TensorPow
+from mytorch_lite.ops.extras import AddNumber, LogSoftmax, Max, MulNumber, Permute, TensorPow
 from mytorch_lite.ops.shapes import Reshape, Slice, Transpose
 from mytorch_lite.tensor import Tensor
 from mytorch_lite.validation import (
@@ -22,6 +22,7 @@ from mytorch_lite.validation import (
 
 __all__ = [
     "Add",
+    "AddNumber",
     "Cat",
     "Div",
     "Exp",
@@ -32,6 +33,7 @@ __all__ = [
     "MatMul",
     "Max",
     "Mul",
+    "MulNumber",
     "Permute",
     "Pow",
     "ReLU",

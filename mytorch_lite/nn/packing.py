@@ -84,4 +84,4 @@ def unpack_sequence(packed: PackedSequence) -> list[Tensor]:
     # In every step that it has, the k-th longest sequence lies k rows after that step's start.
     starts = np.cumsum(packed.batch_sizes) - packed.batch_sizes
     rows = np.concatenate([starts[: lengths[k]] + k for k in packed.unsorted_indices])
-    return list(split(packed.data[rows], lengths[packed.unsorted_indices]))
+    return list(split(packed.data[rows], lengths[packed.unsorted_indices].tolist()))

@@ -42,7 +42,7 @@ def run_packed(
     require_tensor("hidden", hidden, (len(packed.sorted_indices), "H"))
     states, finished = [], []
     # One split, not a slice for each step: every slice's backward would fill a whole array.
-    for x in split(packed.data, packed.batch_sizes):
+    for x in split(packed.data, packed.batch_sizes.tolist()):
         if len(x) < len(hidden):
             hidden, ended = split(hidden, [len(x), len(hidden) - len(x)])
             finished.append(ended)

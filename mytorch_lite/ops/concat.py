@@ -33,8 +33,12 @@ class Cat(Function):
     @staticmethod
     def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor | None, ...]:
         """Return one flat tuple: None for `dim`, then each tensor's gradient, in its shape."""
-        pieces = np.split(grad.data, np.cumsum(ctx.sizes)[:-1], axis=ctx.dim)
-        return None, *(Tensor(piece) for piece in pieces)
+        earlier_dims = (slice(None),) * (ctx.dim % grad.ndim)
+        grads, start = [], 0
+        for size in ctx.sizes:
+            grads.append(Tensor(grad.data[*earlier_dims, start : start + size]))
+            start += size
+        return None, *grads
 
 
 def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
@@ -57,8 +61,12 @@ class Split(Function):
         """
         require_sizes(a, sizes, dim)
         ctx.dim = dim
-        pieces = np.split(a.data, np.cumsum(sizes)[:-1], axis=dim)
-        return tuple(Tensor(piece) for piece in pieces)
+        earlier_dims = (slice(None),) * (dim % a.ndim)
+        pieces, start = [], 0
+        for size in sizes:
+            pieces.append(Tensor(a.data[*earlier_dims, start : start + size]))
+            start += size
+        return tuple(pieces)
 
     @staticmethod
     def backward(ctx: ContextManager, *grads: Tensor) -> tuple[Tensor, None, None]:

@@ -8,6 +8,31 @@ from mytorch_lite.tensor import Tensor
 from mytorch_lite.validation import require_broadcastable, require_dim, require_dims
 
 
+class AddNumber(Function):
+    """a + number. Unlike Add, it spends nothing on a gradient for the number."""
+
+    @staticmethod
+    def forward(ctx: ContextManager, a: Tensor, number: float) -> Tensor:
+        return Tensor(a.data + number)
+
+    @staticmethod
+    def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, None]:
+        return grad, None
+
+
+class MulNumber(Function):
+    """a * number. Unlike Mul, it spends nothing on a gradient for the number."""
+
+    @staticmethod
+    def forward(ctx: ContextManager, a: Tensor, number: float) -> Tensor:
+        ctx.number = number
+        return Tensor(a.data * number)
+
+    @staticmethod
+    def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, None]:
+        return Tensor(grad.data * ctx.number), None
+
+
 class TensorPow(Function):
     """a ** b where the exponent is a tensor too, with broadcasting."""
 

@@ -73,5 +73,7 @@ class Slice(Function):
         An element that was not picked gets 0. One that was picked several times gets the sum.
         """
         grad_a = np.zeros(ctx.shape, grad.dtype)
-        np.add.at(grad_a, ctx.index, grad.data)
+        # add.at is several times faster on flat arrays, so find the flat position of each pick.
+        picked = np.arange(grad_a.size).reshape(ctx.shape)[ctx.index]
+        np.add.at(grad_a.ravel(), picked.ravel(), grad.data.ravel())
         return Tensor(grad_a), None

@@ -1,0 +1,137 @@
+"""The framework's speed and memory, beside torch's: forward plus backward, one thread each.
+
+Rivals take turns in one process. Time is the process's CPU time, and each side's best turn counts,
+so that other work on the machine matters little. Memory is what `tracemalloc` sees.
+"""
+
+import gc
+import os
+import sys
+import time
+import tracemalloc
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+# NumPy and torch read these as they load.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+
+from benchmarks import workloads
+from benchmarks.workloads import Work
+
+SECONDS_A_ROW = 2.0
+FEWEST_TURNS = 3
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    measured: str
+    ratio: float
+    target: float | None
+
+    @property
+    def missed(self) -> bool:
+        return self.target is not None and self.ratio > self.target
+
+    def __str__(self) -> str:
+        target = "none" if self.target is None else f"at most {self.target}"
+        verdict = " **missed**" if self.missed else ""
+        return f"| {self.work} | {self.measured} | {self.ratio:.2f} | {target}{verdict} |"
+
+
+def best_times(*rivals: Work) -> list[float]:
+    turns: list[list[float]] = []
+    deadline = time.process_time() + SECONDS_A_ROW
+    while len(turns) < FEWEST_TURNS or time.process_time() < deadline:
+        turns.append([cpu_time(work) for work in rivals])
+    return [min(times) for times in zip(*turns, strict=True)]
+
+
+def cpu_time(work: Work) -> float:
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def peak_memory(work: Work) -> int:
+    tracemalloc.start()
+    work()
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return peak
+
+
+def race(work: str, ours: Work, theirs: Work, target: float | None = None) -> Row:
+    our_time, their_time = best_times(ours, theirs)
+    measured = f"{our_time * 1e3:.1f} ms / {their_time * 1e3:.1f} ms"
+    return Row(work, measured, our_time / their_time, target)
+
+
+def against_rivals() -> Iterator[Row]:
+    for kind in workloads.CHAINS:
+        chain = workloads.chain(kind, 3000)
+        name = f"3,000 chained ops on 8 numbers, {kind}"
+        yield race(name, chain.ours, chain.torch, 1.1)
+        yield race(
+            "the same, over HIPS autograd", chain.ours, workloads.hips_chain(kind, 3000), 0.6
+        )
+    yield race("pack and unpack 64 sequences, lengths 1 to 50", *workloads.packing(64, 50), 0.1)
+    layers = [("GRU", 50, 0.6), ("GRU", 500, 0.15), ("LSTM", 50, 0.8), ("RNN", 50, 0.8)]
+    for mode, longest, target in layers:
+        name = f"packed {mode}, batch 32, lengths 1 to {longest}"
+        yield race(name, *workloads.recurrent(mode, 32, longest), target)
+    for mode in ("GRU", "LSTM", "RNN"):
+        single = workloads.recurrent(mode, 32, 50, dtype="float32")
+        yield race(f"packed {mode} in float32, lengths 1 to 50", *single)
+    for mode, longest, _ in layers:
+        padded = workloads.recurrent(mode, 32, longest, torch_pads=True)
+        yield race(f"packed {mode} over torch's padded, lengths 1 to {longest}", *padded)
+
+
+def tenfold(what: str, make: Callable[[int], workloads.Rivals], size: int) -> Iterator[Row]:
+    large, small = make(10 * size).ours, make(size).ours
+    yield race(f"{what} from {size:,} to {10 * size:,}: time", large, small, 13)
+    peaks = peak_memory(large), peak_memory(small)
+    measured = f"{peaks[0] / 1e6:.1f} MB / {peaks[1] / 1e6:.1f} MB"
+    yield Row("the same: peak memory", measured, peaks[0] / peaks[1], 13)
+
+
+def growth() -> Iterator[Row]:
+    yield from tenfold("chain, depth", partial(workloads.chain, "with tensors"), 3000)
+    yield from tenfold("packing, longest", partial(workloads.packing, 64), 50)
+    yield from tenfold("packing, batch", partial(workloads.packing, longest=50), 64)
+    yield from tenfold("packed GRU, longest", partial(workloads.recurrent, "GRU", 32), 50)
+    yield from tenfold("packed GRU, batch", partial(workloads.recurrent, "GRU", longest=50), 32)
+    yield memory_over_training()
+
+
+def memory_over_training() -> Row:
+    """With the cycle collector off, so that each step's graph must go away on its own."""
+    step = workloads.training_step()
+    gc.disable()
+    tracemalloc.start()
+    held = []
+    for steps in (100, 900):
+        for _ in range(steps):
+            step()
+        held.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    gc.enable()
+    measured = f"{held[1] / 1e6:.2f} MB / {held[0] / 1e6:.2f} MB"
+    return Row("memory held after 1,000 training steps, over 100", measured, held[1] / held[0], 1.1)
+
+
+def main() -> int:
+    missed = False
+    for heading, rows in (("ours / torch's", against_rivals), ("large / small", growth)):
+        print(f"| work | {heading} | ratio | target |\n|---|---|---|---|")
+        for row in rows():
+            print(row, flush=True)
+            missed |= row.missed
+        print()
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
