@@ -1,12 +1,11 @@
 # %% [markdown]
 # # Concatenating and splitting
 #
-# Networks join tensors and cut them apart all the time: two directions of an RNN side by side, one
-# wide product cut into three gates, a batch cut into time steps. No number changes on the way.
-# Entries only move, and each gradient has to find its way back:
+# Networks often join tensors and cut them apart: two directions of an RNN side by side, or a batch
+# cut into time steps. Entries only move, and each gradient has to find its way back:
 #
 # ```
-#     forward     a = [1, 2]     b = [3]      ->    y = [1, 2, 3]
+#     forward          a = [1, 2]        b = [3]    ->         y = [1, 2, 3]
 #     backward    a.grad = [p, q]   b.grad = [r]    <-    y.grad = [p, q, r]
 # ```
 #

@@ -63,12 +63,12 @@ parts[1]
 # ## The mean of means is not the mean
 #
 # We train on the *mean* loss of the real tokens. Padding must not count, so a part reports two
-# numbers: its summed loss $L_i$, and its **weight** $w_i$, which is how many real tokens it has.
+# numbers: its summed loss $L_i$, and its **weight** $n_i$, which is how many real tokens it has.
 # The mean of the whole batch is
 #
-# $$L = \frac{L_1 + \dots + L_k}{W}, \qquad W = w_1 + \dots + w_k.$$
+# $$L = \frac{L_1 + \dots + L_k}{N}, \qquad N = n_1 + \dots + n_k.$$
 #
-# It is tempting to take each part's mean $L_i / w_i$ and average those. That is right only when all
+# It is tempting to take each part's mean $L_i / n_i$ and average those. That is right only when all
 # the parts weigh the same, and with padding even equal numbers of rows seldom do.
 #
 # **Predict, then try:** put the same four lengths in another order, so that the two means come
@@ -78,7 +78,7 @@ parts[1]
 mean_explorer()
 
 # %% [markdown]
-# So part $i$ should backpropagate its share, $L_i / W$. The shares add up to $L$, and their
+# So part $i$ should backpropagate its share, $L_i / N$. The shares add up to $L$, and their
 # gradients to its gradient. Here is a loss with one parameter, and the two ways of combining parts
 # beside the whole batch. The checks in this lesson use this loss too: a target of 0 is padding.
 
@@ -103,12 +103,12 @@ for name, pieces, divisors in [
     print(f"{name:14} w.grad = {w.grad.item():.2f}")
 
 # %% [markdown]
-# There is a catch. The first part needs $W$ before the last part has been seen. Keeping every loss
+# There is a catch. The first part needs $N$ before the last part has been seen. Keeping every loss
 # until then would keep every graph, and save nothing. Nor can you divide the gradients afterwards,
 # since you do not know which parameters `loss_fn` uses.
 #
 # So go over the parts twice. Inside `with no_grad():` ops record no graph, and each intermediate
-# result is dropped as soon as it has been used. That first pass finds $W$. In the second, each
+# result is dropped as soon as it has been used. That first pass finds $N$. In the second, each
 # `backward()` frees its part's graph before the next is built.
 #
 # One big call would give the same numbers, so the check also watches what `loss_fn` is given, and
@@ -187,8 +187,8 @@ print("second half:", leaf.grad, x.grad)
 # bars are for a single chunk, and are the least that chunking could need. Once your function is
 # written, its bars stand beside them.
 #
-# **Predict, then try:** if you halve the chunk size, what happens to the peak? Why does that stop
-# being true for the smallest chunks?
+# **Predict, then try:** if you halve the chunk size, what happens to the peak? Why is the gain
+# smaller for the smallest chunks?
 
 # %% tags=["picture"]
 memory_explorer(chunked_backward)
@@ -225,6 +225,6 @@ print(w.grad)
 
 # %% [markdown] question="why_weigh" points=2
 # A token of the first part counts $1/180$ and one of the second $1/20$, nine times as much. Every
-# token should count $1/100$. No learning rate can mend that, because it scales all the tokens alike.
+# token should count $1/100$. No learning rate can mend that, because it scales all tokens alike.
 # The error changes the direction of the gradient, towards the tokens of the lighter part, and the
 # result depends on how the batch happened to be cut.
