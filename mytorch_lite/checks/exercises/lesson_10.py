@@ -1,0 +1,252 @@
+"""Lesson 10: `reverse_packed` and `endpoint_spans`. The GRU's step is in lesson_10_gates."""
+
+from collections.abc import Callable, Iterator
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+import torch
+from torch.nn.utils import rnn
+
+from mytorch_lite import Tensor
+from mytorch_lite.checks.declaration import Case, Exercise, Mistake, declare
+from mytorch_lite.checks.failure import Failure
+from mytorch_lite.checks.inputs import batches_of_lengths, packed, tensor
+from mytorch_lite.nn.util import PackedSequence
+
+
+def _reversing(flip: Callable[[Any, int], Any]) -> Callable[..., Any]:
+    """Applies `flip(padded sequence, its length)` to each sequence, and keeps the layout."""
+
+    def reverse(packed: Any) -> Any:
+        padded, lengths = rnn.pad_packed_sequence(rnn.PackedSequence(*packed[:2]))
+        flipped = [flip(steps, n) for steps, n in zip(padded.unbind(1), lengths, strict=True)]
+        return packed._replace(data=rnn.pack_sequence(flipped).data)
+
+    return reverse
+
+
+def _reverse_cases(rng: np.random.Generator) -> Iterator[Case]:
+    for lengths in batches_of_lengths(rng):
+        yield Case(packed(rng, lengths))
+    yield Case(packed(rng, [1, 3, 2], 2))
+    yield Case(packed(rng, [2, 3], 2, 2))
+    yield Case(packed(rng, [2, 3], 1))
+    yield Case(PackedSequence(tensor(rng, 4), [2, 2], sorted_indices=[1, 0]))
+    yield Case(PackedSequence(tensor(rng, 4), [2, 2], sorted_indices=[0, 1]))
+    yield Case(PackedSequence(Tensor(rng.permutation(6)), [3, 2, 1], [1, 2, 0]))
+
+
+def _only_ties_moved(failure: Failure) -> bool:
+    given = failure["packed"]
+    ranks = given.unsorted_indices
+    lengths = (ranks[:, None] < given.batch_sizes).sum(axis=1)
+    same_sort = (lengths[failure.yours] == lengths[failure.expected]).all()
+    return failure.label == "result.sorted_indices" and same_sort
+
+
+declare(
+    Exercise(
+        "reverse_packed",
+        _reversing(lambda steps, length: steps[:length].flip(0)),
+        _reverse_cases,
+        [
+            Mistake(
+                "packing again reorders the ties",
+                "`pack_sequence` chooses its own order for equal lengths. A bidirectional layer "
+                "lays this result beside the original row by row, so the order must be the "
+                "original's. Pack the sequences in sorted order, or move the rows of `data`.",
+                only_if=_only_ties_moved,
+            ),
+            Mistake(
+                "drops the indices",
+                "A PackedSequence made without indices says that its batch came sorted. Keep "
+                "all of `packed` but its data.",
+                when=lambda f: (
+                    f.label == "result.sorted_indices" and f.yours_is(np.arange(len(f.expected)))
+                ),
+            ),
+            Mistake(
+                "reverses all the rows",
+                "Neighbouring rows of `data` belong to different sequences, so flipping it whole "
+                "mixes them. Choose `all rows of data` in the picture.",
+                like=lambda packed: packed._replace(data=packed.data.flip(0)),
+            ),
+            Mistake(
+                "reverses the time steps' blocks",
+                "That is right only when all lengths are equal. Each sequence turns round within "
+                "its own length, so each has its own last step.",
+                like=lambda packed: packed._replace(
+                    data=torch.cat(packed.data.split(packed.batch_sizes.tolist())[::-1])
+                ),
+            ),
+            Mistake(
+                "reverses the padding too",
+                "Flipping a padded batch puts the padding in front of each shorter sequence. "
+                "Flip only a sequence's own steps.",
+                like=_reversing(lambda steps, length: steps.flip(0)[:length]),
+            ),
+            Mistake(
+                "off by one",
+                "Step 0 comes from the last step, whose number is one less than the length.",
+                like=_reversing(lambda steps, length: steps[:length].flip(0).roll(1, 0)),
+            ),
+            Mistake(
+                "reads past the last step",
+                "A sequence's last step has the number length - 1, and a row of `data` exists "
+                "only for a step that the sequence has.",
+                when=lambda f: f.raised(IndexError, "out of bounds"),
+            ),
+            Mistake(
+                "reverses the features too",
+                "Only time turns round. Each step's own numbers keep their order.",
+                like=_reversing(lambda steps, n: steps[:n].flip(tuple(range(steps.ndim)))),
+            ),
+        ],
+    )
+)
+
+_FORWARD, _BACKWARD = 0, 1
+
+
+def _spans_with(
+    picks: Callable[[int, int], list[tuple[int, int]]] = lambda start, end: [
+        (_FORWARD, start - 1),
+        (_FORWARD, end),
+        (_BACKWARD, end + 1),
+        (_BACKWARD, start),
+    ],
+    halves: Callable[[Any], Any] = lambda steps: steps,
+) -> Callable[..., torch.Tensor]:
+    """Looks up each (direction, step) of `picks(start, end)` in a sequence, one at a time."""
+
+    def describe(
+        states: Any, spans: Any, start_sentinel: Any, end_sentinel: Any, lengths: Any = None
+    ) -> torch.Tensor:
+        pieces = []
+        for b, sequence in enumerate(states):
+            steps = halves(sequence.unflatten(1, (2, -1)))
+            length = len(steps) if lengths is None else int(lengths[b])
+            outside = {-1: start_sentinel, length: end_sentinel}
+            for start, end in spans[b].tolist():
+                pieces += [
+                    outside[t] if t in outside else steps[t, d] for d, t in picks(start, end)
+                ]
+        return torch.cat(pieces).view(*spans.shape[:2], -1)
+
+    return describe
+
+
+_describe = _spans_with()
+
+
+def _span_cases(rng: np.random.Generator) -> Iterator[Case]:
+    def case(steps: int, size: int, spans: Any, *lengths: Any, **named: Any) -> Case:
+        states = tensor(rng, len(spans), steps, 2 * size)
+        # Unlike any state, and each other, so that a misplaced one shows.
+        sentinels = (Tensor(tensor(rng, size).data + far, requires_grad=True) for far in (10, 20))
+        return Case(states, spans, *sentinels, *lengths, **named)
+
+    for steps, span in [(1, (0, 0)), (2, (0, 0)), (2, (1, 1)), (3, (1, 1)), (4, (1, 2))]:
+        yield case(steps, 1, np.array([[span]]))
+    yield case(3, 1, np.array([[(1, 1)]]), [2])
+    yield case(3, 1, np.array([[(0, 1)]]), lengths=np.array([3]))
+    yield case(2, 2, Tensor([[(0, 0), (0, 1)], [(1, 1), (1, 1)]]))
+    yield case(3, 2, np.array([[(0, 0), (0, 0)], [(1, 2), (0, 0)]]), (1, 3))
+    yield case(
+        4, 2, Tensor([[(0, 1), (1, 2)], [(0, 0), (0, 1)], [(1, 2), (2, 3)]]), Tensor([3, 2, 4])
+    )
+    lengths = rng.integers(1, 7, 3)
+    yield case(6, 3, np.sort(rng.integers(0, lengths[:, None, None], (3, 5, 2))), lengths)
+
+
+def _quarters_shuffled(failure: Failure) -> bool:
+    orders = permutations(np.split(failure.expected, 4, axis=-1))
+    return failure.label == "result" and any(
+        failure.yours_is(np.concatenate(order, axis=-1)) for order in orders
+    )
+
+
+def _touches_an_edge(failure: Failure) -> bool:
+    spans = failure["spans"]
+    return bool((spans == 0).any() or (spans == failure["states"].shape[1] - 1).any())
+
+
+def _lacks(sentinel: str, failure: Failure) -> bool:
+    """Whether the result is wrong only where this sentinel belongs."""
+    wrong = ~np.isclose(failure.yours, failure.expected)
+    return failure.label == "result" and bool(
+        np.isin(failure.expected[wrong], failure[sentinel]).all()
+    )
+
+
+declare(
+    Exercise(
+        "endpoint_spans",
+        _describe,
+        _span_cases,
+        [
+            Mistake(
+                "ignores lengths",
+                "After a short sequence's last step comes padding, which is no state. The end "
+                "sentinel belongs at each sequence's own length, and not only at T.",
+                like=lambda states, spans, first, last, lengths=None: _describe(
+                    states, spans, first, last
+                ),
+            ),
+            Mistake(
+                "lengths has no default",
+                "`lengths` may be None, and then every sequence has all T steps.",
+                only_if=lambda f: f["lengths"] is None and f.raised(),
+            ),
+            Mistake(
+                "the sentinels swapped",
+                "`start_sentinel` comes before the forward states, and `end_sentinel` after the "
+                "backward ones.",
+                like=lambda states, spans, first, last, lengths=None: _describe(
+                    states, spans, last, first, lengths
+                ),
+            ),
+            Mistake(
+                "the halves swapped",
+                "The forward state is the first half of the last axis.",
+                like=_spans_with(halves=lambda steps: steps.flip(1)),
+            ),
+            Mistake(
+                "the four parts in another order",
+                "The order is: forward at start - 1, forward at end, backward at end + 1, "
+                "backward at start. Each direction's state before the span comes first.",
+                when=_quarters_shuffled,
+            ),
+            Mistake(
+                "takes end as exclusive",
+                "Both ends belong to the span: (1, 1) is the one step 1.",
+                like=_spans_with(lambda s, e: [(0, s - 1), (0, e - 1), (1, e), (1, s)]),
+            ),
+            Mistake(
+                "reads inside the span",
+                "The state at `start` has already read the span's first step. The forward state "
+                "before the span is one step earlier, and the backward one a step after `end`.",
+                like=_spans_with(lambda s, e: [(0, s), (0, e), (1, e), (1, s)]),
+            ),
+            Mistake(
+                "no start sentinel",
+                "A span that starts at 0 has no state before it: index -1 is the last step, and "
+                "0 is inside. The sentinel must replace whatever is read there.",
+                when=lambda f: _lacks("start_sentinel", f),
+            ),
+            Mistake(
+                "no end sentinel",
+                "A span that ends at its sequence's last step has no state after it. The "
+                "sentinel must replace whatever is read there.",
+                when=lambda f: _lacks("end_sentinel", f),
+            ),
+            Mistake(
+                "an index beyond the edge",
+                "start - 1 may be -1, and end + 1 may be T. Either make room for the sentinels "
+                "in the states, or read some real step there and replace it afterwards.",
+                only_if=lambda f: f.raised(IndexError) and _touches_an_edge(f),
+            ),
+        ],
+    )
+)

@@ -1,0 +1,244 @@
+import numpy as np
+
+from mytorch_lite import Tensor, cat, chunk, split, stack
+from mytorch_lite.autograd_engine import Function
+from mytorch_lite.batching import batched_index_select
+from mytorch_lite.nn.packing import lengths_from_batch_sizes
+from mytorch_lite.nn.util import (
+    PackedSequence,
+    pack_padded_sequence,
+    pack_sequence,
+    pad_packed_sequence,
+    unpack_sequence,
+)
+from tests.answers.masters import answer_sources, model_answers
+from tests.answers.registry import right, wrong
+
+LESSON = "10_gates_and_spans"
+model = model_answers(LESSON)
+
+
+def slip(exercise, mistake, *changes):
+    """A wrong answer that is the model answer with each (old, new) of `changes` made in it."""
+    source = answer_sources(LESSON)[exercise]
+    for old, new in changes:
+        assert source.count(old) == 1, f"{exercise} must hold {old!r} once"
+        source = source.replace(old, new)
+    wrong(exercise, mistake)(getattr(model_answers(LESSON, **{exercise: source}), exercise))
+
+
+CANDIDATE = "(x_n + r * h_n).tanh()"
+slip("gru_step", "not cut in thirds", ("chunk(projected, 3, dim=1)", "chunk(projected, 3)"))
+slip("gru_step", "not cut in thirds", ("chunk(projected, 3, dim=1)", "split(projected, 3, dim=1)"))
+slip("gru_step", "weight_hh not transposed", ("weight_hh.T", "weight_hh"))
+slip(
+    "gru_step",
+    "r and z swapped",
+    ("x_r, x_z, x_n = ", "x_z, x_r, x_n = "),
+    ("h_r, h_z, h_n = ", "h_z, h_r, h_n = "),
+)
+slip("gru_step", "z the wrong way round", ("(1 - z) * n + z * hidden", "z * n + (1 - z) * hidden"))
+slip("gru_step", "forgets bias_hh", (" + bias_hh,", ","))
+slip(
+    "gru_step",
+    "the bias outside the reset gate",
+    (CANDIDATE, "(x_n + r * (hidden @ chunk(weight_hh, 3)[2].T) + chunk(bias_hh, 3)[2]).tanh()"),
+)
+slip(
+    "gru_step",
+    "resets before the product",
+    (CANDIDATE, "(x_n + (r * hidden) @ chunk(weight_hh, 3)[2].T + chunk(bias_hh, 3)[2]).tanh()"),
+)
+slip("gru_step", "no reset gate", (CANDIDATE, "(x_n + h_n).tanh()"))
+slip("gru_step", "resets the input too", (CANDIDATE, "(r * (x_n + h_n)).tanh()"))
+slip("gru_step", "a sigmoid for the candidate", (".tanh()", ".sigmoid()"))
+slip(
+    "gru_step",
+    "overflow in a gate",
+    ("(x_z + h_z).sigmoid()", "(x_z + h_z).exp() / (1 + (x_z + h_z).exp())"),
+)
+slip("gru_step", "leaves the graph through .data", ("weight_hh.T", "weight_hh.data.T"))
+
+
+@right("gru_step")
+def _(projected, hidden, weight_hh, bias_hh):
+    size = hidden.shape[1]
+    thirds = [slice(i * size, (i + 1) * size) for i in range(3)]
+    x = [projected[:, third] for third in thirds]
+    h = [(weight_hh[third] @ hidden.T).T + bias_hh[third] for third in thirds]
+    candidate = (x[2] + (x[0] + h[0]).sigmoid() * h[2]).tanh()
+    return candidate + (x[1] + h[1]).sigmoid() * (hidden - candidate)
+
+
+slip("GRUStep", "weight_hh not transposed", ("weight_hh.data.T", "weight_hh.data"))
+slip("GRUStep", "forgets bias_hh", (" + bias_hh.data", ""))
+slip("GRUStep", "the bias's gradient not summed", ("d_from_h.sum(axis=0)", "d_from_h"))
+slip(
+    "GRUStep",
+    "the weight's gradient transposed",
+    ("d_from_h.T @ hidden.data", "hidden.data.T @ d_from_h"),
+)
+slip("GRUStep", "forgets the direct path to hidden", ("grad.data * z + ", ""))
+slip("GRUStep", "forgets the path through the gates", (" + d_from_h @ weight_hh.data", ""))
+slip("GRUStep", "one gradient for x_n and h_n", ("d_n * r]", "d_n]"))
+slip("GRUStep", "h where h_n belongs", ("d_n * h_n", "d_n * hidden.data"))
+slip("GRUStep", "z's gradient misses a term", ("(hidden.data - n) * z", "hidden.data * z"))
+slip("GRUStep", "z's gradient misses a term", ("(hidden.data - n) * z", "-n * z"))
+slip(
+    "GRUStep",
+    "z's gradient has the wrong sign",
+    ("(hidden.data - n) * z", "(n - hidden.data) * z"),
+)
+slip("GRUStep", "skips the sigmoid's derivative", (" * z * (1 - z)", ""), (" * r * (1 - r)", ""))
+slip("GRUStep", "skips the tanh's derivative", (" * (1 - n**2)", ""))
+slip("GRUStep", "tanh applied twice", ("n**2", "np.tanh(n) ** 2"))
+slip("GRUStep", "not one gradient for each argument", (", Tensor(d_from_h.sum(axis=0))", ""))
+
+
+@right("GRUStep")
+class _(Function):
+    @staticmethod
+    def forward(ctx, projected, hidden, weight_hh, bias_hh):
+        ctx.h, ctx.w = hidden.data, weight_hh.data
+        x_r, x_z, x_n = np.split(projected.data, 3, axis=1)
+        h_r, h_z, ctx.h_n = np.split(np.einsum("bh,gh->bg", ctx.h, ctx.w) + bias_hh.data, 3, axis=1)
+        ctx.r, ctx.z = 1 / (1 + np.exp(-x_r - h_r)), 1 / (1 + np.exp(-x_z - h_z))
+        ctx.n = np.tanh(x_n + ctx.r * ctx.h_n)
+        return Tensor((1 - ctx.z) * ctx.n + ctx.z * ctx.h)
+
+    @staticmethod
+    def backward(ctx, grad):
+        g, r, z = grad.data, ctx.r, ctx.z
+        into_n = (g - g * z) * (1 - ctx.n) * (1 + ctx.n)
+        into_gates = [into_n * ctx.h_n * (r - r**2), (g * ctx.h - g * ctx.n) * (z - z**2)]
+        d_u = np.hstack([*into_gates, into_n * r])
+        grads = [np.hstack([*into_gates, into_n]), d_u @ ctx.w + g * z, d_u.T @ ctx.h, sum(d_u)]
+        return [Tensor(array) for array in grads]
+
+
+def in_sorted_order(packed):
+    return unpack_sequence(PackedSequence(packed.data, packed.batch_sizes))
+
+
+@wrong("reverse_packed", "packing again reorders the ties")
+def _(packed):
+    return pack_sequence([sequence[::-1] for sequence in unpack_sequence(packed)])
+
+
+@wrong("reverse_packed", "drops the indices")
+def _(packed):
+    return PackedSequence(model.reverse_packed(packed).data, packed.batch_sizes)
+
+
+@wrong("reverse_packed", "reverses all the rows")
+def _(packed):
+    return packed._replace(data=packed.data[::-1])
+
+
+@wrong("reverse_packed", "reverses the time steps' blocks")
+def _(packed):
+    return packed._replace(data=cat(split(packed.data, packed.batch_sizes)[::-1]))
+
+
+@wrong("reverse_packed", "reverses the padding too")
+def _(packed):
+    padded, lengths = pad_packed_sequence(PackedSequence(packed.data, packed.batch_sizes))
+    return packed._replace(data=pack_padded_sequence(padded[::-1], lengths).data)
+
+
+@wrong("reverse_packed", "off by one")
+def _(packed):
+    flipped = [steps[-np.arange(len(steps))] for steps in in_sorted_order(packed)]
+    return packed._replace(data=pack_sequence(flipped).data)
+
+
+@wrong("reverse_packed", "reverses the features too")
+def _(packed):
+    flipped = [steps[(slice(None, None, -1),) * steps.ndim] for steps in in_sorted_order(packed)]
+    return packed._replace(data=pack_sequence(flipped).data)
+
+
+slip("reverse_packed", "reads past the last step", (" - 1 - t]", " - t]"))
+slip(
+    "reverse_packed",
+    "leaves the graph through .data",
+    ("packed.data[np.concatenate(rows)]", "Tensor(packed.data.data[np.concatenate(rows)])"),
+)
+
+
+@right("reverse_packed")
+def _(packed):
+    flipped = pack_sequence([steps[::-1] for steps in in_sorted_order(packed)])
+    return PackedSequence(flipped.data, *packed[1:])
+
+
+@right("reverse_packed")
+def _(packed):
+    blocks = split(packed.data, packed.batch_sizes)
+    lengths = lengths_from_batch_sizes(packed.batch_sizes)
+    rows = [
+        blocks[lengths[k] - 1 - t][k] for t, block in enumerate(blocks) for k in range(len(block))
+    ]
+    return packed._replace(data=stack(rows))
+
+
+@wrong("endpoint_spans", "ignores lengths")
+def _(states, spans, start_sentinel, end_sentinel, lengths=None):
+    return model.endpoint_spans(states, spans, start_sentinel, end_sentinel)
+
+
+@wrong("endpoint_spans", "the sentinels swapped")
+def _(states, spans, start_sentinel, end_sentinel, lengths=None):
+    return model.endpoint_spans(states, spans, end_sentinel, start_sentinel, lengths)
+
+
+@wrong("endpoint_spans", "reads inside the span")
+def _(states, spans, start_sentinel, end_sentinel, lengths=None):
+    first, last = (batched_index_select(states, np.asarray(spans)[..., i]) for i in (0, 1))
+    size = len(start_sentinel)
+    return cat([first[..., :size], last, first[..., size:]], dim=-1)
+
+
+@wrong("endpoint_spans", "takes end as exclusive")
+def _(states, spans, start_sentinel, end_sentinel, lengths=None):
+    return span_by_span(states, np.asarray(spans) - [0, 1], start_sentinel, end_sentinel, lengths)
+
+
+slip(
+    "endpoint_spans", "lengths has no default", ("states.shape[1] - 1 if lengths is None else ", "")
+)
+slip("endpoint_spans", "the halves swapped", ("forward, backward = ", "backward, forward = "))
+slip(
+    "endpoint_spans",
+    "the four parts in another order",
+    ("cat(edges,", "cat([edges[0], edges[1], edges[3], edges[2]],"),
+)
+slip(
+    "endpoint_spans",
+    "no start sentinel",
+    ("before * ~at_first + start_sentinel * at_first", "before"),
+)
+slip("endpoint_spans", "no end sentinel", ("after * ~at_last +", "after +"))
+slip(
+    "endpoint_spans",
+    "an index beyond the edge",
+    ("np.where(starts == 0, starts, starts - 1)", "starts - 1"),
+    ("np.where(ends == last, ends, ends + 1)", "ends + 1"),
+)
+slip(
+    "endpoint_spans",
+    "leaves the graph through .data",
+    ("end_sentinel * at_last", "end_sentinel.data * at_last"),
+)
+
+
+@right("endpoint_spans")
+def span_by_span(states, spans, start_sentinel, end_sentinel, lengths=None):
+    lengths = [states.shape[1]] * len(states) if lengths is None else np.asarray(lengths)
+    sequences = []
+    for steps, length, its_spans in zip(states, lengths, np.asarray(spans), strict=True):
+        forward, backward = chunk(steps[:length], 2, dim=1)
+        forward, backward = [start_sentinel, *forward], [*backward, end_sentinel]
+        parts = [(forward[i], forward[j + 1], backward[j + 1], backward[i]) for i, j in its_spans]
+        sequences.append(stack([cat(four) for four in parts]))
+    return stack(sequences)
