@@ -13,8 +13,8 @@ MAY_IMPORT = {
     "checks": {"framework", "common"},
     "widgets": {"framework", "common"},
     "capstone": {"framework", "common", "widgets"},
-    "course": {"framework", "common", "checks"},
-    "grading": {"framework", "common", "checks", "course"},
+    "course": {"framework", "common", "checks", "widgets"},
+    "grading": {"framework", "common", "checks", "widgets", "course"},
     "cli": {"common", "course", "grading"},
 }
 

@@ -46,7 +46,7 @@ def lab(home, python):
 def test_repo2docker_uses_our_environment_and_runs_post_build(home):
     command = [Path(sys.executable).with_name("repo2docker"), "--no-build", home]
     dockerfile = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    assert "environment.py-3.12-" in dockerfile
+    assert "environment-2epy-2d3-2e12-" in dockerfile  # its escaped name for Python 3.12
     update = dockerfile.index('--file "environment.yml"')
     # `pip install -e .` needs the whole repository, and postBuild needs the package.
     assert dockerfile.index("src/ ${REPO_DIR}/") < update < dockerfile.index("./postBuild")
