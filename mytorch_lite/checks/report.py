@@ -129,7 +129,7 @@ def _call(failure: Failure) -> str:
     def written(name: str, argument: Any) -> str:
         if _is_literal(argument):
             return f"{name}={argument!r}".replace("Ellipsis", "...")
-        if isinstance(argument, list | tuple) and len(argument) <= 4:
+        if type(argument) in (list, tuple) and len(argument) <= 4:  # not a PackedSequence
             items = ", ".join(f"{name}[{i}]" for i in range(len(argument)))
             comma = "," if len(argument) == 1 else ""
             return f"[{items}]" if isinstance(argument, list) else f"({items}{comma})"

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from mytorch_lite import Tensor
+from mytorch_lite import Tensor, no_grad
 from mytorch_lite.autograd_engine import ContextManager, Function
 from mytorch_lite.checks.copies import for_learner, for_torch
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake, Violation
@@ -98,7 +98,8 @@ class ByHandRun(GraphRun):
         shared = {"result": self.result, **grads}
         self.inputs |= shared
         self.inputs_before |= snapshot(shared)
-        returned = self.guard.run(self._answer.backward, self._ctx, *grads.values())
+        with no_grad():  # as in the engine
+            returned = self.guard.run(self._answer.backward, self._ctx, *grads.values())
         return self._gradients_in(returned if isinstance(returned, tuple | list) else (returned,))
 
     def _gradients_in(self, returned: tuple[Any, ...] | list[Any]) -> dict[str, Value]:
