@@ -49,7 +49,7 @@ def _assigned(f: Failure) -> bool:
 
 def _not_from_zeros(f: Failure) -> bool:
     unpicked = np.delete(f.yours.ravel(), _positions(f["a"].shape, f["index"]))
-    return unpicked.any() or f.yours_is(f.expected + f["a"]) or f.yours_is(f.expected + 1)
+    return any(unpicked) or f.yours_is(f.expected + f["a"]) or f.yours_is(f.expected + 1)
 
 
 declare(

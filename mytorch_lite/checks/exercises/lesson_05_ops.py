@@ -90,7 +90,7 @@ def _gradients_are(cut: Callable[[torch.Tensor, list[int], int], Any]) -> Callab
     def symptom(f: Failure) -> bool:
         gradients = cut(torch.from_numpy(f.grad), _sizes(f), f["dim"])
         return all(
-            np.array_equal(f.observed[label].array, gradient)
+            np.array_equal(np.asarray(f.observed[label].array), gradient)
             for i, gradient in enumerate(gradients)
             if (label := f"the gradient of tensors[{i}]") in f.observed
         )
