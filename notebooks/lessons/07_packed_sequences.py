@@ -64,8 +64,8 @@ from mytorch_lite.widgets import packing_explorer
 # </details>
 # <details><summary>A plan</summary>
 #
-# For each step from 0 up to the longest length, which is left out, count the lengths that exceed
-# it. Return the counts as an array of integers.
+# There are as many steps as the longest length. For each step $t$, count the lengths that exceed
+# $t$. Return the counts as an array of integers.
 #
 # </details>
 #
@@ -196,6 +196,8 @@ PackedSequence(
 #
 # </details>
 #
+# ## Yours beside torch's
+#
 # Now the explorer draws your result beside torch's, and marks any difference. Run this cell again
 # whenever you change your answer.
 #
@@ -233,6 +235,8 @@ packing_explorer(pack_sequence)
 # blocks as it is long, and index `packed.data` with those rows.
 #
 # </details>
+#
+# ## Where the gradients go
 #
 # Packing only moves rows, so its backward only moves them back: it is an unpacking. Below, the
 # gradient that arrives at each row of `data` is that row's number. Each input's gradient then

@@ -36,9 +36,9 @@ from mytorch_lite.widgets import padding_explorer
 # %% [markdown]
 # ## From a list to a rectangle
 #
-# A padded batch of $B$ sequences has shape `(T, B, *)`, where `*` is the shape of one step: nothing
-# for tokens, `(D,)` for vectors. Time comes first, so that `padded[t]` is one step of the whole
-# batch. With `batch_first=True` the shape is `(B, T, *)`.
+# A padded batch of $B$ sequences has shape `(T, B, ...)`, where `...` is the shape of one step:
+# nothing for tokens, `(D,)` for vectors. Time comes first, so that `padded[t]` is one step of the
+# whole batch. With `batch_first=True` the shape is `(B, T, ...)`.
 #
 # Padding is a constant, joined on with an op. Here is one sequence of vectors, padded to three
 # steps:
@@ -112,6 +112,8 @@ padding_explorer()
 #
 # </details>
 #
+# ## Which axis is time?
+#
 # A wrong `batch_first` swaps the meanings of $T$ and $B$. Below are two sequences of lengths 3 and
 # 1, batch first, and the call forgets to say so. torch makes a corrupt batch of this input without
 # a word. The validation in your stub refuses it, since there are not as many lengths as sequences.
@@ -174,9 +176,9 @@ for lengths in [[3, 2, 1], [1, 2, 3], [1, 4], [2, 5, 1], [2, 2, 2], [3, 4, 1, 2]
     print(lengths, "->", returned, table.T.tolist())
 
 # %% [markdown]
-# Yet `to_table` is wrong for most batches. Read it, and work out what the six tests have in common.
-# Try your own lengths in the cell above. Then show that you know the cause, with a recipe for a
-# failing test of any size.
+# Yet `to_table` has a bug, which most real batches would meet. Read it, and work out what the six
+# tests have in common. Try your own lengths in the cell above. Then show that you know the cause,
+# with a recipe for a failing test of any size.
 
 
 # %% exercise="exposing_lengths"

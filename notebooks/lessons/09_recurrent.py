@@ -70,7 +70,7 @@ print(projected.data, projected.tanh().data, projected.relu().data)
 # the state. When the batch shrinks, the bottom rows are finished: they are those sequences' last
 # states.
 #
-# **Predict, then try:** with lengths `2, 4, 1, 4`, how many rows has `h` at each step? Which
+# **Predict, then try:** with lengths `3, 1, 4, 3`, how many rows has `h` at each step? Which
 # sequence finishes first, and in which row of the last states does it land?
 
 # %% tags=["picture"]
@@ -97,7 +97,7 @@ print("last states:", cat([after_1, after_0[1:]]).data.ravel())
 
 # %% [markdown]
 # Every input row gave one state, in the same order. So the states are packed already, and need only
-# the input's sizes and indices.
+# the input's sizes and indices: `packed._replace(data=...)` makes such a copy.
 #
 # Your loop takes the step as an argument, and knows nothing of what it computes. The check passes
 # `h / 2 + x_t @ weight`, or `h / 2 + x_t[:, None] * weight` for tokens, and watches how you call

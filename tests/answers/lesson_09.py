@@ -151,6 +151,13 @@ def _(step, packed, hidden):
     return packed, last
 
 
+@wrong("run_packed", "overwrites its input")
+def _(step, packed, hidden):
+    states, last = model.run_packed(step, packed, hidden)
+    packed.data = states.data
+    return packed, last
+
+
 @wrong("run_packed", "assigns into a Tensor")
 def _(step, packed, hidden):
     states = []

@@ -11,7 +11,7 @@ from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake, declare
 from mytorch_lite.checks.exercises.lesson_07_indices import has_ties, torch_lengths
 from mytorch_lite.checks.exercises.lesson_07_packing import PACKING_MISTAKES
-from mytorch_lite.checks.inputs import batches_of_lengths, packed, sequences
+from mytorch_lite.checks.inputs import batches_of_lengths, packed, sequences, tensor
 from mytorch_lite.nn.util import PackedSequence
 
 
@@ -40,7 +40,7 @@ def _unpack_cases(rng: np.random.Generator) -> Iterator[Case]:
         yield Case(packed(rng, lengths))
     for lengths, features in [([1, 2], [2]), ([1, 3, 2], [1]), ([1, 2], [2, 3])]:
         yield Case(packed(rng, lengths, *features))
-    yield Case(PackedSequence(packed(rng, [2, 2, 2]).data, [3, 3], [1, 2, 0]))
+    yield Case(PackedSequence(tensor(rng, 9), [3, 3, 3], [1, 2, 0]))
     for dtype in (np.int64, np.float32):
         yield Case(PackedSequence(Tensor(np.array([7, 0, 4, 9, 0], dtype)), [2, 2, 1], [1, 0]))
 
@@ -112,7 +112,7 @@ declare(
             Mistake(
                 "miscounts ties",
                 "This works until two lengths are equal. The batch size then drops by more than "
-                "one at once, and each of those sequences needs its own rows.",
+                "one at once, and only the batch's own indices tell which sequence is which.",
                 only_if=lambda f: has_ties(torch_lengths(f["packed"].batch_sizes)),
             ),
         ],

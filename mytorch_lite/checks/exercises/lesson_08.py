@@ -84,7 +84,7 @@ def _pad_packed_cases(rng: np.random.Generator) -> Iterator[Case]:
     yield Case(packed(rng, [2, 1]), padding_value=9.0)
     yield Case(packed(rng, [2, 1]), total_length=2)
     yield Case(packed(rng, [2, 1], 2), batch_first=True, total_length=3)
-    yield Case(PackedSequence(tensor(rng, 6), [3, 3], [1, 2, 0]))
+    yield Case(PackedSequence(tensor(rng, 9), [3, 3, 3], [1, 2, 0]))
     for dtype in (np.int64, np.float32):
         tokens = PackedSequence(Tensor(np.array([7, 0, 4, 0], dtype)), [2, 1, 1], [1, 0])
         yield Case(tokens)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.nn.functional import linear
 from torch.nn.utils import rnn
 
 from mytorch_lite import Tensor
@@ -57,16 +58,18 @@ declare(
             Mistake(
                 "no nonlinearity",
                 "This is the sum before f. Without f, any number of steps is one linear map.",
-                like=_step_with(lambda f, x, h, w: x + torch.nn.functional.linear(h, w)),
+                like=_step_with(lambda f, x, h, w: x + linear(h, w)),
                 when=lambda f: f.error is None,
             ),
-            *(
-                Mistake(
-                    "ignores nonlinearity",
-                    f"This is always {name}. The argument `nonlinearity` says which f to apply.",
-                    like=lambda *tensors, name=name, **_: _torch_step(*tensors, name),  # type: ignore[misc, call-arg]
-                )
-                for name in ("tanh", "relu")
+            Mistake(
+                "ignores nonlinearity",
+                "This is always tanh. The argument `nonlinearity` says which f to apply.",
+                like=_step_with(lambda f, x, h, w: torch.tanh(x + linear(h, w))),
+            ),
+            Mistake(
+                "ignores nonlinearity",
+                "This is always ReLU. The argument `nonlinearity` says which f to apply.",
+                like=_step_with(lambda f, x, h, w: torch.relu(x + linear(h, w))),
             ),
             Mistake(
                 "weight not transposed",
@@ -77,7 +80,7 @@ declare(
             Mistake(
                 "nonlinearity on one term",
                 "f applies to the whole sum, after the input's term and the state's are added.",
-                like=_step_with(lambda f, x, h, w: x + f(torch.nn.functional.linear(h, w))),
+                like=_step_with(lambda f, x, h, w: x + f(linear(h, w))),
             ),
             Mistake(
                 "states taken for columns",
@@ -114,7 +117,7 @@ def _run_cases(rng: np.random.Generator) -> Iterator[Case]:
         yield Case(step, packed(rng, lengths, 3), tensor(rng, len(lengths), 2))
     step = partial(_vector_step, weight=tensor(rng, 1, 2))
     yield Case(
-        step, PackedSequence(tensor(rng, 6, 1), [3, 3], [1, 2, 0]), Tensor(numbers(rng, 3, 2))
+        step, PackedSequence(tensor(rng, 9, 1), [3, 3, 3], [1, 2, 0]), Tensor(numbers(rng, 3, 2))
     )
     tokens = PackedSequence(Tensor([4, 7, 0, 5, 2, 9]), [2, 2, 1, 1], [1, 0])
     yield Case(partial(_token_step, weight=tensor(rng, 2)), tokens, tensor(rng, 2, 2))

@@ -102,6 +102,12 @@ def _loses_a_gradient(failure: Failure) -> bool:
 
 RUN_MISTAKES = (
     Mistake(
+        "overwrites its input",
+        "The caller still needs `packed`, whose fields cannot be set. Make a new PackedSequence "
+        "for the states.",
+        when=lambda f: f.raised(AttributeError, "can't set attribute"),
+    ),
+    Mistake(
         "states not packed",
         "The first result is a PackedSequence, with every state as its `data`. The last states "
         "come second.",
