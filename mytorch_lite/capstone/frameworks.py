@@ -8,7 +8,9 @@ import builtins
 import importlib
 import sys
 from collections.abc import Callable, Sequence
+from importlib.util import find_spec
 from operator import attrgetter
+from pathlib import Path
 from types import CellType, FunctionType, ModuleType
 from typing import Any
 
@@ -31,6 +33,10 @@ def _latest_export() -> ModuleType:
     for name in [name for name in sys.modules if name.partition(".")[0] == YOURS]:
         del sys.modules[name]
     importlib.invalidate_caches()
+    if find_spec(YOURS) is None:
+        raise ModuleNotFoundError(
+            f"there is no {YOURS} here yet: run `mytorch-lite export --out .` in {Path.cwd()}"
+        )
     return importlib.import_module(YOURS)
 
 

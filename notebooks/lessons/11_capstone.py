@@ -210,13 +210,13 @@ def training_step(model, optimizer, letters, stresses, max_norm: float) -> float
 # on. To use your own ops, engine and packing, save your notebooks and run
 #
 # ```
-# mytorch-lite export . --out .
+# mytorch-lite export --out .
 # ```
 #
 # in a terminal, in this notebook's folder. That writes the package `my_mytorch`, in which ours
 # fill in for any answer that doesn't pass yet. Then change the first line below. Your three
-# answers stay as they are: `train` runs them with `Tensor`, `nn` and the other names taken from
-# the package that you choose.
+# answers stay as they are, and must not import `my_mytorch`. `train` runs them with `Tensor`, `nn`
+# and the other names taken from the package that you choose.
 
 # %%
 framework = "mytorch_lite"  # or "my_mytorch"
