@@ -14,10 +14,19 @@ from mytorch_lite.common.syllabus import MODEL_ANSWERS
 from mytorch_lite.course.definitions import file_of
 from mytorch_lite.course.generated import Files
 from mytorch_lite.course.progress import LessonResult
-from mytorch_lite.course.statements import Import, Statement, needed_for
+from mytorch_lite.course.statements import LAZY_ANNOTATIONS, Import, Statement, needed_for
 
 # What an exported package does without.
 TOOLS = ("bundled", "capstone", "checks", "cli.py", "common", "course", "grading", "widgets")
+
+_MODULE = '''\
+"""Your answers from lesson {lesson}."""
+
+{body}
+
+def finish_imports():
+    """Runs once the framework, which imports this module, is complete."""
+{late}'''
 
 
 def module_name(lesson: str) -> str:
@@ -31,11 +40,12 @@ def answer_files(result: LessonResult, names: Collection[str]) -> Files:
     at_once = {name for statement in code for name in statement.uses_at_once}
     at_once |= {name for statement in needed_for(at_once, code) for name in statement.uses}
 
-    files, text, later, later_names = {}, "from __future__ import annotations\n", "", set()
+    files: Files = {}
+    body, late_imports, late_names = "", "", set()
     for statement in code:
         node = statement.node
         if not isinstance(node, Import):
-            text += f"\n\n{statement.source}\n"
+            body += f"\n\n{statement.source}\n"
             continue
         if _is_tool(node):
             continue  # a passing answer calls none, so at most an annotation names it
@@ -44,18 +54,14 @@ def answer_files(result: LessonResult, names: Collection[str]) -> Files:
             files[file_of(f"{module}_{own_file.stem}")] = own_file.read_bytes()
             node = _redirect(node, f"{module}_{own_file.stem}")
         if not _is_ours(node) or statement.defines & {"*", *at_once}:
-            text += f"{ast.unparse(_from_its_home(node))}\n"
+            body += f"{ast.unparse(_from_its_home(node))}\n"
         else:
-            later += f"    {ast.unparse(node)}\n"
-            later_names |= statement.defines
+            late_imports += f"    {ast.unparse(node)}\n"
+            late_names |= statement.defines
 
-    declaration = f"    global {', '.join(sorted(later_names))}\n" if later else ""
-    text = (
-        f'"""Your answers from lesson {result.lesson}."""\n\n{text}\n\n'
-        "def finish_imports():\n"
-        '    """Runs once the framework, which imports this module, is complete."""\n'
-        f"{declaration}{later}"
-    )
+    if late_names:
+        late_imports = f"    global {', '.join(sorted(late_names))}\n{late_imports}"
+    text = _MODULE.format(lesson=result.lesson, body=LAZY_ANNOTATIONS + body, late=late_imports)
     return files | {file_of(module): text.encode()}
 
 

@@ -1,11 +1,12 @@
 """`mytorch-lite export`: the framework as `my_mytorch`, with the learner's answers in it."""
 
+from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mytorch_lite.common.resources import PACKAGE
-from mytorch_lite.common.syllabus import MODEL_ANSWERS
+from mytorch_lite.common.syllabus import MODEL_ANSWERS, ModelAnswer
 from mytorch_lite.course import definitions
 from mytorch_lite.course.answers_module import TOOLS, answer_files, module_name
 from mytorch_lite.course.generated import Files, read_files, require_replaceable, write_files
@@ -90,12 +91,20 @@ def _faults(names: list[str], package: Files, runner: Runner) -> dict[str, str]:
 def _listing(yours: list[str], reasons: dict[str, str], results: list[LessonResult]) -> str:
     lines = []
     for lesson in dict.fromkeys(answer.lesson for answer in MODEL_ANSWERS.values()):
-        names = [name for name, answer in MODEL_ANSWERS.items() if answer.lesson == lesson]
+        owners: dict[str, list[str]] = defaultdict(list)
+        for name, answer in MODEL_ANSWERS.items():
+            if answer.lesson == lesson:
+                owners["yours" if name in yours else _whose_else(answer)].append(name)
         lines.append(lesson)
-        if mine := [name for name in names if name in yours]:
-            lines.append(f"  yours: {', '.join(mine)}")
-        if ours := [name for name in names if name not in yours and name not in reasons]:
-            lines.append(f"  ours:  {', '.join(ours)}")
-        lines += [f"  ours:  {name} ({reasons[name]})" for name in names if name in reasons]
+        for owner, names in owners.items():
+            if plain := [name for name in names if name not in reasons]:
+                lines.append(f"  {owner}: {', '.join(plain)}")
+            lines += [f"  {owner}: {name} ({reasons[name]})" for name in names if name in reasons]
         lines += [f"  Note: {note}" for r in results if r.lesson == lesson for note in r.notes]
     return "\n".join([*lines, "", f"{len(yours)} of {len(MODEL_ANSWERS)} definitions are yours."])
+
+
+def _whose_else(answer: ModelAnswer) -> str:
+    source = (PACKAGE / definitions.file_of(answer.module)).read_text(encoding="utf-8")
+    withheld = definitions.is_stub(definitions.find(source, answer.name))
+    return "not in this handout" if withheld else "ours"

@@ -87,7 +87,8 @@ def _read_cell(chunk: str, place: str) -> LessonCell:
         raise UserError("a check cell must be empty: `build` writes it")
     if kind == "question" and not body.strip():
         raise UserError("a question cell must hold the model answer")
-    part = _name(options, "part") if "part" in options else None
+    if (part := options.get("part")) not in (None, "forward", "backward"):
+        raise UserError('part is "forward" or "backward"; leave it out to check both')
     points = 0 if kind == "exercise" else _points(options.get("points"))
     return LessonCell(kind, body, place, _name(options, kind), part, points)
 

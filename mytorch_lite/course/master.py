@@ -64,7 +64,7 @@ def markdown_cell(cell_id: str, source: str, **metadata: Any) -> dict[str, Any]:
 
 
 def _code_cell(cell_id: str, source: str, **metadata: Any) -> dict[str, Any]:
-    never_run = {"cell_type": "code", "execution_count": None, "outputs": []}
+    never_run: dict[str, Any] = {"cell_type": "code", "execution_count": None, "outputs": []}
     return markdown_cell(cell_id, source, **metadata) | never_run
 
 

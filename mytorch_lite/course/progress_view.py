@@ -3,7 +3,14 @@
 from html import escape
 
 from mytorch_lite.course.progress import ExerciseResult, LessonResult
-from mytorch_lite.widgets.toolkit.theme import BAD, GOOD, INK, MUTED, RULE, WASH
+
+# JupyterLab's own colours follow its theme. The fallbacks serve other editors.
+INK = "var(--jp-ui-font-color1,currentColor)"
+MUTED = "var(--jp-ui-font-color2,gray)"
+RULE = "var(--jp-border-color2,#8884)"
+WASH = "#8882"
+GOOD = f"color-mix(in srgb,#12a06a 70%,{INK})"
+BAD = f"color-mix(in srgb,#f0402f 75%,{INK})"
 
 _LOOKS = {"passes": ("✓ ", GOOD), "fails": ("✗ ", BAD), "not written": ("", MUTED)}
 _CELL = f"text-align:left;vertical-align:top;padding:6px 10px;border-top:1px solid {RULE}"

@@ -12,6 +12,7 @@ from IPython.core.inputtransformer2 import TransformerManager
 from mytorch_lite.course.definitions import Definition, lines_of
 
 Import = ast.Import | ast.ImportFrom
+LAZY_ANNOTATIONS = "from __future__ import annotations\n"
 
 # These cell magics run the rest of their cell as it stands.
 _TRANSPARENT_MAGIC = re.compile(r"\A\s*%%(time|capture|prun)\b.*")
@@ -44,17 +45,16 @@ class Statement:
     @cached_property
     def uses(self) -> set[str]:
         """The global names that it reads, at once or when its functions are called."""
-        return set(_globals_read(self._scope, in_functions=True))
+        scope = symtable.symtable(self.source, "<cell>", "exec")
+        return set(_globals_read(scope, in_functions=True))
 
     @cached_property
     def uses_at_once(self) -> set[str]:
-        """The part of `uses` that it reads as it runs."""
-        in_functions = not isinstance(self.node, Definition)  # a comprehension counts as one
-        return set(_globals_read(self._scope, in_functions))
-
-    @cached_property
-    def _scope(self) -> symtable.SymbolTable:
-        return symtable.symtable(self.source, "<cell>", "exec")
+        """The part of `uses` that it reads as it runs, if annotations are not evaluated."""
+        if not isinstance(self.node, Definition):
+            return self.uses
+        scope = symtable.symtable(LAZY_ANNOTATIONS + self.source, "<cell>", "exec")
+        return set(_globals_read(scope, in_functions=False))
 
 
 def split_cell(source: str, cell: int) -> list[Statement]:
@@ -88,7 +88,7 @@ def needed_for(names: Iterable[str], statements: Sequence[Statement]) -> list[St
 
 def _sources_of(name: str, statements: Sequence[Statement]) -> list[int]:
     """The last statement to define `name`, and those that change it afterwards."""
-    changes = []
+    changes: list[int] = []
     for index, statement in reversed(list(enumerate(statements))):
         if name in statement.defines:
             # `np.append(a, b)` changes nothing, and patching an import is no part of an answer.

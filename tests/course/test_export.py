@@ -1,0 +1,136 @@
+import subprocess
+import sys
+
+import pytest
+
+from mytorch_lite.cli import main
+from mytorch_lite.common.errors import UserError
+from mytorch_lite.common.syllabus import LESSONS, MODEL_ANSWERS
+from mytorch_lite.course.export import export
+from tests.course.notebooks import CONCAT, OPS, PACKING, Notebook, exp
+
+ALONE = "import sys; sys.modules.update(mytorch_lite=None, torch=None, IPython=None)\n"
+
+TRAIN_A_STEP = """
+called = set()
+sys.setprofile(lambda f, *_: called.add((f.f_globals["__name__"], f.f_code.co_qualname)))
+from PACKAGE import Tensor, manual_seed, nn
+manual_seed(0)
+gru, head = nn.GRU(2, 3, bidirectional=True), nn.Linear(6, 1)
+packed = nn.util.pack_sequence([Tensor.randn(length, 2) for length in (1, 3, 2)])
+padded, _ = nn.util.pad_packed_sequence(gru(packed)[0])
+((head(padded).exp() - 1) ** 2).sum().backward()
+sys.setprofile(None)
+print([round(float(p.grad.data.sum()), 9) for p in gru.parameters()])
+print(*{name.partition(".")[0] for module, name in called if ".answers." in module})
+"""
+
+
+def python(folder, code):
+    return subprocess.check_output([sys.executable, "-c", code], cwd=folder, encoding="utf-8")
+
+
+@pytest.fixture(scope="module")
+def complete(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("complete")
+    for lesson in LESSONS:
+        Notebook(lesson).solve().save(folder)
+    assert f"{len(MODEL_ANSWERS)} of {len(MODEL_ANSWERS)} definitions" in export(folder, folder)
+    return folder
+
+
+def test_operators_engine_and_layers_all_run_the_learners_code(complete):
+    yours = python(complete, ALONE + TRAIN_A_STEP.replace("PACKAGE", "my_mytorch")).splitlines()
+    ours = python(complete, "import sys" + TRAIN_A_STEP.replace("PACKAGE", "mytorch_lite"))
+    assert yours[0] == ours.splitlines()[0]
+    expected = "Exp Pow Sub Sum record run_backward Cat Split pack_sequence run_packed GRUStep"
+    assert {*expected.split(), "reverse_packed", "pad_packed_sequence"} <= {*yours[1].split()}
+
+
+def test_no_definition_of_ours_is_left(complete):
+    homes = [
+        f"{a.module.replace('mytorch_lite', 'my_mytorch')}.{a.name}" for a in MODEL_ANSWERS.values()
+    ]
+    code = f"import my_mytorch\nfor answer in [{', '.join(homes)}]: print(answer.__module__)"
+    assert python(complete, ALONE + code).split() == [
+        f"my_mytorch.answers.lesson_{answer.lesson[:2]}" for answer in MODEL_ANSWERS.values()
+    ]
+
+
+@pytest.fixture(scope="module")
+def untidy(tmp_path_factory):
+    """Work in progress, as learners leave it."""
+    folder = tmp_path_factory.mktemp("untidy")
+    (folder / "tools.py").write_text("from numpy import exp as power", encoding="utf-8")
+
+    ops = Notebook(OPS).answer("Exp", exp("helper(a.data) * ONE.data"))
+    ops["example"].source += "\nimport torch, tools as t"
+    ops.add("ONE = Tensor(1.0)\nrecord = 'a name of ours'", above="Exp")
+    ops.add("def helper(x: torch.Tensor): return np.array(record and t.power(x))", above="Exp")
+    ops.add("print('experiment'); open('stray', 'w').close(); Exp.apply(ONE)")
+    ops.solve("Log", "Tanh")["Log"].source += "\nLog.note = torch.zeros(1)"
+    ops.answer("ReLU", exp().replace("Exp", "ReLU")).save(folder)
+
+    # This cat is right only with this Cat, which takes its arguments in the wrong order.
+    concat = Notebook(CONCAT).solve()
+    concat["Cat"].source = concat["Cat"].source.replace("class Cat(", "class Join(") + (
+        "\nclass Cat(Join):\n"
+        "    forward = staticmethod(lambda *args: None)\n"
+        "    apply = staticmethod(lambda tensors, dim: Join.apply(dim, *tensors))"
+    )
+    concat.answer("cat", "def cat(tensors, dim=0):\n    return Cat.apply(tensors, dim)")
+    concat.save(folder)
+
+    packing = Notebook(PACKING).add("from mytorch_lite.nn.functional import *", above="setup")
+    packing.add("def helper(p): return Slice and np.argsort(p)", above="invert_permutation")
+    packing.answer("invert_permutation", "def invert_permutation(p): return helper(p)")
+    packing.save(folder)
+
+    (folder / "08_padding.ipynb").write_text('{"cells": [', encoding="utf-8")
+    listing = export(folder, folder / "out")
+    return folder / "out", listing
+
+
+def test_helpers_and_imports_come_along_and_experiments_do_not(untidy):
+    code = """from my_mytorch import Tensor, nn
+print(Tensor([0.0]).exp().data, nn.util.invert_permutation([1, 2, 0]))
+print(nn.functional.Exp.__module__, nn.util.invert_permutation.__module__)"""
+    assert python(untidy[0], ALONE + code).splitlines() == [
+        "[1.] [2 0 1]",
+        "my_mytorch.answers.lesson_01 my_mytorch.answers.lesson_07",
+    ]
+    assert not (untidy[0] / "stray").exists()
+
+
+def test_the_list_says_whose_each_is_and_why(untidy):
+    out, listing = untidy
+    assert "yours: Exp, Tanh\n" in listing and "yours: Split, split, chunk, stack\n" in listing
+    assert "ReLU (yours fails: " in listing and "Cat (yours fails: " in listing
+    assert "Log (yours passes only in its notebook: NameError: name 'torch'" in listing
+    assert "cat (yours passes only in its notebook" in listing
+    assert "Note: 08_padding.ipynb cannot be read" in listing
+    assert (out / "my_mytorch" / "WHOSE.txt").read_text(encoding="utf-8") in listing
+
+
+def test_an_answer_that_needs_a_failing_sibling_does_not_break_the_package(untidy):
+    code = "from my_mytorch import *; a = Tensor.ones(2); print(stack([a, cat([a])]).shape)"
+    assert python(untidy[0], ALONE + code) == "(2, 2)\n"
+
+
+def test_export_replaces_its_own_files_and_nobody_elses(tmp_path, capsys):
+    Notebook(OPS).save(tmp_path)
+    assert main(["export", str(tmp_path)]) == 0
+    python(tmp_path, ALONE + "import my_mytorch.nn")
+    assert main(["export", str(tmp_path)]) == 0
+
+    for name in ("notes.txt", "tensor.py"):
+        mine = tmp_path / "my_mytorch" / name
+        mine.write_bytes(b"mine")
+        with pytest.raises(UserError, match=f"{name} is your own work"):
+            export(tmp_path, tmp_path)
+        assert mine.read_bytes() == b"mine"
+        mine.unlink()
+
+    (tmp_path / "other" / "my_mytorch" / "notes").mkdir(parents=True)
+    with pytest.raises(UserError, match="this command did not write it"):
+        export(tmp_path, tmp_path / "other")
