@@ -115,9 +115,9 @@ padding_explorer()
 # ## Which axis is time?
 #
 # A wrong `batch_first` swaps the meanings of $T$ and $B$. Below are two sequences of lengths 3 and
-# 1, batch first, and the call forgets to say so. torch makes a corrupt batch of this input without
-# a word. The validation in your stub refuses it, since there are not as many lengths as sequences.
-# If $T = B$, no validation can tell.
+# 1, batch first, and the call forgets to say so. With `enforce_sorted=False`, torch makes a corrupt
+# batch of this input without a word. The validation in your stub refuses it, since there are not as
+# many lengths as sequences. If $T = B$, no validation can tell.
 
 # %%
 rows = Tensor([[10, 11, 12], [20, 0, 0]])

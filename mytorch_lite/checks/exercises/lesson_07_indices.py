@@ -11,15 +11,15 @@ from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.inputs import batches_of_lengths
 
 
-def has_ties(lengths: Sequence[int]) -> bool:
+def has_ties(lengths: Sequence[int] | np.ndarray) -> bool:
     return len(set(lengths)) < len(lengths)
 
 
-def is_longest_first(lengths: Sequence[int]) -> bool:
+def is_longest_first(lengths: Sequence[int] | np.ndarray) -> bool:
     return list(lengths) == sorted(lengths, reverse=True)
 
 
-def torch_batch_sizes(lengths: Sequence[int]) -> np.ndarray:
+def torch_batch_sizes(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
     blanks = [torch.zeros(length) for length in lengths]
     return rnn.pack_sequence(blanks, enforce_sorted=False).batch_sizes.numpy()
 

@@ -171,7 +171,7 @@ declare(
     )
 )
 
-_ORDER_MISTAKES = [
+_ORDER_MISTAKES: list[tuple[str, str, list[Any]]] = [
     (
         "h0 and h_n not in the caller's order",
         "`run_packed` takes and returns states in sorted order, and the caller's are not sorted. "
