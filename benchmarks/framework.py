@@ -1,7 +1,8 @@
 """The framework's speed and memory, beside torch's: forward plus backward, one thread each.
 
-Rivals take turns in one process. Time is the process's CPU time, and each side's best turn counts,
-so that other work on the machine matters little. Memory is what `tracemalloc` sees.
+Rivals take turns in one process. Time is the process's CPU time. A ratio is the median over pairs
+of neighbouring turns, so that other work on the machine matters little. Memory is what
+`tracemalloc` sees.
 """
 
 import gc
@@ -12,6 +13,7 @@ import tracemalloc
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from statistics import median
 
 # NumPy and torch read these as they load.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
@@ -20,7 +22,7 @@ from benchmarks import workloads
 from benchmarks.workloads import Work
 
 SECONDS_A_ROW = 2.0
-FEWEST_TURNS = 3
+FEWEST_TURNS = 5
 
 
 @dataclass(frozen=True)
@@ -40,14 +42,6 @@ class Row:
         return f"| {self.work} | {self.measured} | {self.ratio:.2f} | {target}{verdict} |"
 
 
-def best_times(*rivals: Work) -> list[float]:
-    turns: list[list[float]] = []
-    deadline = time.process_time() + SECONDS_A_ROW
-    while len(turns) < FEWEST_TURNS or time.process_time() < deadline:
-        turns.append([cpu_time(work) for work in rivals])
-    return [min(times) for times in zip(*turns, strict=True)]
-
-
 def cpu_time(work: Work) -> float:
     start = time.process_time()
     work()
@@ -63,9 +57,13 @@ def peak_memory(work: Work) -> int:
 
 
 def race(work: str, ours: Work, theirs: Work, target: float | None = None) -> Row:
-    our_time, their_time = best_times(ours, theirs)
-    measured = f"{our_time * 1e3:.1f} ms / {their_time * 1e3:.1f} ms"
-    return Row(work, measured, our_time / their_time, target)
+    ours(), theirs()  # the first call pays for caches
+    turns: list[tuple[float, float]] = []
+    deadline = time.process_time() + SECONDS_A_ROW
+    while len(turns) < FEWEST_TURNS or time.process_time() < deadline:
+        turns.append((cpu_time(ours), cpu_time(theirs)))
+    measured = " / ".join(f"{median(side) * 1e3:.1f} ms" for side in zip(*turns, strict=True))
+    return Row(work, measured, median(mine / other for mine, other in turns), target)
 
 
 def against_rivals() -> Iterator[Row]:

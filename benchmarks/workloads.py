@@ -65,10 +65,11 @@ def sequences(batch: int, longest: int, dtype: str = "float64") -> list[np.ndarr
 
 def packing(batch: int, longest: int) -> Rivals:
     arrays = sequences(batch, longest)
+    upstream = np.concatenate(arrays)
 
     def run(leaf: Callable[..., Any], tools: Any, join: Callable[..., Any]) -> None:
         packed = tools.pack_sequence([leaf(array) for array in arrays], enforce_sorted=False)
-        join(tools.unpack_sequence(packed)).sum().backward()
+        join(tools.unpack_sequence(packed)).backward(leaf(upstream).detach())
 
     return Rivals(
         partial(run, our_leaf, util, cat), partial(run, torch_leaf, torch_util, torch.cat)

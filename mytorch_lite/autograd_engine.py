@@ -40,28 +40,26 @@ class Function:
         ctx = ContextManager()
         result = cls.forward(ctx, *args)
         # The graph gets its own Tensors: forward may have saved its result, or returned an input.
-        if isinstance(result, Tensor) and result.data.dtype.kind == "f":
+        # Recording turns integers into floats, but they have no gradient and stay outside.
+        if isinstance(result, Tensor):
             output = Tensor(result.data)
             if recording.get():
                 record(cls, ctx, args, (output,))
-            return output
+            return output if output.data is result.data else result.detach()
 
-        results = result if isinstance(result, (tuple, list)) else (result,)
-        for part in results:
+        for part in result if isinstance(result, (tuple, list)) else [result]:
             if not isinstance(part, Tensor):
                 raise TypeError(
                     f"{cls.__name__}.forward must return a Tensor or a tuple of Tensors, "
                     f"but returned {type(part).__name__}"
                 )
-        outputs = tuple([Tensor(part.data) for part in results])
+        outputs = [Tensor(part.data) for part in result]
         if recording.get():
-            record(cls, ctx, args, outputs)
-        # Integers, such as the positions of maxima, have no gradient.
-        kept = [
-            output if part.data.dtype.kind == "f" else part.detach()
-            for output, part in zip(outputs, results, strict=True)
-        ]
-        return kept[0] if isinstance(result, Tensor) else tuple(kept)
+            record(cls, ctx, args, tuple(outputs))
+        for index, part in enumerate(result):
+            if outputs[index].data is not part.data:
+                outputs[index] = part.detach()
+        return tuple(outputs)
 
 
 class Node:
@@ -73,7 +71,7 @@ class Node:
     parents:   the Nodes that made those inputs. A Node is listed once for each input that it made.
     """
 
-    __slots__ = ("__weakref__", "_blanks", "_unreached", "ctx", "function", "inputs", "parents")
+    __slots__ = ("__weakref__", "_several", "ctx", "function", "inputs", "parents")
 
     def __init__(
         self,
@@ -89,10 +87,7 @@ class Node:
         for tensor in inputs:
             if tensor is not None and tensor.grad_fn is not None:
                 self.parents.append(tensor.grad_fn)
-        # Of several outputs some may get no gradient. Holding the Tensors would make a cycle.
-        several = len(outputs) > 1
-        self._blanks = [(output.shape, output.dtype) for output in outputs] if several else None
-        self._unreached = set(range(len(outputs))) if several else None
+        self._several = _SeveralOutputs(outputs) if len(outputs) > 1 else None
 
     def __repr__(self) -> str:
         return f"<{self.function.__name__}>"
@@ -110,11 +105,10 @@ class Node:
             )
         if not grads:
             return []
-        if self._blanks is None:
+        if self._several is None:
             returned = self.function.backward(self.ctx, Tensor(grads[0]))
         else:
-            filled = [grads[i] if i in grads else np.zeros(*b) for i, b in enumerate(self._blanks)]
-            returned = self.function.backward(self.ctx, *map(Tensor, filled))
+            returned = self.function.backward(self.ctx, *self._several.receive(grads))
 
         if not isinstance(returned, (tuple, list)):
             returned = (returned,)
@@ -125,12 +119,12 @@ class Node:
             )
         pairs = []
         for position, tensor in enumerate(self.inputs):
-            grad = returned[position]
-            if tensor is not None and grad is not None:
-                if not isinstance(grad, Tensor) or grad.data.shape != tensor.data.shape:
-                    raise self._misfit(position, tensor, grad)
-                array, dtype = grad.data, tensor.data.dtype
-                pairs.append((tensor, array if array.dtype is dtype else array.astype(dtype)))
+            if tensor is None or (grad := returned[position]) is None:
+                continue
+            data = tensor.data
+            if not isinstance(grad, Tensor) or (array := grad.data).shape != data.shape:
+                raise self._misfit(position, tensor, grad)
+            pairs.append((tensor, array if array.dtype is data.dtype else array.astype(data.dtype)))
         return pairs
 
     def _misfit(self, position: int, tensor: Tensor, grad: Any) -> Exception:
@@ -138,6 +132,22 @@ class Node:
         if isinstance(grad, Tensor):
             return ValueError(f"{subject} must have shape {tensor.shape}, but has {grad.shape}")
         return TypeError(f"{subject} must be a Tensor or None, but is {type(grad).__name__}")
+
+
+class _SeveralOutputs:
+    """The outputs of a Node such as a split. Backward may come through only some of them."""
+
+    def __init__(self, outputs: Sequence[Tensor]) -> None:
+        self.arrays = [output.data for output in outputs]  # the Tensors would make a cycle
+        self.unreached = set(range(len(outputs)))
+
+    def receive(self, grads: dict[int, np.ndarray]) -> list[Tensor]:
+        """A gradient for every output: zeros where none arrived."""
+        self.unreached.difference_update(grads)
+        return [
+            Tensor(grads[index] if index in grads else np.zeros(array.shape, array.dtype))
+            for index, array in enumerate(self.arrays)
+        ]
 
 
 def record(
@@ -154,9 +164,11 @@ def record(
     inputs: list[Tensor | None] = []
     any_needs_grad = False
     for arg in args:
-        needs_grad = isinstance(arg, Tensor) and arg.requires_grad
-        inputs.append(arg if needs_grad else None)
-        any_needs_grad = any_needs_grad or needs_grad
+        if isinstance(arg, Tensor) and arg.requires_grad:
+            inputs.append(arg)
+            any_needs_grad = True
+        else:
+            inputs.append(None)
     if not any_needs_grad:
         return
 
@@ -179,9 +191,11 @@ def topological_order(root: Node) -> list[Node]:
     unexplored = [root]
     while unexplored:
         for parent in unexplored.pop().parents:
-            if parent not in uses:
+            if parent in uses:
+                uses[parent] += 1
+            else:
+                uses[parent] = 1
                 unexplored.append(parent)
-            uses[parent] = uses.get(parent, 0) + 1
 
     order = [root]
     for node in order:  # it grows as we go: a Node joins once all its users are in
@@ -207,11 +221,13 @@ def run_backward(root: Tensor, gradient: np.ndarray) -> None:
     arrived: dict[Node, dict[int, np.ndarray]] = {}
 
     def send(tensor: Tensor, grad: np.ndarray) -> None:
-        if tensor.grad_fn is None:
-            tensor.grad = Tensor(np.copy(grad) if tensor.grad is None else tensor.grad.data + grad)
-        else:
+        if tensor.grad_fn is not None:
             grads, index = arrived.setdefault(tensor.grad_fn, {}), tensor.output_index
             grads[index] = grads[index] + grad if index in grads else grad
+        elif tensor.grad is None:
+            tensor.grad = Tensor(grad.copy(order="K"))
+        else:
+            tensor.grad.data += grad  # the leaf's own copy, which nothing else holds
 
     send(root, gradient)
     if root.grad_fn is not None:
@@ -226,14 +242,10 @@ def free_graph(root: Tensor) -> None:
     A Node with several outputs waits until backward has come through each of them, so that the
     pieces of a split can be backpropagated one by one.
     """
-    tensors: list[Tensor | None] = [root]
-    while tensors:
-        tensor = tensors.pop()
-        if tensor is None or (node := tensor.grad_fn) is None:
-            continue
-        if node._unreached:
-            node._unreached.discard(tensor.output_index)
-        if not node._unreached:
-            tensors += node.inputs
-            node.ctx, node.inputs = None, ()
+    nodes = [] if root.grad_fn is None else [root.grad_fn]
+    while nodes:
+        node = nodes.pop()
+        if node._several is None or not node._several.unreached:
+            nodes += node.parents
+            node.ctx, node.inputs, node._several = None, (), None
             node.parents.clear()

@@ -98,7 +98,7 @@ def clip_grad_norm_(
     tensors = [parameters] if isinstance(parameters, Tensor) else parameters
     grads = [tensor.grad.data for tensor in tensors if tensor.grad is not None]
     norms = [np.linalg.norm(grad.ravel(), norm_type) for grad in grads]
-    norm = np.linalg.norm(norms or [0.0], norm_type)
+    norm = np.linalg.norm(norms, norm_type) if norms else 0.0
     for grad in grads:
         grad *= np.minimum(max_norm / (norm + 1e-6), 1)
     return Tensor(norm)

@@ -66,9 +66,10 @@ class Tensor:
 
     @requires_grad.setter
     def requires_grad(self, wanted: bool) -> None:
-        if not wanted and self.grad_fn is not None:
-            raise RuntimeError("requires_grad can be switched off on a leaf only: use detach()")
-        if wanted and self.data.dtype.kind != "f":
+        if not wanted:
+            if self.grad_fn is not None:
+                raise RuntimeError("requires_grad can be switched off on a leaf only: use detach()")
+        elif self.data.dtype is not _FLOAT64 and self.data.dtype.kind != "f":
             self.data = self.data.astype(np.float64)
         self._requires_grad = wanted
 
@@ -87,7 +88,7 @@ class Tensor:
                 "backward needs a tensor that requires grad, but this one does not: "
                 "no input required grad, or it was made under no_grad, by detach() or from .data"
             )
-        seed = np.ones_like(self.data) if gradient is None else np.array(gradient, self.dtype)
+        seed = np.ones_like(self.data) if gradient is None else np.asarray(gradient, self.dtype)
         validation.require_shape("gradient", seed, self.shape)
         with no_grad():
             engine.run_backward(self, seed)
@@ -166,7 +167,9 @@ class Tensor:
         return Tensor(other)
 
     def __add__(self, other: Any) -> Tensor:
-        if type(other) in (int, float):
+        if isinstance(other, Tensor):
+            return arithmetic.Add.apply(self, other)
+        if type(other) is float or type(other) is int:
             return extras.AddNumber.apply(self, other)
         return arithmetic.Add.apply(self, self._operand(other))
 
@@ -174,7 +177,9 @@ class Tensor:
         return arithmetic.Sub.apply(self, self._operand(other))
 
     def __mul__(self, other: Any) -> Tensor:
-        if type(other) in (int, float):
+        if isinstance(other, Tensor):
+            return arithmetic.Mul.apply(self, other)
+        if type(other) is float or type(other) is int:
             return extras.MulNumber.apply(self, other)
         return arithmetic.Mul.apply(self, self._operand(other))
 
@@ -306,7 +311,7 @@ class Tensor:
     def argmax(self, dim: int | None = None, keepdim: bool = False) -> Tensor:
         if dim is not None:
             validation.require_dim("dim", dim, self.ndim)
-        return Tensor(self.data.argmax(dim, keepdims=keepdim))
+        return Tensor(np.argmax(self.data, dim, keepdims=keepdim))
 
     # Shapes and indexing
 
@@ -322,7 +327,9 @@ class Tensor:
     @property
     def T(self) -> Tensor:
         """The dims in reverse order."""
-        return self.transpose(0, 1) if self.ndim == 2 else self.permute(range(self.ndim)[::-1])
+        if self.data.ndim == 2:
+            return shapes.Transpose.apply(self, 0, 1)
+        return self.permute(range(self.ndim)[::-1])
 
     def unsqueeze(self, dim: int) -> Tensor:
         return shapes.unsqueeze(self, dim)
@@ -344,7 +351,9 @@ class Tensor:
         return chunk(self, chunks, dim)
 
     def __getitem__(self, index: Any) -> Tensor:
-        return shapes.Slice.apply(self, _numpy_index(index))
+        index = _numpy_index(index)
+        op = extras.ReorderRows if _picks_each_row_once(index, self) else shapes.Slice
+        return op.apply(self, index)
 
     def __setitem__(self, index: Any, value: Any) -> None:
         value = self._operand(value)
@@ -381,7 +390,16 @@ def _either(dim: Dims, axis: Dims) -> int | tuple[int, ...] | None:
 def _numpy_index(index: Any) -> Any:
     if isinstance(index, tuple):
         return tuple(map(_numpy_index, index))
-    return index.data if isinstance(index, Tensor) else index
+    # A copy, so that the caller may reuse the array before backward reads it.
+    return np.array(index) if isinstance(index, (Tensor, ndarray)) else index
+
+
+def _picks_each_row_once(index: Any, tensor: Tensor) -> bool:
+    if not isinstance(index, ndarray) or index.dtype != np.intp or index.ndim != 1:
+        return False
+    if index.shape != tensor.shape[:1] or index.size == 0:
+        return False
+    return index.min() == 0 and index.max() < index.size and bool(np.bincount(index).max() == 1)
 
 
 # These need Tensor, and Tensor's methods need them, so they come last.

@@ -39,8 +39,6 @@ def require_choice(name: str, value: Any, choices: Collection[Any]) -> None:
 def require_shape(name: str, array: Any, expected: Sequence[int | str]) -> None:
     """A string in `expected` names a dim that may have any size."""
     shape = array.data.shape if isinstance(array, Tensor) else np.shape(array)
-    if shape == expected:
-        return
     if len(shape) != len(expected) or any(
         n != m for n, m in zip(shape, expected, strict=True) if not isinstance(m, str)
     ):
@@ -49,8 +47,9 @@ def require_shape(name: str, array: Any, expected: Sequence[int | str]) -> None:
 
 
 def require_tensor(name: str, tensor: Any, shape: Sequence[int | str]) -> None:
-    require_type(name, tensor, Tensor)
-    require_shape(name, tensor, shape)
+    if not isinstance(tensor, Tensor) or tensor.data.shape != shape:
+        require_type(name, tensor, Tensor)
+        require_shape(name, tensor, shape)
 
 
 def require_integers(name: str, values: Any) -> None:
@@ -105,6 +104,8 @@ def require_broadcastable(a: Tensor, b: Tensor) -> None:
 
 def require_multipliable(a: Tensor, b: Tensor) -> None:
     left, right = a.data.shape, b.data.shape
+    if len(left) == len(right) == 2 and left[1] == right[0]:
+        return
     if not left or not right:
         problem = "each needs at least one dim"
     elif left[-1] != (rows := right[-2:][0]):
@@ -165,11 +166,11 @@ def require_stackable(tensors: Sequence[Tensor], dim: int) -> None:
 
 
 def require_sizes(a: Tensor, sizes: Sequence[int], dim: int) -> None:
-    require_dim("dim", dim, a.ndim)
+    require_dim("dim", dim, a.data.ndim)
     for size in sizes:
         if type(size) is not int or size < 0:
             require_integer("each of sizes", size, at_least=0)
-    if len(sizes) == 0 or sum(sizes) != a.shape[dim]:
+    if len(sizes) == 0 or sum(sizes) != a.data.shape[dim]:
         raise ValueError(
             f"sizes must add up to {a.shape[dim]}, the size of dim {dim} in shape {a.shape}, "
             f"but got {list(sizes)}"
@@ -179,8 +180,8 @@ def require_sizes(a: Tensor, sizes: Sequence[int], dim: int) -> None:
 def require_splittable(tensor: Tensor, size_or_sizes: Any, dim: int) -> None:
     """A list of sizes is left to `require_sizes`."""
     require_type("tensor", tensor, Tensor)
-    require_dim("dim", dim, tensor.ndim)
     if not isinstance(size_or_sizes, (list, tuple, np.ndarray)):
+        require_dim("dim", dim, tensor.ndim)
         require_integer("the size of a piece", size_or_sizes, at_least=min(1, tensor.shape[dim]))
 
 
@@ -257,7 +258,8 @@ def require_permutation(name: str, indices: Any, size: int | None = None) -> Non
 
 def require_packable(sequences: Sequence[Tensor], enforce_sorted: bool) -> None:
     require_joinable("sequences", sequences, 0)
-    require_lengths("the lengths of sequences", [len(s) for s in sequences], enforce_sorted)
+    lengths = np.array([len(sequence.data) for sequence in sequences])
+    require_lengths("the lengths of sequences", lengths, enforce_sorted)
 
 
 def require_padded(padded: Tensor, lengths: Any, batch_first: bool, enforce_sorted: bool) -> None:
@@ -281,9 +283,9 @@ def require_total_length(total_length: int | None, batch_sizes: np.ndarray) -> N
 
 def require_step(projected: Tensor, hidden: Tensor, weight_hh: Tensor, gates: int) -> None:
     """The shapes of one recurrent step agree."""
-    if not isinstance(hidden, Tensor) or hidden.ndim != 2:
+    if not isinstance(hidden, Tensor) or hidden.data.ndim != 2:
         require_tensor("hidden", hidden, ("B", "H"))
-    batch, size = hidden.shape
+    batch, size = hidden.data.shape
     require_tensor("weight_hh", weight_hh, (gates * size, size))
     require_tensor("projected", projected, (batch, gates * size))
 

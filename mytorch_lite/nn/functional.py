@@ -9,7 +9,15 @@ from mytorch_lite.nn.gates import GRUStep, LSTMStep
 from mytorch_lite.ops.arithmetic import Add, Div, MatMul, Mul, Sub, Sum, unbroadcast
 from mytorch_lite.ops.concat import Cat, Split
 from mytorch_lite.ops.elementwise import Exp, Log, Pow, ReLU, Sigmoid, Tanh
-from mytorch_lite.ops.extras import AddNumber, LogSoftmax, Max, MulNumber, Permute, TensorPow
+from mytorch_lite.ops.extras import (
+    AddNumber,
+    LogSoftmax,
+    Max,
+    MulNumber,
+    Permute,
+    ReorderRows,
+    TensorPow,
+)
 from mytorch_lite.ops.shapes import Reshape, Slice, Transpose
 from mytorch_lite.tensor import Tensor
 from mytorch_lite.validation import (
@@ -37,6 +45,7 @@ __all__ = [
     "Permute",
     "Pow",
     "ReLU",
+    "ReorderRows",
     "Reshape",
     "Sigmoid",
     "Slice",
@@ -102,7 +111,7 @@ def cross_entropy(
     require_indices("target", classes[counted], input.shape[class_dim])
 
     # An ignored target reads the likeliest class, since 0 times another's -inf would be nan.
-    where = list(np.indices(classes.shape, sparse=True))
+    where: list[np.ndarray] = list(np.indices(classes.shape, sparse=True))
     where.insert(class_dim, np.where(counted, classes, input.data.argmax(class_dim)))
     losses = -log_probabilities[tuple(where)] * counted
     return _reduce(losses, reduction, int(counted.sum()))

@@ -52,9 +52,9 @@ class GRUStep(Function):
         hidden, weight_hh = ctx.saved_tensors
         r, z, n, h_n = ctx.gates
         # Each d_ is the gradient of what goes into that gate's tanh or sigmoid.
-        d_n = grad.data * (1 - z) * (1 - n**2)
-        d_z = grad.data * (hidden.data - n) * z * (1 - z)
-        d_r = d_n * h_n * r * (1 - r)
+        d_n = grad.data * (1.0 - z) * (1.0 - n**2)
+        d_z = grad.data * (hidden.data - n) * z * (1.0 - z)
+        d_r = d_n * h_n * r * (1.0 - r)
         d_from_x = np.concatenate([d_r, d_z, d_n], axis=1)
         d_from_h = np.concatenate([d_r, d_z, d_n * r], axis=1)
         d_hidden = grad.data * z + d_from_h @ weight_hh.data
@@ -88,11 +88,11 @@ class LSTMStep(Function):
         h, c, i, f, g, o, squashed = ctx.values
         H = weight_hh.shape[1]
         d_h = grad.data[:, :H]
-        d_c = grad.data[:, H:] + d_h * o * (1 - squashed**2)
-        d_i = d_c * g * i * (1 - i)
-        d_f = d_c * c * f * (1 - f)
-        d_g = d_c * i * (1 - g**2)
-        d_o = d_h * squashed * o * (1 - o)
+        d_c = grad.data[:, H:] + d_h * o * (1.0 - squashed**2)
+        d_i = d_c * g * i * (1.0 - i)
+        d_f = d_c * c * f * (1.0 - f)
+        d_g = d_c * i * (1.0 - g**2)
+        d_o = d_h * squashed * o * (1.0 - o)
         d_total = np.concatenate([d_i, d_f, d_g, d_o], axis=1)
         d_state = np.concatenate([d_total @ weight_hh.data, d_c * f], axis=1)
         return Tensor(d_total), Tensor(d_state), Tensor(d_total.T @ h)

@@ -45,7 +45,7 @@ class Embedding(Module):
         if isinstance(input, PackedSequence):
             raise TypeError("input must be a Tensor, but got a PackedSequence: embed its .data")
         require_indices("input", input, self.num_embeddings)
-        tokens = np.array(input)
+        tokens = np.asarray(input)
         rows = self.weight[tokens]
         if self.padding_idx is None:
             return rows

@@ -1,6 +1,5 @@
 """PackedSequence: sequences of different lengths, stored step by step with no padding."""
 
-from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -39,22 +38,27 @@ class PackedSequence(_Fields):
         sorted_indices: Any = None,
         unsorted_indices: Any = None,
     ) -> Self:
-        require_type("data", data, Tensor)
         _require_not_swapped(batch_sizes, sorted_indices)
         require_batch_sizes(batch_sizes)
         sizes = np.asarray(batch_sizes, np.int64)
-        if data.shape[:1] != (sizes.sum(),):
-            raise ValueError(
-                f"data must have {sizes.sum()} rows, the sum of batch_sizes, "
-                f"but has shape {data.shape}"
-            )
+        _require_rows(data, sizes)
         indices = _both_indices(sorted_indices, unsorted_indices, int(sizes[0]))
         return super().__new__(cls, data, sizes, *indices)
 
-    @classmethod
-    def _make(cls, iterable: Iterable[Any]) -> Self:  # type: ignore[override]
-        """Makes `_replace` validate too."""
-        return cls(*iterable)
+    def _replace(self, **fields: Any) -> Self:
+        if fields.keys() != {"data"}:
+            return type(self)(**(self._asdict() | fields))
+        _require_rows(fields["data"], self.batch_sizes)  # the layout is known to be sound
+        return super()._replace(**fields)
+
+
+def _require_rows(data: Tensor, batch_sizes: np.ndarray) -> None:
+    require_type("data", data, Tensor)
+    if data.shape[:1] != (batch_sizes.sum(),):
+        raise ValueError(
+            f"data must have {batch_sizes.sum()} rows, the sum of batch_sizes, "
+            f"but has shape {data.shape}"
+        )
 
 
 def _require_not_swapped(batch_sizes: Any, sorted_indices: Any) -> None:

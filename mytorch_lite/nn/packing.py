@@ -22,7 +22,7 @@ def batch_sizes_from_lengths(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
     result is an integer ndarray with an entry for each step of the longest: [3, 1] gives [2, 1, 1].
     """
     require_lengths("lengths", lengths)
-    steps = np.arange(max(lengths))
+    steps = np.arange(np.max(lengths))
     return (steps[:, None] < np.asarray(lengths)).sum(axis=1)
 
 
@@ -66,9 +66,10 @@ def pack_sequence(sequences: Sequence[Tensor], enforce_sorted: bool = False) -> 
     batch_sizes = batch_sizes_from_lengths(lengths)
 
     # With the sequences end to end, step t of each lies t rows after its start.
-    starts = (np.cumsum(lengths) - lengths)[sorted_indices]
-    rows = np.concatenate([starts[:size] + t for t, size in enumerate(batch_sizes)])
-    data = cat(sequences)[rows]
+    starts = np.cumsum(lengths) - lengths
+    steps = np.arange(len(batch_sizes))[:, None]
+    rows = starts[sorted_indices] + steps  # (T, B): a line for each step, longest sequence first
+    data = cat(sequences)[rows[steps < lengths[sorted_indices]]]
     return PackedSequence(data, batch_sizes, sorted_indices, invert_permutation(sorted_indices))
 
 
@@ -79,9 +80,10 @@ def unpack_sequence(packed: PackedSequence) -> list[Tensor]:
     Lengths may tie. `packed` stays as it is.
     """
     require_type("packed", packed, PackedSequence)
-    lengths = lengths_from_batch_sizes(packed.batch_sizes)
+    lengths = lengths_from_batch_sizes(packed.batch_sizes)[packed.unsorted_indices]
 
     # In every step that it has, the k-th longest sequence lies k rows after that step's start.
     starts = np.cumsum(packed.batch_sizes) - packed.batch_sizes
-    rows = np.concatenate([starts[: lengths[k]] + k for k in packed.unsorted_indices])
-    return list(split(packed.data[rows], lengths[packed.unsorted_indices].tolist()))
+    ranks = packed.unsorted_indices[:, None]
+    rows = starts + ranks  # (B, T): a line for each sequence, in the caller's order
+    return list(split(packed.data[rows[ranks < packed.batch_sizes]], lengths.tolist()))

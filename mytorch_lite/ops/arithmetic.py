@@ -28,14 +28,15 @@ class Add(Function):
     def forward(ctx: ContextManager, a: Tensor, b: Tensor) -> Tensor:
         """Return a new Tensor of the shape that `a` and `b` broadcast to."""
         require_broadcastable(a, b)
-        ctx.save_for_backward(a, b)
+        ctx.a_shape, ctx.b_shape = a.data.shape, b.data.shape
         return Tensor(a.data + b.data)
 
     @staticmethod
     def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, Tensor]:
         """Return the gradients of `a` and `b`, each in its own argument's shape."""
-        a, b = ctx.saved_tensors
-        return Tensor(unbroadcast(grad.data, a.shape)), Tensor(unbroadcast(grad.data, b.shape))
+        grad_a = unbroadcast(grad.data, ctx.a_shape)
+        grad_b = unbroadcast(grad.data, ctx.b_shape)
+        return Tensor(grad_a), Tensor(grad_b)
 
 
 class Sub(Function):
@@ -45,14 +46,15 @@ class Sub(Function):
     def forward(ctx: ContextManager, a: Tensor, b: Tensor) -> Tensor:
         """Return a new Tensor of the shape that `a` and `b` broadcast to."""
         require_broadcastable(a, b)
-        ctx.save_for_backward(a, b)
+        ctx.a_shape, ctx.b_shape = a.data.shape, b.data.shape
         return Tensor(a.data - b.data)
 
     @staticmethod
     def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, Tensor]:
         """Return the gradients of `a` and `b`, each in its own argument's shape."""
-        a, b = ctx.saved_tensors
-        return Tensor(unbroadcast(grad.data, a.shape)), Tensor(unbroadcast(-grad.data, b.shape))
+        grad_a = unbroadcast(grad.data, ctx.a_shape)
+        grad_b = unbroadcast(-grad.data, ctx.b_shape)
+        return Tensor(grad_a), Tensor(grad_b)
 
 
 class Mul(Function):
@@ -62,15 +64,14 @@ class Mul(Function):
     def forward(ctx: ContextManager, a: Tensor, b: Tensor) -> Tensor:
         """Return a new Tensor of the shape that `a` and `b` broadcast to."""
         require_broadcastable(a, b)
-        ctx.save_for_backward(a, b)
+        ctx.a, ctx.b = a.data, b.data
         return Tensor(a.data * b.data)
 
     @staticmethod
     def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, Tensor]:
         """Return the gradients of `a` and `b`, each in its own argument's shape."""
-        a, b = ctx.saved_tensors
-        grad_a = unbroadcast(grad.data * b.data, a.shape)
-        grad_b = unbroadcast(grad.data * a.data, b.shape)
+        grad_a = unbroadcast(grad.data * ctx.b, ctx.a.shape)
+        grad_b = unbroadcast(grad.data * ctx.a, ctx.b.shape)
         return Tensor(grad_a), Tensor(grad_b)
 
 
@@ -81,15 +82,15 @@ class Div(Function):
     def forward(ctx: ContextManager, a: Tensor, b: Tensor) -> Tensor:
         """Return a new Tensor of the shape that `a` and `b` broadcast to."""
         require_broadcastable(a, b)
-        ctx.save_for_backward(a, b)
+        ctx.a, ctx.b = a.data, b.data
         return Tensor(a.data / b.data)
 
     @staticmethod
     def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, Tensor]:
         """Return the gradients of `a` and `b`, each in its own argument's shape."""
-        a, b = ctx.saved_tensors
-        grad_a = grad.data / b.data
-        grad_b = -grad_a * a.data / b.data
+        a, b = ctx.a, ctx.b
+        grad_a = grad.data / b
+        grad_b = -grad_a * a / b
         return Tensor(unbroadcast(grad_a, a.shape)), Tensor(unbroadcast(grad_b, b.shape))
 
 
@@ -104,22 +105,21 @@ class MatMul(Function):
         two vectors give shape ().
         """
         require_multipliable(a, b)
-        ctx.save_for_backward(a, b)
+        ctx.a, ctx.b = a.data, b.data
         return Tensor(a.data @ b.data)
 
     @staticmethod
     def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, Tensor]:
         """Return the gradients of `a` and `b`, each in its own argument's shape."""
-        a, b = ctx.saved_tensors
-        left, right, upstream = a.data, b.data, grad.data
+        a, b, upstream = ctx.a, ctx.b, grad.data
         # Make each vector a matrix, and give the gradient back the dim that the result lost.
         if b.ndim == 1:
-            right, upstream = right[:, None], upstream[..., None]
+            b, upstream = b[:, None], upstream[..., None]
         if a.ndim == 1:
-            left, upstream = left[None, :], upstream[..., None, :]
-        grad_a = unbroadcast(upstream @ right.mT, left.shape)
-        grad_b = unbroadcast(left.mT @ upstream, right.shape)
-        return Tensor(grad_a.reshape(a.shape)), Tensor(grad_b.reshape(b.shape))
+            a, upstream = a[None, :], upstream[..., None, :]
+        grad_a = unbroadcast(upstream @ b.mT, a.shape)
+        grad_b = unbroadcast(a.mT @ upstream, b.shape)
+        return Tensor(grad_a.reshape(ctx.a.shape)), Tensor(grad_b.reshape(ctx.b.shape))
 
 
 class Sum(Function):

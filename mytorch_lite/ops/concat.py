@@ -27,7 +27,7 @@ class Cat(Function):
         Their sizes along `dim` may differ, and may be 0. All their other sizes agree.
         """
         require_joinable("tensors", tensors, dim)
-        ctx.dim, ctx.sizes = dim, [tensor.shape[dim] for tensor in tensors]
+        ctx.dim, ctx.sizes = dim, [tensor.data.shape[dim] for tensor in tensors]
         return Tensor(np.concatenate([tensor.data for tensor in tensors], axis=dim))
 
     @staticmethod
@@ -85,7 +85,7 @@ def split(
     negative.
     """
     require_splittable(tensor, split_size_or_sections, dim)
-    if not isinstance(split_size_or_sections, int | np.integer):
+    if not isinstance(split_size_or_sections, (int, np.integer)):
         return Split.apply(tensor, split_size_or_sections, dim)
     size, total = split_size_or_sections, tensor.shape[dim]
     sizes = [min(size, total - start) for start in range(0, total, size)] if total else [0]

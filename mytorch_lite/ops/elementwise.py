@@ -12,15 +12,13 @@ class Exp(Function):
     @staticmethod
     def forward(ctx: ContextManager, a: Tensor) -> Tensor:
         """Return a new Tensor of `a`'s shape, which may be any, even ()."""
-        out = Tensor(np.exp(a.data))
-        ctx.save_for_backward(out)
-        return out
+        ctx.out = np.exp(a.data)
+        return Tensor(ctx.out)
 
     @staticmethod
     def backward(ctx: ContextManager, grad: Tensor) -> Tensor:
         """Given the gradient of the result, return the gradient of `a`."""
-        (out,) = ctx.saved_tensors
-        return Tensor(grad.data * out.data)
+        return Tensor(grad.data * ctx.out)
 
 
 class Log(Function):
@@ -61,16 +59,14 @@ class Sigmoid(Function):
     @staticmethod
     def forward(ctx: ContextManager, a: Tensor) -> Tensor:
         """Return a new Tensor of `a`'s shape, even (). It is 1 at 1000 and 0 at -1000, not nan."""
-        # This is e^x / (1 + e^x) below 0, and 1 / (1 + e^-x) above: no exponent is ever positive.
-        out = Tensor(np.exp(np.minimum(a.data, 0)) / (1 + np.exp(-np.abs(a.data))))
-        ctx.save_for_backward(out)
-        return out
+        with np.errstate(over="ignore"):  # e^1000 is inf, and 1 / inf is the 0 that we want
+            ctx.out = 1 / (1 + np.exp(-a.data))
+        return Tensor(ctx.out)
 
     @staticmethod
     def backward(ctx: ContextManager, grad: Tensor) -> Tensor:
         """Given the gradient of the result, return the gradient of `a`: finite for every `a`."""
-        (out,) = ctx.saved_tensors
-        return Tensor(grad.data * out.data * (1 - out.data))
+        return Tensor(grad.data * ctx.out * (1 - ctx.out))
 
 
 class Tanh(Function):
@@ -79,15 +75,13 @@ class Tanh(Function):
     @staticmethod
     def forward(ctx: ContextManager, a: Tensor) -> Tensor:
         """Return a new Tensor of `a`'s shape. It is 1 at 1000 and -1 at -1000, not nan."""
-        out = Tensor(np.tanh(a.data))
-        ctx.save_for_backward(out)
-        return out
+        ctx.out = np.tanh(a.data)
+        return Tensor(ctx.out)
 
     @staticmethod
     def backward(ctx: ContextManager, grad: Tensor) -> Tensor:
         """Given the gradient of the result, return the gradient of `a`: finite for every `a`."""
-        (out,) = ctx.saved_tensors
-        return Tensor(grad.data * (1 - out.data**2))
+        return Tensor(grad.data * (1.0 - ctx.out**2))
 
 
 class Pow(Function):

@@ -33,6 +33,21 @@ class MulNumber(Function):
         return Tensor(grad.data * ctx.number), None
 
 
+class ReorderRows(Function):
+    """a[order], where `order` picks every row once. Unlike Slice, it has nothing to add up."""
+
+    @staticmethod
+    def forward(ctx: ContextManager, a: Tensor, order: np.ndarray) -> Tensor:
+        ctx.order = order
+        return Tensor(a.data.take(order, axis=0))
+
+    @staticmethod
+    def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, None]:
+        origins = np.empty_like(ctx.order)
+        np.put(origins, ctx.order, np.arange(len(origins)))
+        return Tensor(grad.data.take(origins, axis=0)), None
+
+
 class TensorPow(Function):
     """a ** b where the exponent is a tensor too, with broadcasting."""
 

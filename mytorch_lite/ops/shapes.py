@@ -31,8 +31,8 @@ class Transpose(Function):
     @staticmethod
     def forward(ctx: ContextManager, a: Tensor, dim0: int, dim1: int) -> Tensor:
         """Swap `dim0` and `dim1`, and leave the other dims. They may be negative, or the same."""
-        require_dim("dim0", dim0, a.ndim)
-        require_dim("dim1", dim1, a.ndim)
+        require_dim("dim0", dim0, a.data.ndim)
+        require_dim("dim1", dim1, a.data.ndim)
         ctx.dims = dim0, dim1
         return Tensor(a.data.swapaxes(dim0, dim1))
 
@@ -73,7 +73,5 @@ class Slice(Function):
         An element that was not picked gets 0. One that was picked several times gets the sum.
         """
         grad_a = np.zeros(ctx.shape, grad.dtype)
-        # add.at is several times faster on flat arrays, so find the flat position of each pick.
-        picked = np.arange(grad_a.size).reshape(ctx.shape)[ctx.index]
-        np.add.at(grad_a.ravel(), picked.ravel(), grad.data.ravel())
+        np.add.at(grad_a, ctx.index, grad.data)
         return Tensor(grad_a), None

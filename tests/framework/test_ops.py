@@ -190,6 +190,7 @@ def test_tensors_as_indices():
     )
 
 
+@pytest.mark.filterwarnings("ignore:grad and param do not obey")  # torch, on empty tensors
 @seeded
 @given(st.data(), shapes(min_dims=2), st.lists(st.integers(0, 3), min_size=1), float_dtypes)
 def test_cat_and_split_with_empty_pieces(data, shape, sizes, dtype):
