@@ -10,7 +10,9 @@ import time
 
 import numpy as np
 
-from mytorch_lite.capstone import first_losses, load_words, train
+from benchmarks.widgets import slowest_redraw
+from mytorch_lite.capstone import first_losses, load_words, stress_explorer, train
+from mytorch_lite.capstone.training import Run
 from mytorch_lite.capstone.words import shares
 from tests.answers.masters import model_answers
 
@@ -37,6 +39,7 @@ def main() -> bool:
     seconds, batched, alone = measure(answers, padded=False)
     padded_seconds, padded_batched, padded_alone = measure(answers, padded=True)
     gap = np.abs(np.diff(first_losses(*answers))).max()
+    redraw = 1000 * slowest_redraw(stress_explorer(Run(answers)))
     rows = [
         ("packed: CPU seconds to train", spread(seconds, ".1f"), "under 60", seconds.max() < 60),
         ("packed: held-out accuracy", spread(batched), "at least 79%", batched.min() >= 0.79),
@@ -46,6 +49,7 @@ def main() -> bool:
         ("padded: one word at a time", spread(padded_alone), "", True),
         ("always the commonest class", f"{shares(load_words()[1]).max():.1%}", "", True),
         ("first losses: largest gap to torch's", f"{gap:.0e}", "under 1e-10", gap < 1e-10),
+        ("`stress_explorer`: a redraw", f"{redraw:.1f} ms", "20 ms", redraw <= 20),
     ]
     print(f"| capstone, on one core | mean (range) of {len(SEEDS)} seeds | target |\n|---|---|---|")
     for name, measured, target, met in rows:

@@ -38,10 +38,10 @@ def draw_curves(
 
 
 def _loss_plot(losses: Sequence[float], steps: int, epochs: int) -> list[str]:
-    starts = range(0, len(losses), _SMOOTHING)
+    ends = [1, *range(_SMOOTHING, len(losses) + 1, _SMOOTHING)]
     means = [
-        _place(start / steps, np.mean(losses[start : start + _SMOOTHING]) / _HIGHEST_LOSS)
-        for start in starts
+        _place(end / steps, float(np.mean(losses[:end][-_SMOOTHING:])) / _HIGHEST_LOSS)
+        for end in ends
     ]
     ticks = [f"{loss:.1f}" for loss in np.linspace(0, _HIGHEST_LOSS, 4)]
     title = f"training loss, mean of {_SMOOTHING} steps"

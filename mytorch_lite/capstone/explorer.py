@@ -9,7 +9,7 @@ from mytorch_lite.capstone.training import Run
 from mytorch_lite.capstone.words import STRESSES, encode, load_words, shares
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.attempt import attempt
-from mytorch_lite.widgets.toolkit.controls import BadInput, text_box
+from mytorch_lite.widgets.toolkit.controls import BadInput, shortened, text_box
 from mytorch_lite.widgets.toolkit.explorer import Explorer
 from mytorch_lite.widgets.toolkit.page import WIDTH, linked, note, picture
 from mytorch_lite.widgets.toolkit.theme import MUTED, WASH, blend, colour
@@ -17,6 +17,7 @@ from mytorch_lite.widgets.toolkit.theme import MUTED, WASH, blend, colour
 LONGEST = 50
 _LEFT, _TOP = 100, 108  # of the grid
 _BARS, _BAR_WIDTH = 680, 125
+_PLACES = [*(f"on its {name} syllable" for name in STRESSES[:-1]), "before its third last syllable"]
 _UNTRAINED = (
     "No model has been trained yet, so the bars show only how common each class is in the "
     "training words. After training, run this cell again."
@@ -51,16 +52,11 @@ def _word_in(text: str) -> str:
 def _draw(word: str, after_each_letter: np.ndarray | None) -> str:
     if after_each_letter is None:
         final, title = shares(load_words()[0]), "in the training words"
-        verdict = f"The letters of {word} and their tokens, with no prediction yet."
+        verdict = f"The letters of {shortened(word)} and their tokens, with no prediction yet."
     else:
         final, title = after_each_letter[-1], "after the last letter"
-        best = STRESSES[final.argmax()]
-        place = (
-            "an earlier syllable than the third last"
-            if final.argmax() == 3
-            else f"its {best} syllable"
-        )
-        verdict = f"The model stresses {word} on {place}, with probability {final.max():.0%}."
+        place = _PLACES[final.argmax()]
+        verdict = f"The model stresses {shortened(word)} {place}: {final.max():.0%}."
     names = ["letter", "token", *STRESSES]
     shapes = [
         svg.heading(10, 14, verdict),

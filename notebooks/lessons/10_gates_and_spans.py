@@ -30,7 +30,7 @@ from mytorch_lite.validation import require_spans, require_step, require_tensor,
 
 # %%
 start = Tensor([0.9, 0.9], requires_grad=True)
-z, n = Tensor([5.0, -1.0]).sigmoid(), Tensor([0.0, 0.0])
+z, n = Tensor([5.0, -3.0]).sigmoid(), Tensor([0.0, 0.0])
 
 h = start
 for _ in range(20):
@@ -50,6 +50,7 @@ print("state   ", h.data.round(3), "\ngradient", start.grad.data.round(3))
 #
 # The *reset* gate $r$ says how much of the past goes into the candidate, and the *update* gate $z$
 # how much of the old state stays. Every product but the one with $W_{hh}$ is entry by entry.
+# A gate's input may be as large as $\pm 1000$, and must not give nan.
 
 # %% exercise="gru_step"
 
@@ -114,8 +115,6 @@ print(a.grad, b.grad)
 # 5. $u$ is a linear layer, as in lesson 02. It sends $d_u W_{hh}$ to $h$, and $d_u^\top h$ to
 #    $W_{hh}$. The bias was broadcast over the batch.
 # 6. $h$ was used a second time, in the last formula. Its two gradients add.
-#
-# A gate's input may be as large as $\pm 1000$, and must not give nan.
 
 # %% exercise="GRUStep"
 
@@ -156,6 +155,9 @@ with trying():
         print(f"{name:8} {len(topological_order(h.grad_fn)):4} nodes")
 
 # %% [markdown]
+# One node a step is why `nn.GRU` runs the fused version. The price is a backward written by hand,
+# which has to be derived again whenever a formula changes.
+#
 # ## Reading backwards
 #
 # A forward state knows only what came before it. A *bidirectional* layer runs a second GRU from
@@ -207,16 +209,22 @@ reverse_explorer()
 from mytorch_lite.nn.recurrent import run_in_caller_order
 from mytorch_lite.nn.util import pad_packed_sequence
 
+
+def add_up(batch):
+    return run_in_caller_order(lambda x, h: x + h, batch, Tensor.zeros(3, 1))
+
+
+def show(direction, output, h_n):
+    padded, _ = pad_packed_sequence(output)
+    print(f"{direction} output, a row for each step:\n{padded.data[..., 0]}")
+    print(f"h_n: {h_n.data[:, 0]}\n")
+
+
 batch = pack_sequence([Tensor(x).unsqueeze(1) for x in ([1.0], [2.0, 3.0, 4.0], [5.0, 6.0])])
+show("forward", *add_up(batch))
 with trying():
-    fwd, fwd_last = run_in_caller_order(Tensor.__add__, batch, Tensor.zeros(3, 1))
-    bwd, bwd_last = run_in_caller_order(Tensor.__add__, reverse_packed(batch), Tensor.zeros(3, 1))
-    for name, states, h_n in [
-        ("forward", fwd, fwd_last),
-        ("backward", reverse_packed(bwd), bwd_last),
-    ]:
-        output = pad_packed_sequence(states)[0].data[..., 0]
-        print(f"{name} output, a row for each step:\n{output}\nh_n: {h_n.data[:, 0]}\n")
+    output, h_n = add_up(reverse_packed(batch))
+    show("backward", reverse_packed(output), h_n)
 
 # %% [markdown]
 # Forward, a sequence finishes at its own step `length - 1`, and for all but the longest

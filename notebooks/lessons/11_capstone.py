@@ -226,7 +226,7 @@ packed = padded = None  # the two models, until they are trained
 # %% [markdown]
 # `train` shuffles the words, and calls your `collate` and `training_step` on batches of 64, with
 # the optimiser Adam and a learning rate that falls towards zero. An *epoch* is one pass over the
-# training words. It takes well under a minute. Before you run it, predict: what is the loss of a
+# training words, and all six take well under a minute. First predict: what is the loss of a
 # model that gives each of the four classes a probability of 1/4?
 
 # %% tags=["slow"]

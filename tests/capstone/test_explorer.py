@@ -2,8 +2,9 @@ import re
 
 import pytest
 
-from mytorch_lite.capstone import STRESSES, stress_explorer
+from mytorch_lite.capstone import stress_explorer
 from mytorch_lite.capstone.training import Run
+from tests.widgets.reading import description
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +29,7 @@ def test_each_column_is_the_prediction_for_the_word_so_far(run):
     html = shown_for(run, " Cat ")
     [c], [ca], [cat] = (run.probabilities([word]) for word in ("c", "ca", "cat"))
     assert re.findall(r">(\d+%)<", html) == [f"{p:.0%}" for p in (*c, *ca, *cat, *cat)]
-    assert STRESSES[cat.argmax()] in re.search(r'aria-label="The model stresses cat(.*?)"', html)[1]
+    assert f"{cat.max():.0%}" in description(html)
 
 
 @pytest.mark.parametrize(
