@@ -52,9 +52,9 @@ class GRUStep(Function):
         hidden, weight_hh = ctx.saved_tensors
         r, z, n, h_n = ctx.gates
         # Each d_ is the gradient of what goes into that gate's tanh or sigmoid.
-        d_n = grad.data * (1.0 - z) * (1.0 - n**2)
-        d_z = grad.data * (hidden.data - n) * z * (1.0 - z)
-        d_r = d_n * h_n * r * (1.0 - r)
+        d_n = grad.data * (1 - z) * (1 - n**2)
+        d_z = grad.data * (hidden.data - n) * z * (1 - z)
+        d_r = d_n * h_n * r * (1 - r)
         d_from_x = np.concatenate([d_r, d_z, d_n], axis=1)
         d_from_h = np.concatenate([d_r, d_z, d_n * r], axis=1)
         d_hidden = grad.data * z + d_from_h @ weight_hh.data
