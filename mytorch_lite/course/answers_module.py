@@ -65,6 +65,15 @@ def answer_files(result: LessonResult, names: Collection[str]) -> Files:
     return files | {file_of(module): text.encode()}
 
 
+def tool_imported_by(result: LessonResult, name: str) -> str | None:
+    """An import, inside a function or a block, of something that the package must do without."""
+    for statement in needed_for([name], _with_our_siblings(result, [name])):
+        for node in ast.walk(statement.node):
+            if node is not statement.node and isinstance(node, Import) and _is_tool(node):
+                return ast.unparse(node)
+    return None
+
+
 def _with_our_siblings(result: LessonResult, names: Collection[str]) -> list[Statement]:
     """The notebook's code, with an import of ours in place of each answer that is left out."""
     left_out = {n for n, a in MODEL_ANSWERS.items() if a.lesson == result.lesson} - {*names}

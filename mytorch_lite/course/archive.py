@@ -19,7 +19,7 @@ from mytorch_lite.common.resources import MASTERS
 from mytorch_lite.course.folder import notebooks_in
 from mytorch_lite.course.layout import master_path
 from mytorch_lite.course.start import learner_notebook
-from mytorch_lite.course.workbook import read_notebook, read_workbook
+from mytorch_lite.course.workbook import lesson_in_name, read_notebook, read_workbook
 
 ARCHIVE_NAME = "mytorch_work.zip"
 MANIFEST = "mytorch_work.json"
@@ -63,8 +63,10 @@ class _Version:
 
 def save(folder: Path, destination: Path) -> Path:
     """Zip the work in `folder` into the folder `destination`, and return the file."""
-    notebooks_in(folder)
-    files = {path.relative_to(folder).as_posix(): path for path in _work_files(folder)}
+    # A class fetches its lessons into folders of their own, often among unrelated files.
+    homes = {notebook.parent for notebook in notebooks_in(folder) if lesson_in_name(notebook)}
+    paths = [path for home in sorted(homes or [folder]) for path in _work_files(home)]
+    files = {path.relative_to(folder).as_posix(): path for path in paths}
     modified = {name: path.stat().st_mtime for name, path in files.items()}
     archive = next(p for p in _numbered(destination / ARCHIVE_NAME) if _may_replace(p, folder))
     partial = archive.with_suffix(".partial")
@@ -87,7 +89,7 @@ def restore(archive: Path, folder: Path) -> list[str]:
             if saved.beats(here):
                 report.append(f"Restored {name}" + _set_aside(here, name, folder))
                 saved.write(path)
-            elif saved.has_work or here.has_work:
+            elif saved.has_work or here.has_work or not saved.texts:
                 report.append(f"Kept the newer {name}" + _set_aside(saved, name, folder))
     return report or ["All of that work is here already."]
 

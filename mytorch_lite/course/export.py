@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from mytorch_lite.common.resources import PACKAGE
 from mytorch_lite.common.syllabus import MODEL_ANSWERS, ModelAnswer
 from mytorch_lite.course import definitions
-from mytorch_lite.course.answers_module import TOOLS, answer_files, module_name
+from mytorch_lite.course.answers_module import TOOLS, answer_files, module_name, tool_imported_by
 from mytorch_lite.course.generated import Files, read_files, require_replaceable, write_files
 from mytorch_lite.course.progress import LessonResult, measure
 from mytorch_lite.course.runner import Runner, WorkerLost
@@ -22,12 +22,18 @@ def export(folder: Path, out: Path) -> str:
     require_replaceable(target)
     with closing(Runner()) as runner:
         results = measure(folder, runner)
-        verdicts = {e.name: e for result in results for e in result.exercises}
-        passing = [n for n in MODEL_ANSWERS if n in verdicts and verdicts[n].status == "passes"]
-        misfits = _misfits(passing, results, runner)
+        passing = {
+            exercise.name: result
+            for result in results
+            for exercise in result.exercises
+            if exercise.status == "passes" and exercise.name in MODEL_ANSWERS
+        }
+        tools = {name: tool_imported_by(result, name) for name, result in passing.items()}
+        misfits = {name: f"it runs `{tool}`" for name, tool in tools.items() if tool}
+        misfits |= _misfits([name for name in passing if name not in misfits], results, runner)
 
     yours = [name for name in passing if name not in misfits]
-    reasons = {name: f"yours fails: {e.reason}" for name, e in verdicts.items() if e.reason}
+    reasons = {e.name: f"yours fails: {e.reason}" for r in results for e in r.exercises if e.reason}
     reasons |= {n: f"yours passes only in its notebook: {why}" for n, why in misfits.items()}
     listing = _listing(yours, reasons, results)
     files = {

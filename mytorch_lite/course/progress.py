@@ -147,7 +147,10 @@ def _is_unwritten(name: str, code: list[Statement]) -> bool:
 
 def _load(runner: Runner, result: LessonResult) -> None:
     """Run `result.code`. As in a kernel, an error ends its cell, and the next cell runs."""
-    runner.ask("open_notebook", str(result.path.parent.resolve()), seconds=600)
+    try:
+        runner.ask("open_notebook", str(result.path.parent.resolve()), seconds=600)
+    except WorkerLost as loss:
+        raise UserError(f"`import mytorch_lite.checks` {loss}. Run it to see why.") from loss
     ran = 0
     while ran < len(result.code):
         statement = result.code[ran]

@@ -145,8 +145,11 @@ def _defined_in(source: str, exercises: Collection[str]) -> list[str]:
 
 
 def _is_bare_stub(source: str, names: list[str]) -> bool:
+    if not names or re.search(r"^\s*#(?! YOUR CODE HERE)", source, re.MULTILINE):
+        return False
     try:
-        return len(names) == 1 and definitions.is_stub(definitions.find(source, names[0]))
+        stands_alone = definitions.extract(source, names[0]) == source
+        return stands_alone and definitions.is_stub(definitions.find(source, names[0]))
     except (SyntaxError, ValueError, UserError):
         return False
 

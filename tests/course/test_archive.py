@@ -87,6 +87,22 @@ def test_an_untouched_notebook_never_replaces_work(tmp_path):
     assert contents(path.parent) == before
 
 
+def test_a_note_in_a_stub_is_work(tmp_path):
+    notebook = Notebook(OPS)
+    notebook["Exp"].source = notebook["Exp"].source.replace("YOUR CODE HERE", "ask about ctx")
+    dated(notebook.save(tmp_path / "old"), 1000)
+    Notebook(OPS).save(tmp_path / "new")
+    restore(save(tmp_path / "old", tmp_path), tmp_path / "new")
+    assert contents(tmp_path / "new") == contents(tmp_path / "old")
+
+
+def test_in_a_class_only_the_lessons_folders_are_saved(tmp_path):
+    Notebook(OPS).save(tmp_path / OPS)
+    (tmp_path / "thesis.pdf").touch()
+    with zipfile.ZipFile(save(tmp_path, tmp_path)) as zipped:
+        assert zipped.namelist() == [MANIFEST, f"{OPS}/{OPS}.ipynb"]
+
+
 def test_saving_spares_a_zip_that_has_not_been_restored(archive, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(Notebook(OPS).save(tmp_path / "new").parent)
     uploaded = archive.rename(ARCHIVE_NAME)

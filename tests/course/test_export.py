@@ -69,6 +69,7 @@ def untidy(tmp_path_factory):
     ops.add("def helper(x: torch.Tensor): return np.array(record and t.power(x))", above="Exp")
     ops.add("print('experiment'); open('stray', 'w').close(); Exp.apply(ONE)")
     ops.solve("Log", "Tanh")["Log"].source += "\nLog.note = torch.zeros(1)"
+    ops.solve("Sigmoid")["Sigmoid"].source += "\n    def plot(self):\n        import torch"
     ops.answer("ReLU", exp().replace("Exp", "ReLU")).save(folder)
 
     # This cat is right only with this Cat, which takes its arguments in the wrong order.
@@ -107,6 +108,7 @@ def test_the_list_says_whose_each_is_and_why(untidy):
     assert "yours: Exp, Tanh\n" in listing and "yours: Split, split, chunk, stack\n" in listing
     assert "ReLU (yours fails: " in listing and "Cat (yours fails: " in listing
     assert "Log (yours passes only in its notebook: NameError: name 'torch'" in listing
+    assert "Sigmoid (yours passes only in its notebook: it runs `import torch`)" in listing
     assert "cat (yours passes only in its notebook" in listing
     assert "Note: 08_padding.ipynb cannot be read" in listing
     assert (out / "my_mytorch" / "WHOSE.txt").read_text(encoding="utf-8") in listing
