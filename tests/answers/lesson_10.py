@@ -1,7 +1,8 @@
+import inspect
+
 import numpy as np
 
-from mytorch_lite import Tensor, cat, chunk, split, stack
-from mytorch_lite.autograd_engine import Function
+from mytorch_lite import cat, chunk, split, stack
 from mytorch_lite.batching import batched_index_select
 from mytorch_lite.nn.packing import lengths_from_batch_sizes
 from mytorch_lite.nn.util import (
@@ -11,25 +12,27 @@ from mytorch_lite.nn.util import (
     pad_packed_sequence,
     unpack_sequence,
 )
-from tests.answers.masters import answer_sources, model_answers
+from tests.answers import lesson_10_drafts as drafts
+from tests.answers.masters import model_answers, run_cells
 from tests.answers.registry import right, wrong
 
-LESSON = "10_gates_and_spans"
-model = model_answers(LESSON)
+model = model_answers("10_gates_and_spans")
+for draft in (drafts.gru_step, drafts.GRUStep, drafts.reverse_packed, drafts.endpoint_spans):
+    right(draft.__name__)(draft)
 
 
 def slip(exercise, mistake, *changes):
-    """A wrong answer that is the model answer with each (old, new) of `changes` made in it."""
-    source = answer_sources(LESSON)[exercise]
+    """A wrong answer that is the draft with each (old, new) of `changes` made in it."""
+    source = inspect.getsource(getattr(drafts, exercise))
     for old, new in changes:
         assert source.count(old) == 1, f"{exercise} must hold {old!r} once"
         source = source.replace(old, new)
-    wrong(exercise, mistake)(getattr(model_answers(LESSON, **{exercise: source}), exercise))
+    wrong(exercise, mistake)(getattr(run_cells(inspect.getsource(drafts), source), exercise))
 
 
 CANDIDATE = "(x_n + r * h_n).tanh()"
 slip("gru_step", "not cut in thirds", ("chunk(projected, 3, dim=1)", "chunk(projected, 3)"))
-slip("gru_step", "not cut in thirds", ("chunk(projected, 3, dim=1)", "split(projected, 3, dim=1)"))
+slip("gru_step", "not cut in thirds", ("chunk(projected, 3, dim=1)", "projected.split(3, dim=1)"))
 slip("gru_step", "weight_hh not transposed", ("weight_hh.T", "weight_hh"))
 slip(
     "gru_step",
@@ -70,50 +73,21 @@ def _(projected, hidden, weight_hh, bias_hh):
     return candidate + (x[1] + h[1]).sigmoid() * (hidden - candidate)
 
 
-slip("GRUStep", "weight_hh not transposed", ("weight_hh.data.T", "weight_hh.data"))
+slip("GRUStep", "weight_hh not transposed", ("w.T", "w"))
 slip("GRUStep", "forgets bias_hh", (" + bias_hh.data", ""))
-slip("GRUStep", "the bias's gradient not summed", ("d_from_h.sum(axis=0)", "d_from_h"))
-slip(
-    "GRUStep",
-    "the weight's gradient transposed",
-    ("d_from_h.T @ hidden.data", "hidden.data.T @ d_from_h"),
-)
-slip("GRUStep", "forgets the direct path to hidden", ("grad.data * z + ", ""))
-slip("GRUStep", "forgets the path through the gates", (" + d_from_h @ weight_hh.data", ""))
+slip("GRUStep", "the bias's gradient not summed", ("d_u.sum(axis=0)", "d_u"))
+slip("GRUStep", "the weight's gradient transposed", ("d_u.T @ h", "h.T @ d_u"))
+slip("GRUStep", "forgets the direct path to hidden", ("g * z + ", ""))
+slip("GRUStep", "forgets the path through the gates", (" + d_u @ w", ""))
 slip("GRUStep", "one gradient for x_n and h_n", ("d_n * r]", "d_n]"))
-slip("GRUStep", "h where h_n belongs", ("d_n * h_n", "d_n * hidden.data"))
-slip("GRUStep", "z's gradient misses a term", ("(hidden.data - n) * z", "hidden.data * z"))
-slip("GRUStep", "z's gradient misses a term", ("(hidden.data - n) * z", "-n * z"))
-slip(
-    "GRUStep",
-    "z's gradient has the wrong sign",
-    ("(hidden.data - n) * z", "(n - hidden.data) * z"),
-)
+slip("GRUStep", "h where h_n belongs", ("d_n * h_n", "d_n * h"))
+slip("GRUStep", "z's gradient misses a term", ("(h - n)", "h"))
+slip("GRUStep", "z's gradient misses a term", ("(h - n)", "-n"))
+slip("GRUStep", "z's gradient has the wrong sign", ("(h - n)", "(n - h)"))
 slip("GRUStep", "skips the sigmoid's derivative", (" * z * (1 - z)", ""), (" * r * (1 - r)", ""))
 slip("GRUStep", "skips the tanh's derivative", (" * (1 - n**2)", ""))
 slip("GRUStep", "tanh applied twice", ("n**2", "np.tanh(n) ** 2"))
-slip("GRUStep", "not one gradient for each argument", (", Tensor(d_from_h.sum(axis=0))", ""))
-
-
-@right("GRUStep")
-class _(Function):
-    @staticmethod
-    def forward(ctx, projected, hidden, weight_hh, bias_hh):
-        ctx.h, ctx.w = hidden.data, weight_hh.data
-        x_r, x_z, x_n = np.split(projected.data, 3, axis=1)
-        h_r, h_z, ctx.h_n = np.split(np.einsum("bh,gh->bg", ctx.h, ctx.w) + bias_hh.data, 3, axis=1)
-        ctx.r, ctx.z = 1 / (1 + np.exp(-x_r - h_r)), 1 / (1 + np.exp(-x_z - h_z))
-        ctx.n = np.tanh(x_n + ctx.r * ctx.h_n)
-        return Tensor((1 - ctx.z) * ctx.n + ctx.z * ctx.h)
-
-    @staticmethod
-    def backward(ctx, grad):
-        g, r, z = grad.data, ctx.r, ctx.z
-        into_n = (g - g * z) * (1 - ctx.n) * (1 + ctx.n)
-        into_gates = [into_n * ctx.h_n * (r - r**2), (g * ctx.h - g * ctx.n) * (z - z**2)]
-        d_u = np.hstack([*into_gates, into_n * r])
-        grads = [np.hstack([*into_gates, into_n]), d_u @ ctx.w + g * z, d_u.T @ ctx.h, sum(d_u)]
-        return [Tensor(array) for array in grads]
+slip("GRUStep", "not one gradient for each argument", (", d_u.sum(axis=0)", ""))
 
 
 def in_sorted_order(packed):
@@ -159,11 +133,7 @@ def _(packed):
 
 
 slip("reverse_packed", "reads past the last step", (" - 1 - t]", " - t]"))
-slip(
-    "reverse_packed",
-    "leaves the graph through .data",
-    ("packed.data[np.concatenate(rows)]", "Tensor(packed.data.data[np.concatenate(rows)])"),
-)
+slip("reverse_packed", "leaves the graph through .data", ("packed.data[", "packed.data.detach()["))
 
 
 @right("reverse_packed")
@@ -204,32 +174,14 @@ def _(states, spans, start_sentinel, end_sentinel, lengths=None):
     return span_by_span(states, np.asarray(spans) - [0, 1], start_sentinel, end_sentinel, lengths)
 
 
-slip(
-    "endpoint_spans", "lengths has no default", ("states.shape[1] - 1 if lengths is None else ", "")
-)
+slip("endpoint_spans", "lengths has no default", ("if lengths is None", "if False"))
 slip("endpoint_spans", "the halves swapped", ("forward, backward = ", "backward, forward = "))
-slip(
-    "endpoint_spans",
-    "the four parts in another order",
-    ("cat(edges,", "cat([edges[0], edges[1], edges[3], edges[2]],"),
-)
-slip(
-    "endpoint_spans",
-    "no start sentinel",
-    ("before * ~at_first + start_sentinel * at_first", "before"),
-)
+slip("endpoint_spans", "the four parts in another order", ("after, first]", "first, after]"))
+slip("endpoint_spans", "no start sentinel", (" * ~at_first + start_sentinel * at_first", ""))
 slip("endpoint_spans", "no end sentinel", ("after * ~at_last +", "after +"))
-slip(
-    "endpoint_spans",
-    "an index beyond the edge",
-    ("np.where(starts == 0, starts, starts - 1)", "starts - 1"),
-    ("np.where(ends == last, ends, ends + 1)", "ends + 1"),
-)
-slip(
-    "endpoint_spans",
-    "leaves the graph through .data",
-    ("end_sentinel * at_last", "end_sentinel.data * at_last"),
-)
+slip("endpoint_spans", "an index beyond the edge", ("np.maximum(starts - 1, 0)", "starts - 1"))
+slip("endpoint_spans", "an index beyond the edge", ("steps - 1", "steps"))
+slip("endpoint_spans", "leaves the graph through .data", ("+ end_sentinel", "+ end_sentinel.data"))
 
 
 @right("endpoint_spans")
