@@ -18,7 +18,7 @@ Shape = tuple[int, ...]
 
 MAX_SIZE = 4
 COLUMN = 177  # from one panel to the next
-TOP, TITLE = 48, 36  # the room for the headings of the picture, and of a panel
+TOP, TITLE = 60, 36  # the room for the headings of the picture, and of a panel
 
 
 def broadcast_explorer(unbroadcast: Callable[..., Any] | None = None) -> Explorer:
@@ -38,6 +38,7 @@ def draw_broadcast(a: str, b: str, unbroadcast: Callable[..., Any] | None = None
     drawn = [
         svg.heading(2, 10, "forward", "each entry is copied to fill the result's shape"),
         svg.heading(2 * COLUMN + 2, 10, "backward", "the gradients of an entry's copies add up"),
+        *(svg.line([(x + 2, 41), (x + 2 * COLUMN - 24, 41)]) for x in (0, 2 * COLUMN)),
     ]
     notes = []
     first_colour = 0

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -55,7 +56,7 @@ def derivative_explorer(*ops: type) -> Explorer:
     point = slider("input a", STEPS * 5 // 8, 0, STEPS)
     point.readout = False  # the picture says which input this position stands for
     controls = {"op": choice("op", options), "point": point, "grad": choice("grad", [1, 3, -2])}
-    return Explorer(lambda op, point, grad: draw_derivative(*op, point, grad), controls)
+    return Explorer(lambda op, point, grad: draw_derivative(op[0], op[1], point, grad), controls)
 
 
 def draw_derivative(op: Any, curve: Curve, point: int, grad: float) -> str:
@@ -112,7 +113,7 @@ class _Plot:
         shown = torchs if yours is None else yours
         self.wrong = ~np.isclose(shown, torchs)
         # Make room for a wrong curve, but never so much that torch's is flattened.
-        reach = 2 * abs(torchs).max()
+        reach = 5 * abs(torchs).max()
         heights = np.concatenate([[0], torchs, np.nan_to_num(shown).clip(-reach, reach)])
         self.low, self.high = heights.min(), heights.max()
 
@@ -121,7 +122,10 @@ class _Plot:
         yield svg.line(self._points(self.torchs), TORCHS, 8, stroke_linejoin="round")
         if self.yours is not None:
             points = self._points(self.yours)
-            yield svg.line(points, INK, 1.5)
+            fits = (self.low <= self.yours) & (self.yours <= self.high)
+            for on_scale, run in groupby(range(STEPS + 1), fits.__getitem__):
+                if on_scale:  # beyond the scale there are only dots, along its edge
+                    yield svg.line([points[i] for i in run], INK, 1.5)
             yield from (svg.circle(*points[i], 2.5, BAD) for i in np.flatnonzero(self.wrong))
         x, y = self._points(self.torchs)[point]
         yield svg.line([(x, 0), (x, PLOT_HEIGHT)], stroke_dasharray="3 3")
@@ -169,7 +173,7 @@ class _Plot:
 
 
 def _tick(x: float, y: float, number: float, anchor: str) -> str:
-    return svg.text(x, y, f"{number + 0:.3g}", anchor=anchor, size=11, fill=MUTED)
+    return svg.text(x, y, f"{number + 0:.2g}", anchor=anchor, size=11, fill=MUTED)
 
 
 def _verdict(name: str, halves: dict[str, tuple[Attempt, _Plot]]) -> str:

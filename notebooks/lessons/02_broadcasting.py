@@ -31,7 +31,7 @@ from mytorch_lite.widgets import broadcast_explorer
 broadcast_explorer()
 
 # %% [markdown]
-# Here are the picture's first two gradients, by hand. Your `unbroadcast` must find such axes for
+# Here are the two gradients that the picture opens with. Your `unbroadcast` must find such axes for
 # any shapes, even where a size of 1 was stretched to 0: the sum of no copies is 0.
 
 # %%
@@ -56,7 +56,8 @@ print(grad.sum(axis=0))  # for shape (3,): axis 0 was added, and goes
 # axis where `shape` has size 1, keeping that axis. Go by position, never by looking for a size.
 #
 # </details>
-#
+
+# %% [markdown]
 # The same picture, with your results in the last column:
 
 # %% tags=["picture"]
@@ -283,9 +284,10 @@ with trying():
 # %%
 import torch
 
-w, b = torch.tensor(weight, requires_grad=True), torch.tensor(bias, requires_grad=True)
-(torch.tensor(x) @ w + b).sum().backward()
-print(w.grad, b.grad, sep="\n")
+torch_weight = torch.tensor(weight, requires_grad=True)
+torch_bias = torch.tensor(bias, requires_grad=True)
+(torch.tensor(x) @ torch_weight + torch_bias).sum().backward()
+print(torch_weight.grad, torch_bias.grad, sep="\n")
 
 # %% [markdown]
 # ## A question

@@ -81,7 +81,7 @@ graph_explorer()
 # gradient is complete when its turn comes, and it runs once.
 #
 # You cannot find that order by recursion. A recurrent network on a long text makes a chain of many
-# thousands of Nodes, and Python stops at a few thousand nested calls or fewer. Keep a list of the
+# thousands of Nodes, and Python stops at about a thousand nested calls. Keep a list of the
 # work that is left instead. This loop visits every Node once, though in no useful order:
 
 

@@ -6,11 +6,8 @@ from mytorch_lite import Tensor
 from mytorch_lite.autograd_engine import Function
 from tests.answers.registry import equivalent, right, wrong
 
-equivalent(
-    "a maximum or minimum is the same either way round",
-    "ReLU: return Tensor(np.maximum(0, a.data))",
-    "Sigmoid: out = Tensor(np.exp(np.minimum(0, a.data)) / (1 + np.exp(-np.abs(a.data))))",
-)
+equivalent("a maximum is the same either way round", "ReLU: return Tensor(np.maximum(0, a.data))")
+equivalent("the result is the same, and an answer may warn", "Sigmoid: with np.errstate():")
 
 
 def op(value, gradient):
@@ -83,6 +80,13 @@ class _(SavesExp):
         return Tensor(grad.data * ctx.saved_tensors.data)
 
 
+@wrong("Exp", "saved_tensors not unpacked")
+class _(SavesExp):
+    @staticmethod
+    def backward(ctx, grad):
+        return Tensor(grad.data * ctx.saved_tensors)
+
+
 @wrong("Exp", "an ndarray where a Tensor belongs")
 class _(SavesExp):
     @staticmethod
@@ -125,6 +129,7 @@ with_gradients(
     {
         "gradient 1 at 0": lambda grad, a: grad * (a >= 0),
         "lets every gradient through": lambda grad, a: grad * (relu(a) >= 0),
+        "the gate the wrong way round": lambda grad, a: np.where(a > 0, 0, grad),
         "applies ReLU to the gradient": lambda grad, a: relu(grad),
         "the value in place of the slope": lambda grad, a: grad * relu(a),
         "treats an array as one number": lambda grad, a: grad if a > 0 else 0 * grad,

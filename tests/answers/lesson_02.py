@@ -168,6 +168,20 @@ wrong("Add", "the other input's shape")(
 )
 
 
+@wrong("Mul", "saves in two calls")
+class _(Function):
+    @staticmethod
+    def forward(ctx, a, b):
+        ctx.save_for_backward(a)
+        ctx.save_for_backward(b)
+        return Tensor(a.data * b.data)
+
+    @staticmethod
+    def backward(ctx, grad):
+        a, b = ctx.saved_tensors
+        return tuple(map(Tensor, summed_last(lambda a, b: (b, a))(grad.data, a.data, b.data)))
+
+
 def matrix_gradients(grad, a, b):
     return unbroadcast(grad @ b.mT, a.shape), unbroadcast(a.mT @ grad, b.shape)
 

@@ -1,6 +1,6 @@
 """Ops of one Tensor, entry by entry."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -8,6 +8,14 @@ import torch
 
 from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake, declare
+from mytorch_lite.checks.exercises.lesson_01_symptoms import (
+    IN_ANY_OP,
+    applied_twice,
+    gives_nan,
+    input_for_result,
+    uses_slope,
+    value_for_slope,
+)
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.inputs import leaf, numbers
 
@@ -43,20 +51,6 @@ def pow_cases(rng: np.random.Generator) -> Iterator[Case]:
         yield Case(leaf([0.0, abs(numbers(rng))]), exponent)
 
 
-def uses_slope(slope: Callable[..., object]) -> Callable[[Failure], bool]:
-    """The symptom that backward multiplied by this, a function of forward's arguments."""
-
-    def symptom(f: Failure) -> bool:
-        arguments = (f[name] for name in f.exercise.bind(f.case.args, {}).arguments)
-        return f.stage == "backward" and f.yours_is(f.grad * slope(*arguments))
-
-    return symptom
-
-
-def gives_nan(f: Failure) -> bool:
-    return f.problem == "values" and not np.isfinite(f.yours).all()
-
-
 def is_extreme(f: Failure) -> bool:
     return abs(f["a"]).max() > 700
 
@@ -70,50 +64,6 @@ def adds_epsilon(f: Failure) -> bool:
 def sigmoid(a: np.ndarray) -> np.ndarray:
     return torch.sigmoid(torch.as_tensor(a)).numpy()
 
-
-def input_for_result(slope: Callable[..., object]) -> Mistake:
-    return Mistake(
-        "the input where the result belongs",
-        "This slope is a formula in the result of `forward`, and you gave it the input. Save the "
-        "result, or compute it again from the input.",
-        when=uses_slope(slope),
-    )
-
-
-def applied_twice(slope: Callable[..., object]) -> Mistake:
-    return Mistake(
-        "applies the function twice",
-        "You saved the result, and `backward` treats it as the input. What you saved has been "
-        "through the function once already.",
-        when=uses_slope(slope),
-    )
-
-
-def value_for_slope(value: Callable[..., object]) -> Mistake:
-    return Mistake(
-        "the value in place of the slope",
-        "`grad` is multiplied by the derivative of the function, not by the function.",
-        when=uses_slope(value),
-    )
-
-
-ON_ANY_SHAPE = (
-    Mistake(
-        "treats an array as one number",
-        "`if`, `max` and the `math` module take one number. NumPy's functions and comparisons "
-        "work on every entry at once.",
-        when=lambda f: (
-            f.raised(ValueError, "truth value") or f.raised(TypeError, "to Python scalars")
-        ),
-    ),
-    Mistake(
-        "fails on 0-d",
-        "A Tensor of shape `()` holds one number. It has no length and no rows, and arithmetic "
-        "on it gives a NumPy scalar, whose entries cannot be assigned. Whole-array functions, "
-        "`np.where` among them, work on any shape.",
-        only_if=lambda f: f["a"].ndim == 0,
-    ),
-)
 
 OVERFLOW = Mistake(
     "overflow gives nan",
@@ -172,9 +122,14 @@ RELU = (
         when=uses_slope(np.ones_like),
     ),
     Mistake(
+        "the gate the wrong way round",
+        "Gradients pass where the input passed, and yours pass where it was stopped.",
+        when=lambda f: uses_slope(lambda a: a <= 0)(f) or uses_slope(lambda a: a < 0)(f),
+    ),
+    Mistake(
         "applies ReLU to the gradient",
         "The sign of the input decides which gradients pass. A negative gradient passes too.",
-        when=lambda f: (
+        only_if=lambda f: (
             f.stage == "backward"
             and any(f.yours_is(np.maximum(grad, 0)) for grad in (f.grad, f.expected))
         ),
@@ -258,12 +213,13 @@ POW = (
     ),
 )
 
-for name, reference, cases, mistakes in [
+OPS: list[tuple[str, Callable[..., object], Callable[..., Iterator[Case]], Sequence[Mistake]]] = [
     ("Exp", lambda a: a.exp(), partial(cases_with, [[-50.0, 0.0, 50.0]]), EXP),
     ("Log", lambda a: a.log(), log_cases, LOG),
     ("ReLU", lambda a: a.relu(), partial(cases_with, [[0.0], [-0.001, 0.0, 0.001, 50.0]]), RELU),
     ("Sigmoid", lambda a: a.sigmoid(), partial(cases_with, [*EXTREMES, [-12.0, 12.0]]), SIGMOID),
     ("Tanh", lambda a: a.tanh(), partial(cases_with, [*EXTREMES, [-6.0, 6.0]]), TANH),
     ("Pow", lambda a, exponent: a.pow(exponent), pow_cases, POW),
-]:
-    declare(Exercise(name, reference, cases, (*mistakes, *ON_ANY_SHAPE), by_hand=True))
+]
+for name, reference, cases, mistakes in OPS:
+    declare(Exercise(name, reference, cases, (*mistakes, *IN_ANY_OP), by_hand=True))

@@ -146,7 +146,12 @@ def has_the_other_shape(f: Failure) -> bool:
     return f.problem == "shape" and f.yours.shape in (f["a"].shape, f["b"].shape)
 
 
-SHAPES = (
+IN_ANY_OPERATOR = (
+    Mistake(
+        "saves in two calls",
+        "A second `save_for_backward` replaces the first. Give one call all that you need.",
+        when=lambda f: f.stage == "backward" and f.raised(ValueError, "unpack (expected 2, got 1)"),
+    ),
     Mistake(
         "no unbroadcast",
         "This gradient still has the shape of the result. Each gradient must go back to the shape "
@@ -230,9 +235,9 @@ DIV = (
 )
 
 for name, reference, mistakes in [
-    ("Add", lambda a, b: a + b, (*ADD, *SHAPES)),
-    ("Sub", lambda a, b: a - b, (*SUB, *SHAPES)),
-    ("Mul", lambda a, b: a * b, (*MUL, *SHAPES)),
-    ("Div", lambda a, b: a / b, (*DIV, *SHAPES)),
+    ("Add", lambda a, b: a + b, (*ADD, *IN_ANY_OPERATOR)),
+    ("Sub", lambda a, b: a - b, (*SUB, *IN_ANY_OPERATOR)),
+    ("Mul", lambda a, b: a * b, (*MUL, *IN_ANY_OPERATOR)),
+    ("Div", lambda a, b: a / b, (*DIV, *IN_ANY_OPERATOR)),
 ]:
     declare(Exercise(name, reference, operator_cases, mistakes, by_hand=True))

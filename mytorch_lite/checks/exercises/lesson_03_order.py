@@ -84,7 +84,7 @@ SMALL = [
 
 def cases(rng: np.random.Generator) -> Iterator[Case]:
     for words in SMALL:
-        parents = {name: others for name, *others in words.split()}
+        parents = {word[0]: list(word[1:]) for word in words.split()}
         mirrored = {name: others[::-1] for name, others in parents.items()}
         yield from map(_spelled_out, [parents] if mirrored == parents else [parents, mirrored])
     # A graph's shape is all that is tested here, so it must not depend on the seed.

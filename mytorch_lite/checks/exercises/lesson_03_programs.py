@@ -110,7 +110,8 @@ class LoggedNode(Node):
 
 def build(program: Program, leaves: dict[str, Tensor], log: Log) -> list[Tensor]:
     """Run the steps. Return y, and then every tensor that they made."""
-    tensors, made = dict(leaves), []
+    tensors = dict(leaves)
+    made: list[Tensor] = []
     for results, op, args in program.steps:
         function, ctx, inputs = OPS[op][1], ContextManager(), [tensors[name] for name in args]
         returned = function.forward(ctx, *inputs)
