@@ -34,8 +34,9 @@ def main():
             lab.set_theme(theme)
             for name, (cell, first, last) in SUBJECTS.items():
                 output = lab.output(cell)
-                output.locator(first).scroll_into_view_if_needed()
-                clip = _around(output.locator(first), output.locator(last))
+                start, end = output.locator(first).first, output.locator(last).first
+                start.scroll_into_view_if_needed()
+                clip = _around(start, end)
                 lab.page.screenshot(path=SCREENSHOTS / f"{name}-{theme}.png", clip=clip)
 
 

@@ -88,11 +88,12 @@ def test_the_explorer_judges_the_learners_packing(lab, instead, verdict):
     expect(lab.output(COMPARISON).locator(".mt-note")).to_contain_text(verdict)
 
 
-def test_a_wrong_answer_shows_its_diagnosis(lab):
+def test_a_wrong_answer_shows_its_diagnosis_once(lab):
     answer(lab, unpack_sequence=PERMUTATION_FOR_ITS_INVERSE)
     lab.run("check_unpack_sequence")
-    report = lab.output("check_unpack_sequence").locator(".mytorch-check")
-    expect(report).to_contain_text(re.compile("Likely mistake: [a-z ]*permutation"))
+    output = lab.output("check_unpack_sequence")
+    expect(output).to_contain_text("Likely mistake: the permutation where its inverse belongs")
+    assert output.locator(".mytorch-check").count() == 1
 
 
 def test_a_right_answer_passes(lab):
