@@ -51,17 +51,20 @@ def grade(folder: Path, assignment: str, force: bool = False, jobs: int | None =
         config = _config_for_jobs(course, warm=CAN_FORK and has_lessons)
         tqdm.monitor_interval = 0  # no thread, in a process that forks
         with tqdm(total=len(waiting), desc=course.assignment_id, unit=" submissions") as bar:
-            for _ in _run_jobs(waiting, config, jobs or _cores()):
+            for _ in _run_jobs(waiting, config, jobs or _default_jobs()):
                 bar.update()
 
     results = read_results(course)
-    print(f"Graded {len(waiting)} of {len(submissions)} submissions in this run.")
+    done = {each.student for each in waiting} & {each.student for each in results if each.graded}
+    print(f"Graded {len(done)} of {len(submissions)} submissions in this run.")
     print(_closing_list(results))
     return all(result.graded for result in results)
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+def _default_jobs() -> int:
+    """One more than there are cores, since a job spends part of its time waiting for its kernel."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    return (cores or 1) + 1
 
 
 def _config_for_jobs(course: CourseDirectory, warm: bool) -> Config:

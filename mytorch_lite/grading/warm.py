@@ -26,21 +26,25 @@ import mytorch_lite
 _PR_SET_PDEATHSIG = 1
 # What a lesson and its kernel import, at once or on first use.
 _MODULES = [
+    "mytorch_lite.grading.execute",
+    "mytorch_lite.grading.scores",
     "mytorch_lite.checks",
     "mytorch_lite.widgets",
     "torch.fx.experimental.symbolic_shapes",  # the first backward(grad)
-    "torch._dynamo",  # the first optimiser
-    "matplotlib.pyplot",
+    "IPython.core.completerlib",
+    "IPython.core.debugger",
     "ipykernel.debugger",
 ]
 
 
 def warm_up() -> None:
-    os.environ.setdefault("MPLBACKEND", "module://matplotlib_inline.backend_inline")
+    os.environ["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"  # a warning about breakpoints
+    gc.disable()  # imports make little garbage, and looking for it nearly doubles their time
     for module in _MODULES:
         import_module(module)
     sys.modules["torch"].set_num_threads(1)  # the other cores have submissions of their own
     gc.freeze()  # or each fork's first collection would copy every page
+    gc.enable()
 
 
 def die_with_parent() -> None:
