@@ -42,7 +42,7 @@ class Function:
         # The graph gets its own Tensors: forward may have saved its result, or returned an input.
         # Recording turns integers into floats, but they have no gradient and stay outside.
         if isinstance(result, Tensor):
-            output = Tensor(result.data)
+            output = result.detach()
             if recording.get():
                 record(cls, ctx, args, (output,))
             return output if output.data is result.data else result.detach()
@@ -53,7 +53,7 @@ class Function:
                     f"{cls.__name__}.forward must return a Tensor or a tuple of Tensors, "
                     f"but returned {type(part).__name__}"
                 )
-        outputs = [Tensor(part.data) for part in result]
+        outputs = [part.detach() for part in result]
         if recording.get():
             record(cls, ctx, args, tuple(outputs))
         for index, part in enumerate(result):
@@ -110,7 +110,7 @@ class Node:
         else:
             returned = self.function.backward(self.ctx, *self._several.receive(grads))
 
-        if not isinstance(returned, (tuple, list)):
+        if type(returned) is Tensor or not isinstance(returned, (tuple, list)):
             returned = (returned,)
         if len(returned) != len(self.inputs):
             raise ValueError(

@@ -79,7 +79,10 @@ class Tensor:
 
     def detach(self) -> Tensor:
         """The same data, outside any graph."""
-        return Tensor(self.data)
+        twin = object.__new__(Tensor)  # every op comes through here, so skip __init__'s checks
+        twin.data, twin.grad, twin.grad_fn = self.data, None, None
+        twin.output_index, twin._requires_grad = 0, False
+        return twin
 
     def backward(self, gradient: Any = None, retain_graph: bool = False) -> None:
         """Add to the `.grad` of every leaf behind this tensor. `gradient` defaults to ones."""
@@ -110,6 +113,7 @@ class Tensor:
         return self.data.dtype
 
     def size(self, dim: int | None = None) -> Any:
+        validation.require_dims("dim", dim, self.ndim)
         return self.shape if dim is None else self.shape[dim]
 
     def item(self) -> Any:
@@ -167,21 +171,17 @@ class Tensor:
         return Tensor(other)
 
     def __add__(self, other: Any) -> Tensor:
-        if isinstance(other, Tensor):
-            return arithmetic.Add.apply(self, other)
         if type(other) is float or type(other) is int:
             return extras.AddNumber.apply(self, other)
-        return arithmetic.Add.apply(self, self._operand(other))
+        return arithmetic.Add.apply(self, other if type(other) is Tensor else self._operand(other))
 
     def __sub__(self, other: Any) -> Tensor:
         return arithmetic.Sub.apply(self, self._operand(other))
 
     def __mul__(self, other: Any) -> Tensor:
-        if isinstance(other, Tensor):
-            return arithmetic.Mul.apply(self, other)
         if type(other) is float or type(other) is int:
             return extras.MulNumber.apply(self, other)
-        return arithmetic.Mul.apply(self, self._operand(other))
+        return arithmetic.Mul.apply(self, other if type(other) is Tensor else self._operand(other))
 
     def __truediv__(self, other: Any) -> Tensor:
         return arithmetic.Div.apply(self, self._operand(other))
@@ -256,20 +256,24 @@ class Tensor:
 
     # Element by element
 
+    def _as_floats(self) -> Tensor:
+        """NumPy would compute on small integers in float16, and negate unsigned ones wrongly."""
+        return self if self._requires_grad or self.dtype.kind == "f" else self * 1.0
+
     def exp(self) -> Tensor:
-        return elementwise.Exp.apply(self)
+        return elementwise.Exp.apply(self._as_floats())
 
     def log(self) -> Tensor:
-        return elementwise.Log.apply(self)
+        return elementwise.Log.apply(self._as_floats())
 
     def relu(self) -> Tensor:
         return elementwise.ReLU.apply(self)
 
     def sigmoid(self) -> Tensor:
-        return elementwise.Sigmoid.apply(self)
+        return elementwise.Sigmoid.apply(self._as_floats())
 
     def tanh(self) -> Tensor:
-        return elementwise.Tanh.apply(self)
+        return elementwise.Tanh.apply(self._as_floats())
 
     def sqrt(self) -> Tensor:
         return self**0.5

@@ -95,7 +95,11 @@ def _broadcast(a: tuple[int, ...], b: tuple[int, ...]) -> bool:
 
 
 def require_broadcastable(a: Tensor, b: Tensor) -> None:
-    if a.data.shape != b.data.shape and not _broadcast(a.shape, b.shape):
+    if isinstance(a, Tensor) and isinstance(b, Tensor) and a.data.shape == b.data.shape:
+        return
+    require_type("a", a, Tensor)
+    require_type("b", b, Tensor)
+    if not _broadcast(a.shape, b.shape):
         raise ValueError(
             f"a of shape {a.shape} and b of shape {b.shape} do not broadcast: "
             "counted from the last dim, their sizes must be equal or 1"
@@ -146,6 +150,8 @@ def require_joinable(name: str, tensors: Sequence[Tensor], dim: int) -> None:
     """The shapes agree everywhere but on `dim`."""
     require_tensors(name, tensors)
     first = tensors[0].shape
+    if not first:
+        raise ValueError(f"{name}[0] must have at least one dim, but has shape ()")
     require_dim("dim", dim, len(first))
     dim %= len(first)
     before, after = first[:dim], first[dim + 1 :]

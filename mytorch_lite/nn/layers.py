@@ -91,6 +91,7 @@ class Sequential(Module):
         return len(self._attributes(Module))
 
     def __getitem__(self, index: int) -> Any:
+        require_integer("index", index)
         return self._attributes(Module)[index][1]
 
     def forward(self, input: Any) -> Any:

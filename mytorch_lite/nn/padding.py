@@ -8,6 +8,7 @@ from mytorch_lite.nn.packed_sequence import PackedSequence
 from mytorch_lite.nn.packing import pack_sequence, unpack_sequence
 from mytorch_lite.tensor import Tensor, cat, split, stack
 from mytorch_lite.validation import (
+    require_integer,
     require_joinable,
     require_padded,
     require_total_length,
@@ -83,6 +84,8 @@ def unpad_sequence(
     batch_first: bool = False,
 ) -> list[Tensor]:
     """Undo `pad_sequence`: return a list of the sequences, each cut to its length."""
+    for length in np.ravel(lengths).tolist():
+        require_integer("each of lengths", length, at_least=0)
     # An empty sequence cannot be packed, so it borrows one step of padding.
     is_empty = np.asarray(lengths) == 0
     packed = pack_padded_sequence(padded_sequences, np.asarray(lengths) + is_empty, batch_first)

@@ -10,7 +10,7 @@ from mytorch_lite.batching import (
     endpoint_spans,
     split_batch,
 )
-from mytorch_lite.nn.functional import cross_entropy, mse_loss
+from mytorch_lite.nn.functional import Add, cross_entropy, mse_loss
 from mytorch_lite.nn.util import (
     PackedSequence,
     invert_permutation,
@@ -51,6 +51,8 @@ VALUE_ERRORS = [
     (lambda: split(X, [3, -1]), "sizes must be at least 0, but got -1"),
     (lambda: split(X, 0), "at least 1, but got 0"),
     (lambda: chunk(X, 0), "chunks must be at least 1, but got 0"),
+    (lambda: pack_sequence([Tensor(1.0)]), r"sequences\[0\] must have at least one dim"),
+    (lambda: unpad_sequence(X, [1, 2, -1]), "lengths must be at least 0, but got -1"),
     (lambda: pack_sequence([]), "sequences must hold at least one"),
     (lambda: pack_sequence([ones(2), ones(0)]), "0 at position 1: an empty sequence"),
     (lambda: pack_sequence([X, ones(2, 4)]), r"sequences\[1\].*\(2, 3\).*\(2, 4\)"),
@@ -95,6 +97,7 @@ TYPE_ERRORS = [
     (lambda: Tensor(np.array([1j])), "data must hold real numbers"),
     (lambda: X * None, "real numbers, but got None"),
     (lambda: X.sum(0, axis=1), "dim=0 and axis=1"),
+    (lambda: Add.apply(X, 2.0), "b must be a Tensor, but got float"),
     (lambda: cat(X), "tensors must be a list or tuple, but got Tensor"),
     (lambda: cat([X, X.data]), r"tensors\[1\] must be a Tensor, but got ndarray"),
     (lambda: split(X, 1.5), "integer, but got 1.5"),

@@ -182,6 +182,11 @@ def test_mixed_indices(index):
     assert_indexes_like_numpy((2, 3, 4), index)
 
 
+@pytest.mark.parametrize("rows", [[1, 2, 0], [0, 2, 2], [1, -1, 0], [0, -3, 1]])
+def test_as_many_indices_as_rows(rows):
+    assert_indexes_like_numpy((3, 2), np.array(rows))
+
+
 def test_tensors_as_indices():
     assert_like_torch(
         lambda _, a, i: (a[i], a[:, i], a[i, i], a[i[0]], a[i[:1]], list(a)),

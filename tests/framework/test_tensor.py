@@ -31,6 +31,20 @@ def test_dtypes():
     assert (Tensor([1, 2]) * 0.5).tolist() == [0.5, 1.0]
 
 
+@pytest.mark.parametrize("name", ["exp", "log", "sigmoid", "tanh"])
+def test_small_integers_are_computed_in_float64(name):
+    pixels = Tensor(np.array([1, 200], np.uint8))
+    assert getattr(pixels, name)().tolist() == getattr(Tensor([1.0, 200.0]), name)().tolist()
+
+
+def test_an_index_may_be_reused_before_backward():
+    x, index = Tensor.ones(3, requires_grad=True), np.array([0, 0])
+    picked = x[index]
+    index += 1
+    picked.backward()
+    assert x.grad.tolist() == [2, 0, 0]
+
+
 def test_each_gradient_has_its_own_tensors_dtype():
     single = Tensor(np.ones(2, np.float32), requires_grad=True)
     double = Tensor.ones(2, requires_grad=True)
