@@ -2,11 +2,14 @@
 
 from typing import Any
 
-from nbformat import NotebookNode
+from nbformat import NotebookNode, v4
 from nbgrader.preprocessors import ClearHiddenTests
 
 from mytorch_lite.course.master import NEXT_LESSON_ID
 from mytorch_lite.grading.cells import is_check, is_lesson
+
+# The stock page hides the arrow that shows that a hint opens, and shows a mark after each heading.
+_STYLE = "<style>summary {display: list-item; cursor: pointer} .anchor-link {display: none}</style>"
 
 
 class PrepareFeedback(ClearHiddenTests):
@@ -16,4 +19,5 @@ class PrepareFeedback(ClearHiddenTests):
             for index, cell in enumerate(nb.cells):
                 if is_check(cell):
                     self.preprocess_cell(cell, resources, index)
+            nb.cells.append(v4.new_markdown_cell(_STYLE))
         return nb, resources

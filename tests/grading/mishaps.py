@@ -206,7 +206,9 @@ def kills_the_kernel(notebook, release):
 
 @mishap(loses=(PACK, UNPACK), flags=("limit of 900 MB",))
 def eats_memory(notebook, release):
-    add_below(notebook, PACK, "import time\nhoard = [b'x' * 10**7 for _ in range(90)]\ntime.sleep(5)")
+    add_below(
+        notebook, PACK, "import time\nhoard = [b'x' * 10**7 for _ in range(90)]\ntime.sleep(5)"
+    )
 
 
 @mishap(loses=(UNPACK,), flags=("stopped responding",))

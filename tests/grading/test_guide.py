@@ -1,0 +1,72 @@
+"""Follows the instructor's guide, command by command and edit by edit."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from mytorch_lite.common.resources import ROOT
+from mytorch_lite.grading.limits import GradingLimits
+from tests.grading.classroom import SCRIPTS, Classroom, find
+
+GUIDE = (ROOT / "docs" / "instructors-guide.md").read_text(encoding="utf-8")
+FIRST_STEPS, CHANGES = GUIDE.split("## Changing a lesson")
+
+pytestmark = pytest.mark.skipif(not shutil.which("bash"), reason="the guide's commands need bash")
+
+
+def blocks(language, text):
+    return "".join(re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE))
+
+
+def run_commands(text, room, folder):
+    env = room.env | {"PATH": os.pathsep.join([str(SCRIPTS), os.environ["PATH"]])}
+    subprocess.run(["bash", "-exc", blocks("bash", text)], cwd=folder, env=env, check=True)
+
+
+@pytest.fixture(scope="module")
+def room(tmp_path_factory):
+    room = Classroom(tmp_path_factory.mktemp("guide") / "autograd101")
+    run_commands(FIRST_STEPS, room, room.root.parent)
+    return room
+
+
+def test_from_nothing_to_grades(room):
+    lesson = "07_packed_sequences"
+    assert f"{lesson},," in (room.root / "grades.csv").read_text(encoding="utf-8")
+    assert set(room.scores(lesson)["ada"].values()) == {0}
+    assert "1 of 1" in (room.notebooks / "reports" / f"{lesson}.html").read_text(encoding="utf-8")
+    assert list((room.notebooks / "exchange" / "autograd101" / "feedback").glob("*.html"))
+    assert (room.root.parent / "handout" / "pyproject.toml").exists()
+
+
+def test_rewording_new_points_and_a_new_exercise(room):
+    lesson = "05_concat_and_split"
+    source = room.notebooks / "lessons" / f"{lesson}.py"
+    text = source.read_text(encoding="utf-8")
+    for old, new in re.findall(r"^-(.*)\n\+(.*)", blocks("diff", CHANGES), re.MULTILINE):
+        assert old in text
+        text = text.replace(old, new)
+    source.write_text(f"{text}\n{blocks('python', CHANGES)}", encoding="utf-8")
+    run_commands(CHANGES, room, room.root)
+
+    release = room.read("release", lesson)
+    assert release.cells[0].source.startswith("# Week 5")
+    assert "cat([a, a])" not in "".join(cell.source for cell in release.cells)
+    notebook = room.solved(lesson)
+    room.hand_in(lesson, "right", notebook)
+    find(notebook, "twice").source = "def twice(a):\n    return cat([a, a], -1)"
+    room.hand_in(lesson, "wrong", notebook)
+    room.run("mytorch-lite", "grade", lesson)
+    scores = room.scores(lesson)
+    assert (scores["right"]["check_stack"], scores["right"]["check_twice"]) == (5, 2)
+    assert (scores["wrong"]["check_stack"], scores["wrong"]["check_twice"]) == (5, 0)
+
+
+def test_the_stated_limits_are_the_real_ones(room):
+    config = (room.root / "nbgrader_config.py").read_text(encoding="utf-8")
+    for name, limit in GradingLimits.class_traits(config=True).items():
+        assert f"| `c.GradingLimits.{name}` | {limit.default_value} " in GUIDE
+        assert f"c.GradingLimits.{name} = {limit.default_value}" in config
