@@ -5,14 +5,16 @@ from typing import Any
 import numpy as np
 
 # Control characters, which text_report and html_report each replace with their own marks.
-MARK, UNMARK = "\x02", "\x03"
+MARK, UNMARK, PLAIN = "\x02", "\x03", "\x04"  # around a marked entry; after any other
 MAX_ENTRIES = 120
 
 
 def layout(array: np.ndarray, marks: np.ndarray | None = None, digits: int = 4) -> str:
     def entry(position: Any) -> str:
         text = texts[position].rjust(width)
-        return f"{MARK}{text}{UNMARK}" if marks is not None and marks.flat[position] else text
+        if marks is None:
+            return text
+        return f"{MARK}{text}{UNMARK}" if marks.flat[position] else f"{text}{PLAIN}"
 
     texts = [_written(number, digits) for number in array.flat]
     width = max(map(len, texts), default=0)

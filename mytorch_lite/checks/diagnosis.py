@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from mytorch_lite.checks.common_mistakes import CERTAIN, LIKELY
-from mytorch_lite.checks.declaration import Mistake, Violation
+from mytorch_lite.checks.declaration import Case, Mistake, Violation
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.trial import behaves_like
 
@@ -18,13 +18,19 @@ def certain_mistake(failure: Failure) -> Mistake | None:
     return next((mistake for mistake in CERTAIN if _shows(mistake, failure)), None)
 
 
-def likely_mistake(failures: list[Failure], tried: int) -> Mistake | None:
+def likely_mistake(failures: list[Failure], cases: list[Case]) -> Mistake | None:
     """The first mistake that explains all the failures; else the first to explain the smallest."""
     smallest = failures[0]
+    ordinary = sum(case.raises is None for case in cases)
+    some_pass = sum(failure.case.raises is None for failure in failures) < ordinary
+    # A typo raises on every input, and so may a wrong version, for quite another reason.
+    always_raises = not some_pass and all(failure.error for failure in failures)
     candidates = [
         mistake
         for mistake in (*smallest.exercise.mistakes, *LIKELY)
-        if _shows(mistake, smallest) and _confined(mistake, failures, tried)
+        if not (always_raises and mistake.like and not mistake.when)
+        and _shows(mistake, smallest)
+        and _confined(mistake, failures, some_pass)
     ]
     for mistake in candidates:
         if all(_shows(mistake, failure) for failure in failures[1:SAMPLE]):
@@ -39,10 +45,10 @@ def _shows(mistake: Mistake, failure: Failure) -> bool:
     return mistake.like is None or behaves_like(failure, mistake.like)
 
 
-def _confined(mistake: Mistake, failures: list[Failure], tried: int) -> bool:
+def _confined(mistake: Mistake, failures: list[Failure], some_pass: bool) -> bool:
     if mistake.only_if is None:
         return True
-    return len(failures) < tried and all(_holds(mistake.only_if, f) for f in failures)
+    return some_pass and all(_holds(mistake.only_if, f) for f in failures)
 
 
 def _holds(symptom: Callable[[Failure], object], failure: Failure) -> bool:

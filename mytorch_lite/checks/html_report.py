@@ -6,11 +6,18 @@ Styles are inline, because JupyterLab strips style sheets from a notebook that i
 import re
 from html import escape
 
-from mytorch_lite.checks.arrays import MARK, UNMARK
+from mytorch_lite.checks.arrays import MARK, PLAIN, UNMARK
 from mytorch_lite.checks.report import Comparison, Panel, Report
 
 # Mid-tones, which stay legible on white and on black.
 _GREEN, _RED, _BLUE, _GREY = "0,158,115", "213,94,0", "60,150,220", "128,128,128"
+
+# A failed check must end in an error, for nbgrader. Its red strip adds nothing to the report.
+_HIDE_ERROR = (
+    "<style>.jp-OutputArea-child:has(.mytorch-failed) + "
+    '.jp-OutputArea-child:has([data-mime-type="application/vnd.jupyter.stderr"])'
+    "{display:none}</style>"
+)
 
 
 def confirmation(message: str) -> str:
@@ -22,6 +29,11 @@ def notice(message: str) -> str:
 
 
 def as_html(report: Report) -> str:
+    card = notice(report.headline) if report.unwritten else _card(_RED, _sections(report))
+    return f'<div class="mytorch-failed">{card}</div>{_HIDE_ERROR}'
+
+
+def _sections(report: Report) -> str:
     sections = [f"<b>{_prose(report.headline)}</b>"]
     if report.line:
         where = f"Line {report.line.number}, in your `{report.line.function}`:"
@@ -37,7 +49,7 @@ def as_html(report: Report) -> str:
         name = f"<b>Likely mistake: {escape(report.mistake.name)}</b>"
         style = f"margin-top:10px;padding:6px 10px;background-color:rgba({_BLUE},0.16)"
         sections.append(f'<div style="{style}">{name}<br>{_prose(report.mistake.advice)}</div>')
-    return _card(_RED, "".join(sections))
+    return "".join(sections)
 
 
 def _card(colour: str, content: str) -> str:
@@ -66,7 +78,9 @@ def _row(items: list[str]) -> str:
 
 def _code(text: str, colour: str = _RED) -> str:
     mark = f'<span style="background-color:rgba({colour},0.35);font-weight:bold">'
-    marked = escape(text, quote=False).replace(MARK, mark).replace(UNMARK, "</span>")
+    marked = (
+        escape(text.replace(PLAIN, ""), quote=False).replace(MARK, mark).replace(UNMARK, "</span>")
+    )
     style = "margin:2px 0;padding:0;background-color:transparent;white-space:pre;overflow:auto"
     return f'<pre style="{style}">{marked}</pre>'
 

@@ -4,7 +4,7 @@ import re
 from itertools import zip_longest
 from textwrap import fill, indent
 
-from mytorch_lite.checks.arrays import MARK, UNMARK
+from mytorch_lite.checks.arrays import MARK, PLAIN, UNMARK
 from mytorch_lite.checks.report import Comparison, Panel, Report
 
 _MISTAKE = "Likely mistake: "
@@ -44,8 +44,7 @@ def _input(panel: Panel) -> str:
 
 def _comparison(comparison: Comparison) -> str:
     def column(panel: Panel) -> str:
-        # The star takes the place of the space that follows the entry, so columns stay aligned.
-        body = re.sub(f"{UNMARK} ?", "*", panel.body.replace(MARK, ""))
+        body = panel.body.replace(MARK, "").replace(UNMARK, "*").replace(PLAIN, " ")
         return f"{panel.title}: {panel.caption}\n{body}"
 
     legend = " (* marks a difference)" if MARK in comparison.yours.body else ""

@@ -9,7 +9,7 @@ from IPython import get_ipython
 from IPython.display import display
 
 from mytorch_lite.checks import html_report
-from mytorch_lite.checks.declaration import EXERCISES, Exercise, Mistake, exercise_for
+from mytorch_lite.checks.declaration import EXERCISES, Case, Exercise, Mistake, exercise_for
 from mytorch_lite.checks.diagnosis import certain_mistake, likely_mistake
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.guard import is_model_answer, namespace_of
@@ -35,10 +35,10 @@ class CheckFailed(AssertionError):
     def _render_traceback_(self) -> list[str]:
         """What IPython shows in place of the checker's stack."""
         # Validate shows nothing but this text.
-        if self.unwritten or os.environ.get("NBGRADER_EXECUTION") == "validate":
+        if os.environ.get("NBGRADER_EXECUTION") == "validate":
             return str(self).replace("`", "").splitlines()
         _show(str(self), html_report.as_html(self._report))
-        return [f"{self.exercise} does not pass yet."]
+        return [f"{self.exercise} {'is not written' if self.unwritten else 'does not pass'} yet."]
 
 
 def check(answer: Any, part: str | None = None, *, seed: int | None = None) -> None:
@@ -58,7 +58,7 @@ def check(answer: Any, part: str | None = None, *, seed: int | None = None) -> N
         raise CheckFailed(_not_your_own(exercise.name))
     failures = failures_of(exercise, answer, cases, part, seed)
     if failures:
-        raise CheckFailed(_explain(answer, failures, len(cases), seed))
+        raise CheckFailed(_explain(answer, failures, cases, seed))
     name = f"`{exercise.name}`" + (f" ({part})" if part else "")
     message = f"{name} is right on all {len(cases)} inputs."
     _show(f"Passed. {message}".replace("`", ""), html_report.confirmation(message))
@@ -93,7 +93,7 @@ def _not_your_own(name: str) -> Report:
     return Report(name, headline, mistake=Mistake("uses the framework's answer", advice))
 
 
-def _explain(answer: Any, failures: list[Failure], tried: int, seed: int) -> Report:
+def _explain(answer: Any, failures: list[Failure], cases: list[Case], seed: int) -> Report:
     smallest = failures[0]
     if smallest.raised(NotImplementedError):
         stub = smallest.line.function if smallest.line else answer.__name__
@@ -101,11 +101,11 @@ def _explain(answer: Any, failures: list[Failure], tried: int, seed: int) -> Rep
     mistake = (
         _wrong_earlier_answer(answer, smallest, seed)
         or certain_mistake(smallest)
-        or likely_mistake(failures, tried)
+        or likely_mistake(failures, cases)
     )
     tally = "The smallest input that fails:"
     if len(failures) > 1:
-        tally = f"{len(failures)} of {tried} inputs fail. The smallest:"
+        tally = f"{len(failures)} of {len(cases)} inputs fail. The smallest:"
     return report_failure(smallest, mistake, tally)
 
 
