@@ -6,9 +6,11 @@ import numpy as np
 from mytorch_lite import Tensor
 from mytorch_lite.autograd_engine import Node
 from tests.answers.masters import model_answers
-from tests.answers.registry import right, wrong
+from tests.answers.registry import equivalent, right, wrong
 
 topological_order = model_answers("03_autograd_engine").topological_order
+
+equivalent("only the layout in memory differs", "run_backward: tensor.grad = Tensor(grad.copy())")
 
 
 def wants_grad(arg):

@@ -41,7 +41,7 @@ def test_the_readout_follows_the_slider_and_the_arriving_gradient():
 
 
 def test_a_forgotten_chain_rule_shows_once_grad_is_not_1():
-    op = exp_with(backward=lambda ctx, grad: ctx.saved_tensors[0])
+    op = exp_with(backward=lambda ctx, grad: Exp.backward(ctx, Tensor.ones(grad.shape)))
     assert "lie on torch's curves" in message(shown("derivative_explorer", op, grad=1))
     assert "Exp.backward differs from torch's at 81 of" in message(
         shown("derivative_explorer", op, grad=3)
