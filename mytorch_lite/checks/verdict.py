@@ -30,14 +30,16 @@ class CheckFailed(AssertionError):
         self.headline = report.headline
         self.unwritten = report.unwritten
         self.mistake = report.mistake.name if report.mistake else None
-        self._report = report
+        self._report, self._shown = report, False
 
     def _render_traceback_(self) -> list[str]:
         """What IPython shows in place of the checker's stack."""
         # Validate shows nothing but this text.
         if os.environ.get("NBGRADER_EXECUTION") == "validate":
             return str(self).replace("`", "").splitlines()
-        _show(str(self), html_report.as_html(self._report))
+        if not self._shown:  # a kernel asks for the traceback twice
+            self._shown = True
+            _show(str(self), html_report.as_html(self._report))
         return [f"{self.exercise} {'is not written' if self.unwritten else 'does not pass'} yet."]
 
 
