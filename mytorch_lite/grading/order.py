@@ -34,12 +34,16 @@ def put_in_order(cells: list[NotebookNode], release: list[NotebookNode]) -> list
 
 def _last_cell_needed_by(check: NotebookNode, cells: list[NotebookNode]) -> int:
     """Follow names from the check to its answer, and on to the answers and helpers that it uses."""
-    providers: dict[str | None, int] = {}
+    providers: dict[str, int] = {}
     for position, cell in enumerate(cells):
         if cell.cell_type == "code" and not has_tag(cell, "slow"):
             for name in names_in(cell.source).bound - vars(builtins).keys():
                 providers.setdefault(name, position)
-    providers |= {grade_id(cell): i for i, cell in enumerate(cells) if is_answer(cell)}
+    # A helper counts from its first definition, but an answer only from its last.
+    answers = {i: cell for i, cell in enumerate(cells) if is_answer(cell)}
+    exercises = {grade_id(cell) for cell in answers.values()}
+    for position, cell in answers.items():
+        providers |= dict.fromkeys(names_in(cell.source).defined & exercises, position)
 
     needed: set[int] = set()
     names = set(names_in(check.source).used)

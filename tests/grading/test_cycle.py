@@ -22,9 +22,7 @@ def graded(room):
     for lesson in LESSONS:
         room.hand_in(lesson, "model", room.solved(lesson))
         room.hand_in(lesson, "untouched", room.read("release", lesson))
-    room.run("nbgrader", "autograde", "*", "--student=model")
-    for lesson in LESSONS:
-        room.run("mytorch-lite", "grade", lesson)
+    room.run("nbgrader", "autograde", "*")
     return room
 
 
