@@ -19,6 +19,8 @@ from mytorch_lite.grading.submission import notebook_to_grade, remove_shadowing_
 class SubmissionExporter(NotebookExporter):
     """`Autograde.exporter_class`. Its parent is the Autograde converter."""
 
+    parent: Any
+
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.optimistic_validation = True  # validates once, not after each preprocessor

@@ -65,6 +65,7 @@ class WarmKernelManager(AsyncKernelManager):
 
 
 class _ForkingProvisioner(LocalProvisioner):
+    parent: Any
     process: Any
 
     async def launch_kernel(self, cmd: list[str], **kwargs: Any) -> Any:

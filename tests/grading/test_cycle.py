@@ -65,11 +65,17 @@ def test_model_answers_earn_every_point_and_untouched_none(graded, lesson):
                 assert cell.execution_count is None
 
 
-def test_the_exchange_carries_a_lesson_there_and_back(room, tmp_path):
-    lesson = "05_concat_and_split"
-    student = ["--config", room.root / "nbgrader_config.py", "--student=ada"]
+def test_the_exchange_carries_a_lesson_there_and_back(new_room, tmp_path):
+    room, lesson = new_room(), "05_concat_and_split"
+    (tmp_path / "nbgrader_config.py").write_text(
+        f"c.CourseDirectory.course_id = 'my_course'\n"
+        f"c.Exchange.root = {str(room.notebooks / 'exchange')!r}\n"
+        f"c.CourseDirectory.student_id = 'ada'\n",
+        encoding="utf-8",
+    )
+    room.run("nbgrader", "generate_assignment", lesson)
     room.run("nbgrader", "release_assignment", lesson)
-    room.run("nbgrader", "fetch_assignment", lesson, *student, cwd=tmp_path)
+    room.run("nbgrader", "fetch_assignment", lesson, cwd=tmp_path)
     fetched = tmp_path / lesson / f"{lesson}.ipynb"
     assert fetched.read_bytes() == room.path("release", lesson).read_bytes()
 
@@ -80,11 +86,11 @@ def test_the_exchange_carries_a_lesson_there_and_back(room, tmp_path):
     assert "VALIDATION FAILED ON 1 CELL" in validation
     assert "Likely mistake" in validation
 
-    room.run("nbgrader", "submit", lesson, *student, cwd=tmp_path)
+    room.run("nbgrader", "submit", lesson, cwd=tmp_path)
     room.run("nbgrader", "collect", lesson)
     for step in ("autograde", "generate_feedback", "release_feedback"):
         room.run("nbgrader", step, lesson, "--student=ada")
-    room.run("nbgrader", "fetch_feedback", lesson, *student, cwd=tmp_path)
+    room.run("nbgrader", "fetch_feedback", lesson, cwd=tmp_path)
     [feedback] = (tmp_path / lesson / "feedback").glob("*/*.html")
     assert "Likely mistake" in feedback.read_text(encoding="utf-8")
 

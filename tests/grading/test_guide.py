@@ -54,7 +54,7 @@ def test_rewording_new_points_and_a_new_exercise(room):
 
     release = room.read("release", lesson)
     assert release.cells[0].source.startswith("# Week 5")
-    assert "cat([a, a])" not in "".join(cell.source for cell in release.cells)
+    assert "cat(" not in find(release, "twice").source
     notebook = room.solved(lesson)
     room.hand_in(lesson, "right", notebook)
     find(notebook, "twice").source = "def twice(a):\n    return cat([a, a], -1)"
