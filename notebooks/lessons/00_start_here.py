@@ -74,7 +74,8 @@ def cube_gradient(x: np.ndarray, grad: np.ndarray) -> np.ndarray:
 # ## Where this leads
 #
 # Lessons have pictures to play with. This is the one from lesson 07, where you pack sequences of
-# different lengths into one array. Change the lengths, and move the slider.
+# different lengths into one array. Change the lengths, and move the slider. A picture needs a
+# running kernel: when you reopen a notebook, run its cell again to bring it back.
 
 # %% tags=["picture"]
 packing_explorer()

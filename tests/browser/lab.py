@@ -13,6 +13,7 @@ A cell is named by its index, by its grade id, or by a piece of its source.
 
 import json
 import os
+import re
 import secrets
 import shutil
 import subprocess
@@ -118,8 +119,23 @@ class Lab:
         """Scroll to a cell, and return a locator for it."""
         index = self.index(cell)
         self.page.evaluate(f"i => {_PANEL}.content.scrollToItem(i, 'start')", index)
-        notebook = self.page.locator(".jp-NotebookPanel:not(.lm-mod-hidden)")
-        return notebook.locator(f'.jp-Cell[data-windowed-list-index="{index}"]')
+        return self.notebook().locator(f'.jp-Cell[data-windowed-list-index="{index}"]')
+
+    def notebook(self):
+        """A locator for the notebook in front."""
+        panel = self.page.evaluate(f"{_PANEL}.id")
+        return self.page.locator(f'[id="{panel}"]')
+
+    def close(self):
+        """Close the notebook unsaved, and end its kernel."""
+        self.page.evaluate(
+            f"""async () => {{ const panel = {_PANEL};
+                await panel.sessionContext.shutdown(); panel.dispose() }}"""
+        )
+
+    def answer(self, sources):
+        for name, source in sources.items():
+            self.set_source(name, re.sub(r" *### (BEGIN|END) SOLUTION\n?", "", source))
 
     def output(self, cell):
         return self.cell(cell).locator(".jp-Cell-outputArea")

@@ -11,8 +11,8 @@ import pytest
 
 from mytorch_lite.common.syllabus import LESSONS
 from mytorch_lite.course.start import lab_environment, write_notebooks
+from tests.answers.masters import answer_sources
 from tests.browser.lab import LAPTOP, jupyter_lab
-from tests.browser.whole_lesson import close, notebook_of, type_answers
 
 CLIPPED = (
     """outputs => outputs.filter(o => o.scrollWidth > o.clientWidth + 2).map(o => o.innerText)"""
@@ -33,8 +33,10 @@ def lab(browser, tmp_path_factory):
 
 def show_whole_notebook(lab):
     lab.page.set_viewport_size({**LAPTOP, "height": 16_000})
+    last = lab.page.evaluate("jupyterapp.shell.currentWidget.model.cells.length") - 1
+    lab.cell(last).locator(".jp-RenderedMarkdown p").first.wait_for()
     lab.cell(0)
-    notebook = notebook_of(lab)
+    notebook = lab.notebook()
     notebook.get_by_text("Loading widget").first.wait_for(state="detached")
     lab.page.wait_for_timeout(1000)
     return notebook
@@ -56,7 +58,7 @@ def assert_nothing_is_amiss(notebook):
 
 def save_pictures(lab, name):
     if folder := os.environ.get("SCREENSHOTS"):
-        end = notebook_of(lab).locator(".jp-Cell").last.bounding_box()
+        end = lab.notebook().locator(".jp-Cell").last.bounding_box()
         clip = {"x": 0, "y": 0, "width": LAPTOP["width"], "height": end["y"] + end["height"]}
         for theme in ("dark", "light"):
             lab.set_theme(theme)
@@ -80,10 +82,10 @@ def test_a_lesson_untouched_and_answered(lab, lesson):
         assert lesson == LESSONS[-1] or targets[-1] == LESSONS[LESSONS.index(lesson) + 1]
         save_pictures(lab, f"{lesson}-untouched")
 
-        type_answers(lab, lesson)
+        lab.answer(answer_sources(lesson))
         lab.run_all()
         assert_nothing_is_amiss(show_whole_notebook(lab))
         assert notebook.locator(".mytorch-check", has_text="Passed.").count() == checks
         save_pictures(lab, f"{lesson}-answered")
     finally:
-        close(lab)
+        lab.close()

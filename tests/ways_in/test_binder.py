@@ -11,8 +11,8 @@ from playwright.sync_api import expect
 
 from benchmarks.memory import peak_memory
 from mytorch_lite.common.syllabus import LESSONS
+from tests.answers.masters import answer_sources
 from tests.browser.lab import PATIENCE, chromium, jupyter_lab
-from tests.browser.whole_lesson import close, notebook_of, type_answers
 from tests.ways_in.checkout import copy_checkout
 
 pytestmark = pytest.mark.binder
@@ -54,7 +54,7 @@ def test_repo2docker_uses_our_environment_and_runs_post_build(home):
 
 def test_the_server_opens_on_the_first_lesson_with_no_instructors_menu(lab):
     lab.page.goto(lab.url)
-    title = notebook_of(lab).get_by_role("heading", name="Start here")
+    title = lab.page.get_by_role("heading", name="Start here")
     expect(title).to_be_visible(timeout=PATIENCE * 1000)
     menus = lab.page.locator(".lm-MenuBar-itemLabel").all_inner_texts()
     assert "Kernel" in menus
@@ -68,12 +68,12 @@ def test_a_lesson_runs_on_one_core_within_a_gigabyte(lab, home, lesson):
     assert "BEGIN SOLUTION" not in (home / path).read_text(encoding="utf-8")
     with peak_memory(lab.server) as peak:
         lab.open(path)
-        type_answers(lab, lesson)
+        lab.answer(answer_sources(lesson))
         lab.run_all()
     outputs = lab.page.evaluate(
         "() => jupyterapp.shell.currentWidget.model.toJSON().cells.flatMap(c => c.outputs ?? [])"
     )
-    close(lab)
+    lab.close()
     assert [
         out for out in outputs if out["output_type"] == "error" or out.get("name") == "stderr"
     ] == []
