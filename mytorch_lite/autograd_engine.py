@@ -15,6 +15,12 @@ class ContextManager:
     saved_tensors: tuple[Tensor, ...] = ()
 
     def save_for_backward(self, *tensors: Tensor) -> None:
+        for tensor in tensors:
+            if tensor is not None and not isinstance(tensor, Tensor):
+                raise TypeError(
+                    f"save_for_backward takes Tensors, but got {type(tensor).__name__}: "
+                    "keep anything else as an attribute, as in `ctx.name = value`"
+                )
         self.saved_tensors = tensors
 
     if TYPE_CHECKING:

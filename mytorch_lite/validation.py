@@ -178,8 +178,8 @@ def require_sizes(a: Tensor, sizes: Sequence[int], dim: int) -> None:
             require_integer("each of sizes", size, at_least=0)
     if len(sizes) == 0 or sum(sizes) != a.data.shape[dim]:
         raise ValueError(
-            f"sizes must add up to {a.shape[dim]}, the size of dim {dim} in shape {a.shape}, "
-            f"but got {list(sizes)}"
+            f"sizes must be one or more numbers that add up to {a.shape[dim]}, the size of dim "
+            f"{dim} in shape {a.shape}, but got {list(sizes)}"
         )
 
 

@@ -43,6 +43,15 @@ CERTAIN = (
         when=lambda f: f.raised(ReachedTorch),
     ),
     Mistake(
+        "a Tensor given to unbroadcast",
+        "`unbroadcast` works on ndarrays. Give it `grad.data`, and wrap what it returns.",
+        when=lambda f: (
+            f.raised(ReachedFramework)
+            and f.exercise.by_hand
+            and f.lines[-1].function == "unbroadcast"
+        ),
+    ),
+    Mistake(
         "uses an op inside an op",
         "Operators and methods of Tensors run the very ops that you are building. Inside `forward` "
         "and `backward`, compute on `.data`, which is an ndarray, and wrap the result in a Tensor.",
@@ -58,6 +67,28 @@ CERTAIN = (
         "an undefined name",
         "Check its spelling, and that you have run the cell that defines or imports it.",
         when=lambda f: f.raised(NameError),
+    ),
+    Mistake(
+        "saves what is no Tensor",
+        "`save_for_backward` is for Tensors. Keep an ndarray or a number as an attribute of `ctx`.",
+        when=lambda f: f.raised(TypeError, "save_for_backward takes Tensors"),
+    ),
+    Mistake(
+        "a NumPy function on a Tensor",
+        "NumPy cannot record a graph. To keep gradients, use the Tensor's own methods, such as "
+        "`z.tanh()`. Inside an op, and for indices, give NumPy the `.data`.",
+        when=lambda f: not f.exercise.by_hand and f.raised(TypeError, "does not support ufuncs"),
+    ),
+    Mistake(
+        "NumPy's way to swap axes",
+        "A Tensor follows torch: `x.transpose(0, 1)` swaps those two axes and leaves the rest.",
+        when=lambda f: (
+            not f.exercise.by_hand
+            and (
+                f.raised(AttributeError, "'Tensor' object has no attribute 'swapaxes'")
+                or f.raised(TypeError, "Tensor.transpose()")
+            )
+        ),
     ),
     Mistake(
         "overwrites its input",
@@ -127,7 +158,16 @@ LIKELY = (
     Mistake(
         "reads what forward did not save",
         "`backward` gets a `ctx` that holds only what `forward` put on it.",
-        when=lambda f: f.stage == "backward" and f.raised(AttributeError, "ContextManager"),
+        when=lambda f: (
+            f.stage == "backward"
+            and (f.raised(AttributeError, "ContextManager") or f.raised(ValueError, ", got 0)"))
+        ),
+    ),
+    Mistake(
+        "takes .data of an ndarray",
+        "Only a Tensor's `.data` is an ndarray. An ndarray's own `.data` is raw memory, so use "
+        "the ndarray as it is.",
+        when=lambda f: f.raised(saying="memoryview"),
     ),
     Mistake(
         "a Tensor or a list where an ndarray belongs",
@@ -146,6 +186,12 @@ LIKELY = (
         "This would be right if the arriving gradient were all ones. `backward` passes that "
         "gradient on, times the local derivative.",
         when=_ignores_upstream,
+    ),
+    Mistake(
+        "leaves the graph through .data",
+        "The results are right and the gradients are not, so some part of the result has lost its "
+        "history. Look for a `Tensor(...)` around `.data`, or a `detach()`.",
+        when=lambda f: not f.exercise.by_hand and bool(f.upstream) and f.problem == "values",
     ),
     Mistake(
         "the wrong sign",

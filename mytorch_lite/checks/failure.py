@@ -31,7 +31,7 @@ class Failure:
     observed: dict[str, Value] = field(default_factory=dict)  # all that this stage produced
     upstream: dict[str, np.ndarray] = field(default_factory=dict)
     interrupted_by: Case | None = None  # a second forward, between this one and its backward
-    line: Line | None = None
+    lines: list[Line] = field(default_factory=list)
     printed: str = ""
     called: set[str] = field(default_factory=set)
 
@@ -58,8 +58,8 @@ class Failure:
         return next(iter(self.upstream.values()), None)
 
     def yours_is(self, array: Any) -> bool:
-        """Whether the first thing that differs has this shape and these values."""
-        if self.yours is None or self.yours.shape != np.shape(array):
+        """Whether the first thing that differs is wrong in having this shape and these values."""
+        if self.yours is None or self.yours.shape != np.shape(array) or self.problem == "dtype":
             return False
         return not mismatches(self.yours, np.asarray(array)).any()
 

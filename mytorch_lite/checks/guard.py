@@ -80,13 +80,15 @@ class Guard:
             raise self._trespass
         return result
 
-    def line_that_raised(self, error: BaseException) -> Line | None:
-        for frame, number in reversed(list(traceback.walk_tb(error.__traceback__))):
+    def lines_that_raised(self, error: BaseException) -> list[Line]:
+        """The last line in each of the learner's functions, from the outermost in."""
+        lines = {}
+        for frame, number in traceback.walk_tb(error.__traceback__):
             if frame.f_globals is self.namespace:
-                code = frame.f_code
-                function = code.co_qualname.partition(".<")[0]
-                return Line(function, number, linecache.getline(code.co_filename, number).strip())
-        return None
+                function = frame.f_code.co_qualname.partition(".<")[0]
+                source = linecache.getline(frame.f_code.co_filename, number).strip()
+                lines[function] = Line(function, number, source)
+        return list(lines.values())
 
     def _on_call(self, frame: FrameType) -> None:
         function = frame.f_code.co_qualname

@@ -35,9 +35,9 @@ def as_html(report: Report) -> str:
 
 def _sections(report: Report) -> str:
     sections = [f"<b>{_prose(report.headline)}</b>"]
-    if report.line:
-        where = f"Line {report.line.number}, in your `{report.line.function}`:"
-        sections.append(_section(where, _code(report.line.source)))
+    for line in report.lines:
+        where = f"Line {line.number}, in your `{line.function}`:"
+        sections.append(_section(where, _code(line.source)))
     if report.call:
         inputs = _row([_panel(panel) for panel in report.inputs])
         sections.append(_section(report.tally, _code(report.call) + inputs))

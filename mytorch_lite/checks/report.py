@@ -46,7 +46,7 @@ class Report:
     call: str = ""
     inputs: list[Panel] = field(default_factory=list)
     comparisons: list[Comparison] = field(default_factory=list)
-    line: Line | None = None
+    lines: list[Line] = field(default_factory=list)
     printed: str = ""
 
 
@@ -66,7 +66,7 @@ def report_failure(failure: Failure, mistake: Mistake | None, tally: str) -> Rep
         call=failure.case.shown_as or _call(failure),
         inputs=[] if failure.case.shown_as else _inputs(failure),
         comparisons=[_compare(failure, found) for found in failure.differences[:MAX_COMPARISONS]],
-        line=failure.line,
+        lines=failure.lines,
         printed=failure.printed,
     )
 
@@ -109,7 +109,7 @@ def _describe(found: Difference, judge: str) -> str:
 def _arguments(failure: Failure) -> dict[str, Any]:
     """The arguments by name, with those of a `*parameter` one by one."""
     bound = failure.exercise.bind(failure.case.args, failure.case.kwargs)
-    arguments = {}
+    arguments: dict[str, Any] = {}
     for name, argument in bound.arguments.items():
         parameter = bound.signature.parameters[name]
         if parameter.kind is parameter.VAR_POSITIONAL:
@@ -164,7 +164,7 @@ def _inputs(failure: Failure) -> list[Panel]:
 
 def _panel(title: str, value: Value, marks: np.ndarray | None = None, digits: int = 4) -> Panel:
     if value.array is None:
-        return Panel(title, value.kind)
+        return Panel(title, value.kind, value.contents)
     dtype = "" if value.array.dtype == np.float64 else f", {value.array.dtype}"
     return Panel(title, f"shape {value.array.shape}{dtype}", layout(value.array, marks, digits))
 

@@ -19,7 +19,8 @@ Upstream = dict[str, np.ndarray]  # the gradient that arrives at each output, by
 _MISALIGNED = Mistake(
     "not one gradient for each argument",
     "`backward` returns one entry for each argument that `forward` got after `ctx`, in the same "
-    "order, with None for each that is not a Tensor. Spread a list into that tuple with `*`.",
+    "order, with None for each that is not a Tensor. "
+    "If your gradients are in a list, spread it with `*`.",
 )
 
 
@@ -67,7 +68,7 @@ class GraphRun:
     def __init__(self, exercise: Exercise, answer: Any, case: Case) -> None:
         self.guard = Guard(exercise, answer)
         self.result: Any = None
-        self._answer = partial(exercise.drive, answer) if exercise.drive else answer
+        self._answer: Any = partial(exercise.drive, answer) if exercise.drive else answer
         self._args, self._kwargs = for_learner((case.args, case.kwargs))
         self.inputs = dict(exercise.bind(self._args, self._kwargs).arguments)
         self._leaves = leaves_of(self.inputs)
@@ -105,8 +106,8 @@ class ByHandRun(GraphRun):
     def _gradients_in(self, returned: tuple[Any, ...] | list[Any]) -> dict[str, Value]:
         if len(returned) != len(self._args):
             raise Violation(
-                f"forward got {len(self._args)} argument(s) after ctx, "
-                f"but backward returned {len(returned)} value(s)",
+                f"forward got {len(self._args)} argument(s) after ctx, but backward returned "
+                f"{len(returned)} value(s): {'; '.join(map(_summary, returned))}",
                 _MISALIGNED,
             )
         for position, (argument, grad) in enumerate(zip(self._args, returned, strict=True), 1):
@@ -120,6 +121,11 @@ class ByHandRun(GraphRun):
             f"the gradient of {label}": value_of(grad_of[id(leaf)])
             for label, leaf in self._leaves.items()
         }
+
+
+def _summary(returned: Any) -> str:
+    value = value_of(returned)
+    return value.kind if value.array is None else f"{value.kind} of shape {value.array.shape}"
 
 
 def gradient_name(output_label: str) -> str:

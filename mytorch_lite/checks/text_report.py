@@ -13,9 +13,8 @@ _WIDTH = 88
 
 def as_text(report: Report) -> str:
     sections = [report.headline]
-    if report.line:
-        where = f"Line {report.line.number}, in your {report.line.function}:"
-        sections.append(_section(where, report.line.source))
+    for line in report.lines:
+        sections.append(_section(f"Line {line.number}, in your {line.function}:", line.source))
     if report.call:
         sections.append(
             _section(report.tally, "\n".join([report.call, *map(_input, report.inputs)]))

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Exercise, Violation
 from mytorch_lite.checks.failure import Failure, Problem
 from mytorch_lite.checks.guard import OutOfBounds
 from mytorch_lite.checks.inputs import numbers
-from mytorch_lite.checks.runs import ByHandRun, GraphRun, TorchRun, leaves_of
+from mytorch_lite.checks.runs import ByHandRun, GraphRun, TorchRun, leaves_of, parts_of
 from mytorch_lite.checks.ties import with_ties_as_in
-from mytorch_lite.checks.values import Difference, Value, differences, snapshot
+from mytorch_lite.checks.values import Difference, Value, differences, snapshot, value_of
 from mytorch_lite.common.step_limit import TooManySteps
 
 # Every further case would end the same way, and perhaps slowly.
@@ -32,9 +33,16 @@ def _has_gradients(case: Case) -> bool:
 
 
 def _size(case: Case) -> int:
-    values = snapshot({"": (case.args, case.kwargs)}).values()
-    # An empty array is an edge, and not the plainest example.
-    return sum(value.array.size or 3 for value in values if value.array is not None)
+    """An edge counts as several numbers, since it is not the plainest example."""
+    parts = parts_of({"": (*case.args, *case.kwargs.values())}).values()
+    arrays = (value_of(part).array for part in parts)
+    return sum(array.size for array in arrays if array is not None) + 4 * sum(map(_is_edge, parts))
+
+
+def _is_edge(part: Any) -> bool:
+    if isinstance(part, Tensor):
+        return part.ndim == 0 or part.data.size == 0
+    return part.size == 0 if isinstance(part, np.ndarray) else isinstance(part, tuple) and not part
 
 
 def failures_of(
@@ -184,7 +192,7 @@ class _Trial:
         except (Exception, SystemExit, OutOfBounds, TooManySteps) as error:
             self._evidence.error = error
             if not isinstance(error, Violation):
-                self._evidence.line = self._yours.guard.line_that_raised(error)
+                self._evidence.lines = self._yours.guard.lines_that_raised(error)
             self._fail("raised")
 
     def _fail(self, problem: Problem) -> None:

@@ -22,6 +22,7 @@ class Value:
 
     kind: str
     array: np.ndarray | None = None
+    contents: str = ""  # shown with a list's kind, but never compared
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,12 @@ def _is_list_of_numbers(thing: list[Any] | tuple[Any, ...]) -> bool:
     return len(thing) > 0 and all(isinstance(part, Number) for part in thing)
 
 
+def _shapes_of(parts: list[Any] | tuple[Any, ...]) -> str:
+    if not 0 < len(parts) <= 12 or not all(isinstance(p, Tensor | torch.Tensor) for p in parts):
+        return ""
+    return "shapes " + ", ".join(str(tuple(part.shape)) for part in parts)
+
+
 def value_of(thing: Any) -> Value:
     if isinstance(thing, torch.Tensor):
         return Value("a Tensor", thing.detach().numpy().copy())
@@ -83,7 +90,7 @@ def value_of(thing: Any) -> Value:
     if isinstance(thing, list | tuple):
         if _is_list_of_numbers(thing):
             return Value("a list of numbers", np.array(thing))
-        return Value(f"a list or tuple of {len(thing)}")
+        return Value(f"a list or tuple of {len(thing)}", contents=_shapes_of(thing))
     if isinstance(thing, dict):
         return Value(f"a dict with the keys {sorted(thing, key=repr)}")
     if thing is ...:

@@ -98,7 +98,7 @@ def _not_your_own(name: str) -> Report:
 def _explain(answer: Any, failures: list[Failure], cases: list[Case], seed: int) -> Report:
     smallest = failures[0]
     if smallest.raised(NotImplementedError):
-        stub = smallest.line.function if smallest.line else answer.__name__
+        stub = smallest.lines[-1].function if smallest.lines else answer.__name__
         return report_unwritten(answer.__name__, stub)
     mistake = (
         _wrong_earlier_answer(answer, smallest, seed)

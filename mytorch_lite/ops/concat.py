@@ -81,8 +81,8 @@ def split(
 
     A list, tuple or ndarray gives the size of each piece. An integer, Python's or NumPy's, gives
     the size of every piece but the last, which is smaller if too little is left: 5 by 2 gives
-    2, 2, 1, and 4 by 2 gives 2, 2. A dim of size 0 then gives one empty piece. `dim` may be
-    negative.
+    2, 2, 1, and 4 by 2 gives 2, 2. With an integer, a dim of size 0 gives one empty piece.
+    `dim` may be negative.
     """
     require_splittable(tensor, split_size_or_sections, dim)
     if not isinstance(split_size_or_sections, (int, np.integer)):

@@ -74,8 +74,8 @@ print(h)
 graph_explorer()
 
 # %% [markdown]
-# "First come" is wrong, and raises no error. "Every path" is right, but each doubling doubles its
-# work: 12 Nodes take 4,095 runs, and 40 take a million million.
+# "First come" is wrong, and raises no error. "Every path" is right, but each `y = y + y` doubles
+# its work: 12 Nodes take 4,095 runs, and 40 take a million million.
 #
 # The cure is a **topological order**, in which every Node comes after all its users. Then its
 # gradient is complete when its turn comes, and it runs once.
@@ -168,7 +168,9 @@ print(to_b)
 # ## Your engine at work
 #
 # Two short functions join your three to the ops. They are the heart of the framework's
-# `Function.apply`, which every operator calls, and of `Tensor.backward`.
+# `Function.apply`, which every operator calls, and of `Tensor.backward`. The output is wrapped
+# anew, since `forward` may return a Tensor that already has a place in the graph. Under
+# `no_grad()` no op is recorded.
 
 
 # %%

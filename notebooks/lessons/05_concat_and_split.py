@@ -217,8 +217,8 @@ with trying():
 
 # %% [markdown]
 # Asked for four pieces, `chunk` gave three, and so does torch's. Code such as
-# `a, b, c, d = chunk(x, 4)` is safe only when 4 divides the length. The next lesson cuts a batch
-# into an exact number of parts, and needs another rule.
+# `a, b, c, d = chunk(x, 4)` works for 4 rows or 7, and fails for 5 or 9. The next lesson cuts
+# a batch into an exact number of parts, and needs another rule.
 #
 # ## Joining along a new axis
 #
@@ -253,7 +253,7 @@ with trying():
 # ## The same in torch
 #
 # The four functions have the same names and arguments there. All the pieces of a split share one
-# node, as yours do.
+# node, as those of your `Split` do.
 
 # %%
 import torch

@@ -39,8 +39,8 @@ parts[1]
 
 # %% [markdown]
 # `chunk` will not do in general: it cuts 5 rows in 4 into 2, 2 and 1, which is three parts. We want
-# exactly as many as were asked for, as even as they can be: 2, 1, 1 and 1. The given first line
-# raises the errors.
+# exactly as many as were asked for, as even as they can be: 2, 1, 1 and 1. The stub's first line
+# already raises the errors that its docstring names.
 
 # %% exercise="split_batch"
 
@@ -62,7 +62,8 @@ parts[1]
 #
 # ## The mean of means is not the mean
 #
-# We train on the *mean* loss of the real tokens. Padding must not count, so a part reports two
+# Sentences differ in length, so the short ones in a batch are filled up with **padding**. We train
+# on the *mean* loss of the real tokens, in which padding must not count. So a part reports two
 # numbers: its summed loss $L_i$, and its **weight** $n_i$, which is how many real tokens it has.
 # The mean of the whole batch is
 #
@@ -80,7 +81,8 @@ mean_explorer()
 # %% [markdown]
 # So part $i$ should backpropagate its share, $L_i / N$. The shares add up to $L$, and their
 # gradients to its gradient. Here is a loss with one parameter, and the two ways of combining parts
-# beside the whole batch. The checks in this lesson use this loss too: a target of 0 is padding.
+# beside the whole batch. A target of 0 is padding here. The checks use losses of this kind, but
+# only `loss_fn` knows a part's weight, which need not be a count.
 
 # %%
 w = Tensor([1.0], requires_grad=True)
@@ -159,7 +161,7 @@ print("second half:", leaf.grad, x.grad)
 
 # %% [markdown]
 # Now do that with a leaf for each chunk. The gradient of `outputs` is then the leaves' gradients,
-# side by side. The check counts how often backward enters the decoder.
+# joined along axis 0. The check counts how often backward enters the decoder.
 
 # %% exercise="chunked_backward"
 
@@ -183,7 +185,7 @@ print("second half:", leaf.grad, x.grad)
 #
 # ## What it saves
 #
-# The next cell runs a real loss and measures its peak memory with Python's `tracemalloc`. The blue
+# The next cell runs a real loss and measures its peak memory with Python's `tracemalloc`. The first
 # bars are for a single chunk, and are the least that chunking could need. Once your function is
 # written, its bars stand beside them.
 #

@@ -52,7 +52,7 @@ print("gradient:", sequence.grad.data)
 
 # %% [markdown]
 # The real entries get their gradients, and what arrives at the padding is dropped. Mind the dtype:
-# float64 padding would turn integer tokens into floats, which can no longer index an embedding.
+# float64 padding would turn integer tokens into floats, which can no longer serve as indices.
 
 # %% exercise="pad_sequence"
 
@@ -89,7 +89,8 @@ padding_explorer()
 
 # %% [markdown]
 # From here on, lesson 07's functions are yours to use; the first cell imported ours. As in that
-# lesson, equal lengths may be packed in any order.
+# lesson, equal lengths may be packed in any order. To swap the time and batch axes of a Tensor,
+# use `x.transpose(0, 1)`.
 
 # %% exercise="pack_padded_sequence"
 
@@ -130,8 +131,8 @@ with trying():
 # `pad_packed_sequence` returns the rectangle and the lengths, both in the caller's order.
 #
 # A packed batch keeps no trace of its padding, so the time axis comes back only as long as the
-# longest sequence. If the batch was padded further, the result no longer fits your targets or your
-# mask. `total_length` asks for the original $T$.
+# longest sequence. If the batch was padded further, the result no longer fits your padded
+# targets. `total_length` asks for the original $T$.
 
 # %% exercise="pad_packed_sequence"
 

@@ -127,7 +127,7 @@ print("last states:", cat([after_1, after_0[1:]]).data.ravel())
 #
 # ## In the caller's order
 #
-# The sort is our business, not the caller's. Their first states, `h0`, may come from an encoder,
+# The sort is our business, not the caller's. Their first states, `h0`, may come from elsewhere,
 # and the last states, `h_n`, go on to meet their labels. Row $i$ of each must belong to their
 # sequence $i$.
 #

@@ -162,8 +162,9 @@ class StressModel(nn.Module):
 # ## A training step
 #
 # `cross_entropy(scores, stresses)` turns raw scores into probabilities, and gives the mean of
-# $-\log p$ of the true classes. One step of training lowers that loss a little. It needs four more
-# calls, listed here in no useful order:
+# $-\log p$ of the true classes. One step of training lowers that loss a little. An *optimiser*,
+# which you are given, holds the weights and a rule for moving them: `SGD` subtracts a fraction of
+# each gradient. A step needs four more calls, listed here in no useful order:
 #
 # - `optimizer.step()` moves each weight, using its `.grad`.
 # - `clip_grad_norm_(model.parameters(), max_norm)` scales the gradients down together if their
@@ -177,7 +178,7 @@ def training_step(model, optimizer, letters, stresses, max_norm: float) -> float
     """Move the model's weights once, by this batch's gradients alone, clipped to `max_norm`.
 
     `model(letters)` gives the scores. Return the batch's mean cross entropy before the move,
-    as a Python float.
+    as a number and not a Tensor.
     """
     optimizer.zero_grad()
     loss = cross_entropy(model(letters), stresses)
@@ -206,7 +207,7 @@ def training_step(model, optimizer, letters, stresses, max_norm: float) -> float
 # %% [markdown]
 # ## Training
 #
-# The checks have given their points, and nothing below changes them. Now choose what to train
+# The exercises end here, and nothing below is graded. Now choose what to train
 # on. To use your own ops, engine and packing, save your notebooks and run
 #
 # ```

@@ -213,3 +213,25 @@ class _(op(np.power, None)):
     def backward(ctx, grad):
         a, n = ctx.arguments
         return Tensor(grad.data * n * a ** (n - 1))
+
+
+@wrong("Exp", "saves what is no Tensor")
+class _(Function):
+    @staticmethod
+    def forward(ctx, a):
+        ctx.save_for_backward(np.exp(a.data))
+        return Tensor(np.exp(a.data))
+
+
+@wrong("Exp", "reads what forward did not save")
+class _(op(np.exp, None)):
+    @staticmethod
+    def backward(ctx, grad):
+        (out,) = ctx.saved_tensors
+        return Tensor(grad.data * out.data)
+
+
+wrong("Tanh", "takes .data of an ndarray")(op(np.tanh, lambda g, a: g * (1 - np.tanh(a).data ** 2)))
+wrong("Pow", "a slope of 0 wherever the input is 0")(
+    op(np.power, lambda grad, a, n: np.where(a == 0, 0, grad * n * a ** (n - 1)))
+)

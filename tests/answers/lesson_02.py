@@ -265,3 +265,31 @@ for mistake, backward in {
 wrong("Sum", "takes axis 0 for None")(
     sum_with(spread, lambda a, axis, keepdims: a.sum(axis or None, keepdims=keepdims))
 )
+
+
+@wrong("unbroadcast", "counts axes before the shapes line up")
+def _(grad, shape):
+    return without_added_axes(grad.sum(ones_in(shape), keepdims=True), shape)
+
+
+def squeezed(grad, a, b):
+    gradients = with_vectors(matrix_gradients)(grad, a, b)
+    return [g.squeeze() if x.ndim == 1 else g for g, x in zip(gradients, (a, b), strict=True)]
+
+
+wrong("MatMul", "squeezes every axis")(op(np.matmul, squeezed))
+
+WITH_A_TENSOR = """
+class Add(Function):
+    @staticmethod
+    def forward(ctx, a, b):
+        ctx.shapes = a.shape, b.shape
+        return Tensor(a.data + b.data)
+
+    @staticmethod
+    def backward(ctx, grad):
+        return [Tensor(unbroadcast(grad, shape)) for shape in ctx.shapes]
+"""
+wrong("Add", "a Tensor given to unbroadcast")(
+    model_answers("02_broadcasting", Add=WITH_A_TENSOR).Add
+)

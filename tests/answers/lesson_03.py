@@ -335,3 +335,26 @@ def _(root, gradient):
 @wrong("run_backward", "uses the framework's answer")
 def _(root, gradient):
     root.backward(gradient)
+
+
+@wrong("topological_order", "too slow on a long chain")
+def _(root):
+    order = []
+    for node in topological_order(root):
+        if node not in order:
+            order.append(node)
+    return order
+
+
+@wrong("run_backward", "a Tensor where its Node belongs")
+def _(root, gradient):
+    topological_order(root)
+
+
+wrong("run_backward", "a Tensor used as a truth value")(
+    engine(
+        to_leaf=lambda leaf, grad: setattr(
+            leaf, "grad", Tensor(leaf.grad.data + grad if leaf.grad else grad.copy())
+        )
+    )
+)

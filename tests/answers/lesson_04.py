@@ -158,6 +158,8 @@ for mistake, forward, backward in [
     ("passes the gradient on unchanged", pick, lambda g, a, index: g),
     ("does not start from zeros", pick, lambda g, a, index: a + by_counting(g, a, index)),
     ("forgets the chain rule", pick, lambda g, a, index: by_counting(np.ones_like(g), a, index)),
+    ("zeros of the wrong shape", pick, lambda g, a, index: by_assigning(g, g, index)),
+    ("uses what np.add.at returns", pick, lambda g, a, i: np.add.at(np.zeros(a.shape), i, g)),
     ("takes a list for a tuple", pick_by_tuple, by_counting),
 ]:
     wrong("Slice", mistake)(op(forward, backward))
@@ -199,6 +201,11 @@ def _(target, indices):
 @wrong("batched_index_select", "takes only one kind of indices")
 def _(target, indices):
     return Slice.apply(target, (np.indices(indices.shape)[0], indices.astype(int)))
+
+
+@wrong("batched_index_select", "a list where a tuple belongs")
+def _(target, indices):
+    return Slice.apply(target, [np.indices(indices.shape)[0], np.asarray(indices)])
 
 
 @wrong("batched_index_select", "leaves the graph through .data")

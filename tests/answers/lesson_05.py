@@ -279,6 +279,21 @@ def _(tensors, dim=0):
     return Cat.apply(dim, *(tensor[index] for tensor in tensors))
 
 
+wrong("Cat", "not one gradient for each argument")(
+    cat_that_cuts(lambda grad, sizes, dim: np.split(grad, np.cumsum(sizes), dim))
+)
+
+
+@wrong("chunk", "a float for a size")
+def _(input, chunks, dim=0):
+    return split(input, np.ceil(input.shape[dim] / chunks), dim)
+
+
+@wrong("stack", "swaps the new axis into place")
+def _(tensors, dim=0):
+    return cat([tensor.unsqueeze(0) for tensor in tensors]).transpose(0, dim)
+
+
 equivalent(
     "min takes its arguments in any order",
     "split: sizes = [min(total - start, size) for start in range(0, total, size)] "

@@ -40,6 +40,10 @@ for mistake, cut in [
         "the last part takes the rest",
         lambda x, n: between(x, [*np.arange(n) * (len(x) // n), None]),
     ),
+    (
+        "the first part takes the rest",
+        lambda x, n: split(x, [len(x) // n + len(x) % n] + [len(x) // n] * (n - 1)),
+    ),
     ("deals the rows out in turn", lambda x, n: [x[i::n] for i in range(n)]),
     ("leaves the graph through .data", lambda x, n: map(Tensor, np.array_split(x.data, n))),
 ]:
@@ -50,6 +54,13 @@ for mistake, cut in [
 def _(batch, parts):
     require_batch(batch, parts)
     return [{key: chunk(x, parts)[i] for key, x in batch.items()} for i in range(parts)]
+
+
+@wrong("split_batch", "expects certain keys")
+def _(batch, parts):
+    require_batch(batch, parts)
+    rows = np.array_split(range(len(batch["x"])), parts)
+    return [{key: x[its_rows] for key, x in batch.items()} for its_rows in rows]
 
 
 @wrong("split_batch", "a dict of lists")
@@ -185,6 +196,22 @@ def _(loss_fn, batch, parts):
             (loss / weight * (weight / total)).backward()
             mean += loss.detach() / total
     return mean
+
+
+@wrong("microbatch_backward", "takes the weight for a count")
+def _(loss_fn, batch, parts):
+    def counting(part):
+        return loss_fn(part)[0], np.count_nonzero(part["targets"].data)
+
+    return model.microbatch_backward(counting, batch, parts)
+
+
+@wrong("chunked_backward", "takes the weight for a count")
+def _(outputs, targets, loss_fn, chunk_size):
+    def counting(piece, its_targets):
+        return loss_fn(piece, its_targets)[0], np.count_nonzero(its_targets.data)
+
+    return model.chunked_backward(outputs, targets, counting, chunk_size)
 
 
 @wrong("microbatch_backward", "one big call")

@@ -333,3 +333,28 @@ equivalent(
     "PackedSequence works out the inverse",
     "pack_sequence: return PackedSequence(data, batch_sizes, sorted_indices)",
 )
+
+
+@wrong("pack_sequence", "reads past the end of a sequence")
+@packer
+def _(sequences, lengths, sizes, order):
+    order = np.argsort(lengths, kind="stable")
+    rows = [sequences[i][t] for t, size in enumerate(sizes) for i in order[:size]]
+    return PackedSequence(stack(rows), sizes, order)
+
+
+def unpacking_rows(join, starts_of):
+    def answer(packed):
+        sizes = packed.batch_sizes
+        return [
+            join([packed.data[start + k] for start in starts_of(sizes)[sizes > k]])
+            for k in packed.unsorted_indices
+        ]
+
+    return answer
+
+
+wrong("unpack_sequence", "reads past the end of data")(unpacking_rows(stack, np.cumsum))
+wrong("unpack_sequence", "rows joined on the wrong axis")(
+    unpacking_rows(cat, lambda sizes: np.cumsum(sizes) - sizes)
+)

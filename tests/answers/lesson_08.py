@@ -120,7 +120,7 @@ def _(input, lengths, batch_first):
     return PackedSequence(gather(input, sizes, ties_reversed, batch_first), sizes, ties_reversed)
 
 
-@wrong("pack_padded_sequence", "ignores batch_first")
+@wrong("pack_padded_sequence", "mishandles batch_first")
 @packer
 def _(input, lengths, batch_first):
     return pack_sequence(cut(input, lengths, False))
@@ -311,3 +311,21 @@ equivalent(
     "pack_padded_sequence: batch = input if batch_first else input.transpose(1, 0)",
     "pad_packed_sequence: return (padded.transpose(1, 0) if batch_first else padded, lengths)",
 )
+
+
+@wrong("pad_sequence", "reverses all the axes")
+def _(sequences, batch_first=False, padding_value=0.0):
+    padded = model.pad_sequence(sequences, False, padding_value)
+    return padded.T if batch_first else padded
+
+
+@wrong("pack_padded_sequence", "NumPy's way to swap axes")
+def _(input, lengths, batch_first=False, enforce_sorted=False):
+    input = input.swapaxes(0, 1) if batch_first else input
+    return model.pack_padded_sequence(input, lengths, False, enforce_sorted)
+
+
+@wrong("pad_packed_sequence", "the padding changes the dtype")
+def _(sequence, batch_first=False, padding_value=0.0, total_length=None):
+    padded, lengths = model.pad_packed_sequence(sequence, batch_first, padding_value, total_length)
+    return padded * np.ones(1) if total_length else padded, lengths

@@ -269,3 +269,29 @@ equivalent(
     "run_packed: if True:",
     "run_packed: if len(x) <= len(hidden):",
 )
+
+
+@wrong("rnn_step", "a NumPy function on a Tensor")
+def _(projected, hidden, weight_hh, nonlinearity="tanh"):
+    return np.tanh(projected + hidden @ weight_hh.T)
+
+
+def run_keeping(keep):
+    """A run whose state is `keep(new, state, first_state)` after each step."""
+
+    def answer(step, packed, hidden):
+        states, h = [], hidden
+        for x in split(packed.data, packed.batch_sizes):
+            states.append(step(x, h[: len(x)]))
+            h = keep(states[-1], h, hidden)
+        return packed._replace(data=cat(states)), h
+
+    return answer
+
+
+right("run_packed")(run_keeping(lambda new, h, h0: cat([new, h[len(new) :]])))
+for mistake, keep in {
+    "leaves the graph through .data": lambda new, h, h0: cat([new, Tensor(h.data[len(new) :])]),
+    "first states taken for last states": lambda new, h, h0: cat([new, h0[len(new) :]]),
+}.items():
+    wrong("run_packed", mistake)(run_keeping(keep))

@@ -178,7 +178,8 @@ slip("endpoint_spans", "lengths has no default", ("if lengths is None", "if Fals
 slip("endpoint_spans", "the halves swapped", ("forward, backward = ", "backward, forward = "))
 slip("endpoint_spans", "the four parts in another order", ("after, first]", "first, after]"))
 slip("endpoint_spans", "no start sentinel", (" * ~at_first + start_sentinel * at_first", ""))
-slip("endpoint_spans", "no end sentinel", ("after * ~at_last +", "after +"))
+slip("endpoint_spans", "no end sentinel", (" * ~at_last + end_sentinel * at_last", ""))
+slip("endpoint_spans", "adds a sentinel to a state", ("after * ~at_last +", "after +"))
 slip("endpoint_spans", "an index beyond the edge", ("np.maximum(starts - 1, 0)", "starts - 1"))
 slip("endpoint_spans", "an index beyond the edge", ("steps - 1", "steps"))
 slip("endpoint_spans", "leaves the graph through .data", ("+ end_sentinel", "+ end_sentinel.data"))
@@ -194,3 +195,14 @@ def span_by_span(states, spans, start_sentinel, end_sentinel, lengths=None):
         parts = [(forward[i], forward[j + 1], backward[j + 1], backward[i]) for i, j in its_spans]
         sequences.append(stack([cat(four) for four in parts]))
     return stack(sequences)
+
+
+slip("GRUStep", "r's gradient misses h_n", ("d_n * h_n * r", "d_n * r"))
+slip("GRUStep", "the bias's gradient from the wrong place", ("d_u.sum(", "d_u.mean("))
+slip("endpoint_spans", "adds a sentinel to a state", ("before * ~at_first", "before"))
+slip("endpoint_spans", "a span meets another sequence's length", ("[:, None, None]", "[:, None]"))
+
+
+@wrong("reverse_packed", "packing again reorders the ties")
+def _(packed):
+    return packed._replace(data=pack_sequence([s[::-1] for s in unpack_sequence(packed)]).data)

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mytorch_lite import Tensor, cat, nn, no_grad, split
-from mytorch_lite.autograd_engine import Function
+from mytorch_lite.autograd_engine import ContextManager, Function
 from mytorch_lite.nn.util import pack_sequence, unpack_sequence
 from tests.framework.oracle import assert_like_torch, numbers, seeded
 
@@ -177,3 +177,8 @@ def test_a_bad_gradient_is_named(returned, error, message):
 def test_a_bad_result_is_named():
     with pytest.raises(TypeError, match=r"Custom.forward must return a Tensor.*ndarray"):
         function(lambda ctx, a: a.data, None).apply(leaf([1.0]))
+
+
+def test_save_for_backward_refuses_what_is_no_tensor():
+    with pytest.raises(TypeError, match="takes Tensors, but got ndarray"):
+        ContextManager().save_for_backward(Tensor(1.0), None, np.ones(2))

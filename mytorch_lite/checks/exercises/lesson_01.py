@@ -192,6 +192,11 @@ POW = (
         only_if=lambda f: (f["a"] == 0).any(),
     ),
     Mistake(
+        "a slope of 0 wherever the input is 0",
+        "With exponent 1 the slope is 1 at 0 too. The special case is an exponent of 0.",
+        only_if=lambda f: f["exponent"] == 1 and (f["a"] == 0).any(),
+    ),
+    Mistake(
         "the exponent not lowered",
         "The power rule brings the exponent down as a factor, and also changes it.",
         when=uses_slope(lambda a, n: n * a**n),

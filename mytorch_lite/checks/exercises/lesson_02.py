@@ -115,6 +115,12 @@ UNBROADCAST = (
         only_if=added_axes,
     ),
     Mistake(
+        "counts axes before the shapes line up",
+        "Added axes alone work, and so do stretched ones. With both, axis i of `shape` is not "
+        "axis i of `grad`: shapes line up at the right. Sum the added axes away first.",
+        only_if=lambda f: added_axes(f) and 1 in f["shape"],
+    ),
+    Mistake(
         "leaves the stretched axes",
         "Broadcasting does two things: it adds axes in front, and it stretches sizes of 1. Undo "
         "the second as well.",

@@ -20,10 +20,11 @@ STACKS = [
     ((2, 2, 3), (1, 3, 4)),
 ]
 STACKS_AND_VECTORS = [((3, 2, 4), (4,)), ((4,), (3, 4, 2)), ((2,), (2, 2, 2, 2))]
+VECTORS_OF_ONE = [((9, 1), (1,)), ((1,), (1, 9))]
 
 
 def matmul_cases(rng: np.random.Generator) -> Iterator[Case]:
-    for a, b in MATRICES + VECTORS + STACKS + STACKS_AND_VECTORS:
+    for a, b in MATRICES + VECTORS + STACKS + STACKS_AND_VECTORS + VECTORS_OF_ONE:
         yield Case(tensor(rng, *a), tensor(rng, *b))
     yield Case(Tensor(numbers(rng, 3, 2)), tensor(rng, 2, 4))
     yield Case(tensor(rng, 3, 2), Tensor(numbers(rng, 2, 4)))
@@ -75,6 +76,12 @@ MATMUL = (
         "One matrix used against a whole stack was copied, so its gradients add up.",
         when=lambda f: f.problem == "shape" and f.yours.shape[:-2] == f.grad.shape[:-2],
         only_if=has_stack,
+    ),
+    Mistake(
+        "squeezes every axis",
+        "`squeeze()` removes all axes of size 1, a vector's own too. Name the axis that you added.",
+        when=lambda f: f.problem == "shape" and f.yours.shape == (),
+        only_if=lambda f: (1,) in (f["a"].shape, f["b"].shape),
     ),
     Mistake(
         "fails on vectors",

@@ -27,7 +27,7 @@ IN_PLACE = Mistake(
 )
 SHARED_MEMORY = Mistake(
     "a .grad that shares memory",
-    "Scaling one gradient in place, as clipping does, would change the other array too. A leaf "
+    "Scaling one gradient in place would change the other array too. A leaf "
     "must copy the first gradient that reaches it.",
 )
 GRAD_ON_A_RESULT = Mistake(
@@ -118,6 +118,16 @@ def has_two_arrivals(f: Failure) -> bool:
 
 
 MISTAKES = (
+    Mistake(
+        "a Tensor where its Node belongs",
+        "Here `root` is a Tensor, and `topological_order` takes a Node: that Tensor's `grad_fn`.",
+        when=lambda f: f.raised(AttributeError, "'Tensor' object has no attribute 'parents'"),
+    ),
+    Mistake(
+        "a Tensor used as a truth value",
+        "`if tensor.grad` looks at the numbers in it. Ask `tensor.grad is None`.",
+        only_if=lambda f: f.raised(ValueError, "tensor of one element"),
+    ),
     Mistake(
         "ignores the given gradient",
         "This would be right if `gradient` were all ones. It is what `root` starts with.",

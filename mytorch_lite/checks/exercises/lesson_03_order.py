@@ -65,6 +65,11 @@ class NamedNode(Node):
     def __repr__(self) -> str:
         return self.name
 
+    __hash__ = Node.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return self is other  # in Python, so that the step limit counts a search through a list
+
 
 # Each word is a node, followed by its parents.
 SMALL = [

@@ -65,6 +65,20 @@ declare(
                 "the NumPy function that adds for every repeat.",
                 when=lambda f: f.stage == "backward" and _assigned(f),
             ),
+            Mistake(
+                "zeros of the wrong shape",
+                "The gradient of `a` has the shape of `a`, and `grad` has the result's. Keep the "
+                "shape of `a` on `ctx`.",
+                when=lambda f: (
+                    f.stage == "backward"
+                    and (f.raised(IndexError) or (f.problem == "shape" and not f.yours_is(f.grad)))
+                ),
+            ),
+            Mistake(
+                "uses what np.add.at returns",
+                "`np.add.at` changes the array that it is given, and returns None.",
+                when=lambda f: f.stage == "backward" and f.raised(TypeError, "but got None"),
+            ),
             NOT_MOVED_BACK,
             Mistake(
                 "does not start from zeros",
@@ -134,6 +148,15 @@ declare(
                 "They come as a Tensor or as an ndarray, whose `.data` is raw memory. "
                 "`np.asarray` turns both into an ndarray.",
                 only_if=lambda f: isinstance(f.case.args[1], np.ndarray),
+            ),
+            Mistake(
+                "a list where a tuple belongs",
+                "A tuple of arrays gives one index for each axis. A list is read as one array, "
+                "which picks along the first axis only.",
+                when=lambda f: (
+                    f.raised(ValueError, "inhomogeneous")
+                    or f.yours.shape == (2, *f["indices"].shape, *f["target"].shape[1:])
+                ),
             ),
             Mistake(
                 "picks from every sequence",

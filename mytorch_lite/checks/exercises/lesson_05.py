@@ -176,6 +176,11 @@ declare(
         [
             _empty_dim("input"),
             Mistake(
+                "a float for a size",
+                "`np.ceil` and `/` give floats. `math.ceil` and `//` give integers.",
+                when=lambda f: f.raised(TypeError, "must be an integer"),
+            ),
+            Mistake(
                 "takes the count for a size",
                 "`chunks` says how many pieces there may be. Work out their size from it.",
                 like=lambda a, chunks, dim=0: a.split(chunks, dim),
@@ -241,6 +246,12 @@ declare(
                 "`dim` counts the axes of the result, which has one more than each tensor: -1 "
                 "puts the new axis last.",
                 only_if=NEGATIVE_DIM.only_if,
+            ),
+            Mistake(
+                "swaps the new axis into place",
+                "A swap also moves the axis that stood at `dim`. The tensors' own axes must keep "
+                "their order, so put the new one in at `dim` from the start.",
+                like=lambda tensors, dim=0: torch.stack(tensors).transpose(0, dim),
             ),
             Mistake(
                 IGNORES_DIM.name,

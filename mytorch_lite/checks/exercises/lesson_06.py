@@ -26,7 +26,7 @@ def _split_batch_cases(rng: np.random.Generator) -> Iterator[Case]:
     for rows, parts in [(1, 1), (2, 1), (2, 2), (3, 2), (4, 2), (4, 3), (5, 3), (5, 4), (7, 3)]:
         yield Case({"x": tensor(rng, rows)}, parts)
     for rows, parts in [(3, 2), (int(rng.integers(6, 12)), 4)]:
-        yield Case({"x": tensor(rng, rows, 3), "targets": Tensor(rng.permutation(rows))}, parts)
+        yield Case({"images": tensor(rng, rows, 3), "labels": Tensor(rng.permutation(rows))}, parts)
     unequal = {"x": tensor(rng, 3), "targets": tensor(rng, 2)}
     yield Case(unequal, 2, raises=ValueError, mentioning=["targets", "2", "3"])
     yield Case({"x": tensor(rng, 2)}, 3, raises=ValueError)
@@ -40,9 +40,14 @@ def _rest_in_last(x: torch.Tensor, parts: int) -> Any:
     return x.tensor_split([i * (len(x) // parts) for i in range(1, parts)])
 
 
+def _rest_in_first(x: torch.Tensor, parts: int) -> Any:
+    return x.split([len(piece) for piece in _rest_in_last(x, parts)][::-1])
+
+
 def _sized_as_chunks(f: Failure) -> bool:
     # With fewer chunks than parts, a loop over the parts runs off the end.
-    too_few = len(torch.empty(len(f["batch"]["x"])).chunk(f["parts"])) < f["parts"]
+    column = next(iter(f["batch"].values()))
+    too_few = len(torch.empty(len(column)).chunk(f["parts"])) < f["parts"]
     return too_few and f.raised(IndexError)
 
 
@@ -79,6 +84,16 @@ declare(
                 "the last part takes the rest",
                 "The rows that are left over go to the first parts, one each.",
                 like=_cut_by(_rest_in_last),
+            ),
+            Mistake(
+                "the first part takes the rest",
+                "The rows that are left over go to the first parts, one each.",
+                like=_cut_by(_rest_in_first),
+            ),
+            Mistake(
+                "expects certain keys",
+                "A batch may have any keys. Go over those that it has.",
+                when=lambda f: f.raised(KeyError),
             ),
             Mistake(
                 "deals the rows out in turn",

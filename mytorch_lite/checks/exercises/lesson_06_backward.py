@@ -32,14 +32,14 @@ _BATCHES: list[tuple[list[Any], int, int]] = [
 ]
 
 
-def _squared_error(x: Any, targets: Any, w: Any) -> tuple[Any, float]:
+def _squared_error(x: Any, targets: Any, w: Any, token_weight: float = 1) -> tuple[Any, float]:
     real = targets != 0
     errors = (x @ w - targets) * real
-    return (errors * errors).sum(), real.sum().item()
+    return (errors * errors).sum(), real.sum().item() * token_weight
 
 
-def _squared_error_of(part: dict[str, Any], w: Any) -> tuple[Any, float]:
-    return _squared_error(part["x"], part["targets"], w)
+def _squared_error_of(part: dict[str, Any], **settings: Any) -> tuple[Any, float]:
+    return _squared_error(part["x"], part["targets"], **settings)
 
 
 def _data(rng: np.random.Generator, real: list[Any]) -> tuple[Tensor, Tensor, Tensor]:
@@ -57,6 +57,9 @@ def _microbatch_cases(rng: np.random.Generator) -> Iterator[Case]:
 
     yield from (case(real, parts) for real, parts, _ in _BATCHES)
     yield case([0, 0], 2, raises=ValueError)
+    x, targets, w = _data(rng, [1, 1, 1, 1, 0])
+    batch = {"x": x.detach(), "targets": targets}
+    yield Case(partial(_squared_error_of, w=w, token_weight=0.2), batch, 2)
 
 
 def _chunked_cases(rng: np.random.Generator) -> Iterator[Case]:
@@ -66,6 +69,8 @@ def _chunked_cases(rng: np.random.Generator) -> Iterator[Case]:
 
     yield from (case(real, size) for real, _, size in _BATCHES)
     yield case([0, 0], 1, raises=ValueError)
+    outputs, targets, w = _data(rng, [1, 1, 1, 1, 0])
+    yield Case(outputs, targets, partial(_squared_error, w=w, token_weight=0.2), 3)
 
 
 def _backward(loss: torch.Tensor, weight: float = 1) -> torch.Tensor:
@@ -101,6 +106,12 @@ def _wrong_means(pieces_of: Callable[..., Iterator[Any]]) -> list[Mistake]:
             "no ValueError when nothing has weight",
             "If the weights add up to 0 there is no mean. Say so with a ValueError.",
             only_if=lambda f: f.case.raises,
+        ),
+        Mistake(
+            "takes the weight for a count",
+            "Only `loss_fn` knows a piece's weight. It need not be the number of real targets, "
+            "nor a whole number.",
+            only_if=lambda f: "token_weight" in f["loss_fn"].keywords,
         ),
         Mistake(
             "the plain mean of the means",

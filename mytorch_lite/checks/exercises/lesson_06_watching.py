@@ -43,7 +43,8 @@ DECODER_NEVER = Mistake(
 )
 NOT_A_PLAIN_TENSOR = Mistake(
     "the loss is not a plain Tensor",
-    "Its graph is spent by then. Add up the pieces' `.data`, and wrap the total in a new Tensor.",
+    "Add up the pieces' `.data`, and wrap the total in a new Tensor: not a bare number, and not "
+    "a Tensor that still points to the spent graphs.",
 )
 
 

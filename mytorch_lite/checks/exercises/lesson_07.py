@@ -110,10 +110,21 @@ declare(
                 like=_with_fixed_stride,
             ),
             Mistake(
+                "rows joined on the wrong axis",
+                "`data[i]` drops the first axis, so such rows need `stack`, and not `cat`.",
+                when=lambda f: f.raised(ValueError, "must have at least one dim"),
+            ),
+            Mistake(
                 "miscounts ties",
                 "This works until two lengths are equal. The batch size then drops by more than "
                 "one at once, and only the batch's own indices tell which sequence is which.",
                 only_if=lambda f: has_ties(torch_lengths(f["packed"].batch_sizes)),
+            ),
+            Mistake(
+                "reads past the end of data",
+                "A step's block starts at the sum of the batch sizes before it, so the first "
+                "starts at 0. A sequence has a row only in as many blocks as it has steps.",
+                when=lambda f: f.raised(IndexError, "out of bounds"),
             ),
         ],
     )

@@ -63,7 +63,7 @@ def _step_by_step(batch: Sequence[np.ndarray]) -> np.ndarray:
 
 
 def _has_wrong_axes(failure: Failure) -> bool:
-    if failure.raised(IndexError, "needs a tensor with dims"):
+    if failure.raised(ValueError, "must have at least one dim"):
         return True
     data, rows = _field(failure, "data"), np.concatenate(_batch(failure))
     return data.size == rows.size and data.shape != rows.shape
@@ -153,6 +153,12 @@ PACKING_MISTAKES = (
         "ties in two orders",
         "Equal lengths may come in any order, but each sequence must come once, and in "
         "the same place in `data` as in `sorted_indices`. Sort once, and use that for both.",
-        only_if=lambda f: has_ties(_lengths(f)),
+        only_if=lambda f: f.problem != "dtype" and has_ties(_lengths(f)),
+    ),
+    Mistake(
+        "reads past the end of a sequence",
+        "At step t, only the first `batch_sizes[t]` sequences have a row, and only if they are "
+        "sorted longest first. `np.argsort` and `sorted` go upwards.",
+        only_if=lambda f: f.raised(IndexError, "out of bounds") and np.ptp(_lengths(f)) > 0,
     ),
 )

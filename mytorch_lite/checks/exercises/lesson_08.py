@@ -88,6 +88,7 @@ def _pad_packed_cases(rng: np.random.Generator) -> Iterator[Case]:
     for dtype in (np.int64, np.float32):
         tokens = PackedSequence(Tensor(np.array([7, 0, 4, 0], dtype)), [2, 1, 1], [1, 0])
         yield Case(tokens)
+        yield Case(tokens, total_length=4)
         yield Case(tokens, batch_first=True, padding_value=-1, total_length=4)
     yield Case(packed(rng, [2, 1]), total_length=1, raises=ValueError)
 

@@ -42,6 +42,11 @@ _ANY_PADDED_RESULT = (
         when=lambda f: f.yours_is(f.expected.swapaxes(0, 1)),
     ),
     Mistake(
+        "reverses all the axes",
+        "`.T` reverses every axis, the features' too. `transpose(0, 1)` swaps only time and batch.",
+        when=lambda f: f.yours_is(f.expected.swapaxes(0, 1).T),
+    ),
+    Mistake(
         "reshapes where it should transpose",
         "`reshape` keeps the entries in their order and only cuts the rows elsewhere. To swap "
         "the time and batch axes, use `transpose`.",
@@ -95,9 +100,9 @@ def _packed_by_value(
 
 PACK_PADDED_MISTAKES = (
     Mistake(
-        "ignores batch_first",
+        "mishandles batch_first",
         "This works with time first. If `batch_first`, axis 0 counts the sequences and axis 1 "
-        "the steps.",
+        "the steps. `transpose(0, 1)` swaps just those two, which `.T` and `reshape` do not.",
         only_if=lambda f: f["batch_first"],
     ),
     Mistake(

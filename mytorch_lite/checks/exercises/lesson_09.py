@@ -163,7 +163,7 @@ declare(
                     like=_run_between(*indices),
                     when=lambda f: f.error is None,
                 )
-                for indices in [(_SORT, _UNSORT), (_SORT, None), (None, _UNSORT)]
+                for indices in [(_SORT, _UNSORT), (_SORT, None), (_UNSORT, None), (None, _UNSORT)]
             ),
             *RUN_MISTAKES,
         ],

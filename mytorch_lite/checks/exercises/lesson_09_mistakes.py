@@ -159,7 +159,7 @@ RUN_MISTAKES = (
     Mistake(
         "the last step taken for the last states",
         "Only the longest sequences reach the last step. A shorter one's last state comes from "
-        "its own last step, so keep it when the batch shrinks.",
+        "its own last step. Keep it when the batch shrinks, below those that still run.",
         when=lambda f: any(_last_states_are(f, f["packed"].batch_sizes[t]) for t in (0, -1)),
     ),
     Mistake(
@@ -167,6 +167,12 @@ RUN_MISTAKES = (
         "The last states are all there, but not longest first. The first sequences to finish are "
         "the shortest, which belong at the bottom; those that finish together keep their order.",
         when=_has_rows_shuffled,
+    ),
+    Mistake(
+        "first states taken for last states",
+        "A sequence that has ended keeps the state of its own last step, and not its row of "
+        "`hidden`.",
+        when=lambda f: f.label == "result[1]" and np.array_equal(f.yours[-1], f["hidden"][-1]),
     ),
     Mistake(
         "leaves the graph through .data",

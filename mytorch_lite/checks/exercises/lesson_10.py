@@ -10,6 +10,7 @@ from torch.nn.utils import rnn
 
 from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake, declare
+from mytorch_lite.checks.exercises.lesson_07_indices import has_ties, torch_lengths
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.inputs import batches_of_lengths, packed, tensor
 from mytorch_lite.nn.util import PackedSequence
@@ -59,6 +60,14 @@ declare(
                 only_if=_only_ties_moved,
             ),
             Mistake(
+                "packing again reorders the ties",
+                "Only equal lengths fail. `pack_sequence` chooses its own order for them, so its "
+                "data need not fit the original's indices. Pack the sequences in sorted order, or "
+                "move the rows of `data`.",
+                when=lambda f: f.label == "result.data",
+                only_if=lambda f: has_ties(torch_lengths(f["packed"].batch_sizes)),
+            ),
+            Mistake(
                 "drops the indices",
                 "A PackedSequence made without indices says that its batch came sorted. Keep "
                 "all of `packed` but its data.",
@@ -93,8 +102,9 @@ declare(
             ),
             Mistake(
                 "reads past the last step",
-                "A sequence's last step has the number length - 1, and a row of `data` exists "
-                "only for a step that the sequence has.",
+                "Look at three things. A sequence's last step has the number length - 1. The "
+                "first step's block starts at row 0. Within a block, the rows are longest first, "
+                "so the lengths must be in that order too.",
                 when=lambda f: f.raised(IndexError, "out of bounds"),
             ),
             Mistake(
@@ -180,6 +190,12 @@ def _lacks(sentinel: str, failure: Failure) -> bool:
     )
 
 
+def _adds_a_sentinel(failure: Failure) -> bool:
+    wrong = ~np.isclose(failure.yours, failure.expected)
+    extra = (failure.yours - failure.expected)[wrong]
+    return failure.label == "result" and all(np.isclose(failure["states"], x).any() for x in extra)
+
+
 declare(
     Exercise(
         "endpoint_spans",
@@ -228,6 +244,17 @@ declare(
                 "The state at `start` has already read the span's first step. The forward state "
                 "before the span is one step earlier, and the backward one a step after `end`.",
                 like=_spans_with(lambda s, e: [(0, s), (0, e), (1, e), (1, s)]),
+            ),
+            Mistake(
+                "a span meets another sequence's length",
+                "One sequence works, and several with `lengths` do not. The ends are (B, S), and "
+                "broadcasting lines shapes up from the right, so the lengths need shape (B, 1).",
+                only_if=lambda f: f["lengths"] is not None and len(f["states"]) > 1,
+            ),
+            Mistake(
+                "adds a sentinel to a state",
+                "At an edge the sentinel replaces the state that was read, so mask that one out.",
+                when=_adds_a_sentinel,
             ),
             Mistake(
                 "no start sentinel",

@@ -47,7 +47,7 @@ def _cases(rng: np.random.Generator) -> Iterator[Case]:
     # Among them B = H and B = 3H, which hide a missing transpose.
     for batch, size in [(1, 1), (2, 1), (1, 2), (2, 2), (3, 1), (3, 3), (4, 5)]:
         shapes = [(batch, 3 * size), (batch, size), (3 * size, size), (3 * size,)]
-        yield Case(*(leaf(numbers(rng, *shape) / 2) for shape in shapes))
+        yield Case(*(leaf(numbers(rng, *shape) / 5) for shape in shapes))  # no flat tanh
     saturated = leaf([[1000, -1000, 0.5], [-1000, 1000, 0.5], [0.5, -0.5, 1000]])
     yield Case(saturated, *(leaf(numbers(rng, *shape) / 2) for shape in [(3, 1), (3, 1), (3,)]))
 
@@ -150,6 +150,17 @@ _BACKWARD = [
         "r multiplied h_n, the last third of the state's product, and not the state itself. Keep "
         "h_n on `ctx`.",
         like=_cell_with(reset=lambda s: _sloped(s.r * s.h_n, (s.r, s.h), (s.h_n, s.r))),
+    ),
+    Mistake(
+        "r's gradient misses h_n",
+        "r multiplied h_n, so h_n is a factor of the gradient that goes back to r.",
+        like=_cell_with(reset=lambda s: _sloped(s.r * s.h_n, (s.r, 1), (s.h_n, s.r))),
+    ),
+    Mistake(
+        "the bias's gradient from the wrong place",
+        "Only this gradient is wrong. `bias_hh` was added to every row of the state's product, so "
+        "it gets the sum, over the rows, of that product's gradient.",
+        when=lambda f: f.label.endswith("bias_hh") and f.problem == "values",
     ),
     *(
         Mistake(

@@ -153,7 +153,7 @@ def _step_cases(rng: np.random.Generator) -> Iterator[Case]:
                 (packed_words([word for word, _ in step]), Tensor([stress for _, stress in step]))
                 for step in steps
             ]
-            lines = [f"optimizer = SGD(model.parameters(), lr={_RATE})  # a model of one weight"]
+            lines = [f"optimizer = SGD(model.parameters(), lr={_RATE})  # a model of one matrix"]
             lines += [
                 f"training_step(model, optimizer, *collate({step}), max_norm={max_norm})"
                 for step in steps
@@ -194,7 +194,7 @@ declare(
             Mistake(
                 "gradients not clipped",
                 "Clipping changes what is in `.grad`. It counts only after the gradients are "
-                "there, and before the optimiser uses them.",
+                "there, and before the optimiser uses them. Its limit is the argument `max_norm`.",
                 like=partial(_descend, slip="unclipped"),
             ),
             Mistake(

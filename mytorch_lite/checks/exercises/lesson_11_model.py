@@ -117,6 +117,11 @@ declare(
                 when=lambda f: f.raised(TypeError, "embed its .data"),
             ),
             Mistake(
+                "the GRU's output taken for h_n",
+                "The GRU returns a pair: the packed states of every letter, and then `h_n`.",
+                when=lambda f: f.raised(TypeError, "must be a Tensor, but got PackedSequence"),
+            ),
+            Mistake(
                 "loses the batch axis of one word",
                 "With one word, `h_n` has two axes of size 1, and `squeeze()` removes both. Say "
                 "which axis you mean.",
