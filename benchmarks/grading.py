@@ -1,6 +1,6 @@
 """Grades a class with `mytorch-lite grade`, and with `nbgrader autograde` as it comes.
 
-`--large 300` also grades a class of that size, to see that time and memory stay in proportion.
+Then it grades a large class, to see that time and memory stay in proportion. `--large 0` skips that.
 """
 
 import argparse
@@ -99,7 +99,7 @@ def at_scale(course: Classroom, size: int, large_size: int) -> list[bool]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=30)
-    parser.add_argument("--large", type=int, metavar="SIZE")
+    parser.add_argument("--large", type=int, default=300, metavar="SIZE")
     args = parser.parse_args()
     print("| grading lesson 07 | measured | target | |\n|---|---|---|---|")
     with TemporaryDirectory() as folder:

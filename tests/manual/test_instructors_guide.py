@@ -1,35 +1,21 @@
 """Follows the instructor's guide, command by command and edit by edit."""
 
-import os
 import re
-import shutil
-import subprocess
 
 import pytest
 
-from mytorch_lite.common.resources import ROOT
 from mytorch_lite.grading.limits import GradingLimits
-from tests.grading.classroom import SCRIPTS, Classroom, find
+from tests.grading.classroom import Classroom, find
+from tests.manual.pages import blocks, page, run_commands
 
-GUIDE = (ROOT / "docs" / "instructors-guide.md").read_text(encoding="utf-8")
+GUIDE = page("docs/instructors-guide.md")
 FIRST_STEPS, CHANGES = GUIDE.split("## Changing a lesson")
-
-pytestmark = pytest.mark.skipif(not shutil.which("bash"), reason="the guide's commands need bash")
-
-
-def blocks(language, text):
-    return "".join(re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE))
-
-
-def run_commands(text, room, folder):
-    env = room.env | {"PATH": os.pathsep.join([str(SCRIPTS), os.environ["PATH"]])}
-    subprocess.run(["bash", "-exc", blocks("bash", text)], cwd=folder, env=env, check=True)
 
 
 @pytest.fixture(scope="module")
 def room(tmp_path_factory):
     room = Classroom(tmp_path_factory.mktemp("guide") / "autograd101")
-    run_commands(FIRST_STEPS, room, room.root.parent)
+    run_commands(FIRST_STEPS, room.root.parent, room.env)
     return room
 
 
@@ -46,11 +32,12 @@ def test_rewording_new_points_and_a_new_exercise(room):
     lesson = "05_concat_and_split"
     source = room.notebooks / "lessons" / f"{lesson}.py"
     text = source.read_text(encoding="utf-8")
-    for old, new in re.findall(r"^-(.*)\n\+(.*)", blocks("diff", CHANGES), re.MULTILINE):
+    [edits], [exercise] = blocks("diff", CHANGES), blocks("python", CHANGES)
+    for old, new in re.findall(r"^-(.*)\n\+(.*)", edits, re.MULTILINE):
         assert old in text
         text = text.replace(old, new)
-    source.write_text(f"{text}\n{blocks('python', CHANGES)}", encoding="utf-8")
-    run_commands(CHANGES, room, room.root)
+    source.write_text(f"{text}\n{exercise}", encoding="utf-8")
+    run_commands(CHANGES, room.root, room.env)
 
     release = room.read("release", lesson)
     assert release.cells[0].source.startswith("# Week 5")
