@@ -1,6 +1,6 @@
 """Grades a class with `mytorch-lite grade`, and with `nbgrader autograde` as it comes.
 
-Then it grades a large class, to see that time and memory stay in proportion. `--large 0` skips that.
+Then it grades a large class, to see that time and memory stay in proportion; `--large 0` does not.
 """
 
 import argparse

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from typing import Any
 
 from IPython import get_ipython
-from IPython.display import display
 
 from mytorch_lite.checks import html_report
 from mytorch_lite.checks.declaration import EXERCISES, Case, Exercise, Mistake, exercise_for
@@ -16,6 +15,7 @@ from mytorch_lite.checks.guard import is_model_answer, namespace_of
 from mytorch_lite.checks.report import Report, report_failure, report_unwritten
 from mytorch_lite.checks.text_report import as_text
 from mytorch_lite.checks.trial import cases_for, failures_of
+from mytorch_lite.common.display import show
 from mytorch_lite.common.step_limit import TooManySteps, step_limit
 
 PARTS = ("forward", "backward")
@@ -39,7 +39,7 @@ class CheckFailed(AssertionError):
             return str(self).replace("`", "").splitlines()
         if not self._shown:  # a kernel asks for the traceback twice
             self._shown = True
-            _show(str(self), html_report.as_html(self._report))
+            show(str(self), html_report.as_html(self._report))
         return [f"{self.exercise} {'is not written' if self.unwritten else 'does not pass'} yet."]
 
 
@@ -63,7 +63,7 @@ def check(answer: Any, part: str | None = None, *, seed: int | None = None) -> N
         raise CheckFailed(_explain(answer, failures, cases, seed))
     name = f"`{exercise.name}`" + (f" ({part})" if part else "")
     message = f"{name} is right on all {len(cases)} inputs."
-    _show(f"Passed. {message}".replace("`", ""), html_report.confirmation(message))
+    show(f"Passed. {message}".replace("`", ""), html_report.confirmation(message))
 
 
 @contextmanager
@@ -79,14 +79,7 @@ def trying() -> Iterator[None]:
 
 
 def _notify(message: str) -> None:
-    _show(message, html_report.notice(message))
-
-
-def _show(text: str, html: str) -> None:
-    if get_ipython():
-        display({"text/plain": text, "text/html": html}, raw=True)
-    else:
-        print(text)
+    show(message, html_report.notice(message))
 
 
 def _not_your_own(name: str) -> Report:

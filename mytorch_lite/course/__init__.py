@@ -6,6 +6,7 @@ set-up cell stays quick.
 
 from pathlib import Path
 
+from mytorch_lite.common.display import show
 from mytorch_lite.course.folder import learner_folder
 
 __all__ = ["restore_work", "save_work", "show_progress"]
@@ -17,7 +18,7 @@ def show_progress() -> None:
     from mytorch_lite.course.progress_view import as_html, as_text
 
     results = progress(learner_folder())
-    _show(as_text(results), as_html(results))
+    show(as_text(results), as_html(results))
 
 
 def save_work() -> None:
@@ -26,7 +27,7 @@ def save_work() -> None:
 
     archive = save(learner_folder(), Path())
     link = f'<a href="{archive.name}" download="{ARCHIVE_NAME}">Download {ARCHIVE_NAME}</a>'
-    _show(f"Saved your work in {archive}", f"<p><b>{link}</b></p>")
+    show(f"Saved your work in {archive}", f"<p><b>{link}</b></p>")
 
 
 def restore_work(file: str | Path) -> None:
@@ -35,13 +36,3 @@ def restore_work(file: str | Path) -> None:
 
     print("\n".join(restore(Path(file), learner_folder())))
     print("If one of these notebooks is open, choose File > Reload Notebook from Disk.")
-
-
-def _show(text: str, html: str) -> None:
-    from IPython import get_ipython
-    from IPython.display import display
-
-    if get_ipython():
-        display({"text/plain": text, "text/html": html}, raw=True)
-    else:
-        print(text)

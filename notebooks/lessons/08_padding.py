@@ -123,7 +123,10 @@ padding_explorer()
 # %%
 rows = Tensor([[10, 11, 12], [20, 0, 0]])
 with trying():
-    pack_padded_sequence(rows, [3, 1])
+    try:
+        pack_padded_sequence(rows, [3, 1])
+    except ValueError as refusal:
+        print(refusal)
 
 # %% [markdown]
 # ## And back

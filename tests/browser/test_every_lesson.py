@@ -34,7 +34,7 @@ def lab(browser, tmp_path_factory):
 def show_whole_notebook(lab):
     lab.page.set_viewport_size({**LAPTOP, "height": 16_000})
     last = lab.page.evaluate("jupyterapp.shell.currentWidget.model.cells.length") - 1
-    lab.cell(last).locator(".jp-RenderedMarkdown p").first.wait_for()
+    lab.cell(last).locator(".jp-RenderedMarkdown > *").first.wait_for()
     lab.cell(0)
     notebook = lab.notebook()
     notebook.get_by_text("Loading widget").first.wait_for(state="detached")

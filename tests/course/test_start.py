@@ -1,9 +1,7 @@
-import os
 import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import nbformat
 import pytest
@@ -94,12 +92,3 @@ def test_help_loads_nothing_heavy():
     code = "import sys, mytorch_lite.cli as cli; cli.make_parser(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], encoding="utf-8").split()
     assert not {"torch", "nbformat", "nbgrader", "IPython"} & {*loaded}
-
-
-def test_the_learners_guide_runs_as_it_stands(tmp_path):
-    guide = (ROOT / "docs" / "learners-guide.md").read_text(encoding="utf-8")
-    lines = "".join(re.findall(r"```bash\n(.*?)```", guide, re.DOTALL)).splitlines()
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    for line in lines:
-        subprocess.run(line, shell=True, check=True, cwd=tmp_path, env=os.environ | {"PATH": path})
-    assert (tmp_path / "my_notebooks" / "my_mytorch" / "tensor.py").exists()

@@ -7,7 +7,7 @@ import nbformat
 import pytest
 
 from mytorch_lite.common.syllabus import LESSONS
-from tests.grading.classroom import find, is_check
+from tests.grading.classroom import find, is_check, written_answers
 
 
 @pytest.fixture(scope="module")
@@ -81,6 +81,7 @@ def test_the_exchange_carries_a_lesson_there_and_back(new_room, tmp_path):
 
     notebook = room.solved(lesson)
     find(notebook, "stack").source = "def stack(tensors, dim=0):\n    return cat(tensors, dim)"
+    written_answers(notebook)[0].source = "One Split has one backward."
     nbformat.write(notebook, fetched)
     validation = room.run("nbgrader", "validate", fetched, cwd=tmp_path)
     assert "VALIDATION FAILED ON 1 CELL" in validation
