@@ -238,7 +238,8 @@ print(grid[np.array([0, 1]), columns])  # rows of shape (2,)
 # no gradient, so NumPy's own `reshape` is fine for them.
 #
 # </details>
-#
+
+# %% [markdown]
 # With a gradient of ones, `target.grad` counts how often each step was picked.
 
 # %%

@@ -103,7 +103,8 @@ np.split(y_grad, [1, 4])  # sizes 1, 3 and 2
 # alike. Stay away from `.data`: what is computed on it is outside the graph.
 #
 # </details>
-#
+
+# %% [markdown]
 # A tensor may be joined to itself. `Cat` then returns two gradients for it, and the engine adds
 # them. **Predict** `a.grad` before you run this.
 
@@ -143,7 +144,8 @@ with trying():
 # `forward` has three arguments.
 #
 # </details>
-#
+
+# %% [markdown]
 # Only the middle piece is used here. The zeros on both sides of its gradient are the other two.
 
 # %%
@@ -186,7 +188,8 @@ with trying():
 # the sizes, given or worked out, to your `Split`.
 #
 # </details>
-#
+
+# %% [markdown]
 # `chunk` picks the smallest size that needs no more than `chunks` pieces, and splits by it. For a
 # length $n$ that size is $\lceil n / \text{chunks} \rceil$.
 #

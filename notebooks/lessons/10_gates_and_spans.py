@@ -54,6 +54,8 @@ print("state   ", h.data.round(3), "\ngradient", start.grad.data.round(3))
 
 # %% exercise="gru_step"
 
+# %% check="gru_step" points=2
+
 # %% [markdown]
 # <details><summary>A nudge</summary>
 #
@@ -66,8 +68,6 @@ print("state   ", h.data.round(3), "\ngradient", start.grad.data.round(3))
 # formulas, with the Tensor methods `.sigmoid()` and `.tanh()`. Don't touch `.data`.
 #
 # </details>
-
-# %% check="gru_step" points=2
 
 # %% [markdown]
 # ## The step, fused
@@ -118,6 +118,10 @@ print(a.grad, b.grad)
 
 # %% exercise="GRUStep"
 
+# %% check="GRUStep" part="forward" points=1
+
+# %% check="GRUStep" part="backward" points=4
+
 # %% [markdown]
 # <details><summary>A nudge</summary>
 #
@@ -134,10 +138,6 @@ print(a.grad, b.grad)
 # the order of `forward`'s arguments.
 #
 # </details>
-
-# %% check="GRUStep" part="forward" points=1
-
-# %% check="GRUStep" part="backward" points=4
 
 # %% [markdown]
 # What did that buy? Count the ops in your `gru_step`, and predict the size of each graph after
@@ -178,6 +178,8 @@ reverse_explorer()
 
 # %% exercise="reverse_packed"
 
+# %% check="reverse_packed" points=3
+
 # %% [markdown]
 # <details><summary>A nudge</summary>
 #
@@ -193,8 +195,6 @@ reverse_explorer()
 # keep the layout with `packed._replace(data=...)`.
 #
 # </details>
-
-# %% check="reverse_packed" points=3
 
 # %% [markdown]
 # ### `output[-1]` is not `h_n`
@@ -256,6 +256,8 @@ picked * ~at_edge + sentinel * at_edge
 
 # %% exercise="endpoint_spans"
 
+# %% check="endpoint_spans" points=4
+
 # %% [markdown]
 # <details><summary>A nudge</summary>
 #
@@ -270,8 +272,6 @@ picked * ~at_edge + sentinel * at_edge
 # clipped to steps that exist. Give the masks a last axis, put the sentinels in, and concatenate.
 #
 # </details>
-
-# %% check="endpoint_spans" points=4
 
 # %% [markdown]
 # ## The same in torch

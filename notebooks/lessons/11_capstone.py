@@ -62,6 +62,8 @@ def collate(examples: list[tuple[str, int]]) -> tuple[PackedSequence, Tensor]:
     return letters, stresses
 
 
+# %% check="collate" points=2
+
 # %% [markdown]
 # <details><summary>A nudge</summary>
 #
@@ -74,8 +76,6 @@ def collate(examples: list[tuple[str, int]]) -> tuple[PackedSequence, Tensor]:
 # array, and wrap it in a Tensor. Sort nothing.
 #
 # </details>
-
-# %% check="collate" points=2
 
 # %% [markdown]
 # ## The model
@@ -139,6 +139,10 @@ class StressModel(nn.Module):
         return self.output(h_n[0])
 
 
+# %% check="StressModel" part="forward" points=3
+
+# %% check="StressModel" part="backward" points=1
+
 # %% [markdown]
 # <details><summary>A nudge</summary>
 #
@@ -153,10 +157,6 @@ class StressModel(nn.Module):
 # linear layer.
 #
 # </details>
-
-# %% check="StressModel" part="forward" points=3
-
-# %% check="StressModel" part="backward" points=1
 
 # %% [markdown]
 # ## A training step
@@ -188,6 +188,8 @@ def training_step(model, optimizer, letters, stresses, max_norm: float) -> float
     return loss.item()
 
 
+# %% check="training_step" points=3
+
 # %% [markdown]
 # <details><summary>A nudge</summary>
 #
@@ -202,12 +204,10 @@ def training_step(model, optimizer, letters, stresses, max_norm: float) -> float
 #
 # </details>
 
-# %% check="training_step" points=3
-
 # %% [markdown]
 # ## Training
 #
-# The exercises end here, and nothing below is graded. Now choose what to train
+# The exercises end here; below, only the closing question is graded. Now choose what to train
 # on. To use your own ops, engine and packing, save your notebooks and run
 #
 # ```
