@@ -19,6 +19,7 @@ class Classroom:
         self.root = root
         self.notebooks = root / "notebooks"
         home = root.parent / "home"
+        home.mkdir(exist_ok=True)
         self.env = os.environ | {
             "PATH": os.defpath,
             "IPYTHONDIR": str(home / "ipython"),

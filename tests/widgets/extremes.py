@@ -16,6 +16,11 @@ EXTREMES = {
         *_every(lengths=LENGTHS, step=[0, 9]),
         {"words": "WWWWWWWWWW <b>&amp; $x$ naïve 日本語"},
     ],
+    "index_explorer": _every(
+        index=["0", "-1 -1 -1 -1 -1 -1", "4 3 2 1 0 0"], rule=["adds", "assigns"]
+    ),
+    "mean_explorer": _every(lengths=["1", "6 6 6 6 6 6", "6 1 1 1 1 1"], parts=[1, 2, 6]),
+    "memory_explorer": _every(chunk_size=[1, 32]),
     "concat_explorer": _every(
         operation=["cat", "split"],
         sizes=["1", "8", "1 1 1 1", "1 5 1 1"],
