@@ -1,0 +1,37 @@
+"""Work that a learner saved with an earlier release still opens, and earns all that it did.
+
+Each zip in released/ is from `save`, with every lesson answered. Add new ones; never remake one.
+"""
+
+from pathlib import Path
+
+import pytest
+
+from mytorch_lite.common.resources import MASTERS
+from mytorch_lite.course.archive import restore
+from mytorch_lite.course.layout import master_path
+from mytorch_lite.course.progress import measure
+from mytorch_lite.course.workbook import read_notebook
+from mytorch_lite.grading.cells import grade_id
+
+
+@pytest.fixture(params=["0.1.0"])
+def folder(request, tmp_path):
+    restore(Path(__file__).parent / "released" / f"{request.param}.zip", tmp_path)
+    assert len(list(tmp_path.glob("*.ipynb"))) >= 12
+    return tmp_path
+
+
+def grade_ids(path):
+    return set(map(grade_id, read_notebook(path).cells))
+
+
+def test_every_grade_id_is_still_in_its_master(folder):
+    for path in folder.glob("*.ipynb"):
+        assert grade_ids(path) <= grade_ids(master_path(MASTERS, path.stem))
+
+
+def test_every_answer_still_passes(folder, runner):
+    results = measure(folder, runner)
+    assert sum(result.earned for result in results) >= 134
+    assert [note for result in results for note in result.notes] == []
