@@ -1,4 +1,7 @@
-"""Records each op as a Node of a graph, and sends gradients back through that graph."""
+"""Records each op as a Node of a graph, and sends gradients back through that graph.
+
+This code runs for every op, so its short loops count by hand: `enumerate` is slow to start.
+"""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -44,7 +47,12 @@ class Function:
     def apply(cls, *args: Any) -> Any:
         """Run `forward` and record the call in the graph."""
         ctx = ContextManager()
-        result = cls.forward(ctx, *args)
+        if len(args) == 1:  # spelled out, since a call with * costs nearly as much as a small op
+            result = cls.forward(ctx, args[0])
+        elif len(args) == 2:
+            result = cls.forward(ctx, args[0], args[1])
+        else:
+            result = cls.forward(ctx, *args)
         # The graph gets its own Tensors: forward may have saved its result, or returned an input.
         # Recording turns integers into floats, but they have no gradient and stay outside.
         if isinstance(result, Tensor):
@@ -116,15 +124,16 @@ class Node:
         else:
             returned = self.function.backward(self.ctx, *self._several.receive(grads))
 
-        if type(returned) is Tensor or not isinstance(returned, (tuple, list)):
-            returned = (returned,)
+        if type(returned) is not tuple:
+            returned = returned if isinstance(returned, (tuple, list)) else (returned,)
         if len(returned) != len(self.inputs):
             raise ValueError(
                 f"{self.function.__name__}.backward must return one entry for each argument of "
                 f"forward: expected {len(self.inputs)}, but got {len(returned)}"
             )
-        pairs = []
-        for position, tensor in enumerate(self.inputs):
+        pairs, position = [], -1
+        for tensor in self.inputs:
+            position += 1
             if tensor is None or (grad := returned[position]) is None:
                 continue
             data = tensor.data
@@ -179,10 +188,12 @@ def record(
         return
 
     node = Node(function, ctx, inputs, outputs)
-    for index, output in enumerate(outputs):
+    index = 0
+    for output in outputs:
         output.requires_grad = True
         output.grad_fn = node
         output.output_index = index
+        index += 1
 
 
 def topological_order(root: Node) -> list[Node]:

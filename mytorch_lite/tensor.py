@@ -171,17 +171,21 @@ class Tensor:
         return Tensor(other)
 
     def __add__(self, other: Any) -> Tensor:
+        if type(other) is Tensor:
+            return arithmetic.Add.apply(self, other)
         if type(other) is float or type(other) is int:
             return extras.AddNumber.apply(self, other)
-        return arithmetic.Add.apply(self, other if type(other) is Tensor else self._operand(other))
+        return arithmetic.Add.apply(self, self._operand(other))
 
     def __sub__(self, other: Any) -> Tensor:
         return arithmetic.Sub.apply(self, self._operand(other))
 
     def __mul__(self, other: Any) -> Tensor:
+        if type(other) is Tensor:
+            return arithmetic.Mul.apply(self, other)
         if type(other) is float or type(other) is int:
             return extras.MulNumber.apply(self, other)
-        return arithmetic.Mul.apply(self, other if type(other) is Tensor else self._operand(other))
+        return arithmetic.Mul.apply(self, self._operand(other))
 
     def __truediv__(self, other: Any) -> Tensor:
         return arithmetic.Div.apply(self, self._operand(other))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mytorch_lite.modes import generator
-from mytorch_lite.nn.gates import GRUStep, LSTMStep
+from mytorch_lite.nn.gates import GRUStep, LSTMStep, RNNStep
 from mytorch_lite.ops.arithmetic import Add, Div, MatMul, Mul, Sub, Sum, unbroadcast
 from mytorch_lite.ops.concat import Cat, Split
 from mytorch_lite.ops.elementwise import Exp, Log, Pow, ReLU, Sigmoid, Tanh
@@ -44,6 +44,7 @@ __all__ = [
     "MulNumber",
     "Permute",
     "Pow",
+    "RNNStep",
     "ReLU",
     "ReorderRows",
     "Reshape",

@@ -1,4 +1,4 @@
-"""One time step of a GRU and of an LSTM."""
+"""One time step of a GRU, from ops and fused into one node, and those of an LSTM and an RNN."""
 
 import numpy as np
 
@@ -37,11 +37,13 @@ class GRUStep(Function):
         """Take the arguments of `gru_step` and return its result, (B, H), computed on `.data`."""
         require_step(projected, hidden, weight_hh, gates=3)
         require_tensor("bias_hh", bias_hh, (len(weight_hh),))
-        H = hidden.shape[1]
-        from_x, from_h = projected.data, hidden.data @ weight_hh.data.T + bias_hh.data
-        gates = Tensor(from_x[:, : 2 * H] + from_h[:, : 2 * H]).sigmoid().data
-        r, z, h_n = gates[:, :H], gates[:, H:], from_h[:, 2 * H :]
-        n = np.tanh(from_x[:, 2 * H :] + r * h_n)
+        B, H = hidden.shape
+        # Both are (3, B, H). NumPy is faster on whole blocks than on some columns of a matrix.
+        from_x = projected.data.reshape(B, 3, H).swapaxes(0, 1)
+        from_h = hidden.data @ weight_hh.data.reshape(3, H, H).mT + bias_hh.data.reshape(3, 1, H)
+        gates = Tensor(from_x[:2] + from_h[:2]).sigmoid().data
+        r, z, h_n = gates[0], gates[1], from_h[2].copy()  # a view would keep all of from_h alive
+        n = np.tanh(from_x[2] + r * h_n)
         ctx.save_for_backward(hidden, weight_hh)
         ctx.gates = r, z, n, h_n
         return Tensor(n + z * (hidden.data - n))
@@ -52,12 +54,15 @@ class GRUStep(Function):
         hidden, weight_hh = ctx.saved_tensors
         r, z, n, h_n = ctx.gates
         # Each d_ is the gradient of what goes into that gate's tanh or sigmoid.
-        d_n = grad.data * (1 - z) * (1 - n**2)
-        d_z = grad.data * (hidden.data - n) * z * (1 - z)
-        d_r = d_n * h_n * r * (1 - r)
+        to_hidden = grad.data * z
+        to_n = grad.data - to_hidden
+        d_n = to_n * (1.0 - n**2)
+        d_z = to_n * z * (hidden.data - n)
+        d_h_n = d_n * r
+        d_r = d_h_n * h_n * (1.0 - r)
         d_from_x = np.concatenate([d_r, d_z, d_n], axis=1)
-        d_from_h = np.concatenate([d_r, d_z, d_n * r], axis=1)
-        d_hidden = grad.data * z + d_from_h @ weight_hh.data
+        d_from_h = np.concatenate([d_r, d_z, d_h_n], axis=1)
+        d_hidden = to_hidden + d_from_h @ weight_hh.data
         d_weight = d_from_h.T @ hidden.data
         return Tensor(d_from_x), Tensor(d_hidden), Tensor(d_weight), Tensor(d_from_h.sum(axis=0))
 
@@ -96,3 +101,21 @@ class LSTMStep(Function):
         d_total = np.concatenate([d_i, d_f, d_g, d_o], axis=1)
         d_state = np.concatenate([d_total @ weight_hh.data, d_c * f], axis=1)
         return Tensor(d_total), Tensor(d_state), Tensor(d_total.T @ h)
+
+
+class RNNStep(Function):
+    """`rnn_step` with tanh, as one node in place of four."""
+
+    @staticmethod
+    def forward(
+        ctx: ContextManager, projected: Tensor, hidden: Tensor, weight_hh: Tensor
+    ) -> Tensor:
+        ctx.save_for_backward(hidden, weight_hh)
+        ctx.out = np.tanh(projected.data + hidden.data @ weight_hh.data.T)
+        return Tensor(ctx.out)
+
+    @staticmethod
+    def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        hidden, weight_hh = ctx.saved_tensors
+        d_total = grad.data * (1.0 - ctx.out**2)
+        return Tensor(d_total), Tensor(d_total @ weight_hh.data), Tensor(d_total.T @ hidden.data)

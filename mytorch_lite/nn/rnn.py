@@ -19,6 +19,8 @@ from mytorch_lite.validation import (
 
 
 class RNNBase(Recurrence):
+    _loops = True
+
     def __init__(
         self,
         input_size: int,

@@ -81,7 +81,7 @@ class Tanh(Function):
     @staticmethod
     def backward(ctx: ContextManager, grad: Tensor) -> Tensor:
         """Given the gradient of the result, return the gradient of `a`: finite for every `a`."""
-        return Tensor(grad.data * (1.0 - ctx.out**2))
+        return Tensor(grad.data - grad.data * ctx.out * ctx.out)  # grad * (1 - out^2)
 
 
 class Pow(Function):
