@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mytorch_lite.nn.functional import linear
-from mytorch_lite.nn.gates import GRUStep, LSTMStep, RNNStep
+from mytorch_lite.nn.gates import GRUStep, LSTMStep
 from mytorch_lite.nn.module import Module, uniform_parameter
 from mytorch_lite.nn.recurrent import rnn_step
 from mytorch_lite.tensor import Tensor, cat, chunk
@@ -24,7 +24,6 @@ class Recurrence(Module):
 
     mode: str
     nonlinearity = "tanh"
-    _loops = False
 
     def __init__(self, input_size: int, hidden_size: int, bias: bool) -> None:
         require_integer("input_size", input_size, at_least=1)
@@ -51,8 +50,6 @@ class Recurrence(Module):
         projected = linear(rows, weight_ih, bias_ih + bias_hh)
         if self.mode == "LSTM":
             return projected, lambda x, state: LSTMStep.apply(x, state, weight_hh)
-        if self.nonlinearity == "tanh" and self._loops:  # over many steps, fusing pays
-            return projected, lambda x, h: RNNStep.apply(x, h, weight_hh)
         return projected, lambda x, h: rnn_step(x, h, weight_hh, self.nonlinearity)
 
     def _state_from(self, hx: Any, leading: tuple[int, ...], dtype: np.dtype) -> Tensor:
