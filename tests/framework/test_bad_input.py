@@ -47,7 +47,7 @@ VALUE_ERRORS = [
     (lambda: cat([X, ones(2, 4)]), r"tensors\[1\].*\(2, 3\).*\(2, 4\)"),
     (lambda: cat([X, ones(2)], 1), r"tensors\[1\].*\(2, 3\).*\(2,\)"),
     (lambda: stack([X, ones(3, 3)]), r"tensors\[1\].*\(2, 3\).*\(3, 3\)"),
-    (lambda: split(X, [1, 1], 1), r"sizes must .* add up to 3.*\[1, 1\]"),
+    (lambda: split(X, [1, 1], 1), r"sizes must be one or more numbers that add up to 3.*\[1, 1\]"),
     (lambda: split(X, [3, -1]), "sizes must be at least 0, but got -1"),
     (lambda: split(X, 0), "at least 1, but got 0"),
     (lambda: chunk(X, 0), "chunks must be at least 1, but got 0"),

@@ -17,6 +17,7 @@ def test_start_progress_export_save_and_restore(tmp_path):
     work = Notebook(OPS).answer("Exp", exp()).save(old / "my_notebooks")
 
     assert "There is more to do." in run_commands(FIRST_SERVER, old)
+    assert (old / "my_notebooks" / "my_mytorch" / "tensor.py").exists()
     [answers] = old.glob("my_notebooks/my_mytorch/answers/*01*.py")
     assert "ctx.out.copy()" in answers.read_text(encoding="utf-8")
 
