@@ -17,6 +17,7 @@ from mytorch_lite.checks.text_report import as_text
 from mytorch_lite.checks.trial import cases_for, failures_of
 from mytorch_lite.common.display import show
 from mytorch_lite.common.step_limit import TooManySteps, step_limit
+from mytorch_lite.common.syllabus import MODEL_ANSWERS
 
 PARTS = ("forward", "backward")
 
@@ -56,7 +57,7 @@ def check(answer: Any, part: str | None = None, *, seed: int | None = None) -> N
     cases = cases_for(exercise, part, seed)
     if not cases:
         raise ValueError(f"{exercise.name} has no case that could check {part or 'it'}")
-    if get_ipython() and is_model_answer(answer):
+    if get_ipython() and _is_ours(answer):
         raise CheckFailed(_not_your_own(exercise.name))
     failures = failures_of(exercise, answer, cases, part, seed)
     if failures:
@@ -80,6 +81,11 @@ def trying() -> Iterator[None]:
 
 def _notify(message: str) -> None:
     show(message, html_report.notice(message))
+
+
+def _is_ours(answer: Any) -> bool:
+    """In an export, the learner's answer stands in the model answer's place, and is not ours."""
+    return is_model_answer(answer) and answer.__module__ == MODEL_ANSWERS[answer.__name__].module
 
 
 def _not_your_own(name: str) -> Report:
