@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mytorch_lite.common.palette import MUTED, RULE, WASH, colour, line_colour
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.page import WIDTH, picture
 from mytorch_lite.widgets.toolkit.svg import Point
-from mytorch_lite.widgets.toolkit.theme import MUTED, RULE, WASH, colour, line_colour
 
 _PLOT_WIDTH, _PLOT_HEIGHT = 350, 160
 _HIGHEST_LOSS = 1.5  # guessing evenly among four classes costs ln 4 = 1.39

@@ -7,12 +7,12 @@ import numpy as np
 
 from mytorch_lite.capstone.training import Run
 from mytorch_lite.capstone.words import STRESSES, encode, load_words, shares
+from mytorch_lite.common.palette import MUTED, WASH, blend, colour
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.attempt import attempt
 from mytorch_lite.widgets.toolkit.controls import BadInput, shortened, text_box
 from mytorch_lite.widgets.toolkit.explorer import Explorer
 from mytorch_lite.widgets.toolkit.page import WIDTH, linked, note, picture
-from mytorch_lite.widgets.toolkit.theme import MUTED, WASH, blend, colour
 
 LONGEST = 50
 _LEFT, _TOP = 100, 108  # of the grid

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from mytorch_lite.common.palette import BAD, MUTED, blend, colour
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.attempt import Attempt, attempt
 from mytorch_lite.widgets.toolkit.controls import BadInput, entries, text_box, whole_numbers
 from mytorch_lite.widgets.toolkit.explorer import Explorer
 from mytorch_lite.widgets.toolkit.page import WIDTH, linked, note, picture
-from mytorch_lite.widgets.toolkit.theme import BAD, MUTED, blend, colour
 
 Shape = tuple[int, ...]
 

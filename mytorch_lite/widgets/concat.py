@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 
+from mytorch_lite.common.palette import MUTED, blend, colour, line_colour
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.controls import BadInput, choice, slider, text_box, whole_numbers
 from mytorch_lite.widgets.toolkit.explorer import Explorer
 from mytorch_lite.widgets.toolkit.page import WIDTH, linked, note, picture
-from mytorch_lite.widgets.toolkit.theme import MUTED, blend, colour, label, line_colour
+from mytorch_lite.widgets.toolkit.svg import label
 
 MOST_PIECES, MOST_IN_ALL = 4, 8
 GAP = 36  # between two pieces

@@ -10,12 +10,12 @@ import torch
 
 from mytorch_lite import Tensor
 from mytorch_lite.autograd_engine import ContextManager
+from mytorch_lite.common.palette import BAD, INK, MUTED, PAPER, blend, colour, line_colour
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.attempt import Attempt, attempt
 from mytorch_lite.widgets.toolkit.controls import choice, slider
 from mytorch_lite.widgets.toolkit.explorer import Explorer
 from mytorch_lite.widgets.toolkit.page import WIDTH, note, picture
-from mytorch_lite.widgets.toolkit.theme import BAD, INK, MUTED, PAPER, blend, colour, line_colour
 
 STEPS = 80  # along the axis of the input
 PLOT_WIDTH, PLOT_HEIGHT = 360, 200

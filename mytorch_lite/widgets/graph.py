@@ -4,11 +4,11 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from mytorch_lite.common.palette import ACCENT, BAD, INK, MUTED, RULE, SPOTLIGHT, WASH
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.controls import choice, slider
 from mytorch_lite.widgets.toolkit.explorer import Explorer
 from mytorch_lite.widgets.toolkit.page import WIDTH, note, picture
-from mytorch_lite.widgets.toolkit.theme import ACCENT, BAD, INK, MUTED, RULE, SPOTLIGHT, WASH
 
 BOX_WIDTH, BOX_HEIGHT, BOX_TOP = 104, 52, 84
 LEFT = 96  # the room for the names of the rows

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from mytorch_lite.common.palette import MUTED, WASH, blend, colour, line_colour
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.controls import choice, text_box, whole_numbers
 from mytorch_lite.widgets.toolkit.explorer import Explorer
 from mytorch_lite.widgets.toolkit.page import WIDTH, linked, note, picture
-from mytorch_lite.widgets.toolkit.theme import MUTED, WASH, blend, colour, label, line_colour
+from mytorch_lite.widgets.toolkit.svg import label
 
 SIZE = 5  # of x
 ARRIVING = (2, 5, 3, 7, 4, 6)  # y's gradient; all positive, so that a lost term always shows

@@ -7,11 +7,12 @@ from statistics import fmean
 
 import numpy as np
 
+from mytorch_lite.common.palette import MUTED, colour
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.controls import BadInput, slider, text_box, whole_numbers
 from mytorch_lite.widgets.toolkit.explorer import Explorer
 from mytorch_lite.widgets.toolkit.page import WIDTH, linked, note, picture
-from mytorch_lite.widgets.toolkit.theme import MUTED, colour, label
+from mytorch_lite.widgets.toolkit.svg import label
 
 LOSSES = (6, 4, 2, 1, 1, 1)  # of a sentence's tokens: its first are the hardest to guess
 MOST_ROWS = 6

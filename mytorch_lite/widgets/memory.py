@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from mytorch_lite import Tensor
+from mytorch_lite.common.palette import MUTED, SPOTLIGHT, colour
 from mytorch_lite.nn.functional import cross_entropy
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.attempt import Attempt, attempt
 from mytorch_lite.widgets.toolkit.controls import choice
 from mytorch_lite.widgets.toolkit.explorer import Explorer
 from mytorch_lite.widgets.toolkit.page import WIDTH, note, picture
-from mytorch_lite.widgets.toolkit.theme import MUTED, SPOTLIGHT, colour
 
 STEPS, BATCH, HIDDEN, VOCABULARY = 32, 8, 16, 2000
 CHUNK_SIZES = (1, 2, 4, 8, 16, 32)

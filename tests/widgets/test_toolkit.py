@@ -6,12 +6,12 @@ import pytest
 from nbconvert import HTMLExporter
 from nbformat.v4 import new_code_cell, new_notebook, new_output
 
+from mytorch_lite.common.palette import ON_PALETTE, PALETTE
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.attempt import attempt
 from mytorch_lite.widgets.toolkit.controls import BadInput, slider, text_box, whole_numbers
 from mytorch_lite.widgets.toolkit.explorer import Explorer
 from mytorch_lite.widgets.toolkit.page import linked, note, picture
-from mytorch_lite.widgets.toolkit.theme import ON_PALETTE, PALETTE
 from tests.widgets.reading import description, message, parsed, texts
 
 MARKUP = "<script>\"&'</svg>"

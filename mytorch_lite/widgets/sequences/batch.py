@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Self
 
+from mytorch_lite.common.palette import PALETTE
 from mytorch_lite.widgets.toolkit.controls import BadInput, shortened, whole_numbers
-from mytorch_lite.widgets.toolkit.theme import PALETTE, label
+from mytorch_lite.widgets.toolkit.svg import label
 
 EXAMPLE = "2, 4, 1, 4, 3"  # has a tie, and its sort is not its own inverse
 

@@ -9,13 +9,13 @@ import numpy as np
 import torch
 
 from mytorch_lite import Tensor
+from mytorch_lite.common.palette import BAD, GOOD, MUTED, WASH
 from mytorch_lite.nn.util import PackedSequence
 from mytorch_lite.widgets.sequences.batch import MOST_ELEMENTS, MOST_STEPS, Batch, Element
 from mytorch_lite.widgets.sequences.shapes import cell_width, element_cell
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.attempt import attempt
 from mytorch_lite.widgets.toolkit.page import note
-from mytorch_lite.widgets.toolkit.theme import BAD, GOOD, MUTED, WASH
 
 FEATURES = 2
 INDEX_FIELDS = ("batch_sizes", "sorted_indices", "unsorted_indices")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from mytorch_lite.common.palette import ACCENT, INK, MUTED, RULE, SPOTLIGHT, WASH, blend
 from mytorch_lite.widgets.sequences.batch import Batch
 from mytorch_lite.widgets.sequences.shapes import (
     WIDEST_PITCH,
@@ -15,7 +16,6 @@ from mytorch_lite.widgets.sequences.shapes import (
 )
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.page import WIDTH, linked
-from mytorch_lite.widgets.toolkit.theme import ACCENT, INK, MUTED, RULE, SPOTLIGHT, WASH, blend
 
 MARGIN = 24
 NARROWEST_PITCH = 22

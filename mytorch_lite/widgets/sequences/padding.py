@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from mytorch_lite.common.palette import MUTED, WASH
 from mytorch_lite.widgets.sequences.batch import EXAMPLE, Batch, Element
 from mytorch_lite.widgets.sequences.shapes import (
     Strip,
@@ -15,7 +16,6 @@ from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.controls import checkbox, slider, text_box
 from mytorch_lite.widgets.toolkit.explorer import Explorer
 from mytorch_lite.widgets.toolkit.page import WIDTH, linked, note, picture
-from mytorch_lite.widgets.toolkit.theme import MUTED, WASH
 
 PITCH = 32
 TOP = 80  # of the padded cells

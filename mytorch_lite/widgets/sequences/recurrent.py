@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from mytorch_lite.common.palette import ACCENT, MUTED, SPOTLIGHT, colour, line_colour
 from mytorch_lite.widgets.sequences.batch import EXAMPLE, Batch, Element
 from mytorch_lite.widgets.sequences.shapes import (
     ROW,
@@ -19,7 +20,7 @@ from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.controls import slider, text_box
 from mytorch_lite.widgets.toolkit.explorer import Explorer
 from mytorch_lite.widgets.toolkit.page import WIDTH, linked, note, picture
-from mytorch_lite.widgets.toolkit.theme import ACCENT, MUTED, SPOTLIGHT, colour, label, line_colour
+from mytorch_lite.widgets.toolkit.svg import label
 
 STATE = 76  # the width of a state
 INPUT_END, RUNNING, LANDED, RETURNED = 250, 310, 468, 770  # where the columns end or begin

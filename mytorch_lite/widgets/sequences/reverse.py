@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from mytorch_lite.common.palette import MUTED, line_colour
 from mytorch_lite.widgets.sequences.batch import EXAMPLE, Batch, Element
 from mytorch_lite.widgets.sequences.shapes import (
     WIDEST_PITCH,
@@ -16,7 +17,6 @@ from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.controls import choice, text_box
 from mytorch_lite.widgets.toolkit.explorer import Explorer
 from mytorch_lite.widgets.toolkit.page import WIDTH, linked, note, picture
-from mytorch_lite.widgets.toolkit.theme import MUTED, line_colour
 
 EACH_SEQUENCE, ALL_ROWS, THE_BLOCKS = "each sequence", "all rows of data", "the time steps' blocks"
 DROP = 124  # from the data to the reversed data

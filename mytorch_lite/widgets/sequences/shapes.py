@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from mytorch_lite.common.palette import ACCENT, MUTED, blend, colour, line_colour
 from mytorch_lite.widgets.sequences.batch import Batch, Element
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.page import linked
-from mytorch_lite.widgets.toolkit.theme import ACCENT, MUTED, blend, colour, line_colour
 
 ROW = svg.PITCH
 WIDEST_PITCH = 38

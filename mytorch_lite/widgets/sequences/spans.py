@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from mytorch_lite.common.palette import MUTED, SPOTLIGHT, WASH, colour, line_colour
 from mytorch_lite.widgets.sequences.shapes import index_text
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.controls import BadInput, range_slider, shortened, text_box
 from mytorch_lite.widgets.toolkit.explorer import Explorer
 from mytorch_lite.widgets.toolkit.page import WIDTH, linked, note, picture
-from mytorch_lite.widgets.toolkit.theme import MUTED, SPOTLIGHT, WASH, colour, line_colour
 
 STEPS = 7  # T: the sentence is padded to this length
 PITCH, STATE = 94, 76

@@ -3,22 +3,20 @@
 import re
 from html import escape
 
+from mytorch_lite.common.palette import BAD, CODE_FONT, GOOD, INK, PAPER, RULE, TEXT_FONT, blend
 from mytorch_lite.widgets.toolkit.svg import Shapes, join
-from mytorch_lite.widgets.toolkit.theme import BAD, GOOD, INK, PAPER, RULE, blend
 
 WIDTH = 860  # what a notebook offers on a laptop; a wider picture is scaled down to fit
 
-_TEXT_FONT = "var(--jp-ui-font-family,system-ui,sans-serif)"
-_CODE_FONT = "var(--jp-code-font-family,ui-monospace,Menlo,Consolas,monospace)"
 _POINTED_AT = ":is(:hover,:focus-visible)"
 _NOT_MATHS = "tex2jax_ignore mathjax_ignore"  # so that a typed "$x$" stays as typed
 _TONES = {"plain": RULE, "good": GOOD, "bad": BAD}
 
 _STYLE = (
-    f".mt-picture{{display:block;max-width:100%;height:auto;font-family:{_TEXT_FONT};"
+    f".mt-picture{{display:block;max-width:100%;height:auto;font-family:{TEXT_FONT};"
     f"background:{PAPER};cursor:default}}"
     ".mt-picture text{dominant-baseline:central;white-space:pre}"
-    f".mt-picture .mt-code{{font-family:{_CODE_FONT}}}"
+    f".mt-picture .mt-code{{font-family:{CODE_FONT}}}"
     ".mt-picture [data-lit]{transition:opacity .12s .04s;outline:none}"
     ".mt-picture [data-key] rect{pointer-events:all}"
     ".mt-picture .mt-cell rect{stroke:var(--mt-ring,none);stroke-width:var(--mt-ring-width,1)}"
@@ -58,12 +56,12 @@ def note(message: str, tone: str = "plain") -> str:
     Names in `backticks` are set as code.
     """
     edge = _TONES[tone]
-    code = rf'<span style="display:inline-block;font-family:{_CODE_FONT}">\1</span>'
+    code = rf'<span style="display:inline-block;font-family:{CODE_FONT}">\1</span>'
     words = re.sub(r"`([^`]+)`", code, escape(message))
     style = (
         f"box-sizing:border-box;max-width:{WIDTH}px;margin:6px 0;padding:6px 12px;"
         f"border-left:3px solid {edge};background:{blend(edge, 10)};color:{INK};"
-        f"font:13px/1.5 {_TEXT_FONT};overflow-wrap:anywhere"
+        f"font:13px/1.5 {TEXT_FONT};overflow-wrap:anywhere"
     )
     return f'<div class="mt-note {_NOT_MATHS}" role="status" style="{style}">{words}</div>'
 

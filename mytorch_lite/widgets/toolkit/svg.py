@@ -6,8 +6,9 @@ Further keywords of a shape are CSS properties: `stroke_dasharray="4 3"`, `opaci
 import math
 from collections.abc import Iterable
 from html import escape
+from string import ascii_lowercase
 
-from mytorch_lite.widgets.toolkit.theme import BAD, INK, MUTED, ON_PALETTE, PALETTE, RULE
+from mytorch_lite.common.palette import BAD, BADGE, INK, MUTED, ON_BADGE, ON_PALETTE, PALETTE, RULE
 
 Point = tuple[float, float]
 Shapes = str | Iterable[str]
@@ -15,6 +16,11 @@ Shapes = str | Iterable[str]
 CELL = 30  # the side of a cell
 PITCH = 34  # from one cell to the next
 CODE_WIDTH = 0.61  # of one monospaced character, in font sizes
+
+
+def label(index: int) -> str:
+    """The name of sequence or piece number `index`: a, b, c, ..."""
+    return ascii_lowercase[index]
 
 
 def join(shapes: Shapes) -> str:
@@ -133,8 +139,8 @@ def arrow(
 def _wrong_mark(x: float, y: float, width: float, height: float) -> str:
     right, top = x + width - 2, y + 1
     ring = rect(x - 1, y - 1, width + 2, height + 2, radius=6, stroke=BAD, stroke_width=2)
-    cross = path(f"M{right - 2.5:g} {top - 2.5:g}l5 5m0 -5l-5 5", "#fff")
-    return f'<g class="mt-wrong">{ring}{circle(right, top, 6, "#c9281c")}{cross}</g>'
+    cross = path(f"M{right - 2.5:g} {top - 2.5:g}l5 5m0 -5l-5 5", ON_BADGE)
+    return f'<g class="mt-wrong">{ring}{circle(right, top, 6, BADGE)}{cross}</g>'
 
 
 def _css(style: dict[str, object]) -> str:
