@@ -8,9 +8,7 @@ from html import escape
 
 from mytorch_lite.checks.arrays import MARK, PLAIN, UNMARK
 from mytorch_lite.checks.report import Comparison, Panel, Report
-
-# Mid-tones, which stay legible on white and on black.
-_GREEN, _RED, _BLUE, _GREY = "0,158,115", "213,94,0", "60,150,220", "128,128,128"
+from mytorch_lite.common.palette import BLUE, GREEN, GREY, RED, tint
 
 # A failed check must end in an error, for nbgrader. Its red strip adds nothing to the report.
 _HIDE_ERROR = (
@@ -21,15 +19,15 @@ _HIDE_ERROR = (
 
 
 def confirmation(message: str) -> str:
-    return _card(_GREEN, f"<b>Passed.</b> {_prose(message)}")
+    return _card(GREEN, f"<b>Passed.</b> {_prose(message)}")
 
 
 def notice(message: str) -> str:
-    return _card(_GREY, _prose(message))
+    return _card(GREY, _prose(message))
 
 
 def as_html(report: Report) -> str:
-    card = notice(report.headline) if report.unwritten else _card(_RED, _sections(report))
+    card = notice(report.headline) if report.unwritten else _card(RED, _sections(report))
     return f'<div class="mytorch-failed">{card}</div>{_HIDE_ERROR}'
 
 
@@ -47,14 +45,14 @@ def _sections(report: Report) -> str:
         sections.append(_section("On this input your code printed:", _code(report.printed)))
     if report.mistake:
         name = f"<b>Likely mistake: {escape(report.mistake.name)}</b>"
-        style = f"margin-top:10px;padding:6px 10px;background-color:rgba({_BLUE},0.16)"
+        style = f"margin-top:10px;padding:6px 10px;background-color:{tint(BLUE, 16)}"
         sections.append(f'<div style="{style}">{name}<br>{_prose(report.mistake.advice)}</div>')
     return "".join(sections)
 
 
 def _card(colour: str, content: str) -> str:
     style = (
-        f"border-left:4px solid rgb({colour});background-color:rgba({colour},0.07);"
+        f"border-left:4px solid {colour};background-color:{tint(colour, 7)};"
         "padding:8px 14px;max-width:860px;line-height:1.5"
     )
     return (
@@ -76,8 +74,8 @@ def _row(items: list[str]) -> str:
     return "<div>" + "".join(f'<div style="{style}">{item}</div>' for item in items) + "</div>"
 
 
-def _code(text: str, colour: str = _RED) -> str:
-    mark = f'<span style="background-color:rgba({colour},0.35);font-weight:bold">'
+def _code(text: str, colour: str = RED) -> str:
+    mark = f'<span style="background-color:{tint(colour, 35)};font-weight:bold">'
     marked = (
         escape(text.replace(PLAIN, ""), quote=False).replace(MARK, mark).replace(UNMARK, "</span>")
     )
@@ -85,7 +83,7 @@ def _code(text: str, colour: str = _RED) -> str:
     return f'<pre style="{style}">{marked}</pre>'
 
 
-def _panel(panel: Panel, colour: str = _RED) -> str:
+def _panel(panel: Panel, colour: str = RED) -> str:
     title = (
         f'<b>{escape(panel.title)}</b> <span style="opacity:0.75">{escape(panel.caption)}</span>'
     )
@@ -93,5 +91,5 @@ def _panel(panel: Panel, colour: str = _RED) -> str:
 
 
 def _comparison(comparison: Comparison) -> str:
-    panels = _row([_panel(comparison.yours), _panel(comparison.expected, _GREEN)])
+    panels = _row([_panel(comparison.yours), _panel(comparison.expected, GREEN)])
     return _section(f"{comparison.label}:", panels)
