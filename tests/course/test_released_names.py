@@ -1,0 +1,97 @@
+"""What an earlier release offered can still be imported, and called as it was then.
+
+released/0.1.0_names.txt was read from commit 38c9725 with `inspect`. It has every public name of
+the framework, and of the modules that the manual, a lesson or a course's configuration names.
+A default of `...` stands for one that may change. Add new lists; never shorten one.
+"""
+
+import argparse
+import importlib
+import inspect
+import re
+from functools import reduce
+from inspect import Parameter
+from pathlib import Path
+
+import pytest
+
+from mytorch_lite.cli import main
+
+RELEASED = Path(__file__).parent / "released"
+
+
+def lines_of(pattern):
+    return [line for path in RELEASED.glob(pattern) for line in path.read_text().splitlines()]
+
+
+def signature_from(text):
+    return inspect.signature(eval(f"lambda {text[1:-1]}: None"))
+
+
+def broken_calls(old, new):
+    """Why some call that fits the signature `old` would fail with `new`, or mean another thing."""
+    now = list(new.parameters.values())
+    for place, was in enumerate(old.parameters.values()):
+        if was.kind in (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD):
+            if was.kind not in [parameter.kind for parameter in now]:
+                yield f"{was} is gone"
+            continue
+        at_place = now[place] if place < len(now) else None
+        kept = at_place if was.kind == Parameter.POSITIONAL_ONLY else new.parameters.get(was.name)
+        if kept is None or kept.kind not in (was.kind, Parameter.POSITIONAL_OR_KEYWORD):
+            yield f"{was.name} cannot be passed as before"
+        elif was.kind != Parameter.KEYWORD_ONLY and kept is not at_place:
+            yield f"{was.name} has moved"
+        elif was.default not in (Parameter.empty, ...) and kept.default != was.default:
+            yield f"{was.name} has another default"
+    required = [p for p in old.parameters.values() if p.default is Parameter.empty]
+    by_place = [p for p in required if p.kind <= Parameter.POSITIONAL_OR_KEYWORD]
+    try:
+        new.bind(*by_place, **{p.name: p for p in required if p.kind == Parameter.KEYWORD_ONLY})
+    except TypeError as error:
+        yield str(error)
+
+
+def faults_of(line):
+    module, path, signature = re.fullmatch(r"([\w.]+):([\w.]+)(.*)", line).groups()
+    try:
+        found = reduce(getattr, path.split("."), importlib.import_module(module))
+    except (ImportError, AttributeError) as error:
+        return [str(error)]
+    if not signature:
+        return []
+    return list(broken_calls(signature_from(signature), inspect.signature(found)))
+
+
+def test_every_released_name_takes_the_calls_that_it_took():
+    lines = lines_of("*_names.txt")
+    assert len(lines) > 400
+    assert {line: faults for line in lines if (faults := faults_of(line))} == {}
+
+
+@pytest.mark.parametrize(
+    ("new", "breaks"),
+    [
+        ("(a, b=1, c=2, *, d=3)", False),
+        ("(a, c=1)", True),
+        ("(a, c=2, b=1)", True),
+        ("(a, *, b=1)", True),
+        ("(a, b=2)", True),
+        ("(a, b=1, *, c)", True),
+    ],
+)
+def test_only_new_optional_arguments_pass_for_no_break(new, breaks):
+    assert any(broken_calls(signature_from("(a, b=1)"), signature_from(new))) == breaks
+
+
+@pytest.mark.parametrize("line", lines_of("*_commands.txt"))
+def test_every_released_command_line_is_understood(line, monkeypatch):
+    parse = argparse.ArgumentParser.parse_args
+
+    def parse_and_stop(parser, *arguments):
+        parse(parser, *arguments)
+        raise SystemExit("understood")
+
+    monkeypatch.setattr(argparse.ArgumentParser, "parse_args", parse_and_stop)
+    with pytest.raises(SystemExit, match="understood"):
+        main(line.split())
