@@ -1,5 +1,7 @@
 """Every check passes right answers and names wrong ones. `make prove` does this at full length."""
 
+from importlib import import_module
+
 import pytest
 
 from mytorch_lite.checks.declaration import EXERCISES
@@ -19,6 +21,13 @@ def name_of(value):
 def test_every_exercise_is_taught_and_checked():
     assert set(LESSON_OF) == set(EXERCISES)
     assert all(LESSON_OF[name] == answer.lesson for name, answer in MODEL_ANSWERS.items())
+
+
+@pytest.mark.parametrize("name", LESSON_OF)
+def test_a_check_stands_in_the_file_named_after_it(name):
+    file = name.lower() + ("_op" if EXERCISES[name].by_hand else "")
+    module = import_module(f"mytorch_lite.checks.exercises.lesson_{LESSON_OF[name][:2]}.{file}")
+    assert module.EXERCISE.name == name
 
 
 @pytest.mark.parametrize("name", LESSON_OF)

@@ -1,0 +1,21 @@
+"""The check of `Add`."""
+
+from mytorch_lite.checks.declaration import Exercise, Mistake
+from mytorch_lite.checks.exercises.shared.operators import (
+    IN_ANY_OPERATOR,
+    gradient_is,
+    operator_cases,
+)
+
+MISTAKES = (
+    Mistake(
+        "shares the gradient out",
+        "Raise either input by 1, and the sum rises by 1. So each gets the whole of `grad`.",
+        when=gradient_is("a", lambda a, b: 0.5),
+    ),
+)
+
+
+EXERCISE = Exercise(
+    "Add", lambda a, b: a + b, operator_cases, (*MISTAKES, *IN_ANY_OPERATOR), by_hand=True
+)

@@ -1,0 +1,206 @@
+"""The check of `record`."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+
+from mytorch_lite import Tensor
+from mytorch_lite.autograd_engine import ContextManager, Function, Node
+from mytorch_lite.checks.declaration import Case, Exercise, Mistake, Violation
+from mytorch_lite.checks.values import Findings
+
+MISALIGNED = Mistake(
+    "gradients and arguments misaligned",
+    "`backward` returns one entry for each argument, and the Node pairs them with `inputs` by "
+    "position. Leave one out, and the gradients after it go to the wrong tensors. Keep its place "
+    "with None.",
+)
+NEEDLESS_NODE = Mistake(
+    "records a node when nothing requires grad",
+    "No gradient will ever be wanted here, and a Node would only keep arrays alive. Look at the "
+    "arguments before you change anything.",
+)
+NEEDS_ALL = Mistake(
+    "needs every argument to require grad",
+    "One Tensor that requires grad is enough, wherever it stands: `2 * x` has a gradient for `x`.",
+)
+KEEPS_A_CONSTANT = Mistake(
+    "keeps an input that needs no gradient",
+    "Whatever stands in `inputs` is sent a gradient. A constant Tensor gets None there, as a "
+    "number does.",
+)
+DROPS_A_RESULT = Mistake(
+    "links only to leaves",
+    "The result of an earlier op needs its gradient too: that is how one reaches the leaves. Ask "
+    "only whether a Tensor requires grad.",
+)
+COPIES_AN_INPUT = Mistake(
+    "a copy in place of the input",
+    "The gradient must find its way to the very Tensor that was passed in, and to its `grad_fn`.",
+)
+FIRST_OUTPUT_ONLY = Mistake(
+    "an output without its node",
+    "Backward can start from any output, so each one needs the Node as its `grad_fn`.",
+)
+NODE_FOR_EACH = Mistake(
+    "a node for each output",
+    "One call has one `backward`, which takes the gradients of all its outputs. Make the Node "
+    "before the loop, and let the outputs share it.",
+)
+MARKS_ARGUMENTS = Mistake(
+    "changes its arguments",
+    "`grad_fn` says which call made a tensor, and this call made only `outputs`.",
+)
+
+
+class Op(Function):
+    """Stands for any op: `record` calls neither of its halves."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """Each argument is a plain value, or the name of one of the tensors in NAMED."""
+
+    args: tuple[Any, ...]
+    outputs: int = 1
+
+
+NAMED = {
+    "x": "a leaf that requires grad",
+    "h": "the result of an earlier op, which requires grad",
+    "c": "a Tensor that does not require grad",
+}
+CALLS = [
+    *map(Call, [("x",), ("c",), ("h",), ("c", "c"), ("x", "h"), ("x", "x"), (3.0, "x")]),
+    *map(Call, [("c", "x"), ("x", "c"), ("x", None, False), ("c", 3.0), (0, "c", "h", (1, 2))]),
+    Call(("x",), outputs=2),
+    Call(("c",), outputs=2),
+    Call(("h", [1, 1, 2], 0), outputs=3),
+    Call(("x", np.array([0, 1]))),
+]
+
+
+def cases(rng: np.random.Generator) -> Iterator[Case]:
+    for call in CALLS:
+        args = _written([arg if isinstance(arg, str) else repr(arg) for arg in call.args])
+        outputs = _written([f"outputs[{i}]" for i in range(call.outputs)])
+        names = [arg for arg in call.args if isinstance(arg, str)]
+        legend = [f"{name}: {what}" for name, what in NAMED.items() if name in names]
+        yield Case(call, shown_as="\n".join([f"record(Op, ctx, {args}, {outputs})", *legend]))
+
+
+def _written(items: list[str]) -> str:
+    return f"({', '.join(items)}{',' if len(items) == 1 else ''})"
+
+
+def _arguments(call: Call, tensors: dict[str, Any]) -> tuple[Any, ...]:
+    return tuple(tensors[arg] if isinstance(arg, str) else arg for arg in call.args)
+
+
+def _findings(outputs: Any, index: str) -> Findings:
+    found = Findings()
+    for i, output in enumerate(outputs):
+        found[f"outputs[{i}].requires_grad"] = output.requires_grad
+        found[f"outputs[{i}].output_index"] = getattr(output, index)
+    return found
+
+
+def torch_record(call: Call) -> Findings:
+    class TorchOp(torch.autograd.Function):
+        @staticmethod
+        def forward(ctx: Any, *args: Any) -> tuple[torch.Tensor, ...]:
+            return tuple(torch.zeros(2) for _ in range(call.outputs))
+
+    x = torch.ones(2, requires_grad=True)
+    outputs = TorchOp.apply(*_arguments(call, {"x": x, "h": x + x, "c": torch.ones(2)}))
+    return _findings(outputs, "output_nr")
+
+
+def drive(record: Callable[..., None], call: Call) -> Findings:
+    x, h, c = Tensor.ones(2, requires_grad=True), Tensor.ones(2, requires_grad=True), Tensor.ones(2)
+    h.grad_fn = earlier = Node(Op, ContextManager(), [x], [h])
+    args = _arguments(call, {"x": x, "h": h, "c": c})
+    ctx, outputs = ContextManager(), tuple(Tensor.zeros(2) for _ in range(call.outputs))
+    record(Op, ctx, args, outputs)
+
+    if x.grad_fn or c.grad_fn or c.requires_grad or h.grad_fn is not earlier:
+        raise Violation("it changed one of `args`", MARKS_ARGUMENTS)
+    inputs = [arg if arg is x or arg is h else None for arg in args]
+    if any(tensor is not None for tensor in inputs):
+        node = _the_node_of(outputs, partly_constant=any(tensor is None for tensor in inputs))
+        if node.function is not Op or node.ctx is not ctx:
+            raise Violation("the Node must be made with the `function` and `ctx` that came")
+        _require_inputs(node, inputs)
+    elif any(output.grad_fn is not None for output in outputs):
+        raise Violation("no argument requires grad, yet an output has a `grad_fn`", NEEDLESS_NODE)
+    return _findings(outputs, "output_index")
+
+
+def _the_node_of(outputs: tuple[Tensor, ...], partly_constant: bool) -> Node:
+    nodes = [output.grad_fn for output in outputs]
+    if not any(nodes):
+        what = "an argument requires grad, yet no output has a `grad_fn`"
+        raise Violation(what, NEEDS_ALL if partly_constant else None)
+    if None in nodes:
+        raise Violation(f"`outputs[{nodes.index(None)}].grad_fn` is None", FIRST_OUTPUT_ONLY)
+    if not isinstance(nodes[0], Node):
+        raise Violation(f"`grad_fn` must be a Node, and is {nodes[0]!r}")
+    if len(set(nodes)) > 1:
+        raise Violation("the outputs of one call have different Nodes", NODE_FOR_EACH)
+    return nodes[0]
+
+
+def _require_inputs(node: Node, expected: list[Tensor | None]) -> None:
+    if len(node.inputs) != len(expected):
+        counts = (
+            f"`args` has {len(expected)} entries, but the Node's `inputs` has {len(node.inputs)}"
+        )
+        raise Violation(counts, MISALIGNED)
+    for i, (given, tensor) in enumerate(zip(node.inputs, expected, strict=True)):
+        if given is tensor:
+            continue
+        if tensor is None:
+            raise Violation(f"the Node's `inputs[{i}]` must be None", KEEPS_A_CONSTANT)
+        what = f"the Node's `inputs[{i}]` must be `args[{i}]` itself"
+        if given is None:
+            raise Violation(f"{what}, and is None", DROPS_A_RESULT if tensor.grad_fn else None)
+        is_a_copy = not any(given is other for other in expected)
+        raise Violation(what, COPIES_AN_INPUT if is_a_copy else MISALIGNED)
+
+
+MISTAKES = (
+    Mistake(
+        "takes every argument for a Tensor",
+        "An argument can be a number, a tuple or None, which have no `requires_grad` and no "
+        "`grad_fn`. Ask `isinstance` first, and give the Node None in their place.",
+        when=lambda f: f.raised(AttributeError, "'float' object"),
+    ),
+    Mistake(
+        "a Tensor used as a truth value",
+        "`if tensor`, `any(inputs)` and `outputs.index(...)` look at a Tensor's numbers. Use "
+        "`is None` to test an entry, and `enumerate` to count.",
+        when=lambda f: f.raised(ValueError, "tensor of one element"),
+    ),
+    Mistake(
+        "the output does not require grad",
+        "The next op looks at `requires_grad` to decide whether to record. Without it, the graph "
+        "ends here.",
+        when=lambda f: f.label.endswith("requires_grad") and f.expected,
+    ),
+    Mistake(
+        NEEDLESS_NODE.name,
+        NEEDLESS_NODE.advice,
+        when=lambda f: f.label.endswith("requires_grad") and not f.expected,
+    ),
+    Mistake(
+        "output_index not set",
+        "The outputs share one Node, so each must know its own position among them.",
+        when=lambda f: f.label.endswith("output_index") and f.yours == 0,
+    ),
+)
+
+
+EXERCISE = Exercise("record", torch_record, cases, MISTAKES, drive=drive)

@@ -1,0 +1,159 @@
+"""The check of `topological_order`."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from mytorch_lite.autograd_engine import ContextManager, Function, Node
+from mytorch_lite.checks.declaration import Case, Exercise, Mistake, Violation
+from mytorch_lite.checks.exercises.shared.graphs import DEEP, EACH_PATH, TOO_SOON
+from mytorch_lite.common.step_limit import TooManySteps
+
+DOUBLINGS = 40  # too many paths to walk
+REVERSED = Mistake(
+    "the order of the forward pass",
+    "This order is valid, but the wrong way round. Backward starts at `root`.",
+)
+MISSES_NODES = Mistake(
+    "leaves nodes out",
+    "The list holds `root`, its parents, their parents, and so on to the end. If you count a "
+    "Node's users, a parent that is named twice must be counted up and down the same way.",
+)
+REMEMBERS = Mistake(
+    "remembers an earlier call",
+    "A default argument such as `seen=set()`, a global, or a mark on a Node outlives the call. "
+    "Make your lists and sets inside the function.",
+)
+EMPTIES_PARENTS = Mistake(
+    "changes the graph",
+    "`stack = root.parents` is the Node's own list, and popping from it destroys the graph. Work "
+    "on a list of your own.",
+)
+
+
+@dataclass(frozen=True)
+class Graph:
+    """The names of each node's parents. The root is last."""
+
+    parents: dict[str, list[str]]
+
+
+class NamedNode(Node):
+    """Prints as its name, for the learner who debugs with `print`."""
+
+    __slots__ = ("name",)
+
+    def __init__(self, name: str) -> None:
+        super().__init__(Function, ContextManager(), [], [])
+        self.name = name
+
+    def __repr__(self) -> str:
+        return self.name
+
+    __hash__ = Node.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return self is other  # in Python, so that the step limit counts a search through a list
+
+
+# Each word is a node, followed by its parents.
+SMALL = [
+    "a",
+    "a ba",
+    "a baa",
+    "a b cab",
+    "a ba cab",
+    "a ba ca dbc",
+    "a ba cb dac",
+    "a baa cbab",
+    "a ba cb dc ebd",
+    "a ba cb da ecd",
+    "a ba cab dbc ebcd fade",
+]
+
+
+def cases(rng: np.random.Generator) -> Iterator[Case]:
+    for words in SMALL:
+        parents = {word[0]: list(word[1:]) for word in words.split()}
+        mirrored = {name: others[::-1] for name, others in parents.items()}
+        yield from map(_spelled_out, [parents] if mirrored == parents else [parents, mirrored])
+    # A graph's shape is all that is tested here, so it must not depend on the seed.
+    yield from (_spelled_out(_tangle(np.random.default_rng(n))) for n in range(8))
+    yield Case(
+        _ladder(DOUBLINGS, uses=2), shown_as=f"the graph of y = y + y, done {DOUBLINGS} times"
+    )
+    yield Case(_ladder(DEEP, uses=1), shown_as=f"the graph of y = y + 1, done {DEEP:,} times")
+
+
+def _spelled_out(parents: dict[str, list[str]]) -> Case:
+    lines = [f"{name}.parents = [{', '.join(others)}]" for name, others in parents.items()]
+    call = f"topological_order({list(parents)[-1]})"
+    return Case(Graph(parents), shown_as="\n".join([*lines, call]))
+
+
+def _tangle(rng: np.random.Generator, names: str = "abcdefgh") -> dict[str, list[str]]:
+    """Each node uses the one before it, and another at random."""
+    parents: dict[str, list[str]] = {names[0]: []}
+    for before, name in pairwise(names):
+        parents[name] = rng.permutation([before, rng.choice(list(parents))]).tolist()
+    return parents
+
+
+def _ladder(length: int, uses: int) -> Graph:
+    return Graph({f"y{i}": [f"y{i - 1}"] * uses if i else [] for i in range(length)})
+
+
+def drive(topological_order: Callable[[Node], Any], graph: Graph) -> None:
+    nodes: dict[str, Node] = {name: NamedNode(name) for name in graph.parents}
+    edges = {nodes[name]: [nodes[p] for p in parents] for name, parents in graph.parents.items()}
+    for node, parents in edges.items():
+        node.parents = parents.copy()
+    *_, root = edges
+    _require_valid(topological_order(root), edges)
+    if any(node.parents != parents for node, parents in edges.items()):
+        raise Violation("it changed a Node's `parents`", EMPTIES_PARENTS)
+    if len(edges) == 1 and list(again := topological_order(root)) != [root]:
+        raise Violation(f"a second call on the same graph returned {again}", REMEMBERS)
+
+
+def _require_valid(order: Any, edges: dict[Node, list[Node]]) -> None:
+    if not isinstance(order, list | tuple) or not all(isinstance(node, Node) for node in order):
+        raise Violation(f"it must return a list of Nodes, and returned {order!r:.80}")
+    returned = f"it returned {list(order)}" if len(order) <= 20 else "it returned a long list"
+    position = {node: i for i, node in enumerate(order)}
+    if position.keys() - edges.keys():
+        raise Violation(f"{returned}, with Nodes of another graph", REMEMBERS)
+    if missing := [node for node in edges if node not in position]:
+        raise Violation(f"{returned}, which lacks `{missing[0]}`", MISSES_NODES)
+    if len(order) > len(position):
+        [(node, times)] = Counter(order).most_common(1)
+        raise Violation(f"{returned}, which has `{node}` {times} times", EACH_PATH)
+    pairs = [(user, parent) for user, parents in edges.items() for parent in parents]
+    if early := [(user, parent) for user, parent in pairs if position[parent] < position[user]]:
+        user, parent = early[0]
+        what = f"{returned}, but `{user}` used `{parent}` and must come before it"
+        raise Violation(what, REVERSED if early == pairs else TOO_SOON)
+
+
+MISTAKES = (
+    Mistake(
+        EACH_PATH.name,
+        EACH_PATH.advice,
+        when=lambda f: f.raised(TooManySteps) and len(f["graph"].parents) == DOUBLINGS,
+    ),
+    Mistake(
+        "too slow on a long chain",
+        "Small graphs work, but a pass over all the Nodes for each Node is 25 million steps here. "
+        "Look things up in a dict or a set that you fill once.",
+        when=lambda f: f.raised(TooManySteps) and len(f["graph"].parents) == DEEP,
+    ),
+)
+
+
+EXERCISE = Exercise(
+    "topological_order", lambda graph: None, cases, MISTAKES, drive=drive, max_steps=1_000_000
+)

@@ -1,0 +1,70 @@
+"""The check of `Reshape`."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+
+from mytorch_lite import Tensor
+from mytorch_lite.checks.declaration import Case, Exercise, Mistake
+from mytorch_lite.checks.exercises.shared.shapes import NOT_MOVED_BACK, without_gradients
+from mytorch_lite.checks.failure import Failure
+from mytorch_lite.checks.inputs import numbers, tensor
+
+
+def _reshape_cases(rng: np.random.Generator) -> Iterator[Case]:
+    for before, after in [
+        ((2,), (2, 1)),
+        ((2, 2), (4,)),
+        ((2, 2), (-1,)),
+        ((2, 2), (2, 2)),
+        ((6,), (2, 3)),
+        ((2, 3), (3, 2)),
+        ((2, 3, 2), (-1, 4)),
+        ((3, 4), (2, -1, 3)),
+        ((), (1, 1)),
+        ((1,), ()),
+        ((0, 3), (3, 0)),
+    ]:
+        yield Case(tensor(rng, *before), after)
+    yield Case(Tensor(numbers(rng, 3, 2).T, requires_grad=True), (6,))
+    yield from (Case(a, (3, 2)) for a in without_gradients(rng))
+
+
+def _by_columns(f: Failure) -> bool:
+    if f.grad is None:
+        return f.yours_is(f["a"].reshape(f["shape"], order="F"))
+    return f.yours_is(f.grad.reshape(f["a"].shape, order="F"))
+
+
+EXERCISE = Exercise(
+    "Reshape",
+    lambda a, shape: torch.reshape(a, shape),
+    _reshape_cases,
+    [
+        Mistake(
+            "mishandles a size of -1",
+            "Only shapes with a -1 fail. NumPy's `reshape` works that size out for you.",
+            only_if=lambda f: -1 in f["shape"],
+        ),
+        Mistake(
+            "reshapes the gradient to the new shape",
+            "The gradient arrives in the new shape, and must leave in the one that `a` had. "
+            "Keep that one on `ctx`.",
+            when=NOT_MOVED_BACK.when,
+        ),
+        Mistake(
+            "transposes where it should reshape",
+            "A transpose changes the order of the elements, and a reshape keeps it. A reshape "
+            "is undone by another reshape.",
+            when=lambda f: f.yours_is(f.grad.T),
+        ),
+        Mistake(
+            "reads by columns",
+            "Both directions keep row-major order, in which the last index moves fastest. "
+            "That is NumPy's default.",
+            when=_by_columns,
+        ),
+    ],
+    by_hand=True,
+)

@@ -1,0 +1,96 @@
+"""The check of `Slice`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import torch
+
+from mytorch_lite import Tensor
+from mytorch_lite.checks.declaration import Case, Exercise, Mistake
+from mytorch_lite.checks.exercises.shared.shapes import NOT_MOVED_BACK
+from mytorch_lite.checks.failure import Failure
+from mytorch_lite.checks.inputs import numbers, tensor
+
+
+def _positions(shape: tuple[int, ...], index: Any) -> np.ndarray:
+    """Where each picked element stands in the flattened input."""
+    return np.array(np.arange(np.prod(shape, dtype=int)).reshape(shape)[index])
+
+
+def _pick(a: torch.Tensor, index: Any) -> torch.Tensor:
+    # torch's own a[index] refuses some of NumPy's indices, such as a negative step.
+    return a.take(torch.from_numpy(_positions(a.shape, index)))
+
+
+def _slice_cases(rng: np.random.Generator) -> Iterator[Case]:
+    at = np.s_
+    by_shape: dict[tuple[int, ...], list[Any]] = {
+        (2,): [0, [0, 0], at[1:], [1, 0], -1],
+        (3,): [[2, -1, 0], at[::-1], at[2:1], [True, False, True], np.array([[0, 2], [2, 2]])],
+        (2, 2): [1, (1, 0), at[:, 0], at[:, [1, 1]], ([0, 1, 0], [1, 0, 1]), at[None, ..., 1:]],
+        (2, 3): [np.array([[True, False, True], [False, False, True]]), at[..., ::2], ()],
+        (3, 2): [np.array([2, 0, 2]), (np.array([[0], [2]]), np.array([[1, 1, 0]]))],
+        (2, 3, 2): [at[[1, 1], :, [0, 0]], at[0, :, [1, 0]]],
+        (5, 2): [rng.integers(-5, 5, (3, 4)), np.array([], dtype=int)],
+        (): [None, ...],
+    }
+    for shape, indices in by_shape.items():
+        yield from (Case(tensor(rng, *shape), index) for index in indices)
+    yield Case(Tensor(np.array([4, 7, 1, 2, 9])), [3, 0, 3])
+    yield Case(Tensor(numbers(rng, 5).astype("float32")), at[1:4])
+
+
+def _assigned(f: Failure) -> bool:
+    last_wins = np.zeros(f["a"].shape)
+    last_wins[f["index"]] = f.grad
+    return f.yours_is(last_wins)
+
+
+def _not_from_zeros(f: Failure) -> bool:
+    unpicked = np.delete(f.yours.ravel(), _positions(f["a"].shape, f["index"]))
+    return any(unpicked) or f.yours_is(f.expected + f["a"]) or f.yours_is(f.expected + 1)
+
+
+EXERCISE = Exercise(
+    "Slice",
+    _pick,
+    _slice_cases,
+    [
+        Mistake(
+            "assigns where it should add",
+            "An element that was picked twice gets both gradients. `x[index] = g` keeps only "
+            "the last, and so does `x[index] += g`, which reads once and writes once. Use "
+            "the NumPy function that adds for every repeat.",
+            when=lambda f: f.stage == "backward" and _assigned(f),
+        ),
+        Mistake(
+            "zeros of the wrong shape",
+            "The gradient of `a` has the shape of `a`, and `grad` has the result's. Keep the "
+            "shape of `a` on `ctx`.",
+            when=lambda f: (
+                f.stage == "backward"
+                and (f.raised(IndexError) or (f.problem == "shape" and not f.yours_is(f.grad)))
+            ),
+        ),
+        Mistake(
+            "uses what np.add.at returns",
+            "`np.add.at` changes the array that it is given, and returns None.",
+            when=lambda f: f.stage == "backward" and f.raised(TypeError, "but got None"),
+        ),
+        NOT_MOVED_BACK,
+        Mistake(
+            "does not start from zeros",
+            "The gradient holds only what arrived in `grad`. An element that was not picked "
+            "has no effect on the result, and gets 0.",
+            when=lambda f: f.stage == "backward" and f.problem == "values" and _not_from_zeros(f),
+        ),
+        Mistake(
+            "takes a list for a tuple",
+            "They are different indices: `x[[1, 0]]` picks two rows, and `x[(1, 0)]` is "
+            "`x[1, 0]`. Hand the index to NumPy as it came.",
+            only_if=lambda f: isinstance(f["index"], list),
+        ),
+    ],
+    by_hand=True,
+)

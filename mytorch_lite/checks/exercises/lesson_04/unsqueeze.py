@@ -1,0 +1,45 @@
+"""The check of `unsqueeze`."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+
+from mytorch_lite.checks.declaration import Case, Exercise, Mistake
+from mytorch_lite.checks.exercises.shared.shapes import without_gradients
+from mytorch_lite.checks.inputs import tensor
+
+
+def _unsqueeze_cases(rng: np.random.Generator) -> Iterator[Case]:
+    for shape in [(2,), (), (2, 3)]:
+        for dim in [*range(len(shape) + 1), *range(-1, -len(shape) - 2, -1)]:
+            yield Case(tensor(rng, *shape), dim)
+    yield Case(tensor(rng, 2, 1, 3), -2)
+    yield Case(tensor(rng, 0, 3), 1)
+    yield from (Case(a, 1) for a in without_gradients(rng))
+
+
+EXERCISE = Exercise(
+    "unsqueeze",
+    lambda a, dim: torch.unsqueeze(a, dim),
+    _unsqueeze_cases,
+    [
+        Mistake(
+            "mishandles a negative dim",
+            "A negative `dim` counts from the end of the result, which has one dim more than "
+            "`a`: -1 puts the new dim last. `list.insert` and slices count from the end of "
+            "the old shape, which is one place too early.",
+            only_if=lambda f: f["dim"] < 0,
+        ),
+        Mistake(
+            "ignores dim",
+            "The new dim goes at position `dim` of the result, wherever that is.",
+            like=lambda a, dim: a[None],
+        ),
+        Mistake(
+            "puts the new dim after dim",
+            "The new dim takes position `dim` itself: `result.shape[dim]` is 1.",
+            when=lambda f: f.yours_is(np.expand_dims(f["a"], f["dim"] + 1)),
+        ),
+    ],
+)

@@ -1,0 +1,45 @@
+"""The check of `cat`."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+
+from mytorch_lite import Tensor
+from mytorch_lite.checks.declaration import Case, Exercise, Mistake
+from mytorch_lite.checks.exercises.shared.pieces import (
+    IGNORES_DIM,
+    NEGATIVE_DIM,
+    NOT_SPREAD,
+    TUPLE,
+    cuts,
+    pieces,
+    tokens,
+)
+from mytorch_lite.checks.inputs import numbers, tensor
+
+_DIM_LAST = Mistake(
+    "passes dim last",
+    "`apply` takes the arguments of `forward`, in the same order: for `Cat`, `dim` comes first.",
+    when=lambda f: f.raised(TypeError, "must be a Tensor, but got int"),
+)
+
+
+def _cat_cases(rng: np.random.Generator) -> Iterator[Case]:
+    for shape, sizes, dim in cuts(rng):
+        yield Case(pieces(rng, shape, sizes, dim), dim)
+    twice = tensor(rng, 2)
+    yield Case((tensor(rng, 1), tensor(rng, 2)))
+    yield Case((tensor(rng, 2, 1), tensor(rng, 2, 2)), dim=1)
+    yield Case([tensor(rng, 1, 2), tensor(rng, 2, 2)])
+    yield Case([twice, tensor(rng, 1), twice])
+    yield Case([Tensor(numbers(rng, 2)), tensor(rng, 3)])
+    yield Case([tokens(4, 7, 1), tokens(2, 9)])
+
+
+EXERCISE = Exercise(
+    "cat",
+    lambda tensors, dim=0: torch.cat(tensors, dim),
+    _cat_cases,
+    [NOT_SPREAD, _DIM_LAST, TUPLE, NEGATIVE_DIM, IGNORES_DIM],
+)

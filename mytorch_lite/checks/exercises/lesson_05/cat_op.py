@@ -1,0 +1,114 @@
+"""The check of `Cat`."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import torch
+
+from mytorch_lite import Tensor
+from mytorch_lite.checks.declaration import Case, Exercise, Mistake
+from mytorch_lite.checks.exercises.shared.pieces import (
+    IGNORES_DIM,
+    NEGATIVE_DIM,
+    SIZES_FOR_CUTS,
+    WRONG_ORDER,
+    cuts,
+    pieces,
+    single,
+    tokens,
+)
+from mytorch_lite.checks.failure import Failure
+from mytorch_lite.checks.inputs import numbers, tensor
+
+
+def _cat_cases(rng: np.random.Generator) -> Iterator[Case]:
+    for shape, sizes, dim in cuts(rng):
+        yield Case(dim, *pieces(rng, shape, sizes, dim))
+    yield Case(0, tensor(rng, 2), Tensor(numbers(rng, 3)), tensor(rng, 2))
+    yield Case(0, tokens(4, 7, 1), tokens(2, 9))
+    yield Case(0, single(rng, 3), single(rng, 2))
+
+
+def _sizes(f: Failure) -> list[int]:
+    return [piece.shape[f["dim"]] for piece in f["tensors"]]
+
+
+def _gradients_are(cut: Callable[[torch.Tensor, list[int], int], Any]) -> Callable[..., bool]:
+    """The symptom that backward gave `cut(grad, sizes, dim)`."""
+
+    def symptom(f: Failure) -> bool:
+        gradients = cut(torch.from_numpy(f.grad), _sizes(f), f["dim"])
+        return all(
+            np.array_equal(np.asarray(f.observed[label].array), gradient)
+            for i, gradient in enumerate(gradients)
+            if (label := f"the gradient of tensors[{i}]") in f.observed
+        )
+
+    return symptom
+
+
+def _in_another_order(f: Failure) -> bool:
+    return any(
+        _gradients_are(cut)(f)
+        for cut in (
+            lambda grad, sizes, dim: grad.split(sizes, dim)[::-1],
+            lambda grad, sizes, dim: grad.split(sizes[::-1], dim)[::-1],
+            lambda grad, sizes, dim: grad.split(sizes[::-1], dim),
+        )
+    )
+
+
+EXERCISE = Exercise(
+    "Cat",
+    lambda dim, *tensors: torch.cat(tensors, dim),
+    _cat_cases,
+    [
+        Mistake(
+            "adds a new axis",
+            "That is stacking. `Cat` joins along an axis that the pieces already have, so the "
+            "result has as many axes as each of them.",
+            like=lambda dim, *tensors: torch.stack(tensors, dim),
+            when=lambda f: not f.error,
+        ),
+        NEGATIVE_DIM,
+        IGNORES_DIM,
+        Mistake(
+            "gradients left in a list",
+            "`backward` returns one flat tuple: an entry for `dim`, then one for each tensor. "
+            "A `*` before a list spreads it into a tuple.",
+            when=lambda f: f.grad is not None and "list" in f.differences[0].yours.kind,
+        ),
+        Mistake(
+            WRONG_ORDER,
+            "The first tensor filled the first places of the result, so it gets the first "
+            "piece of `grad`. A gradient of all ones would hide this.",
+            when=_in_another_order,
+        ),
+        Mistake(
+            "gives every piece the whole gradient",
+            "Each tensor made only a part of the result. It gets that part of `grad`, which "
+            "has its own shape.",
+            when=_gradients_are(lambda grad, sizes, dim: [grad] * len(sizes)),
+        ),
+        Mistake(
+            "starts every piece at 0",
+            "Each piece of `grad` begins where the one before it ended.",
+            when=_gradients_are(lambda grad, sizes, d: [grad.narrow(d, 0, n) for n in sizes]),
+        ),
+        Mistake(
+            *SIZES_FOR_CUTS,
+            when=_gradients_are(lambda grad, sizes, dim: grad.tensor_split(sizes[:-1], dim)),
+        ),
+        Mistake(
+            "cuts into equal pieces",
+            "The tensors may differ in size along `dim`. Keep their sizes on `ctx`, and cut "
+            "`grad` by those.",
+            when=lambda f: (
+                f.raised(ValueError, "equal division")
+                or _gradients_are(lambda grad, sizes, d: grad.tensor_split(len(sizes), d))(f)
+            ),
+        ),
+    ],
+    by_hand=True,
+)

@@ -1,0 +1,64 @@
+"""The check of `Split`."""
+
+from collections.abc import Iterator
+from itertools import accumulate
+
+import numpy as np
+import torch
+
+from mytorch_lite.checks.declaration import Case, Exercise, Mistake
+from mytorch_lite.checks.exercises.shared.pieces import (
+    IGNORES_DIM,
+    NEGATIVE_DIM,
+    SIZES_FOR_CUTS,
+    WRONG_ORDER,
+    cuts,
+    single,
+    tokens,
+)
+from mytorch_lite.checks.inputs import tensor
+
+
+def _split_cases(rng: np.random.Generator) -> Iterator[Case]:
+    for shape, sizes, dim in cuts(rng):
+        yield Case(tensor(rng, *shape), sizes, dim)
+    yield Case(tensor(rng, 7), (4, 1, 2), 0)
+    yield Case(tensor(rng, 7), np.array([3, 3, 1]), 0)
+    yield Case(tokens(4, 7, 1, 2, 9), [3, 2], 0)
+    yield Case(single(rng, 5), [3, 2], 0)
+
+
+EXERCISE = Exercise(
+    "Split",
+    lambda a, sizes, dim: torch.split(a, list(sizes), dim),
+    _split_cases,
+    [
+        Mistake(
+            "one piece too many",
+            "Three pieces need two cuts. The last running total is the end of the axis, and a "
+            "cut there leaves an empty piece behind it.",
+            like=lambda a, sizes, dim: a.tensor_split(list(accumulate(sizes)), dim),
+        ),
+        NEGATIVE_DIM,
+        IGNORES_DIM,
+        Mistake(*SIZES_FOR_CUTS, like=lambda a, sizes, d: a.tensor_split(list(sizes), d)),
+        Mistake(*SIZES_FOR_CUTS, like=lambda a, sizes, d: a.tensor_split(list(sizes[:-1]), d)),
+        Mistake(
+            "starts every piece at 0",
+            "Each piece begins where the one before it ended.",
+            like=lambda a, sizes, dim: [a.narrow(dim, 0, size) for size in sizes],
+        ),
+        Mistake(
+            WRONG_ORDER,
+            "The first piece came from the first places of `a`, so its gradient goes there.",
+            when=lambda f: f.yours_is(np.concatenate([*f.upstream.values()][::-1], f["dim"])),
+        ),
+        Mistake(
+            "adds the pieces' gradients",
+            "Gradients add up where one entry is used twice. Here each entry of `a` went to "
+            "one piece, so the gradients belong side by side.",
+            when=lambda f: f.yours_is(sum(f.upstream.values())),
+        ),
+    ],
+    by_hand=True,
+)

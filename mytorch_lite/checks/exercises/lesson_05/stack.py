@@ -1,0 +1,66 @@
+"""The check of `stack`."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+
+from mytorch_lite import Tensor
+from mytorch_lite.checks.declaration import Case, Exercise, Mistake
+from mytorch_lite.checks.exercises.shared.pieces import (
+    IGNORES_DIM,
+    NEGATIVE_DIM,
+    NOT_SPREAD,
+    TUPLE,
+    single,
+    tokens,
+)
+from mytorch_lite.checks.inputs import numbers, tensor
+
+
+def _stack_cases(rng: np.random.Generator) -> Iterator[Case]:
+    for count, shape in [(1, (2,)), (2, (1,)), (2, ()), (2, (2,)), (3, (2, 1))]:
+        yield Case([tensor(rng, *shape) for _ in range(count)])
+    for shape, dim in [((2,), 1), ((2,), -1), ((2,), -2), ((2, 2), 1), ((2, 3), 2), ((3, 2), -2)]:
+        yield Case([tensor(rng, *shape) for _ in range(2)], dim=dim)
+    twice = tensor(rng, 2)
+    yield Case((tensor(rng, 3), tensor(rng, 3)))
+    yield Case([twice, Tensor(numbers(rng, 2)), twice], 1)
+    yield Case([tokens(4, 7, 1), tokens(2, 9, 5)])
+    yield Case([single(rng, 3), single(rng, 3)])
+
+
+EXERCISE = Exercise(
+    "stack",
+    lambda tensors, dim=0: torch.stack(tensors, dim),
+    _stack_cases,
+    [
+        Mistake(
+            "adds no new axis",
+            "That is `cat`. The result of `stack` has one axis more than each tensor, so each "
+            "needs that axis, with size 1, before they are joined.",
+            like=lambda tensors, dim=0: torch.cat(tensors, dim),
+            when=lambda f: not f.error,
+        ),
+        NOT_SPREAD,
+        TUPLE,
+        Mistake(
+            NEGATIVE_DIM.name,
+            "`dim` counts the axes of the result, which has one more than each tensor: -1 "
+            "puts the new axis last.",
+            only_if=NEGATIVE_DIM.only_if,
+        ),
+        Mistake(
+            "swaps the new axis into place",
+            "A swap also moves the axis that stood at `dim`. The tensors' own axes must keep "
+            "their order, so put the new one in at `dim` from the start.",
+            like=lambda tensors, dim=0: torch.stack(tensors).transpose(0, dim),
+        ),
+        Mistake(
+            IGNORES_DIM.name,
+            "This works only with the new axis first. It must be put in at `dim`, and the "
+            "tensors joined along that same `dim`.",
+            only_if=IGNORES_DIM.only_if,
+        ),
+    ],
+)

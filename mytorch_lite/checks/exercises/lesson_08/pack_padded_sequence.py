@@ -1,0 +1,103 @@
+"""The check of `pack_padded_sequence`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from torch.nn.utils import rnn
+
+from mytorch_lite import Tensor
+from mytorch_lite.checks.declaration import Case, Exercise, Mistake
+from mytorch_lite.checks.exercises.shared.packing import PACKING_MISTAKES
+from mytorch_lite.checks.exercises.shared.padding import SHAPES
+from mytorch_lite.checks.inputs import batches_of_lengths, tensor
+
+
+def _torch_pack_padded(
+    input: torch.Tensor, lengths: Any, batch_first: bool = False, enforce_sorted: bool = False
+) -> rnn.PackedSequence:
+    return rnn.pack_padded_sequence(input, lengths, batch_first, enforce_sorted)
+
+
+def _pack_padded_cases(rng: np.random.Generator) -> Iterator[Case]:
+    for lengths in batches_of_lengths(rng):
+        yield Case(tensor(rng, max(lengths), len(lengths)), lengths)
+    for lengths, features in SHAPES:
+        steps, batch = max(lengths), len(lengths)
+        yield Case(tensor(rng, batch, steps, *features), lengths, batch_first=True)
+        yield Case(tensor(rng, steps + 1, batch, *features), lengths)
+    yield Case(tensor(rng, 2, 4), [2, 1], batch_first=True)
+    for given in (np.array([2, 3, 1]), Tensor([2, 3, 1])):
+        yield Case(tensor(rng, 3, 3), given)
+        yield Case(tensor(rng, 3, 3), given, batch_first=True)
+    for length in (1, 2):  # the same 0 as padding, and as data
+        yield Case(Tensor([[7], [0]]), [length])
+    for dtype in (np.int64, np.float32):
+        yield Case(Tensor(np.array([[7, 0, 0], [0, 4, 9]], dtype)), [2, 3], batch_first=True)
+    yield Case(tensor(rng, 2, 3), [2, 1, 1], enforce_sorted=True)
+    yield Case(tensor(rng, 2, 2), [1, 2], enforce_sorted=True, raises=ValueError)
+    yield Case(tensor(rng, 2, 2), [3, 1], raises=ValueError)
+
+
+def _packed_by_value(
+    input: torch.Tensor, lengths: Any, batch_first: bool = False, enforce_sorted: bool = False
+) -> rnn.PackedSequence:
+    counts = (input != 0).sum(int(batch_first))
+    return rnn.pack_padded_sequence(input, counts, batch_first, enforce_sorted=False)
+
+
+PACK_PADDED_MISTAKES = (
+    Mistake(
+        "mishandles batch_first",
+        "This works with time first. If `batch_first`, axis 0 counts the sequences and axis 1 "
+        "the steps. `transpose(0, 1)` swaps just those two, which `.T` and `reshape` do not.",
+        only_if=lambda f: f["batch_first"],
+    ),
+    Mistake(
+        "assumes one kind of lengths",
+        "`lengths` may be a list, an ndarray or a Tensor. `np.asarray` takes all three.",
+        only_if=lambda f: not isinstance(f.case.args[1], list),
+    ),
+    Mistake(
+        "assumes one kind of lengths",
+        "`lengths` may be a plain list, which has none of an array's operators. `np.asarray` "
+        "takes a list, an ndarray or a Tensor.",
+        when=lambda f: f.raised(TypeError, "list") or f.raised(AttributeError, "'list' object"),
+        only_if=lambda f: isinstance(f.case.args[1], list),
+    ),
+    Mistake(
+        "keeps the padding",
+        "Every sequence is packed with all T steps. Cut each to its own length first.",
+        when=lambda f: (
+            f.label == "result.batch_sizes"
+            and f.yours_is([len(f["lengths"])] * f["input"].shape[int(f["batch_first"])])
+        ),
+    ),
+    Mistake(
+        "tells padding by its value",
+        "A real entry may be 0, and padding may hold anything. Go by `lengths` alone.",
+        like=_packed_by_value,
+        when=lambda f: f.error is None,
+    ),
+    Mistake(
+        "assumes that the longest fills T",
+        "The batch may be padded beyond its longest sequence. Those steps have no batch size.",
+        only_if=lambda f: f["input"].shape[int(f["batch_first"])] > max(f["lengths"]),
+    ),
+    Mistake(
+        "assumes batch_first",
+        "This works if `batch_first`. By default, axis 0 counts the steps and axis 1 the "
+        "sequences.",
+        only_if=lambda f: not f["batch_first"],
+    ),
+)
+
+
+EXERCISE = Exercise(
+    "pack_padded_sequence",
+    _torch_pack_padded,
+    _pack_padded_cases,
+    (*PACK_PADDED_MISTAKES, *PACKING_MISTAKES),
+    any_tie_order=True,
+)

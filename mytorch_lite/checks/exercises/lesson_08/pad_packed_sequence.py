@@ -1,0 +1,115 @@
+"""The check of `pad_packed_sequence`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from torch.nn.utils import rnn
+
+from mytorch_lite import Tensor
+from mytorch_lite.checks.declaration import Case, Exercise, Mistake
+from mytorch_lite.checks.exercises.shared.lengths import torch_lengths
+from mytorch_lite.checks.exercises.shared.padding import ANY_PADDED_RESULT, SHAPES, reordered
+from mytorch_lite.checks.failure import Failure
+from mytorch_lite.checks.inputs import batches_of_lengths, packed, tensor
+from mytorch_lite.nn.util import PackedSequence
+
+
+def _pad_packed_cases(rng: np.random.Generator) -> Iterator[Case]:
+    for lengths in batches_of_lengths(rng):
+        yield Case(packed(rng, lengths))
+    for lengths, features in SHAPES:
+        batch = packed(rng, lengths, *features)
+        yield Case(batch, batch_first=True)
+        yield Case(batch, padding_value=-9.5, total_length=max(lengths) + 2)
+    yield Case(packed(rng, [2, 1]), padding_value=9.0)
+    yield Case(packed(rng, [2, 1]), total_length=2)
+    yield Case(packed(rng, [2, 1], 2), batch_first=True, total_length=3)
+    yield Case(PackedSequence(tensor(rng, 9), [3, 3, 3], [1, 2, 0]))
+    for dtype in (np.int64, np.float32):
+        tokens = PackedSequence(Tensor(np.array([7, 0, 4, 0], dtype)), [2, 1, 1], [1, 0])
+        yield Case(tokens)
+        yield Case(tokens, total_length=4)
+        yield Case(tokens, batch_first=True, padding_value=-1, total_length=4)
+    yield Case(packed(rng, [2, 1]), total_length=1, raises=ValueError)
+
+
+def _lengths_are(failure: Failure, lengths: Any) -> bool:
+    return failure.label == "result[1]" and failure.yours_is(lengths)
+
+
+def _sorted_lengths(failure: Failure) -> np.ndarray:
+    return torch_lengths(failure["sequence"].batch_sizes)
+
+
+def _is_sorted_twice(failure: Failure) -> bool:
+    order = failure["sequence"].sorted_indices
+    return reordered(failure, order[order])
+
+
+PAD_PACKED_MISTAKES = (
+    Mistake(
+        "returns no lengths",
+        "Padding cannot be told from data, so the caller needs both: return (padded, lengths).",
+        when=lambda f: f.label == "result" and f.yours is not None,
+    ),
+    Mistake(
+        "lengths not in a Tensor",
+        "As in torch, the lengths come back as a Tensor of integers.",
+        when=lambda f: f.label == "result[1]" and f.problem == "kind",
+    ),
+    Mistake(
+        "lengths permuted the wrong way",
+        "Your lengths are sorted a second time. `unsorted_indices` is the array that undoes the "
+        "sort; `sorted_indices` does so only if the sort just swaps pairs.",
+        when=lambda f: _lengths_are(f, _sorted_lengths(f)[f["sequence"].sorted_indices]),
+    ),
+    Mistake(
+        "lengths left in sorted order",
+        "The padded batch is in the caller's order, but your lengths are still longest first.",
+        when=lambda f: _lengths_are(f, _sorted_lengths(f)),
+    ),
+    Mistake(
+        "batch sizes taken for lengths",
+        "These are the batch sizes, one for each time step. The caller needs a length for each "
+        "sequence.",
+        when=lambda f: _lengths_are(f, f["sequence"].batch_sizes),
+    ),
+    Mistake(
+        "left in sorted order",
+        "The sequences are whole, but still longest first. The caller expects them in the order "
+        "in which they were packed.",
+        when=lambda f: reordered(f, f["sequence"].sorted_indices),
+    ),
+    Mistake(
+        "the permutation where its inverse belongs",
+        "The sequences are whole, but sorted a second time. The caller's sequence i stands in "
+        "sorted place `unsorted_indices[i]`.",
+        when=_is_sorted_twice,
+    ),
+    Mistake(
+        "ignores total_length",
+        "Your time axis ends with the longest sequence. If `total_length` is given, pad on to it.",
+        when=lambda f: f.error is None and f["total_length"],
+        like=lambda sequence, total_length, **rest: rnn.pad_packed_sequence(sequence, **rest),
+    ),
+    Mistake(
+        "total_length taken for extra steps",
+        "`total_length` is the whole length of the time axis, not the number of steps to add.",
+        when=lambda f: (
+            f.yours.shape[int(f["batch_first"])] == f["total_length"] + max(_sorted_lengths(f))
+        ),
+    ),
+    Mistake(
+        "total_length on the wrong axis",
+        "`total_length` is about time, which is axis 1 if `batch_first`.",
+        when=lambda f: f.problem in ("shape", "raised"),
+        only_if=lambda f: f["batch_first"] and f["total_length"],
+    ),
+    *ANY_PADDED_RESULT,
+)
+
+
+EXERCISE = Exercise(
+    "pad_packed_sequence", rnn.pad_packed_sequence, _pad_packed_cases, PAD_PACKED_MISTAKES
+)

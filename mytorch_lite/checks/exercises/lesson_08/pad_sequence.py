@@ -1,0 +1,73 @@
+"""The check of `pad_sequence`."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch.nn.utils import rnn
+
+from mytorch_lite import Tensor
+from mytorch_lite.checks.declaration import Case, Exercise, Mistake
+from mytorch_lite.checks.exercises.shared.padding import ANY_PADDED_RESULT, SHAPES, reordered
+from mytorch_lite.checks.failure import Failure
+from mytorch_lite.checks.inputs import batches_of_lengths, sequences
+
+
+def _torch_pad(
+    sequences: list[torch.Tensor], batch_first: bool = False, padding_value: float = 0.0
+) -> torch.Tensor:
+    return rnn.pad_sequence(sequences, batch_first, padding_value)
+
+
+def _pad_cases(rng: np.random.Generator) -> Iterator[Case]:
+    for lengths in [*batches_of_lengths(rng), [2, 0, 1]]:
+        yield Case(sequences(rng, lengths))
+    for lengths, features in SHAPES:
+        yield Case(sequences(rng, lengths, *features), batch_first=True)
+        yield Case(sequences(rng, lengths, *features), padding_value=-9.5)
+    yield Case(tuple(sequences(rng, [0, 3], 2)), batch_first=True, padding_value=9.0)
+    for dtype in (np.int64, np.float32):
+        tokens = [Tensor(np.array(row, dtype)) for row in ([7], [4, 0, 9])]
+        yield Case(tokens)
+        yield Case(tokens, batch_first=True, padding_value=-1)
+
+
+def _padded_in_front(
+    sequences: list[torch.Tensor], batch_first: bool = False, padding_value: float = 0.0
+) -> torch.Tensor:
+    backwards = [sequence.flip(0) for sequence in sequences]
+    return rnn.pad_sequence(backwards, batch_first, padding_value).flip(int(batch_first))
+
+
+def _lengths_of_list(failure: Failure) -> list[int]:
+    return [len(sequence) for sequence in failure["sequences"]]
+
+
+PAD_MISTAKES = (
+    *ANY_PADDED_RESULT,
+    Mistake(
+        "pads in front",
+        "Every sequence starts at step 0, and its padding comes after it.",
+        like=_padded_in_front,
+        when=lambda f: f.error is None,
+    ),
+    Mistake(
+        "sorts the batch",
+        "Only a packed batch is sorted. A padded one keeps the caller's order.",
+        when=lambda f: reordered(f, np.argsort(np.negative(_lengths_of_list(f)), kind="stable")),
+    ),
+    Mistake(
+        "assumes that the first is the longest",
+        "This works when the longest sequence comes first, but it may stand anywhere.",
+        only_if=lambda f: np.argmax(_lengths_of_list(f)) > 0,
+    ),
+    Mistake(
+        "assumes the shape of a step",
+        "A step may be a single number, a vector or a matrix. The padding needs the sequence's "
+        "whole shape after axis 0, whatever that is.",
+        when=lambda f: f.raised(ValueError, "on every dim but 0"),
+    ),
+)
+
+
+EXERCISE = Exercise("pad_sequence", _torch_pad, _pad_cases, PAD_MISTAKES)

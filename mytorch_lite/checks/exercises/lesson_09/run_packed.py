@@ -1,0 +1,159 @@
+"""The check of `run_packed`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from mytorch_lite.checks.declaration import Exercise, Mistake
+from mytorch_lite.checks.exercises.shared.lengths import torch_lengths
+from mytorch_lite.checks.exercises.shared.recurrence import (
+    SORT,
+    UNSORT,
+    WRONG_BLOCK,
+    WRONG_SLICE,
+    run_between,
+    run_cases,
+    torch_run,
+    watch_steps,
+)
+from mytorch_lite.checks.failure import Failure
+
+
+def _states_come_from(failure: Failure, pick: Callable[..., tuple[Any, Any]]) -> bool:
+    """Whether each step got `pick(its block, the states before it)` as its arguments."""
+    data, sizes, *_ = failure["packed"]
+    states = [failure["hidden"]]
+    for x in np.split(data.data, np.cumsum(sizes)[:-1]):
+        states.append(failure["step"](*pick(x, states)))
+    return failure.yours_is(np.concatenate(states[1:]))
+
+
+def _has_batch_sizes(failure: Failure, sizes: Any) -> bool:
+    return failure.label == "result[0].batch_sizes" and failure.yours_is(sizes)
+
+
+def _last_states_are(failure: Failure, rows: int) -> bool:
+    """Whether the last states are the last `rows` rows of the packed states."""
+    return failure.label == "result[1]" and failure.yours_is(failure.result[0].data.data[-rows:])
+
+
+def _has_rows_shuffled(failure: Failure) -> bool:
+    return failure.label == "result[1]" and np.allclose(
+        sorted(failure.yours.tolist()), sorted(failure.expected.tolist())
+    )
+
+
+def _loses_a_gradient(failure: Failure) -> bool:
+    states, last = failure.result
+    return failure.stage == "backward" and not (states.data.requires_grad and last.requires_grad)
+
+
+RUN_MISTAKES = (
+    Mistake(
+        "overwrites its input",
+        "The caller still needs `packed`, whose fields cannot be set. Make a new PackedSequence "
+        "for the states.",
+        when=lambda f: f.raised(AttributeError, "can't set attribute"),
+    ),
+    Mistake(
+        "states not packed",
+        "The first result is a PackedSequence, with every state as its `data`. The last states "
+        "come second.",
+        when=lambda f: f.label == "result[0]" and f.problem == "kind",
+    ),
+    Mistake(
+        "repacks its output as one long sequence",
+        "The states, joined step by step, are packed already. They need the sizes and indices of "
+        "the input, and no call of `pack_sequence`.",
+        when=lambda f: _has_batch_sizes(f, np.ones(len(f["packed"].data))),
+    ),
+    Mistake(
+        "repacks the steps as sequences",
+        "Each result of `step` is one time step of many sequences. Joined in order they are "
+        "packed already, and need only the sizes and indices of the input.",
+        when=lambda f: _has_batch_sizes(f, torch_lengths(f["packed"].batch_sizes)),
+    ),
+    Mistake(
+        "drops the indices",
+        "The states need the input's `sorted_indices` and `unsorted_indices` too, or nobody can "
+        "unpack them in the caller's order.",
+        when=lambda f: f.label == "result[0].sorted_indices" and f.yours_is(np.sort(f.expected)),
+    ),
+    Mistake(
+        "ignores the first state",
+        "Your states start from zeros. The first step must get `hidden`.",
+        when=lambda f: _states_come_from(f, lambda x, hs: (x, hs[-1][: len(x)] * (len(hs) > 1))),
+    ),
+    Mistake(
+        "does not carry the state",
+        "Every step gets rows of the first state. From step 1 on, it must get what the step "
+        "before returned.",
+        when=lambda f: _states_come_from(f, lambda x, hs: (x, hs[0][: len(x)])),
+    ),
+    Mistake(
+        WRONG_SLICE.name,
+        "When the batch shrinks, you keep the bottom rows of the state. The longest sequences "
+        "come first, so it is the top rows that go on.",
+        when=lambda f: _states_come_from(f, lambda x, hs: (x, hs[-1][-len(x) :])),
+    ),
+    Mistake(
+        WRONG_BLOCK.name,
+        "Every step reads from the top of `packed.data`. Its block begins where the block of the "
+        "step before ended.",
+        when=lambda f: _states_come_from(
+            f, lambda x, hs: (f["packed"].data.data[: len(x)], hs[-1][: len(x)])
+        ),
+    ),
+    Mistake(
+        "the last step taken for the last states",
+        "Only the longest sequences reach the last step. A shorter one's last state comes from "
+        "its own last step. Keep it when the batch shrinks, below those that still run.",
+        when=lambda f: any(_last_states_are(f, f["packed"].batch_sizes[t]) for t in (0, -1)),
+    ),
+    Mistake(
+        "last states in the wrong order",
+        "The last states are all there, but not longest first. The first sequences to finish are "
+        "the shortest, which belong at the bottom; those that finish together keep their order.",
+        when=_has_rows_shuffled,
+    ),
+    Mistake(
+        "first states taken for last states",
+        "A sequence that has ended keeps the state of its own last step, and not its row of "
+        "`hidden`.",
+        when=lambda f: f.label == "result[1]" and np.array_equal(f.yours[-1], f["hidden"][-1]),
+    ),
+    Mistake(
+        "leaves the graph through .data",
+        "One of your two results passes no gradient back. Build both from the Tensors that `step` "
+        "returned, with ops.",
+        when=_loses_a_gradient,
+    ),
+    Mistake(
+        "leaves the graph through .data",
+        "No gradient reaches one of the inputs. Slice or split the Tensors themselves: a piece of "
+        "their ndarray starts afresh and forgets where it came from.",
+        when=lambda f: f.stage == "backward" and any(d.yours.kind == "None" for d in f.differences),
+    ),
+)
+
+
+EXERCISE = Exercise(
+    "run_packed",
+    torch_run,
+    run_cases,
+    [
+        *(
+            Mistake(
+                "reorders the states",
+                "`hidden` arrives in sorted order, and the last states leave in sorted order. "
+                "The caller's order is the next exercise.",
+                like=run_between(*indices),
+                when=lambda f: f.error is None,
+            )
+            for indices in [(SORT, UNSORT), (SORT, None), (UNSORT, None), (None, UNSORT)]
+        ),
+        *RUN_MISTAKES,
+    ],
+    drive=watch_steps,
+)

@@ -1,0 +1,173 @@
+"""The check of `endpoint_spans`."""
+
+from collections.abc import Callable, Iterator
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+import torch
+
+from mytorch_lite import Tensor
+from mytorch_lite.checks.declaration import Case, Exercise, Mistake
+from mytorch_lite.checks.failure import Failure
+from mytorch_lite.checks.inputs import tensor
+
+_FORWARD, _BACKWARD = 0, 1
+
+
+def _spans_with(
+    picks: Callable[[int, int], list[tuple[int, int]]] = lambda start, end: [
+        (_FORWARD, start - 1),
+        (_FORWARD, end),
+        (_BACKWARD, end + 1),
+        (_BACKWARD, start),
+    ],
+    halves: Callable[[Any], Any] = lambda steps: steps,
+) -> Callable[..., torch.Tensor]:
+    """Looks up each (direction, step) of `picks(start, end)` in a sequence, one at a time."""
+
+    def describe(
+        states: Any, spans: Any, start_sentinel: Any, end_sentinel: Any, lengths: Any = None
+    ) -> torch.Tensor:
+        pieces = []
+        for b, sequence in enumerate(states):
+            steps = halves(sequence.unflatten(1, (2, -1)))
+            length = len(steps) if lengths is None else int(lengths[b])
+            outside = {-1: start_sentinel, length: end_sentinel}
+            for start, end in spans[b].tolist():
+                pieces += [
+                    outside[t] if t in outside else steps[t, d] for d, t in picks(start, end)
+                ]
+        return torch.cat(pieces).view(*spans.shape[:2], -1)
+
+    return describe
+
+
+_describe = _spans_with()
+
+
+def _span_cases(rng: np.random.Generator) -> Iterator[Case]:
+    def case(steps: int, size: int, spans: Any, *lengths: Any, **named: Any) -> Case:
+        states = tensor(rng, len(spans), steps, 2 * size)
+        # Unlike any state, and each other, so that a misplaced one shows.
+        sentinels = (Tensor(tensor(rng, size).data + far, requires_grad=True) for far in (10, 20))
+        return Case(states, spans, *sentinels, *lengths, **named)
+
+    for steps, span in [(1, (0, 0)), (2, (0, 0)), (2, (1, 1)), (3, (1, 1)), (4, (1, 2))]:
+        yield case(steps, 1, np.array([[span]]))
+    yield case(3, 1, np.array([[(1, 1)]]), [2])
+    yield case(3, 1, np.array([[(0, 1)]]), lengths=np.array([3]))
+    yield case(2, 2, Tensor([[(0, 0), (0, 1)], [(1, 1), (1, 1)]]))
+    yield case(3, 2, np.array([[(0, 0), (0, 0)], [(1, 2), (0, 0)]]), (1, 3))
+    yield case(
+        4, 2, Tensor([[(0, 1), (1, 2)], [(0, 0), (0, 1)], [(1, 2), (2, 3)]]), Tensor([3, 2, 4])
+    )
+    lengths = rng.integers(1, 7, 3)
+    yield case(6, 3, np.sort(rng.integers(0, lengths[:, None, None], (3, 5, 2))), lengths)
+
+
+def _quarters_shuffled(failure: Failure) -> bool:
+    orders = permutations(np.split(failure.expected, 4, axis=-1))
+    return failure.label == "result" and any(
+        failure.yours_is(np.concatenate(order, axis=-1)) for order in orders
+    )
+
+
+def _touches_an_edge(failure: Failure) -> bool:
+    spans = failure["spans"]
+    return bool((spans == 0).any() or (spans == failure["states"].shape[1] - 1).any())
+
+
+def _lacks(sentinel: str, failure: Failure) -> bool:
+    """Whether the result is wrong only where this sentinel belongs."""
+    wrong = ~np.isclose(failure.yours, failure.expected)
+    return failure.label == "result" and bool(
+        np.isin(failure.expected[wrong], failure[sentinel]).all()
+    )
+
+
+def _adds_a_sentinel(failure: Failure) -> bool:
+    wrong = ~np.isclose(failure.yours, failure.expected)
+    extra = (failure.yours - failure.expected)[wrong]
+    return failure.label == "result" and all(np.isclose(failure["states"], x).any() for x in extra)
+
+
+EXERCISE = Exercise(
+    "endpoint_spans",
+    _describe,
+    _span_cases,
+    [
+        Mistake(
+            "ignores lengths",
+            "After a short sequence's last step comes padding, which is no state. The end "
+            "sentinel belongs at each sequence's own length, and not only at T.",
+            like=lambda states, spans, first, last, lengths=None: _describe(
+                states, spans, first, last
+            ),
+        ),
+        Mistake(
+            "lengths has no default",
+            "`lengths` may be None, and then every sequence has all T steps.",
+            only_if=lambda f: f["lengths"] is None and f.raised(),
+        ),
+        Mistake(
+            "the sentinels swapped",
+            "`start_sentinel` comes before the forward states, and `end_sentinel` after the "
+            "backward ones.",
+            like=lambda states, spans, first, last, lengths=None: _describe(
+                states, spans, last, first, lengths
+            ),
+        ),
+        Mistake(
+            "the halves swapped",
+            "The forward state is the first half of the last axis.",
+            like=_spans_with(halves=lambda steps: steps.flip(1)),
+        ),
+        Mistake(
+            "the four parts in another order",
+            "The order is: forward at start - 1, forward at end, backward at end + 1, "
+            "backward at start. Each direction's state before the span comes first.",
+            when=_quarters_shuffled,
+        ),
+        Mistake(
+            "takes end as exclusive",
+            "Both ends belong to the span: (1, 1) is the one step 1.",
+            like=_spans_with(lambda s, e: [(0, s - 1), (0, e - 1), (1, e), (1, s)]),
+        ),
+        Mistake(
+            "reads inside the span",
+            "The state at `start` has already read the span's first step. The forward state "
+            "before the span is one step earlier, and the backward one a step after `end`.",
+            like=_spans_with(lambda s, e: [(0, s), (0, e), (1, e), (1, s)]),
+        ),
+        Mistake(
+            "a span meets another sequence's length",
+            "One sequence works, and several with `lengths` do not. The ends are (B, S), and "
+            "broadcasting lines shapes up from the right, so the lengths need shape (B, 1).",
+            only_if=lambda f: f["lengths"] is not None and len(f["states"]) > 1,
+        ),
+        Mistake(
+            "adds a sentinel to a state",
+            "At an edge the sentinel replaces the state that was read, so mask that one out.",
+            when=_adds_a_sentinel,
+        ),
+        Mistake(
+            "no start sentinel",
+            "A span that starts at 0 has no state before it: index -1 is the last step, and "
+            "0 is inside. The sentinel must replace whatever is read there.",
+            when=lambda f: _lacks("start_sentinel", f),
+        ),
+        Mistake(
+            "no end sentinel",
+            "A span that ends at its sequence's last step has no state after it. The "
+            "sentinel must replace whatever is read there.",
+            when=lambda f: _lacks("end_sentinel", f),
+        ),
+        Mistake(
+            "an index beyond the edge",
+            "start - 1 may be -1, and end + 1 may be T. Either make room for the sentinels "
+            "in the states, or read some real step there and replace it afterwards.",
+            only_if=lambda f: f.raised(IndexError) and _touches_an_edge(f),
+        ),
+    ],
+)

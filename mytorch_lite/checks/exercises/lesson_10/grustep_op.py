@@ -1,0 +1,100 @@
+"""The check of `GRUStep`."""
+
+from typing import Any
+
+import torch
+
+from mytorch_lite.checks.declaration import Exercise, Mistake
+from mytorch_lite.checks.exercises.shared.gru import (
+    FORWARD_MISTAKES,
+    cell_with,
+    gru_cases,
+    gru_cell,
+)
+
+
+def _sloped(value: Any, *slopes: tuple[Any, Any]) -> Any:
+    """`value`, with the derivative `slope` for each pair (x, slope), and no other."""
+    changes = [(x - x.detach()) * torch.as_tensor(slope).detach() for x, slope in slopes]
+    return value.detach() + sum(changes)
+
+
+_BACKWARD = [
+    Mistake(
+        "the bias's gradient not summed",
+        "`bias_hh` was broadcast to every row of the batch, so its gradient sums over the rows.",
+        when=lambda f: f.label.endswith("bias_hh") and f.yours.shape == f["projected"].shape,
+    ),
+    Mistake(
+        "the weight's gradient transposed",
+        "`forward` multiplied by the transpose of `weight_hh`. Its gradient is (3H, H) as well.",
+        when=lambda f: f.label.endswith("weight_hh") and f.yours_is(f.expected.T),
+    ),
+    Mistake(
+        "forgets the direct path to hidden",
+        "h is used twice: in the product with the weights, and in z * h. Add both gradients.",
+        like=cell_with(mix=lambda n, h, z: torch.lerp(n, h.detach(), z)),
+    ),
+    Mistake(
+        "forgets the path through the gates",
+        "h is used twice: in z * h, and in the product with the weights. Add both gradients.",
+        like=cell_with(recurrent=lambda h, w, b: h.detach() @ w.T + b),
+    ),
+    Mistake(
+        "one gradient for x_n and h_n",
+        "x_n enters the tanh as it is, but h_n enters times r. So the last third of the state's "
+        "gradient is not the last third of `projected`'s.",
+        like=cell_with(reset=lambda s: _sloped(s.r * s.h_n, (s.r, s.h_n), (s.h_n, 1))),
+    ),
+    Mistake(
+        "h where h_n belongs",
+        "r multiplied h_n, the last third of the state's product, and not the state itself. Keep "
+        "h_n on `ctx`.",
+        like=cell_with(reset=lambda s: _sloped(s.r * s.h_n, (s.r, s.h), (s.h_n, s.r))),
+    ),
+    Mistake(
+        "r's gradient misses h_n",
+        "r multiplied h_n, so h_n is a factor of the gradient that goes back to r.",
+        like=cell_with(reset=lambda s: _sloped(s.r * s.h_n, (s.r, 1), (s.h_n, s.r))),
+    ),
+    Mistake(
+        "the bias's gradient from the wrong place",
+        "Only this gradient is wrong. `bias_hh` was added to every row of the state's product, so "
+        "it gets the sum, over the rows, of that product's gradient.",
+        when=lambda f: f.label.endswith("bias_hh") and f.problem == "values",
+    ),
+    *(
+        Mistake(
+            "z's gradient misses a term",
+            "z stands twice in (1 - z) * n + z * h, once with a minus sign. Both count.",
+            like=cell_with(mix=mix),
+        )
+        for mix in (
+            lambda n, h, z: (1 - z.detach()) * n + z * h,
+            lambda n, h, z: (1 - z) * n + z.detach() * h,
+        )
+    ),
+    Mistake(
+        "z's gradient has the wrong sign",
+        "As z grows, the result moves away from n and towards h.",
+        like=cell_with(mix=lambda n, h, z: torch.lerp(n, h, _sloped(z, (z, -1)))),
+    ),
+    Mistake(
+        "skips the sigmoid's derivative",
+        "That is the gradient of r and z themselves. It has still to go back through the sigmoid.",
+        like=cell_with(gate=lambda a: _sloped(a.sigmoid(), (a, 1))),
+    ),
+    Mistake(
+        "skips the tanh's derivative",
+        "That is the gradient of n itself. It has still to go back through the tanh.",
+        like=cell_with(squash=lambda a: _sloped(a.tanh(), (a, 1))),
+    ),
+    Mistake(
+        "tanh applied twice",
+        "n is the tanh's result already, and the derivative is written in terms of that result.",
+        like=cell_with(squash=lambda a: _sloped(a.tanh(), (a, 1 - a.tanh().tanh() ** 2))),
+    ),
+]
+
+
+EXERCISE = Exercise("GRUStep", gru_cell, gru_cases, FORWARD_MISTAKES + _BACKWARD, by_hand=True)

@@ -1,0 +1,114 @@
+"""The check of `reverse_packed`."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from torch.nn.utils import rnn
+
+from mytorch_lite import Tensor
+from mytorch_lite.checks.declaration import Case, Exercise, Mistake
+from mytorch_lite.checks.exercises.shared.lengths import has_ties, torch_lengths
+from mytorch_lite.checks.failure import Failure
+from mytorch_lite.checks.inputs import batches_of_lengths, packed, tensor
+from mytorch_lite.nn.util import PackedSequence
+
+
+def _reversing(flip: Callable[[Any, int], Any]) -> Callable[..., Any]:
+    """Applies `flip(padded sequence, its length)` to each sequence, and keeps the layout."""
+
+    def reverse(packed: Any) -> Any:
+        padded, lengths = rnn.pad_packed_sequence(rnn.PackedSequence(*packed[:2]))
+        flipped = [flip(steps, n) for steps, n in zip(padded.unbind(1), lengths, strict=True)]
+        return packed._replace(data=rnn.pack_sequence(flipped).data)
+
+    return reverse
+
+
+def _reverse_cases(rng: np.random.Generator) -> Iterator[Case]:
+    for lengths in batches_of_lengths(rng):
+        yield Case(packed(rng, lengths))
+    yield Case(packed(rng, [1, 3, 2], 2))
+    yield Case(packed(rng, [2, 3], 2, 2))
+    yield Case(packed(rng, [2, 3], 1))
+    yield Case(PackedSequence(tensor(rng, 4), [2, 2], sorted_indices=[1, 0]))
+    yield Case(PackedSequence(tensor(rng, 4), [2, 2], sorted_indices=[0, 1]))
+    yield Case(PackedSequence(Tensor(rng.permutation(6)), [3, 2, 1], [1, 2, 0]))
+
+
+def _only_ties_moved(failure: Failure) -> bool:
+    given = failure["packed"]
+    ranks = given.unsorted_indices
+    lengths = (ranks[:, None] < given.batch_sizes).sum(axis=1)
+    same_sort = (lengths[failure.yours] == lengths[failure.expected]).all()
+    return failure.label == "result.sorted_indices" and same_sort
+
+
+EXERCISE = Exercise(
+    "reverse_packed",
+    _reversing(lambda steps, length: steps[:length].flip(0)),
+    _reverse_cases,
+    [
+        Mistake(
+            "packing again reorders the ties",
+            "`pack_sequence` chooses its own order for equal lengths. A bidirectional layer "
+            "lays this result beside the original row by row, so the order must be the "
+            "original's. Pack the sequences in sorted order, or move the rows of `data`.",
+            only_if=_only_ties_moved,
+        ),
+        Mistake(
+            "packing again reorders the ties",
+            "Only equal lengths fail. `pack_sequence` chooses its own order for them, so its "
+            "data need not fit the original's indices. Pack the sequences in sorted order, or "
+            "move the rows of `data`.",
+            when=lambda f: f.label == "result.data",
+            only_if=lambda f: has_ties(torch_lengths(f["packed"].batch_sizes)),
+        ),
+        Mistake(
+            "drops the indices",
+            "A PackedSequence made without indices says that its batch came sorted. Keep "
+            "all of `packed` but its data.",
+            when=lambda f: (
+                f.label == "result.sorted_indices" and f.yours_is(np.arange(len(f.expected)))
+            ),
+        ),
+        Mistake(
+            "reverses all the rows",
+            "Neighbouring rows of `data` belong to different sequences, so flipping it whole "
+            "mixes them. Choose `all rows of data` in the picture.",
+            like=lambda packed: packed._replace(data=packed.data.flip(0)),
+        ),
+        Mistake(
+            "reverses the time steps' blocks",
+            "That is right only when all lengths are equal. Each sequence turns round within "
+            "its own length, so each has its own last step.",
+            like=lambda packed: packed._replace(
+                data=torch.cat(packed.data.split(packed.batch_sizes.tolist())[::-1])
+            ),
+        ),
+        Mistake(
+            "reverses the padding too",
+            "Flipping a padded batch puts the padding in front of each shorter sequence. "
+            "Flip only a sequence's own steps.",
+            like=_reversing(lambda steps, length: steps.flip(0)[:length]),
+        ),
+        Mistake(
+            "off by one",
+            "Step 0 comes from the last step, whose number is one less than the length.",
+            like=_reversing(lambda steps, length: steps[:length].flip(0).roll(1, 0)),
+        ),
+        Mistake(
+            "reads past the last step",
+            "Look at three things. A sequence's last step has the number length - 1. The "
+            "first step's block starts at row 0. Within a block, the rows are longest first, "
+            "so the lengths must be in that order too.",
+            when=lambda f: f.raised(IndexError, "out of bounds"),
+        ),
+        Mistake(
+            "reverses the features too",
+            "Only time turns round. Each step's own numbers keep their order.",
+            like=_reversing(lambda steps, n: steps[:n].flip(tuple(range(steps.ndim)))),
+        ),
+    ],
+)

@@ -1,0 +1,91 @@
+"""The check of `collate`."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import torch
+
+from mytorch_lite.checks.declaration import Case, Exercise, Mistake, Violation
+from mytorch_lite.checks.exercises.shared.words import tokens_of, words
+from mytorch_lite.nn.util import PackedSequence, unpack_sequence
+
+
+def _batch(examples: list[tuple[str, int]]) -> dict[str, Any]:
+    return {
+        "words": [torch.tensor(tokens_of(word)) for word, _ in examples],
+        "stresses": torch.tensor([stress for _, stress in examples]),
+    }
+
+
+def _longest_first(examples: list[tuple[str, int]]) -> dict[str, Any]:
+    return _batch(sorted(examples, key=lambda example: -len(example[0])))
+
+
+def _unpacked(collate: Callable[..., Any], examples: list[tuple[str, int]]) -> Any:
+    """Unpacked words read the same whichever way ties were packed."""
+    match batch := collate(examples):
+        case None:
+            return batch
+        case (PackedSequence() as letters, stresses):
+            return {"words": unpack_sequence(letters), "stresses": stresses}
+    advice = "Return two things: first the PackedSequence, and then the Tensor of stresses."
+    raise Violation(
+        "it must return a pair that begins with a PackedSequence",
+        Mistake("not the pair (letters, stresses)", advice),
+    )
+
+
+def _collate_cases(rng: np.random.Generator) -> Iterator[Case]:
+    edges = [
+        [("a", 0)],
+        [("a", 0), ("ago", 0)],
+        [("a", 0), ("zebra", 1)],
+        [("to", 0), ("to", 0)],
+        [("any", 1), ("ago", 0)],
+        [("go", 0), ("animal", 2), ("city", 1)],
+    ]
+    invented = [
+        [(word, int(rng.integers(4))) for word in words(rng, rng.integers(1, 9, size).tolist())]
+        for size in (5, 18)
+    ]
+    for examples in edges + invented:
+        call = f"letters, stresses = collate({examples})"
+        result = "result = {'words': unpack_sequence(letters), 'stresses': stresses}"
+        yield Case(examples, shown_as=f"{call}\n{result}")
+
+
+EXERCISE = Exercise(
+    "collate",
+    _batch,
+    _collate_cases,
+    [
+        Mistake(
+            "sorts the batch itself",
+            "`pack_sequence` sorts, and remembers how to undo that. Words that you sort "
+            "beforehand come back in your order, and no longer match the caller's.",
+            like=_longest_first,
+        ),
+        Mistake(
+            "stresses in sorted order",
+            "The GRU returns its last states in the caller's order, so that is the order in "
+            "which the stresses meet them. Leave the stresses as they came.",
+            when=lambda f: (
+                f.label == "result['stresses']"
+                and f.problem == "values"
+                and sorted(f.yours) == sorted(f.expected)
+            ),
+        ),
+        Mistake(
+            "pads the words",
+            "Packing needs no padding. Each word keeps its own length.",
+            when=lambda f: "words" in f.label and len(f.yours) > len(f.expected),
+        ),
+        Mistake(
+            "tokens of its own",
+            "The model and the pictures rely on the numbers that `encode` gives: a is 1.",
+            when=lambda f: "words" in f.label and f.yours_is(f.expected - 1),
+        ),
+    ],
+    drive=_unpacked,
+)

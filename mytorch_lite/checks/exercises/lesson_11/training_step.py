@@ -1,0 +1,123 @@
+"""The check of `training_step`."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+
+from mytorch_lite import Tensor, nn
+from mytorch_lite.checks.declaration import Case, Exercise, Mistake
+from mytorch_lite.checks.exercises.shared.words import packed_words
+from mytorch_lite.checks.inputs import numbers
+from mytorch_lite.nn.util import PackedSequence
+from mytorch_lite.optim import SGD
+
+_RATE = 0.5
+
+
+class _FirstLetterModel(nn.Module):
+    """Stands in for the learner's model, so that each exercise earns its own points."""
+
+    def __init__(self, weight: Tensor) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(weight.data.copy())
+
+    def forward(self, letters: PackedSequence) -> Tensor:
+        return self.weight[letters.data.data[letters.unsorted_indices]]
+
+
+def _take_steps(
+    training_step: Callable[..., Any], weight: Tensor, batches: list[Any], max_norm: float
+) -> dict[str, Any]:
+    model = _FirstLetterModel(weight)
+    optimizer = SGD(model.parameters(), lr=_RATE)
+    losses = [training_step(model, optimizer, *batch, max_norm) for batch in batches]
+    return {"weight": model.weight.detach()} | _numbered(losses)
+
+
+def _numbered(losses: list[Any]) -> dict[str, Any]:
+    return {f"loss {number}": loss for number, loss in enumerate(losses, 1)}
+
+
+def _descend(
+    weight: torch.Tensor, batches: list[Any], max_norm: float, slip: str = ""
+) -> dict[str, Any]:
+    """Clipped gradient descent by hand, with at most one `slip` in it."""
+    losses, grad = [], torch.zeros_like(weight)
+    for letters, stresses in batches:
+
+        def loss_at(weight: torch.Tensor, letters: Any = letters, stresses: Any = stresses) -> Any:
+            scores = weight[letters.data[letters.unsorted_indices]]
+            return torch.nn.functional.cross_entropy(scores, stresses)
+
+        loss, fresh = torch.autograd.functional.vjp(loss_at, weight)
+        grad = fresh + grad if slip == "piles up" else fresh
+        if slip != "unclipped":
+            grad = grad * (max_norm / (grad.norm() + 1e-6)).clamp(max=1)
+        if slip != "stays":
+            weight = weight - _RATE * grad
+        losses.append((loss_at(weight) if slip == "late loss" else loss).item())
+    return {"weight": weight} | _numbered(losses)
+
+
+def _step_cases(rng: np.random.Generator) -> Iterator[Case]:
+    first, second = [("a", 0), ("cabbage", 1), ("be", 0)], [("cinema", 2), ("ago", 0)]
+    for steps in ([first], [first, second], [second, first, first]):
+        for max_norm in (100.0, 0.05):
+            batches = [
+                (packed_words([word for word, _ in step]), Tensor([stress for _, stress in step]))
+                for step in steps
+            ]
+            lines = [f"optimizer = SGD(model.parameters(), lr={_RATE})  # a model of one matrix"]
+            lines += [
+                f"training_step(model, optimizer, *collate({step}), max_norm={max_norm})"
+                for step in steps
+            ]
+            lines.append("result = the weight afterwards, and the loss that each step returned")
+            weight = Tensor(numbers(rng, 4, 4) / 5)
+            yield Case(weight, batches, max_norm, shown_as="\n".join(lines))
+
+
+EXERCISE = Exercise(
+    "training_step",
+    _descend,
+    _step_cases,
+    [
+        Mistake(
+            "a Tensor where a float belongs",
+            "Return a plain number: `.item()` takes it out of a Tensor.",
+            when=lambda f: "loss" in f.label and f.differences[0].yours.kind == "a Tensor",
+        ),
+        Mistake(
+            "does not return the loss",
+            "The training loop draws its curve from the number that each step returns.",
+            when=lambda f: "loss" in f.label and f.differences[0].yours.kind == "None",
+        ),
+        Mistake(
+            "the weights never move",
+            "`optimizer.step()` must run, and at that moment `.grad` must hold this batch's "
+            "gradients: after `backward`, with no `zero_grad` in between.",
+            like=partial(_descend, slip="stays"),
+        ),
+        Mistake(
+            "gradients pile up",
+            "The first step is right, and later ones are not. `backward` adds to `.grad`, "
+            "which still holds the gradients of the batch before.",
+            like=partial(_descend, slip="piles up"),
+        ),
+        Mistake(
+            "gradients not clipped",
+            "Clipping changes what is in `.grad`. It counts only after the gradients are "
+            "there, and before the optimiser uses them. Its limit is the argument `max_norm`.",
+            like=partial(_descend, slip="unclipped"),
+        ),
+        Mistake(
+            "the loss after the move",
+            "Return the loss that you called `backward` on. No second forward pass is needed.",
+            like=partial(_descend, slip="late loss"),
+        ),
+    ],
+    drive=_take_steps,
+)

@@ -1,0 +1,1 @@
+"""Inputs, torch versions and mistakes that several exercises have in common."""

@@ -1,0 +1,113 @@
+"""torch's GRU cell, inputs for it, and wrong versions of it."""
+
+from collections.abc import Callable, Iterator
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import torch
+
+from mytorch_lite.checks.declaration import Case, Mistake
+from mytorch_lite.checks.inputs import leaf, numbers
+
+
+def gru_cell(projected: Any, hidden: Any, weight_hh: Any, bias_hh: Any) -> torch.Tensor:
+    """torch's cell, with input weights that leave `projected` as it is."""
+    identity = torch.eye(len(weight_hh), dtype=torch.float64)
+    return torch.gru_cell(projected, hidden, identity, weight_hh, 0 * identity[0], bias_hh)
+
+
+def cell_with(
+    recurrent: Callable[..., Any] = torch.nn.functional.linear,
+    gate: Callable[..., Any] = torch.sigmoid,
+    reset: Callable[..., Any] = lambda s: s.r * s.h_n,
+    squash: Callable[..., Any] = torch.tanh,
+    mix: Callable[..., Any] = torch.lerp,
+    order: tuple[int, int] = (0, 1),
+) -> Callable[..., torch.Tensor]:
+    """A GRU cell in which some part has been replaced by a wrong one."""
+
+    def cell(projected: Any, hidden: Any, weight_hh: Any, bias_hh: Any) -> torch.Tensor:
+        x, h = (y.unflatten(1, (3, -1)) for y in (projected, recurrent(hidden, weight_hh, bias_hh)))
+        r, z = gate(x + h)[:, order].unbind(1)
+        w_n, b_n = weight_hh.chunk(3)[2], bias_hh.chunk(3)[2]
+        state = SimpleNamespace(r=r, h=hidden, x_n=x[:, 2], h_n=h[:, 2], w_n=w_n, b_n=b_n)
+        return mix(squash(state.x_n + reset(state)), hidden, z)
+
+    return cell
+
+
+def gru_cases(rng: np.random.Generator) -> Iterator[Case]:
+    # Among them B = H and B = 3H, which hide a missing transpose.
+    for batch, size in [(1, 1), (2, 1), (1, 2), (2, 2), (3, 1), (3, 3), (4, 5)]:
+        shapes = [(batch, 3 * size), (batch, size), (3 * size, size), (3 * size,)]
+        yield Case(*(leaf(numbers(rng, *shape) / 5) for shape in shapes))  # no flat tanh
+    saturated = leaf([[1000, -1000, 0.5], [-1000, 1000, 0.5], [0.5, -0.5, 1000]])
+    yield Case(saturated, *(leaf(numbers(rng, *shape) / 2) for shape in [(3, 1), (3, 1), (3,)]))
+
+
+FORWARD_MISTAKES = [
+    Mistake(
+        "not cut in thirds",
+        "The three gates lie side by side on axis 1, H columns each. `chunk` takes the number of "
+        "pieces and `split` their size, and both cut axis 0 unless you say otherwise.",
+        when=lambda f: f.stage == "forward" and f.raised(ValueError, "values to unpack"),
+    ),
+    Mistake(
+        "weight_hh not transposed",
+        "`weight_hh` is (3H, H), as in torch: a row for each output. `hidden` is (B, H), and the "
+        "product must be (B, 3H).",
+        when=lambda f: (
+            f.stage == "forward"
+            and any(f.raised(ValueError, saying) for saying in ("matmul", "cannot multiply"))
+        ),
+    ),
+    Mistake(
+        "r and z swapped",
+        "The thirds come in the order r, z, n: reset, update, candidate.",
+        like=cell_with(order=(1, 0)),
+    ),
+    Mistake(
+        "z the wrong way round",
+        "z = 1 keeps the old state, and z = 0 takes the candidate. Some books have it the other "
+        "way; torch's weights need this one.",
+        like=cell_with(mix=lambda n, h, z: torch.lerp(h, n, z)),
+    ),
+    Mistake(
+        "forgets bias_hh",
+        "`projected` holds b_ih alone. b_hh is added to the state's product, before the cut.",
+        like=cell_with(recurrent=lambda h, w, b: h @ w.T),
+    ),
+    Mistake(
+        "the bias outside the reset gate",
+        "h_n includes its third of `bias_hh`, so r scales that too.",
+        like=cell_with(reset=lambda s: s.r * (s.h_n - s.b_n) + s.b_n),
+    ),
+    Mistake(
+        "resets before the product",
+        "The first paper on GRUs scales h by r and then multiplies by the weights. torch "
+        "multiplies first, so that one product serves all three gates.",
+        like=cell_with(reset=lambda s: (s.r * s.h) @ s.w_n.T + s.b_n),
+    ),
+    Mistake(
+        "no reset gate",
+        "r is computed but not used. It scales the old state's share of the candidate.",
+        like=cell_with(reset=lambda s: s.h_n),
+    ),
+    Mistake(
+        "resets the input too",
+        "r scales only h_n. The input's share, x_n, always gets through.",
+        like=cell_with(reset=lambda s: s.r * (s.x_n + s.h_n) - s.x_n),
+    ),
+    Mistake(
+        "a sigmoid for the candidate",
+        "Gates lie between 0 and 1. The candidate is a state, between -1 and 1: it takes a tanh.",
+        like=cell_with(squash=torch.sigmoid),
+    ),
+    Mistake(
+        "overflow in a gate",
+        "`exp(1000)` is inf, and inf / inf is nan. Write the sigmoid as in lesson 01, or call "
+        "`.sigmoid()` on a Tensor.",
+        only_if=lambda f: np.isnan(f.yours).any() and f["projected"].max() == 1000,
+    ),
+]

@@ -1,0 +1,43 @@
+"""Lengths and batch sizes, as torch converts them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch.nn.utils import rnn
+
+from mytorch_lite.checks.declaration import Mistake
+from mytorch_lite.checks.failure import Failure
+
+
+def has_ties(lengths: Sequence[int] | np.ndarray) -> bool:
+    return len(set(lengths)) < len(lengths)
+
+
+def is_longest_first(lengths: Sequence[int] | np.ndarray) -> bool:
+    return list(lengths) == sorted(lengths, reverse=True)
+
+
+def torch_batch_sizes(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
+    blanks = [torch.zeros(length) for length in lengths]
+    return rnn.pack_sequence(blanks, enforce_sorted=False).batch_sizes.numpy()
+
+
+def torch_lengths(batch_sizes: np.ndarray) -> np.ndarray:
+    packed = rnn.PackedSequence(torch.zeros(sum(batch_sizes)), torch.tensor(batch_sizes))
+    return rnn.pad_packed_sequence(packed)[1].numpy()
+
+
+def has_wrong_count(failure: Failure) -> bool:
+    """Whether the result is right but for entries cut off its end, or zeros added to it."""
+    count = len(failure.yours)
+    return failure.problem == "shape" and failure.yours_is(
+        np.pad(failure.expected, (0, count))[:count]
+    )
+
+
+LIST_AS_ARRAY = Mistake(
+    "a list used as an ndarray",
+    "This works for an ndarray, but the argument may be a plain list. `np.asarray` takes both.",
+    only_if=lambda f: isinstance(f.case.args[0], list),
+)

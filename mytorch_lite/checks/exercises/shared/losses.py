@@ -1,0 +1,111 @@
+"""A weighted loss to compute in pieces, and the wrong ways to average it."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import torch
+
+from mytorch_lite import Tensor
+from mytorch_lite.checks.declaration import Mistake
+from mytorch_lite.checks.inputs import numbers, tensor
+
+# Which targets are real, and not padding. Then the number of parts, and the size of a chunk.
+BATCHES: list[tuple[list[Any], int, int]] = [
+    ([1, 1, 1], 2, 2),
+    ([1, 1, 1], 1, 3),
+    ([1, 1, 1], 3, 1),
+    ([1, 1, 1, 0], 2, 9),
+    ([1, 1, 1, 0, 0], 3, 2),
+    ([0, 0, 1, 1, 1], 4, 2),
+    ([[1, 1], [1, 1], [1, 0], [1, 0]], 2, 2),
+    ([[1, 1], [1, 0], [1, 1], [1, 1], [1, 0], [1, 0], [1, 0]], 3, 3),
+    ([[1, 0], [0, 0], [0, 0]], 2, 2),
+]
+
+
+def squared_error(x: Any, targets: Any, w: Any, token_weight: float = 1) -> tuple[Any, float]:
+    real = targets != 0
+    errors = (x @ w - targets) * real
+    return (errors * errors).sum(), real.sum().item() * token_weight
+
+
+def data(rng: np.random.Generator, real: list[Any]) -> tuple[Tensor, Tensor, Tensor]:
+    """x, targets and w. Short batches have one feature, so that they can be followed by hand."""
+    shape, features = np.shape(real), np.ndim(real)
+    targets = Tensor(np.where(real, numbers(rng, *shape), 0))
+    return tensor(rng, *shape, features), targets, tensor(rng, features)
+
+
+def backward(loss: torch.Tensor, weight: float = 1) -> torch.Tensor:
+    mean = loss / weight
+    mean.backward()
+    return mean.detach()
+
+
+def wrong_means(pieces_of: Callable[..., Iterator[Any]]) -> list[Mistake]:
+    """`pieces_of` gives each piece's summed loss, weight and number of rows."""
+
+    def like(combine: Callable[..., torch.Tensor]) -> Callable[..., torch.Tensor]:
+        def version(*args: Any) -> torch.Tensor:
+            losses, weights, rows = zip(*pieces_of(*args), strict=True)
+            counts = torch.tensor([weights, rows], dtype=torch.float64)
+            return backward(combine(torch.stack(losses), *counts))
+
+        return version
+
+    total = "Divide each summed loss by the total weight of all the pieces, before its backward."
+    return [
+        Mistake(
+            "no ValueError when nothing has weight",
+            "If the weights add up to 0 there is no mean. Say so with a ValueError.",
+            only_if=lambda f: f.case.raises,
+        ),
+        Mistake(
+            "takes the weight for a count",
+            "Only `loss_fn` knows a piece's weight. It need not be the number of real targets, "
+            "nor a whole number.",
+            only_if=lambda f: "token_weight" in f["loss_fn"].keywords,
+        ),
+        Mistake(
+            "the plain mean of the means",
+            f"That is right only when all the pieces weigh the same. {total}",
+            like=like(lambda loss, weight, rows: (loss / weight).mean()),
+        ),
+        Mistake(
+            "adds up the means",
+            f"Each piece was divided by its own weight. {total}",
+            like=like(lambda loss, weight, rows: (loss / weight).sum()),
+        ),
+        Mistake(
+            "a sum where the mean belongs",
+            f"The loss and its gradients must both be those of the mean. {total}",
+            like=like(lambda loss, weight, rows: loss.sum()),
+        ),
+        Mistake(
+            "divides by the number of pieces",
+            f"`loss_fn` returns a sum, and not a mean. {total}",
+            like=like(lambda loss, weight, rows: loss.mean()),
+        ),
+        Mistake(
+            "divides by the weight so far",
+            "The first piece already needs the total weight, so find that in a pass of its own.",
+            like=like(lambda loss, weight, rows: (loss / weight.cumsum(0)).sum()),
+        ),
+        Mistake(
+            "counts rows, and not weights",
+            "Padding takes up rows and weighs nothing. Only `loss_fn` knows a piece's weight.",
+            like=like(lambda loss, weight, rows: loss.sum() / rows.sum()),
+        ),
+        Mistake(
+            "returns only the last piece's loss",
+            "The mean loss is the sum of all the pieces' shares.",
+            like=like(lambda loss, weight, rows: loss[-1] / weight.sum()),
+            when=lambda f: f.label == "result",
+        ),
+        Mistake(
+            "divides by a weight of 0",
+            f"A piece of nothing but padding has no mean of its own. {total}",
+            when=lambda f: f.raised(ZeroDivisionError) or np.isnan(f.yours).any(),
+        ),
+    ]

@@ -1,0 +1,19 @@
+"""Inputs and mistakes for the ops that only move elements."""
+
+import numpy as np
+
+from mytorch_lite import Tensor
+from mytorch_lite.checks.declaration import Mistake
+from mytorch_lite.checks.inputs import numbers
+
+NOT_MOVED_BACK = Mistake(
+    "passes the gradient on unchanged",
+    "`grad` is laid out as the result is. The gradient of `a` must be laid out as `a` is, so "
+    "move each entry back to where its value came from.",
+    when=lambda f: f.grad is not None and f.yours_is(f.grad),
+)
+
+
+def without_gradients(rng: np.random.Generator) -> list[Tensor]:
+    """Tokens and single precision, of shape (2, 3). Moving elements must keep their dtype."""
+    return [Tensor(rng.permutation(6).reshape(2, 3)), Tensor(numbers(rng, 2, 3).astype("float32"))]
