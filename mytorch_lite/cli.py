@@ -7,14 +7,14 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from mytorch_lite.common.errors import UserError
-from mytorch_lite.course.folder import learner_folder
+from mytorch_lite.learner.folder import learner_folder
 
 Command = Callable[[argparse.Namespace], int | None]
 
 
 def start(args: argparse.Namespace) -> None:
     """Write your notebooks, never over your work, and open JupyterLab on them."""
-    from mytorch_lite.course.start import open_lab, write_notebooks
+    from mytorch_lite.learner.start import open_lab, write_notebooks
 
     added = write_notebooks(args.dir)
     print(f"Your notebooks are in {args.dir.resolve()}. New: {len(added) or 'none'}.", flush=True)
@@ -24,8 +24,8 @@ def start(args: argparse.Namespace) -> None:
 
 def progress(args: argparse.Namespace) -> int:
     """Run the answers in your saved notebooks, and show which pass."""
-    from mytorch_lite.course.progress import progress
-    from mytorch_lite.course.progress_view import as_text
+    from mytorch_lite.learner.progress import progress
+    from mytorch_lite.learner.progress_view import as_text
 
     results = progress(args.dir)
     print(as_text(results))
@@ -34,14 +34,14 @@ def progress(args: argparse.Namespace) -> int:
 
 def save(args: argparse.Namespace) -> None:
     """Put all your work in one zip, in this folder."""
-    from mytorch_lite.course.archive import save
+    from mytorch_lite.learner.archive import save
 
     print(f"Saved your work in {save(args.dir, Path()).resolve()}")
 
 
 def restore(args: argparse.Namespace) -> None:
     """Bring back the work in a zip from `save`, never over newer work."""
-    from mytorch_lite.course.archive import restore
+    from mytorch_lite.learner.archive import restore
 
     print("\n".join(restore(args.file, args.dir)))
     print(f"Your notebooks are in {args.dir.resolve()}.")
@@ -49,14 +49,14 @@ def restore(args: argparse.Namespace) -> None:
 
 def export(args: argparse.Namespace) -> None:
     """Write the package my_mytorch from your passing answers."""
-    from mytorch_lite.course.export import export
+    from mytorch_lite.learner.export import export
 
     print(export(args.dir, args.out or args.dir))
 
 
 def handout(args: argparse.Namespace) -> None:
     """Write the package that a class installs, without the answers that are still due."""
-    from mytorch_lite.course.handout import write_handout
+    from mytorch_lite.authoring.handout import write_handout
 
     lesson = write_handout(args.lesson, args.out)
     print(f"Wrote {args.out}, with no answer for {lesson} or later.")
@@ -65,8 +65,8 @@ def handout(args: argparse.Namespace) -> None:
 
 def build(args: argparse.Namespace) -> None:
     """Turn the lessons of the course in this folder into nbgrader masters."""
-    from mytorch_lite.course.build import build, require_up_to_date
-    from mytorch_lite.course.layout import Course
+    from mytorch_lite.authoring.build import build, require_up_to_date
+    from mytorch_lite.authoring.layout import Course
 
     course = Course.around(Path.cwd())
     if args.check:
@@ -95,7 +95,7 @@ def grade(args: argparse.Namespace) -> int:
 
 def report(args: argparse.Namespace) -> None:
     """Write the class's results and commonest mistakes, as HTML and CSV."""
-    from mytorch_lite.grading.report import write_report
+    from mytorch_lite.grading.records.report import write_report
 
     for path in write_report(Path.cwd(), args.assignment):
         print(f"Wrote {path}")

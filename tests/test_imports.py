@@ -13,9 +13,12 @@ MAY_IMPORT = {
     "checks": {"framework", "common"},
     "widgets": {"framework", "common"},
     "capstone": {"framework", "common", "widgets"},
-    "course": {"framework", "common", "checks", "widgets"},
-    "grading": {"framework", "common", "checks", "widgets", "course"},
-    "cli": {"common", "course", "grading"},
+    "notebook": {"framework", "common", "checks"},
+    "authoring": {"common", "notebook"},
+    "learner": {"common", "notebook", "authoring"},
+    "course": {"common", "learner"},
+    "grading": {"common", "checks", "notebook", "authoring"},
+    "cli": {"common", "authoring", "learner", "grading"},
 }
 
 

@@ -15,23 +15,23 @@ def configure(c: Config, config_file: str, course_id: str = "mytorch_lite") -> N
     c.Exchange.root = str(root / "exchange")
     (root / "exchange").mkdir(exist_ok=True)
 
-    c.GenerateAssignment.preprocessors.append("mytorch_lite.grading.release.SkipSlowCells")
-    c.Autograde.exporter_class = "mytorch_lite.grading.exporter.SubmissionExporter"
+    c.GenerateAssignment.preprocessors.append("mytorch_lite.grading.plugins.release.SkipSlowCells")
+    c.Autograde.exporter_class = "mytorch_lite.grading.plugins.exporter.SubmissionExporter"
     c.Autograde.autograde_preprocessors = [
-        "mytorch_lite.grading.execute.ExecuteLesson",
+        "mytorch_lite.notebook.kernels.execute.ExecuteLesson",
         "nbgrader.preprocessors.IgnorePattern",
         "nbconvert.preprocessors.ClearMetadataPreprocessor",
         "nbgrader.preprocessors.LimitOutput",
-        "mytorch_lite.grading.scores.SaveScores",
+        "mytorch_lite.grading.plugins.scores.SaveScores",
         "nbgrader.preprocessors.AssignLatePenalties",
         "nbgrader.preprocessors.CheckCellMetadata",
     ]
     c.GenerateFeedback.preprocessors = [
         "nbgrader.preprocessors.GetGrades",
-        "mytorch_lite.grading.feedback.PrepareFeedback",
+        "mytorch_lite.grading.plugins.feedback.PrepareFeedback",
         "nbconvert.preprocessors.CSSHTMLHeaderPreprocessor",
     ]
-    c.ExportApp.plugin_class = "mytorch_lite.grading.spreadsheet.SafeCsvExport"
+    c.ExportApp.plugin_class = "mytorch_lite.grading.records.spreadsheet.SafeCsvExport"
 
     # nbgrader runs `alembic` by name, which fails unless the environment has been activated.
     scripts, path = sysconfig.get_path("scripts"), os.get_exec_path()

@@ -8,8 +8,8 @@ from nbgrader.api import Gradebook
 from nbgrader.apps import NbGrader
 from nbgrader.coursedir import CourseDirectory
 
+from mytorch_lite.authoring.layout import Course, pick_lesson
 from mytorch_lite.common.errors import UserError
-from mytorch_lite.course.layout import Course, pick_lesson
 
 
 def open_assignment(folder: Path, wanted: str) -> CourseDirectory:

@@ -22,9 +22,9 @@ from traitlets.config import Config
 
 from mytorch_lite.common.errors import UserError
 from mytorch_lite.grading.course import open_assignment
-from mytorch_lite.grading.exporter import released_lessons
-from mytorch_lite.grading.folders import Submission
-from mytorch_lite.grading.results import Result, read_results
+from mytorch_lite.grading.plugins.exporter import released_lessons
+from mytorch_lite.grading.records.results import Result, read_results
+from mytorch_lite.grading.submission import Submission
 
 # macOS has fork, but its system libraries are not safe to use after one.
 CAN_FORK = sys.platform == "linux" and hasattr(os, "fork")
@@ -73,7 +73,7 @@ def _config_for_jobs(course: CourseDirectory, warm: bool) -> Config:
     if url.get_backend_name() == "sqlite":  # parallel writers wait their turn
         config.CourseDirectory.db_url = course.db_url + ("&" if url.query else "?") + "timeout=300"
     if warm:
-        from mytorch_lite.grading.warm import WarmKernelManager, warm_up
+        from mytorch_lite.notebook.kernels.warm import WarmKernelManager, warm_up
 
         warm_up()
         config.ExecuteLesson.lesson_kernel_manager = WarmKernelManager
@@ -103,7 +103,7 @@ def _run_jobs(waiting: list[Submission], config: Config, jobs: int) -> Iterator[
 def _job(config: Config, assignment: str, student: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent, which ends its jobs
     if CAN_FORK:
-        from mytorch_lite.grading.warm import die_with_parent
+        from mytorch_lite.notebook.kernels.warm import die_with_parent
 
         die_with_parent()
     warnings.simplefilter("ignore", SAWarning)  # about nbgrader's own queries

@@ -5,10 +5,10 @@ import secrets
 import shutil
 from pathlib import Path
 
+from mytorch_lite.authoring.build import build
+from mytorch_lite.authoring.layout import Course
 from mytorch_lite.common.errors import UserError
 from mytorch_lite.common.resources import LESSON_SOURCES
-from mytorch_lite.course.build import build
-from mytorch_lite.course.layout import Course
 
 _CONFIG = """\
 from mytorch_lite.grading import configure

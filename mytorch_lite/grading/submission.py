@@ -1,92 +1,58 @@
-"""From the files in a student's folder to the one notebook that is graded."""
+"""Finds things in nbgrader's folders, in whatever structure the course has configured."""
 
-import pkgutil
-import sys
-from collections.abc import Collection
-from importlib.machinery import PathFinder
+import glob
+import re
 from pathlib import Path
+from typing import NamedTuple
 
-from nbformat import NotebookNode, ValidationError, validate
-from nbgrader.utils import is_solution, remove, rmtree
+from nbformat import NotebookNode
+from nbgrader.coursedir import CourseDirectory
 
-from mytorch_lite.common.errors import UserError
-from mytorch_lite.course.workbook import read_notebook
-from mytorch_lite.grading.matching import is_written
-from mytorch_lite.grading.rebuild import rebuild
-from mytorch_lite.grading.record import Record
+from mytorch_lite.notebook.record import read_graded
 
 
-def notebook_to_grade(
-    expected: Path, release: NotebookNode, others: Collection[str], max_mb: int
-) -> NotebookNode:
-    """The rebuilt notebook with the most work in it, whatever its file is called.
+class Submission(NamedTuple):
+    course: CourseDirectory
+    assignment: str
+    student: str
 
-    `others` are the file names of the assignment's other notebooks.
-    """
-    rebuilt, flags = {}, []
-    for path in sorted(expected.parent.rglob("*.ipynb"), key=lambda path: (path != expected, path)):
-        name = path.relative_to(expected.parent).as_posix()
-        if name in others or any(part.startswith(".") for part in name.split("/")):
-            continue
-        try:
-            rebuilt[name] = _rebuild_file(path, release, max_mb)
-        except (UserError, OSError) as error:
-            flags.append(f"{error}.")
+    @classmethod
+    def find_all(cls, course: CourseDirectory) -> list["Submission"]:
+        """Those of the assignment and the students that `course` selects."""
+        step = course.submitted_directory
+        ids = course.format_path(step, "(?P<student>.*)", "(?P<assignment>.*)", escape=True)
+        folders = glob.glob(course.format_path(step, course.student_id, course.assignment_id))  # noqa: PTH207
+        matches = (re.fullmatch(ids, folder) for folder in sorted(folders))
+        excluded = course.student_id_exclude.split(",")
+        return [cls(course, **m.groupdict()) for m in matches if m and m["student"] not in excluded]
 
-    work = {name: _work_in(notebook, release) for name, notebook in rebuilt.items()}
-    chosen = max(work, key=lambda name: len(work[name]), default=None)
-    notebook = rebuilt[chosen] if chosen else rebuild(release, release)
-    record = Record.of(notebook)
-    record.flags += flags
-    if chosen is None:
-        record.flags.append("There is no notebook to grade, so the score is 0.")
-        return notebook
-    if chosen != expected.name:
-        record.repairs.insert(0, f"Graded {chosen} as {expected.name}.")
-        if not work[chosen]:
-            record.flags.append(f"{expected.name} is missing, and {chosen} holds no answer to it.")
-    if rivals := [name for name in work if work[name] and work[name] != work[chosen]]:
-        record.flags.append(f"Graded {chosen}, but there is other work in {', '.join(rivals)}.")
-    return notebook
+    @property
+    def submitted(self) -> Path:
+        return self._folder(self.course.submitted_directory, self.student)
 
+    @property
+    def autograded(self) -> Path:
+        return self._folder(self.course.autograded_directory, self.student)
 
-def _rebuild_file(path: Path, release: NotebookNode, max_mb: int) -> NotebookNode:
-    megabytes = path.stat().st_size / 1e6
-    if megabytes > max_mb:
-        raise UserError(f"{path.name} has {megabytes:.1f} MB, and the limit is {max_mb} MB")
-    submitted = read_notebook(path)
-    for cell in submitted.cells:  # JSON can hold half of an emoji, which UTF-8 cannot
-        cell.source = cell.source.encode("utf-8", errors="replace").decode("utf-8")
-    try:
-        notebook = rebuild(release, submitted)
-        validate(notebook)
-    except (AttributeError, LookupError, TypeError, ValidationError) as error:
-        raise UserError(f"{path.name} breaks the notebook format: {error!r:.200}") from error
-    return notebook
+    @property
+    def source(self) -> Path:
+        return self._folder(self.course.source_directory, ".")
 
+    @property
+    def release(self) -> Path:
+        return self._folder(self.course.release_directory, ".")
 
-def _work_in(notebook: NotebookNode, release: NotebookNode) -> dict[str, str]:
-    stubs = {cell.id: cell for cell in release.cells if is_solution(cell)}
-    return {
-        cell.id: cell.source
-        for cell in notebook.cells
-        if cell.id in stubs and is_written(cell, stubs[cell.id])
-    }
+    def graded_notebooks(self) -> dict[str, NotebookNode]:
+        """By name. Empty if grading has not finished, or the student has handed in again since."""
+        new, old = (
+            self.course.get_existing_timestamp(f) for f in (self.submitted, self.autograded)
+        )
+        names = {path.name for path in self.autograded.glob("*.ipynb")}
+        names |= {path.name for path in self.submitted.glob("*.ipynb")}
+        names &= {path.name for path in self.source.glob("*.ipynb")}
+        found = {Path(name).stem: read_graded(self.autograded / name) for name in sorted(names)}
+        graded = {name: notebook for name, notebook in found.items() if notebook}
+        return {} if len(graded) < len(found) or (new and old and new > old) else graded
 
-
-def remove_shadowing_modules(folder: Path, given: Path) -> list[str]:
-    """Delete what an import would find in `folder` in place of an installed module.
-
-    The learner's other modules stay, as do those that the instructor has `given`.
-    """
-    installed = [entry for entry in sys.path if Path(entry).resolve() != Path.cwd()]
-    names = _modules_in(folder) - _modules_in(given)
-    shadowing = {n for n in names if n == "mytorch_lite" or PathFinder.find_spec(n, installed)}
-    removed = sorted(path for path in folder.iterdir() if path.name.split(".")[0] in shadowing)
-    for path in removed:
-        (rmtree if path.is_dir() else remove)(str(path))
-    return [path.name for path in removed]
-
-
-def _modules_in(folder: Path) -> set[str]:
-    return {module.name for module in pkgutil.iter_modules([str(folder)])}
+    def _folder(self, step: str, student: str) -> Path:
+        return Path(self.course.format_path(step, student, self.assignment))

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from mytorch_lite.common.syllabus import LESSONS
-from mytorch_lite.course.start import lab_environment, write_notebooks
+from mytorch_lite.learner.start import lab_environment, write_notebooks
 from tests.answers.masters import answer_sources
 from tests.browser.lab import LAPTOP, jupyter_lab
 

@@ -8,7 +8,7 @@ import pytest
 from mytorch_lite import Tensor
 from mytorch_lite.capstone import first_losses, train
 from mytorch_lite.checks import check
-from mytorch_lite.course.export import export
+from mytorch_lite.learner.export import export
 from tests.answers.masters import model_answers
 from tests.course.notebooks import Notebook
 

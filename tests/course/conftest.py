@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from mytorch_lite.course.runner import Runner
+from mytorch_lite.learner.runner import Runner
 
 
 @pytest.fixture(scope="module")

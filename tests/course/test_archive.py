@@ -7,7 +7,7 @@ import pytest
 from mytorch_lite.cli import main
 from mytorch_lite.common.errors import UserError
 from mytorch_lite.course import restore_work, save_work
-from mytorch_lite.course.archive import ARCHIVE_NAME, MANIFEST, restore, save
+from mytorch_lite.learner.archive import ARCHIVE_NAME, MANIFEST, restore, save
 from tests.course.notebooks import OPS, Notebook
 
 START = "00_start_here"

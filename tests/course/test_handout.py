@@ -6,9 +6,9 @@ import zipfile
 import pytest
 
 from mytorch_lite.cli import main
+from mytorch_lite.common import definitions
 from mytorch_lite.common.resources import ROOT
 from mytorch_lite.common.syllabus import LESSONS, MODEL_ANSWERS
-from mytorch_lite.course import definitions
 from tests.course.notebooks import CONCAT, Notebook
 
 
@@ -50,7 +50,7 @@ def test_lessons_and_data_travel_in_the_wheel(installed, tmp_path):
     assert [path.name for path in installed.glob("*/bundled/assets/*")] == ["cmudict"]
     assert lessons.startswith(str(installed))
     assert [path.stem for path in sorted(installed.rglob("lessons/*.py"))] == list(LESSONS)
-    assert (installed / "mytorch_lite/course/jupyter_config/labconfig/page_config.json").exists()
+    assert (installed / "mytorch_lite/learner/jupyter_config/labconfig/page_config.json").exists()
     run_with(installed, "-m", "mytorch_lite.cli", "start", tmp_path, "--no-lab")
     assert [path.stem for path in sorted(tmp_path.iterdir())] == list(LESSONS)
 

@@ -3,8 +3,8 @@ from copy import deepcopy
 import pytest
 
 from mytorch_lite.cli import main
-from mytorch_lite.course.progress import measure
-from mytorch_lite.course.progress_view import as_html, as_text
+from mytorch_lite.learner.progress import measure
+from mytorch_lite.learner.progress_view import as_html, as_text
 from tests.course.notebooks import CONCAT, OPS, Notebook, exp
 
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from mytorch_lite.authoring.layout import master_path
 from mytorch_lite.common.resources import MASTERS
-from mytorch_lite.course.archive import restore
-from mytorch_lite.course.layout import master_path
-from mytorch_lite.course.progress import measure
-from mytorch_lite.course.workbook import read_notebook
-from mytorch_lite.grading.cells import grade_id
+from mytorch_lite.learner.archive import restore
+from mytorch_lite.learner.progress import measure
+from mytorch_lite.learner.workbook import read_notebook
+from mytorch_lite.notebook.cells import grade_id
 
 
 @pytest.fixture(params=["0.1.0"])

@@ -4,9 +4,9 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
+from mytorch_lite.authoring.handout import write_handout
 from mytorch_lite.common.resources import MASTERS
 from mytorch_lite.common.syllabus import LESSONS
-from mytorch_lite.course.handout import write_handout
 
 WHERE = "import mytorch_lite; print(mytorch_lite.__file__)"
 

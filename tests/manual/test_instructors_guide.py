@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from mytorch_lite.grading.limits import GradingLimits
+from mytorch_lite.notebook.kernels.limits import GradingLimits
 from tests.grading.classroom import Classroom, find
 from tests.manual.pages import blocks, page, run_commands
 

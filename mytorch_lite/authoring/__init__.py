@@ -1,0 +1,1 @@
+"""Turns lessons into nbgrader masters, and writes the handout for a class."""

@@ -1,0 +1,61 @@
+"""`mytorch-lite handout`: the package for a class, without the answers that are still due."""
+
+import json
+from importlib.metadata import distribution
+from pathlib import Path
+
+from mytorch_lite.authoring.layout import pick_lesson
+from mytorch_lite.common import definitions
+from mytorch_lite.common.generated import Files, read_files, write_files
+from mytorch_lite.common.resources import ASSETS, PACKAGE
+from mytorch_lite.common.syllabus import LESSONS, answers_from
+
+_PYPROJECT = """\
+[build-system]
+requires = ["hatchling>=1.27"]
+build-backend = "hatchling.build"
+
+[project]
+name = "mytorch-lite"
+version = "{version}+lesson{number}"
+description = "mytorch_lite for a class, without the answers of {lesson} and later lessons."
+license = "MIT"
+requires-python = "{python}"
+dependencies = {dependencies}
+
+[project.scripts]
+mytorch-lite = "mytorch_lite.cli:main"
+
+[tool.hatch.build]
+ignore-vcs = true
+exclude = ["__pycache__"]
+"""
+
+
+def write_handout(lesson: str, out: Path) -> str:
+    """Write a project for `pip install OUT` or for PYTHONPATH. Returns the lesson's full name."""
+    lesson = pick_lesson(lesson, LESSONS)
+    package = read_files(PACKAGE, skip=["bundled"])
+    package |= {f"bundled/assets/cmudict/{n}": c for n, c in read_files(ASSETS / "cmudict").items()}
+    for answer in answers_from(lesson):
+        file = definitions.file_of(answer.module)
+        reason = f"{answer.name} waits for you in lesson {answer.lesson}"
+        source = package[file].decode()
+        stubbed = definitions.stub(source, answer.name, f'raise NotImplementedError("{reason}")')
+        package[file] = stubbed.encode()
+    files = {f"mytorch_lite/{name}": content for name, content in package.items()}
+    write_files(out, files | _project_files(lesson))
+    return lesson
+
+
+def _project_files(lesson: str) -> Files:
+    installed = distribution("mytorch-lite")
+    pyproject = _PYPROJECT.format(
+        version=installed.version.partition("+")[0],
+        number=lesson.partition("_")[0],
+        lesson=lesson,
+        python=installed.metadata["Requires-Python"],
+        dependencies=json.dumps([r for r in installed.requires or [] if "extra ==" not in r]),
+    )
+    licence = installed.read_text("licenses/LICENSE") or ""
+    return {"pyproject.toml": pyproject.encode(), "LICENSE": licence.encode()}

@@ -1,0 +1,37 @@
+"""`progress`, `save` and `restore`, for use in a notebook.
+
+They import on demand, so that a lesson's set-up cell stays quick.
+"""
+
+from pathlib import Path
+
+from mytorch_lite.common.display import show
+from mytorch_lite.learner.folder import learner_folder
+
+__all__ = ["restore_work", "save_work", "show_progress"]
+
+
+def show_progress() -> None:
+    """Run the answers in the saved notebooks, and show which pass."""
+    from mytorch_lite.learner.progress import progress
+    from mytorch_lite.learner.progress_view import as_html, as_text
+
+    results = progress(learner_folder())
+    show(as_text(results), as_html(results))
+
+
+def save_work() -> None:
+    """Put all saved work in one zip, and show a link that downloads it."""
+    from mytorch_lite.learner.archive import ARCHIVE_NAME, save
+
+    archive = save(learner_folder(), Path())
+    link = f'<a href="{archive.name}" download="{ARCHIVE_NAME}">Download {ARCHIVE_NAME}</a>'
+    show(f"Saved your work in {archive}", f"<p><b>{link}</b></p>")
+
+
+def restore_work(file: str | Path) -> None:
+    """Bring back the work in a zip from `save_work`, never over newer work."""
+    from mytorch_lite.learner.archive import restore
+
+    print("\n".join(restore(Path(file), learner_folder())))
+    print("If one of these notebooks is open, choose File > Reload Notebook from Disk.")

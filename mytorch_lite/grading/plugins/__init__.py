@@ -1,0 +1,1 @@
+"""What `configure` plugs into nbgrader's own commands."""

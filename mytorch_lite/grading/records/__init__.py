@@ -1,0 +1,1 @@
+"""The class's results, and the reports that are made from them."""

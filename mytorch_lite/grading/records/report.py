@@ -1,0 +1,75 @@
+"""`mytorch-lite report`: one page and one spreadsheet on how a class did."""
+
+from collections import Counter
+from pathlib import Path
+from statistics import mean, median
+
+import jinja2
+
+from mytorch_lite.common.errors import UserError
+from mytorch_lite.grading.course import open_assignment
+from mytorch_lite.grading.records.results import Mark, Result, read_results
+from mytorch_lite.grading.records.spreadsheet import write_csv
+from mytorch_lite.grading.records.summary import commonest_mistakes, outcome, spread
+
+
+def write_report(folder: Path, assignment: str) -> tuple[Path, Path]:
+    course = open_assignment(folder, assignment)
+    name, results = course.assignment_id, read_results(course)
+    if not any(result.graded for result in results):
+        raise UserError(f"no submission of {name} is graded. Run `mytorch-lite grade {name}`.")
+    reports = Path(course.root) / "reports"
+    reports.mkdir(exist_ok=True)
+    page, sheet = reports / f"{name}.html", reports / f"{name}.csv"
+    page.write_text(_page(name, results), encoding="utf-8")
+    write_csv(sheet, _rows(results))
+    return page, sheet
+
+
+def _marks_by_exercise(results: list[Result]) -> dict[str, list[Mark]]:
+    marks: dict[str, list[Mark]] = {}
+    for result in results:
+        for exercise, mark in result.marks.items():
+            marks.setdefault(exercise, []).append(mark)
+    return marks
+
+
+def _page(assignment: str, results: list[Result]) -> str:
+    graded = [result for result in results if result.graded]
+    scores, marks = [result.score for result in graded], _marks_by_exercise(graded)
+    points = sum(column[0].points for column in marks.values())
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("mytorch_lite.grading.records", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+    )
+    templates.filters["number"] = lambda value: f"{round(value, 2):g}"
+    return templates.get_template("report.html.j2").render(
+        assignment=assignment,
+        results=results,
+        graded=len(graded),
+        points=points,
+        mean=mean(scores),
+        median=median(scores),
+        bins=spread(scores, points),
+        outcomes={
+            name: Counter(map(outcome, column))
+            for name, column in marks.items()
+            if not column[0].by_hand
+        },
+        by_hand={name: column for name, column in marks.items() if column[0].by_hand},
+        mistakes=commonest_mistakes(graded),
+    )
+
+
+def _rows(results: list[Result]) -> list[list[object]]:
+    """A blank stands for what nobody has graded or marked yet."""
+    exercises = list(_marks_by_exercise(results))
+    rows: list[list[object]] = [["student", *exercises, "late_penalty", "score", "flags"]]
+    for result in results:
+        marks = [result.marks.get(exercise) for exercise in exercises]
+        scores = [mark.score if mark and (mark.score or not mark.to_mark) else "" for mark in marks]
+        totals = [result.late_penalty, result.score] if result.graded else ["", ""]
+        rows.append([result.student, *scores, *totals, " ".join(result.flags)])
+    return rows

@@ -1,0 +1,1 @@
+"""Looks after a learner's notebooks: start, progress, save and restore, export."""

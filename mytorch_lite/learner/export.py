@@ -1,0 +1,116 @@
+"""`mytorch-lite export`: the framework as `my_mytorch`, with the learner's answers in it."""
+
+from collections import defaultdict
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from mytorch_lite.common import definitions
+from mytorch_lite.common.generated import Files, read_files, require_replaceable, write_files
+from mytorch_lite.common.resources import PACKAGE
+from mytorch_lite.common.syllabus import MODEL_ANSWERS, ModelAnswer
+from mytorch_lite.learner.answers_module import TOOLS, answer_files, module_name, tool_imported_by
+from mytorch_lite.learner.progress import LessonResult, measure
+from mytorch_lite.learner.runner import Runner, WorkerLost
+
+NAME = "my_mytorch"
+
+
+def export(folder: Path, out: Path) -> str:
+    """Write `out`/my_mytorch, and return the list of which answers are whose."""
+    target = out / NAME
+    require_replaceable(target)
+    with closing(Runner()) as runner:
+        results = measure(folder, runner)
+        passing = {
+            exercise.name: result
+            for result in results
+            for exercise in result.exercises
+            if exercise.status == "passes" and exercise.name in MODEL_ANSWERS
+        }
+        tools = {name: tool_imported_by(result, name) for name, result in passing.items()}
+        misfits = {name: f"it runs `{tool}`" for name, tool in tools.items() if tool}
+        misfits |= _misfits([name for name in passing if name not in misfits], results, runner)
+
+    yours = [name for name in passing if name not in misfits]
+    reasons = {e.name: f"yours fails: {e.reason}" for r in results for e in r.exercises if e.reason}
+    reasons |= {n: f"yours passes only in its notebook: {why}" for n, why in misfits.items()}
+    listing = _listing(yours, reasons, results)
+    files = {
+        name: content.replace(b"mytorch_lite", NAME.encode())
+        for name, content in _package(yours, results).items()
+        if name.partition("/")[0].removesuffix(".py") not in TOOLS
+    }
+    write_files(target, files | {"WHOSE.txt": f"{listing}\n".encode(errors="replace")})
+    return f"{listing}\nWrote {target.resolve()}"
+
+
+def _package(yours: list[str], results: list[LessonResult]) -> Files:
+    """A copy of mytorch_lite that imports each of `yours` where our definition stood."""
+    files = read_files(PACKAGE, skip=["bundled"])
+    for name in yours:
+        answer = MODEL_ANSWERS[name]
+        line = f"from {module_name(answer.lesson)} import {name}  # yours"
+        file = definitions.file_of(answer.module)
+        files[file] = definitions.replace(files[file].decode(), name, line).encode()
+
+    ending = [f"import {module}" for module in sorted({MODEL_ANSWERS[n].module for n in yours})]
+    for result in results:
+        names = [name for name in yours if MODEL_ANSWERS[name].lesson == result.lesson]
+        if names and result.exercises:
+            files |= answer_files(result, names)
+            ending.append(f"{module_name(result.lesson)}.finish_imports()")
+    files["answers/__init__.py"] = b'"""Your own code: a module for each lesson."""\n'
+    files["__init__.py"] += "\n".join(["", *ending, ""]).encode()
+    return files
+
+
+def _misfits(names: list[str], results: list[LessonResult], runner: Runner) -> dict[str, str]:
+    """The answers that fail inside the package, say for want of a sibling, each with its fault."""
+    suspects = _faults(names, _package(names, results), runner) if names else {}
+    if not suspects:
+        return {}
+    # One misfit can fail the others. So those that failed go back in one at a time, in order.
+    accepted = [name for name in names if name not in suspects]
+    misfits: dict[str, str] = {}
+    for name in suspects:
+        misfits |= _faults([name], _package([*accepted, name], results), runner)
+        if name not in misfits:
+            accepted.append(name)
+    misfits = misfits or suspects
+    return misfits | _misfits([name for name in names if name not in misfits], results, runner)
+
+
+def _faults(names: list[str], package: Files, runner: Runner) -> dict[str, str]:
+    """The copy still bears our name and holds our checks, so they can test it as it is."""
+    faults = {}
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        write_files(Path(scratch, "mytorch_lite"), package)
+        for name in names:
+            try:
+                faults[name] = runner.ask("check_in_package", scratch, name)
+            except WorkerLost as loss:
+                faults[name] = f"it {loss}"
+    return {name: fault for name, fault in faults.items() if fault}
+
+
+def _listing(yours: list[str], reasons: dict[str, str], results: list[LessonResult]) -> str:
+    lines = []
+    for lesson in dict.fromkeys(answer.lesson for answer in MODEL_ANSWERS.values()):
+        owners: dict[str, list[str]] = defaultdict(list)
+        for name, answer in MODEL_ANSWERS.items():
+            if answer.lesson == lesson:
+                owners["yours" if name in yours else _whose_else(answer)].append(name)
+        lines.append(lesson)
+        for owner, names in owners.items():
+            if plain := [name for name in names if name not in reasons]:
+                lines.append(f"  {owner}: {', '.join(plain)}")
+            lines += [f"  {owner}: {name} ({reasons[name]})" for name in names if name in reasons]
+        lines += [f"  Note: {note}" for r in results if r.lesson == lesson for note in r.notes]
+    return "\n".join([*lines, "", f"{len(yours)} of {len(MODEL_ANSWERS)} definitions are yours."])
+
+
+def _whose_else(answer: ModelAnswer) -> str:
+    source = (PACKAGE / definitions.file_of(answer.module)).read_text(encoding="utf-8")
+    withheld = definitions.is_stub(definitions.find(source, answer.name))
+    return "not in this handout" if withheld else "ours"

@@ -1,0 +1,125 @@
+"""Rebuilds a submission from the released notebook, with the learner's work moved in.
+
+Only the text of the learner's cells is taken. Their outputs, metadata, tags and kernel are not,
+so nothing that has happened to those can change a score.
+"""
+
+from copy import deepcopy
+
+from nbformat import NotebookNode, v4
+from nbgrader.utils import is_locked
+
+from mytorch_lite.notebook.cells import grade_id, has_tag, is_answer, is_written_answer
+from mytorch_lite.notebook.matching import find_origins, is_written
+from mytorch_lite.notebook.names import names_in
+from mytorch_lite.notebook.order import put_in_order
+from mytorch_lite.notebook.record import Record
+
+_NEW_CELL = {"code": v4.new_code_cell, "markdown": v4.new_markdown_cell, "raw": v4.new_raw_cell}
+
+
+def rebuild(release: NotebookNode, submitted: NotebookNode) -> NotebookNode:
+    return _Rebuilder(release, submitted).notebook
+
+
+class _Rebuilder:
+    def __init__(self, release: NotebookNode, submitted: NotebookNode) -> None:
+        self.notebook = v4.new_notebook(metadata=deepcopy(release.metadata))
+        self._placed: dict[str, NotebookNode] = {}
+        self._repaired: dict[str, list[str]] = {}  # what was done -> to which cells
+
+        origins = find_origins(release.cells, submitted.cells)
+        for cell, origin in zip(submitted.cells, origins, strict=True):
+            self._take(cell, origin)
+        self._restore_missing(release.cells)
+        self._note_redefinitions()
+        for cell in put_in_order(self.notebook.cells, release.cells):
+            self._note("Moved back into place", cell)
+
+        repairs = Record.of(self.notebook).repairs
+        repairs += [f"{what}: {', '.join(names)}." for what, names in self._repaired.items()]
+        kernel = submitted.metadata.get("kernelspec", {}).get("name")
+        if kernel and kernel != release.metadata.get("kernelspec", {}).get("name"):
+            repairs.append(f"Ran on the course's kernel, in place of {kernel}.")
+
+    def _take(self, cell: NotebookNode, origin: NotebookNode | None) -> None:
+        if origin is None:
+            self._add(cell)
+        elif grade_id(origin) is None:
+            self._add(cell, origin)
+        else:
+            if grade_id(cell) != grade_id(origin):
+                self._note("Recognised without nbgrader's metadata", origin)
+            if cell.cell_type != origin.cell_type:
+                self._note("Restored the cell type of", origin)
+            if has_tag(cell, "skip-execution") or has_tag(cell, "slow"):
+                self._note("Ignored a tag that would skip", origin)
+            if is_locked(origin):
+                self._take_locked(cell, origin)
+            else:
+                self._take_answer(cell, origin)
+
+    def _take_locked(self, cell: NotebookNode, origin: NotebookNode) -> None:
+        if cell.source.strip() != origin.source.strip():
+            self._note("Restored the text of", origin)
+            if names_in(cell.source).bound:  # perhaps an import or a helper that an answer needs
+                self._add(cell)
+        if origin.id in self._placed:
+            self._note("Left out a second copy of", origin)
+        else:
+            self._place(origin)
+
+    def _take_answer(self, cell: NotebookNode, stub: NotebookNode) -> None:
+        answer = self._placed.get(stub.id) or self._place(stub)
+        if not is_written(cell, stub) or cell.source == answer.source:
+            return
+        if is_written(answer, stub):
+            self._note("Joined the pieces of", stub)
+            answer.source += "\n\n" + cell.source
+        else:
+            answer.source = cell.source
+        if is_written_answer(stub) and "attachments" in cell:
+            answer.setdefault("attachments", NotebookNode()).update(cell.attachments)
+
+    def _add(self, cell: NotebookNode, origin: NotebookNode | None = None) -> None:
+        """Keep a cell that is the learner's to edit: prose, an example, or one that they added."""
+        added = _NEW_CELL[cell.cell_type](cell.source, id=f"added-{len(self.notebook.cells)}")
+        if has_tag(cell, "slow") or (origin and has_tag(origin, "slow")):
+            added.metadata.tags = ["slow"]
+        if cell.cell_type == "markdown" and "attachments" in cell:
+            added.attachments = cell.attachments
+        if origin and origin.id not in self._placed:
+            added.id = origin.id
+            self._placed[origin.id] = added
+        self.notebook.cells.append(added)
+
+    def _place(self, origin: NotebookNode, position: int | None = None) -> NotebookNode:
+        cells = self.notebook.cells
+        self._placed[origin.id] = cell = deepcopy(origin)
+        cells.insert(len(cells) if position is None else position, cell)
+        return cell
+
+    def _restore_missing(self, release: list[NotebookNode]) -> None:
+        bound = {name for cell in self._code() for name in names_in(cell.source).bound}
+        position = 0
+        for origin in release:
+            if origin.id not in self._placed and (grade_id(origin) or has_tag(origin, "picture")):
+                cell = self._place(origin, position)
+                self._note("Restored the missing cell", origin)
+                if is_answer(origin) and grade_id(origin) in bound:
+                    cell.source = f"# {grade_id(origin)} is defined in another cell."
+            if origin.id in self._placed:
+                position = self.notebook.cells.index(self._placed[origin.id]) + 1
+
+    def _note_redefinitions(self) -> None:
+        for answer in filter(is_answer, self.notebook.cells):
+            if sum(grade_id(answer) in names_in(cell.source).defined for cell in self._code()) > 1:
+                self._note("Graded the last of several definitions of", answer)
+
+    def _code(self) -> list[NotebookNode]:
+        return [cell for cell in self.notebook.cells if cell.cell_type == "code"]
+
+    def _note(self, what: str, cell: NotebookNode) -> None:
+        names = self._repaired.setdefault(what, [])
+        if (name := grade_id(cell) or "a picture") not in names:
+            names.append(name)
