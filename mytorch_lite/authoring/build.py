@@ -10,14 +10,14 @@ from mytorch_lite.authoring.layout import Course, pick_lesson
 from mytorch_lite.authoring.lesson import read_lesson
 from mytorch_lite.authoring.master import make_master
 from mytorch_lite.common.errors import UserError
+from mytorch_lite.common.files import write_whole
 
 
 def build(course: Course, names: Sequence[str] = ()) -> list[Path]:
     """Write the masters of these lessons, or of all. Returns those that changed."""
     stale = _stale_masters(course, names)
     for path, text in stale.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8", newline="\n")
+        write_whole(path, text)
     return list(stale)
 
 

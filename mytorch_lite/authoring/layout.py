@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mytorch_lite.common.errors import UserError
+from mytorch_lite.common.resources import master_path
 
 
 @dataclass(frozen=True)
@@ -52,10 +53,6 @@ class Course:
         if not text.strip().isdecimal():
             raise UserError(f"{self.seed_file} must hold one whole number: the hidden tests' seed")
         return int(text)
-
-
-def master_path(masters: Path, lesson: str) -> Path:
-    return masters / lesson / f"{lesson}.ipynb"
 
 
 def pick_lesson(wanted: str, lessons: Sequence[str]) -> str:

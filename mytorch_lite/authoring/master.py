@@ -4,7 +4,6 @@ A cell's id is its grade id, or else its kind and a hash of its text, such as "e
 So no id changes when another cell is added or reworded.
 """
 
-import hashlib
 from collections import Counter
 from typing import Any
 
@@ -15,8 +14,7 @@ from mytorch_lite.common import definitions
 from mytorch_lite.common.errors import UserError
 from mytorch_lite.common.resources import PACKAGE
 from mytorch_lite.common.syllabus import MODEL_ANSWERS
-
-NEXT_LESSON_ID = "next-lesson"
+from mytorch_lite.notebook.cells import NEXT_LESSON_ID, fingerprint
 
 
 def make_master(
@@ -40,7 +38,7 @@ def make_master(
             raise UserError(f"{cell.place}: {error}") from error
     if next_lesson:
         link = f"---\n\n**Next:** [{next_lesson}](../{next_lesson}/{next_lesson}.ipynb)"
-        made[NEXT_LESSON_ID] = markdown_cell(NEXT_LESSON_ID, link)
+        made[NEXT_LESSON_ID] = _markdown_cell(NEXT_LESSON_ID, link)
     metadata = {
         "kernelspec": {
             "display_name": "Python 3 (ipykernel)",
@@ -55,17 +53,13 @@ def make_master(
     )
 
 
-def fingerprint(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:8]
-
-
-def markdown_cell(cell_id: str, source: str, **metadata: Any) -> dict[str, Any]:
+def _markdown_cell(cell_id: str, source: str, **metadata: Any) -> dict[str, Any]:
     return {"cell_type": "markdown", "id": cell_id, "metadata": metadata, "source": source}
 
 
 def _code_cell(cell_id: str, source: str, **metadata: Any) -> dict[str, Any]:
     never_run: dict[str, Any] = {"cell_type": "code", "execution_count": None, "outputs": []}
-    return markdown_cell(cell_id, source, **metadata) | never_run
+    return _markdown_cell(cell_id, source, **metadata) | never_run
 
 
 def _cell_id(cell: LessonCell) -> str:
@@ -90,9 +84,9 @@ def _make_cell(cell: LessonCell, cell_id: str, seed: int) -> dict[str, Any]:
     graded = plain | {"grade": True, "points": cell.points}
     match cell.kind:
         case "prose":
-            return markdown_cell(cell_id, cell.body)
+            return _markdown_cell(cell_id, cell.body)
         case "question":
-            return markdown_cell(cell_id, cell.body, nbgrader=graded | {"solution": True})
+            return _markdown_cell(cell_id, cell.body, nbgrader=graded | {"solution": True})
         case "setup":
             return _code_cell(cell_id, cell.body, nbgrader=plain | {"locked": True}, tags=["setup"])
         case "exercise":

@@ -12,3 +12,7 @@ ROOT = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
 ASSETS = ROOT / "assets"
 LESSON_SOURCES = ROOT / "notebooks" / "lessons"
 MASTERS = ROOT / "notebooks" / "source"
+
+
+def master_path(masters: Path, lesson: str) -> Path:
+    return masters / lesson / f"{lesson}.ipynb"

@@ -16,6 +16,9 @@ def configure(c: Config, config_file: str, course_id: str = "mytorch_lite") -> N
     (root / "exchange").mkdir(exist_ok=True)
 
     c.GenerateAssignment.preprocessors.append("mytorch_lite.grading.plugins.release.SkipSlowCells")
+    c.GenerateAssignment.preprocessors.append(
+        "mytorch_lite.grading.plugins.release.SendReleaseCopy"
+    )
     c.Autograde.exporter_class = "mytorch_lite.grading.plugins.exporter.SubmissionExporter"
     c.Autograde.autograde_preprocessors = [
         "mytorch_lite.notebook.kernels.execute.ExecuteLesson",

@@ -8,6 +8,7 @@ import signal
 import sys
 import warnings
 from collections.abc import Iterator
+from importlib import import_module
 from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any
@@ -25,9 +26,7 @@ from mytorch_lite.grading.course import open_assignment
 from mytorch_lite.grading.plugins.exporter import released_lessons
 from mytorch_lite.grading.records.results import Result, read_results
 from mytorch_lite.grading.submission import Submission
-
-# macOS has fork, but its system libraries are not safe to use after one.
-CAN_FORK = sys.platform == "linux" and hasattr(os, "fork")
+from mytorch_lite.notebook.kernels.warm import CAN_FORK, WarmKernelManager, die_with_parent
 
 
 def grade(folder: Path, assignment: str, force: bool = False, jobs: int | None = None) -> bool:
@@ -73,9 +72,12 @@ def _config_for_jobs(course: CourseDirectory, warm: bool) -> Config:
     if url.get_backend_name() == "sqlite":  # parallel writers wait their turn
         config.CourseDirectory.db_url = course.db_url + ("&" if url.query else "?") + "timeout=300"
     if warm:
-        from mytorch_lite.notebook.kernels.warm import WarmKernelManager, warm_up
-
-        warm_up()
+        for module in (
+            "notebook.kernels.execute",
+            "grading.plugins.scores",
+            "notebook.kernels.preload",
+        ):
+            import_module(f"mytorch_lite.{module}")
         config.ExecuteLesson.lesson_kernel_manager = WarmKernelManager
     return config
 
@@ -103,8 +105,6 @@ def _run_jobs(waiting: list[Submission], config: Config, jobs: int) -> Iterator[
 def _job(config: Config, assignment: str, student: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent, which ends its jobs
     if CAN_FORK:
-        from mytorch_lite.notebook.kernels.warm import die_with_parent
-
         die_with_parent()
     warnings.simplefilter("ignore", SAWarning)  # about nbgrader's own queries
     course = CourseDirectory(

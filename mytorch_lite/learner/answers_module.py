@@ -6,7 +6,8 @@ only once they are called is therefore imported afterwards, by `finish_imports`.
 """
 
 import ast
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
 from importlib import import_module
 from types import FunctionType
 
@@ -14,6 +15,7 @@ from mytorch_lite.common.definitions import file_of
 from mytorch_lite.common.generated import Files
 from mytorch_lite.common.syllabus import MODEL_ANSWERS
 from mytorch_lite.learner.progress import LessonResult
+from mytorch_lite.notebook.history import History
 from mytorch_lite.notebook.statements import LAZY_ANNOTATIONS, Import, Statement, needed_for
 
 # What an exported package does without.
@@ -32,14 +34,44 @@ def finish_imports():
 {late}'''
 
 
-def module_name(lesson: str) -> str:
-    return f"mytorch_lite.answers.lesson_{lesson.partition('_')[0]}"
+@dataclass(frozen=True)
+class AnswersModule:
+    name: str
+    answers: list[str]
+    code: list[Statement]  # all that they need, as each one's check saw it
 
 
-def answer_files(result: LessonResult, names: Collection[str]) -> Files:
-    """The module with the answers `names`, and the learner's own modules that it imports."""
-    module = module_name(result.lesson)
-    code = needed_for(names, _with_our_siblings(result, names))
+def plan_modules(result: LessonResult, names: Collection[str]) -> list[AnswersModule]:
+    """One module for the answers `names`, or more if they need different values of one name."""
+    history = History(result.notebook)
+    code = _with_our_siblings(result.lesson, filter(history.has_run, history.statements), names)
+    needs = {
+        name: needed_for([name], [s for s in code if history.is_above_check(s, name)])
+        for name in names
+    }
+
+    def code_for(group: list[str]) -> list[Statement]:
+        return [statement for statement in code if any(statement in needs[n] for n in group)]
+
+    def agree(group: list[str]) -> bool:
+        return all(needed_for([name], code_for(group)) == needs[name] for name in group)
+
+    groups: list[list[str]] = []
+    for name in names:
+        if group := next((group for group in groups if agree([*group, name])), None):
+            group.append(name)
+        else:
+            groups.append([name])
+    stem = f"mytorch_lite.answers.lesson_{result.lesson.partition('_')[0]}"
+    return [
+        AnswersModule(stem if number == 1 else f"{stem}_{number}", group, code_for(group))
+        for number, group in enumerate(groups, 1)
+    ]
+
+
+def answer_files(result: LessonResult, plan: AnswersModule) -> Files:
+    """The module, and the learner's own modules that it imports."""
+    module, code = plan.name, plan.code
     at_once = {name for statement in code for name in statement.uses_at_once}
     at_once |= {name for statement in needed_for(at_once, code) for name in statement.uses}
 
@@ -52,7 +84,7 @@ def answer_files(result: LessonResult, names: Collection[str]) -> Files:
             continue
         if _is_tool(node):
             continue  # a passing answer calls none, so at most an annotation names it
-        own_file = result.path.parent / f"{_module_of(node)}.py"
+        own_file = result.folder / f"{_module_of(node)}.py"
         if own_file.is_file():
             files[file_of(f"{module}_{own_file.stem}")] = own_file.read_bytes()
             node = _redirect(node, f"{module}_{own_file.stem}")
@@ -70,18 +102,20 @@ def answer_files(result: LessonResult, names: Collection[str]) -> Files:
 
 def tool_imported_by(result: LessonResult, name: str) -> str | None:
     """An import, inside a function or a block, of something that the package must do without."""
-    for statement in needed_for([name], _with_our_siblings(result, [name])):
+    for statement in plan_modules(result, [name])[0].code:
         for node in ast.walk(statement.node):
             if node is not statement.node and isinstance(node, Import) and _is_tool(node):
                 return ast.unparse(node)
     return None
 
 
-def _with_our_siblings(result: LessonResult, names: Collection[str]) -> list[Statement]:
+def _with_our_siblings(
+    lesson: str, statements: Iterable[Statement], names: Collection[str]
+) -> list[Statement]:
     """The notebook's code, with an import of ours in place of each answer that is left out."""
-    left_out = {n for n, a in MODEL_ANSWERS.items() if a.lesson == result.lesson} - {*names}
-    code = [_import(MODEL_ANSWERS[name].module, ast.alias(name)) for name in sorted(left_out)]
-    for statement in result.code:
+    left_out = {n for n, a in MODEL_ANSWERS.items() if a.lesson == lesson} - {*names}
+    code = [_import(MODEL_ANSWERS[name].module, ast.alias(name), 0) for name in sorted(left_out)]
+    for statement in statements:
         code += [s for s in _one_name_each(statement) if not (s.defines | s.changes) & left_out]
     return code
 
@@ -96,12 +130,12 @@ def _one_name_each(statement: Statement) -> Iterator[Statement]:
     if module and "*" in statement.defines and _is_ours(node):
         everything = vars(import_module(module))
         aliases = [ast.alias(name) for name in everything.get("__all__", everything)]
-    yield from (_import(module, alias) for alias in aliases if not alias.name.startswith("__"))
+    yield from (_import(module, a, statement.cell) for a in aliases if not a.name.startswith("__"))
 
 
-def _import(module: str | None, alias: ast.alias) -> Statement:
+def _import(module: str | None, alias: ast.alias, cell: int) -> Statement:
     node = ast.ImportFrom(module, [alias], 0) if module else ast.Import([alias])
-    return Statement(ast.unparse(node), node, cell=0)
+    return Statement(ast.unparse(node), node, cell)
 
 
 def _module_of(node: Import) -> str:

@@ -14,12 +14,12 @@ from itertools import count
 from pathlib import Path, PureWindowsPath
 from tempfile import TemporaryDirectory
 
-from mytorch_lite.authoring.layout import master_path
 from mytorch_lite.common.errors import UserError
-from mytorch_lite.common.resources import MASTERS
+from mytorch_lite.common.resources import MASTERS, master_path
 from mytorch_lite.learner.folder import notebooks_in
-from mytorch_lite.learner.start import learner_notebook
-from mytorch_lite.learner.workbook import lesson_in_name, read_notebook, read_workbook
+from mytorch_lite.notebook.files import lesson_in_name, read_notebook
+from mytorch_lite.notebook.release import learner_notebook
+from mytorch_lite.notebook.work import work_in
 
 ARCHIVE_NAME = "mytorch_work.zip"
 MANIFEST = "mytorch_work.json"
@@ -43,7 +43,7 @@ class _Version:
         if not has_work:
             try:
                 texts = [cell.source for cell in read_notebook(path).cells]
-                has_work = read_workbook(path).has_work
+                has_work = bool(work_in(path))
             except UserError:
                 pass  # a broken notebook gives way to a whole one
         return cls(path.read_bytes(), path.stat().st_mtime, texts, has_work)

@@ -1,36 +1,39 @@
 """`mytorch-lite export`: the framework as `my_mytorch`, with the learner's answers in it."""
 
 from collections import defaultdict
-from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from nbformat import NotebookNode, v4
 
 from mytorch_lite.common import definitions
 from mytorch_lite.common.generated import Files, read_files, require_replaceable, write_files
 from mytorch_lite.common.resources import PACKAGE
 from mytorch_lite.common.syllabus import MODEL_ANSWERS, ModelAnswer
-from mytorch_lite.learner.answers_module import TOOLS, answer_files, module_name, tool_imported_by
-from mytorch_lite.learner.progress import LessonResult, measure
-from mytorch_lite.learner.runner import Runner, WorkerLost
+from mytorch_lite.learner.answers_module import TOOLS, answer_files, plan_modules, tool_imported_by
+from mytorch_lite.learner.progress import LessonResult, progress
+from mytorch_lite.notebook.cells import KEY
+from mytorch_lite.notebook.kernels.home import run_at_home
+from mytorch_lite.notebook.verdicts import verdicts_of
 
 NAME = "my_mytorch"
+_USE_PACKAGE = "from mytorch_lite.notebook.kernels.inside import use_package; use_package({!r})"
 
 
 def export(folder: Path, out: Path) -> str:
     """Write `out`/my_mytorch, and return the list of which answers are whose."""
     target = out / NAME
     require_replaceable(target)
-    with closing(Runner()) as runner:
-        results = measure(folder, runner)
-        passing = {
-            exercise.name: result
-            for result in results
-            for exercise in result.exercises
-            if exercise.status == "passes" and exercise.name in MODEL_ANSWERS
-        }
-        tools = {name: tool_imported_by(result, name) for name, result in passing.items()}
-        misfits = {name: f"it runs `{tool}`" for name, tool in tools.items() if tool}
-        misfits |= _misfits([name for name in passing if name not in misfits], results, runner)
+    results = progress(folder)
+    passing = {
+        exercise.name: result
+        for result in results
+        for exercise in result.exercises
+        if exercise.status == "passes" and _is_of(result.lesson, exercise.name)
+    }
+    tools = {name: tool_imported_by(result, name) for name, result in passing.items()}
+    misfits = {name: f"it runs `{tool}`" for name, tool in tools.items() if tool}
+    misfits |= _misfits([name for name in passing if name not in misfits], results)
 
     yours = [name for name in passing if name not in misfits]
     reasons = {e.name: f"yours fails: {e.reason}" for r in results for e in r.exercises if e.reason}
@@ -45,53 +48,56 @@ def export(folder: Path, out: Path) -> str:
     return f"{listing}\nWrote {target.resolve()}"
 
 
+def _is_of(lesson: str, name: str) -> bool:
+    return name in MODEL_ANSWERS and MODEL_ANSWERS[name].lesson == lesson
+
+
 def _package(yours: list[str], results: list[LessonResult]) -> Files:
     """A copy of mytorch_lite that imports each of `yours` where our definition stood."""
     files = read_files(PACKAGE, skip=["bundled"])
-    for name in yours:
-        answer = MODEL_ANSWERS[name]
-        line = f"from {module_name(answer.lesson)} import {name}  # yours"
-        file = definitions.file_of(answer.module)
-        files[file] = definitions.replace(files[file].decode(), name, line).encode()
-
     ending = [f"import {module}" for module in sorted({MODEL_ANSWERS[n].module for n in yours})]
     for result in results:
-        names = [name for name in yours if MODEL_ANSWERS[name].lesson == result.lesson]
-        if names and result.exercises:
-            files |= answer_files(result, names)
-            ending.append(f"{module_name(result.lesson)}.finish_imports()")
+        for module in plan_modules(result, [n for n in yours if _is_of(result.lesson, n)]):
+            files |= answer_files(result, module)
+            ending.append(f"{module.name}.finish_imports()")
+            for name in module.answers:
+                line = f"from {module.name} import {name}  # yours"
+                file = definitions.file_of(MODEL_ANSWERS[name].module)
+                files[file] = definitions.replace(files[file].decode(), name, line).encode()
     files["answers/__init__.py"] = b'"""Your own code: a module for each lesson."""\n'
     files["__init__.py"] += "\n".join(["", *ending, ""]).encode()
     return files
 
 
-def _misfits(names: list[str], results: list[LessonResult], runner: Runner) -> dict[str, str]:
+def _misfits(names: list[str], results: list[LessonResult]) -> dict[str, str]:
     """The answers that fail inside the package, say for want of a sibling, each with its fault."""
-    suspects = _faults(names, _package(names, results), runner) if names else {}
+    suspects = _faults(names, _package(names, results)) if names else {}
     if not suspects:
         return {}
     # One misfit can fail the others. So those that failed go back in one at a time, in order.
     accepted = [name for name in names if name not in suspects]
     misfits: dict[str, str] = {}
     for name in suspects:
-        misfits |= _faults([name], _package([*accepted, name], results), runner)
+        misfits |= _faults([name], _package([*accepted, name], results))
         if name not in misfits:
             accepted.append(name)
     misfits = misfits or suspects
-    return misfits | _misfits([name for name in names if name not in misfits], results, runner)
+    return misfits | _misfits([name for name in names if name not in misfits], results)
 
 
-def _faults(names: list[str], package: Files, runner: Runner) -> dict[str, str]:
+def _faults(names: list[str], package: Files) -> dict[str, str]:
     """The copy still bears our name and holds our checks, so they can test it as it is."""
-    faults = {}
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         write_files(Path(scratch, "mytorch_lite"), package)
-        for name in names:
-            try:
-                faults[name] = runner.ask("check_in_package", scratch, name)
-            except WorkerLost as loss:
-                faults[name] = f"it {loss}"
-    return {name: fault for name, fault in faults.items() if fault}
+        notebook = v4.new_notebook(metadata={KEY: {}})
+        notebook.cells = [v4.new_code_cell(_USE_PACKAGE.format(scratch)), *map(_check_cell, names)]
+        run_at_home(notebook, Path(scratch))
+    return {verdict.exercise: verdict.reason for verdict in verdicts_of(notebook) if verdict.error}
+
+
+def _check_cell(name: str) -> NotebookNode:
+    source = f"from {MODEL_ANSWERS[name].module} import {name}\ncheck({name})"
+    return v4.new_code_cell(source, metadata={"nbgrader": {"grade_id": name, "grade": True}})
 
 
 def _listing(yours: list[str], reasons: dict[str, str], results: list[LessonResult]) -> str:

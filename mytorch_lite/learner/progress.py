@@ -1,21 +1,25 @@
-"""`mytorch-lite progress`: runs the answers in the saved notebooks. Nothing is stored."""
+"""`mytorch-lite progress`: grades the saved notebooks as an instructor would. Nothing is stored."""
 
-import ast
 from collections import defaultdict
-from contextlib import closing
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from mytorch_lite.common.definitions import Definition, is_stub
+from nbformat import NotebookNode, v4
+
 from mytorch_lite.common.errors import UserError
 from mytorch_lite.common.resources import MASTERS
 from mytorch_lite.learner.folder import notebooks_in
-from mytorch_lite.learner.runner import Runner, WorkerLost
-from mytorch_lite.learner.workbook import Check, Workbook, lesson_in_name, read_workbook
-from mytorch_lite.notebook.statements import Statement, needed_for, split_cell
-
-SECONDS_FOR_A_STATEMENT = 20
+from mytorch_lite.notebook.cells import is_check
+from mytorch_lite.notebook.choice import choose
+from mytorch_lite.notebook.files import lesson_in_name, notebooks_under, read_notebook
+from mytorch_lite.notebook.kernels.home import run_at_home
+from mytorch_lite.notebook.kernels.limits import GradingLimits
+from mytorch_lite.notebook.record import Record
+from mytorch_lite.notebook.release import lesson_of, release_at_home
+from mytorch_lite.notebook.verdicts import Verdict, verdicts_of
+from mytorch_lite.notebook.work import Work
 
 
 @dataclass(frozen=True)
@@ -27,13 +31,13 @@ class ExerciseResult:
     reason: str = ""
 
 
-@dataclass
+@dataclass(frozen=True)
 class LessonResult:
     lesson: str
-    path: Path
-    exercises: list[ExerciseResult] = field(default_factory=list)  # empty if it cannot be read
-    notes: list[str] = field(default_factory=list)
-    code: list[Statement] = field(default_factory=list)  # what ran without an error
+    folder: Path
+    notebook: NotebookNode  # rebuilt and run
+    exercises: list[ExerciseResult]
+    notes: list[str]
 
     @property
     def earned(self) -> float:
@@ -49,123 +53,52 @@ class LessonResult:
 
 
 def progress(folder: Path, masters: Path = MASTERS) -> list[LessonResult]:
-    with closing(Runner()) as runner:
-        return measure(folder, runner, masters)
-
-
-def measure(folder: Path, runner: Runner, masters: Path = MASTERS) -> list[LessonResult]:
     """The result of each graded lesson that has a notebook in `folder`."""
-    results = []
-    copies: dict[str, list[Workbook]] = defaultdict(list)
-    for path in notebooks_in(folder):
-        try:
-            workbook = read_workbook(path, masters)
-        except UserError as error:
-            if lesson := lesson_in_name(path):
-                results.append(LessonResult(lesson, path, notes=[str(error)]))
-            continue
-        if workbook.lesson and any(check.points for check in workbook.checks):
-            copies[workbook.lesson].append(workbook)
-
-    for lesson, workbooks in copies.items():
-        workbook, *others = sorted(workbooks, key=_preference, reverse=True)
-        result = LessonResult(lesson, workbook.path)
-        for other in filter(lambda other: other.has_work, others):
-            result.notes.append(f"{workbook.path.name} counts; {other.path.name} holds work too")
-        _run(workbook, runner, result)
-        results.append(result)
-    return sorted(results, key=lambda result: result.lesson)
+    lessons = sorted(_notebooks_by_lesson(folder).items())
+    results = (_result(lesson, folder, found, masters) for lesson, found in lessons)
+    return [result for result in results if result.points or result.notes]
 
 
-def _preference(workbook: Workbook) -> tuple[bool, bool, float]:
-    return workbook.has_work, workbook.path.stem == workbook.lesson, workbook.path.stat().st_mtime
+def _notebooks_by_lesson(folder: Path) -> dict[str, dict[Path, NotebookNode]]:
+    """A file may count for the lesson that it holds, that it is named after, or that it lies in."""
+    found: dict[str, dict[Path, NotebookNode]] = defaultdict(dict)
+    for home in {path.parent for path in notebooks_in(folder)}:
+        for path in sorted(folder.glob("*.ipynb")) if home == folder else notebooks_under(home):
+            notebook = v4.new_notebook()
+            with suppress(UserError):  # `choose` tells of it
+                notebook = read_notebook(path)
+            lies_in = None if home == folder else lesson_in_name(home)
+            for lesson in filter(None, [lesson_of(notebook), lesson_in_name(path), lies_in]):
+                found[lesson][path] = notebook
+    return found
 
 
-def _run(workbook: Workbook, runner: Runner, result: LessonResult) -> None:
-    result.code = _code_to_run(workbook, result.notes)
-    unwritten = {name for name in workbook.exercises if _is_unwritten(name, result.code)}
-    faults: dict[Check, str | None] = {}
-    loaded = False
-    for check in workbook.checks:
-        if check.exercise in unwritten:
-            continue
-        if not loaded:
-            _load(runner, result)
-            loaded = True
-        try:
-            faults[check] = runner.ask("check", check.exercise, check.part)
-        except WorkerLost as loss:
-            faults[check], loaded = f"it {loss}", False
+def _result(
+    lesson: str, folder: Path, found: dict[Path, NotebookNode], masters: Path
+) -> LessonResult:
+    first = min(found, key=lambda path: (path.stem != lesson, len(path.parts), path))
+    home = folder if first.parent == folder else folder / first.relative_to(folder).parts[0]
+    release = release_at_home(lesson, home, found[first], masters)
+    choice = choose(home / f"{lesson}.ipynb", found, release, GradingLimits().notebook_mb)
+    is_graded = any(is_check(c) and c.metadata.nbgrader.get("points") for c in release.cells)
+    if choice.work and is_graded:
+        run_at_home(choice.notebook, home)
 
-    for name in workbook.exercises:
-        checks = [check for check in workbook.checks if check.exercise == name]
-        points = sum(check.points for check in checks)
-        if name in unwritten:
-            result.exercises.append(ExerciseResult(name, "not written", 0, points))
-            continue
-        earned = sum(check.points for check in checks if not faults[check])
-        reason = next((fault for check in checks if (fault := faults[check])), "")
-        status: Literal["passes", "fails"] = "fails" if reason else "passes"
-        result.exercises.append(ExerciseResult(name, status, earned, points, reason))
+    checks: dict[str, list[Verdict]] = defaultdict(list)
+    for verdict in verdicts_of(release) if is_graded else []:
+        checks[verdict.exercise] = []  # in the lesson's order, wherever the cells have moved
+    for verdict in verdicts_of(choice.notebook) if is_graded else []:
+        checks[verdict.exercise].append(verdict)
+    exercises = [_exercise(name, verdicts, choice.work) for name, verdicts in checks.items()]
+    record = Record.of(choice.notebook)
+    notes = [*record.flags, *record.remarks] if is_graded or not found[first].cells else []
+    return LessonResult(lesson, home, choice.notebook, exercises, notes)
 
 
-def _code_to_run(workbook: Workbook, notes: list[str]) -> list[Statement]:
-    """The set-up, the learner's cells, and of the lesson's examples only what the answers use."""
-    cells = [cell for cell in workbook.cells if cell.role != "prose"]
-    if setup := next((cell for cell in cells if cell.role == "setup"), None):
-        cells.sort(key=lambda cell: cell is not setup)
-    end = max((cell.number for cell in cells if cell.role in ("answer", "check")), default=0)
-    statements, optional = [], set()
-    for cell in cells:
-        if cell.role == "given" and cell.number > end:
-            continue
-        try:
-            found = split_cell(cell.source, cell.number)
-        except (SyntaxError, ValueError) as error:
-            notes.append(f"cell {cell.number} does not run: {getattr(error, 'msg', error)}")
-            continue
-        statements += [s for s in found if not _reuses_a_checked_name(s, workbook)]
-        if cell.role in ("given", "check"):
-            optional.update(found)
-    used = {name for s in statements if s not in optional for name in s.uses}
-    optional.difference_update(needed_for([*workbook.exercises, *used], statements))
-    return [statement for statement in statements if statement not in optional]
-
-
-def _reuses_a_checked_name(statement: Statement, workbook: Workbook) -> bool:
-    """Below its check, `from torch import cat` or `split = 0.8` is no answer."""
-    if isinstance(statement.node, Definition) or statement.uses & statement.defines:
-        return False
-    checks = [check for check in workbook.checks if check.exercise in statement.defines]
-    return bool(checks) and all(0 < check.cell < statement.cell for check in checks)
-
-
-def _is_unwritten(name: str, code: list[Statement]) -> bool:
-    last = next((s.node for s in reversed(code) if name in s.defines | s.changes), ast.Pass())
-    return isinstance(last, Definition) and is_stub(last)
-
-
-def _load(runner: Runner, result: LessonResult) -> None:
-    """Run `result.code`. As in a kernel, an error ends its cell, and the next cell runs."""
-    try:
-        runner.ask("open_notebook", str(result.path.parent.resolve()), seconds=600)
-    except WorkerLost as loss:
-        raise UserError(f"`import mytorch_lite.checks` {loss}. Run it to see why.") from loss
-    ran = 0
-    while ran < len(result.code):
-        statement = result.code[ran]
-        try:
-            fault = runner.ask("run", statement.source, seconds=SECONDS_FOR_A_STATEMENT)
-        except WorkerLost as loss:
-            _drop_rest_of_cell(result, ran, str(loss))
-            return _load(runner, result)
-        if fault:
-            _drop_rest_of_cell(result, ran, fault)
-        else:
-            ran += 1
-
-
-def _drop_rest_of_cell(result: LessonResult, index: int, fault: str) -> None:
-    failed = result.code[index]
-    result.notes.append(f"cell {failed.cell}: `{failed.source.splitlines()[0][:60]}` {fault}")
-    result.code[index:] = [s for s in result.code[index:] if s.cell != failed.cell]
+def _exercise(name: str, verdicts: list[Verdict], work: Work) -> ExerciseResult:
+    points = sum(verdict.points for verdict in verdicts)
+    if not work or (name not in work.answers and all(v.unwritten for v in verdicts)):
+        return ExerciseResult(name, "not written", 0, points)
+    earned = sum(verdict.earned for verdict in verdicts)
+    reason = next((verdict.reason for verdict in verdicts if verdict.error), "")
+    return ExerciseResult(name, "fails" if reason else "passes", earned, points, reason)

@@ -1,17 +1,16 @@
 """`mytorch-lite start`: a flat folder of unanswered notebooks, and JupyterLab on it."""
 
 import os
-import re
 import sysconfig
 from pathlib import Path
 
 import nbformat
-from nbformat import NotebookNode
 
-from mytorch_lite.authoring.master import NEXT_LESSON_ID, fingerprint, markdown_cell
 from mytorch_lite.common.errors import UserError
+from mytorch_lite.common.files import write_whole
 from mytorch_lite.common.resources import MASTERS
 from mytorch_lite.common.syllabus import LESSONS
+from mytorch_lite.notebook.release import learner_notebook
 
 # Turns off nbgrader's pages for a class, which show errors when there is none. It is an ordinary
 # Jupyter config folder: on a server made for this course alone, copy its contents to ~/.jupyter.
@@ -31,28 +30,8 @@ def write_notebooks(folder: Path, masters: Path = MASTERS) -> list[Path]:
     folder.mkdir(parents=True, exist_ok=True)
     missing = [master for master in available if not (folder / master.name).exists()]
     for master in missing:
-        text = nbformat.writes(learner_notebook(master)) + "\n"
-        (folder / master.name).write_text(text, encoding="utf-8")
+        write_whole(folder / master.name, nbformat.writes(learner_notebook(master)) + "\n")
     return [folder / master.name for master in missing]
-
-
-def learner_notebook(master: Path) -> NotebookNode:
-    """The notebook that nbgrader would release, made fit for someone who studies alone."""
-    from nbgrader.preprocessors import ClearHiddenTests, ClearSolutions, LockCells  # slow to load
-
-    notebook = nbformat.read(master, as_version=4)
-    cells = []
-    for cell in notebook.cells:
-        cells.append(cell)
-        if cell.cell_type == "markdown" and "nbgrader" in cell.metadata:
-            folded = f"<details><summary>A model answer</summary>\n\n{cell.source}\n\n</details>"
-            cells.append(nbformat.from_dict(markdown_cell(f"model-{fingerprint(folded)}", folded)))
-        elif cell.id == NEXT_LESSON_ID:
-            cell.source = re.sub(r"\(\.\./[^/]+/", "(", cell.source)
-    notebook.cells = cells
-    for preprocessor in (LockCells, ClearSolutions, ClearHiddenTests):
-        notebook, _ = preprocessor().preprocess(notebook, {})
-    return notebook
 
 
 def lab_environment() -> dict[str, str]:

@@ -2,8 +2,14 @@
 
 from nbformat import NotebookNode
 
-from mytorch_lite.notebook.cells import grade_id, is_answer, is_written_answer
-from mytorch_lite.notebook.names import names_in
+from mytorch_lite.notebook.cells import (
+    grade_id,
+    is_answer,
+    is_as_built,
+    is_written,
+    is_written_answer,
+)
+from mytorch_lite.notebook.statements import defined_in
 
 Origins = list[NotebookNode | None]
 
@@ -28,16 +34,16 @@ def find_origins(release: list[NotebookNode], submitted: list[NotebookNode]) -> 
 def _find_answer(answer: NotebookNode, submitted: list[NotebookNode], origins: Origins) -> None:
     """An answer is the last definition of its name, as in a run from top to bottom."""
     copies = [i for i, origin in enumerate(origins) if origin is answer]
-    definitions = [
-        i
-        for i, cell in enumerate(submitted)
-        if (cell.cell_type == "code" or i in copies)
-        and grade_id(answer) in names_in(cell.source).defined
-    ]
+    code = [i for i, cell in enumerate(submitted) if cell.cell_type == "code"]
+    live = [i for i in code if grade_id(answer) in defined_in(submitted[i].source)]
+    written = [i for i in copies if is_written(submitted[i], answer)]
+    retyped = [i for i in written if grade_id(answer) in defined_in(submitted[i].source)]
+    # A copy that is no longer code was put aside, unless it is all the work there is.
+    is_all = not any(is_written(submitted[i], answer) for i in {*live, *copies} & {*code})
     for i in copies:
         origins[i] = None
-    if definitions or copies:
-        origins[(definitions or copies)[-1]] = answer
+    if found := (is_all and retyped) or live or [i for i in written if i in code] or copies:
+        origins[found[-1]] = answer
 
 
 def _find_written_answer(
@@ -53,9 +59,5 @@ def _find_written_answer(
     for i in range(min(copies + [i + 1 for i in asked]), len(submitted)):
         if origins[i] is not None and origins[i] is not stub:
             break
-        if submitted[i].cell_type != "code":
+        if submitted[i].cell_type != "code" and not is_as_built(submitted[i]):
             origins[i] = stub
-
-
-def is_written(cell: NotebookNode, stub: NotebookNode) -> bool:
-    return cell.source.strip() not in ("", stub.source.strip())

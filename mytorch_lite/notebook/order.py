@@ -4,8 +4,8 @@ import builtins
 
 from nbformat import NotebookNode
 
-from mytorch_lite.notebook.cells import grade_id, has_tag, is_answer, is_check, is_setup
-from mytorch_lite.notebook.names import names_in
+from mytorch_lite.notebook.cells import grade_id, is_answer, is_check, is_run, is_setup
+from mytorch_lite.notebook.statements import bound_in, defined_in, used_in
 
 
 def put_in_order(cells: list[NotebookNode], release: list[NotebookNode]) -> list[NotebookNode]:
@@ -23,7 +23,7 @@ def put_in_order(cells: list[NotebookNode], release: list[NotebookNode]) -> list
             cells.insert(min(first_below, after_its_prose), setup)
             moved.append(setup)
     # From the bottom up, so that checks which move to the same place stay in order.
-    for check in filter(is_check, reversed(given)):
+    for check in filter(is_check, is_run, reversed(given)):
         last_needed = _last_cell_needed_by(check, cells)
         if last_needed > cells.index(check):
             cells.remove(check)
@@ -36,21 +36,21 @@ def _last_cell_needed_by(check: NotebookNode, cells: list[NotebookNode]) -> int:
     """Follow names from the check to its answer, and on to the answers and helpers that it uses."""
     providers: dict[str, int] = {}
     for position, cell in enumerate(cells):
-        if cell.cell_type == "code" and not has_tag(cell, "slow"):
-            for name in names_in(cell.source).bound - vars(builtins).keys():
+        if is_run(cell):
+            for name in bound_in(cell.source) - vars(builtins).keys():
                 providers.setdefault(name, position)
     # A helper counts from its first definition, but an answer only from its last.
     answers = {i: cell for i, cell in enumerate(cells) if is_answer(cell)}
     exercises = {grade_id(cell) for cell in answers.values()}
     for position, cell in answers.items():
-        providers |= dict.fromkeys(names_in(cell.source).defined & exercises, position)
+        providers |= dict.fromkeys(defined_in(cell.source) & exercises, position)
 
     needed: set[int] = set()
-    names = set(names_in(check.source).used)
+    names = used_in(check.source)
     while names:
         found = providers.get(names.pop())
         if found is not None and found not in needed:
             needed.add(found)
             if not is_setup(cells[found]):
-                names |= names_in(cells[found].source).used
+                names |= used_in(cells[found].source)
     return max(needed, default=0)

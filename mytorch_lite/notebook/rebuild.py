@@ -7,15 +7,22 @@ so nothing that has happened to those can change a score.
 from copy import deepcopy
 
 from nbformat import NotebookNode, v4
-from nbgrader.utils import is_locked
 
-from mytorch_lite.notebook.cells import grade_id, has_tag, is_answer, is_written_answer
-from mytorch_lite.notebook.matching import find_origins, is_written
-from mytorch_lite.notebook.names import names_in
+from mytorch_lite.notebook.cells import (
+    facts_of,
+    grade_id,
+    has_tag,
+    is_answer,
+    is_as_built,
+    is_locked,
+    is_written,
+    is_written_answer,
+)
+from mytorch_lite.notebook.files import NEW_CELL
+from mytorch_lite.notebook.matching import find_origins
 from mytorch_lite.notebook.order import put_in_order
 from mytorch_lite.notebook.record import Record
-
-_NEW_CELL = {"code": v4.new_code_cell, "markdown": v4.new_markdown_cell, "raw": v4.new_raw_cell}
+from mytorch_lite.notebook.statements import bound_in, defined_in
 
 
 def rebuild(release: NotebookNode, submitted: NotebookNode) -> NotebookNode:
@@ -26,11 +33,15 @@ class _Rebuilder:
     def __init__(self, release: NotebookNode, submitted: NotebookNode) -> None:
         self.notebook = v4.new_notebook(metadata=deepcopy(release.metadata))
         self._placed: dict[str, NotebookNode] = {}
+        self._taken_ids = {cell.id for cell in release.cells}
         self._repaired: dict[str, list[str]] = {}  # what was done -> to which cells
 
         origins = find_origins(release.cells, submitted.cells)
-        for cell, origin in zip(submitted.cells, origins, strict=True):
+        for number, (cell, origin) in enumerate(zip(submitted.cells, origins, strict=True), 1):
+            taken = len(self.notebook.cells)
             self._take(cell, origin)
+            for new in self.notebook.cells[taken:]:
+                facts_of(new).number = number
         self._restore_missing(release.cells)
         self._note_redefinitions()
         for cell in put_in_order(self.notebook.cells, release.cells):
@@ -62,7 +73,7 @@ class _Rebuilder:
     def _take_locked(self, cell: NotebookNode, origin: NotebookNode) -> None:
         if cell.source.strip() != origin.source.strip():
             self._note("Restored the text of", origin)
-            if names_in(cell.source).bound:  # perhaps an import or a helper that an answer needs
+            if bound_in(cell.source):  # perhaps an import or a helper that an answer needs
                 self._add(cell)
         if origin.id in self._placed:
             self._note("Left out a second copy of", origin)
@@ -83,7 +94,7 @@ class _Rebuilder:
 
     def _add(self, cell: NotebookNode, origin: NotebookNode | None = None) -> None:
         """Keep a cell that is the learner's to edit: prose, an example, or one that they added."""
-        added = _NEW_CELL[cell.cell_type](cell.source, id=f"added-{len(self.notebook.cells)}")
+        added = NEW_CELL[cell.cell_type](cell.source, id=f"added-{len(self.notebook.cells)}")
         if has_tag(cell, "slow") or (origin and has_tag(origin, "slow")):
             added.metadata.tags = ["slow"]
         if cell.cell_type == "markdown" and "attachments" in cell:
@@ -91,6 +102,9 @@ class _Rebuilder:
         if origin and origin.id not in self._placed:
             added.id = origin.id
             self._placed[origin.id] = added
+        elif is_as_built(cell) and cell.id not in self._taken_ids:  # by another release
+            added.id = cell.id
+        self._taken_ids.add(added.id)
         self.notebook.cells.append(added)
 
     def _place(self, origin: NotebookNode, position: int | None = None) -> NotebookNode:
@@ -100,7 +114,7 @@ class _Rebuilder:
         return cell
 
     def _restore_missing(self, release: list[NotebookNode]) -> None:
-        bound = {name for cell in self._code() for name in names_in(cell.source).bound}
+        bound = {name for cell in self._code() for name in bound_in(cell.source)}
         position = 0
         for origin in release:
             if origin.id not in self._placed and (grade_id(origin) or has_tag(origin, "picture")):
@@ -113,7 +127,7 @@ class _Rebuilder:
 
     def _note_redefinitions(self) -> None:
         for answer in filter(is_answer, self.notebook.cells):
-            if sum(grade_id(answer) in names_in(cell.source).defined for cell in self._code()) > 1:
+            if sum(grade_id(answer) in defined_in(cell.source) for cell in self._code()) > 1:
                 self._note("Graded the last of several definitions of", answer)
 
     def _code(self) -> list[NotebookNode]:

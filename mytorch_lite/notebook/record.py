@@ -1,6 +1,6 @@
-"""What grading has to say about a submission. It travels in the autograded notebook's metadata."""
+"""What reading and running have to say about a notebook. It travels in its metadata."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 import nbformat
@@ -15,11 +15,12 @@ class Record:
 
     repairs: list[str]  # put right, with no need for a person
     flags: list[str]  # for a person to look at
+    remarks: list[str]  # for the learner: what may surprise them
 
     @classmethod
     def of(cls, notebook: NotebookNode) -> "Record":
-        stored = notebook.metadata.setdefault(_KEY, NotebookNode(repairs=[], flags=[]))
-        return cls(stored.setdefault("repairs", []), stored.setdefault("flags", []))
+        stored = notebook.metadata.setdefault(_KEY, NotebookNode())
+        return cls(*(stored.setdefault(field.name, []) for field in fields(cls)))
 
 
 def mark_graded(notebook: NotebookNode) -> None:

@@ -3,9 +3,10 @@
 import ast
 import re
 import symtable
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from IPython.core.inputtransformer2 import TransformerManager
 
@@ -45,20 +46,41 @@ class Statement:
     @cached_property
     def uses(self) -> set[str]:
         """The global names that it reads, at once or when its functions are called."""
-        scope = symtable.symtable(self.source, "<cell>", "exec")
-        return set(_globals_read(scope, in_functions=True))
+        return set(_globals_read(_scope(self.source), in_functions=True))
 
     @cached_property
     def uses_at_once(self) -> set[str]:
         """The part of `uses` that it reads as it runs, if annotations are not evaluated."""
         if not isinstance(self.node, Definition):
             return self.uses
-        scope = symtable.symtable(LAZY_ANNOTATIONS + self.source, "<cell>", "exec")
-        return set(_globals_read(scope, in_functions=False))
+        return set(_globals_read(_scope(LAZY_ANNOTATIONS + self.source), in_functions=False))
 
 
-def split_cell(source: str, cell: int) -> list[Statement]:
-    """The cell's statements, with magics turned into Python. Raises SyntaxError."""
+@lru_cache(maxsize=1024)
+def split_cell(source: str, cell: int = 0) -> list[Statement]:
+    """The cell's statements, with magics turned into Python. None if it does not compile."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return _split(source, cell)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return []
+
+
+def defined_in(source: str) -> set[str]:
+    """The names that a cell defines by `def` or `class`."""
+    return {s.node.name for s in split_cell(source) if isinstance(s.node, Definition)}
+
+
+def bound_in(source: str) -> set[str]:
+    """The names that a cell defines, imports, assigns or alters."""
+    return {name for s in split_cell(source) for name in s.defines | s.changes}
+
+
+def used_in(source: str) -> set[str]:
+    return {name for statement in split_cell(source) for name in statement.uses}
+
+
+def _split(source: str, cell: int) -> list[Statement]:
     code = TransformerManager().transform_cell(_TRANSPARENT_MAGIC.sub("", source))
     compile(code, "<cell>", "exec", dont_inherit=True)  # finds faults that parsing lets through
     lines = code.split("\n")
@@ -121,6 +143,11 @@ def _altered(statement: ast.stmt) -> Iterator[str]:
                 yield name
             case ast.Call(ast.Attribute(ast.Name(name), method)) if method in _MUTATORS:
                 yield name
+
+
+def _scope(source: str) -> symtable.SymbolTable:
+    with warnings.catch_warnings(action="ignore"):
+        return symtable.symtable(source, "<cell>", "exec")
 
 
 def _globals_read(scope: symtable.SymbolTable, in_functions: bool) -> Iterator[str]:

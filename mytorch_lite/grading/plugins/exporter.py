@@ -11,9 +11,9 @@ from nbgrader.utils import rmtree
 
 from mytorch_lite.grading.submission import Submission
 from mytorch_lite.notebook.cells import is_lesson
-from mytorch_lite.notebook.choice import notebook_to_grade, remove_shadowing_modules
+from mytorch_lite.notebook.choice import choose
+from mytorch_lite.notebook.files import notebooks_under
 from mytorch_lite.notebook.kernels.limits import GradingLimits
-from mytorch_lite.notebook.record import Record
 
 
 class SubmissionExporter(NotebookExporter):
@@ -50,11 +50,8 @@ class SubmissionExporter(NotebookExporter):
     def _rebuilt(self, submission: Submission, path: Path) -> NotebookNode:
         release = nbformat.read(submission.release / path.name, as_version=4)
         others = {other.name for other in submission.release.glob("*.ipynb")} - {path.name}
-        notebook = notebook_to_grade(path, release, others, GradingLimits(parent=self).notebook_mb)
-        submission.autograded.mkdir(parents=True, exist_ok=True)
-        for name in remove_shadowing_modules(submission.autograded, submission.source):
-            Record.of(notebook).repairs.append(f"Ignored {name}, which hides an installed module.")
-        return notebook
+        paths = [found for found in notebooks_under(path.parent) if found.name not in others]
+        return choose(path, paths, release, GradingLimits(parent=self).notebook_mb).notebook
 
     def _lessons_of(self, submission: Submission) -> list[str]:
         if submission.source not in self._lessons:

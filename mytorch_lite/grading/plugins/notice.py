@@ -1,4 +1,4 @@
-"""Shows a submission's repairs and flags at its top, in Formgrader and in the feedback."""
+"""Shows a submission's flags, repairs and remarks at its top, in Formgrader and in the feedback."""
 
 from html import escape
 
@@ -9,7 +9,7 @@ from mytorch_lite.notebook.record import Record
 
 def add_notice(notebook: NotebookNode) -> None:
     record = Record.of(notebook)
-    if notes := [*record.flags, *record.repairs]:
+    if notes := [*record.flags, *record.repairs, *record.remarks]:
         # With no blank line in it, Markdown leaves a block of HTML alone.
         items = "".join(f"<li>{escape(' '.join(note.split()))}</li>" for note in notes)
         kind = "warning" if record.flags else "info"

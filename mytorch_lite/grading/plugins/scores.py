@@ -7,18 +7,16 @@ from nbgrader.api import Gradebook
 from nbgrader.preprocessors import SaveAutoGrades
 
 from mytorch_lite.grading.plugins.notice import add_notice
-from mytorch_lite.notebook.cells import is_check, is_lesson
-from mytorch_lite.notebook.kernels.outputs import error_output
+from mytorch_lite.notebook.cells import is_lesson
 from mytorch_lite.notebook.record import Record, mark_graded
 
 
 class SaveScores(SaveAutoGrades):
-    """nbgrader's SaveAutoGrades, but a check that never ran earns nothing, and all the scores
-    are written at once: a grader that is killed never leaves half old and half new ones."""
+    """nbgrader's SaveAutoGrades, but all the scores are written at once: a grader that is killed
+    never leaves half old and half new ones."""
 
     def preprocess(self, nb: NotebookNode, resources: Any) -> Any:
         if is_lesson(nb):
-            _fail_checks_that_never_ran(nb)
             add_notice(nb)
             record = Record.of(nb)
             for note in [*record.flags, *record.repairs]:
@@ -38,9 +36,3 @@ class SaveScores(SaveAutoGrades):
                 self.preprocess_cell(cell, resources, index)
         mark_graded(nb)
         return nb, resources
-
-
-def _fail_checks_that_never_ran(notebook: NotebookNode) -> None:
-    for cell in filter(is_check, notebook.cells):
-        if cell.execution_count is None and not cell.outputs:
-            cell.outputs = [error_output("NotRun", "grading stopped before this cell")]

@@ -11,6 +11,7 @@ from mytorch_lite.grading.course import open_gradebook
 from mytorch_lite.grading.submission import Submission
 from mytorch_lite.notebook.cells import exercise_checked_by, grade_id, is_check, is_lesson
 from mytorch_lite.notebook.record import Record
+from mytorch_lite.notebook.verdicts import Verdict, verdict_of
 
 _NOT_GRADED = "Not graded. `mytorch-lite grade` grades it, or prints why it cannot."
 
@@ -23,7 +24,7 @@ class Mark:
     points: float = 0
     by_hand: bool = False
     to_mark: bool = False
-    failures: list[NotebookNode] = field(default_factory=list)  # its checks' error outputs
+    failures: list[Verdict] = field(default_factory=list)
 
 
 @dataclass
@@ -79,4 +80,5 @@ def _add(mark: Mark, cell: NotebookNode, grade: Grade) -> None:
     mark.points += grade.max_score
     mark.by_hand |= not is_check(cell)
     mark.to_mark |= grade.needs_manual_grade
-    mark.failures += [out for out in cell.get("outputs", []) if out.output_type == "error"]
+    if is_check(cell) and (verdict := verdict_of(cell)).error:
+        mark.failures.append(verdict)

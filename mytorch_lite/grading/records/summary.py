@@ -1,15 +1,12 @@
 """What a class's results add up to."""
 
 import math
-import re
 from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
-from nbformat import NotebookNode
-
-from mytorch_lite.checks import mistake_named_in
 from mytorch_lite.grading.records.results import Mark, Result
+from mytorch_lite.notebook.verdicts import Verdict
 
 Outcome = Literal["passed", "wrong", "unwritten"]
 MAX_BINS = 15
@@ -38,7 +35,7 @@ def outcome(mark: Mark) -> Outcome:
     """An exercise passes with full points, which a person may also have given."""
     if mark.score >= mark.points and (mark.points or not mark.failures):
         return "passed"
-    return "unwritten" if mark.failures and all(map(_is_unwritten, mark.failures)) else "wrong"
+    return "unwritten" if mark.failures and all(f.unwritten for f in mark.failures) else "wrong"
 
 
 def commonest_mistakes(results: list[Result]) -> list[tuple[str, str, list[str]]]:
@@ -46,22 +43,20 @@ def commonest_mistakes(results: list[Result]) -> list[tuple[str, str, list[str]]
     students: dict[tuple[str, str], list[str]] = {}
     for result in results:
         for exercise, mark in result.marks.items():
-            for mistake in {_name_of(error) for error in mark.failures if not _is_unwritten(error)}:
+            for mistake in {
+                _name_of(failure) for failure in mark.failures if not failure.unwritten
+            }:
                 students.setdefault((exercise, mistake), []).append(result.student)
     rows = [(exercise, mistake, who) for (exercise, mistake), who in students.items()]
     return sorted(rows, key=lambda row: (-len(row[2]), row))
 
 
-def _is_unwritten(error: NotebookNode) -> bool:
-    return error.ename == "CheckFailed" and bool(re.match(r".* not written yet", error.evalue))
-
-
-def _name_of(error: NotebookNode) -> str:
-    match error.ename:
+def _name_of(failure: Verdict) -> str:
+    match failure.error:
         case "CheckFailed":
-            return mistake_named_in(error.evalue) or "(no known mistake fits)"
+            return failure.mistake or "(no known mistake fits)"
         case "NameError":
             return "(its cell did not run)"
         case "KernelLost" | "NotRun" | "CellTimeoutError":
             return "(grading was cut short)"
-    return f"({error.ename})"
+    return f"({failure.error})"

@@ -1,5 +1,6 @@
 """Runs a rebuilt lesson within limits, so that one bad cell costs no more than it must."""
 
+import os
 from typing import Any
 
 from nbclient.exceptions import CellTimeoutError, DeadKernelError
@@ -7,7 +8,7 @@ from nbformat import NotebookNode, ValidationError, v4
 from nbgrader.preprocessors import Execute
 from traitlets import Type
 
-from mytorch_lite.notebook.cells import grade_id, has_tag, is_check, is_lesson, is_setup
+from mytorch_lite.notebook.cells import facts_of, is_check, is_lesson, is_run, is_setup, name_of
 from mytorch_lite.notebook.kernels.limits import GradingLimits
 from mytorch_lite.notebook.kernels.outputs import (
     error_output,
@@ -17,15 +18,18 @@ from mytorch_lite.notebook.kernels.outputs import (
 )
 from mytorch_lite.notebook.kernels.watchdog import Watchdog
 from mytorch_lite.notebook.record import Record
+from mytorch_lite.notebook.surprises import note_surprises
 
 SECONDS_AFTER_A_TIMEOUT = 10  # what hung once is likely to hang in each cell that calls it
 
 _OUTPUTS = {"stream", "display_data", "update_display_data", "execute_result", "error"}
-# A check cell runs in a copy of the namespace, so that the learner's answers keep a `check` of
-# their own while the cell has ours.
-_WITH_OUR_CHECK = (
-    'exec({source!r}, globals() | {{"check": __import__("mytorch_lite.checks").checks.check}})'
-)
+# The notebook's folder comes last, so that a stray torch.py hides nothing.
+_PREPARE = """
+import sys
+sys.path[:] = [*filter(None, sys.path), ""]
+from mytorch_lite.notebook.kernels.inside import prepare
+prepare()
+"""
 
 
 class ExecuteLesson(Execute):
@@ -44,12 +48,18 @@ class ExecuteLesson(Execute):
         self._watchdog: Watchdog | None = None
         self._kernel_lost = False
         try:
-            return super().preprocess(nb, resources, km)
+            super().preprocess(nb, resources, km)
         finally:
             if self._watchdog:
                 self._watchdog.dismiss()
+        note_surprises(nb)
+        return nb, resources
 
-    def on_notebook_start(self, **_: Any) -> None:
+    def start_new_kernel(self, **kwargs: Any) -> None:
+        super().start_new_kernel(**kwargs | {"env": os.environ | {"PYTHONSAFEPATH": "1"}})
+
+    async def on_notebook_start(self, **_: Any) -> None:
+        await self.kc.execute(f"exec({_PREPARE!r}, {{}})", silent=True, reply=True)
         self._watchdog = Watchdog(self.km.provisioner.pid, self._limits)
         self._watchdog.start()
 
@@ -58,13 +68,15 @@ class ExecuteLesson(Execute):
         return None if is_setup(cell) else self.timeout
 
     def preprocess_cell(self, cell: NotebookNode, resources: Any, index: int) -> Any:
-        if cell.cell_type != "code" or has_tag(cell, "slow") or self._kernel_lost:
+        if self._kernel_lost and is_check(cell):
+            cell.outputs = [error_output("NotRun", "the run stopped before this check")]
+        if self._kernel_lost or not is_run(cell):
             return cell, resources
-        self._name = grade_id(cell) or f"cell {index + 1}"
+        self._name = name_of(cell)
         self._room = self._limits.output_kb * 1000
         source = cell.source
         if is_check(cell):
-            cell.source = _WITH_OUR_CHECK.format(source=source)
+            cell.source = f"__run_check__({source!r})"
         try:
             super().preprocess_cell(cell, resources, index)
         except DeadKernelError:
@@ -78,6 +90,8 @@ class ExecuteLesson(Execute):
 
     def on_cell_executed(self, **kwargs: Any) -> None:
         cell, reply = kwargs["cell"], kwargs["execute_reply"]["content"]
+        for payload in reply.get("payload", []):
+            facts_of(cell).update(payload.get("facts", {}))
         if reply.get("ename") == "CellTimeoutError":
             reply["evalue"] = f"stopped at the limit of {self.timeout} seconds"
             self._record.flags.append(f"Timed out: {self._name} was {reply['evalue']}.")

@@ -6,15 +6,16 @@ The process that they are forked from never runs a student's code.
 import asyncio
 import contextvars
 import ctypes
-import gc
 import multiprocessing
 import os
 import secrets
 import signal
 import sys
-from importlib import import_module
+from multiprocessing import forkserver
 from pathlib import Path
+from threading import Thread
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 from ipykernel.kernelapp import IPKernelApp
@@ -24,34 +25,17 @@ from jupyter_client.provisioning import LocalProvisioner
 import mytorch_lite
 
 _PR_SET_PDEATHSIG = 1
-# What a lesson and its kernel import, at once or on first use.
-_MODULES = [
-    "mytorch_lite.notebook.kernels.execute",
-    "mytorch_lite.grading.plugins.scores",
-    "mytorch_lite.checks",
-    "mytorch_lite.widgets",
-    "torch.fx.experimental.symbolic_shapes",  # the first backward(grad)
-    "IPython.core.completerlib",
-    "IPython.core.debugger",
-    "ipykernel.debugger",
-]
+_PRELOAD = "mytorch_lite.notebook.kernels.preload"
 
-
-def warm_up() -> None:
-    os.environ["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"  # a warning about breakpoints
-    gc.disable()  # imports make little garbage, and looking for it nearly doubles their time
-    for module in _MODULES:
-        import_module(module)
-    sys.modules["torch"].set_num_threads(1)  # the other cores have submissions of their own
-    gc.freeze()  # or each fork's first collection would copy every page
-    gc.enable()
+# macOS has fork, but its system libraries are not safe to use after one.
+CAN_FORK = sys.platform == "linux" and hasattr(os, "fork")
 
 
 def die_with_parent() -> None:
     """Have Linux kill this process when its parent ends, even by SIGKILL."""
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     parent = multiprocessing.parent_process()
-    if parent and parent.pid != os.getppid():
+    if parent and not parent.is_alive():
         os._exit(1)
 
 
@@ -69,14 +53,10 @@ class _ForkingProvisioner(LocalProvisioner):
     process: Any
 
     async def launch_kernel(self, cmd: list[str], **kwargs: Any) -> Any:
-        # An empty context, so that the kernel does not take up this process's event loop.
-        self.process = multiprocessing.get_context("fork").Process(
-            target=contextvars.Context().run,
-            args=(_be_a_kernel, self.parent.connection_file, kwargs["cwd"]),
-        )
+        arguments = (self.parent.connection_file, kwargs["cwd"], kwargs["env"])
+        self.process = _warm_context().Process(target=_be_a_kernel, args=arguments)
         self.process.start()
         self.pid = self.pgid = self.process.pid
-        os.setpgid(self.process.pid, self.process.pid)
         return self.connection_info
 
     async def poll(self) -> int | None:
@@ -89,16 +69,41 @@ class _ForkingProvisioner(LocalProvisioner):
         return status
 
 
-def _be_a_kernel(connection_file: str, folder: str) -> None:
+def _warm_context() -> Any:
+    """Fork this process if it is warm. Else keep a server that is, for as long as this one lives."""
+    if _PRELOAD in sys.modules:
+        return multiprocessing.get_context("fork")
+    forkserver.set_forkserver_preload([_PRELOAD])
+    with patch.dict(os.environ, PYTHONSAFEPATH="1"):  # the server must not import a stray torch.py
+        forkserver.ensure_running()
+    return multiprocessing.get_context("forkserver")
+
+
+def _be_a_kernel(connection_file: str, folder: str, environment: dict[str, str]) -> None:
+    os.setpgid(0, 0)
     die_with_parent()
+    Thread(target=_end_with_requester, daemon=True).start()
+    os.environ.update(environment)
     with Path(os.devnull).open("wb") as nowhere:
-        for stream in (sys.stdout, sys.stderr):
-            os.dup2(nowhere.fileno(), stream.fileno())
+        for stream in (1, 2):
+            os.dup2(nowhere.fileno(), stream)
     sys.path = [entry for entry in sys.path if entry != str(Path.cwd())]
     os.chdir(folder)
     # Forks would all draw the same "random" numbers.
     np.random.seed()
     sys.modules["torch"].seed()
     mytorch_lite.manual_seed(secrets.randbits(32))
+    # An empty context, so that the kernel does not take up its parent's event loop.
+    contextvars.Context().run(_serve, connection_file)
+
+
+def _end_with_requester() -> None:
+    """A fork server outlives whoever asked it for this kernel."""
+    if requester := multiprocessing.parent_process():
+        requester.join()
+        os._exit(1)
+
+
+def _serve(connection_file: str) -> None:
     asyncio.set_event_loop(asyncio.new_event_loop())
     IPKernelApp.launch_instance(["-f", connection_file, "--HistoryManager.hist_file=:memory:"])

@@ -1,0 +1,31 @@
+"""Runs a notebook on the learner's own machine, as grading would."""
+
+import logging
+import os
+from pathlib import Path
+from typing import Any
+
+from jupyter_client import AsyncKernelManager
+from jupyter_client.kernelspec import KernelSpecManager
+from nbformat import NotebookNode
+
+from mytorch_lite.common.errors import UserError
+from mytorch_lite.notebook.kernels.execute import ExecuteLesson
+from mytorch_lite.notebook.kernels.warm import CAN_FORK, WarmKernelManager
+
+
+class _ThisPython(AsyncKernelManager):
+    """The user's "python3" kernel may belong to another environment."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **kwargs)
+
+
+def run_at_home(notebook: NotebookNode, folder: Path) -> None:
+    if "NBGRADER_EXECUTION" in os.environ:
+        raise UserError("progress and export cannot run inside a notebook that is being checked")
+    ExecuteLesson(
+        lesson_kernel_manager=WarmKernelManager if CAN_FORK else _ThisPython,
+        kernel_name="python3",
+        log=logging.Logger("quiet", logging.CRITICAL),  # the notebook's record says what happened
+    ).preprocess(notebook, {"metadata": {"path": str(folder.resolve())}})
