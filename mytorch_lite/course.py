@@ -3,9 +3,13 @@
 They import on demand, so that a lesson's set-up cell stays quick.
 """
 
+import json
+import subprocess
+import sys
 from pathlib import Path
 
 from mytorch_lite.common.display import show
+from mytorch_lite.common.errors import UserError
 from mytorch_lite.learner.folder import learner_folder
 
 __all__ = ["restore_work", "save_work", "show_progress"]
@@ -13,11 +17,12 @@ __all__ = ["restore_work", "save_work", "show_progress"]
 
 def show_progress() -> None:
     """Run the answers in the saved notebooks, and show which pass."""
-    from mytorch_lite.learner.progress import progress
-    from mytorch_lite.learner.progress_view import as_html, as_text
-
-    results = progress(learner_folder())
-    show(as_text(results), as_html(results))
+    # In a process of its own, whose memory goes with it: a server on Binder has little.
+    command = [sys.executable, "-P", "-m", "mytorch_lite.learner.progress_view", learner_folder()]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
+    if done.returncode:
+        raise UserError(done.stderr.strip())
+    show(*json.loads(done.stdout))
 
 
 def save_work() -> None:

@@ -1,21 +1,22 @@
 """Imports run one way, from the command line down to the framework."""
 
 import ast
+import re
 import sys
 
 import pytest
 
-from mytorch_lite.common.resources import PACKAGE
+from mytorch_lite.common.resources import PACKAGE, ROOT
 
 MAY_IMPORT = {
     "framework": set(),
     "common": {"framework"},
     "checks": {"framework", "common"},
-    "widgets": {"framework", "common"},
-    "capstone": {"framework", "common", "widgets"},
+    "widgets": {"framework", "common", "checks"},
+    "capstone": {"framework", "common", "widgets", "notebook"},
     "notebook": {"framework", "common", "checks"},
     "authoring": {"common", "notebook"},
-    "learner": {"common", "notebook", "authoring"},
+    "learner": {"common", "notebook"},
     "course": {"common", "learner"},
     "grading": {"common", "checks", "notebook", "authoring"},
     "cli": {"common", "authoring", "learner", "grading"},
@@ -51,3 +52,11 @@ def test_a_layer_imports_only_those_below_it(layer):
 def test_the_framework_needs_numpy_alone():
     packages = {module.partition(".")[0] for module in imported_by("framework")}
     assert packages - sys.stdlib_module_names == {"mytorch_lite", "numpy"}
+
+
+@pytest.mark.parametrize(("folder", "other"), [("tests", "benchmarks"), ("benchmarks", "tests")])
+def test_tests_and_benchmarks_do_not_import_each_other(folder, other):
+    sources = {p.name: p.read_text(encoding="utf-8") for p in (ROOT / folder).rglob("*.py")}
+    imports = re.compile(rf"^\s*(from|import) {other}\b", re.MULTILINE)
+    assert sources
+    assert [name for name, source in sources.items() if imports.search(source)] == []

@@ -2,9 +2,9 @@
 
 import hashlib
 import json
-import shutil
 from collections.abc import Collection
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from mytorch_lite.common.errors import UserError
 
@@ -41,17 +41,21 @@ def require_replaceable(folder: Path) -> None:
 def write_files(folder: Path, files: Files) -> None:
     """Make `files` the contents of `folder`. Hidden entries, such as .git, stay."""
     require_replaceable(folder)
-    folder.mkdir(parents=True, exist_ok=True)
-    for old in folder.glob("[!.]*"):
-        if old.is_dir():
-            shutil.rmtree(old)
-        else:
-            old.unlink()
-    record = {name: _digest(content) for name, content in files.items()}
-    (folder / _RECORD).write_text(json.dumps(record, indent=1), encoding="utf-8")
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
+    folder = folder.resolve()
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    record = json.dumps({name: _digest(content) for name, content in files.items()}, indent=1)
+    with TemporaryDirectory(dir=folder.parent, prefix=".") as scratch:
+        new, old = Path(scratch, "new"), Path(scratch, "old")
+        for name, content in (files | {_RECORD: record.encode()}).items():
+            (new / name).parent.mkdir(parents=True, exist_ok=True)
+            (new / name).write_bytes(content)
+        # Only now that all is written does the old version go, and by renaming alone.
+        old.mkdir()
+        folder.mkdir(exist_ok=True)
+        for entry in list(folder.glob("[!.]*")):
+            entry.rename(old / entry.name)
+        for entry in sorted(new.iterdir()):
+            entry.replace(folder / entry.name)
 
 
 def _digest(content: bytes) -> str:

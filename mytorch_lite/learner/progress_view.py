@@ -1,16 +1,13 @@
 """Shows progress as plain text, and as a table for a notebook in either theme."""
 
+import json
+import sys
 from html import escape
+from pathlib import Path
 
-from mytorch_lite.learner.progress import ExerciseResult, LessonResult
-
-# JupyterLab's own colours follow its theme. The fallbacks serve other editors.
-INK = "var(--jp-ui-font-color1,currentColor)"
-MUTED = "var(--jp-ui-font-color2,gray)"
-RULE = "var(--jp-border-color2,#8884)"
-WASH = "#8882"
-GOOD = f"color-mix(in srgb,#12a06a 70%,{INK})"
-BAD = f"color-mix(in srgb,#f0402f 75%,{INK})"
+from mytorch_lite.common.errors import UserError
+from mytorch_lite.common.palette import BAD, GOOD, INK, MUTED, RULE, WASH
+from mytorch_lite.learner.progress import ExerciseResult, LessonResult, progress
 
 _LOOKS = {"passes": ("✓ ", GOOD), "fails": ("✗ ", BAD), "not written": ("", MUTED)}
 _CELL = f"text-align:left;vertical-align:top;padding:6px 10px;border-top:1px solid {RULE}"
@@ -72,3 +69,11 @@ def _summary(results: list[LessonResult]) -> str:
         f"{passing} of {len(exercises)} exercises pass: {earned:g} of {points:g} points, "
         "not counting written questions."
     )
+
+
+if __name__ == "__main__":  # for `show_progress`
+    try:
+        found = progress(Path(sys.argv[1]))
+    except UserError as error:
+        sys.exit(str(error))
+    print(json.dumps([as_text(found), as_html(found)]))

@@ -23,7 +23,7 @@ def put_in_order(cells: list[NotebookNode], release: list[NotebookNode]) -> list
             cells.insert(min(first_below, after_its_prose), setup)
             moved.append(setup)
     # From the bottom up, so that checks which move to the same place stay in order.
-    for check in filter(is_check, is_run, reversed(given)):
+    for check in filter(is_check, reversed(given)):
         last_needed = _last_cell_needed_by(check, cells)
         if last_needed > cells.index(check):
             cells.remove(check)

@@ -119,6 +119,17 @@ def test_an_answer_that_needs_a_failing_sibling_does_not_break_the_package(untid
     assert python(untidy[0], ALONE + code) == "(2, 2)\n"
 
 
+def test_each_answer_keeps_the_helper_that_its_check_saw(tmp_path):
+    notebook = Notebook(OPS).answer("Exp", exp("helper(a.data)"))
+    notebook.add("def helper(x): return np.exp(x)", above="Exp")
+    notebook.add("def helper(x): return np.tanh(x)\n1 / 0\ndef helper(x): pass", above="Tanh")
+    tanh = exp("helper(a.data)", "grad.data * (1 - ctx.out**2)").replace("Exp", "Tanh")
+    notebook.answer("Tanh", tanh).add("from torch import Tensor\nhelper = 3").save(tmp_path)
+    assert "yours: Exp, Tanh\n" in export(tmp_path, tmp_path)
+    code = "from my_mytorch import Tensor; x = Tensor(0.0); print(x.exp().item(), x.tanh().item())"
+    assert python(tmp_path, ALONE + code) == "1.0 0.0\n"
+
+
 def test_export_replaces_its_own_files_and_nobody_elses(tmp_path, capsys):
     Notebook(OPS).save(tmp_path)
     assert main(["export", str(tmp_path)]) == 0

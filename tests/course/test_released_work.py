@@ -7,12 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from mytorch_lite.authoring.layout import master_path
-from mytorch_lite.common.resources import MASTERS
+from mytorch_lite.common.resources import MASTERS, master_path
 from mytorch_lite.learner.archive import restore
-from mytorch_lite.learner.progress import measure
-from mytorch_lite.learner.workbook import read_notebook
+from mytorch_lite.learner.progress import progress
 from mytorch_lite.notebook.cells import grade_id
+from mytorch_lite.notebook.files import read_notebook
 
 
 @pytest.fixture(params=["0.1.0"])
@@ -31,7 +30,8 @@ def test_every_grade_id_is_still_in_its_master(folder):
         assert grade_ids(path) <= grade_ids(master_path(MASTERS, path.stem))
 
 
-def test_every_answer_still_passes(folder, runner):
-    results = measure(folder, runner)
+@pytest.mark.slow
+def test_every_answer_still_passes(folder):
+    results = progress(folder)
     assert sum(result.earned for result in results) >= 134
     assert [note for result in results for note in result.notes] == []

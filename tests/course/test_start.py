@@ -14,7 +14,7 @@ from mytorch_lite.common.resources import MASTERS, ROOT
 from mytorch_lite.common.syllabus import LESSONS
 from mytorch_lite.learner.folder import learner_folder
 from mytorch_lite.learner.start import write_notebooks
-from mytorch_lite.learner.workbook import read_workbook
+from mytorch_lite.notebook.work import work_in
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +30,7 @@ def test_a_notebook_holds_no_answer_and_no_hidden_test(started, lesson):
     notebook = nbformat.read(path, 4)
     nbformat.validate(notebook)
     assert not re.search(f"SOLUTION|HIDDEN|{Course(ROOT).seed()}", path.read_text(encoding="utf-8"))
-    assert not read_workbook(path).has_work
+    assert not work_in(path)
     for cell in notebook.cells:
         if cell.cell_type == "code" and cell.metadata.get("nbgrader", {}).get("solution"):
             assert definitions.is_stub(definitions.find(cell.source, cell.id))

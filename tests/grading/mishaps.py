@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import nbformat
 
+from tests.course.notebooks import OPS, Notebook
 from tests.grading.classroom import add_below, begin_with, copy_of, find, written_answers
 
 LESSON = "07_packed_sequences"
@@ -181,6 +182,35 @@ def helpers_everywhere_and_shadowing_files(notebook, release):
         shutil.copy(path.with_name("torch.py"), path.with_name("mytorch_lite") / "__init__.py")
 
     return add_files
+
+
+@mishap()
+def names_reused_and_exit_called(notebook, release):
+    add_below(notebook, "setup", "def helper(): pass\nexit()")
+    begin_with(notebook, INVERT, "helper()")
+    last = "from torch.nn.utils.rnn import PackedSequence\nhelper = 3"
+    notebook.cells.append(nbformat.v4.new_code_cell(last))
+
+
+@mishap()
+def old_copy_made_raw(notebook, release):
+    metadata = find(notebook, INVERT).metadata
+    notebook.cells.append(nbformat.v4.new_raw_cell(WRONG_INVERT, metadata=metadata))
+
+
+@mishap(loses=(UNPACK,), flags=("stopped at `input()`", f"never defined {UNPACK}"))
+def input_above_the_answer(notebook, release):
+    find(notebook, UNPACK).source = "input()\n" + find(notebook, UNPACK).source
+
+
+@mishap(loses=ALL, flags=(f"holds lesson 01_tensor_ops, not {LESSON}",))
+def another_lesson(notebook, release):
+    notebook.update(Notebook(OPS).solve().node)
+
+
+@mishap(loses=ALL, flags=("Only .ipynb files are read, and the folder holds: work.zip",))
+def zipped(notebook, release):
+    return lambda path: path.rename(path.with_name("work.zip"))
 
 
 @mishap(loses=(UNPACK,))

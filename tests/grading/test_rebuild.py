@@ -6,7 +6,7 @@ import random
 import nbformat
 import pytest
 
-from mytorch_lite.notebook.choice import notebook_to_grade
+from mytorch_lite.notebook.choice import choose
 from mytorch_lite.notebook.rebuild import rebuild
 from mytorch_lite.notebook.record import Record
 from tests.grading.classroom import add_below, begin_with, copy_of, find, is_check, written_answers
@@ -80,7 +80,7 @@ def test_half_an_emoji_does_no_harm(release, notebook, tmp_path):
     find(notebook, INVERT).source += "  # \ud83d"
     path = tmp_path / f"{LESSON}.ipynb"
     path.write_text(json.dumps(notebook), encoding="utf-8")
-    rebuilt = notebook_to_grade(path, release, others=(), max_mb=1)
+    rebuilt = choose(path, [path], release, max_mb=1).notebook
     assert find(rebuilt, INVERT).source.endswith("# ?")
 
 
@@ -99,6 +99,6 @@ def test_half_an_emoji_does_no_harm(release, notebook, tmp_path):
 def test_a_file_that_is_no_notebook_is_flagged_by_name(release, tmp_path, content):
     path = tmp_path / f"{LESSON}.ipynb"
     path.write_bytes(content)
-    flags = Record.of(notebook_to_grade(path, release, others=(), max_mb=1)).flags
+    flags = Record.of(choose(path, [path], release, max_mb=1).notebook).flags
     assert path.name in flags[0]
     assert "the score is 0" in flags[1]

@@ -6,7 +6,9 @@ from statistics import mean, median
 
 import jinja2
 
+from mytorch_lite.common import palette
 from mytorch_lite.common.errors import UserError
+from mytorch_lite.common.files import write_whole
 from mytorch_lite.grading.course import open_assignment
 from mytorch_lite.grading.records.results import Mark, Result, read_results
 from mytorch_lite.grading.records.spreadsheet import write_csv
@@ -19,9 +21,8 @@ def write_report(folder: Path, assignment: str) -> tuple[Path, Path]:
     if not any(result.graded for result in results):
         raise UserError(f"no submission of {name} is graded. Run `mytorch-lite grade {name}`.")
     reports = Path(course.root) / "reports"
-    reports.mkdir(exist_ok=True)
     page, sheet = reports / f"{name}.html", reports / f"{name}.csv"
-    page.write_text(_page(name, results), encoding="utf-8")
+    write_whole(page, _page(name, results))
     write_csv(sheet, _rows(results))
     return page, sheet
 
@@ -46,6 +47,7 @@ def _page(assignment: str, results: list[Result]) -> str:
     )
     templates.filters["number"] = lambda value: f"{round(value, 2):g}"
     return templates.get_template("report.html.j2").render(
+        palette=palette,
         assignment=assignment,
         results=results,
         graded=len(graded),

@@ -7,6 +7,8 @@ from pathlib import Path
 from nbgrader.api import Assignment, Gradebook, MissingEntry, Student
 from nbgrader.plugins import CsvExportPlugin
 
+from mytorch_lite.common.files import replacing
+
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _STOCK_COLUMNS = [
     *("assignment", "duedate", "timestamp", "student_id", "last_name", "first_name", "email"),
@@ -15,7 +17,7 @@ _STOCK_COLUMNS = [
 
 
 def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows(map(_as_text, row) for row in rows)
 
 

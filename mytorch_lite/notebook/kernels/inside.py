@@ -19,7 +19,7 @@ def prepare() -> None:
 
 
 def run_check(source: str) -> None:
-    """In a copy of the namespace, so that answers keep a `check` of their own, and this has ours."""
+    """In a copy of the namespace, so answers keep a `check` of their own, and this has ours."""
     from mytorch_lite.checks import check
 
     exec(source, sys._getframe(1).f_globals | {"check": check})

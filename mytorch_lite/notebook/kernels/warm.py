@@ -70,7 +70,7 @@ class _ForkingProvisioner(LocalProvisioner):
 
 
 def _warm_context() -> Any:
-    """Fork this process if it is warm. Else keep a server that is, for as long as this one lives."""
+    """Fork this process if it is warm. Else keep a server that is, while this one lives."""
     if _PRELOAD in sys.modules:
         return multiprocessing.get_context("fork")
     forkserver.set_forkserver_preload([_PRELOAD])
