@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: start test lint prove binder bench
+.PHONY: start test test-slow lint prove binder bench
 
 start: .venv/installed  ## Open JupyterLab on the learner's notebooks
 	$(BIN)/mytorch-lite start
 
-test: .venv/installed
-	$(BIN)/pytest -n 2 --dist loadfile
+test: .venv/installed  ## The quick tests
+	$(BIN)/pytest -n 2 --dist loadfile -m 'not slow and not binder'
+
+test-slow: .venv/installed  ## Those with a browser, an install or a whole class to grade
+	$(BIN)/pytest -n 2 --dist loadfile -m 'slow and not binder'
 
 lint: .venv/installed
 	$(BIN)/ruff check .

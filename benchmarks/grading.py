@@ -13,10 +13,10 @@ from time import perf_counter
 
 import psutil
 
+from benchmarks.classroom import Classroom
 from benchmarks.memory import peak_memory
-from tests.grading.classroom import Classroom, begin_with, find
-from tests.grading.mishaps import INVERT, LESSON, PACK, UNPACK, WRONG_INVERT
 
+LESSON = "07_packed_sequences"
 SPEED_UP, GROWTH = 4, 1.2
 STOCK_CONFIG = 'c.CourseDirectory.root = "{root}"\nc.CourseDirectory.course_id = "course"\n'
 
@@ -30,12 +30,14 @@ class Run:
 
 def enrol(room: Classroom, size: int) -> None:
     """Of ten students, five are right, three have a mistake, one stops halfway, one never began."""
-    kinds = [room.solved(LESSON) for _ in range(9)] + [room.read("release", LESSON)]
-    find(kinds[1], INVERT).source = WRONG_INVERT
-    begin_with(kinds[3], UNPACK, "return []")
-    begin_with(kinds[5], PACK, "sequences[len(sequences)]")
-    for exercise in (PACK, UNPACK):
-        find(kinds[7], exercise).source = find(kinds[9], exercise).source
+    slips = {
+        1: {"invert_permutation": "return np.array(arguments[0])"},
+        3: {"unpack_sequence": "return []"},
+        5: {"pack_sequence": "return arguments[1]"},
+        7: dict.fromkeys(["pack_sequence", "unpack_sequence"], "raise NotImplementedError"),
+    }
+    kinds = [room.solved(LESSON, slips.get(kind, {})) for kind in range(9)]
+    kinds.append(room.read("release", LESSON))
     for number in range(size):
         room.hand_in(LESSON, f"student{number:03}", kinds[number % len(kinds)])
 
@@ -103,8 +105,7 @@ def main() -> int:
     args = parser.parse_args()
     print("| grading lesson 07 | measured | target | |\n|---|---|---|---|")
     with TemporaryDirectory() as folder:
-        course = Classroom.init(Path(folder) / "course")
-        course.run("nbgrader", "generate_assignment", LESSON)
+        course = Classroom.with_lesson(Path(folder) / "course", LESSON)
         met = against_stock(course, args.size)
         if args.large:
             met += at_scale(course, args.size, args.large)

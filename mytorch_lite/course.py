@@ -18,7 +18,8 @@ __all__ = ["restore_work", "save_work", "show_progress"]
 def show_progress() -> None:
     """Run the answers in the saved notebooks, and show which pass."""
     # In a process of its own, whose memory goes with it: a server on Binder has little.
-    command = [sys.executable, "-P", "-m", "mytorch_lite.learner.progress_view", learner_folder()]
+    view = "mytorch_lite.learner.progress_view"
+    command = [sys.executable, "-P", "-m", view, str(learner_folder())]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
     if done.returncode:
         raise UserError(done.stderr.strip())

@@ -3,8 +3,12 @@
 import ast
 import re
 import sys
+import tomllib
+from importlib.metadata import packages_distributions
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from mytorch_lite.common.resources import PACKAGE, ROOT
 
@@ -60,3 +64,15 @@ def test_tests_and_benchmarks_do_not_import_each_other(folder, other):
     imports = re.compile(rf"^\s*(from|import) {other}\b", re.MULTILINE)
     assert sources
     assert [name for name, source in sources.items() if imports.search(source)] == []
+
+
+def test_all_that_is_imported_is_declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    declared = {canonicalize_name(Requirement(line).name) for line in project["dependencies"]}
+    packages = {module.partition(".")[0] for layer in MAY_IMPORT for module in imported_by(layer)}
+    homes = packages_distributions()
+    assert {
+        package
+        for package in packages - sys.stdlib_module_names - {"mytorch_lite"}
+        if not declared & {*map(canonicalize_name, homes[package])}
+    } == set()

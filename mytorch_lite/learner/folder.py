@@ -19,10 +19,17 @@ def learner_folder() -> Path:
 
 
 def notebooks_in(folder: Path) -> list[Path]:
-    paths = sorted([*folder.glob("*.ipynb"), *folder.glob("[0-9][0-9]_*/*.ipynb")])
+    """Those in `folder`, and at any depth in a lesson's folder, where grading would find them."""
+    found = sorted([*folder.glob("*.ipynb"), *folder.glob("[0-9][0-9]_*/**/*.ipynb")])
+    paths = [p for p in found if not any(n.startswith(".") for n in p.relative_to(folder).parts)]
     if not paths:
         raise UserError(
             f"there are no notebooks in {folder.resolve()}. Name their folder, or run "
             "`mytorch-lite start` to write them."
         )
     return paths
+
+
+def home_of(notebook: Path, folder: Path) -> Path:
+    """Where it runs: in `folder`, or in the lesson's folder that a student hands in."""
+    return folder.joinpath(*notebook.relative_to(folder).parent.parts[:1])

@@ -10,10 +10,10 @@ from nbformat import NotebookNode, v4
 
 from mytorch_lite.common.errors import UserError
 from mytorch_lite.common.resources import MASTERS
-from mytorch_lite.learner.folder import notebooks_in
+from mytorch_lite.learner.folder import home_of, notebooks_in
 from mytorch_lite.notebook.cells import is_check
 from mytorch_lite.notebook.choice import choose
-from mytorch_lite.notebook.files import lesson_in_name, notebooks_under, read_notebook
+from mytorch_lite.notebook.files import lesson_in_name, read_notebook
 from mytorch_lite.notebook.kernels.home import run_at_home
 from mytorch_lite.notebook.kernels.limits import GradingLimits
 from mytorch_lite.notebook.record import Record
@@ -62,14 +62,13 @@ def progress(folder: Path, masters: Path = MASTERS) -> list[LessonResult]:
 def _notebooks_by_lesson(folder: Path) -> dict[str, dict[Path, NotebookNode]]:
     """A file may count for the lesson that it holds, that it is named after, or that it lies in."""
     found: dict[str, dict[Path, NotebookNode]] = defaultdict(dict)
-    for home in {path.parent for path in notebooks_in(folder)}:
-        for path in sorted(folder.glob("*.ipynb")) if home == folder else notebooks_under(home):
-            notebook = v4.new_notebook()
-            with suppress(UserError):  # `choose` tells of it
-                notebook = read_notebook(path)
-            lies_in = None if home == folder else lesson_in_name(home)
-            for lesson in filter(None, [lesson_of(notebook), lesson_in_name(path), lies_in]):
-                found[lesson][path] = notebook
+    for path in notebooks_in(folder):
+        notebook = v4.new_notebook()
+        with suppress(UserError):  # `choose` tells of it
+            notebook = read_notebook(path)
+        lies_in = lesson_in_name(home_of(path, folder).relative_to(folder))
+        for lesson in filter(None, [lesson_of(notebook), lesson_in_name(path), lies_in]):
+            found[lesson][path] = notebook
     return found
 
 
@@ -77,7 +76,7 @@ def _result(
     lesson: str, folder: Path, found: dict[Path, NotebookNode], masters: Path
 ) -> LessonResult:
     first = min(found, key=lambda path: (path.stem != lesson, len(path.parts), path))
-    home = folder if first.parent == folder else folder / first.relative_to(folder).parts[0]
+    home = home_of(first, folder)
     release = release_at_home(lesson, home, found[first], masters)
     choice = choose(home / f"{lesson}.ipynb", found, release, GradingLimits().notebook_mb)
     is_graded = any(is_check(c) and c.metadata.nbgrader.get("points") for c in release.cells)

@@ -39,6 +39,7 @@ def complete(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_operators_engine_and_layers_all_run_the_learners_code(complete):
     yours = python(complete, ALONE + TRAIN_A_STEP.replace("PACKAGE", "my_mytorch")).splitlines()
     ours = python(complete, "import sys" + TRAIN_A_STEP.replace("PACKAGE", "mytorch_lite"))
@@ -47,6 +48,7 @@ def test_operators_engine_and_layers_all_run_the_learners_code(complete):
     assert {*expected.split(), "reverse_packed", "pad_packed_sequence"} <= {*yours[1].split()}
 
 
+@pytest.mark.slow
 def test_no_definition_of_ours_is_left(complete):
     homes = [
         f"{a.module.replace('mytorch_lite', 'my_mytorch')}.{a.name}" for a in MODEL_ANSWERS.values()

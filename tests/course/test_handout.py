@@ -11,6 +11,8 @@ from mytorch_lite.common.resources import ROOT
 from mytorch_lite.common.syllabus import LESSONS, MODEL_ANSWERS
 from tests.course.notebooks import CONCAT, Notebook
 
+pytestmark = pytest.mark.slow
+
 
 def wheel_of(project, folder, *options):
     """Without options, `build` makes an sdist, and the wheel from that."""

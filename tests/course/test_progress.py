@@ -198,7 +198,7 @@ def test_no_notebook_affects_the_next(tmp_path):
     Notebook(CONCAT).solve("Cat").add("secret").save(tmp_path)
     (tmp_path / "torch.py").write_text("raise SystemExit", encoding="utf-8")
     results = progress(tmp_path)
-    assert passing(results) == ["Cat"]
+    assert passing(results) == ["Exp", "Cat"]
     assert "NameError" in results[1].notes[0]
 
 

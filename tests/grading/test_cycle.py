@@ -9,6 +9,8 @@ import pytest
 from mytorch_lite.common.syllabus import LESSONS
 from tests.grading.classroom import find, is_check, written_answers
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def room(new_room):

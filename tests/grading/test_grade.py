@@ -11,6 +11,8 @@ import pytest
 from tests.grading.classroom import add_below, begin_with, find, written_answers
 from tests.grading.mishaps import ESSAY, INVERT, LESSON, PACK, WRONG_INVERT
 
+pytestmark = pytest.mark.slow
+
 LATER = "2030-01-02 10:00:00.000000 UTC"
 
 

@@ -10,6 +10,8 @@ from mytorch_lite.notebook.record import Record
 from tests.grading.classroom import written_answers
 from tests.grading.mishaps import ALL, ESSAY, INVERT, LESSON, LIMITS, MISHAPS, PACK, hand_in_all
 
+pytestmark = pytest.mark.slow
+
 GRADERS = {"autograde": ("nbgrader", "autograde"), "grade": ("mytorch-lite", "grade")}
 CLEAN, WRONG = "Zoë de la Cruz [2]", '=1+1,"<i>x'
 

@@ -8,6 +8,8 @@ from mytorch_lite.authoring.handout import write_handout
 from mytorch_lite.common.resources import MASTERS
 from mytorch_lite.common.syllabus import LESSONS
 
+pytestmark = pytest.mark.slow
+
 WHERE = "import mytorch_lite; print(mytorch_lite.__file__)"
 
 

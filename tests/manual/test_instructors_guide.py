@@ -8,6 +8,8 @@ from mytorch_lite.notebook.kernels.limits import GradingLimits
 from tests.grading.classroom import Classroom, find
 from tests.manual.pages import blocks, page, run_commands
 
+pytestmark = pytest.mark.slow
+
 GUIDE = page("docs/instructors-guide.md")
 FIRST_STEPS, CHANGES = GUIDE.split("## Changing a lesson")
 

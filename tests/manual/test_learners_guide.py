@@ -2,8 +2,12 @@
 
 import shutil
 
+import pytest
+
 from tests.course.notebooks import OPS, Notebook, exp
 from tests.manual.pages import page, run_commands
+
+pytestmark = pytest.mark.slow
 
 START, FIRST_SERVER = page("docs/learners-guide.md").split("## See what passes")
 FIRST_SERVER, NEXT_SERVER = FIRST_SERVER.split("On the next server")

@@ -1,7 +1,11 @@
 """The page's whole lesson is built, released and graded in a new course."""
 
+import pytest
+
 from tests.grading.classroom import Classroom, find
 from tests.manual.pages import blocks, page, run_commands
+
+pytestmark = pytest.mark.slow
 
 PAGE = page("docs/writing-a-lesson.md")
 LESSON = "12_softplus"

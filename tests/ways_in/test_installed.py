@@ -13,6 +13,8 @@ import pytest
 from mytorch_lite.common.syllabus import LESSONS
 from tests.ways_in.checkout import copy_checkout
 
+pytestmark = pytest.mark.slow
+
 LESSON = "05_concat_and_split"
 CAPSTONE = """
 import nbformat, nbclient
