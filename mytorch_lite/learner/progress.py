@@ -1,6 +1,7 @@
 """`mytorch-lite progress`: grades the saved notebooks as an instructor would. Nothing is stored."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,15 +12,13 @@ from nbformat import NotebookNode, v4
 from mytorch_lite.common.errors import UserError
 from mytorch_lite.common.resources import MASTERS
 from mytorch_lite.learner.folder import home_of, notebooks_in
-from mytorch_lite.notebook.cells import is_check
-from mytorch_lite.notebook.choice import choose
+from mytorch_lite.notebook.choice import Choice, choose
 from mytorch_lite.notebook.files import lesson_in_name, read_notebook
 from mytorch_lite.notebook.kernels.home import run_at_home
 from mytorch_lite.notebook.kernels.limits import GradingLimits
 from mytorch_lite.notebook.record import Record
 from mytorch_lite.notebook.release import lesson_of, release_at_home
-from mytorch_lite.notebook.verdicts import Verdict, verdicts_of
-from mytorch_lite.notebook.work import Work
+from mytorch_lite.notebook.verdicts import verdicts_of
 
 
 @dataclass(frozen=True)
@@ -54,9 +53,14 @@ class LessonResult:
 
 def progress(folder: Path, masters: Path = MASTERS) -> list[LessonResult]:
     """The result of each graded lesson that has a notebook in `folder`."""
-    lessons = sorted(_notebooks_by_lesson(folder).items())
-    results = (_result(lesson, folder, found, masters) for lesson, found in lessons)
-    return [result for result in results if result.points or result.notes]
+    results = []
+    for lesson, found in sorted(_notebooks_by_lesson(folder).items()):
+        first = min(found, key=lambda path: (path.stem != lesson, len(path.parts), path))
+        home = home_of(first, folder)
+        release = release_at_home(lesson, home, found[first], masters)
+        if any(verdict.points for verdict in verdicts_of(release)) or not found[first].cells:
+            results.append(_result(home / f"{lesson}.ipynb", found, release))
+    return results
 
 
 def _notebooks_by_lesson(folder: Path) -> dict[str, dict[Path, NotebookNode]]:
@@ -72,31 +76,21 @@ def _notebooks_by_lesson(folder: Path) -> dict[str, dict[Path, NotebookNode]]:
     return found
 
 
-def _result(
-    lesson: str, folder: Path, found: dict[Path, NotebookNode], masters: Path
-) -> LessonResult:
-    first = min(found, key=lambda path: (path.stem != lesson, len(path.parts), path))
-    home = home_of(first, folder)
-    release = release_at_home(lesson, home, found[first], masters)
-    choice = choose(home / f"{lesson}.ipynb", found, release, GradingLimits().notebook_mb)
-    is_graded = any(is_check(c) and c.metadata.nbgrader.get("points") for c in release.cells)
-    if choice.work and is_graded:
-        run_at_home(choice.notebook, home)
-
-    checks: dict[str, list[Verdict]] = defaultdict(list)
-    for verdict in verdicts_of(release) if is_graded else []:
-        checks[verdict.exercise] = []  # in the lesson's order, wherever the cells have moved
-    for verdict in verdicts_of(choice.notebook) if is_graded else []:
-        checks[verdict.exercise].append(verdict)
-    exercises = [_exercise(name, verdicts, choice.work) for name, verdicts in checks.items()]
+def _result(expected: Path, paths: Iterable[Path], release: NotebookNode) -> LessonResult:
+    choice = choose(expected, paths, release, GradingLimits().notebook_mb)
+    if choice.work:
+        run_at_home(choice.notebook, expected.parent)
+    names = dict.fromkeys(verdict.exercise for verdict in verdicts_of(release))
+    exercises = [_exercise(name, choice) for name in names]
     record = Record.of(choice.notebook)
-    notes = [*record.flags, *record.remarks] if is_graded or not found[first].cells else []
-    return LessonResult(lesson, home, choice.notebook, exercises, notes)
+    notes = [*record.flags, *record.remarks]
+    return LessonResult(expected.stem, expected.parent, choice.notebook, exercises, notes)
 
 
-def _exercise(name: str, verdicts: list[Verdict], work: Work) -> ExerciseResult:
+def _exercise(name: str, choice: Choice) -> ExerciseResult:
+    verdicts = [verdict for verdict in verdicts_of(choice.notebook) if verdict.exercise == name]
     points = sum(verdict.points for verdict in verdicts)
-    if not work or (name not in work.answers and all(v.unwritten for v in verdicts)):
+    if not choice.work or (name not in choice.work.answers and all(v.unwritten for v in verdicts)):
         return ExerciseResult(name, "not written", 0, points)
     earned = sum(verdict.earned for verdict in verdicts)
     reason = next((verdict.reason for verdict in verdicts if verdict.error), "")

@@ -8,7 +8,15 @@ from nbformat import NotebookNode, ValidationError, v4
 from nbgrader.preprocessors import Execute
 from traitlets import Type
 
-from mytorch_lite.notebook.cells import facts_of, is_check, is_lesson, is_run, is_setup, name_of
+from mytorch_lite.notebook.cells import (
+    CHECK_CALL,
+    facts_of,
+    is_check,
+    is_lesson,
+    is_run,
+    is_setup,
+    name_of,
+)
 from mytorch_lite.notebook.kernels.limits import GradingLimits
 from mytorch_lite.notebook.kernels.outputs import (
     error_output,
@@ -75,7 +83,9 @@ class ExecuteLesson(Execute):
         self._name = name_of(cell)
         self._room = self._limits.output_kb * 1000
         source = cell.source
-        if is_check(cell):
+        # An instructor's own test cell is scored by nbgrader's rules, partial credit included.
+        self._calls_check = is_check(cell) and bool(CHECK_CALL.search(source))
+        if self._calls_check:
             cell.source = f"__run_check__({source!r})"
         try:
             super().preprocess_cell(cell, resources, index)
@@ -99,14 +109,14 @@ class ExecuteLesson(Execute):
         elif reply["status"] == "error" and is_setup(cell):
             problem = f"{reply['ename']}: {reply['evalue']:.200}"
             self._record.flags.append(f"The given cell {self._name} failed with {problem}")
-        if is_check(cell):
+        if self._calls_check:
             cell.outputs = verdict_only(cell.outputs, reply)
         else:
             super().on_cell_executed(**kwargs)
 
     def process_message(self, msg: dict[str, Any], cell: NotebookNode, cell_index: int) -> Any:
         # A check cell's verdict comes last, and what comes before it is dropped in any case.
-        if is_check(cell):
+        if self._calls_check:
             del cell.outputs[:-2]
         elif msg["msg_type"] in _OUTPUTS and not self._fits(msg["content"], cell):
             return None
