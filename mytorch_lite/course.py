@@ -4,6 +4,7 @@ They import on demand, so that a lesson's set-up cell stays quick.
 """
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -28,16 +29,17 @@ def show_progress() -> None:
 
 def save_work() -> None:
     """Put all saved work in one zip, and show a link that downloads it."""
-    from mytorch_lite.learner.archive import ARCHIVE_NAME, save
+    from mytorch_lite.learner.archive import save
 
     archive = save(learner_folder(), Path())
-    link = f'<a href="{archive.name}" download="{ARCHIVE_NAME}">Download {ARCHIVE_NAME}</a>'
+    link = f'<a href="{archive.name}" download="{archive.name}">Download {archive.name}</a>'
     show(f"Saved your work in {archive}", f"<p><b>{link}</b></p>")
 
 
-def restore_work(file: str | Path) -> None:
+def restore_work(file: str | Path = "mytorch_work.zip") -> None:
     """Bring back the work in a zip from `save_work`, never over newer work."""
     from mytorch_lite.learner.archive import restore
 
-    print("\n".join(restore(Path(file), learner_folder())))
-    print("If one of these notebooks is open, choose File > Reload Notebook from Disk.")
+    caller = Path(os.environ.get("JPY_SESSION_NAME", ""))  # Jupyter names the kernel's notebook
+    print("\n".join(restore(Path(file), learner_folder(), caller if caller.is_file() else None)))
+    print("If another of these notebooks is open, choose File > Reload Notebook from Disk there.")

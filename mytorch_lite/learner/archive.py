@@ -1,163 +1,216 @@
 """`mytorch-lite save` and `restore`: all of a learner's work as one zip.
 
-The zip holds their files, and `mytorch_work.json`: {"format": 1, "modified": {path: seconds}}.
-A zip's own dates would not do, as they have no time zone.
+Neither ever loses work. A new zip holds whatever the zips beside it hold and the folder lacks. Of
+two versions of a file one keeps the name, and the other is set aside.
 """
 
-import json
 import os
-import zipfile
-import zlib
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import count
-from pathlib import Path, PureWindowsPath
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mytorch_lite.common.errors import UserError
-from mytorch_lite.common.resources import MASTERS, master_path
+from mytorch_lite.common.files import write_whole
 from mytorch_lite.learner.folder import notebooks_in
-from mytorch_lite.notebook.files import lesson_in_name, read_notebook
-from mytorch_lite.notebook.release import learner_notebook
-from mytorch_lite.notebook.work import work_in
+from mytorch_lite.learner.saved_file import SavedFile, digest_of
+from mytorch_lite.learner.work_zip import (
+    SET_ASIDE,
+    WorkZip,
+    name_aside,
+    numbered,
+    read_zip,
+    stays_inside,
+    write_zip,
+)
+from mytorch_lite.notebook.files import lesson_in_name
+from mytorch_lite.notebook.release import RELEASE_COPIES
 
 ARCHIVE_NAME = "mytorch_work.zip"
-MANIFEST = "mytorch_work.json"
-FORMAT = 1
-SET_ASIDE = "set_aside"
-_NOT_WORK = (".*", "__pycache__", "my_mytorch", "mytorch_work*")
+# The digests of what this folder has saved or restored. They tell a version that the learner has
+# since rewritten from one that has never been here.
+HISTORY = ".mytorch_work_history"
+_OVER_ANOTHER = "+"  # marks one that was restored over a notebook, which an editor may have held
+_NOT_WORK = (".*", "__pycache__", "my_mytorch", "mytorch_work*.zip", "mytorch_work.json")
 
 
-@dataclass(frozen=True)
-class _Version:
-    """A file, as the zip or the folder has it."""
-
-    content: bytes
-    modified: float
-    texts: list[str] | None  # the cells, if it is a notebook that can be read
-    has_work: bool
-
-    @classmethod
-    def of(cls, path: Path) -> "_Version":
-        texts, has_work = None, path.suffix != ".ipynb"
-        if not has_work:
-            try:
-                texts = [cell.source for cell in read_notebook(path).cells]
-                has_work = bool(work_in(path))
-            except UserError:
-                pass  # a broken notebook gives way to a whole one
-        return cls(path.read_bytes(), path.stat().st_mtime, texts, has_work)
-
-    def same_as(self, other: "_Version") -> bool:
-        return self.content == other.content or (bool(self.texts) and self.texts == other.texts)
-
-    def beats(self, other: "_Version") -> bool:
-        # On a new server the untouched notebooks are the newest, so work counts before dates.
-        return (self.has_work, self.modified) > (other.has_work, other.modified)
-
-    def write(self, path: Path) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(self.content)
-        os.utime(path, (self.modified, self.modified))
-
-
-def save(folder: Path, destination: Path) -> Path:
+def save(folder: Path, destination: Path, tell: Callable[[str], object] = print) -> Path:
     """Zip the work in `folder` into the folder `destination`, and return the file."""
-    # A class fetches its lessons into folders of their own, often among unrelated files.
-    homes = {notebook.parent for notebook in notebooks_in(folder) if lesson_in_name(notebook)}
-    paths = [path for home in sorted(homes or [folder]) for path in _work_files(home)]
-    files = {path.relative_to(folder).as_posix(): path for path in paths}
-    modified = {name: path.stat().st_mtime for name, path in files.items()}
-    archive = next(p for p in _numbered(destination / ARCHIVE_NAME) if _may_replace(p, folder))
-    partial = archive.with_suffix(".partial")
-    with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as zipped:
-        zipped.writestr(MANIFEST, json.dumps({"format": FORMAT, "modified": modified}, indent=1))
-        for name, path in files.items():
-            zipped.write(path, name)
-    return partial.replace(archive)
+    files = list(_work_files(folder, tell))
+    history = _history(folder)
+    with TemporaryDirectory() as scratch:
+        carried: dict[tuple[str, str], SavedFile] = {}
+        replaceable = []
+        for earlier in _zips_in([destination, folder], Path(scratch)):
+            lacking = [file for file in earlier.files if _is_lacking(file, files, history)]
+            carried |= {(file.name, file.digest): file for file in lacking}
+            if not earlier.damaged and (not lacking or digest_of(earlier.path) in history):
+                replaceable.append(earlier.path.resolve())
+        names = numbered(destination / ARCHIVE_NAME)
+        archive = next(path for path in names if not path.exists() or path.resolve() in replaceable)
+        write_zip(archive, [*files, *carried.values()])
+    _remember(folder, [digest_of(archive), *(file.digest for file in files)])
+    if carried:
+        tell(
+            "An earlier zip holds work that this folder lacks, in "
+            f"{', '.join(sorted({name for name, _ in carried}))}. "
+            f"{archive.name} holds that too: restore it to get that work back."
+        )
+    return archive
 
 
-def restore(archive: Path, folder: Path) -> list[str]:
-    """Unpack into `folder`, and say what happened. Of two versions, the loser is set aside."""
-    report = []
-    for name, saved in _read(archive, folder).items():
-        path = folder / name
-        if not path.exists():
-            saved.write(path)
-            report.append(f"Restored {name}")
-        elif not saved.same_as(here := _Version.of(path)):
-            if saved.beats(here):
-                report.append(f"Restored {name}" + _set_aside(here, name, folder))
-                saved.write(path)
-            elif saved.has_work or here.has_work or not saved.texts:
-                report.append(f"Kept the newer {name}" + _set_aside(saved, name, folder))
+def restore(archive: Path, folder: Path, open_notebook: Path | None = None) -> list[str]:
+    """Unpack into `folder`, and say what happened. `open_notebook` is not written to."""
+    with TemporaryDirectory() as scratch:
+        # A browser or an upload renames a second zip, so the usual name stands for them all.
+        places = [archive.parent, folder] if archive.name == ARCHIVE_NAME else []
+        others = [
+            other for other in _zips_in(places, Path(scratch)) if other.path != archive.resolve()
+        ]
+        named = [read_zip(archive, Path(scratch))] if archive.exists() or not others else []
+        report = [line for found in named for line in _unpack(found, folder, open_notebook)]
+        for other in others:
+            if not named or any(_is_ahead(file, folder) for file in other.files):
+                lines = _unpack(other, folder, open_notebook)
+                report += [f"From {other.path.name}:", *lines] if lines else []
+        if all(file.is_untouched for found in named + others for file in found.files):
+            report.append(f"{archive.name} holds no work: its notebooks are untouched.")
     return report or ["All of that work is here already."]
 
 
-def _work_files(folder: Path) -> Iterator[Path]:
+def _work_files(folder: Path, tell: Callable[[str], object]) -> Iterator[SavedFile]:
+    # A class fetches its lessons into folders of their own, often among unrelated files.
+    homes = {notebook.parent for notebook in notebooks_in(folder) if lesson_in_name(notebook)}
+    tops = [folder] if folder in homes or not homes else [*sorted(homes), folder / SET_ASIDE]
+    for path in (path for top in tops if top.is_dir() for path in _walk(top)):
+        name = path.relative_to(folder).as_posix()
+        if cause := _why_not_saved(path, name):
+            tell(f"Left out {name.encode(errors='replace').decode()}: {cause}.")
+        else:
+            yield SavedFile.in_folder(folder, path)
+
+
+def _walk(folder: Path) -> Iterator[Path]:
     for path in sorted(folder.iterdir()):
-        if any(map(path.match, _NOT_WORK)) or (path / "pyvenv.cfg").exists():
+        is_clutter = any(map(path.match, _NOT_WORK)) or os.path.exists(path / "pyvenv.cfg")  # noqa: PTH110
+        if is_clutter and path.name != RELEASE_COPIES:
             continue
-        if path.is_file():
+        if path.is_dir() and not path.is_symlink() and os.access(path, os.R_OK | os.X_OK):
+            yield from _walk(path)
+        else:
             yield path
-        elif path.is_dir() and not path.is_symlink():
-            yield from _work_files(path)
 
 
-def _may_replace(archive: Path, folder: Path) -> bool:
-    """An earlier zip must stay if it holds work that has not been restored yet."""
-    if not archive.exists():
-        return True
-    try:
-        saved = _read(archive, folder)
-    except UserError:
+def _why_not_saved(path: Path, name: str) -> str | None:
+    if name.encode(errors="replace").decode() != name or not stays_inside(name):
+        return "a zip cannot hold that name, so rename it"
+    if not os.access(path, os.R_OK):
+        return "it cannot be read"
+    if not path.is_file():
+        return "it is a link to a folder" if path.is_dir() else "it is no ordinary file"
+    return None
+
+
+def _zips_in(places: list[Path], scratch: Path) -> Iterator[WorkZip]:
+    """Those that can be read, the newest first."""
+    paths = {path.resolve() for place in places for path in place.glob("mytorch_work*.zip")}
+    for path in sorted(filter(Path.is_file, paths), key=lambda p: (-p.stat().st_mtime, p)):
+        with suppress(UserError):
+            yield read_zip(path, scratch)
+
+
+def _is_lacking(saved: SavedFile, files: list[SavedFile], history: set[str]) -> bool:
+    """Whether work would be lost if only `files` were kept."""
+    if saved.is_untouched or any(f.holds_all_of(saved) for f in files if f.name == saved.name):
         return False
-    for name, version in saved.items():
-        here = _Version.of(folder / name) if (folder / name).exists() else None
-        if version.has_work and not (here and (version.same_as(here) or here.beats(version))):
-            return False
-    return True
+    in_use = [file for file in files if SET_ASIDE not in Path(file.name).parts]
+    went_on_from_it = saved.digest in history or (
+        saved.digest + _OVER_ANOTHER in history and any(map(saved.shares_an_answer, in_use))
+    )
+    # Then the learner has rewritten, renamed or deleted it. Only a blank is no successor.
+    return not (went_on_from_it and saved.answered <= {n for f in in_use for n in f.answered})
 
 
-def _read(archive: Path, folder: Path) -> dict[str, _Version]:
-    """Everything is read and checked first, so a bad zip changes nothing."""
-    if not archive.is_file():
-        raise UserError(f"there is no file {archive.resolve()}")
-    try:
-        with zipfile.ZipFile(archive) as zipped, TemporaryDirectory() as scratch:
-            manifest = json.loads(zipped.read(MANIFEST))
-            if manifest["format"] != FORMAT:
-                raise UserError(f"{archive} is from a newer mytorch_lite: upgrade, and try again")
-            versions = {}
-            for name, modified in manifest["modified"].items():
-                _require_inside(folder, name, archive)
-                path = Path(zipped.extract(name, scratch))
-                os.utime(path, (modified, modified))
-                versions[name] = _Version.of(path)
-            return versions
-    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError) as error:
-        raise UserError(f"{archive} is damaged, or was not made by `save`: {error}") from error
+def _is_ahead(saved: SavedFile, folder: Path) -> bool:
+    """Whether this is a notebook that would change the one in the folder."""
+    path = folder / saved.name
+    if not saved.work or saved.name.startswith(f"{SET_ASIDE}/"):
+        return False
+    if not path.is_file():
+        return True
+    here = SavedFile.in_folder(folder, path)
+    fills_a_blank = not saved.answered <= here.answered
+    return fills_a_blank or (saved.beats(here) and not here.holds_all_of(saved))
 
 
-def _require_inside(folder: Path, name: str, archive: Path) -> None:
-    anywhere = PureWindowsPath(name)  # knows both separators, and drives
-    inside = (folder / name).resolve().is_relative_to(folder.resolve())
-    if anywhere.anchor or ".." in anywhere.parts or not inside:
-        raise UserError(f"{archive} names a file outside the notebooks' folder: {name}")
+def _unpack(found: WorkZip, folder: Path, open_notebook: Path | None) -> list[str]:
+    digests, lines = [], []
+    for file in found.files:
+        is_over_another = file.answered and (folder / file.name).exists()
+        digests.append(file.digest + (_OVER_ANOTHER if is_over_another else ""))
+        lines.append(_take_in(file, folder, open_notebook))
+    lines += [f"Left out {name}: it is damaged in {found.path.name}." for name in found.damaged]
+    _remember(folder, digests)
+    return list(filter(None, lines))
 
 
-def _set_aside(version: _Version, name: str, folder: Path) -> str:
-    master = master_path(MASTERS, Path(name).stem)
-    if master.is_file() and version.texts == [c.source for c in learner_notebook(master).cells]:
-        return ""  # `start` can write this one again
-    for path in _numbered(folder / SET_ASIDE / name):
-        if not path.exists() or path.read_bytes() == version.content:
-            break
-    version.write(path)
-    return f"; the other version is {path.relative_to(folder).as_posix()}"
+def _take_in(saved: SavedFile, folder: Path, open_notebook: Path | None) -> str | None:
+    name, path = saved.name, folder / saved.name
+    here = SavedFile.in_folder(folder, path) if path.is_file() else None
+    if here and here.holds_all_of(saved):
+        return None
+    if not _can_hold_a_file(path, folder):
+        return f"Something else stands at {name}, so that file is {set_aside(saved, folder)}"
+    if here is None:
+        saved.copy_to(path)
+        return f"Restored {name}"
+
+    winner, loser = (saved, here) if saved.beats(here) else (here, saved)
+    completed = winner.completed_from(loser)
+    if (completed or winner is saved) and open_notebook and path.samefile(open_notebook):
+        # The editor holds the old text, and would write it back at its next save.
+        beside = Path(name).with_stem(f"{path.stem}_restored").as_posix()
+        if _take_in(replace(saved, name=beside), folder, None):
+            return f"{name} is open here, so your saved version of it is {beside}"
+        return None
+    is_spare = loser.is_untouched or winner.holds_all_of(loser)
+    aside = "" if is_spare else f"; the other version is {set_aside(loser, folder)}"
+    if completed:
+        write_whole(path, completed)
+        os.utime(path, (winner.modified, winner.modified))  # a third version may be newer
+        return f"Joined the answers of two versions of {name}{aside}"
+    if winner is saved:
+        saved.copy_to(path)
+        return f"Restored {name}{aside}"
+    return f"Kept your {name}{aside}"
 
 
-def _numbered(path: Path) -> Iterator[Path]:
-    yield path
-    for number in count(2):
-        yield path.with_stem(f"{path.stem}_{number}")
+def _can_hold_a_file(path: Path, folder: Path) -> bool:
+    """Not so a folder, a place under a file, or one that a link leads out to."""
+    is_inside = Path(os.path.realpath(path)).is_relative_to(folder.resolve())
+    is_free = path.is_file() or not os.path.lexists(path)
+    return is_inside and is_free and all(p.is_dir() or not os.path.lexists(p) for p in path.parents)
+
+
+def set_aside(file: SavedFile, folder: Path) -> str:
+    """Keep a copy where it harms nothing, and return its name."""
+
+    def will_do(name: str) -> bool:
+        path = folder / name
+        return digest_of(path) == file.digest if path.is_file() else not os.path.lexists(path)
+
+    fits = _can_hold_a_file((folder / SET_ASIDE / file.name).with_name(".new"), folder)
+    name = name_aside(file.name if fits else Path(file.name).name, will_do)
+    file.copy_to(folder / name)
+    return name
+
+
+def _history(folder: Path) -> set[str]:
+    path = folder / HISTORY
+    return set(path.read_text(encoding="ascii", errors="replace").split() if path.exists() else [])
+
+
+def _remember(folder: Path, digests: list[str]) -> None:
+    with suppress(PermissionError):  # without a history, `save` only keeps more than it needs to
+        write_whole(folder / HISTORY, "\n".join(sorted(_history(folder) | set(digests))))

@@ -1,5 +1,6 @@
 import json
 import os
+import sys
 import zipfile
 
 import pytest
@@ -7,15 +8,26 @@ import pytest
 from mytorch_lite.cli import main
 from mytorch_lite.common.errors import UserError
 from mytorch_lite.course import restore_work, save_work
-from mytorch_lite.learner.archive import ARCHIVE_NAME, MANIFEST, restore, save
-from tests.course.notebooks import OPS, Notebook
+from mytorch_lite.learner.archive import ARCHIVE_NAME, HISTORY, restore, save
+from mytorch_lite.learner.work_zip import MANIFEST
+from mytorch_lite.notebook.work import work_in
+from tests.course.notebooks import OPS, Notebook, exp
 
 START = "00_start_here"
 
 
 def contents(folder):
-    files = (path for path in folder.rglob("*") if path.is_file())
+    files = (path for path in folder.rglob("*") if path.is_file() and path.name != HISTORY)
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def answered(folder, lesson=OPS):
+    return set(work_in(folder / f"{lesson}.ipynb").answers)
+
+
+def on_a_new_server(archive, folder):
+    restore(archive, folder)
+    return folder
 
 
 def dated(path, seconds):
@@ -71,7 +83,7 @@ def test_calling_restore_work_in_a_notebook_is_not_newer_work(old, archive, tmp_
 @pytest.mark.parametrize("newer_here", [True, False])
 def test_of_two_versions_the_newer_stays_and_the_other_is_set_aside(old, archive, newer_here):
     new = old.with_name("new")
-    path = dated(Notebook(OPS).solve("Log").save(new), 3000 if newer_here else 1000)
+    path = dated(Notebook(OPS).answer("Exp", exp()).save(new), 3000 if newer_here else 1000)
     here, saved = path.read_bytes(), (old / path.name).read_bytes()
     assert f"set_aside/{path.name}" in "".join(restore(archive, new))
     restore(archive, new)
@@ -138,3 +150,147 @@ def test_a_missing_cut_or_foreign_zip_is_named(archive, tmp_path):
         with pytest.raises(UserError, match=path.name):
             restore(path, tmp_path / "new")
     assert not (tmp_path / "new").exists()
+
+
+def test_a_scratch_cell_on_a_new_server_does_not_replace_the_uploaded_zip(archive, tmp_path):
+    new = Notebook(OPS).add("1+1").save(tmp_path / "new").parent
+    uploaded = archive.rename(new / ARCHIVE_NAME)
+    before, notes = uploaded.read_bytes(), []
+    second = save(new, new, notes.append)
+    assert uploaded.read_bytes() == before and OPS in notes[0]
+    assert save(new, new) == second == new / "mytorch_work_2.zip"
+    third = on_a_new_server(second, tmp_path / "third")
+    assert answered(third) == {"Exp"} and answered(third, START) == {"cube_gradient"}
+
+
+def test_going_on_after_a_restore_needs_one_zip_and_brings_nothing_back(archive, tmp_path):
+    new = on_a_new_server(archive, tmp_path / "new")
+    archive = archive.rename(new / ARCHIVE_NAME)
+    (new / "notes" / "idées.md").unlink()
+    (new / f"{OPS}.ipynb").unlink()
+    Notebook(OPS).answer("Exp", exp()).save(new, f"{OPS} mine.ipynb")
+    assert save(new, new) == archive
+    third = on_a_new_server(archive, tmp_path / "third")
+    assert set(contents(third)) == {f"{START}.ipynb", f"{OPS} mine.ipynb"}
+
+
+def test_answers_that_an_open_editor_wrote_over_reach_the_next_zip(archive, tmp_path):
+    new = on_a_new_server(archive, tmp_path / "new")
+    archive = archive.rename(new / ARCHIVE_NAME)
+    Notebook(OPS).solve("Log").save(new)
+    assert answered(on_a_new_server(save(new, new), tmp_path / "third")) == {"Exp", "Log"}
+
+
+def test_an_edited_example_gives_way_to_answers(old, archive, tmp_path):
+    notebook = Notebook(OPS)
+    notebook["example"].source += "\n1 + 1"
+    path = notebook.save(tmp_path / "new")
+    edited = path.read_bytes()
+    restore(archive, path.parent)
+    assert path.read_bytes() == (old / path.name).read_bytes()
+    assert contents(path.parent / "set_aside") == {path.name: edited}
+
+
+@pytest.mark.parametrize("stripped", [False, True])
+def test_answers_from_two_servers_are_joined_with_their_helpers(tmp_path, stripped):
+    helper = "def e(x):\n    return np.exp(x)"
+    saved = Notebook(OPS).answer("Exp", exp("e(a.data)")).add(helper, above="Exp")
+    dated(saved.answer("why_ctx", "It remembers.").save(tmp_path / "old"), 1000)
+    here = Notebook(OPS).solve("Log")
+    path = (here.strip_metadata() if stripped else here).save(tmp_path / "new")
+    archive = save(tmp_path / "old", tmp_path)
+    assert "Joined" in restore(archive, path.parent)[0]
+    work = work_in(path)
+    assert set(work.answers) == {"Exp", "Log", "why_ctx"} and helper in work.other
+    assert restore(archive, path.parent) == ["All of that work is here already."]
+
+
+@pytest.mark.parametrize("saved_here", ["nothing", "blanks", "a warm-up"])
+def test_an_upload_under_another_name_is_found(archive, tmp_path, saved_here):
+    start = Notebook(START).solve() if saved_here == "a warm-up" else Notebook(START)
+    new = start.save(tmp_path / "new").parent
+    Notebook(OPS).save(new)
+    if saved_here != "nothing":
+        save(new, new)
+    archive.rename(new / "mytorch_work (1).zip")
+    assert "From mytorch_work (1).zip:" in restore(new / ARCHIVE_NAME, new)
+    assert answered(new) == {"Exp"}
+
+
+def test_a_zip_of_blanks_is_called_one(tmp_path):
+    Notebook(OPS).save(tmp_path)
+    assert "holds no work" in restore(save(tmp_path, tmp_path), tmp_path)[0]
+
+
+def test_the_notebook_that_restores_is_not_written_to(old, archive, tmp_path, monkeypatch):
+    path = Notebook(START).save(tmp_path / "new")
+    before = path.read_bytes()
+    monkeypatch.chdir(path.parent)
+    monkeypatch.setenv("JPY_SESSION_NAME", str(path))
+    restore_work(archive)
+    restore_work(archive)
+    assert contents(path.parent) == contents(old) | {
+        path.name: before,
+        f"{START}_restored.ipynb": (old / path.name).read_bytes(),
+    }
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse some of these names")
+def test_what_save_writes_restore_reads_and_the_rest_is_named(old, tmp_path):
+    (tmp_path / "outside.txt").write_text("linked")
+    (old / "link.txt").symlink_to(tmp_path / "outside.txt")
+    (old / "Q: why sort.txt").write_text("why")
+    (old / "mytorch_workings.txt").write_text("mine")
+    kept = contents(old)
+    (old / "dangling").symlink_to("nowhere")
+    (old / "folder_link").symlink_to(tmp_path)
+    (old / "\\up").touch()
+    (old / os.fsdecode(b"caf\xe9.txt")).touch()
+    os.mkfifo(old / "pipe")
+    notes = []
+    archive = save(old, tmp_path, notes.append)
+    left_out = [note.removeprefix("Left out ").split(":")[0] for note in notes]
+    assert left_out == ["\\up", "caf?.txt", "dangling", "folder_link", "pipe"]
+    assert contents(on_a_new_server(archive, tmp_path / "new")) == kept
+    assert restore(archive, old) == ["All of that work is here already."]
+
+    (tmp_path / "outside.txt").write_text("changed")
+    dated(tmp_path / "outside.txt", 1)
+    restore(archive, old)
+    assert (tmp_path / "outside.txt").read_text() == "changed"
+    assert contents(old / "set_aside") == {"link.txt": b"linked"}
+
+
+def test_a_file_and_a_folder_of_one_name_are_both_kept(old, archive, tmp_path):
+    new = tmp_path / "new"
+    (new / f"{OPS}.ipynb").mkdir(parents=True)
+    (new / "notes").write_text("a file")
+    restore(archive, new)
+    assert set(contents(new / "set_aside")) == {f"{OPS}.ipynb", "notes/idées.md"}
+    assert (new / "notes").read_text() == "a file"
+
+
+@pytest.mark.parametrize("method", [12, 14, 99])
+def test_one_damaged_file_is_named_and_the_rest_is_restored(old, archive, tmp_path, method):
+    content = bytearray(archive.read_bytes())
+    content[content.rindex(b"PK\x01\x02") + 10] = method  # the last entry's compression
+    archive.write_bytes(content)
+    assert "Left out notes/idées.md" in restore(archive, tmp_path / "new")[-1]
+    assert answered(tmp_path / "new") == {"Exp"}
+    assert save(old, tmp_path) != archive
+
+
+def test_the_link_names_the_zip_that_was_written(archive, tmp_path, monkeypatch):
+    monkeypatch.chdir(Notebook(OPS).save(tmp_path / "new").parent)
+    archive.rename(ARCHIVE_NAME)
+    shown = []
+    monkeypatch.setattr("mytorch_lite.course.show", lambda text, html: shown.append(html))
+    save_work()
+    assert shown[0].count("mytorch_work_2.zip") == 3
+
+
+def test_in_a_class_what_was_set_aside_is_saved_too(tmp_path):
+    Notebook(OPS).save(tmp_path / "class" / OPS)
+    Notebook(OPS).solve("Exp").save(tmp_path / "class" / "set_aside" / OPS)
+    new = on_a_new_server(save(tmp_path / "class", tmp_path), tmp_path / "new")
+    assert contents(new) == contents(tmp_path / "class")

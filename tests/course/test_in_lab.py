@@ -10,9 +10,14 @@ import zipfile
 import psutil
 import pytest
 
+from mytorch_lite.learner.archive import save
 from tests.browser.conftest import browser  # noqa: F401
 from tests.browser.lab import LAPTOP, PATIENCE, Lab
 from tests.course.notebooks import CONCAT, OPS, Notebook, exp
+
+pytestmark = pytest.mark.slow
+
+START = "00_start_here"
 
 # The user's own config: it keeps the test offline, and must survive `start`.
 CONFIG = {
@@ -81,6 +86,22 @@ def test_the_link_downloads_the_work(lab):
     assert download.value.suggested_filename == "mytorch_work.zip"
     with zipfile.ZipFile(download.value.path()) as zipped:
         assert f"{OPS}.ipynb" in zipped.namelist()
+
+
+def test_saving_the_notebook_that_restored_asks_nothing_and_loses_nothing(lab, home):
+    warm_up = Notebook(START).solve().save(home / "yesterday")
+    save(warm_up.parent, home).rename(home / "work" / "mytorch_work (1).zip")
+    lab.set_source("restore_work(", 'restore_work("mytorch_work.zip")')
+    lab.run("setup", "restore_work(")
+    lab.output("restore_work(").get_by_text(f"{START}_restored.ipynb").wait_for()
+    lab.page.keyboard.press("Control+s")
+    lab.page.wait_for_function(
+        """() => document.querySelector('.jp-Dialog')
+            || !jupyterapp.shell.currentWidget.context.model.dirty"""
+    )
+    assert lab.page.locator(".jp-Dialog").count() == 0
+    assert "_restored" in (home / "work" / f"{START}.ipynb").read_text(encoding="utf-8")
+    assert (home / "work" / f"{START}_restored.ipynb").read_bytes() == warm_up.read_bytes()
 
 
 def test_the_last_cell_leads_to_the_next_lesson(lab):
