@@ -1,6 +1,7 @@
 """Binder in parts, with no Docker: its recipe, its environment, postBuild, and every lesson."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -9,7 +10,6 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.memory import peak_memory
 from mytorch_lite.common.syllabus import LESSONS
 from tests.answers.masters import answer_sources
 from tests.browser.lab import PATIENCE, chromium, jupyter_lab
@@ -62,14 +62,21 @@ def test_the_server_opens_on_the_first_lesson_with_no_instructors_menu(lab):
     assert lab.page.locator(".jp-Dialog").count() == 0
 
 
+def peak_megabytes(server):
+    """What Linux recorded as the most that the server and each of its kernels ever held."""
+    processes = [server, *server.children(recursive=True)]
+    statuses = "".join(Path(f"/proc/{process.pid}/status").read_text() for process in processes)
+    return sum(map(int, re.findall(r"VmHWM:\s*(\d+) kB", statuses))) * 1024 / 1e6
+
+
 @pytest.mark.parametrize("lesson", LESSONS)
 def test_a_lesson_runs_on_one_core_within_a_gigabyte(lab, home, lesson):
     path = f"my_notebooks/{lesson}.ipynb"
     assert "BEGIN SOLUTION" not in (home / path).read_text(encoding="utf-8")
-    with peak_memory(lab.server) as peak:
-        lab.open(path)
-        lab.answer(answer_sources(lesson))
-        lab.run_all()
+    lab.open(path)
+    lab.answer(answer_sources(lesson))
+    lab.run_all()
+    megabytes = peak_megabytes(lab.server)
     outputs = lab.page.evaluate(
         "() => jupyterapp.shell.currentWidget.model.toJSON().cells.flatMap(c => c.outputs ?? [])"
     )
@@ -78,5 +85,5 @@ def test_a_lesson_runs_on_one_core_within_a_gigabyte(lab, home, lesson):
         out for out in outputs if out["output_type"] == "error" or out.get("name") == "stderr"
     ] == []
     assert "Passed." in str(outputs)
-    print(f"{lesson}: {peak.megabytes:.0f} MB with the server")
-    assert 100 < peak.megabytes < 1000
+    print(f"{lesson}: {megabytes:.0f} MB with the server")
+    assert 100 < megabytes < 1000
