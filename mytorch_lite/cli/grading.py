@@ -1,0 +1,29 @@
+"""The commands that grade a lesson and tell how it went."""
+
+import argparse
+from pathlib import Path
+
+from mytorch_lite.cli.registry import LESSON, Group, argument, command
+
+
+@command(
+    Group.GRADING,
+    30,
+    LESSON,
+    argument("--force", action="store_true", help="also what is graded already"),
+    argument("--jobs", type=int, metavar="N", help="at once (default: cores + 1)"),
+)
+def grade(args: argparse.Namespace) -> int:
+    """Grade an assignment as `nbgrader autograde` does, in parallel on warm kernels."""
+    from mytorch_lite.grading.grade import grade
+
+    return 0 if grade(Path.cwd(), args.lesson, args.force, args.jobs) else 1
+
+
+@command(Group.GRADING, 60, LESSON)
+def report(args: argparse.Namespace) -> None:
+    """Write the class's results and commonest mistakes, as HTML and CSV."""
+    from mytorch_lite.grading.records.report import write_report
+
+    for path in write_report(Path.cwd(), args.lesson):
+        print(f"Wrote {path}")
