@@ -8,15 +8,25 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS
 import sys
 import time
 
+import nbformat
 import numpy as np
 
 from benchmarks.widgets import slowest_redraw
 from mytorch_lite.capstone import first_losses, load_words, stress_explorer, train
 from mytorch_lite.capstone.training import Run
 from mytorch_lite.capstone.words import shares
-from tests.answers.masters import model_answers
+from mytorch_lite.common.resources import MASTERS
 
 SEEDS = range(3)
+
+
+def model_answers() -> list:
+    names: dict = {"__name__": "capstone"}
+    for cell in nbformat.read(MASTERS / "11_capstone" / "11_capstone.ipynb", as_version=4).cells:
+        is_answer = cell.cell_type == "code" and cell.metadata.get("nbgrader", {}).get("solution")
+        if is_answer or "setup" in cell.metadata.get("tags", []):
+            exec(cell.source, names)
+    return [names["collate"], names["StressModel"], names["training_step"]]
 
 
 def measure(answers: list, padded: bool) -> np.ndarray:
@@ -34,8 +44,7 @@ def spread(values: np.ndarray, form: str = ".1%") -> str:
 
 
 def main() -> bool:
-    lesson = model_answers("11_capstone")
-    answers = [lesson.collate, lesson.StressModel, lesson.training_step]
+    answers = model_answers()
     seconds, batched, alone = measure(answers, padded=False)
     padded_seconds, padded_batched, padded_alone = measure(answers, padded=True)
     gap = np.abs(np.diff(first_losses(*answers))).max()

@@ -1,22 +1,27 @@
 """Moves answers that were written for mytorch_lite onto `my_mytorch`, the learner's export.
 
-That package has classes of its own: its Tensor is not ours. So the checks always get the answers
-as written, and training gets twins of them, in which each of our names means my_mytorch's.
+That package has classes of its own: its Tensor is not ours. So we do what the learner would do by
+hand: take the code behind the answers, change the package's name in it, and run it again. That
+happens in a module of its own, so the checks still get the answers as they were written.
 """
 
-import builtins
 import importlib
+import inspect
+import linecache
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from importlib.util import find_spec
-from operator import attrgetter
 from pathlib import Path
-from types import CellType, FunctionType, ModuleType
+from types import ModuleType
 from typing import Any
+
+from IPython import get_ipython
+
+from mytorch_lite.notebook.statements import LAZY_ANNOTATIONS, Statement, needed_for, split_cell
 
 OURS = "mytorch_lite"
 YOURS = "my_mytorch"
-_SHARED = f"{OURS}.capstone"  # it holds no Tensors, and is not exported
 
 
 def on_framework(name: str, answers: Sequence[Any]) -> tuple[ModuleType, list[Any]]:
@@ -25,8 +30,13 @@ def on_framework(name: str, answers: Sequence[Any]) -> tuple[ModuleType, list[An
         return importlib.import_module(OURS), list(answers)
     if name != YOURS:
         raise ValueError(f"framework must be {OURS!r} or {YOURS!r}; got {name!r}")
-    twins = _Twins(notebooks={answer.__module__ for answer in answers})
-    return _latest_export(), [twins.of(answer) for answer in answers]
+    export = _latest_export()
+    places = [_place_of(answer) for answer in answers]
+    copies = {
+        home: _run_again(home, [name for module, name in places if module is home])
+        for home in dict(places)
+    }
+    return export, [getattr(copies[home], name) for home, name in places]
 
 
 def _latest_export() -> ModuleType:
@@ -37,65 +47,42 @@ def _latest_export() -> ModuleType:
         raise ModuleNotFoundError(
             f"there is no {YOURS} here yet: run `mytorch-lite export --out .` in {Path.cwd()}"
         )
-    return importlib.import_module(YOURS)
+    export = importlib.import_module(YOURS)
+    # The words hold no Tensors and are not exported, so both packages use the same ones.
+    vars(export)["capstone"] = sys.modules[f"{YOURS}.capstone"] = sys.modules[f"{OURS}.capstone"]
+    return export
 
 
-def _renamed(module: str) -> str:
-    if module.partition(".")[0] == OURS and not module.startswith(_SHARED):
-        return YOURS + module.removeprefix(OURS)
-    return module
+def _place_of(answer: Any) -> tuple[ModuleType, str]:
+    """The notebook or module that defines `answer`, and its name there."""
+    if home := inspect.getmodule(answer):
+        for name, value in vars(home).items():
+            if value is answer:
+                return home, name
+    raise ValueError(
+        f"to run on {YOURS}, an answer needs a name at the top level of a cell or a module, "
+        f"and {answer!r} has none. If you have run its cell again since, pass the new one."
+    )
 
 
-def _import_renamed(name: str, *args: Any, **kwargs: Any) -> ModuleType:
-    return builtins.__import__(_renamed(name), *args, **kwargs)
+def _run_again(home: ModuleType, names: list[str]) -> ModuleType:
+    statements = needed_for(names, _statements_of(home))
+    source = "\n\n".join([LAZY_ANNOTATIONS, *(s.source for s in statements)]).replace(OURS, YOURS)
+    file = f"<{home.__name__} on {YOURS}>"
+    linecache.cache[file] = (len(source), None, source.splitlines(True), file)  # for tracebacks
+    copy = ModuleType(f"{YOURS}.{home.__name__}")
+    sys.modules[copy.__name__] = copy
+    exec(compile(source, file, "exec"), vars(copy))
+    return copy
 
 
-class _Twins:
-    """Finds or makes what stands for each module, class and function under my_mytorch."""
-
-    def __init__(self, notebooks: set[str]) -> None:
-        self._notebooks = notebooks
-        self._classes: dict[type, type] = {}
-
-    def of(self, thing: Any) -> Any:
-        if isinstance(thing, ModuleType):
-            return importlib.import_module(_renamed(thing.__name__))
-        if isinstance(thing, staticmethod | classmethod):
-            return type(thing)(self.of(thing.__func__))
-        if not isinstance(thing, FunctionType | type):
-            return thing
-        if thing.__module__ in self._notebooks:
-            return self._class(thing) if isinstance(thing, type) else self._function(thing)
-        if (module := _renamed(thing.__module__)) != thing.__module__:
-            return attrgetter(thing.__qualname__)(importlib.import_module(module))
-        return thing
-
-    def _class(self, original: type) -> type:
-        if original not in self._classes:
-            bases = tuple(map(self.of, original.__bases__))
-            # Known before its methods are, since `super()` in them refers back to it.
-            self._classes[original] = twin = type(original.__name__, bases, {})
-            for name in vars(original).keys() - {"__dict__", "__weakref__"}:
-                setattr(twin, name, self.of(vars(original)[name]))
-        return self._classes[original]
-
-    def _function(self, original: FunctionType) -> FunctionType:
-        twin = FunctionType(
-            original.__code__,
-            _Globals(original.__globals__, self.of),
-            argdefs=tuple(map(self.of, original.__defaults__ or ())),
-            closure=tuple(CellType(self.of(c.cell_contents)) for c in original.__closure__ or ()),
-        )
-        twin.__kwdefaults__ = original.__kwdefaults__
-        return twin
-
-
-class _Globals(dict[str, Any]):
-    """A notebook's names, each replaced by its twin when it is first looked up."""
-
-    def __init__(self, notebook: dict[str, Any], twin_of: Callable[[Any], Any]) -> None:
-        super().__init__(__builtins__=vars(builtins) | {"__import__": _import_renamed})
-        self._notebook, self._twin_of = notebook, twin_of
-
-    def __missing__(self, name: str) -> Any:
-        return self.setdefault(name, self._twin_of(self._notebook[name]))
+def _statements_of(home: ModuleType) -> list[Statement]:
+    """A module's source, or all that a notebook's kernel has run so far."""
+    shell = get_ipython()
+    in_notebook = shell is not None and home is shell.user_module
+    cells = shell.history_manager.input_hist_raw if in_notebook else [inspect.getsource(home)]
+    statements = []
+    for number, cell in enumerate(cells):
+        with suppress(SyntaxError):  # such a cell defined nothing
+            statements += split_cell(cell, number)
+    return statements

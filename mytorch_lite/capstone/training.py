@@ -35,8 +35,8 @@ class Run:
     def __init__(
         self, answers: Sequence[Any], framework: str = OURS, padded: bool = False, seed: int = 0
     ) -> None:
-        self._framework, twins = on_framework(framework, answers)
-        self._collate, model_class, self._training_step = twins
+        self._framework, moved = on_framework(framework, answers)
+        self._collate, model_class, self._training_step = moved
         self._padded = padded
         self._framework.manual_seed(seed)
         with step_limit():

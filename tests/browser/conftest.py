@@ -1,8 +1,16 @@
 import os
+from pathlib import Path
 
 import pytest
 
 from tests.browser.lab import chromium, find_chromium
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if Path(__file__).parent in item.path.parents:
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,6 @@
 """The whole lesson with its model answers, slow cells and all, in a real kernel."""
 
+import os
 import re
 
 import nbformat
@@ -8,12 +9,15 @@ from nbclient import NotebookClient
 
 from mytorch_lite.common.resources import MASTERS
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def output_of(tmp_path_factory):
     notebook = nbformat.read(MASTERS / "11_capstone" / "11_capstone.ipynb", as_version=4)
     client = NotebookClient(notebook, force_raise_errors=True, store_widget_state=False)
-    client.execute(cwd=tmp_path_factory.mktemp("capstone"))
+    one_thread = {**os.environ, "OMP_NUM_THREADS": "1"}  # more only wait, on matrices this small
+    client.execute(cwd=tmp_path_factory.mktemp("capstone"), env=one_thread)
 
     def only_output(source):
         [cell] = [c for c in notebook.cells if c.cell_type == "code" and source in c.source]

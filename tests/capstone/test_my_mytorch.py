@@ -1,15 +1,18 @@
 """Training on a package that `mytorch-lite export` really wrote."""
 
+import importlib
 import sys
 
 import numpy as np
 import pytest
+from IPython.core.interactiveshell import InteractiveShell
+from traitlets.config import Config
 
 from mytorch_lite import Tensor
 from mytorch_lite.capstone import first_losses, train
 from mytorch_lite.checks import check
 from mytorch_lite.learner.export import export
-from tests.answers.masters import model_answers
+from tests.answers.masters import cells_of
 from tests.course.notebooks import Notebook
 
 IN_ANOTHER_STYLE = """
@@ -40,6 +43,69 @@ class StressModel(Reader):
         return self.output(self.last(h_n))
 """
 
+HELPERS = {
+    "cache": """
+from functools import cache
+@cache
+def tokens(word):
+    return Tensor(encode(word))
+""",
+    "a table of Tensors": """
+TABLE = {}
+for word, _ in load_words()[0]:
+    TABLE[word] = Tensor(encode(word))
+tokens = TABLE.get
+""",
+    "partial": """
+from functools import partial
+from mytorch_lite import capstone
+tokens = partial(lambda kind, word: kind(capstone.encode(word)), Tensor)
+""",
+    "an object": """%%time
+from dataclasses import dataclass
+@dataclass
+class Reader:
+    kind: type = Tensor
+    @property
+    def read(self):
+        return lambda word: self.kind(encode(word))
+tokens = Reader().read
+""",
+}
+WITH_A_HELPER = """
+def collate(examples):
+    words, stresses = zip(*examples)
+    return pack_sequence([tokens(word) for word in words]), Tensor(np.array(stresses))
+"""
+NAMES = ("collate", "StressModel", "training_step")
+
+
+@pytest.fixture
+def notebook(monkeypatch):
+    """Runs the lesson's answers in IPython, then further cells, and returns the answers."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
+    shell = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
+
+    def run(*cells):
+        for cell in [*(source for _, source in cells_of("11_capstone")), *cells]:
+            shell.run_cell(cell, store_history=True)
+        return [shell.user_ns[name] for name in NAMES]
+
+    yield run
+    InteractiveShell.clear_instance()
+
+
+@pytest.fixture
+def answers(notebook):
+    return notebook()
+
+
+def assert_torchs_losses_with_none_of_our_tensors(answers):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delattr(Tensor, "__init__")
+        yours, torchs = first_losses(*answers, "my_mytorch").T
+    np.testing.assert_allclose(yours, torchs, rtol=0, atol=1e-10)
+
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
@@ -68,17 +134,39 @@ def test_training_on_it_makes_none_of_our_tensors_and_gives_our_losses(answers, 
     assert yours.accuracy() == ours.accuracy() > 0.7
 
 
-def test_helpers_aliases_and_inner_imports_move_to_it_too(exported):
-    lesson = model_answers("11_capstone", StressModel=IN_ANOTHER_STYLE)
-    answers = [lesson.collate, lesson.StressModel, lesson.training_step]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.delattr(Tensor, "__init__")
-        yours, torchs = first_losses(*answers, "my_mytorch").T
-    np.testing.assert_allclose(yours, torchs, rtol=0, atol=1e-10)
+def test_helpers_aliases_and_inner_imports_move_to_it_too(notebook, exported):
+    assert_torchs_losses_with_none_of_our_tensors(notebook(IN_ANOTHER_STYLE))
+
+
+@pytest.mark.parametrize("helper", HELPERS)
+def test_so_does_a_helper_that_holds_tensors(notebook, exported, helper):
+    answers = notebook(HELPERS[helper], WITH_A_HELPER)
+    first_losses(*answers)  # fills a cache with our Tensors
+    assert_torchs_losses_with_none_of_our_tensors(answers)
+
+
+def test_cells_that_the_answers_do_not_need_are_not_run_again(notebook, exported, capsys):
+    answers = notebook("def (", "1 / 0", "print('scratch')", "model = StressModel(1, 1, 1, 1)")
+    capsys.readouterr()
+    assert_torchs_losses_with_none_of_our_tensors(answers)
+    assert "scratch" not in capsys.readouterr().out
+
+
+def test_answers_may_come_from_a_file(exported, tmp_path, monkeypatch):
+    (tmp_path / "in_a_file.py").write_text("\n".join(text for _, text in cells_of("11_capstone")))
+    monkeypatch.syspath_prepend(tmp_path)
+    module = importlib.import_module("in_a_file")
+    assert_torchs_losses_with_none_of_our_tensors([getattr(module, name) for name in NAMES])
+
+
+def test_an_answer_with_no_name_is_refused(answers, exported):
+    with pytest.raises(ValueError, match="needs a name at the top level"):
+        train(lambda examples: answers[0](examples), *answers[1:], "my_mytorch")
 
 
 def test_the_checks_pass_after_training_on_it(answers, exported, capsys):
     first_losses(*answers, "my_mytorch")
+    capsys.readouterr()
     for answer in answers:
         check(answer)
     assert capsys.readouterr().out.count("Passed") == 3

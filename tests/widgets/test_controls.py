@@ -2,20 +2,30 @@
 
 import pytest
 
-from benchmarks.widgets import arguments, settings
 from mytorch_lite import widgets
+from mytorch_lite.nn.functional import Exp, Pow
 
 
 def changes(control):
-    if isinstance(control.value, str) and not hasattr(control, "options"):
-        return [("value", "1"), ("value", "1, 1"), ("value", control.value)]
-    return settings(control)
+    if hasattr(control, "options"):
+        return [("index", index) for index in range(len(control.options))]
+    match control.value:
+        case str():
+            others = ["1", "1, 1"]
+        case bool():
+            others = [not control.value]
+        case tuple():
+            others = [(control.min, control.max)]
+        case _:
+            others = [control.min, control.max]
+    return [("value", value) for value in [*others, control.value]]
 
 
 @pytest.mark.parametrize("name", widgets.__all__)
 def test_every_control_changes_the_picture(name):
-    for label in getattr(widgets, name)(*arguments(name)).controls:
-        explorer = getattr(widgets, name)(*arguments(name))
+    arguments = [Exp, Pow] if name == "derivative_explorer" else []
+    for label in getattr(widgets, name)(*arguments).controls:
+        explorer = getattr(widgets, name)(*arguments)
         pictures = set()
         for trait, value in changes(explorer.controls[label]):
             setattr(explorer.controls[label], trait, value)
