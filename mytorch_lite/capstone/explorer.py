@@ -1,6 +1,5 @@
 """Where does the model stress a word, and at which letter does it make up its mind?"""
 
-from functools import partial
 from string import ascii_lowercase
 
 import numpy as np
@@ -17,6 +16,7 @@ from mytorch_lite.widgets.toolkit.page import WIDTH, linked, note, picture
 LONGEST = 50
 _LEFT, _TOP = 100, 108  # of the grid
 _BARS, _BAR_WIDTH = 680, 125
+_NARROWEST_PITCH = 32  # a long word widens the picture, so that its labels stay readable
 _PLACES = [*(f"on its {name} syllable" for name in STRESSES[:-1]), "before its third last syllable"]
 _UNTRAINED = (
     "No model has been trained yet, so the bars show only how common each class is in the "
@@ -26,7 +26,9 @@ _UNTRAINED = (
 
 def stress_explorer(run: Run | None) -> Explorer:
     """A box for any word, and what the model that `train` returned predicts for it."""
-    return Explorer(partial(draw_prediction, run), {"text": text_box("word", "photographic")})
+    return Explorer(
+        draw_prediction, {"text": text_box("word", "photographic")}, answers={"run": run}
+    )
 
 
 def draw_prediction(run: Run | None, text: str) -> str:
@@ -34,7 +36,7 @@ def draw_prediction(run: Run | None, text: str) -> str:
     if run is None:
         return note(_UNTRAINED) + _draw(word, None)
     beginnings = [word[:end] for end in range(1, len(word) + 1)]
-    outcome = attempt(run.probabilities, beginnings)
+    outcome = attempt(lambda: run.probabilities(beginnings))
     return outcome.note("StressModel") + _draw(word, outcome.value)
 
 
@@ -58,21 +60,22 @@ def _draw(word: str, after_each_letter: np.ndarray | None) -> str:
         place = _PLACES[final.argmax()]
         verdict = f"The model stresses {shortened(word)} {place}: {final.max():.0%}."
     names = ["letter", "token", *STRESSES]
+    pitch = max(_NARROWEST_PITCH, min(svg.PITCH + 6, (_BARS - _LEFT - 20) / len(word)))
+    extra = max(0, _LEFT + pitch * len(word) + 20 - _BARS)
+    bars = [svg.text(_BARS, _TOP - 16, title, fill=MUTED), *map(_bar, range(len(final)), final)]
     shapes = [
         svg.heading(10, 14, verdict),
         *(
             svg.text(_LEFT - 10, _row(row - 2) + svg.CELL / 2, name, anchor="end", fill=MUTED)
             for row, name in enumerate(names)
         ),
-        *_columns(word, after_each_letter),
-        svg.text(_BARS, _TOP - 16, title, fill=MUTED),
-        *(_bar(row, share) for row, share in enumerate(final)),
+        *_columns(word, after_each_letter, pitch),
+        svg.group(bars, extra),
     ]
-    return picture(shapes, WIDTH, _row(len(STRESSES)) + 4, verdict)
+    return picture(shapes, WIDTH + extra, _row(len(STRESSES)) + 4, verdict)
 
 
-def _columns(word: str, after_each_letter: np.ndarray | None) -> list[str]:
-    pitch = min(svg.PITCH + 6, (_BARS - _LEFT - 20) / len(word))
+def _columns(word: str, after_each_letter: np.ndarray | None, pitch: float) -> list[str]:
     columns = []
     for t, (letter, token) in enumerate(zip(word, encode(word), strict=True)):
         contents: list[tuple[object, str | None]] = [(letter, colour(1)), (token, WASH)]

@@ -16,6 +16,7 @@ from mytorch_lite.capstone.words import ALPHABET, STRESSES, Example, load_words,
 from mytorch_lite.common.step_limit import step_limit
 from mytorch_lite.validation import require_integer
 from mytorch_lite.widgets.toolkit.page import note
+from mytorch_lite.widgets.toolkit.still import as_still
 
 SIZES = (len(ALPHABET), 32, 64, len(STRESSES))  # the arguments of StressModel
 BATCH_SIZE = 64
@@ -145,4 +146,4 @@ class _Screen:
 
     def show(self, html: str) -> None:
         if get_ipython():
-            self._handle.update(HTML(html))
+            self._handle.update(HTML(as_still(html)))

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from mytorch_lite.common.palette import BAD, MUTED, blend, colour
 from mytorch_lite.widgets.toolkit import svg
+from mytorch_lite.widgets.toolkit.answers import praise
 from mytorch_lite.widgets.toolkit.attempt import Attempt, attempt
 from mytorch_lite.widgets.toolkit.controls import BadInput, entries, text_box, whole_numbers
 from mytorch_lite.widgets.toolkit.explorer import Explorer
@@ -27,7 +27,7 @@ def broadcast_explorer(unbroadcast: Callable[..., Any] | None = None) -> Explore
         "a": text_box("shape of a", "(2, 1)", 180),
         "b": text_box("shape of b", "(3,)", 180),
     }
-    return Explorer(partial(draw_broadcast, unbroadcast=unbroadcast), controls)
+    return Explorer(draw_broadcast, controls, answers={"unbroadcast": unbroadcast})
 
 
 def draw_broadcast(a: str, b: str, unbroadcast: Callable[..., Any] | None = None) -> str:
@@ -52,7 +52,7 @@ def draw_broadcast(a: str, b: str, unbroadcast: Callable[..., Any] | None = None
         drawn.append(svg.group(panels, 2, TOP + i * row))
         first_colour += math.prod(shape)
     description = f"Shapes {shapes['a']} and {shapes['b']} broadcast to {result}, and back."
-    return picture(drawn, WIDTH, TOP + 2 * row - 16, description) + _verdict(notes)
+    return picture(drawn, WIDTH, TOP + 2 * row - 16, description) + _verdict(notes, unbroadcast)
 
 
 def _read_shape(text: str) -> Shape:
@@ -78,10 +78,13 @@ def _as_array(unbroadcast: Callable[..., Any], grad: np.ndarray, shape: Shape) -
     return np.asarray(returned, dtype=float)
 
 
-def _verdict(notes: list[str]) -> str:
-    if not notes:
+def _verdict(notes: list[str], unbroadcast: Any) -> str:
+    if unbroadcast is None:
         return ""
-    return next(filter(None, notes), note("Your `unbroadcast` gives both gradients.", "good"))
+    complaint = next(filter(None, notes), "")
+    return complaint or praise(
+        "unbroadcast", unbroadcast, "Your `unbroadcast` gives both gradients."
+    )
 
 
 class _Operand:

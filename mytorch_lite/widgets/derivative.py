@@ -12,6 +12,7 @@ from mytorch_lite import Tensor
 from mytorch_lite.autograd_engine import ContextManager
 from mytorch_lite.common.palette import BAD, INK, MUTED, PAPER, blend, colour, line_colour
 from mytorch_lite.widgets.toolkit import svg
+from mytorch_lite.widgets.toolkit.answers import praise
 from mytorch_lite.widgets.toolkit.attempt import Attempt, attempt
 from mytorch_lite.widgets.toolkit.controls import choice, slider
 from mytorch_lite.widgets.toolkit.explorer import Explorer
@@ -49,17 +50,22 @@ def derivative_explorer(*ops: type) -> Explorer:
     if not names or not set(names) <= set(CURVES):
         raise ValueError(f"derivative_explorer draws ops named {', '.join(CURVES)}; got {names}")
     options = [
-        (", exponent ".join([name, *map(str, curve.constants)]), (op, curve))
-        for name, op in zip(names, ops, strict=True)
+        (", exponent ".join([name, *map(str, curve.constants)]), (name, curve))
+        for name in names
         for curve in CURVES[name]
     ]
     point = slider("input a", STEPS * 5 // 8, 0, STEPS)
     point.readout = False  # the picture says which input this position stands for
     controls = {"op": choice("op", options), "point": point, "grad": choice("grad", [1, 3, -2])}
-    return Explorer(lambda op, point, grad: draw_derivative(op[0], op[1], point, grad), controls)
+
+    def draw(op: tuple[str, Curve], point: int, grad: float, **latest: Any) -> str:
+        name, curve = op
+        return draw_derivative(name, latest[name], curve, point, grad)
+
+    return Explorer(draw, controls, answers=dict(zip(names, ops, strict=True)))
 
 
-def draw_derivative(op: Any, curve: Curve, point: int, grad: float) -> str:
+def draw_derivative(name: str, op: Any, curve: Curve, point: int, grad: float) -> str:
     """`op` over `curve`, when `grad` arrives at every entry, with input number `point` marked."""
     inputs = np.linspace(curve.low, curve.high, STEPS + 1).round(6)
     results, gradients = _torchs(curve, inputs, grad)
@@ -75,9 +81,9 @@ def draw_derivative(op: Any, curve: Curve, point: int, grad: float) -> str:
         svg.heading(485, 12, "backward", f"the gradient that it returns when grad is {grad:g}"),
         svg.group(right.shapes(point), 485, 50),
     ]
-    description = f"{op.__name__} and its gradient, from {curve.low:g} to {curve.high:g}."
+    description = f"{name} and its gradient, from {curve.low:g} to {curve.high:g}."
     return picture(shapes, WIDTH, 320, description) + _verdict(
-        op.__name__, {"forward": (forward, left), "backward": (backward, right)}
+        name, op, {"forward": (forward, left), "backward": (backward, right)}
     )
 
 
@@ -176,11 +182,11 @@ def _tick(x: float, y: float, number: float, anchor: str) -> str:
     return svg.text(x, y, f"{number + 0:.2g}", anchor=anchor, size=11, fill=MUTED)
 
 
-def _verdict(name: str, halves: dict[str, tuple[Attempt, _Plot]]) -> str:
+def _verdict(name: str, op: Any, halves: dict[str, tuple[Attempt, _Plot]]) -> str:
     for half, (tried, plot) in halves.items():
         if tried.problem:
             return tried.note(f"{name}.{half}")
         if plot.wrong.any():
             count = f"{plot.wrong.sum()} of these {plot.wrong.size} inputs"
             return note(f"`{name}.{half}` differs from torch's at {count}, marked by dots.", "bad")
-    return note(f"Both halves of `{name}` lie on torch's curves.", "good")
+    return praise(name, op, f"Both halves of `{name}` lie on torch's curves.")

@@ -11,6 +11,7 @@ from mytorch_lite import Tensor
 from mytorch_lite.common.palette import MUTED, SPOTLIGHT, colour
 from mytorch_lite.nn.functional import cross_entropy
 from mytorch_lite.widgets.toolkit import svg
+from mytorch_lite.widgets.toolkit.answers import praise, until_next_cell
 from mytorch_lite.widgets.toolkit.attempt import Attempt, attempt
 from mytorch_lite.widgets.toolkit.controls import choice
 from mytorch_lite.widgets.toolkit.explorer import Explorer
@@ -18,6 +19,7 @@ from mytorch_lite.widgets.toolkit.page import WIDTH, note, picture
 
 STEPS, BATCH, HIDDEN, VOCABULARY = 32, 8, 16, 2000
 CHUNK_SIZES = (1, 2, 4, 8, 16, 32)
+NAME = "chunked_backward"
 MOST_PASSES = 8
 LEFT, TOP, FLOOR, SLOT, BAR = 110, 76, 256, 122, 44
 STRIP = FLOOR + 52
@@ -28,9 +30,8 @@ Peaks = dict[int, float]  # megabytes for each chunk size
 def memory_explorer(chunked_backward: Callable[..., Any] | None = None) -> Explorer:
     """Measure the peak memory of one chunk's loss, and of the learner's `chunked_backward`."""
     one_chunk = {size: _peak(_backward_of_first_chunk, size) for size in CHUNK_SIZES}
-    yours = _measured(chunked_backward) if chunked_backward else Attempt({})
     controls = {"chunk_size": choice("chunk size", CHUNK_SIZES, 4)}
-    return Explorer(partial(draw, one_chunk, yours), controls)
+    return Explorer(partial(draw, one_chunk), controls, answers={"answer": chunked_backward})
 
 
 def _backward_of_first_chunk(outputs: Tensor, targets: Tensor, loss_fn: Any, size: int) -> None:
@@ -38,6 +39,7 @@ def _backward_of_first_chunk(outputs: Tensor, targets: Tensor, loss_fn: Any, siz
     loss.backward()
 
 
+@until_next_cell
 def _measured(chunked_backward: Callable[..., Any]) -> Attempt:
     peaks = {}
     for size in CHUNK_SIZES:
@@ -75,10 +77,11 @@ def _peak(backward: Callable[..., Any], chunk_size: int) -> float:
             tracemalloc.stop()
 
 
-def draw(one_chunk: Peaks, yours: Attempt, chunk_size: int) -> str:
+def draw(one_chunk: Peaks, chunk_size: int, answer: Callable[..., Any] | None) -> str:
+    yours = _measured(answer) if callable(answer) else Attempt({})
     series = {"one chunk alone": one_chunk}
     if yours.value:
-        series["your chunked_backward"] = yours.value
+        series[f"your {NAME}"] = yours.value
     setting = f"{STEPS} steps, a batch of {BATCH}, {VOCABULARY:,} words; measured just now"
     spotlight = LEFT + CHUNK_SIZES.index(chunk_size) * SLOT
     shapes = [
@@ -93,9 +96,10 @@ def draw(one_chunk: Peaks, yours: Attempt, chunk_size: int) -> str:
         f"All {STEPS} steps in one piece need {one_chunk[STEPS]:.1f} MB. "
         f"One chunk of {chunk_size} needs {one_chunk[chunk_size]:.1f} MB."
     )
+    verdict = yours.note(NAME)
     if yours.value:
-        story += f" Your function peaks at {yours.value[chunk_size]:.1f} MB."
-    return picture(shapes, WIDTH, STRIP + 28, story) + note(story) + yours.note("chunked_backward")
+        verdict = praise(NAME, answer, f"Your `{NAME}` peaks at {yours.value[chunk_size]:.1f} MB.")
+    return picture(shapes, WIDTH, STRIP + 28, story) + note(story) + verdict
 
 
 def _bars(series: dict[str, Peaks]) -> Iterator[str]:

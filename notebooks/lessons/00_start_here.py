@@ -14,8 +14,6 @@
 import numpy as np
 
 from mytorch_lite.checks import check
-from mytorch_lite.course import restore_work, save_work, show_progress
-from mytorch_lite.widgets import packing_explorer
 
 # %% [markdown]
 # ## A first exercise
@@ -74,13 +72,20 @@ def cube_gradient(x: np.ndarray, grad: np.ndarray) -> np.ndarray:
 # ## Where this leads
 #
 # Lessons have pictures to play with. This is the one from lesson 07, where you pack sequences of
-# different lengths into one array. Change the lengths, and move the slider. A picture needs a
-# running kernel: when you reopen a notebook, run its cell again to bring it back.
+# different lengths into one array. Change the lengths, and move the slider.
 
 # %% tags=["picture"]
+from mytorch_lite.widgets import packing_explorer
+
 packing_explorer()
 
 # %% [markdown]
+# ## Coming back
+#
+# A notebook that you reopen shows what you saved, pictures too. But Python has started again, and
+# has forgotten your imports and answers. Choose **Run > Run All Cells** from the menu: then you can
+# go on where you stopped, and the pictures have their controls again.
+#
 # Each lesson takes the earlier lessons' material from our framework, `mytorch_lite`. So an
 # exercise that you cannot finish never locks you out of the next lesson.
 #
@@ -91,6 +96,8 @@ packing_explorer()
 # passing answers into a package of your own, `my_mytorch`, on which the capstone can train.
 
 # %% tags=["slow"]
+from mytorch_lite.course import show_progress
+
 show_progress()
 
 # %% [markdown]
@@ -100,11 +107,16 @@ show_progress()
 # your notebooks, run this cell, and download the file that it offers.
 
 # %% tags=["slow"]
+from mytorch_lite.course import save_work
+
 save_work()
 
 # %% [markdown]
 # On your next server, drag that file into the file browser on the left. Remove the `#` below, and
-# run the cell. It never overwrites newer work.
+# run the cell. It finds the file even if the upload was renamed, and never loses an answer. This
+# page is open, so your saved version of it comes back beside it, as `00_start_here_restored`.
 
 # %% tags=["slow"]
-# restore_work("mytorch_work.zip")
+from mytorch_lite.course import restore_work
+
+# restore_work()

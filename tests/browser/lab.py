@@ -24,10 +24,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import psutil
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
+
+from mytorch_lite.learner.start import write_notebooks
 
 LAPTOP = {"width": 1366, "height": 768}
 PATIENCE = 180  # seconds; only a failing test waits this long
+expect.set_options(timeout=PATIENCE * 1000)
 
 _OFFLINE = [
     "--disable-background-networking",
@@ -43,6 +46,7 @@ _SERVER_OPTIONS = [
     "--expose-app-in-browser",
     "--ServerApp.ip=127.0.0.1",
     "--ServerApp.port=0",
+    "--LanguageServerManager.autodetect=False",
     "--LabApp.news_url=None",
     "--LabApp.extension_manager=readonly",
     "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
@@ -52,6 +56,12 @@ _PANEL = "jupyterapp.shell.currentWidget"
 
 def find_chromium():
     return shutil.which("chromium") or shutil.which("chromium-browser")
+
+
+def learner_folder(folder):
+    """`folder`, with the untouched lessons in it."""
+    write_notebooks(folder)
+    return folder
 
 
 @contextmanager
@@ -65,15 +75,19 @@ def chromium():
 
 
 @contextmanager
-def jupyter_lab(browser, folder, *, options=(), env=None, scale=1, python=sys.executable):
+def jupyter_lab(
+    browser, folder, *, options=(), env=None, settings=None, scale=1, python=sys.executable
+):
     """Serve `folder` with settings of its own, and yield a Lab showing the launcher.
 
-    `options` go on the server's command line, `env` adds to its environment, and `scale` is the
-    number of screenshot pixels to a CSS pixel.
+    `options` go on the server's command line, `env` adds to its environment, `settings` are
+    JupyterLab's own by plug-in, and `scale` is the number of screenshot pixels to a CSS pixel.
     """
     with (
-        _server(python, folder, options, env or {}) as (server, url, token),
-        browser.new_context(viewport=LAPTOP, device_scale_factor=scale) as context,
+        _server(python, folder, options, env or {}, settings or {}) as (server, url, token),
+        browser.new_context(
+            viewport=LAPTOP, reduced_motion="reduce", device_scale_factor=scale
+        ) as context,
     ):
         context.set_default_timeout(PATIENCE * 1000)
         page = context.new_page()
@@ -96,11 +110,24 @@ class Lab:
         script = "async ([name, args]) => { await jupyterapp.commands.execute(name, args) }"
         self.page.evaluate(script, [name, arguments])
 
-    def open(self, path):
+    def open(self, path, kernel=True):
         """Open a notebook, given relative to the served folder, and wait for its kernel."""
-        self.command("docmanager:open", path=str(path))
+        preference = {} if kernel else {"shouldStart": False, "canStart": False}
+        self.command("docmanager:open", path=str(path), kernelPreference=preference)
         self.page.wait_for_function(f"path => {_PANEL}?.context?.path === path", arg=str(path))
-        self._wait_for_kernel()
+        self.page.evaluate(f"{_PANEL}.context.ready")
+        if kernel:
+            self._wait_for_kernel()
+
+    def restart_kernel(self):
+        self.page.evaluate(f"{_PANEL}.sessionContext.restartKernel()")
+
+    def is_trusted(self, cell):
+        return self.page.evaluate(f"i => {_PANEL}.model.cells.get(i).trusted", self.index(cell))
+
+    def source(self, cell):
+        script = f"i => {_PANEL}.model.cells.get(i).sharedModel.source"
+        return self.page.evaluate(script, self.index(cell))
 
     def index(self, cell):
         if isinstance(cell, int):
@@ -152,6 +179,13 @@ class Lab:
             self.command("notebook:run-cell")
         self._wait_for_kernel()
 
+    def empty_slow_cells(self):
+        self.page.evaluate(
+            f"""() => [...{_PANEL}.model.cells]
+                .filter(cell => cell.getMetadata('tags')?.includes('slow'))
+                .forEach(cell => cell.sharedModel.setSource(''))"""
+        )
+
     def run_all(self):
         self.command("notebook:run-all-cells")
         self._wait_for_kernel()
@@ -159,6 +193,8 @@ class Lab:
     def set_theme(self, theme):
         """Switch to the "light" or the "dark" theme."""
         name = f"JupyterLab {theme.title()}"
+        if self.page.locator("body").get_attribute("data-jp-theme-name") == name:
+            return
         self.command("apputils:change-theme", theme=name)
         self.page.locator(f'body[data-jp-theme-name="{name}"]').wait_for(state="attached")
         self.page.locator("#jupyterlab-splash").wait_for(state="detached")
@@ -189,7 +225,7 @@ def lit(picture):
 
 
 @contextmanager
-def _server(python, folder, options, env):
+def _server(python, folder, options, env, settings):
     with TemporaryDirectory() as scratch:
         home, token = Path(scratch), secrets.token_hex()
         environment = {
@@ -198,7 +234,7 @@ def _server(python, folder, options, env):
             "IPYTHONDIR": str(home / "ipython"),
             "JUPYTER_CONFIG_DIR": str(home / "config"),
             "JUPYTER_DATA_DIR": str(home / "data"),
-            "JUPYTERLAB_SETTINGS_DIR": str(_quiet_settings(home / "settings")),
+            "JUPYTERLAB_SETTINGS_DIR": str(_quiet_settings(home / "settings", settings)),
             "JUPYTER_TOKEN": token,
             **env,
             "JUPYTER_RUNTIME_DIR": str(home),
@@ -214,11 +250,16 @@ def _server(python, folder, options, env):
             _stop(server)
 
 
-def _quiet_settings(folder):
-    """Declines JupyterLab's offer of news, which would cover a corner of the page."""
-    file = folder / "@jupyterlab" / "apputils-extension" / "notification.jupyterlab-settings"
-    file.parent.mkdir(parents=True)
-    file.write_text(json.dumps({"fetchNews": "false"}), encoding="utf-8")
+def _quiet_settings(folder, more):
+    settings = {
+        "apputils-extension/notification": {"fetchNews": "false"},  # its offer covers a corner
+        # A blinking cursor is drawn again and again, with no GPU.
+        "codemirror-extension/plugin": {"defaultConfig": {"cursorBlinkRate": 0}},
+    }
+    for plugin, values in (settings | more).items():
+        file = folder / "@jupyterlab" / f"{plugin}.jupyterlab-settings"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(json.dumps(values), encoding="utf-8")
     return folder
 
 

@@ -1,12 +1,10 @@
 """Lesson 07 as a learner gets it, open in JupyterLab, and answers to type into it."""
 
-import subprocess
-import sys
 from contextlib import contextmanager
 from pathlib import Path
 
 from tests.answers.masters import answer_sources
-from tests.browser.lab import jupyter_lab
+from tests.browser.lab import jupyter_lab, learner_folder
 
 LESSON = "07_packed_sequences"
 EXPLORER = "packing_explorer()"
@@ -23,9 +21,7 @@ def unpack_sequence(packed):
 @contextmanager
 def packing_lesson(browser, folder, scale=1):
     """The untouched lesson, after Run All."""
-    command = Path(sys.executable).with_name("mytorch-lite")
-    subprocess.run([command, "start", folder, "--no-lab"], check=True, capture_output=True)
-    with jupyter_lab(browser, folder, scale=scale) as lab:
+    with jupyter_lab(browser, learner_folder(Path(folder)), scale=scale) as lab:
         lab.open(f"{LESSON}.ipynb")
         lab.run_all()
         yield lab
@@ -34,5 +30,6 @@ def packing_lesson(browser, folder, scale=1):
 def answer(lab, **instead):
     """Type in and run the model answers, but for those given `instead`."""
     for exercise, source in (answer_sources(LESSON) | instead).items():
-        lab.set_source(exercise, source)
-        lab.run(exercise)
+        if source != lab.source(exercise):
+            lab.set_source(exercise, source)
+            lab.run(exercise)

@@ -11,7 +11,9 @@ from tests.widgets.extremes import shown
 
 def pictures():
     for op, point in product([Exp, Log, ReLU, Sigmoid, Tanh, Pow], [0, STEPS]):
-        yield from (draw_derivative(op, curve, point, -2) for curve in CURVES[op.__name__])
+        yield from (
+            draw_derivative(op.__name__, op, curve, point, -2) for curve in CURVES[op.__name__]
+        )
     for a, b in [("4 4", "4 4"), ("", "4 4"), ("", ""), ("4 1", "4")]:
         yield shown("broadcast_explorer", unbroadcast, a=a, b=b)
     for graph, order, step in product(GRAPHS, ORDERS, [1, 99]):

@@ -1,6 +1,7 @@
 """Every lesson in JupyterLab at laptop width: first untouched, then answered.
 
-With SCREENSHOTS=folder, it also saves a picture of each, light and dark, to look through.
+With SCREENSHOTS=folder, it also saves pictures of each to look through; THEME=dark and WIDTH=768
+change them. The cells that are tagged as slow have tests of their own.
 """
 
 import os
@@ -8,12 +9,14 @@ import re
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect
 
 from mytorch_lite.common.syllabus import LESSONS
 from mytorch_lite.learner.start import lab_environment, write_notebooks
 from tests.answers.masters import answer_sources
 from tests.browser.lab import LAPTOP, jupyter_lab
 
+EVERY_CELL_AT_ONCE = {"notebook-extension/tracker": {"windowingMode": "none"}}
 CLIPPED = (
     """outputs => outputs.filter(o => o.scrollWidth > o.clientWidth + 2).map(o => o.innerText)"""
 )
@@ -27,22 +30,13 @@ PROSE = """blocks => blocks.map(block => {
 def lab(browser, tmp_path_factory):
     folder = tmp_path_factory.mktemp("learner")
     write_notebooks(folder)
-    with jupyter_lab(browser, folder, env=lab_environment()) as lab:
+    with jupyter_lab(browser, folder, env=lab_environment(), settings=EVERY_CELL_AT_ONCE) as lab:
         yield lab
 
 
-def show_whole_notebook(lab):
-    lab.page.set_viewport_size({**LAPTOP, "height": 16_000})
-    last = lab.page.evaluate("jupyterapp.shell.currentWidget.model.cells.length") - 1
-    lab.cell(last).locator(".jp-RenderedMarkdown > *").first.wait_for()
-    lab.cell(0)
-    notebook = lab.notebook()
-    notebook.get_by_text("Loading widget").first.wait_for(state="detached")
-    lab.page.wait_for_timeout(1000)
-    return notebook
-
-
 def assert_nothing_is_amiss(notebook):
+    expect(notebook.locator(".mt-live")).to_have_count(notebook.locator(".mt-hint").count())
+    expect(notebook.locator(".jp-RenderedMarkdown", has_text="$$")).to_have_count(0)
     assert (
         notebook.locator(
             '[data-mime-type$="stderr"]:not(:has-text("not written yet"))'
@@ -57,20 +51,27 @@ def assert_nothing_is_amiss(notebook):
 
 
 def save_pictures(lab, name):
-    if folder := os.environ.get("SCREENSHOTS"):
-        end = lab.notebook().locator(".jp-Cell").last.bounding_box()
-        clip = {"x": 0, "y": 0, "width": LAPTOP["width"], "height": end["y"] + end["height"]}
-        for theme in ("dark", "light"):
-            lab.set_theme(theme)
-            lab.page.screenshot(path=Path(folder, f"{name}-{theme}.png"), clip=clip)
+    """The whole notebook, a screenful at a time."""
+    folder = os.environ.get("SCREENSHOTS")
+    if not folder:
+        return
+    lab.set_theme(os.environ.get("THEME", "light"))
+    lab.page.set_viewport_size({"width": int(os.environ.get("WIDTH", 1366)), "height": 1900})
+    page = lab.notebook().locator(".jp-WindowedPanel-outer")
+    end = "page => page.querySelector('.jp-WindowedPanel-viewport').scrollHeight"
+    for number, top in enumerate(range(0, page.evaluate(end), 1750)):
+        page.evaluate("(page, top) => page.scrollTo(0, top)", top)
+        page.screenshot(path=Path(folder, f"{name}-{number}.png"))
+    lab.page.set_viewport_size(LAPTOP)
 
 
 @pytest.mark.parametrize("lesson", LESSONS)
 def test_a_lesson_untouched_and_answered(lab, lesson):
     lab.open(f"{lesson}.ipynb")
     try:
+        lab.empty_slow_cells()
         lab.run_all()
-        notebook = show_whole_notebook(lab)
+        notebook = lab.notebook()
         assert_nothing_is_amiss(notebook)
         checks = notebook.locator('[data-mime-type$="stderr"]').count()
         assert checks > 0
@@ -80,12 +81,11 @@ def test_a_lesson_untouched_and_answered(lab, lesson):
         )
         assert set(targets) <= set(LESSONS)
         assert lesson == LESSONS[-1] or targets[-1] == LESSONS[LESSONS.index(lesson) + 1]
-        save_pictures(lab, f"{lesson}-untouched")
 
         lab.answer(answer_sources(lesson))
         lab.run_all()
-        assert_nothing_is_amiss(show_whole_notebook(lab))
+        assert_nothing_is_amiss(notebook)
         assert notebook.locator(".mytorch-check", has_text="Passed.").count() == checks
-        save_pictures(lab, f"{lesson}-answered")
+        save_pictures(lab, lesson)
     finally:
         lab.close()

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.lab import PATIENCE, lit
+from tests.browser.lab import LAPTOP, lit
 from tests.browser.packing_lesson import (
     COMPARISON,
     EXPLORER,
@@ -13,8 +13,6 @@ from tests.browser.packing_lesson import (
     answer,
     packing_lesson,
 )
-
-expect.set_options(timeout=PATIENCE * 1000)
 
 UNWRITTEN = "def pack_sequence(sequences):\n    raise NotImplementedError()"
 END_TO_END = """\
@@ -33,7 +31,7 @@ def lab(browser, tmp_path_factory):
 
 @pytest.fixture
 def explorer(lab):
-    output = lab.output(EXPLORER)
+    output = lab.output(EXPLORER).locator(".mt-live")
     output.get_by_label("lengths", exact=True).fill("1, 3, 2")
     expect(output).to_contain_text("[2, 0, 1]")
     return output
@@ -52,6 +50,25 @@ def test_the_slider_steps_through_time_by_mouse_and_by_keyboard(explorer):
     expect(explorer).to_contain_text("data[5:6]")
     handle.press("ArrowLeft")
     expect(explorer).to_contain_text("data[3:5]")
+
+
+def test_the_end_key_reaches_the_last_step_of_a_longer_batch(explorer):
+    explorer.get_by_label("lengths", exact=True).fill("9, 1")
+    expect(explorer.locator(".noUi-handle")).to_have_attribute("aria-valuemax", "8.0")
+    expect(explorer.locator(".mt-picture")).to_have_accessible_name(re.compile("a8"))
+    explorer.locator(".noUi-handle").press("End")
+    expect(explorer).to_contain_text("Time step 8")
+
+
+def test_on_a_narrow_page_the_picture_scrolls_and_its_controls_stay(lab, explorer):
+    lab.page.set_viewport_size({**LAPTOP, "width": 768})
+    try:
+        frame = lab.output(EXPLORER).locator(".mt-live div:has(> .mt-picture)")
+        lab.page.wait_for_function("f => f.scrollWidth > f.clientWidth", arg=frame.element_handle())
+        assert explorer.locator(".mt-picture").bounding_box()["width"] > 700
+        assert explorer.evaluate("live => live.scrollWidth <= live.clientWidth")
+    finally:
+        lab.page.set_viewport_size(LAPTOP)
 
 
 def test_hovering_lights_an_element_everywhere(explorer):
@@ -78,14 +95,14 @@ def test_bad_lengths_get_a_message(explorer):
     ("instead", "verdict"),
     [
         ({"pack_sequence": UNWRITTEN}, "is not written yet"),
-        ({"pack_sequence": END_TO_END}, "differs from torch's"),
+        ({"pack_sequence": END_TO_END}, "differs from torch"),
         ({}, "agrees with torch"),
     ],
 )
-def test_the_explorer_judges_the_learners_packing(lab, instead, verdict):
+def test_the_explorer_judges_the_latest_packing_without_being_run_again(lab, instead, verdict):
     answer(lab, **instead)
-    lab.run(COMPARISON)
-    expect(lab.output(COMPARISON).locator(".mt-note")).to_contain_text(verdict)
+    notes = lab.output(COMPARISON).locator(".mt-note")  # the saved picture's, and the live one's
+    expect(notes).to_contain_text([verdict, verdict])
 
 
 def test_a_wrong_answer_shows_its_diagnosis_once(lab):

@@ -3,7 +3,7 @@
 import pytest
 
 from mytorch_lite.nn.util import pack_sequence
-from tests.browser.lab import lit
+from tests.browser.lab import LAPTOP, lit
 from tests.widgets.extremes import EXTREMES, shown
 
 FLAWS = """() => {
@@ -23,12 +23,21 @@ FLAWS = """() => {
             .filter(([, other]) => meet(box, other)).map(([other]) => `${name} meets ${other}`)),
     ];
 }"""
+SMALLEST_LABEL = """() => Math.min(...[...document.querySelectorAll('text')]
+    .filter(text => text.textContent)
+    .map(text => parseFloat(text.style.fontSize) * text.ownerSVGElement.getScreenCTM().a))"""
+
+
+@pytest.fixture(scope="module")
+def tab(browser):
+    with browser.new_page() as tab:
+        yield tab
 
 
 @pytest.fixture
-def page(browser):
-    with browser.new_page() as page:
-        yield page
+def page(tab):
+    tab.set_viewport_size(LAPTOP)
+    return tab
 
 
 def flaws(page, name, *args):
@@ -49,10 +58,12 @@ def test_nor_with_a_learners_packing_beneath(page, answer):
     assert flaws(page, "packing_explorer", answer) == []
 
 
-def test_a_picture_shrinks_to_fit_a_narrow_page(page):
-    page.set_viewport_size({"width": 500, "height": 500})
-    page.set_content(shown("packing_explorer"))
-    assert page.evaluate("document.documentElement.scrollWidth") == 500
+@pytest.mark.parametrize("name", EXTREMES)
+def test_on_a_narrow_page_a_picture_scrolls_and_its_labels_stay_readable(page, name):
+    page.set_viewport_size({"width": 400, "height": 500})
+    page.set_content("".join(shown(name, **settings) for settings in [{}, *EXTREMES[name]]))
+    assert page.evaluate("document.documentElement.scrollWidth") == 400
+    assert page.evaluate(SMALLEST_LABEL) >= 8
 
 
 def test_pointing_lights_an_element_in_its_own_picture_only(page):
@@ -64,6 +75,7 @@ def test_pointing_lights_an_element_in_its_own_picture_only(page):
 
 def test_the_keyboard_lights_elements_too(page):
     page.set_content(shown("packing_explorer"))
+    page.mouse.move(0, 0)
     page.keyboard.press("Tab")
     page.keyboard.press("Tab")
     assert lit(page.locator("svg")) == ["a1"] * 4

@@ -18,8 +18,8 @@ def shown_for(run, text):
     return explorer.html
 
 
-def test_before_training_it_says_so_and_has_a_still_picture():
-    still = stress_explorer(None)._repr_mimebundle_()["text/html"]
+def test_before_training_it_says_so_and_draws_the_shares():
+    still = stress_explorer(None).html
     assert "No model has been trained yet" in still
     assert "<svg" in still
     assert ">57%<" in still
@@ -47,6 +47,11 @@ def test_bad_text_gets_a_message_and_stays_text(run, text, message):
     html = shown_for(run, text)
     assert message in html
     assert "<script" not in html
+
+
+def test_a_long_word_widens_the_picture_and_keeps_its_labels(run):
+    html = shown_for(run, "pneumonoultramicroscopicsilicovolcanoconiosis")
+    assert min(map(float, re.findall(r"font-size:([\d.]+)px", html))) >= 10
 
 
 def test_a_model_with_scores_of_the_wrong_shape_gets_a_message(answers):

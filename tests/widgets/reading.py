@@ -1,5 +1,6 @@
 """Reads a picture back from its HTML, as a viewer would."""
 
+from base64 import b64decode
 from typing import NamedTuple
 
 from bs4 import BeautifulSoup
@@ -14,6 +15,11 @@ class Cell(NamedTuple):
 
 def parsed(html):
     return BeautifulSoup(html, "html.parser")
+
+
+def stored_drawing(html):
+    """The SVG file behind a still picture's image."""
+    return b64decode(parsed(html).img["src"].partition(",")[2]).decode()
 
 
 def texts(html):

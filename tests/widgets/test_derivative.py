@@ -40,9 +40,9 @@ def test_the_readout_follows_the_slider_and_the_arriving_gradient():
     assert readouts == ["at a = 0", "torch's 1", "yours 1", "at a = 0", "torch's 3", "yours 3"]
 
 
-def test_a_forgotten_chain_rule_shows_once_grad_is_not_1():
+def test_a_forgotten_chain_rule_is_never_praised_and_shows_once_grad_is_not_1():
     op = exp_with(backward=lambda ctx, grad: Exp.backward(ctx, Tensor.ones(grad.shape)))
-    assert "lie on torch's curves" in message(shown("derivative_explorer", op, grad=1))
+    assert "Your Exp is wrong" in message(shown("derivative_explorer", op, grad=1))
     assert "Exp.backward differs from torch's at 81 of" in message(
         shown("derivative_explorer", op, grad=3)
     )

@@ -1,3 +1,4 @@
+import re
 from types import SimpleNamespace
 
 import numpy as np
@@ -10,6 +11,7 @@ from mytorch_lite import Tensor
 from mytorch_lite.nn.util import PackedSequence, pack_sequence
 from mytorch_lite.widgets import packing_explorer
 from mytorch_lite.widgets.sequences.packing import draw
+from mytorch_lite.widgets.toolkit import answers
 from tests.widgets.reading import cells, description, lit_by, message, parsed, rows, texts
 
 TIED = "1, 3, 1"
@@ -107,7 +109,9 @@ def test_a_right_answer_is_drawn_under_torchs_with_no_mark():
     assert message(html) == "Your pack_sequence agrees with torch on this batch."
 
 
-def test_another_order_of_ties_is_no_difference():
+def test_another_order_of_ties_is_no_difference(monkeypatch):
+    monkeypatch.setattr(answers, "_passes", lambda *_: True)  # the check bars the framework's own
+
     def last_tie_first(sequences):
         packed = pack_sequence(sequences[::-1])
         order = len(sequences) - 1 - packed.sorted_indices
@@ -138,6 +142,35 @@ def test_differences_are_marked_and_named(changes, wrong_cells, verdict):
     html = draw(TIED, "", 0, altered(**changes))
     assert marked(html) == wrong_cells
     assert verdict in message(html)
+
+
+@pytest.mark.parametrize(
+    ("changes", "wrong_fields", "last_row"),
+    [
+        ({"batch_sizes": lambda p: [1, 3, 1]}, ["batch_sizes"], "131102102"),
+        (
+            {"batch_sizes": lambda p: [2, 2, 1], "unsorted_indices": lambda p: None},
+            ["batch_sizes"],
+            "221102102",
+        ),
+        ({"unsorted_indices": lambda p: [2, 0, 1]}, ["unsorted_indices"], "311102201"),
+        ({"sorted_indices": lambda p: [1, 1, 2]}, ["sorted_indices"], "311112102"),
+        ({"data": lambda p: p.data[:2]}, ["data"], "311102102"),
+        ({"data": lambda p: p.data.data}, ["data"], "311102102"),
+        ({"data": lambda p: [p.data[:3], p.data[3:]]}, ["data"], "311102102"),
+        ({"batch_sizes": lambda p: "three"}, ["batch_sizes"], "102102"),
+    ],
+)
+def test_what_packed_sequence_refuses_is_drawn_and_only_its_wrong_field_is_marked(
+    changes, wrong_fields, last_row
+):
+    def refused(sequences):
+        return PackedSequence(**vars(altered(**changes)(sequences)))
+
+    html = draw(TIED, "", 0, refused)
+    assert [text.split()[0] for text in texts(html) if "✗" in text] == wrong_fields
+    assert re.findall(r"Your (\w+)", message(html)) == wrong_fields
+    assert rows(html)[-1] == list(last_row)
 
 
 def unwritten(sequences):

@@ -1,5 +1,6 @@
 import sys
 import warnings
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -12,7 +13,8 @@ from mytorch_lite.widgets.toolkit.attempt import attempt
 from mytorch_lite.widgets.toolkit.controls import BadInput, slider, text_box, whole_numbers
 from mytorch_lite.widgets.toolkit.explorer import Explorer
 from mytorch_lite.widgets.toolkit.page import linked, note, picture
-from tests.widgets.reading import description, message, parsed, texts
+from mytorch_lite.widgets.toolkit.still import as_still
+from tests.widgets.reading import description, message, parsed, stored_drawing, texts
 
 MARKUP = "<script>\"&'</svg>"
 
@@ -89,12 +91,25 @@ def test_bad_input_is_a_message_over_the_last_picture_until_it_is_mended(explore
     assert (message(explorer.html), texts(explorer.html)) == ("", ["4 of 7"])
 
 
-def test_an_explorer_is_live_in_a_notebook_and_a_still_picture_in_an_export(explorer):
-    bundle = explorer._repr_mimebundle_()
-    assert "application/vnd.jupyter.widget-view+json" in bundle
-    cell = new_code_cell(outputs=[new_output("display_data", bundle)])
+def test_an_export_shows_the_still_picture_once(explorer, monkeypatch):
+    outputs = []
+    for module in ("IPython.core.display_functions", "mytorch_lite.widgets.toolkit.explorer"):
+        monkeypatch.setattr(f"{module}.display", lambda data, **_: outputs.append(data))
+    explorer._ipython_display_()
+    assert "application/vnd.jupyter.widget-view+json" in outputs[1]
+    cell = new_code_cell(outputs=[new_output("display_data", data) for data in outputs])
     export, _ = HTMLExporter(template_name="basic").from_notebook_node(new_notebook(cells=[cell]))
-    assert texts(export) == ["4 of 5"]
+    assert len(parsed(export).select("img, svg")) == 1
+    assert texts(stored_drawing(export)) == ["4 of 5"]
+
+
+def test_a_still_picture_is_a_sound_image_whatever_was_typed():
+    typed = MARKUP + "\x00\x1b日本"
+    html = as_still(picture(linked(svg.text(0, 0, typed), "k", tip=typed), 1, 1, MARKUP))
+    assert parsed(html).select("svg, style, script") == []
+    assert parsed(html).img["alt"] == MARKUP
+    drawn = ElementTree.fromstring(stored_drawing(html)).findtext(".//{*}text")
+    assert drawn == MARKUP + "\ufffd\ufffd日本"
 
 
 def test_an_answer_is_not_heard_and_cannot_change_its_input(capsys, recwarn):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from mytorch_lite.widgets.sequences.batch import EXAMPLE, Batch
@@ -32,9 +31,10 @@ def packing_explorer(pack_sequence: Callable[..., Any] | None = None) -> Explore
     words.observe(show_lengths_of_words, "value")
     lengths.observe(drop_outdated_words, "value")
     return Explorer(
-        partial(draw, pack_sequence=pack_sequence),
+        draw,
         {"lengths": lengths, "words": words, "step": slider("time step", 1, 0, 1)},
         {"step": lambda values: _read(values["lengths"], values["words"]).steps - 1},
+        answers={"pack_sequence": pack_sequence},
     )
 
 

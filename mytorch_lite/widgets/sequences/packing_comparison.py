@@ -1,7 +1,7 @@
 """Holds a learner's `pack_sequence` against torch's, and draws the two results together."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
 
@@ -10,19 +10,17 @@ import torch
 
 from mytorch_lite import Tensor
 from mytorch_lite.common.palette import BAD, GOOD, MUTED, WASH
-from mytorch_lite.nn.util import PackedSequence
 from mytorch_lite.widgets.sequences.batch import MOST_ELEMENTS, MOST_STEPS, Batch, Element
+from mytorch_lite.widgets.sequences.packing_built import FIELDS, INDEX_FIELDS, Built, Fields, build
 from mytorch_lite.widgets.sequences.shapes import cell_width, element_cell
 from mytorch_lite.widgets.toolkit import svg
+from mytorch_lite.widgets.toolkit.answers import praise
 from mytorch_lite.widgets.toolkit.attempt import attempt
 from mytorch_lite.widgets.toolkit.page import note
 
 FEATURES = 2
-INDEX_FIELDS = ("batch_sizes", "sorted_indices", "unsorted_indices")
 LEFT = 72  # of the cells; the rows' names stand before it
 HEIGHT = 236
-
-Fields = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -30,6 +28,7 @@ class Comparison:
     order: list[int]  # the learner's, if that is a valid sort: ties may come in any order
     torchs: Fields
     yours: Fields  # empty if the answer gave no PackedSequence
+    wrong: set[str]  # the names of fields
     verdict: str
 
 
@@ -38,20 +37,24 @@ def compare(batch: Batch, pack_sequence: Callable[..., Any]) -> Comparison:
         np.array([_features(Element(i, t)) for t in range(length)])
         for i, length in enumerate(batch.lengths)
     ]
-    result = attempt(pack_sequence, [Tensor(array, requires_grad=True) for array in arrays])
-    if result.problem is None:
-        read = attempt(_fields, result.value)
-        kind = "None" if result.value is None else f"a {type(result.value).__name__}"
-        problem = f"returned {kind}, where a PackedSequence that holds a Tensor of numbers belongs"
-        result = replace(read, problem=read.problem and problem)
-    if result.problem:
-        torchs = _torch_fields(arrays, batch.order)
-        return Comparison(batch.order, torchs, {}, result.note("pack_sequence"))
-    yours, in_graph = result.value
-    claimed = yours["sorted_indices"].tolist()
+    result = attempt(build, pack_sequence, [Tensor(array, requires_grad=True) for array in arrays])
+    if not isinstance(built := result.value, Built):
+        verdict = result.note("pack_sequence") or note(
+            f"Your `pack_sequence` returned {built}, where a PackedSequence belongs.", "bad"
+        )
+        return Comparison(batch.order, _torch_fields(arrays, batch.order), {}, set(), verdict)
+    claimed = built.arrays["sorted_indices"].tolist()
     order = [int(i) for i in claimed] if _is_longest_first(claimed, batch) else batch.order
     torchs = _torch_fields(arrays, order)
-    return Comparison(order, torchs, yours, _verdict(torchs, yours, in_graph, order != batch.order))
+    faults = dict(_differences(torchs, built.arrays)) | built.faults
+    if faults or built.refusal:
+        sentences = [f"Your `{name}` {faults[name]}." for name in FIELDS if name in faults]
+        verdict = note(" ".join(sentences) or built.refusal, "bad")
+    else:
+        ties = " It breaks ties in another order, which is as right, so the picture follows yours."
+        agrees = "Your `pack_sequence` agrees with torch on this batch."
+        verdict = praise("pack_sequence", pack_sequence, agrees + ties * (order != batch.order))
+    return Comparison(order, torchs, built.arrays, set(faults), verdict)
 
 
 def draw_comparison(batch: Batch, comparison: Comparison, width: float) -> tuple[str, float]:
@@ -79,17 +82,11 @@ def _features(element: Element) -> tuple[float, ...]:
     return tuple(code + feature / FEATURES for feature in range(FEATURES))
 
 
-def _fields(packed: PackedSequence) -> tuple[Fields, bool]:
-    """The four arrays, and whether the data is still in the graph."""
-    fields = {name: np.array(getattr(packed, name), float) for name in INDEX_FIELDS}
-    return {"data": np.array(packed.data.data, float), **fields}, packed.data.requires_grad
-
-
 def _torch_fields(arrays: list[np.ndarray], order: list[int]) -> Fields:
     rnn = torch.nn.utils.rnn
     ordered = rnn.pack_sequence([torch.from_numpy(arrays[i]) for i in order])
     packed = rnn.PackedSequence(ordered.data, ordered.batch_sizes, torch.tensor(order))
-    return {name: getattr(packed, name).numpy() for name in ("data", *INDEX_FIELDS)}
+    return {name: getattr(packed, name).numpy() for name in FIELDS}
 
 
 def _is_longest_first(order: Any, batch: Batch) -> bool:
@@ -98,19 +95,12 @@ def _is_longest_first(order: Any, batch: Batch) -> bool:
     return [batch.lengths[int(i)] for i in order] == sorted(batch.lengths, reverse=True)
 
 
-def _verdict(torchs: Fields, yours: Fields, in_graph: bool, other_ties: bool) -> str:
-    faults = []
+def _differences(torchs: Fields, yours: Fields) -> Iterator[tuple[str, str]]:
     for name, expected in torchs.items():
         if yours[name].shape != expected.shape:
-            faults.append(f"Your `{name}` has shape {yours[name].shape}, not {expected.shape}.")
+            yield name, f"has shape {yours[name].shape}, not {expected.shape}"
         elif not np.array_equal(yours[name], expected):
-            faults.append(f"Your `{name}` differs from torch's at the marked cells.")
-    if not in_graph:
-        faults.append("Your `data` has left the graph: no gradient can reach the sequences.")
-    if faults:
-        return note(" ".join(faults), "bad")
-    ties = " It breaks ties in another order, which is as right, so the picture follows yours."
-    return note("Your `pack_sequence` agrees with torch on this batch." + ties * other_ties, "good")
+            yield name, "differs from torch's at the marked cells"
 
 
 def _field(
@@ -121,7 +111,7 @@ def _field(
     if got is None:
         yield svg.text(0, 0, name, code=True, font_weight=600)
     else:
-        agrees = np.array_equal(got, expected)
+        agrees = name not in comparison.wrong
         shape = "" if got.shape == expected.shape else f" shape {got.shape}"
         title = f"{name} {'✓' if agrees else '✗'}{shape}"
         yield svg.text(0, 0, title, code=True, font_weight=600, fill=GOOD if agrees else BAD)

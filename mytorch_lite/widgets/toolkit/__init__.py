@@ -12,5 +12,10 @@ svg       shapes and text, in the colours of `common.palette`
 page      hover links, and the HTML around a drawing
 controls  text boxes, sliders, and reading what was typed
 explorer  controls + a drawing function = a widget
+still     the picture as a saved notebook keeps it
 attempt   calls a learner's answer, whatever it does
+answers   follows that answer as it is mended, and praises it only if it passes its check
+
+A picture of a learner's work passes it as `Explorer(..., answers={"f": f})`, calls it through
+`attempt`, and says that it is right only through `praise`.
 """

@@ -28,7 +28,9 @@ class Attempt:
         if self.problem is None:
             return ""
         if self.unwritten:
-            return note(f"Your `{name}` {self.problem}. Once it is, run this cell again.")
+            return note(
+                f"Your `{name}` {self.problem}. Write it and run its cell, and it appears here."
+            )
         return note(f"Your `{name}` {self.problem}.", "bad")
 
 

@@ -63,5 +63,5 @@ def shortened(text: str, most: int = 24) -> str:
 
 
 def _look(label: str, width: str) -> dict[str, Any]:
-    layout = {"width": width, "margin": "2px 20px 2px 0"}
+    layout = {"width": width, "max_width": "calc(100% - 20px)", "margin": "2px 20px 2px 0"}
     return {"description": label, "style": _WHOLE_LABEL, "layout": layout}

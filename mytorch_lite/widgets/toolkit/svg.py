@@ -23,6 +23,11 @@ def label(index: int) -> str:
     return ascii_lowercase[index]
 
 
+def printable(content: object) -> str:
+    """`content` as text. One control character would spoil a whole SVG image."""
+    return "".join(c if c.isprintable() else "\N{REPLACEMENT CHARACTER}" for c in str(content))
+
+
 def join(shapes: Shapes) -> str:
     return shapes if isinstance(shapes, str) else "".join(shapes)
 
@@ -47,7 +52,7 @@ def text(
     css = _css({"fill": fill, "font-size": f"{size:g}px", **style})
     font = ' class="mt-code"' if code else ""
     place = f'x="{x:g}" y="{y:g}" text-anchor="{anchor}"'
-    return f"<text {place}{font}{css}>{escape(str(content))}</text>"
+    return f"<text {place}{font}{css}>{escape(printable(content))}</text>"
 
 
 def heading(

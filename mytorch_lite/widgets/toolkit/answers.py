@@ -1,0 +1,87 @@
+"""Keeps a picture honest: it judges the notebook's latest answer, and never overrules the check."""
+
+from collections.abc import Callable, Iterator
+from functools import lru_cache, wraps
+from types import CodeType, FunctionType
+from typing import Any, TypeVar
+
+from IPython import get_ipython
+
+from mytorch_lite.widgets.toolkit.page import note
+
+Result = TypeVar("Result")
+
+
+class Latest:
+    """Follows the notebook's name for an answer, since running its cell again makes a new one."""
+
+    def __init__(self, given: Any) -> None:
+        shell = get_ipython()
+        self._given = given
+        self._notebook = shell.user_ns if shell and given is not None else {}
+        names = [n for n, value in self._notebook.items() if value is given and n[0] != "_"]
+        own = getattr(given, "__name__", None)
+        self._name = own if own in names else next(iter(names), None)
+
+    @property
+    def value(self) -> Any:
+        return self._notebook.get(self._name, self._given)
+
+    def ingredients(self) -> dict[int, Any]:
+        """The answer, and all that it uses of the notebook, directly or not; each by its id."""
+        found: dict[int, Any] = {}
+        waiting = [self.value]
+        while waiting:
+            if id(thing := waiting.pop()) not in found:
+                found[id(thing)] = thing
+                waiting += self._used_by(thing)
+        return found
+
+    def _used_by(self, thing: Any) -> Iterator[Any]:
+        if isinstance(thing, CodeType):
+            yield from (self._notebook[name] for name in thing.co_names if name in self._notebook)
+            yield from (part for part in thing.co_consts if isinstance(part, CodeType))
+        elif isinstance(thing, FunctionType) and thing.__globals__ is self._notebook:
+            yield thing.__code__
+        elif isinstance(thing, type) and thing.__module__ == self._notebook.get("__name__"):
+            yield from (*thing.__bases__, *vars(thing).values())
+        if callable(thing) and hasattr(thing, "__wrapped__"):  # a static method, or a decorator
+            yield thing.__wrapped__
+
+
+def until_next_cell(judge: Callable[..., Result]) -> Callable[..., Result]:
+    """Remember a slow judgement of an answer until a cell runs, which may change the answer."""
+
+    @lru_cache(maxsize=16)
+    def remembered(cells_run: int, *args: Any) -> Result:
+        return judge(*args)
+
+    @wraps(judge)
+    def recall(*args: Any) -> Result:
+        shell = get_ipython()
+        return remembered(shell.execution_count if shell else 0, *args)
+
+    return recall
+
+
+def praise(name: str, answer: Any, message: str) -> str:
+    """The note for an answer that looks right. One picture proves little, so the check decides."""
+    passed = _passes(name, answer)
+    if passed is False:
+        return note(
+            f"Your `{name}` is wrong, even where this picture looks right. "
+            "Run its check to see why.",
+            "bad",
+        )
+    return note(message, "good" if passed else "plain")
+
+
+@until_next_cell
+def _passes(name: str, answer: Any) -> bool | None:
+    # Imported here because it loads torch, which takes seconds and few pictures need.
+    from mytorch_lite.checks.declaration import EXERCISES
+    from mytorch_lite.checks.trial import cases_for, failures_of
+
+    if name not in EXERCISES:
+        return None
+    return not failures_of(EXERCISES[name], answer, cases_for(EXERCISES[name], None, 0), None, 0)
