@@ -64,7 +64,15 @@ def sequences(batch: int, longest: int, dtype: str = "float64") -> list[np.ndarr
 
 
 def packing(batch: int, longest: int) -> Rivals:
-    arrays = sequences(batch, longest)
+    return round_trip(sequences(batch, longest))
+
+
+def uneven_packing(size: int) -> Rivals:
+    """Padded, this batch would grow with the square of `size`."""
+    return round_trip([np.ones(length) for length in [10 * size, *[1] * size]])
+
+
+def round_trip(arrays: list[np.ndarray]) -> Rivals:
     upstream = np.concatenate(arrays)
 
     def run(leaf: Callable[..., Any], tools: Any, join: Callable[..., Any]) -> None:

@@ -1,7 +1,4 @@
-"""Records each op as a Node of a graph, and sends gradients back through that graph.
-
-This code runs for every op, so its short loops count by hand: `enumerate` is slow to start.
-"""
+"""Records each op as a Node of a graph, and sends gradients back through that graph."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -47,33 +44,28 @@ class Function:
     def apply(cls, *args: Any) -> Any:
         """Run `forward` and record the call in the graph."""
         ctx = ContextManager()
-        if len(args) == 1:  # spelled out, since a call with * costs nearly as much as a small op
-            result = cls.forward(ctx, args[0])
-        elif len(args) == 2:
-            result = cls.forward(ctx, args[0], args[1])
-        else:
-            result = cls.forward(ctx, *args)
-        # The graph gets its own Tensors: forward may have saved its result, or returned an input.
-        # Recording turns integers into floats, but they have no gradient and stay outside.
-        if isinstance(result, Tensor):
-            output = result.detach()
-            if recording.get():
-                record(cls, ctx, args, (output,))
-            return output if output.data is result.data else result.detach()
+        result = cls.forward(ctx, *args)
+        if not isinstance(result, Tensor):
+            return _record_several(cls, ctx, args, result)
+        # The graph gets its own Tensor: forward may have saved its result, or returned an input.
+        output = result.detach()
+        if recording.get() and output.data.dtype.kind == "f":  # integers have no gradient
+            record(cls, ctx, args, (output,))
+        return output
 
-        for part in result if isinstance(result, (tuple, list)) else [result]:
-            if not isinstance(part, Tensor):
-                raise TypeError(
-                    f"{cls.__name__}.forward must return a Tensor or a tuple of Tensors, "
-                    f"but returned {type(part).__name__}"
-                )
-        outputs = [part.detach() for part in result]
-        if recording.get():
-            record(cls, ctx, args, tuple(outputs))
-        for index, part in enumerate(result):
-            if outputs[index].data is not part.data:
-                outputs[index] = part.detach()
-        return tuple(outputs)
+
+def _record_several(
+    function: type[Function], ctx: ContextManager, args: Sequence[Any], results: Sequence[Tensor]
+) -> tuple[Tensor, ...]:
+    """The end of `apply`, for a Function that returns a tuple. Its outputs share one Node."""
+    _require_results(function, results)
+    outputs = tuple(result.detach() for result in results)
+    if recording.get():
+        record(function, ctx, args, outputs)
+    return tuple(
+        output if result.data.dtype.kind == "f" else result.detach()
+        for output, result in zip(outputs, results, strict=True)
+    )
 
 
 class Node:
@@ -85,7 +77,7 @@ class Node:
     parents:   the Nodes that made those inputs. A Node is listed once for each input that it made.
     """
 
-    __slots__ = ("__weakref__", "_several", "ctx", "function", "inputs", "parents")
+    __slots__ = ("__dict__", "__weakref__", "_several", "ctx", "function", "inputs", "parents")
 
     def __init__(
         self,
@@ -119,34 +111,21 @@ class Node:
             )
         if not grads:
             return []
-        if self._several is None:
-            returned = self.function.backward(self.ctx, Tensor(grads[0]))
-        else:
-            returned = self.function.backward(self.ctx, *self._several.receive(grads))
+        upstream = self._several.receive(grads) if self._several else [Tensor(grads[0])]
+        returned = self.function.backward(self.ctx, *upstream)
+        entries = returned if isinstance(returned, (tuple, list)) else (returned,)
+        if len(entries) != len(self.inputs):
+            raise _wrong_count(self, entries)
 
-        if type(returned) is not tuple:
-            returned = returned if isinstance(returned, (tuple, list)) else (returned,)
-        if len(returned) != len(self.inputs):
-            raise ValueError(
-                f"{self.function.__name__}.backward must return one entry for each argument of "
-                f"forward: expected {len(self.inputs)}, but got {len(returned)}"
-            )
-        pairs, position = [], -1
-        for tensor in self.inputs:
-            position += 1
-            if tensor is None or (grad := returned[position]) is None:
+        pairs = []
+        for position, tensor in enumerate(self.inputs):
+            grad = entries[position]
+            if tensor is None or grad is None or not tensor.requires_grad:  # frozen since forward
                 continue
-            data = tensor.data
-            if not isinstance(grad, Tensor) or (array := grad.data).shape != data.shape:
-                raise self._misfit(position, tensor, grad)
-            pairs.append((tensor, array if array.dtype is data.dtype else array.astype(data.dtype)))
+            if not isinstance(grad, Tensor) or grad.data.shape != tensor.data.shape:
+                raise _wrong_gradient(self, position, tensor, grad)
+            pairs.append((tensor, np.asarray(grad.data, tensor.data.dtype)))
         return pairs
-
-    def _misfit(self, position: int, tensor: Tensor, grad: Any) -> Exception:
-        subject = f"{self.function.__name__}.backward: the gradient of argument {position + 1}"
-        if isinstance(grad, Tensor):
-            return ValueError(f"{subject} must have shape {tensor.shape}, but has {grad.shape}")
-        return TypeError(f"{subject} must be a Tensor or None, but is {type(grad).__name__}")
 
 
 class _SeveralOutputs:
@@ -188,21 +167,19 @@ def record(
         return
 
     node = Node(function, ctx, inputs, outputs)
-    index = 0
-    for output in outputs:
+    for index, output in enumerate(outputs):
         output.requires_grad = True
         output.grad_fn = node
         output.output_index = index
-        index += 1
 
 
 def topological_order(root: Node) -> list[Node]:
     """List `root` and every Node behind it, once each, with each Node before all its `parents`.
 
     So `root` is first, and a Node comes after every Node that used its outputs. Any such order
-    will do. `node.parents` may name one Node twice, as for `y + y`. The graph stays as it is.
-    It may be far deeper than Python's recursion limit, and the work must grow with the number of
-    Nodes and edges, not with the number of paths.
+    will do. `node.parents` may name one Node twice, as for `y + y`. The graph may be far deeper
+    than Python's recursion limit, and the work must grow with the number of Nodes and edges, not
+    with the number of paths. Leave the graph as it was: if you mark Nodes, remove the marks.
     """
     uses: dict[Node, int] = {}
     unexplored = [root]
@@ -266,3 +243,29 @@ def free_graph(root: Tensor) -> None:
             nodes += node.parents
             node.ctx, node.inputs, node._several = None, (), None
             node.parents.clear()
+
+
+# What a Function must return
+
+
+def _require_results(function: type[Function], result: Any) -> None:
+    for part in result if isinstance(result, (tuple, list)) else [result]:
+        if not isinstance(part, Tensor):
+            raise TypeError(
+                f"{function.__name__}.forward must return a Tensor or a tuple of Tensors, "
+                f"but returned {type(part).__name__}"
+            )
+
+
+def _wrong_count(node: Node, entries: Sequence[Any]) -> Exception:
+    return ValueError(
+        f"{node.function.__name__}.backward must return one entry for each argument of "
+        f"forward: expected {len(node.inputs)}, but got {len(entries)}"
+    )
+
+
+def _wrong_gradient(node: Node, position: int, tensor: Tensor, grad: Any) -> Exception:
+    subject = f"{node.function.__name__}.backward: the gradient of argument {position + 1}"
+    if isinstance(grad, Tensor):
+        return ValueError(f"{subject} must have shape {tensor.shape}, but has {grad.shape}")
+    return TypeError(f"{subject} must be a Tensor or None, but is {type(grad).__name__}")

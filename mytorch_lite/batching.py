@@ -28,7 +28,7 @@ def batched_index_select(target: Tensor, indices: Tensor | np.ndarray) -> Tensor
     require_tensor("target", target, ("B", "T", "D"))
     require_shape("indices", indices, (len(target), *np.shape(indices)[1:]))
     require_indices("indices", indices, target.shape[1])
-    steps = np.asarray(indices)
+    steps = np.array(indices)  # a copy: the caller may change theirs before backward
     owners = np.arange(len(target)).reshape(len(target), *[1] * (steps.ndim - 1))
     return Slice.apply(target, (owners, steps))
 

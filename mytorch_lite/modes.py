@@ -1,8 +1,10 @@
 """The framework's only global state: whether ops are recorded, and the random numbers."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import inspect
+from collections.abc import Callable, Generator
 from contextvars import ContextVar
+from functools import wraps
+from typing import Any
 
 import numpy as np
 
@@ -10,14 +12,46 @@ recording = ContextVar("recording", default=True)
 generator = np.random.default_rng()
 
 
-@contextmanager
-def no_grad() -> Iterator[None]:
+def no_grad(function: Callable[..., Any] | None = None) -> Any:
     """Record no graph inside `with no_grad():`, or in a function under `@no_grad()`."""
-    before = recording.set(False)
-    try:
-        yield
-    finally:
-        recording.reset(before)
+    return _NoGrad() if function is None else _NoGrad()(function)
+
+
+class _NoGrad:
+    def __init__(self) -> None:
+        self._before: list[bool] = []  # a stack, since one of these may be entered inside itself
+
+    def __enter__(self) -> None:
+        self._before.append(recording.get())
+        recording.set(False)
+
+    def __exit__(self, *error: object) -> None:
+        recording.set(self._before.pop())
+
+    def __call__(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*args: Any, **kwargs: Any) -> Any:
+            with no_grad():
+                return function(*args, **kwargs)
+
+        def generate(*args: Any, **kwargs: Any) -> Generator:
+            return (yield from _Unrecorded(function(*args, **kwargs)))
+
+        return wraps(function)(generate if inspect.isgeneratorfunction(function) else call)
+
+
+class _Unrecorded(Generator):
+    """A generator whose own steps are not recorded. What its caller does between them is."""
+
+    def __init__(self, steps: Generator) -> None:
+        self._steps = steps
+
+    def send(self, value: Any) -> Any:
+        with no_grad():
+            return self._steps.send(value)
+
+    def throw(self, *error: Any) -> Any:
+        with no_grad():
+            return self._steps.throw(*error)
 
 
 def manual_seed(seed: int) -> None:

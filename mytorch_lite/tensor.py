@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -15,6 +16,20 @@ __all__ = ["Tensor", "cat", "chunk", "split", "stack"]
 
 Dims = int | Sequence[int] | None
 _FLOAT64 = np.dtype(np.float64)
+_OPERATORS: dict[np.ufunc, Callable[[Any, Any], Any]] = {
+    np.add: operator.add,
+    np.subtract: operator.sub,
+    np.multiply: operator.mul,
+    np.divide: operator.truediv,
+    np.matmul: operator.matmul,
+    np.power: operator.pow,
+    np.equal: operator.eq,
+    np.not_equal: operator.ne,
+    np.less: operator.lt,
+    np.less_equal: operator.le,
+    np.greater: operator.gt,
+    np.greater_equal: operator.ge,
+}
 
 
 class Maximum(NamedTuple):
@@ -32,7 +47,6 @@ class Tensor:
     """
 
     __slots__ = ("__weakref__", "_requires_grad", "data", "grad", "grad_fn", "output_index")
-    __array_ufunc__ = None  # so that NumPy leaves `ndarray + Tensor` to us
     __hash__ = object.__hash__
 
     def __init__(self, data: Any, requires_grad: bool = False) -> None:
@@ -69,7 +83,7 @@ class Tensor:
         if not wanted:
             if self.grad_fn is not None:
                 raise RuntimeError("requires_grad can be switched off on a leaf only: use detach()")
-        elif self.data.dtype is not _FLOAT64 and self.data.dtype.kind != "f":
+        elif self.data.dtype.kind != "f":
             self.data = self.data.astype(np.float64)
         self._requires_grad = wanted
 
@@ -171,20 +185,12 @@ class Tensor:
         return Tensor(other)
 
     def __add__(self, other: Any) -> Tensor:
-        if type(other) is Tensor:
-            return arithmetic.Add.apply(self, other)
-        if type(other) is float or type(other) is int:
-            return extras.AddNumber.apply(self, other)
         return arithmetic.Add.apply(self, self._operand(other))
 
     def __sub__(self, other: Any) -> Tensor:
         return arithmetic.Sub.apply(self, self._operand(other))
 
     def __mul__(self, other: Any) -> Tensor:
-        if type(other) is Tensor:
-            return arithmetic.Mul.apply(self, other)
-        if type(other) is float or type(other) is int:
-            return extras.MulNumber.apply(self, other)
         return arithmetic.Mul.apply(self, self._operand(other))
 
     def __truediv__(self, other: Any) -> Tensor:
@@ -213,6 +219,18 @@ class Tensor:
     def __rpow__(self, other: Any) -> Tensor:
         return self._operand(other) ** self
 
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        """NumPy comes here for `ndarray + Tensor`, `ndarray += Tensor` and `np.exp(Tensor)`."""
+        if ufunc in _OPERATORS and method == "__call__" and not isinstance(inputs[0], Tensor):
+            if not options:
+                return _OPERATORS[ufunc](self._operand(inputs[0]), self)
+            if not (self.requires_grad and recording.get()):  # as in `p.data -= lr * p.grad`
+                return ufunc(inputs[0], self.data, **options)
+        raise TypeError(
+            f"a Tensor does not support ufuncs such as np.{ufunc.__name__}: use the Tensor's own "
+            "methods to stay in the graph, or give NumPy its `.data` to leave it"
+        )
+
     def __neg__(self) -> Tensor:
         return self * -1
 
@@ -228,12 +246,21 @@ class Tensor:
     def __itruediv__(self, other: Any) -> Tensor:
         return self._updated(self / other)
 
+    def __ipow__(self, other: Any) -> Tensor:
+        return self._updated(self**other)
+
+    def __imatmul__(self, other: Any) -> Tensor:
+        return self._updated(self @ other)
+
     def _updated(self, result: Tensor) -> Tensor:
         """`weight -= step` must change the weight itself. Other tensors are just replaced."""
-        if not (self.is_leaf and self.requires_grad):
+        if not self._changes_in_place():
             return result
         self[...] = result
         return self
+
+    def _changes_in_place(self) -> bool:
+        return self.requires_grad and (self.is_leaf or not recording.get())
 
     def _compare(self, comparison: Callable[..., Any], other: Any) -> Any:
         if not isinstance(other, (Tensor, ndarray, np.generic, int, float)):
@@ -262,7 +289,7 @@ class Tensor:
 
     def _as_floats(self) -> Tensor:
         """NumPy would compute on small integers in float16, and negate unsigned ones wrongly."""
-        return self if self._requires_grad or self.dtype.kind == "f" else self * 1.0
+        return self if self.data.dtype.kind == "f" else Tensor(self.data.astype(np.float64))
 
     def exp(self) -> Tensor:
         return elementwise.Exp.apply(self._as_floats())
@@ -359,9 +386,7 @@ class Tensor:
         return chunk(self, chunks, dim)
 
     def __getitem__(self, index: Any) -> Tensor:
-        index = _numpy_index(index)
-        op = extras.ReorderRows if _picks_each_row_once(index, self) else shapes.Slice
-        return op.apply(self, index)
+        return shapes.Slice.apply(self, _numpy_index(index))
 
     def __setitem__(self, index: Any, value: Any) -> None:
         value = self._operand(value)
@@ -396,18 +421,12 @@ def _either(dim: Dims, axis: Dims) -> int | tuple[int, ...] | None:
 
 
 def _numpy_index(index: Any) -> Any:
+    """A copy with no Tensor in it. The caller may change their own before backward reads it."""
     if isinstance(index, tuple):
         return tuple(map(_numpy_index, index))
-    # A copy, so that the caller may reuse the array before backward reads it.
+    if isinstance(index, list):
+        return list(map(_numpy_index, index))
     return np.array(index) if isinstance(index, (Tensor, ndarray)) else index
-
-
-def _picks_each_row_once(index: Any, tensor: Tensor) -> bool:
-    if not isinstance(index, ndarray) or index.dtype != np.intp or index.ndim != 1:
-        return False
-    if index.shape != tensor.shape[:1] or index.size == 0:
-        return False
-    return index.min() == 0 and index.max() < index.size and bool(np.bincount(index).max() == 1)
 
 
 # These need Tensor, and Tensor's methods need them, so they come last.

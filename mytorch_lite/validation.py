@@ -38,24 +38,35 @@ def require_choice(name: str, value: Any, choices: Collection[Any]) -> None:
 
 def require_shape(name: str, array: Any, expected: Sequence[int | str]) -> None:
     """A string in `expected` names a dim that may have any size."""
-    shape = array.data.shape if isinstance(array, Tensor) else np.shape(array)
-    if len(shape) != len(expected) or any(
-        n != m for n, m in zip(shape, expected, strict=True) if not isinstance(m, str)
-    ):
+    shape = np.shape(array)
+    if shape != expected and not _fits(shape, expected):
         wanted = str(tuple(expected)).replace("'", "")
         raise ValueError(f"{name} must have shape {wanted}, but has shape {shape}")
 
 
+def _fits(shape: tuple[int, ...], expected: Sequence[int | str]) -> bool:
+    return len(shape) == len(expected) and all(
+        size == wanted or isinstance(wanted, str)
+        for size, wanted in zip(shape, expected, strict=True)
+    )
+
+
 def require_tensor(name: str, tensor: Any, shape: Sequence[int | str]) -> None:
-    if not isinstance(tensor, Tensor) or tensor.data.shape != shape:
-        require_type(name, tensor, Tensor)
-        require_shape(name, tensor, shape)
+    require_type(name, tensor, Tensor)
+    require_shape(name, tensor, shape)
 
 
 def require_integers(name: str, values: Any) -> None:
     array = np.asarray(values)
     if array.dtype.kind not in "iu":
         raise TypeError(f"{name} must hold integers, but holds {array.dtype}: {values!r:.60}")
+
+
+def require_whole_numbers(name: str, values: Any) -> None:
+    """Integers, or floats such as 3.0, which the sum of a mask gives."""
+    array = np.asarray(values)
+    if not (array.dtype.kind == "f" and np.isfinite(array).all() and (array % 1 == 0).all()):
+        require_integers(name, array)
 
 
 def require_indices(name: str, indices: Any, size: int) -> None:
@@ -70,8 +81,7 @@ def require_indices(name: str, indices: Any, size: int) -> None:
 
 
 def require_dim(name: str, dim: Any, ndim: int) -> None:
-    if type(dim) is not int:
-        require_integer(name, dim)
+    require_integer(name, dim)
     if not -ndim <= dim < ndim:
         expected = f"must be from {-ndim} to {ndim - 1}" if ndim else "needs a tensor with dims"
         raise IndexError(f"{name} {expected}, but got {dim}")
@@ -89,17 +99,17 @@ def require_dims(name: str, dims: Any, ndim: int) -> None:
 
 
 def _broadcast(a: tuple[int, ...], b: tuple[int, ...]) -> bool:
-    if a == b or not a or not b:
-        return True
-    return all(m == n or 1 in (m, n) for m, n in zip(a[::-1], b[::-1], strict=False))
+    """Each size is 1, or equal to the other's, counted from the end."""
+    for dim in range(-min(len(a), len(b)), 0):
+        if a[dim] != b[dim] and a[dim] != 1 and b[dim] != 1:
+            return False
+    return True
 
 
 def require_broadcastable(a: Tensor, b: Tensor) -> None:
-    if isinstance(a, Tensor) and isinstance(b, Tensor) and a.data.shape == b.data.shape:
-        return
     require_type("a", a, Tensor)
     require_type("b", b, Tensor)
-    if not _broadcast(a.shape, b.shape):
+    if a.shape != b.shape and not _broadcast(a.shape, b.shape):
         raise ValueError(
             f"a of shape {a.shape} and b of shape {b.shape} do not broadcast: "
             "counted from the last dim, their sizes must be equal or 1"
@@ -107,9 +117,7 @@ def require_broadcastable(a: Tensor, b: Tensor) -> None:
 
 
 def require_multipliable(a: Tensor, b: Tensor) -> None:
-    left, right = a.data.shape, b.data.shape
-    if len(left) == len(right) == 2 and left[1] == right[0]:
-        return
+    left, right = a.shape, b.shape
     if not left or not right:
         problem = "each needs at least one dim"
     elif left[-1] != (rows := right[-2:][0]):
@@ -146,8 +154,15 @@ def require_tensors(name: str, tensors: Any) -> None:
             raise TypeError(f"{name}[{i}] must be a Tensor, but got {type(tensor).__name__}")
 
 
-def require_joinable(name: str, tensors: Sequence[Tensor], dim: int) -> None:
-    """The shapes agree everywhere but on `dim`."""
+def require_joinable(
+    name: str, tensors: Sequence[Tensor], dim: int, padding_value: float | None = None
+) -> None:
+    """The shapes agree everywhere but on `dim`, and each dtype can hold `padding_value`.
+
+    One Tensor stands for the list of its rows.
+    """
+    if isinstance(tensors, Tensor) and tensors.ndim > 0:
+        tensors = [Tensor(row) for row in tensors.data]
     require_tensors(name, tensors)
     first = tensors[0].shape
     if not first:
@@ -156,12 +171,16 @@ def require_joinable(name: str, tensors: Sequence[Tensor], dim: int) -> None:
     dim %= len(first)
     before, after = first[:dim], first[dim + 1 :]
     for i, tensor in enumerate(tensors):
-        shape = tensor.data.shape
+        shape = tensor.shape
         if len(shape) != len(first) or shape[dim + 1 :] != after or shape[:dim] != before:
             raise ValueError(
                 f"{name}[{i}] must match {name}[0], of shape {first}, on every dim but {dim}, "
                 f"but has shape {shape}"
             )
+        if padding_value is not None and tensor.dtype.kind in "iu":
+            limits = np.iinfo(tensor.dtype)
+            about = f"padding_value, for {name} of dtype {tensor.dtype},"
+            require_between(about, padding_value, limits.min, limits.max)
 
 
 def require_stackable(tensors: Sequence[Tensor], dim: int) -> None:
@@ -172,11 +191,10 @@ def require_stackable(tensors: Sequence[Tensor], dim: int) -> None:
 
 
 def require_sizes(a: Tensor, sizes: Sequence[int], dim: int) -> None:
-    require_dim("dim", dim, a.data.ndim)
+    require_dim("dim", dim, a.ndim)
     for size in sizes:
-        if type(size) is not int or size < 0:
-            require_integer("each of sizes", size, at_least=0)
-    if len(sizes) == 0 or sum(sizes) != a.data.shape[dim]:
+        require_integer("each of sizes", size, at_least=0)
+    if len(sizes) == 0 or sum(sizes) != a.shape[dim]:
         raise ValueError(
             f"sizes must be one or more numbers that add up to {a.shape[dim]}, the size of dim "
             f"{dim} in shape {a.shape}, but got {list(sizes)}"
@@ -264,12 +282,14 @@ def require_permutation(name: str, indices: Any, size: int | None = None) -> Non
 
 def require_packable(sequences: Sequence[Tensor], enforce_sorted: bool) -> None:
     require_joinable("sequences", sequences, 0)
-    lengths = np.array([len(sequence.data) for sequence in sequences])
+    lengths = np.array([len(sequence) for sequence in sequences])
     require_lengths("the lengths of sequences", lengths, enforce_sorted)
 
 
 def require_padded(padded: Tensor, lengths: Any, batch_first: bool, enforce_sorted: bool) -> None:
     require_type("the padded batch", padded, Tensor)
+    require_whole_numbers("lengths", lengths)
+    lengths = np.asarray(lengths, dtype=int)
     require_lengths("lengths", lengths, enforce_sorted)
     layout = "(B, T, ...)" if batch_first else "(T, B, ...)"
     reading = f"batch_first={batch_first} reads shape {padded.shape} as {layout}"
@@ -278,7 +298,7 @@ def require_padded(padded: Tensor, lengths: Any, batch_first: bool, enforce_sort
     batch, steps = padded.shape[:2] if batch_first else padded.shape[1::-1]
     if len(lengths) != batch:
         raise ValueError(f"lengths must have {batch} entries, but has {len(lengths)}: {reading}")
-    if (longest := np.asarray(lengths).max()) > steps:
+    if (longest := lengths.max()) > steps:
         raise ValueError(f"lengths must be at most {steps}, but got {longest}: {reading}")
 
 
@@ -289,9 +309,8 @@ def require_total_length(total_length: int | None, batch_sizes: np.ndarray) -> N
 
 def require_step(projected: Tensor, hidden: Tensor, weight_hh: Tensor, gates: int) -> None:
     """The shapes of one recurrent step agree."""
-    if not isinstance(hidden, Tensor) or hidden.data.ndim != 2:
-        require_tensor("hidden", hidden, ("B", "H"))
-    batch, size = hidden.data.shape
+    require_tensor("hidden", hidden, ("B", "H"))
+    batch, size = hidden.shape
     require_tensor("weight_hh", weight_hh, (gates * size, size))
     require_tensor("projected", projected, (batch, gates * size))
 
@@ -309,7 +328,7 @@ def require_spans(
     require_integers("spans", spans)
     if lengths is not None:
         require_shape("lengths", lengths, (batch,))
-        require_integers("lengths", lengths)
+        require_whole_numbers("lengths", lengths)
     limits = np.full(batch, steps) if lengths is None else np.asarray(lengths)
     if (limits > steps).any():
         raise ValueError(f"lengths must be at most {steps}, but got {limits.max()}")

@@ -12,18 +12,18 @@ def gru_step(projected: Tensor, hidden: Tensor, weight_hh: Tensor, bias_hh: Tens
 
     `projected` (B, 3H) is x W_ih^T + b_ih, which a layer computes for all steps at once. `hidden`
     (B, H) is h, `weight_hh` (3H, H) is W_hh and `bias_hh` (3H,) is b_hh. As in torch, the thirds of
-    `projected` are x_r, x_z, x_n, and those of h W_hh^T + b_hh are h_r, h_z, h_n:
+    `projected` are x_r, x_z, x_n, and those of u = h W_hh^T + b_hh are u_r, u_z, u_n:
 
-        r = sigmoid(x_r + h_r)    z = sigmoid(x_z + h_z)    n = tanh(x_n + r * h_n)
+        r = sigmoid(x_r + u_r)    z = sigmoid(x_z + u_z)    n = tanh(x_n + r * u_n)
         next state = (1 - z) * n + z * h
     """
     require_step(projected, hidden, weight_hh, gates=3)
     require_tensor("bias_hh", bias_hh, (len(weight_hh),))
     x_r, x_z, x_n = chunk(projected, 3, dim=1)
-    h_r, h_z, h_n = chunk(hidden @ weight_hh.T + bias_hh, 3, dim=1)
-    r = (x_r + h_r).sigmoid()
-    z = (x_z + h_z).sigmoid()
-    n = (x_n + r * h_n).tanh()
+    u_r, u_z, u_n = chunk(hidden @ weight_hh.T + bias_hh, 3, dim=1)
+    r = (x_r + u_r).sigmoid()
+    z = (x_z + u_z).sigmoid()
+    n = (x_n + r * u_n).tanh()
     return (1 - z) * n + z * hidden
 
 
@@ -37,34 +37,30 @@ class GRUStep(Function):
         """Take the arguments of `gru_step` and return its result, (B, H), computed on `.data`."""
         require_step(projected, hidden, weight_hh, gates=3)
         require_tensor("bias_hh", bias_hh, (len(weight_hh),))
-        B, H = hidden.shape
-        # Both are (3, B, H). NumPy is faster on whole blocks than on some columns of a matrix.
-        from_x = projected.data.reshape(B, 3, H).swapaxes(0, 1)
-        from_h = hidden.data @ weight_hh.data.reshape(3, H, H).mT + bias_hh.data.reshape(3, 1, H)
-        gates = Tensor(from_x[:2] + from_h[:2]).sigmoid().data
-        r, z, h_n = gates[0], gates[1], from_h[2].copy()  # a view would keep all of from_h alive
-        n = np.tanh(from_x[2] + r * h_n)
+        x, h, H = projected.data, hidden.data, hidden.shape[1]
+        u = h @ weight_hh.data.T + bias_hh.data
+        x_r, x_z, x_n = x[:, :H], x[:, H : 2 * H], x[:, 2 * H :]
+        u_r, u_z, u_n = u[:, :H], u[:, H : 2 * H], u[:, 2 * H :]
+        r = Tensor(x_r + u_r).sigmoid().data
+        z = Tensor(x_z + u_z).sigmoid().data
+        n = np.tanh(x_n + r * u_n)
         ctx.save_for_backward(hidden, weight_hh)
-        ctx.gates = r, z, n, h_n
-        return Tensor(n + z * (hidden.data - n))
+        ctx.r, ctx.z, ctx.n, ctx.u_n = r, z, n, u_n
+        return Tensor((1 - z) * n + z * h)
 
     @staticmethod
     def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """Return the gradients of `projected`, `hidden`, `weight_hh` and `bias_hh`."""
         hidden, weight_hh = ctx.saved_tensors
-        r, z, n, h_n = ctx.gates
-        # Each d_ is the gradient of what goes into that gate's tanh or sigmoid.
-        to_hidden = grad.data * z
-        to_n = grad.data - to_hidden
-        d_n = to_n * (1.0 - n**2)
-        d_z = to_n * z * (hidden.data - n)
-        d_h_n = d_n * r
-        d_r = d_h_n * h_n * (1.0 - r)
-        d_from_x = np.concatenate([d_r, d_z, d_n], axis=1)
-        d_from_h = np.concatenate([d_r, d_z, d_h_n], axis=1)
-        d_hidden = to_hidden + d_from_h @ weight_hh.data
-        d_weight = d_from_h.T @ hidden.data
-        return Tensor(d_from_x), Tensor(d_hidden), Tensor(d_weight), Tensor(d_from_h.sum(axis=0))
+        g, h, r, z, n, u_n = grad.data, hidden.data, ctx.r, ctx.z, ctx.n, ctx.u_n
+        # Each delta is the gradient of what goes into that gate's tanh or sigmoid.
+        delta_n = g * (1 - z) * (1 - n**2)
+        delta_z = g * (h - n) * z * (1 - z)
+        delta_r = delta_n * u_n * r * (1 - r)
+        d_projected = np.concatenate([delta_r, delta_z, delta_n], axis=1)
+        d_u = np.concatenate([delta_r, delta_z, delta_n * r], axis=1)
+        d_hidden = d_u @ weight_hh.data + g * z
+        return Tensor(d_projected), Tensor(d_hidden), Tensor(d_u.T @ h), Tensor(d_u.sum(axis=0))
 
 
 class LSTMStep(Function):
@@ -104,7 +100,7 @@ class LSTMStep(Function):
 
 
 class RNNStep(Function):
-    """`rnn_step` with tanh, as one node in place of four."""
+    """`rnn_step` with tanh, as one node in place of four. The layers run `rnn_step` instead."""
 
     @staticmethod
     def forward(

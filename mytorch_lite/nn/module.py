@@ -18,6 +18,13 @@ class Parameter(Tensor):
     def __init__(self, data: Any, requires_grad: bool = True) -> None:
         super().__init__(data, requires_grad)
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        # `p.data = p.data - lr * p.grad` assigns a Tensor, but `data` must stay an ndarray.
+        super().__setattr__(name, np.asarray(value) if name == "data" else value)
+
+    def _changes_in_place(self) -> bool:
+        return True  # even when frozen, or its Module would lose it
+
 
 def uniform_parameter(shape: tuple[int, ...], fan_in: int) -> Parameter:
     """torch's first weights: uniform between -1 / sqrt(fan_in) and 1 / sqrt(fan_in)."""

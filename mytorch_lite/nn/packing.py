@@ -22,8 +22,8 @@ def batch_sizes_from_lengths(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
     result is an integer ndarray with an entry for each step of the longest: [3, 1] gives [2, 1, 1].
     """
     require_lengths("lengths", lengths)
-    steps = np.arange(np.max(lengths))
-    return (steps[:, None] < np.asarray(lengths)).sum(axis=1)
+    ended = np.cumsum(np.bincount(lengths))  # ended[t] counts the lengths of t or less
+    return len(lengths) - ended[:-1]
 
 
 def lengths_from_batch_sizes(batch_sizes: Sequence[int] | np.ndarray) -> np.ndarray:
@@ -33,15 +33,15 @@ def lengths_from_batch_sizes(batch_sizes: Sequence[int] | np.ndarray) -> np.ndar
     integer ndarray with one entry for each sequence, ties included: [2, 1, 1] gives [3, 1].
     """
     require_batch_sizes(batch_sizes)
-    ranks = np.arange(batch_sizes[0])
-    return (ranks[:, None] < np.asarray(batch_sizes)).sum(axis=1)
+    missed = np.cumsum(np.bincount(batch_sizes))  # missed[k] counts the steps without sequence k
+    return len(batch_sizes) - missed[:-1]
 
 
 def invert_permutation(permutation: Sequence[int] | np.ndarray) -> np.ndarray:
     """Return the integer ndarray `inverse` that undoes it: `x[permutation][inverse]` is `x`.
 
     `permutation` is a list or ndarray that holds each of 0 to n - 1 once, and stays as it is.
-    [1, 2, 0] gives [2, 0, 1].
+    n may be large. [1, 2, 0] gives [2, 0, 1].
     """
     require_permutation("permutation", permutation)
     inverse = np.empty(len(permutation), dtype=np.int64)
@@ -66,10 +66,9 @@ def pack_sequence(sequences: Sequence[Tensor], enforce_sorted: bool = False) -> 
     batch_sizes = batch_sizes_from_lengths(lengths)
 
     # With the sequences end to end, step t of each lies t rows after its start.
-    starts = np.cumsum(lengths) - lengths
-    steps = np.arange(len(batch_sizes))[:, None]
-    rows = starts[sorted_indices] + steps  # (T, B): a line for each step, longest sequence first
-    data = cat(sequences)[rows[steps < lengths[sorted_indices]]]
+    starts = (np.cumsum(lengths) - lengths)[sorted_indices]
+    rows = [starts[:size] + t for t, size in enumerate(batch_sizes)]
+    data = cat(list(sequences))[np.concatenate(rows)]
     return PackedSequence(data, batch_sizes, sorted_indices, invert_permutation(sorted_indices))
 
 
@@ -80,10 +79,10 @@ def unpack_sequence(packed: PackedSequence) -> list[Tensor]:
     Lengths may tie. `packed` stays as it is.
     """
     require_type("packed", packed, PackedSequence)
-    lengths = lengths_from_batch_sizes(packed.batch_sizes)[packed.unsorted_indices]
+    lengths = lengths_from_batch_sizes(packed.batch_sizes)
 
     # In every step that it has, the k-th longest sequence lies k rows after that step's start.
     starts = np.cumsum(packed.batch_sizes) - packed.batch_sizes
-    ranks = packed.unsorted_indices[:, None]
-    rows = starts + ranks  # (B, T): a line for each sequence, in the caller's order
-    return list(split(packed.data[rows[ranks < packed.batch_sizes]], lengths.tolist()))
+    rows = [starts[: lengths[k]] + k for k in packed.unsorted_indices]
+    end_to_end = packed.data[np.concatenate(rows)]
+    return list(split(end_to_end, lengths[packed.unsorted_indices]))

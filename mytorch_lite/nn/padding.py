@@ -13,6 +13,7 @@ from mytorch_lite.validation import (
     require_padded,
     require_total_length,
     require_type,
+    require_whole_numbers,
 )
 
 
@@ -26,7 +27,7 @@ def pad_sequence(
     and the trailing shape may be (). The dtype is kept, so integer tokens stay integers.
     Gradients flow back to each sequence.
     """
-    require_joinable("sequences", sequences, 0)
+    require_joinable("sequences", sequences, 0, padding_value)
     longest = max(len(sequence) for sequence in sequences)
     padded = []
     for sequence in sequences:
@@ -49,7 +50,7 @@ def pack_padded_sequence(
     gradient is 0. `enforce_sorted=True` only makes it an error if the longest is not first.
     """
     require_padded(input, lengths, batch_first, enforce_sorted)
-    lengths = np.asarray(lengths)
+    lengths = np.asarray(lengths, dtype=int)
     batch = input if batch_first else input.transpose(0, 1)
     is_real = np.arange(batch.shape[1]) < lengths[:, None]
     return pack_sequence(split(batch[is_real], lengths.tolist()))
@@ -84,8 +85,9 @@ def unpad_sequence(
     batch_first: bool = False,
 ) -> list[Tensor]:
     """Undo `pad_sequence`: return a list of the sequences, each cut to its length."""
+    require_whole_numbers("lengths", lengths)
     for length in np.ravel(lengths).tolist():
-        require_integer("each of lengths", length, at_least=0)
+        require_integer("each of lengths", int(length), at_least=0)
     # An empty sequence cannot be packed, so it borrows one step of padding.
     is_empty = np.asarray(lengths) == 0
     packed = pack_padded_sequence(padded_sequences, np.asarray(lengths) + is_empty, batch_first)

@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from mytorch_lite.nn.cells import Recurrence, Step
+from mytorch_lite.nn.cells import Recurrence
 from mytorch_lite.nn.functional import dropout
-from mytorch_lite.nn.gates import RNNStep
 from mytorch_lite.nn.packed_sequence import PackedSequence
 from mytorch_lite.nn.recurrent import reverse_packed, run_in_caller_order
 from mytorch_lite.tensor import Tensor, cat, chunk, stack
@@ -117,14 +116,6 @@ class RNN(RNNBase):
         require_choice("nonlinearity", nonlinearity, ("tanh", "relu"))
         super().__init__(input_size, hidden_size, num_layers, *options, **named_options)
         self.nonlinearity = nonlinearity
-
-    def _prepare(self, suffix: str, rows: Tensor) -> tuple[Tensor, Step]:
-        """Over many time steps, it pays to fuse the tanh step into one node."""
-        projected, step = super()._prepare(suffix, rows)
-        if self.nonlinearity != "tanh":
-            return projected, step
-        weight_hh = getattr(self, f"weight_hh{suffix}")
-        return projected, lambda x, h: RNNStep.apply(x, h, weight_hh)
 
 
 class GRU(RNNBase):

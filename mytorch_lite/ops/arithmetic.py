@@ -16,9 +16,12 @@ def unbroadcast(grad: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """
     if grad.shape == shape:
         return grad
-    added = grad.ndim - len(shape)
-    stretched = [added + axis for axis, size in enumerate(shape) if size == 1]
-    return grad.sum(axis=(*range(added), *stretched), keepdims=True).reshape(shape)
+    while grad.ndim > len(shape):  # an axis was added in front
+        grad = grad.sum(axis=0)
+    for axis, size in enumerate(shape):
+        if size == 1:  # it may have been stretched
+            grad = grad.sum(axis=axis, keepdims=True)
+    return np.asarray(grad)  # the sum of a vector is a NumPy number, not an array
 
 
 class Add(Function):
@@ -28,7 +31,7 @@ class Add(Function):
     def forward(ctx: ContextManager, a: Tensor, b: Tensor) -> Tensor:
         """Return a new Tensor of the shape that `a` and `b` broadcast to."""
         require_broadcastable(a, b)
-        ctx.a_shape, ctx.b_shape = a.data.shape, b.data.shape
+        ctx.a_shape, ctx.b_shape = a.shape, b.shape
         return Tensor(a.data + b.data)
 
     @staticmethod
@@ -46,7 +49,7 @@ class Sub(Function):
     def forward(ctx: ContextManager, a: Tensor, b: Tensor) -> Tensor:
         """Return a new Tensor of the shape that `a` and `b` broadcast to."""
         require_broadcastable(a, b)
-        ctx.a_shape, ctx.b_shape = a.data.shape, b.data.shape
+        ctx.a_shape, ctx.b_shape = a.shape, b.shape
         return Tensor(a.data - b.data)
 
     @staticmethod
@@ -64,34 +67,36 @@ class Mul(Function):
     def forward(ctx: ContextManager, a: Tensor, b: Tensor) -> Tensor:
         """Return a new Tensor of the shape that `a` and `b` broadcast to."""
         require_broadcastable(a, b)
-        ctx.a, ctx.b = a.data, b.data
+        ctx.save_for_backward(a, b)
         return Tensor(a.data * b.data)
 
     @staticmethod
     def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, Tensor]:
         """Return the gradients of `a` and `b`, each in its own argument's shape."""
-        grad_a = unbroadcast(grad.data * ctx.b, ctx.a.shape)
-        grad_b = unbroadcast(grad.data * ctx.a, ctx.b.shape)
+        a, b = ctx.saved_tensors
+        grad_a = unbroadcast(grad.data * b.data, a.shape)
+        grad_b = unbroadcast(grad.data * a.data, b.shape)
         return Tensor(grad_a), Tensor(grad_b)
 
 
 class Div(Function):
-    """a / b, element by element, with broadcasting."""
+    """a / b, element by element, with broadcasting. `b` may be tiny: add no epsilon."""
 
     @staticmethod
     def forward(ctx: ContextManager, a: Tensor, b: Tensor) -> Tensor:
         """Return a new Tensor of the shape that `a` and `b` broadcast to."""
         require_broadcastable(a, b)
-        ctx.a, ctx.b = a.data, b.data
+        ctx.save_for_backward(a, b)
         return Tensor(a.data / b.data)
 
     @staticmethod
     def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, Tensor]:
         """Return the gradients of `a` and `b`, each in its own argument's shape."""
-        a, b = ctx.a, ctx.b
-        grad_a = grad.data / b
-        grad_b = -grad_a * a / b
-        return Tensor(unbroadcast(grad_a, a.shape)), Tensor(unbroadcast(grad_b, b.shape))
+        a, b = ctx.saved_tensors
+        grad_a = unbroadcast(grad.data / b.data, a.shape)
+        # -a / b^2, in two divisions: the square of a tiny or a huge b does not fit in a float.
+        grad_b = unbroadcast(-grad.data * (a.data / b.data) / b.data, b.shape)
+        return Tensor(grad_a), Tensor(grad_b)
 
 
 class MatMul(Function):
@@ -105,21 +110,22 @@ class MatMul(Function):
         two vectors give shape ().
         """
         require_multipliable(a, b)
-        ctx.a, ctx.b = a.data, b.data
+        ctx.save_for_backward(a, b)
         return Tensor(a.data @ b.data)
 
     @staticmethod
     def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, Tensor]:
         """Return the gradients of `a` and `b`, each in its own argument's shape."""
-        a, b, upstream = ctx.a, ctx.b, grad.data
+        a, b = ctx.saved_tensors
+        A, B, G = a.data, b.data, grad.data
         # Make each vector a matrix, and give the gradient back the dim that the result lost.
         if b.ndim == 1:
-            b, upstream = b[:, None], upstream[..., None]
+            B, G = np.expand_dims(B, -1), np.expand_dims(G, -1)
         if a.ndim == 1:
-            a, upstream = a[None, :], upstream[..., None, :]
-        grad_a = unbroadcast(upstream @ b.mT, a.shape)
-        grad_b = unbroadcast(a.mT @ upstream, b.shape)
-        return Tensor(grad_a.reshape(ctx.a.shape)), Tensor(grad_b.reshape(ctx.b.shape))
+            A, G = np.expand_dims(A, -2), np.expand_dims(G, -2)
+        grad_a = unbroadcast(G @ B.mT, A.shape).reshape(a.shape)
+        grad_b = unbroadcast(A.mT @ G, B.shape).reshape(b.shape)
+        return Tensor(grad_a), Tensor(grad_b)
 
 
 class Sum(Function):
@@ -129,9 +135,10 @@ class Sum(Function):
     def forward(
         ctx: ContextManager, a: Tensor, axis: int | tuple[int, ...] | None, keepdims: bool
     ) -> Tensor:
-        """Sum over `axis`: an int, a tuple of ints, or None for all. Negatives count from the end.
+        """Sum over `axis`: an int, a tuple of ints in any order, or None for all the axes.
 
-        The summed axes stay with size 1 if `keepdims` is true, and disappear otherwise.
+        Negative axes count from the end. The summed axes stay with size 1 if `keepdims` is true,
+        and disappear otherwise.
         """
         require_dims("axis", axis, a.ndim)
         ctx.shape, ctx.axis, ctx.keepdims = a.shape, axis, keepdims

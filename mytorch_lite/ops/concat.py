@@ -27,18 +27,14 @@ class Cat(Function):
         Their sizes along `dim` may differ, and may be 0. All their other sizes agree.
         """
         require_joinable("tensors", tensors, dim)
-        ctx.dim, ctx.sizes = dim, [tensor.data.shape[dim] for tensor in tensors]
+        ctx.dim, ctx.sizes = dim, [tensor.shape[dim] for tensor in tensors]
         return Tensor(np.concatenate([tensor.data for tensor in tensors], axis=dim))
 
     @staticmethod
     def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor | None, ...]:
         """Return one flat tuple: None for `dim`, then each tensor's gradient, in its shape."""
-        earlier_dims = (slice(None),) * (ctx.dim % grad.ndim)
-        grads, start = [], 0
-        for size in ctx.sizes:
-            grads.append(Tensor(grad.data[*earlier_dims, start : start + size]))
-            start += size
-        return None, *grads
+        cuts = np.cumsum(ctx.sizes)[:-1]
+        return None, *(Tensor(piece) for piece in np.split(grad.data, cuts, axis=ctx.dim))
 
 
 def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
@@ -61,12 +57,8 @@ class Split(Function):
         """
         require_sizes(a, sizes, dim)
         ctx.dim = dim
-        earlier_dims = (slice(None),) * (dim % a.ndim)
-        pieces, start = [], 0
-        for size in sizes:
-            pieces.append(Tensor(a.data[*earlier_dims, start : start + size]))
-            start += size
-        return tuple(pieces)
+        cuts = np.cumsum(sizes)[:-1]
+        return tuple(Tensor(piece) for piece in np.split(a.data, cuts, axis=dim))
 
     @staticmethod
     def backward(ctx: ContextManager, *grads: Tensor) -> tuple[Tensor, None, None]:
@@ -87,9 +79,11 @@ def split(
     require_splittable(tensor, split_size_or_sections, dim)
     if not isinstance(split_size_or_sections, (int, np.integer)):
         return Split.apply(tensor, split_size_or_sections, dim)
-    size, total = split_size_or_sections, tensor.shape[dim]
-    sizes = [min(size, total - start) for start in range(0, total, size)] if total else [0]
-    return Split.apply(tensor, sizes, dim)
+    size, length = split_size_or_sections, tensor.shape[dim]
+    if length == 0:
+        return Split.apply(tensor, [0], dim)
+    full, rest = divmod(length, int(size))
+    return Split.apply(tensor, [size] * full + ([rest] if rest else []), dim)
 
 
 def chunk(input: Tensor, chunks: int, dim: int = 0) -> tuple[Tensor, ...]:

@@ -11,14 +11,16 @@ class Exp(Function):
 
     @staticmethod
     def forward(ctx: ContextManager, a: Tensor) -> Tensor:
-        """Return a new Tensor of `a`'s shape, which may be any, even ()."""
-        ctx.out = np.exp(a.data)
-        return Tensor(ctx.out)
+        """Return a new Tensor of `a`'s shape, which may be any, even (). Clip no element."""
+        out = Tensor(np.exp(a.data))
+        ctx.save_for_backward(out)
+        return out
 
     @staticmethod
     def backward(ctx: ContextManager, grad: Tensor) -> Tensor:
         """Given the gradient of the result, return the gradient of `a`."""
-        return Tensor(grad.data * ctx.out)
+        (out,) = ctx.saved_tensors
+        return Tensor(grad.data * out.data)
 
 
 class Log(Function):
@@ -60,13 +62,15 @@ class Sigmoid(Function):
     def forward(ctx: ContextManager, a: Tensor) -> Tensor:
         """Return a new Tensor of `a`'s shape, even (). It is 1 at 1000 and 0 at -1000, not nan."""
         with np.errstate(over="ignore"):  # e^1000 is inf, and 1 / inf is the 0 that we want
-            ctx.out = 1 / (1 + np.exp(-a.data))
-        return Tensor(ctx.out)
+            out = Tensor(1 / (1 + np.exp(-a.data)))
+        ctx.save_for_backward(out)
+        return out
 
     @staticmethod
     def backward(ctx: ContextManager, grad: Tensor) -> Tensor:
         """Given the gradient of the result, return the gradient of `a`: finite for every `a`."""
-        return Tensor(grad.data * ctx.out * (1 - ctx.out))
+        (out,) = ctx.saved_tensors
+        return Tensor(grad.data * out.data * (1 - out.data))
 
 
 class Tanh(Function):
@@ -75,13 +79,15 @@ class Tanh(Function):
     @staticmethod
     def forward(ctx: ContextManager, a: Tensor) -> Tensor:
         """Return a new Tensor of `a`'s shape. It is 1 at 1000 and -1 at -1000, not nan."""
-        ctx.out = np.tanh(a.data)
-        return Tensor(ctx.out)
+        out = Tensor(np.tanh(a.data))
+        ctx.save_for_backward(out)
+        return out
 
     @staticmethod
     def backward(ctx: ContextManager, grad: Tensor) -> Tensor:
         """Given the gradient of the result, return the gradient of `a`: finite for every `a`."""
-        return Tensor(grad.data - grad.data * ctx.out * ctx.out)  # grad * (1 - out^2)
+        (out,) = ctx.saved_tensors
+        return Tensor(grad.data * (1 - out.data**2))
 
 
 class Pow(Function):

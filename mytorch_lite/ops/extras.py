@@ -9,7 +9,7 @@ from mytorch_lite.validation import require_broadcastable, require_dim, require_
 
 
 class AddNumber(Function):
-    """a + number. Unlike Add, it spends nothing on a gradient for the number."""
+    """a + number, with no gradient for the number. The operator `+` runs Add instead."""
 
     @staticmethod
     def forward(ctx: ContextManager, a: Tensor, number: float) -> Tensor:
@@ -21,7 +21,7 @@ class AddNumber(Function):
 
 
 class MulNumber(Function):
-    """a * number. Unlike Mul, it spends nothing on a gradient for the number."""
+    """a * number, with no gradient for the number. The operator `*` runs Mul instead."""
 
     @staticmethod
     def forward(ctx: ContextManager, a: Tensor, number: float) -> Tensor:
@@ -34,7 +34,7 @@ class MulNumber(Function):
 
 
 class ReorderRows(Function):
-    """a[order], where `order` picks every row once. Unlike Slice, it has nothing to add up."""
+    """a[order], where `order` picks every row once. Indexing runs Slice instead."""
 
     @staticmethod
     def forward(ctx: ContextManager, a: Tensor, order: np.ndarray) -> Tensor:

@@ -31,8 +31,8 @@ class Transpose(Function):
     @staticmethod
     def forward(ctx: ContextManager, a: Tensor, dim0: int, dim1: int) -> Tensor:
         """Swap `dim0` and `dim1`, and leave the other dims. They may be negative, or the same."""
-        require_dim("dim0", dim0, a.data.ndim)
-        require_dim("dim1", dim1, a.data.ndim)
+        require_dim("dim0", dim0, a.ndim)
+        require_dim("dim1", dim1, a.ndim)
         ctx.dims = dim0, dim1
         return Tensor(a.data.swapaxes(dim0, dim1))
 

@@ -141,6 +141,10 @@ def test_a_regrade_gives_the_same_scores_and_keeps_marks_and_comments(course, co
 @pytest.mark.slow
 def test_its_lessons_still_build_and_generate(course):
     run(course, "mytorch-lite", "build")
+    # Today's model answers go into them, and may use only what their set-up cells import.
+    masters = sorted((course / "notebooks" / "source").glob("*/*.ipynb"))
+    assert len(masters) == 12
+    run(course, "ruff", "check", "--isolated", "--select=F821", *masters)
     run(course, "nbgrader", "generate_assignment", PACKING, "--force")
     assert_records_are_whole(course)
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import mytorch_lite
 from mytorch_lite import Tensor, cat, chunk, nn, split, stack
 from mytorch_lite.batching import (
     batched_index_select,
@@ -17,6 +18,7 @@ from mytorch_lite.nn.util import (
     pack_padded_sequence,
     pack_sequence,
     pad_packed_sequence,
+    pad_sequence,
     unpack_sequence,
     unpad_sequence,
 )
@@ -62,6 +64,9 @@ VALUE_ERRORS = [
     (lambda: pack_padded_sequence(X, [1, 2, 1], enforce_sorted=True), "enforce_sorted"),
     (lambda: unpad_sequence(X, [1, 2, 3]), "lengths must be at most 2, but got 3"),
     (lambda: pad_packed_sequence(PACKED, total_length=2), "total_length.*at least 3, but got 2"),
+    (lambda: pad_sequence([Tensor([1])], padding_value=-np.inf), "padding_value.*int64.*-inf"),
+    (lambda: pad_sequence([Tensor(np.ones(1, np.uint8))], False, 256), "padding_value.*255"),
+    (lambda: pad_packed_sequence(pack_sequence([Tensor([1])]), False, np.nan), "padding_value"),
     (lambda: invert_permutation([0, 2]), r"permutation.*0 to 1.*\[0, 2\]"),
     (lambda: PackedSequence(ones(3), [1, 0], [2, 1]), "batch_sizes.*sorted_indices.*swapped"),
     (lambda: PackedSequence(ones(3), [1, 2]), r"batch_sizes must never grow.*\[1, 2\]"),
@@ -101,7 +106,11 @@ TYPE_ERRORS = [
     (lambda: cat(X), "tensors must be a list or tuple, but got Tensor"),
     (lambda: cat([X, X.data]), r"tensors\[1\] must be a Tensor, but got ndarray"),
     (lambda: split(X, 1.5), "integer, but got 1.5"),
-    (lambda: pack_padded_sequence(X, [1.0, 1.0, 1.0]), "lengths must hold integers.*float64"),
+    (lambda: pack_padded_sequence(X, [1.0, 1.5, 1.0]), "lengths must hold integers.*1.5"),
+    (lambda: unpad_sequence(X, [1.0, np.nan, 1.0]), "lengths must hold integers.*nan"),
+    (lambda: mytorch_lite.tensor([1.0]), r"write Tensor\(data\)"),
+    (lambda: np.exp(X), r"np.exp.*`.data`"),
+    (lambda: np.ones(2).__iadd__(LEAF), r"np.add.*`.data`"),
     (lambda: unpack_sequence(X), "packed must be a PackedSequence, but got Tensor"),
     (lambda: nn.Embedding(3, 2)(X), "input must hold integers.*float64"),
     (lambda: nn.Embedding(3, 2)(PACKED), "input must be a Tensor, but got a PackedSequence"),

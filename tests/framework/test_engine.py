@@ -103,6 +103,45 @@ def test_recording_resumes_after_an_error():
     assert leaf(1.0).exp().requires_grad
 
 
+def test_one_no_grad_may_be_entered_again_and_inside_itself():
+    x, unrecorded = leaf(1.0), no_grad()
+    for _ in range(2):
+        with unrecorded:
+            with unrecorded:
+                pass
+            assert not x.exp().requires_grad
+        assert x.exp().requires_grad
+
+
+@pytest.mark.parametrize("decorate", [no_grad, no_grad()])
+def test_no_grad_covers_a_generator_but_not_its_caller(decorate):
+    x, seen = leaf(1.0), []
+
+    @decorate
+    def multiples():
+        try:
+            factor = yield x * 1
+            yield x * factor
+        finally:
+            seen.append(x * 3)
+
+    steps = multiples()
+    seen.append(next(steps))
+    assert x.exp().requires_grad
+    seen.append(steps.send(2))
+    steps.close()
+    assert [(y.item(), y.requires_grad) for y in seen] == [(1, False), (2, False), (3, False)]
+
+
+def test_a_leaf_frozen_after_forward_gets_no_gradient():
+    def freeze(library, a, b):
+        product = a * b
+        a.requires_grad = False
+        return product
+
+    assert_like_torch(freeze, *numbers(2, 2))
+
+
 def test_a_second_backward_needs_retain_graph():
     x = leaf(3.0)
     y = x * x

@@ -1,11 +1,13 @@
 """Packing and padding, against torch, and the results that torch's users find confusing."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from mytorch_lite import Tensor, chunk, nn
+from mytorch_lite import Tensor, cat, chunk, nn
 from mytorch_lite.nn.packing import batch_sizes_from_lengths, lengths_from_batch_sizes
 from mytorch_lite.nn.recurrent import reverse_packed
 from mytorch_lite.nn.util import (
@@ -15,6 +17,7 @@ from mytorch_lite.nn.util import (
     pack_sequence,
     pad_packed_sequence,
     unpack_sequence,
+    unpad_sequence,
 )
 from tests.framework.oracle import OURS, assert_like_torch, batch_lengths, numbers, seeded, shapes
 
@@ -87,6 +90,35 @@ def test_lengths_survive_as_batch_sizes(lengths):
 @given(st.integers(0, 8).flatmap(lambda n: st.permutations(range(n))))
 def test_invert_permutation(permutation):
     assert invert_permutation(permutation).tolist() == np.argsort(permutation).tolist()
+
+
+def test_one_tensor_stands_for_its_rows():
+    def pad_and_pack(library, rows):
+        return library.util.pad_sequence(rows), library.util.pack_sequence(rows, False)
+
+    assert_like_torch(pad_and_pack, *numbers((2, 3, 4)))
+
+
+def test_lengths_may_be_the_sum_of_a_float_mask():
+    mask = np.array([[1.0, 1.0], [0.0, 1.0], [0.0, 1.0]])
+
+    def pack(library, padded):
+        return library.util.pack_padded_sequence(padded, library.tensor(mask).sum(0), False, False)
+
+    assert_like_torch(pack, *numbers((3, 2)))
+    assert [x.tolist() for x in unpad_sequence(Tensor(mask), mask.sum(0))] == [[1], [1, 1, 1]]
+
+
+def test_very_uneven_lengths_take_memory_in_proportion_to_the_rows():
+    def peak(size):
+        sequences = [Tensor.ones(n, requires_grad=True) for n in [10 * size, *[1] * size]]
+        tracemalloc.start()
+        cat(unpack_sequence(reverse_packed(pack_sequence(sequences)))).backward()
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return most
+
+    assert peak(1000) < 13 * peak(100)
 
 
 def test_ties_keep_the_callers_order():

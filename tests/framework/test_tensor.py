@@ -1,6 +1,7 @@
 """What a Tensor is, apart from its ops."""
 
 import copy
+import operator
 import pickle
 import subprocess
 import sys
@@ -37,12 +38,14 @@ def test_small_integers_are_computed_in_float64(name):
     assert getattr(pixels, name)().tolist() == getattr(Tensor([1.0, 200.0]), name)().tolist()
 
 
-def test_an_index_may_be_reused_before_backward():
-    x, index = Tensor.ones(3, requires_grad=True), np.array([0, 0])
-    picked = x[index]
-    index += 1
+@pytest.mark.parametrize("kind", [list, np.array, Tensor])
+@pytest.mark.parametrize("pick", [lambda x, index: x[0][index], lambda x, index: x[0, index]])
+def test_an_index_may_be_reused_before_backward(kind, pick):
+    x, index = Tensor.ones(1, 3, requires_grad=True), kind([0, 0])
+    picked = pick(x, index)
+    index[0] = 2
     picked.backward()
-    assert x.grad.tolist() == [2, 0, 0]
+    assert x.grad.tolist() == [[2, 0, 0]]
 
 
 def test_each_gradient_has_its_own_tensors_dtype():
@@ -98,6 +101,32 @@ def test_an_update_in_place_changes_the_weight_itself():
         alias[0] = 7
     assert alias is weight
     assert weight.tolist() == [7.0, 1.5]
+
+
+@pytest.mark.parametrize("name", ["iadd", "isub", "imul", "itruediv", "ipow", "imatmul"])
+@pytest.mark.parametrize("kind", ["weight", "frozen weight", "result"])
+def test_an_unrecorded_update_keeps_the_tensor_itself(name, kind):
+    update, values = getattr(operator, name), np.array([[1.0, 2.0], [3.0, 4.0]])
+    weight = nn.Parameter(values.copy(), requires_grad=kind != "frozen weight")
+    tensor = weight * 1 if kind == "result" else weight
+    with no_grad():
+        assert update(tensor, Tensor(values)) is tensor
+    assert tensor.tolist() == update(values.copy(), values).tolist()
+
+
+def test_a_frozen_weight_that_is_changed_stays_in_its_module():
+    layer = nn.Linear(1, 1)
+    layer.weight.requires_grad, before = False, layer.weight.item()
+    layer.weight -= 1
+    assert layer.state_dict()["weight"].item() == before - 1
+
+
+def test_a_weights_data_may_be_updated_with_its_grad():
+    weight = nn.Parameter([1.0, 2.0])
+    weight.grad = Tensor([2.0, 4.0])
+    weight.data -= 0.25 * weight.grad
+    weight.data = weight.data - 0.25 * weight.grad
+    assert (type(weight.data), weight.tolist()) == (np.ndarray, [0, 0])
 
 
 def test_a_running_total_stays_in_the_graph():
