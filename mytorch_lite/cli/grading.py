@@ -10,14 +10,15 @@ from mytorch_lite.cli.registry import LESSON, Group, argument, command
     Group.GRADING,
     30,
     LESSON,
-    argument("--force", action="store_true", help="also what is graded already"),
+    argument("--student", metavar="ID", help="only this one"),
+    argument("--force", action="store_true", help="also what is current"),
     argument("--jobs", type=int, metavar="N", help="at once (default: cores + 1)"),
 )
 def grade(args: argparse.Namespace) -> int:
-    """Grade an assignment as `nbgrader autograde` does, in parallel on warm kernels."""
+    """Grade whatever is new or out of date, several submissions at once."""
     from mytorch_lite.grading.grade import grade
 
-    return 0 if grade(Path.cwd(), args.lesson, args.force, args.jobs) else 1
+    return 0 if grade(Path.cwd(), args.lesson, args.force, args.jobs, args.student) else 1
 
 
 @command(Group.GRADING, 60, LESSON)

@@ -1,4 +1,4 @@
-"""Plugs this package into nbgrader. Plug-ins are named as text, so that this loads at once."""
+"""Plugs this package into nbgrader. Plug-ins are named as text, so each loads only when needed."""
 
 import os
 import sysconfig
@@ -9,6 +9,9 @@ from traitlets.config import Config
 
 def configure(c: Config, config_file: str, course_id: str = "mytorch_lite") -> None:
     """Set nbgrader up for the course whose `nbgrader_config.py` is `config_file`."""
+    from mytorch_lite.grading.plugins.hooks import install_hooks
+
+    install_hooks()
     root = Path(config_file).resolve().parent / "notebooks"
     c.CourseDirectory.root = str(root)
     c.CourseDirectory.course_id = course_id
@@ -19,14 +22,13 @@ def configure(c: Config, config_file: str, course_id: str = "mytorch_lite") -> N
     c.GenerateAssignment.preprocessors.append(
         "mytorch_lite.grading.plugins.release.SendReleaseCopy"
     )
-    c.Autograde.exporter_class = "mytorch_lite.grading.plugins.exporter.SubmissionExporter"
+    c.Autograde.exporter_class = "mytorch_lite.grading.plugins.hooks.GraderHook"
+    # Our grader saves the scores and assigns the late penalty itself, after these.
     c.Autograde.autograde_preprocessors = [
         "mytorch_lite.notebook.kernels.execute.ExecuteLesson",
         "nbgrader.preprocessors.IgnorePattern",
         "nbconvert.preprocessors.ClearMetadataPreprocessor",
         "nbgrader.preprocessors.LimitOutput",
-        "mytorch_lite.grading.plugins.scores.SaveScores",
-        "nbgrader.preprocessors.AssignLatePenalties",
         "nbgrader.preprocessors.CheckCellMetadata",
     ]
     c.GenerateFeedback.preprocessors = [

@@ -12,8 +12,8 @@ from mytorch_lite.authoring.layout import Course, pick_lesson
 from mytorch_lite.common.errors import UserError
 
 
-def open_assignment(folder: Path, wanted: str) -> CourseDirectory:
-    """nbgrader's view of the course around `folder`, with an assignment selected."""
+def open_course(folder: Path) -> CourseDirectory:
+    """nbgrader's view of the course around `folder`."""
     root = Course.around(folder).root
     if not (root / "nbgrader_config.py").exists():
         raise UserError(f"{root} has no nbgrader_config.py. `mytorch-lite init DIR` writes one.")
@@ -23,9 +23,13 @@ def open_assignment(folder: Path, wanted: str) -> CourseDirectory:
             app.initialize([])
         except Exception as error:
             raise UserError(f"{root / 'nbgrader_config.py'} fails: {error!r}") from error
-    course = CourseDirectory(config=app.config)
-    with open_gradebook(course) as gradebook:
-        names = [assignment.name for assignment in gradebook.assignments]
+    return CourseDirectory(config=app.config)
+
+
+def open_assignment(folder: Path, wanted: str) -> CourseDirectory:
+    """The course around `folder`, with an assignment selected."""
+    course = open_course(folder)
+    names = assignment_names(course)
     try:
         course.assignment_id = wanted if wanted in names else pick_lesson(wanted, names)
     except UserError:
@@ -34,6 +38,11 @@ def open_assignment(folder: Path, wanted: str) -> CourseDirectory:
             "`nbgrader generate_assignment NAME` adds one."
         ) from None
     return course
+
+
+def assignment_names(course: CourseDirectory) -> list[str]:
+    with open_gradebook(course) as gradebook:
+        return sorted(assignment.name for assignment in gradebook.assignments)
 
 
 def open_gradebook(course: CourseDirectory) -> Gradebook:

@@ -1,6 +1,5 @@
 """Runs nbgrader's Autograde on many submissions at once."""
 
-import glob
 import logging
 import multiprocessing
 import os
@@ -13,15 +12,15 @@ from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any
 
-from nbgrader.converters import Autograde
 from nbgrader.coursedir import CourseDirectory
-from nbgrader.utils import capture_log
 from sqlalchemy import make_url
 from sqlalchemy.exc import SAWarning
 from tqdm import tqdm
 from traitlets.config import Config
 
-from mytorch_lite.grading.plugins.exporter import released_lessons
+from mytorch_lite.grading.course import open_gradebook
+from mytorch_lite.grading.plugins.autograde import Grader
+from mytorch_lite.grading.records.basis import Standard
 from mytorch_lite.grading.submission import Submission
 from mytorch_lite.notebook.kernels.warm import CAN_FORK, WarmKernelManager, die_with_parent
 
@@ -29,7 +28,9 @@ from mytorch_lite.notebook.kernels.warm import CAN_FORK, WarmKernelManager, die_
 def run_jobs(folder: Path, waiting: list[Submission], jobs: int | None) -> None:
     """Grade these submissions of the course around `folder`, graded already or not."""
     course = waiting[0].course
-    config = _config_for_jobs(course, warm=CAN_FORK and bool(released_lessons(waiting[0])))
+    with open_gradebook(course) as gradebook:
+        lessons = Standard.read(course, course.assignment_id, gradebook).lessons
+    config = _config_for_jobs(course, warm=CAN_FORK and bool(lessons))
     tqdm.monitor_interval = 0  # no thread, in a process that forks
     with tqdm(total=len(waiting), desc=course.assignment_id, unit=" submissions") as bar:
         for _ in _run_jobs(waiting, config, jobs or _default_jobs()):
@@ -50,7 +51,6 @@ def _config_for_jobs(course: CourseDirectory, warm: bool) -> Config:
     if warm:
         for module in (
             "notebook.kernels.execute",
-            "grading.plugins.scores",
             "notebook.kernels.preload",
         ):
             import_module(f"mytorch_lite.{module}")
@@ -83,18 +83,7 @@ def _job(config: Config, assignment: str, student: str) -> None:
     if CAN_FORK:
         die_with_parent()
     warnings.simplefilter("ignore", SAWarning)  # about nbgrader's own queries
-    course = CourseDirectory(
-        config=config, assignment_id=glob.escape(assignment), student_id=glob.escape(student)
-    )
-    log = logging.Logger(student, logging.ERROR)
-    outcome = capture_log(_AutogradeOne(coursedir=course, config=config, force=True, log=log))
-    if not outcome["success"]:
-        print(f"\n{student}: {outcome.get('log') or outcome['error']}", file=sys.stderr)
-
-
-class _AutogradeOne(Autograde):
-    def init_notebooks(self) -> None:
-        """As nbgrader's, but a folder with no notebook in it is no error."""
-        pattern = f"{self.coursedir.notebook_id}.ipynb"
-        folders = [submission.submitted for submission in Submission.find_all(self.coursedir)]
-        self.assignments = {str(f): [str(path) for path in f.glob(pattern)] for f in folders}
+    course, log = CourseDirectory(config=config), logging.Logger(student, logging.ERROR)
+    log.addHandler(logging.StreamHandler())
+    grader = Grader(coursedir=course, config=config, log=log)
+    grader.try_to_grade(Submission(course, assignment, student))

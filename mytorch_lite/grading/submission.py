@@ -1,14 +1,25 @@
 """Finds things in nbgrader's folders, in whatever structure the course has configured."""
 
 import glob
+import hashlib
+import os
 import re
+from datetime import datetime
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
-from nbformat import NotebookNode
 from nbgrader.coursedir import CourseDirectory
+from nbgrader.utils import is_ignored, parse_utc
 
-from mytorch_lite.notebook.record import read_graded
+from mytorch_lite.common.errors import UserError
+
+
+class Contents(NamedTuple):
+    """What a folder holds."""
+
+    files: dict[Path, str]  # each that can be read, by its path in the folder, and its digest
+    oddities: list[str]  # what was left out, and why
 
 
 class Submission(NamedTuple):
@@ -17,14 +28,20 @@ class Submission(NamedTuple):
     student: str
 
     @classmethod
-    def find_all(cls, course: CourseDirectory) -> list["Submission"]:
-        """Those of the assignment and the students that `course` selects."""
+    def find_all(cls, course: CourseDirectory, assignment: str = "") -> list["Submission"]:
+        """Those of the students that `course` selects, and by default of its assignments."""
         step = course.submitted_directory
         ids = course.format_path(step, "(?P<student>.*)", "(?P<assignment>.*)", escape=True)
-        folders = glob.glob(course.format_path(step, course.student_id, course.assignment_id))  # noqa: PTH207
-        matches = (re.fullmatch(ids, folder) for folder in sorted(folders))
-        excluded = course.student_id_exclude.split(",")
-        return [cls(course, **m.groupdict()) for m in matches if m and m["student"] not in excluded]
+        pattern = course.directory_structure.format(
+            nbgrader_step=step,
+            student_id="*",
+            assignment_id=glob.escape(assignment) or course.assignment_id,
+        )
+        folders = glob.glob(os.path.join(glob.escape(course.root), pattern))  # noqa: PTH118, PTH207
+        matches = (re.fullmatch(ids, folder, re.DOTALL) for folder in sorted(folders))
+        found = [cls(course, **match.groupdict()) for match in matches if match]
+        named = [each for each in found if each.student == course.student_id]
+        return [each for each in named or found if selects(course, each.student)]
 
     @property
     def submitted(self) -> Path:
@@ -35,6 +52,10 @@ class Submission(NamedTuple):
         return self._folder(self.course.autograded_directory, self.student)
 
     @property
+    def feedback(self) -> Path:
+        return self._folder(self.course.feedback_directory, self.student)
+
+    @property
     def source(self) -> Path:
         return self._folder(self.course.source_directory, ".")
 
@@ -42,17 +63,61 @@ class Submission(NamedTuple):
     def release(self) -> Path:
         return self._folder(self.course.release_directory, ".")
 
-    def graded_notebooks(self) -> dict[str, NotebookNode]:
-        """By name. Empty if grading has not finished, or the student has handed in again since."""
-        new, old = (
-            self.course.get_existing_timestamp(f) for f in (self.submitted, self.autograded)
-        )
-        names = {path.name for path in self.autograded.glob("*.ipynb")}
-        names |= {path.name for path in self.submitted.glob("*.ipynb")}
-        names &= {path.name for path in self.source.glob("*.ipynb")}
-        found = {Path(name).stem: read_graded(self.autograded / name) for name in sorted(names)}
-        graded = {name: notebook for name, notebook in found.items() if notebook}
-        return {} if len(graded) < len(found) or (new and old and new > old) else graded
+    def contents(self) -> Contents:
+        return contents_of(self.submitted, self.course.ignore)
 
     def _folder(self, step: str, student: str) -> Path:
         return Path(self.course.format_path(step, student, self.assignment))
+
+
+def selects(course: CourseDirectory, student: str) -> bool:
+    """nbgrader takes a student's id for a pattern, which an id like "Zoë [2]" does not match."""
+    wanted = student == course.student_id or fnmatchcase(student, course.student_id or "*")
+    return wanted and student not in course.student_id_exclude.split(",")
+
+
+def contents_of(folder: Path, ignore: list[str]) -> Contents:
+    files, oddities, inside = {}, [], os.path.realpath(folder)
+
+    def leave_out(path: str | Path, why: str | None) -> None:
+        name = os.path.relpath(path, folder)
+        oddities.append(f"Left out {'the whole folder' if name == '.' else name}: {why}.")
+
+    for parent, folders, names in os.walk(
+        folder, onerror=lambda error: leave_out(error.filename, error.strerror)
+    ):
+        folders[:] = sorted(name for name in folders if not is_ignored(f"{parent}/{name}", ignore))
+        for path in (Path(parent, name) for name in sorted([*names, *folders])):
+            if is_ignored(str(path), ignore):
+                continue
+            try:
+                if path.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(inside):
+                    leave_out(path, "it is a link that leads out of the folder")
+                elif path.is_file():
+                    with path.open("rb") as file:
+                        digest = hashlib.file_digest(file, "sha256").hexdigest()
+                    files[path.relative_to(folder)] = digest
+                elif path.is_symlink():
+                    leave_out(path, "it is a link to no file")
+                elif not path.is_dir():
+                    leave_out(path, "it is no ordinary file")
+            except OSError as error:
+                leave_out(path, error.strerror)
+    return Contents(files, oddities)
+
+
+def read_timestamp(folder: Path) -> datetime | None:
+    """When a folder was handed in, in UTC. None if it does not say; a UserError if garbled."""
+    path = folder / "timestamp.txt"
+    try:
+        text = path.read_text(encoding="utf-8-sig").strip() if path.is_file() else ""
+        return parse_utc(text) if text else None
+    except (OSError, ValueError, OverflowError) as error:
+        raise UserError(f"timestamp.txt holds no time ({error!s:.80})") from error
+
+
+def timestamp_or_none(folder: Path) -> datetime | None:
+    try:
+        return read_timestamp(folder)
+    except UserError:
+        return None

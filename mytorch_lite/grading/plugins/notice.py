@@ -6,6 +6,8 @@ from nbformat import NotebookNode, v4
 
 from mytorch_lite.notebook.record import Record
 
+NOTICE_ID = "grading-notes"
+
 
 def add_notice(notebook: NotebookNode) -> None:
     record = Record.of(notebook)
@@ -14,4 +16,11 @@ def add_notice(notebook: NotebookNode) -> None:
         items = "".join(f"<li>{escape(' '.join(note.split()))}</li>" for note in notes)
         kind = "warning" if record.flags else "info"
         notice = f'<div class="alert alert-{kind}"><b>Notes from grading</b><ul>{items}</ul></div>'
-        notebook.cells.insert(0, v4.new_markdown_cell(notice, id="grading-notes"))
+        notebook.cells.insert(0, v4.new_markdown_cell(notice, id=NOTICE_ID))
+        if notebook.nbformat_minor < 5:  # whose cells have no ids
+            del notebook.cells[0]["id"]
+
+
+def printable(line: str) -> str:
+    """A student's file name must not steer a terminal, nor stop a file from being written."""
+    return "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in line)

@@ -10,19 +10,20 @@ from mytorch_lite.common import palette
 from mytorch_lite.common.errors import UserError
 from mytorch_lite.common.files import write_whole
 from mytorch_lite.grading.course import open_assignment
-from mytorch_lite.grading.records.results import Mark, Result, read_results
+from mytorch_lite.grading.records.results import Mark, Result, State, read_results
 from mytorch_lite.grading.records.spreadsheet import write_csv
 from mytorch_lite.grading.records.summary import commonest_mistakes, outcome, spread
 
 
 def write_report(folder: Path, assignment: str) -> tuple[Path, Path]:
     course = open_assignment(folder, assignment)
-    name, results = course.assignment_id, read_results(course)
-    if not any(result.graded for result in results):
+    name = course.assignment_id
+    results = [result for result in read_results(course) if result.state is not State.MISSING]
+    if all(result.state is State.UNGRADED for result in results):
         raise UserError(f"no submission of {name} is graded. Run `mytorch-lite grade {name}`.")
     reports = Path(course.root) / "reports"
     page, sheet = reports / f"{name}.html", reports / f"{name}.csv"
-    write_whole(page, _page(name, results))
+    write_whole(page, _page(name, results).encode(errors="backslashreplace"))
     write_csv(sheet, _rows(results))
     return page, sheet
 
@@ -52,8 +53,8 @@ def _page(assignment: str, results: list[Result]) -> str:
         results=results,
         graded=len(graded),
         points=points,
-        mean=mean(scores),
-        median=median(scores),
+        mean=mean(scores or [0]),
+        median=median(scores or [0]),
         bins=spread(scores, points),
         outcomes={
             name: Counter(map(outcome, column))
@@ -66,12 +67,12 @@ def _page(assignment: str, results: list[Result]) -> str:
 
 
 def _rows(results: list[Result]) -> list[list[object]]:
-    """A blank stands for what nobody has graded or marked yet."""
+    """A blank stands for what is out of date, or not yet graded or marked."""
     exercises = list(_marks_by_exercise(results))
     rows: list[list[object]] = [["student", *exercises, "late_penalty", "score", "flags"]]
     for result in results:
         marks = [result.marks.get(exercise) for exercise in exercises]
         scores = [mark.score if mark and (mark.score or not mark.to_mark) else "" for mark in marks]
         totals = [result.late_penalty, result.score] if result.graded else ["", ""]
-        rows.append([result.student, *scores, *totals, " ".join(result.flags)])
+        rows.append([result.student, *scores, *totals, " ".join(result.attention)])
     return rows

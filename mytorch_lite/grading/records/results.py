@@ -1,84 +1,252 @@
-"""An assignment's results: scores from the gradebook, and notes from the autograded notebooks."""
+"""How each student stands in an assignment. Every command and report derives that here."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
 
-from nbformat import NotebookNode
-from nbgrader.api import Grade, Gradebook, MissingEntry
+from nbgrader.api import (
+    BaseCell,
+    Comment,
+    Grade,
+    Gradebook,
+    Notebook,
+    Student,
+    SubmittedAssignment,
+    SubmittedNotebook,
+)
 from nbgrader.coursedir import CourseDirectory
-from sqlalchemy.orm import undefer
 
 from mytorch_lite.grading.course import open_gradebook
-from mytorch_lite.grading.submission import Submission
-from mytorch_lite.notebook.cells import exercise_checked_by, grade_id, is_check, is_lesson
-from mytorch_lite.notebook.record import Record
-from mytorch_lite.notebook.verdicts import Verdict, verdict_of
+from mytorch_lite.grading.records.basis import CHANGES, Basis, Standard
+from mytorch_lite.grading.records.inherited import inherited_basis, inherited_receipt
+from mytorch_lite.grading.records.receipts import Receipt, read_receipts
+from mytorch_lite.grading.submission import Contents, Submission, selects, timestamp_or_none
+from mytorch_lite.notebook.verdicts import Verdict
 
-_NOT_GRADED = "Not graded. `mytorch-lite grade` grades it, or prints why it cannot."
+
+class State(StrEnum):
+    """The first that holds."""
+
+    MISSING = "missing"
+    UNGRADED = "ungraded"
+    OUT_OF_DATE = "out of date"
+    FLAGGED = "flagged"
+    UNMARKED = "unmarked"
+    CURRENT = "current"
 
 
 @dataclass
 class Mark:
-    """One student's result on one exercise or written question."""
+    """One student's result on one exercise, with all of its checks, or on one written question."""
 
+    notebook: str
+    cells: list[str] = field(default_factory=list)  # the grade ids that earn its points
     score: float = 0
     points: float = 0
-    by_hand: bool = False
+    by_hand: bool = False  # no check scores it
+    given: float | None = None  # by a person
     to_mark: bool = False
+    comment: str = ""
+    answer: str = ""  # a digest of the answer, for `set_marks`
+    lapsed: list[float] = field(default_factory=list)  # for other answers, or above the points
     failures: list[Verdict] = field(default_factory=list)
 
 
 @dataclass
 class Result:
-    student: str
-    graded: bool = False
-    late_penalty: float = 0
+    """Only a result that is `graded` has marks, notes and a score: an old one is never shown."""
+
+    submission: Submission
+    state: State = State.MISSING
+    why: str = ""  # it is out of date
+    inherited: bool = False  # graded before receipts were kept, by checks that are not known
+    timestamp: datetime | None = None  # in UTC
+    late_penalty: float = 0.0
     marks: dict[str, Mark] = field(default_factory=dict)
     repairs: list[str] = field(default_factory=list)
-    flags: list[str] = field(default_factory=list)
+    flags: list[str] = field(default_factory=list)  # that no person has taken down
+    stamps: dict[str, str] = field(default_factory=dict)  # of each autograded notebook
 
     @property
-    def score(self) -> float:
-        return max(0, sum(mark.score for mark in self.marks.values()) - self.late_penalty)
+    def student(self) -> str:
+        return self.submission.student
+
+    @property
+    def graded(self) -> bool:
+        return self.state in (State.FLAGGED, State.UNMARKED, State.CURRENT)
+
+    @property
+    def to_grade(self) -> bool:
+        return self.state in (State.UNGRADED, State.OUT_OF_DATE) or self.inherited
+
+    @property
+    def attention(self) -> list[str]:
+        """What a person should know before they rely on this result."""
+        if self.state is State.UNGRADED:
+            return ["Not graded. `mytorch-lite grade` grades it, or prints why it cannot."]
+        return [f"Out of date, since {self.why}."] if self.why else self.flags
 
     @property
     def to_mark(self) -> int:
         return sum(mark.to_mark for mark in self.marks.values())
 
+    @property
+    def raw_score(self) -> float:
+        return sum((mark.score for mark in self.marks.values()), 0.0)
 
-def read_results(course: CourseDirectory) -> list[Result]:
+    @property
+    def score(self) -> float:
+        return max(0.0, self.raw_score - self.late_penalty)
+
+
+def read_results(course: CourseDirectory, assignment: str = "") -> list[Result]:
+    """Of all whom `course` selects, in the gradebook or with a submission, in order of their id."""
+    assignment = assignment or course.assignment_id
+    handed_in = {each.student for each in Submission.find_all(course, assignment)}
     with open_gradebook(course) as gradebook:
-        return [_result(submission, gradebook) for submission in Submission.find_all(course)]
+        standard = Standard.read(course, assignment, gradebook)
+        book = _Book(gradebook, assignment)
+    enrolled = {student for student in book.students if selects(course, student)}
+    return [
+        _result(Submission(course, assignment, student), student in handed_in, standard, book)
+        for student in sorted(handed_in | enrolled)
+    ]
 
 
-def _result(submission: Submission, gradebook: Gradebook) -> Result:
-    notebooks = submission.graded_notebooks()
-    try:
-        entry = gradebook.find_submission(submission.assignment, submission.student)
-    except MissingEntry:
-        notebooks = {}
-    if not notebooks:
-        return Result(submission.student, flags=[_NOT_GRADED])
+class _Book:
+    """An assignment's part of the gradebook, read in a few queries however large the class is."""
 
-    result = Result(submission.student, graded=True, late_penalty=entry.late_submission_penalty)
-    for name, notebook in notebooks.items():
-        record = Record.of(notebook)
-        result.repairs += record.repairs
-        result.flags += record.flags
-        [stored] = [each for each in entry.notebooks if each.name == name]
-        query = gradebook.db.query(Grade).filter(Grade.notebook_id == stored.id)
-        grades = {grade.name: grade for grade in query.options(undefer("*"))}
-        for cell in notebook.cells:
-            if grade := grades.get(grade_id(cell)):
-                exercise = exercise_checked_by(cell) if is_lesson(notebook) else grade.name
-                column = f"{name}/{exercise}" if len(entry.notebooks) > 1 else exercise
-                _add(result.marks.setdefault(column, Mark()), cell, grade)
+    def __init__(self, gradebook: Gradebook, assignment: str) -> None:
+        query, entry = gradebook.db.query, SubmittedNotebook
+        ids = [notebook.id for notebook in gradebook.find_assignment(assignment).notebooks]
+        ours = entry.notebook_id.in_(ids)
+        self.students = [student for [student] in query(Student.id)]
+        self.receipts = read_receipts(gradebook, ours)
+
+        self.notebooks: dict[str, list[Any]] = defaultdict(list)
+        columns = (entry.id, entry.flagged, entry.late_submission_penalty, Notebook.name)
+        rows = query(SubmittedAssignment.student_id, SubmittedAssignment.timestamp, *columns)
+        rows = rows.select_from(entry)
+        for row in (
+            rows.join(entry.assignment).join(entry.notebook).filter(ours).order_by(Notebook.name)
+        ):
+            self.notebooks[row.student_id].append(row)
+
+        def by_cell(kind: Any, *columns: str) -> dict[str, dict[str, Any]]:
+            found: dict[str, dict[str, Any]] = defaultdict(dict)
+            rows = query(kind.notebook_id, BaseCell.name, *(getattr(kind, c) for c in columns))
+            for row in rows.select_from(kind).join(kind.cell).join(kind.notebook).filter(ours):
+                found[row.notebook_id][row.name] = row
+            return found
+
+        self.comments = by_cell(Comment, "manual_comment")
+        self.grades = by_cell(
+            Grade, "auto_score", "manual_score", "extra_credit", "needs_manual_grade"
+        )
+
+
+def _result(submission: Submission, is_there: bool, standard: Standard, book: _Book) -> Result:
+    entries = book.notebooks.get(submission.student, [])
+    stored = entries[0].timestamp if entries else None
+    result = Result(
+        submission, timestamp=timestamp_or_none(submission.submitted) if is_there else stored
+    )
+    if not entries:
+        result.state = State.UNGRADED if is_there else State.MISSING
+        return result
+
+    handed_in = submission.contents() if is_there else None
+    receipts = {entry: _receipt(result, entry, handed_in, standard, book) for entry in entries}
+    if is_there and not any(receipts.values()):
+        result.state = State.UNGRADED
+        return result
+    for entry, receipt in receipts.items():
+        if receipt and (why := _change(submission, entry, receipt, handed_in, standard, book)):
+            return Result(submission, State.OUT_OF_DATE, why, timestamp=result.timestamp)
+
+    for entry, receipt in receipts.items():
+        _add_notebook(result, entry, receipt or Receipt(), standard, book)
+    if not is_there:
+        result.flags.append("The submission's folder is gone, so nothing vouches for this score.")
+    unflagged = State.UNMARKED if result.to_mark else State.CURRENT
+    result.state = State.FLAGGED if result.flags else unflagged
     return result
 
 
-def _add(mark: Mark, cell: NotebookNode, grade: Grade) -> None:
-    mark.score += grade.score
-    mark.points += grade.max_score
-    mark.by_hand |= not is_check(cell)
-    mark.to_mark |= grade.needs_manual_grade
-    if is_check(cell) and (verdict := verdict_of(cell)).error:
-        mark.failures.append(verdict)
+def _receipt(
+    result: Result, entry: Any, handed_in: Contents | None, standard: Standard, book: _Book
+) -> Receipt | None:
+    submission = result.submission
+    if entry.id in book.receipts or handed_in is None:
+        return book.receipts.get(entry.id)
+    if receipt := inherited_receipt(submission, entry.name):
+        result.inherited = True
+        receipt.basis = inherited_basis(submission, entry.name, handed_in, standard)
+    elif result.inherited or any(e.id in book.receipts for e in book.notebooks[result.student]):
+        return Receipt()  # of several notebooks, this one has not been graded
+    return receipt
+
+
+def _change(
+    submission: Submission,
+    entry: Any,
+    receipt: Receipt,
+    handed_in: Contents | None,
+    standard: Standard,
+    book: _Book,
+) -> str:
+    """What has changed since the receipt was written, if anything."""
+    if not receipt.basis:
+        return "its grading was not finished"
+    now: Basis = (
+        standard.basis(handed_in) if handed_in else {"release": standard.digests["release"]}
+    )
+    for part, digest in now.items():
+        # A submission that met a limit has a note that says so.
+        if receipt.basis[part] != digest and (part != "limits" or receipt.flags):
+            return CHANGES[part]
+    for name, grade in book.grades[entry.id].items():
+        if grade.auto_score != receipt.scores.get(name):
+            return "its scores in the gradebook have changed"
+        if (grade.manual_score or 0) > (standard.cells[entry.name][name].points or 0):
+            return f"its mark for {name} is above the points"
+    if handed_in and receipt.handed_in and entry.id in book.receipts:
+        path = submission.autograded / f"{entry.name}.ipynb"
+        if not path.is_file() or receipt.stamp.encode() not in path.read_bytes():
+            return "its graded notebook is not there"
+    return ""
+
+
+def _add_notebook(
+    result: Result, entry: Any, receipt: Receipt, standard: Standard, book: _Book
+) -> None:
+    result.late_penalty += entry.late_submission_penalty or 0
+    result.repairs += receipt.repairs
+    if entry.flagged or result.inherited:
+        result.flags += receipt.flags or (["Flagged in Formgrader."] if entry.flagged else [])
+    if receipt.handed_in:
+        result.stamps[entry.name] = receipt.stamp
+
+    grades, comments = book.grades[entry.id], book.comments[entry.id]
+    prefix = f"{entry.name}/" if len(standard.cells) > 1 else ""
+    for name in [name for name in {**receipt.answers, **grades} if name in grades]:
+        verdict = Verdict(**receipt.verdicts[name]) if name in receipt.verdicts else None
+        exercise = verdict.exercise if verdict else name
+        mark, grade = result.marks.setdefault(prefix + exercise, Mark(entry.name)), grades[name]
+        mark.cells.append(name)
+        mark.points += standard.cells[entry.name][name].points or 0
+        mark.by_hand |= not standard.cells[entry.name][name].is_test
+        if grade.manual_score is not None:
+            mark.given = (mark.given or 0) + grade.manual_score
+        score = grade.auto_score if grade.manual_score is None else grade.manual_score
+        mark.score += 0 if score is None else score + (grade.extra_credit or 0)
+        mark.to_mark |= grade.manual_score is None and (score is None or grade.needs_manual_grade)
+        mark.answer = receipt.answers.get(name, "")
+        aside = receipt.set_aside.get(name, {}).values()
+        mark.lapsed += [given["manual_score"] for given in aside if "manual_score" in given]
+        if exercise in comments:
+            mark.comment = comments[exercise].manual_comment or ""
+        if verdict and verdict.error:
+            mark.failures.append(verdict)

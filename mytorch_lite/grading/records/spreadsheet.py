@@ -4,10 +4,13 @@ import csv
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from nbgrader.api import Assignment, Gradebook, MissingEntry, Student
+from nbgrader.api import Assignment, Gradebook, Student
+from nbgrader.coursedir import CourseDirectory
 from nbgrader.plugins import CsvExportPlugin
 
 from mytorch_lite.common.files import replacing
+from mytorch_lite.grading.plugins.notice import printable
+from mytorch_lite.grading.records.results import Result, State, read_results
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _STOCK_COLUMNS = [
@@ -17,7 +20,10 @@ _STOCK_COLUMNS = [
 
 
 def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
-    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+    with (
+        replacing(path) as draft,
+        draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+    ):
         csv.writer(file).writerows(map(_as_text, row) for row in rows)
 
 
@@ -27,30 +33,43 @@ def _as_text(value: object) -> object:
 
 
 class SafeCsvExport(CsvExportPlugin):
-    """`nbgrader export` with its usual columns. nbgrader's own breaks on a comma in a name."""
+    """`nbgrader export` with its usual columns, and a blank for a score that is not current."""
 
     def export(self, gradebook: Gradebook) -> None:
         assignments, students = set(map(str, self.assignment)), set(map(str, self.student))
-        rows = [
-            _row(gradebook, assignment, student)
-            for assignment in gradebook.assignments
-            if not assignments or assignment.name in assignments
-            for student in gradebook.students
-            if not students or student.id in students
-        ]
+        course = CourseDirectory(config=self.config)
+        course.student_id, course.student_id_exclude = "*", ""
+        people = {student.id: student for student in gradebook.students}
+        places = {student: place for place, student in enumerate(people)}
+        rows: list[Sequence[object]] = [_STOCK_COLUMNS]
+        for assignment in gradebook.assignments:
+            if assignments and assignment.name not in assignments:
+                continue
+            results = read_results(course, assignment.name)
+            results = [result for result in results if not students or result.student in students]
+            results.sort(key=lambda result: places.get(result.student, len(places)))
+            rows += [_row(assignment, people.get(result.student), result) for result in results]
+            self._warn(assignment.name, results)
         path = Path(self.to or "grades.csv")
         self.log.info("Exporting grades to %s", path)
-        write_csv(path, [_STOCK_COLUMNS, *rows])
+        write_csv(path, rows)
+
+    def _warn(self, assignment: str, results: list[Result]) -> None:
+        for what, students in {
+            "Blank, until `mytorch-lite grade` has run": [
+                result.student for result in results if result.to_grade and not result.graded
+            ],
+            "Unmarked answers count as 0": [result.student for result in results if result.to_mark],
+        }.items():
+            if students:
+                self.log.warning("%s. %s: %s", assignment, what, printable(", ".join(students)))
 
 
-def _row(gradebook: Gradebook, assignment: Assignment, student: Student) -> list[object]:
-    try:
-        found = gradebook.find_submission(assignment.name, student.id)
-        timestamp, score, penalty = found.timestamp, found.score, found.late_submission_penalty
-    except MissingEntry:
-        timestamp, score, penalty = None, 0.0, 0.0
+def _row(assignment: Assignment, student: Student | None, result: Result) -> list[object]:
+    person = [student and getattr(student, name) for name in ("last_name", "first_name", "email")]
+    is_known = result.graded or result.state is State.MISSING
+    scores = [result.raw_score, result.late_penalty, result.score] if is_known else [None] * 3
     return [
-        *(assignment.name, assignment.duedate, timestamp),
-        *(student.id, student.last_name, student.first_name, student.email),
-        *(score, penalty, max(0.0, score - penalty), assignment.max_score),
+        *(assignment.name, assignment.duedate, result.timestamp, result.student),
+        *(*person, *scores, assignment.max_score),
     ]

@@ -20,7 +20,7 @@ class Bin:
 
 def spread(scores: list[float], points: float) -> list[Bin]:
     """How many scores fall in each range of whole points, from 0 to full marks."""
-    top = math.floor(max(points, *scores))
+    top = math.floor(max([points, *scores]))
     width = math.ceil((top + 1) / MAX_BINS)
     counts = Counter(int(score // width) * width for score in scores)
     return [

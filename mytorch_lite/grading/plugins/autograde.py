@@ -1,0 +1,219 @@
+"""The one grader, behind `mytorch-lite grade`, `nbgrader autograde` and Formgrader."""
+
+import shutil
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from nbconvert.exporters.exporter import ResourcesDict
+from nbformat import NotebookNode, v4
+from nbgrader.api import Gradebook, MissingEntry, SubmittedAssignment, SubmittedNotebook
+from nbgrader.converters import Autograde, NbGraderException
+from nbgrader.preprocessors import AssignLatePenalties
+from nbgrader.utils import rmtree, setenv
+from traitlets.utils.importstring import import_item
+
+from mytorch_lite.common.errors import UserError
+from mytorch_lite.common.files import write_whole
+from mytorch_lite.grading.course import open_gradebook
+from mytorch_lite.grading.lock import course_lock
+from mytorch_lite.grading.plugins.notice import add_notice, printable
+from mytorch_lite.grading.preparation import prepare_lesson
+from mytorch_lite.grading.records.basis import Standard
+from mytorch_lite.grading.records.inherited import inherited_receipt
+from mytorch_lite.grading.records.receipts import Receipt, read_receipts, write_receipt
+from mytorch_lite.grading.records.results import read_results
+from mytorch_lite.grading.records.scores import save_scores
+from mytorch_lite.grading.submission import Contents, Submission, read_timestamp
+from mytorch_lite.notebook.cells import KEY
+from mytorch_lite.notebook.record import Record
+
+
+class Grader(Autograde):
+    """Takes nbgrader's settings, and leaves its files and gradebook as nbgrader would."""
+
+    def convert_notebooks(self) -> None:
+        try:
+            # Formgrader grades in the server's only thread, which must not wait.
+            with course_lock(self.coursedir, wait=False):
+                failed = [each.student for each in self._waiting() if not self.try_to_grade(each)]
+            if failed:
+                raise UserError(f"Not graded, for the causes above: {', '.join(failed)}")
+        except UserError as error:
+            self.log.error("%s", error)
+            raise NbGraderException(str(error)) from error
+
+    def try_to_grade(self, submission: Submission) -> bool:
+        try:
+            self.grade(submission)
+        except Exception as error:  # whatever it is, the next student's grade does not depend on it
+            cause = error if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
+            self.log.error("%s", printable(f"{submission.student}: not graded: {cause}"))
+            self.log.debug("It was raised here:", exc_info=True)
+            return False
+        return True
+
+    def grade(self, submission: Submission) -> None:
+        """Whatever its state. The caller holds the course's lock."""
+        self.log.info("Autograding %s", submission.submitted)
+        with open_gradebook(self.coursedir) as gradebook:
+            standard = Standard.read(self.coursedir, submission.assignment, gradebook)
+            handed_in = submission.contents()
+            entry, flags = self._enrol(submission, gradebook)
+            receipts = self._receipts(submission, entry, gradebook)
+            notebooks = {
+                notebook.name: notebook
+                for notebook in entry.notebooks
+                if fnmatchcase(notebook.name, self.coursedir.notebook_id)
+            }
+            olds = {name: receipts.get(notebook.id) for name, notebook in notebooks.items()}
+            is_late = entry.total_seconds_late > 0
+            gradebook.db.commit()  # so that others can write while the kernel runs
+
+            self.notebooks = [str(submission.submitted / f"{name}.ipynb") for name in notebooks]
+            self.run_pre_convert_hook()
+            self._lay_out(submission, handed_in, standard, list(notebooks))
+            flags += handed_in.oddities
+            for name, stored in sorted(notebooks.items()):
+                resources = self._resources(submission, name)
+                graded, receipt = self._run(submission, resources, handed_in, standard, flags)
+                stored.late_submission_penalty = None
+                save_scores(gradebook, stored, standard.cells[name], graded, olds[name], receipt)
+                if is_late:
+                    AssignLatePenalties(parent=self).preprocess(graded, resources)
+                # Last, since the grade counts as finished once this file bears the stamp.
+                if receipt.handed_in:
+                    graded.metadata[f"{KEY}_stamp"] = receipt.stamp
+                    _write(submission.autograded / f"{name}.ipynb", graded)
+                flags = []
+        self.set_permissions(submission.assignment, submission.student)
+        self.run_post_convert_hook()
+
+    def _waiting(self) -> list[Submission]:
+        found = Submission.find_all(self.coursedir)
+        if self.force:
+            return found
+        due = {
+            (assignment, result.student)
+            for assignment in {each.assignment for each in found}
+            for result in read_results(self.coursedir, assignment)
+            if result.to_grade
+        }
+        self.log.info("Skipping %d that are graded and current", len(found) - len(due))
+        return [each for each in found if (each.assignment, each.student) in due]
+
+    def _enrol(
+        self, submission: Submission, gradebook: Gradebook
+    ) -> tuple[SubmittedAssignment, list[str]]:
+        """The submission's entry in the gradebook, and a flag if its time is not known."""
+        try:
+            gradebook.find_student(submission.student)
+        except MissingEntry:
+            if not self.create_student:
+                raise UserError("the gradebook has no such student") from None
+            gradebook.add_student(submission.student)
+        try:
+            entry = gradebook.find_submission(submission.assignment, submission.student)
+        except MissingEntry:
+            entry = gradebook.add_submission(submission.assignment, submission.student)
+        if not entry.notebooks:
+            raise UserError(f"{submission.assignment} has not been generated")
+        try:
+            entry.timestamp = read_timestamp(submission.submitted)
+        except UserError as error:
+            entry.timestamp = None
+            return entry, [f"{error}, so the submission counts as on time."]
+        return entry, []
+
+    def _receipts(
+        self, submission: Submission, entry: SubmittedAssignment, gradebook: Gradebook
+    ) -> dict[str, Receipt]:
+        """An inherited one is stored now, before the notebook that it is read from is removed."""
+        receipts = read_receipts(gradebook, SubmittedNotebook.assignment_id == entry.id)
+        for notebook in entry.notebooks:
+            if notebook.id not in receipts and (
+                old := inherited_receipt(submission, notebook.name)
+            ):
+                receipts[notebook.id] = old
+                write_receipt(gradebook, notebook, old)
+        return receipts
+
+    def _lay_out(
+        self, submission: Submission, handed_in: Contents, standard: Standard, names: list[str]
+    ) -> None:
+        """The folder in which the notebooks run: the student's files, with the course's on top."""
+        folder = submission.autograded
+        if folder.exists() and self.coursedir.notebook_id == "*":
+            rmtree(str(folder))
+        folder.mkdir(parents=True, exist_ok=True)
+        for name in names:
+            (folder / f"{name}.ipynb").unlink(missing_ok=True)
+        theirs = {Path(name) for name in self.exclude_overwriting.get(submission.assignment, [])}
+        sources = {
+            path: submission.submitted for path in handed_in.files if path.suffix != ".ipynb"
+        }
+        sources |= {path: submission.source for path in standard.files if path not in theirs}
+        for path, source in sources.items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).unlink(missing_ok=True)
+            shutil.copy(source / path, folder / path)
+
+    def _resources(self, submission: Submission, name: str) -> ResourcesDict:
+        ids = {"student": submission.student, "assignment": submission.assignment, "notebook": name}
+        return ResourcesDict(
+            unique_key=name,
+            metadata=ResourcesDict(name=name, path=str(submission.autograded)),
+            nbgrader=ids | {"db_url": self.coursedir.db_url},
+        )
+
+    def _run(
+        self,
+        submission: Submission,
+        resources: ResourcesDict,
+        handed_in: Contents,
+        standard: Standard,
+        flags: list[str],
+    ) -> tuple[NotebookNode, Receipt]:
+        name, basis = resources["unique_key"], standard.basis(handed_in)
+        file = Path(f"{name}.ipynb")
+        if name in standard.lessons:
+            notebook = prepare_lesson(submission, name, handed_in, standard)
+            # Rebuilding has done what nbgrader's own would do.
+            stock = Autograde.sanitize_preprocessors.default()
+            added = [step for step in self.sanitize_preprocessors if step not in stock]
+            notebook = self._apply(added, notebook, resources)
+        elif file in handed_in.files:
+            notebook = nbformat.read(submission.submitted / file, as_version=4)
+            notebook = self._apply(self.sanitize_preprocessors, notebook, resources)
+            _write(submission.autograded / file, notebook)
+        else:
+            flags = [*flags, f"{file} is missing, so it scores 0."]
+            self.log.warning("%s: %s", submission.student, flags[-1])
+            points = {key: cell.points for key, cell in standard.cells[name].items()}
+            zeros: dict[str, Any] = {key: 0.0 for key in points if points[key] is not None}
+            return v4.new_notebook(), Receipt(basis, handed_in=False, scores=zeros, flags=flags)
+
+        with setenv(NBGRADER_EXECUTION="autograde"):
+            notebook = self._apply(self.autograde_preprocessors, notebook, resources)
+        record = Record.of(notebook)
+        record.flags += flags
+        for notes in (record.flags, record.repairs, record.remarks):
+            notes[:] = map(printable, notes)
+        for note in [*record.flags, *record.repairs]:
+            self.log.warning("%s: %s", submission.student, note)
+        receipt = Receipt.of(notebook, basis)
+        add_notice(notebook)
+        return notebook, receipt
+
+    def _apply(self, steps: list[Any], notebook: NotebookNode, resources: Any) -> NotebookNode:
+        for step in steps:
+            step = import_item(step) if isinstance(step, str) else step
+            step = step(parent=self) if isinstance(step, type) else step
+            notebook, resources = step(notebook, resources)
+        return notebook
+
+
+def _write(path: Path, notebook: NotebookNode) -> None:
+    path.unlink(missing_ok=True)  # it may be read-only, or a link that the student's code has made
+    write_whole(path, f"{v4.writes_json(notebook)}\n".encode(errors="replace"))

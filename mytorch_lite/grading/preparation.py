@@ -1,0 +1,46 @@
+"""From a student's folder to the lesson that is run."""
+
+from pathlib import Path
+
+from nbformat import NotebookNode
+
+from mytorch_lite.common.errors import UserError
+from mytorch_lite.grading.records.basis import Standard
+from mytorch_lite.grading.submission import Contents, Submission
+from mytorch_lite.notebook.cells import grade_id, is_locked
+from mytorch_lite.notebook.choice import choose
+from mytorch_lite.notebook.kernels.limits import GradingLimits
+
+
+def prepare_lesson(
+    submission: Submission, name: str, handed_in: Contents, standard: Standard
+) -> NotebookNode:
+    """The release, with the student's work and the hidden tests in it."""
+    others = {f"{other}.ipynb" for other in standard.cells if other != name}
+    paths = [
+        submission.submitted / path
+        for path in handed_in.files
+        if path.suffix == ".ipynb" and path.name not in others and not _is_hidden(path)
+    ]
+    max_mb = GradingLimits(config=submission.course.config).notebook_mb
+    expected = submission.submitted / f"{name}.ipynb"
+    notebook = choose(expected, paths, standard.lessons[name], max_mb).notebook
+
+    cells = {key: cell for cell in notebook.cells if (key := grade_id(cell))}
+    if differing := cells.keys() ^ standard.cells[name].keys():
+        raise UserError(
+            f"the gradebook and the release of {name} disagree on {', '.join(sorted(differing))}. "
+            f"Run `mytorch-lite release {submission.assignment}`."
+        )
+    for key, cell in cells.items():
+        given = standard.cells[name][key]
+        cell.metadata.nbgrader.checksum = given.checksum
+        if given.points is not None:
+            cell.metadata.nbgrader.points = given.points
+        if is_locked(cell):
+            cell.source = given.source
+    return notebook
+
+
+def _is_hidden(path: Path) -> bool:
+    return any(part.startswith(".") for part in path.parts)

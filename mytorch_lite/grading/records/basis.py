@@ -1,0 +1,123 @@
+"""What a score is made from. A score is current while all of it is as it was."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import nbformat
+from nbformat import NotebookNode
+from nbgrader.api import Gradebook, GradeCell, MissingEntry, Notebook, TaskCell
+from nbgrader.coursedir import CourseDirectory
+
+from mytorch_lite.common.errors import UserError
+from mytorch_lite.common.resources import PACKAGE
+from mytorch_lite.common.syllabus import MODEL_ANSWERS
+from mytorch_lite.grading.submission import Contents, Submission, contents_of
+from mytorch_lite.notebook.cells import is_lesson
+
+Basis = dict[str, str]  # a digest for each of CHANGES
+CHANGES = {
+    "submission": "the submission has changed",
+    "release": "the assignment has changed",  # its text, points, hidden tests, seed or files
+    "checks": "the installed checks have changed",
+    "limits": "the limits have changed",
+}
+# These parts of the package decide no check's verdict.
+_BESIDE_THE_POINT = {"authoring", "bundled", "cli", "grading", "learner", "widgets"}
+
+
+class GivenCell(NamedTuple):
+    """A cell as the gradebook has it: with its hidden tests, and without its answer."""
+
+    source: str
+    checksum: str
+    points: float | None
+    is_test: bool
+
+
+@dataclass(frozen=True)
+class Standard:
+    """What every submission of an assignment is graded against."""
+
+    cells: dict[str, dict[str, GivenCell]]  # by notebook and grade id
+    lessons: dict[str, NotebookNode]  # as released: those notebooks that `build` made
+    files: list[Path]  # the others in the assignment's source folder
+    digests: Basis
+
+    @classmethod
+    def read(cls, course: CourseDirectory, assignment: str, gradebook: Gradebook) -> "Standard":
+        anyone = Submission(course, assignment, ".")
+        try:
+            notebooks = gradebook.find_assignment(assignment).notebooks
+        except MissingEntry:
+            raise UserError(f"the gradebook has no assignment {assignment}") from None
+        cells = {notebook.name: _cells_of(notebook, gradebook) for notebook in notebooks}
+        identity, lessons = _released(anyone)
+        files = contents_of(anyone.source, [*course.ignore, "*.ipynb"]).files
+        kernels = [notebook.kernelspec for notebook in notebooks]
+        limits = [course.config.get(name, {}) for name in ("GradingLimits", "Execute")]
+        digests = {
+            "release": digest(identity, cells, kernels, _by_name(files)),
+            "checks": _checks_digest(_lesson_numbers(lessons, cells)) if lessons else "",
+            "limits": digest(limits[0], limits[1].get("timeout")),
+        }
+        return cls(cells, lessons, list(files), digests)
+
+    def basis(self, handed_in: Contents) -> Basis:
+        return {"submission": digest(_by_name(handed_in.files), handed_in.oddities)} | self.digests
+
+
+def digest(*parts: Any) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=repr).encode()).hexdigest()[:32]
+
+
+def _by_name(files: dict[Path, str]) -> dict[str, str]:
+    return {path.as_posix(): content for path, content in files.items()}
+
+
+def _released(anyone: Submission) -> tuple[str, dict[str, NotebookNode]]:
+    lessons = {}
+    for master in anyone.source.glob("*.ipynb"):
+        if is_lesson(nbformat.read(master, as_version=4)):
+            if not (anyone.release / master.name).exists():
+                raise UserError(f"Run `nbgrader generate_assignment {anyone.assignment} --force`.")
+            lessons[master.stem] = nbformat.read(anyone.release / master.name, as_version=4)
+    return digest(lessons), lessons
+
+
+def _cells_of(notebook: Notebook, gradebook: Gradebook) -> dict[str, GivenCell]:
+    points: dict[str, float] = {}
+    for kind in (GradeCell, TaskCell):
+        query = gradebook.db.query(kind.name, kind.max_score).select_from(kind)
+        points.update(query.filter(kind.notebook_id == notebook.id).all())
+    return {
+        cell.name: GivenCell(
+            cell.source,
+            cell.checksum,
+            points.get(cell.name),
+            is_test=cell.locked and cell.cell_type == "code" and cell.name in points,
+        )
+        for cell in notebook.source_cells
+    }
+
+
+def _lesson_numbers(lessons: dict[str, Any], cells: dict[str, dict[str, Any]]) -> frozenset[str]:
+    """Of the lessons whose exercises these notebooks have."""
+    names = [name for lesson in lessons for name in cells.get(lesson, {})]
+    homes = [MODEL_ANSWERS[name].lesson for name in names if name in MODEL_ANSWERS]
+    return frozenset(lesson.partition("_")[0] for lesson in [*lessons, *homes])
+
+
+@cache
+def _checks_digest(numbers: frozenset[str]) -> str:
+    """Of these lessons' checks, and of all the code that they stand on."""
+    sources = {}
+    for path in PACKAGE.rglob("*.py"):
+        parts = path.relative_to(PACKAGE).parts
+        lessons = {part.removeprefix("lesson_") for part in parts[:-1] if "lesson_" in part}
+        if parts[0] not in _BESIDE_THE_POINT and lessons <= numbers:
+            sources["/".join(parts)] = path.read_text(encoding="utf-8")
+    return digest(sources)

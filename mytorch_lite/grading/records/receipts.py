@@ -1,0 +1,119 @@
+"""A receipt says what one notebook's scores were made from, and what grading found.
+
+Receipts have a table in the gradebook, and are written in the same transaction as the scores. So
+no kill can part the two, and a gradebook that is restored from a copy brings its own.
+"""
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from nbformat import NotebookNode
+from nbgrader.api import Gradebook, SubmittedNotebook
+from nbgrader.utils import determine_grade, is_grade, is_solution, is_task
+from sqlalchemy import Column, MetaData, String, Table, Text, inspect
+from sqlalchemy.schema import CreateTable
+
+from mytorch_lite.grading.records.basis import Basis, digest
+from mytorch_lite.notebook.cells import (
+    exercise_checked_by,
+    grade_id,
+    is_blank,
+    is_check,
+    is_lesson,
+    is_locked,
+)
+from mytorch_lite.notebook.record import Record
+from mytorch_lite.notebook.verdicts import verdict_of
+
+# No foreign key: nbgrader, which knows nothing of this table, must be able to remove a submission.
+_TABLE = Table(
+    "mytorch_lite_receipt",
+    MetaData(),
+    Column("submitted_notebook_id", String(32), primary_key=True),
+    Column("receipt", Text, nullable=False),
+)
+
+
+@dataclass
+class Receipt:
+    """Its dicts go by grade id, in the notebook's order."""
+
+    basis: Basis = field(default_factory=dict)  # empty if it is not known
+    handed_in: bool = True
+    scores: dict[str, float | None] = field(default_factory=dict)  # automatic ones
+    verdicts: dict[str, dict[str, Any]] = field(default_factory=dict)
+    answers: dict[str, str] = field(default_factory=dict)  # a digest of what a person would mark
+    flags: list[str] = field(default_factory=list)
+    repairs: list[str] = field(default_factory=list)
+    # Marks and comments that were given for other answers: by grade id, answer and column.
+    set_aside: dict[str, dict[str, dict[str, Any]]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, graded: NotebookNode, basis: Basis) -> "Receipt":
+        record = Record.of(graded)
+        receipt = cls(basis, flags=list(record.flags), repairs=list(record.repairs))
+        texts = answers_in(graded)
+        for cell in graded.cells:
+            if (name := grade_id(cell)) is None:
+                continue
+            if is_grade(cell):
+                receipt.scores[name] = determine_grade(cell)[0]
+            if is_check(cell):
+                verdict = asdict(verdict_of(cell))
+                receipt.verdicts[name] = (
+                    verdict if is_lesson(graded) else verdict | {"exercise": name}
+                )
+                # To override a check is to answer a verdict on some code.
+                code = texts.get(exercise_checked_by(cell), _code_above(cell, graded, texts))
+                receipt.answers[name] = digest(code, _share(receipt.scores[name], cell))
+            elif is_task(cell):
+                receipt.answers[name] = digest([c.source for c in graded.cells if not is_locked(c)])
+            elif name in texts:
+                receipt.answers[name] = texts[name]
+        return receipt
+
+    @property
+    def stamp(self) -> str:
+        """Stands in the autograded notebook that goes with this receipt."""
+        return digest(self.basis, self.scores)
+
+
+def answers_in(notebook: NotebookNode) -> dict[str, str]:
+    """A digest of each answer. Trailing space changes none, and all blank ones are alike."""
+    return {
+        name: digest(
+            [] if is_blank(cell) else [line.rstrip() for line in cell.source.strip().splitlines()],
+            cell.get("attachments") or {},
+        )
+        for cell in notebook.cells
+        if (name := grade_id(cell)) and is_solution(cell)
+    }
+
+
+def _code_above(test: NotebookNode, notebook: NotebookNode, texts: dict[str, str]) -> list[str]:
+    """An instructor's own test may look at any answer that has run before it."""
+    above = notebook.cells[: notebook.cells.index(test)]
+    names = [grade_id(cell) for cell in above if cell.cell_type == "code"]
+    return [texts[name] for name in names if name in texts]
+
+
+def _share(score: float | None, check: NotebookNode) -> str:
+    return "none" if not score else "all" if score >= check.metadata.nbgrader.points else "some"
+
+
+def read_receipts(gradebook: Gradebook, *conditions: Any) -> dict[str, Receipt]:
+    """By the id of nbgrader's SubmittedNotebook, for those that meet the conditions."""
+    if not inspect(gradebook.db.connection()).has_table(_TABLE.name):
+        return {}
+    query = gradebook.db.query(_TABLE).join(
+        SubmittedNotebook, SubmittedNotebook.id == _TABLE.c.submitted_notebook_id
+    )
+    return {key: Receipt(**json.loads(text)) for key, text in query.filter(*conditions)}
+
+
+def write_receipt(gradebook: Gradebook, entry: SubmittedNotebook, receipt: Receipt) -> None:
+    """The caller commits."""
+    gradebook.db.execute(CreateTable(_TABLE, if_not_exists=True))
+    gradebook.db.execute(_TABLE.delete().where(_TABLE.c.submitted_notebook_id == entry.id))
+    gradebook.db.execute(_TABLE.insert().values((entry.id, json.dumps(asdict(receipt)))))
