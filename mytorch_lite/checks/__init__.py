@@ -1,13 +1,14 @@
 """Holds an answer against torch, and explains a failure.
 
-Learners need `check` and `trying`. Authors describe an exercise with `declare`.
+Learners need `check`, `failing_input` and `trying`. Authors describe an exercise with `declare`.
 """
 
 from mytorch_lite.checks import exercises
+from mytorch_lite.checks.debugging import failing_input
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake, Violation, declare
 from mytorch_lite.checks.failure import Failure
-from mytorch_lite.checks.text_report import mistake_named_in
-from mytorch_lite.checks.verdict import CheckFailed, check, trying
+from mytorch_lite.checks.showing.text import mistake_named_in
+from mytorch_lite.checks.verdict import CheckFailed, check, passes, trying
 
 exercises.declare_all()
 
@@ -20,6 +21,8 @@ __all__ = [
     "Violation",
     "check",
     "declare",
+    "failing_input",
     "mistake_named_in",
+    "passes",
     "trying",
 ]

@@ -5,9 +5,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from mytorch_lite.checks.copies import as_arrays
 from mytorch_lite.checks.declaration import Case, Exercise
 from mytorch_lite.checks.guard import Line
+from mytorch_lite.checks.running.copies import as_arrays
 from mytorch_lite.checks.values import Difference, Value, mismatches
 
 Problem = Literal["raised", "no error", "changed input", "kind", "shape", "dtype", "values"]
@@ -34,6 +34,7 @@ class Failure:
     lines: list[Line] = field(default_factory=list)
     printed: str = ""
     called: set[str] = field(default_factory=set)
+    wanted: dict[str, Value] = field(default_factory=dict)  # torch's side of `observed`
 
     def __getitem__(self, name: str) -> Any:
         bound = self.exercise.bind(self.case.args, self.case.kwargs)
@@ -62,6 +63,24 @@ class Failure:
         if self.yours is None or self.yours.shape != np.shape(array) or self.problem == "dtype":
             return False
         return not mismatches(self.yours, np.asarray(array)).any()
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """The arguments that the case gives, by name, with those of a `*parameter` one by one."""
+        bound = self.exercise.bind(self.case.args, self.case.kwargs)
+        arguments: dict[str, Any] = {}
+        for name, argument in bound.arguments.items():
+            parameter = bound.signature.parameters[name]
+            if parameter.kind is parameter.VAR_POSITIONAL:
+                arguments |= {f"{name}[{i}]": item for i, item in enumerate(argument)}
+            else:
+                arguments[name] = argument
+        return arguments
+
+    @property
+    def left_the_graph(self) -> bool:
+        """Ops get their gradients right, so a right result with wrong ones is not all ops."""
+        return not self.exercise.by_hand and bool(self.upstream) and bool(self.observed)
 
     def raised(self, kind: type[BaseException] = Exception, saying: str = "") -> bool:
         return isinstance(self.error, kind) and saying in str(self.error)

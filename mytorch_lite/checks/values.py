@@ -123,6 +123,8 @@ def how_different(yours: Value, expected: Value) -> Aspect | None:
     dtypes = (yours.array.dtype, expected.array.dtype)
     if dtypes[0] != dtypes[1] and not all(dtype.kind in "iu" for dtype in dtypes):
         return "dtype"
+    if dtypes[0] == dtypes[1] and yours.array.tobytes() == expected.array.tobytes():
+        return None  # most are, and this is ten times as quick to find out
     return "values" if mismatches(yours.array, expected.array).any() else None
 
 

@@ -7,15 +7,18 @@ from typing import Any
 
 from IPython import get_ipython
 
-from mytorch_lite.checks import html_report
-from mytorch_lite.checks.declaration import EXERCISES, Case, Exercise, Mistake, exercise_for
-from mytorch_lite.checks.diagnosis import certain_mistake, likely_mistake
-from mytorch_lite.checks.failure import Failure
-from mytorch_lite.checks.guard import is_model_answer, namespace_of
-from mytorch_lite.checks.report import Report, report_failure, report_unwritten
-from mytorch_lite.checks.text_report import as_text
-from mytorch_lite.checks.trial import cases_for, failures_of
+from mytorch_lite.checks.debugging import remember
+from mytorch_lite.checks.declaration import EXERCISES, Mistake, exercise_for
+from mytorch_lite.checks.explaining.example import telling_example
+from mytorch_lite.checks.explaining.explanation import explain
+from mytorch_lite.checks.explaining.stubs import lacking_in_handout
+from mytorch_lite.checks.guard import is_model_answer
+from mytorch_lite.checks.running.trials import Trials
+from mytorch_lite.checks.showing import html
+from mytorch_lite.checks.showing.report import Report
+from mytorch_lite.checks.showing.text import as_text
 from mytorch_lite.common.display import show
+from mytorch_lite.common.errors import UserError
 from mytorch_lite.common.step_limit import TooManySteps, step_limit
 from mytorch_lite.common.syllabus import MODEL_ANSWERS
 
@@ -40,7 +43,7 @@ class CheckFailed(AssertionError):
             return str(self).replace("`", "").splitlines()
         if not self._shown:  # a kernel asks for the traceback twice
             self._shown = True
-            show(str(self), html_report.as_html(self._report))
+            show(str(self), html.as_html(self._report))
         return [f"{self.exercise} {'is not written' if self.unwritten else 'does not pass'} yet."]
 
 
@@ -53,18 +56,33 @@ def check(answer: Any, part: str | None = None, *, seed: int | None = None) -> N
     exercise = exercise_for(answer)
     if part not in (None, *PARTS):
         raise ValueError(f"part must be 'forward', 'backward' or None; got {part!r}")
-    seed = seed or 0
-    cases = cases_for(exercise, part, seed)
-    if not cases:
+    trials = Trials(exercise, part, seed or 0)
+    if not trials.cases:
         raise ValueError(f"{exercise.name} has no case that could check {part or 'it'}")
     if get_ipython() and _is_ours(answer):
         raise CheckFailed(_not_your_own(exercise.name))
-    failures = failures_of(exercise, answer, cases, part, seed)
-    if failures:
-        raise CheckFailed(_explain(answer, failures, cases, seed))
+    evidence = trials.run_all(answer)
+    if evidence.failures:
+        example = telling_example(evidence)
+        remember(example)
+        # Grading needs the verdict alone, and a class's worth of searches would add up.
+        grading = os.environ.get("NBGRADER_EXECUTION") == "autograde"
+        raise CheckFailed(explain(evidence, example, try_edits=not grading))
     name = f"`{exercise.name}`" + (f" ({part})" if part else "")
-    message = f"{name} is right on all {len(cases)} inputs."
-    show(f"Passed. {message}".replace("`", ""), html_report.confirmation(message))
+    message = f"{name} is right on all {len(trials.cases)} inputs."
+    show(f"Passed. {message}".replace("`", ""), html.confirmation(message))
+
+
+def passes(answer: Any, name: str | None = None, *, seed: int = 0) -> bool | None:
+    """The verdict alone, in silence. `name` is the exercise, if the answer has another name.
+
+    The result is None if there is no such exercise.
+    """
+    exercise = EXERCISES.get(name or getattr(answer, "__name__", ""))
+    if exercise is None:
+        return None
+    named = answer if hasattr(answer, "__name__") else lambda *a, **k: answer(*a, **k)
+    return not Trials(exercise, None, seed).run_all(named, stop_at_first=True).failures
 
 
 @contextmanager
@@ -73,14 +91,17 @@ def trying() -> Iterator[None]:
     try:
         with step_limit():
             yield
-    except NotImplementedError:
-        _notify("This example runs once the exercises that it uses are written.")
+    except NotImplementedError as error:
+        unwritten = "This example runs once the exercises that it uses are written."
+        _notify(" ".join(lacking_in_handout(error) or [unwritten]))
+    except UserError as error:
+        _notify(str(error))
     except (Exception, TooManySteps) as error:
         _notify(f"This example stopped with {type(error).__name__}: {error}")
 
 
 def _notify(message: str) -> None:
-    show(message, html_report.notice(message))
+    show(message, html.notice(message))
 
 
 def _is_ours(answer: Any) -> bool:
@@ -92,44 +113,3 @@ def _not_your_own(name: str) -> Report:
     advice = "An import has replaced your definition. Remove it, and run your own cell again."
     headline = f"This `{name}` is the framework's, not yours."
     return Report(name, headline, mistake=Mistake("uses the framework's answer", advice))
-
-
-def _explain(answer: Any, failures: list[Failure], cases: list[Case], seed: int) -> Report:
-    smallest = failures[0]
-    if smallest.raised(NotImplementedError):
-        stub = smallest.lines[-1].function if smallest.lines else answer.__name__
-        return report_unwritten(answer.__name__, stub)
-    mistake = (
-        _wrong_earlier_answer(answer, smallest, seed)
-        or certain_mistake(smallest)
-        or likely_mistake(failures, cases)
-    )
-    tally = "The smallest input that fails:"
-    if len(failures) > 1:
-        tally = f"{len(failures)} of {len(cases)} inputs fail. The smallest:"
-    return report_failure(smallest, mistake, tally)
-
-
-def _wrong_earlier_answer(answer: Any, failure: Failure, seed: int) -> Mistake | None:
-    namespace = namespace_of(answer)
-    for name, exercise in EXERCISES.items():
-        if name == answer.__name__ or name not in namespace:
-            continue
-        for function, part in _functions_of(exercise).items():
-            if function not in failure.called:
-                continue
-            cases = cases_for(exercise, part, seed)
-            if failures_of(exercise, namespace[name], cases, part, seed):
-                return Mistake(
-                    f"builds on a wrong {name}",
-                    f"This calls your `{function}`, which fails its own check. Mend that first, "
-                    "run its cell, and check again.",
-                )
-    return None
-
-
-def _functions_of(exercise: Exercise) -> dict[str, str | None]:
-    """The functions that make up an answer, each with the part that checks it."""
-    if exercise.by_hand:
-        return {f"{exercise.name}.{part}": part for part in PARTS}
-    return {exercise.name: None}

@@ -22,8 +22,8 @@ from mytorch_lite.checks import (
     trying,
 )
 from mytorch_lite.checks.declaration import EXERCISES
-from mytorch_lite.checks.html_report import as_html
 from mytorch_lite.checks.inputs import numbers
+from mytorch_lite.checks.showing.html import as_html
 from mytorch_lite.nn import functional
 from tests.answers.masters import answer_sources, model_answers, run_cells
 from tests.checks.prove import failure_of
@@ -81,7 +81,7 @@ def test_only_the_entries_that_differ_are_marked():
     text = str(failure_of(double("y = 2 * x; y.flat[0] = 77; return y")))
     assert "differs from torch's in 1 of 2 entries" in text
     assert "77*" in text
-    assert text.count("*") == 3  # the legend, and one entry on each side
+    assert text.partition("result (")[2].count("*") == 3  # the legend, and one entry on each side
 
 
 def test_a_tiny_difference_is_shown_with_enough_digits():
@@ -113,7 +113,7 @@ def test_mistakes_that_any_exercise_knows(body, saying):
 
 def test_an_error_shows_the_learners_line_and_what_they_printed():
     text = str(failure_of(double("print('saw', x.shape); return np.stack([x, x[:1]])")))
-    assert "Line 3, in your double:\n    print('saw', x.shape); return np.stack" in text
+    assert "Line 3, in your `double`:\n    print('saw', x.shape); return np.stack" in text
     assert "printed:\n    saw (2,)" in text
     assert "site-packages" not in text
 
@@ -179,8 +179,8 @@ def test_forward_and_backward_are_judged_apart():
 
 def test_an_operator_that_reaches_the_framework_is_named_with_the_way_out():
     text = str(failure_of(exp(backward="(grad * Tensor(ctx.out)).data")))
-    assert "the framework's own `Mul`, through `Tensor.__mul__`" in text
-    assert "compute on `.data`" in " ".join(text.split())
+    assert "`Exp.backward` uses `*` on a Tensor" in text
+    assert "a Tensor's is its `.data`" in " ".join(text.split())
 
 
 def test_state_outside_ctx_is_caught():

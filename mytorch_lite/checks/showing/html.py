@@ -6,8 +6,8 @@ Styles are inline, because JupyterLab strips style sheets from a notebook that i
 import re
 from html import escape
 
-from mytorch_lite.checks.arrays import MARK, PLAIN, UNMARK
-from mytorch_lite.checks.report import Comparison, Panel, Report
+from mytorch_lite.checks.showing.arrays import MARK, PLAIN, UNMARK
+from mytorch_lite.checks.showing.report import Comparison, Panel, Place, Report
 from mytorch_lite.common.palette import BLUE, GREEN, GREY, RED, tint
 
 # A failed check must end in an error, for nbgrader. Its red strip adds nothing to the report.
@@ -33,9 +33,12 @@ def as_html(report: Report) -> str:
 
 def _sections(report: Report) -> str:
     sections = [f"<b>{_prose(report.headline)}</b>"]
-    for line in report.lines:
-        where = f"Line {line.number}, in your `{line.function}`:"
-        sections.append(_section(where, _code(line.source)))
+    sections += [f"<div>{_prose(fact)}</div>" for fact in report.facts]
+    if report.mistake:
+        name = f"<b>{report.heading}: {escape(report.mistake.name)}.</b>"
+        style = f"margin-top:8px;padding:6px 10px;background-color:{tint(BLUE, 16)}"
+        sections.append(f'<div style="{style}">{name} {_prose(report.mistake.advice)}</div>')
+    sections += map(_place, report.places)
     if report.call:
         inputs = _row([_panel(panel) for panel in report.inputs])
         sections.append(_section(report.tally, _code(report.call) + inputs))
@@ -43,11 +46,15 @@ def _sections(report: Report) -> str:
         sections.append(_row([_comparison(comparison) for comparison in report.comparisons]))
     if report.printed:
         sections.append(_section("On this input your code printed:", _code(report.printed)))
-    if report.mistake:
-        name = f"<b>Likely mistake: {escape(report.mistake.name)}</b>"
-        style = f"margin-top:10px;padding:6px 10px;background-color:{tint(BLUE, 16)}"
-        sections.append(f'<div style="{style}">{name}<br>{_prose(report.mistake.advice)}</div>')
+    if report.footnotes:
+        notes = "<br>".join(map(_prose, report.footnotes))
+        sections.append(f'<div style="margin-top:8px;font-size:90%;opacity:0.8">{notes}</div>')
     return "".join(sections)
+
+
+def _place(place: Place) -> str:
+    code = _code(place.code) if place.code else ""
+    return _section(place.title, code + _row([_prose(each) for each in place.variables]))
 
 
 def _card(colour: str, content: str) -> str:

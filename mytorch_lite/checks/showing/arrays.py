@@ -1,27 +1,41 @@
 """Lays an array out as NumPy prints it, with chosen entries marked."""
 
+import re
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-# Control characters, which text_report and html_report each replace with their own marks.
+# Control characters, which text.py and html.py each replace with their own marks.
 MARK, UNMARK, PLAIN = "\x02", "\x03", "\x04"  # around a marked entry; after any other
-MAX_ENTRIES = 120
+MAX_ENTRIES = 60
+MAX_COLUMN_ON_A_LINE = 6
 
 
-def layout(array: np.ndarray, marks: np.ndarray | None = None, digits: int = 4) -> str:
+def layout(
+    array: np.ndarray,
+    marks: np.ndarray | None = None,
+    digits: int = 4,
+    names: Mapping[float, str] | None = None,
+) -> str:
+    """A float that is among `names` is written as its name."""
+
     def entry(position: Any) -> str:
         text = texts[position].rjust(width)
         if marks is None:
             return text
         return f"{MARK}{text}{UNMARK}" if marks.flat[position] else f"{text}{PLAIN}"
 
-    texts = [_written(number, digits) for number in array.flat]
-    width = max(map(len, texts), default=0)
+    names = names if names and array.dtype.kind == "f" else {}
+    texts = [(names and names.get(float(x))) or _written(x, digits) for x in array.flat]
+    one_row = array.shape[-1:] == (array.size,)
+    width = 0 if names and one_row else max(map(len, texts), default=0)
     positions = np.arange(array.size).reshape(array.shape)
     text = np.array2string(
-        positions, max_line_width=1000, threshold=MAX_ENTRIES, formatter={"int": entry}
+        positions, max_line_width=1000, threshold=MAX_ENTRIES, edgeitems=2, formatter={"int": entry}
     )
+    if array.shape[-1:] == (1,) and array.size <= MAX_COLUMN_ON_A_LINE:
+        return re.sub(r"\n\s*", " ", text)
     return text.replace("\n\n", "\n")
 
 

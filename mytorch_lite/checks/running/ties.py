@@ -8,15 +8,19 @@ from torch.nn.utils.rnn import PackedSequence as TorchPacked
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 
-def with_ties_as_in(yours: Any, theirs: Any) -> Any:
-    """Repack torch's result under the learner's `sorted_indices`, if those are a valid sort."""
+def tie_order(yours: Any) -> tuple[int, ...] | None:
     order = getattr(yours, "sorted_indices", None)
-    if not isinstance(theirs, TorchPacked) or not isinstance(order, np.ndarray):
+    return tuple(order.ravel().tolist()) if isinstance(order, np.ndarray) else None
+
+
+def with_ties_in(order: tuple[int, ...] | None, theirs: Any) -> Any:
+    """Repack torch's result under these `sorted_indices`, if they are a valid sort."""
+    if order is None or not isinstance(theirs, TorchPacked):
         return theirs
     padded, lengths = pad_packed_sequence(theirs)
-    if sorted(order.tolist()) != list(range(len(lengths))):
+    if sorted(order) != list(range(len(lengths))):
         return theirs
-    indices = torch.tensor(order.tolist())
+    indices = torch.tensor(order)
     if (lengths[indices].diff() > 0).any():
         return theirs
     repacked = pack_padded_sequence(padded[:, indices], lengths[indices])

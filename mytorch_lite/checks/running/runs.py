@@ -1,6 +1,6 @@
 """Runs one case forward and then backward: on torch, through the graph, or by hand."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -9,18 +9,20 @@ import torch
 
 from mytorch_lite import Tensor, no_grad
 from mytorch_lite.autograd_engine import ContextManager, Function
-from mytorch_lite.checks.copies import for_learner, for_torch
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake, Violation
 from mytorch_lite.checks.guard import Guard
+from mytorch_lite.checks.running.copies import for_learner, for_torch
 from mytorch_lite.checks.values import Value, snapshot, value_of, walk
 
 Upstream = dict[str, np.ndarray]  # the gradient that arrives at each output, by its label
 
+NO_RETURN = Mistake(
+    "returns nothing", "Python returns None from a function that ends without a `return`."
+)
 _MISALIGNED = Mistake(
     "not one gradient for each argument",
-    "`backward` returns one entry for each argument that `forward` got after `ctx`, in the same "
-    "order, with None for each that is not a Tensor. "
-    "If your gradients are in a list, spread it with `*`.",
+    "`backward` returns one flat tuple, with an entry for each argument that `forward` got after "
+    "`ctx`, in the same order: a gradient for each Tensor, and None for anything else.",
 )
 
 
@@ -101,31 +103,52 @@ class ByHandRun(GraphRun):
         self.inputs_before |= snapshot(shared)
         with no_grad():  # as in the engine
             returned = self.guard.run(self._answer.backward, self._ctx, *grads.values())
+        if returned is None and len(self._args) > 1:
+            raise Violation("it returned None, and no gradients", NO_RETURN)
         return self._gradients_in(returned if isinstance(returned, tuple | list) else (returned,))
 
     def _gradients_in(self, returned: tuple[Any, ...] | list[Any]) -> dict[str, Value]:
         if len(returned) != len(self._args):
+            surplus = len(returned) - len(self._args)
             raise Violation(
-                f"forward got {len(self._args)} argument(s) after ctx, but backward returned "
-                f"{len(returned)} value(s): {'; '.join(map(_summary, returned))}",
+                f"it returned {abs(surplus)} too {'many' if surplus > 0 else 'few'}: "
+                f"({_summary(returned)}), for the arguments ({_summary(self._args)})",
                 _MISALIGNED,
             )
         for position, (argument, grad) in enumerate(zip(self._args, returned, strict=True), 1):
             if not isinstance(argument, Tensor) and grad is not None:
                 raise Violation(
-                    f"forward's argument {position} is no Tensor, so its gradient must be None",
+                    f"it returned ({_summary(returned)}), but forward's argument {position} is "
+                    "no Tensor, so its gradient must be None",
                     _MISALIGNED,
                 )
-        grad_of = {id(argument): grad for argument, grad in zip(self._args, returned, strict=True)}
+        pairs = list(zip(self._args, returned, strict=True))
         return {
-            f"the gradient of {label}": value_of(grad_of[id(leaf)])
+            f"the gradient of {label}": _total([grad for given, grad in pairs if given is leaf])
             for label, leaf in self._leaves.items()
         }
 
 
-def _summary(returned: Any) -> str:
-    value = value_of(returned)
-    return value.kind if value.array is None else f"{value.kind} of shape {value.array.shape}"
+def _total(grads: list[Any]) -> Value:
+    """A Tensor that was passed twice gets the sum, as in a graph, if the two can be added."""
+    values = [value_of(grad) for grad in grads if grad is not None] or [value_of(None)]
+    arrays = [v.array for v in values if v.kind == "a Tensor" and v.array is not None]
+    if len(arrays) == len(values) > 1 and len({array.shape for array in arrays}) == 1:
+        return Value("a Tensor", np.asarray(np.sum(arrays, axis=0)))
+    return next((value for value in values if value.kind != "a Tensor"), values[-1])
+
+
+def _summary(things: Sequence[Any]) -> str:
+    def brief(thing: Any) -> str:
+        if isinstance(thing, Tensor | np.ndarray):
+            return f"{type(thing).__name__} of shape {thing.shape}"
+        if isinstance(thing, list | tuple) and value_of(thing).array is None:
+            return f"a {type(thing).__name__} of {len(thing)}"
+        return (
+            repr(thing) if isinstance(thing, int | float | list | tuple) else value_of(thing).kind
+        )
+
+    return ", ".join(map(brief, things))
 
 
 def gradient_name(output_label: str) -> str:

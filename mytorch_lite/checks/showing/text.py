@@ -4,17 +4,18 @@ import re
 from itertools import zip_longest
 from textwrap import fill, indent
 
-from mytorch_lite.checks.arrays import MARK, PLAIN, UNMARK
-from mytorch_lite.checks.report import Comparison, Panel, Report
+from mytorch_lite.checks.showing.arrays import MARK, PLAIN, UNMARK
+from mytorch_lite.checks.showing.report import LIKELY, SEEN, Comparison, Panel, Place, Report
 
-_MISTAKE = "Likely mistake: "
 _WIDTH = 88
 
 
 def as_text(report: Report) -> str:
-    sections = [report.headline]
-    for line in report.lines:
-        sections.append(_section(f"Line {line.number}, in your {line.function}:", line.source))
+    sections = ["\n".join([report.headline, *report.facts])]
+    if report.mistake:
+        advice = fill(report.mistake.advice, _WIDTH)
+        sections.append(f"{report.heading}: {report.mistake.name}\n{advice}")
+    sections += map(_place, report.places)
     if report.call:
         sections.append(
             _section(report.tally, "\n".join([report.call, *map(_input, report.inputs)]))
@@ -22,15 +23,25 @@ def as_text(report: Report) -> str:
     sections += map(_comparison, report.comparisons)
     if report.printed:
         sections.append(_section("On this input your code printed:", report.printed.rstrip()))
-    if report.mistake:
-        sections.append(f"{_MISTAKE}{report.mistake.name}\n{fill(report.mistake.advice, _WIDTH)}")
+    if report.footnotes:
+        sections.append("\n".join(report.footnotes))
     return "\n\n".join(sections)
 
 
 def mistake_named_in(text: str) -> str | None:
-    """Read the name of the mistake back from a report's text."""
-    names = re.findall(f"^{_MISTAKE}(.+)$", text, re.MULTILINE)
+    """Read the name of the mistake back from the text of a stored report."""
+    names = re.findall(f"^(?:{LIKELY}|{SEEN}): (.+)$", text, re.MULTILINE)
     return names[-1] if names else None
+
+
+def _place(place: Place) -> str:
+    lines = []
+    for line in place.code.splitlines():
+        lines.append(line.replace(MARK, "").replace(UNMARK, ""))
+        if MARK in line:
+            start, end = line.index(MARK), line.index(UNMARK) - 1
+            lines.append(" " * start + "^" * (end - start))
+    return _section(place.title, "\n".join([*lines, *place.variables]))
 
 
 def _section(title: str, body: str) -> str:
@@ -48,6 +59,8 @@ def _comparison(comparison: Comparison) -> str:
 
     legend = " (* marks a difference)" if MARK in comparison.yours.body else ""
     columns = _side_by_side(column(comparison.yours), column(comparison.expected), gap=5)
+    if max(map(len, columns.splitlines())) > _WIDTH:
+        columns = f"{column(comparison.yours)}\n{column(comparison.expected)}"
     return _section(f"{comparison.label}{legend}:", columns)
 
 

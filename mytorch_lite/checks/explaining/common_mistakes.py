@@ -1,0 +1,245 @@
+"""What can be seen in any exercise. Each piece of advice is true whatever the cause."""
+
+import traceback
+
+import numpy as np
+
+from mytorch_lite import Tensor
+from mytorch_lite.autograd_engine import ContextManager
+from mytorch_lite.checks.declaration import Mistake
+from mytorch_lite.checks.failure import Failure
+from mytorch_lite.checks.guard import ReachedFramework, ReachedTorch
+from mytorch_lite.checks.locating.errors import learners_frames
+from mytorch_lite.checks.running.runs import NO_RETURN, TorchRun
+from mytorch_lite.common.step_limit import TooManySteps
+
+
+def tensor_method_called(failure: Failure) -> str | None:
+    """The method of Tensor, such as "__neg__", from which the learner's line raised."""
+    if failure.error is None or not (own := learners_frames(failure)):
+        return None
+    inner = own[-1].tb_next
+    owner, _, method = (inner.tb_frame.f_code.co_qualname if inner else "").partition(".")
+    return method.partition(".")[0] if owner == Tensor.__name__ else None
+
+
+def _raised_in(failure: Failure, function: str) -> bool:
+    frames = traceback.walk_tb(failure.error.__traceback__ if failure.error else None)
+    return any(frame.f_code.co_qualname == function for frame, _ in frames)
+
+
+def _lacked_by(failure: Failure, kind: type) -> str:
+    """The attribute that was asked of such an object in vain."""
+    error = failure.error
+    lacking = isinstance(error, AttributeError) and isinstance(error.obj, kind)
+    return getattr(error, "name", "") if lacking else ""
+
+
+def _names_a_variable_of_forward(failure: Failure) -> bool:
+    if not isinstance(failure.error, NameError) or failure.stage != "backward":
+        return False
+    op = learners_frames(failure)[-1].tb_frame.f_globals[failure.exercise.name]
+    code = op.forward.__code__
+    unset = isinstance(failure.error, UnboundLocalError)
+    return not unset and failure.error.name in (*code.co_varnames, *code.co_cellvars)
+
+
+def _gave(failure: Failure, *kinds: str, instead_of: str = "") -> bool:
+    if failure.problem != "kind":
+        return False
+    first = failure.differences[0]
+    return first.yours.kind in kinds and first.expected.kind.startswith(instead_of)
+
+
+def _ignores_upstream(failure: Failure) -> bool:
+    if not failure.upstream or not failure.exercise.by_hand:
+        return False
+    ones = {label: np.ones_like(grad) for label, grad in failure.upstream.items()}
+    theirs = TorchRun(failure.exercise, failure.exercise.reference, failure.case)
+    return failure.yours_is(theirs.backward(ones)[failure.label].array)
+
+
+# One failure is enough to show these, and they come before an exercise's own.
+BEYOND_DOUBT = (
+    Mistake(
+        "calls torch",
+        "torch is the judge here, so an answer cannot use it. Compute with NumPy: `.data` is a "
+        "Tensor's ndarray.",
+        when=lambda f: f.raised(ReachedTorch),
+    ),
+    Mistake(
+        "a Tensor taken apart as a sequence",
+        "A loop over a Tensor, or unpacking one as in `i, x = tensor`, indexes its rows. Compare "
+        "what the marked code unpacks with what its variables hold.",
+        when=lambda f: f.raised(ReachedFramework) and tensor_method_called(f) == "__iter__",
+    ),
+    Mistake(
+        "computes on a Tensor",
+        "A Tensor's operators and methods run on parts of the framework that this lesson must do "
+        "without. Here, compute on ndarrays: a Tensor's is its `.data`.",
+        when=lambda f: (
+            f.raised(ReachedFramework)
+            and tensor_method_called(f)
+            and (f.exercise.by_hand or _raised_in(f, "record"))
+        ),
+    ),
+    Mistake(
+        "uses the framework's answer",
+        "This lesson, or a later one, asks you to build that. Call your own definition from this "
+        "notebook by its name, or use what earlier lessons built. Inside an op, use NumPy.",
+        when=lambda f: f.raised(ReachedFramework),
+    ),
+    Mistake(
+        "a variable of forward, used in backward",
+        "The variables of `forward` are gone when `backward` runs. Only `ctx` goes from one to "
+        "the other: put the value on it there, and read it from it here.",
+        when=_names_a_variable_of_forward,
+    ),
+    Mistake(
+        "a variable read before it is set",
+        "The function assigns to this name somewhere, but on this input no such line has run yet. "
+        "An inner function that assigns to a name has a variable of its own by that name.",
+        when=lambda f: f.raised(UnboundLocalError),
+    ),
+    Mistake(
+        "an undefined name",
+        "No argument, earlier line or cell that has been run gives this name a value.",
+        when=lambda f: f.raised(NameError),
+    ),
+    Mistake(
+        "saves what is no Tensor",
+        "`save_for_backward` is for Tensors. Keep an ndarray or a number as an attribute of `ctx`.",
+        when=lambda f: _raised_in(f, "ContextManager.save_for_backward"),
+    ),
+    Mistake(
+        "a NumPy function on a Tensor",
+        "NumPy cannot record a graph. To keep gradients, use the Tensor's own methods, such as "
+        "`z.tanh()`. Inside an op, and for indices, give NumPy the `.data`.",
+        when=lambda f: not f.exercise.by_hand and f.raised(TypeError, "does not support ufuncs"),
+    ),
+    Mistake(
+        "NumPy's way to swap axes",
+        "A Tensor follows torch: `x.transpose(0, 1)` swaps those two axes and leaves the rest.",
+        when=lambda f: (
+            not f.exercise.by_hand
+            and (_lacked_by(f, Tensor) == "swapaxes" or f.raised(TypeError, "Tensor.transpose()"))
+        ),
+    ),
+    Mistake(
+        "keeps its state outside ctx",
+        "It passes until a second `forward` runs before `backward`, as happens in a graph. Each "
+        "use has its own `ctx`, so keep there all that `backward` needs, and nothing on the class "
+        "or in a global.",
+        when=lambda f: f.interrupted_by,
+    ),
+    Mistake(
+        "recursion",
+        "Python allows about 1,000 nested calls. If a function calls itself on purpose, use a "
+        "loop in its place, with a list as your own stack.",
+        when=lambda f: f.raised(RecursionError) and f.lines,
+    ),
+)
+
+# Every failure must show these, and an exercise's own come first.
+SYMPTOMS = (
+    Mistake(
+        "overwrites its input",
+        "The caller still needs what it passed in. `+=`, `x[...] = ...`, `.sort()` and `.pop()` "
+        "write in place, also through a second name or a slice of the same array.",
+        when=lambda f: f.problem == "changed input",
+    ),
+    Mistake(
+        NO_RETURN.name, NO_RETURN.advice, when=lambda f: f.label == "result" and _gave(f, "None")
+    ),
+    Mistake(
+        "an ndarray where a Tensor belongs",
+        "Inside an op, wrap each array that you return: `Tensor(...)`. Outside an op, stay with "
+        "Tensors throughout, so that the graph is kept.",
+        when=lambda f: _gave(f, "an ndarray", "a number", instead_of="a Tensor"),
+    ),
+    Mistake(
+        "an endless loop",
+        "It ran far longer than this input needs. A loop ends only if its condition can become "
+        "false, and nothing that is finished goes back on its list of work.",
+        when=lambda f: f.raised(TooManySteps),
+    ),
+    Mistake(
+        "assigns into a Tensor",
+        "The graph cannot record `x[...] = ...`. Collect the pieces in a list, and join them with "
+        "`cat` or `stack`.",
+        when=lambda f: f.raised(RuntimeError) and tensor_method_called(f) == "__setitem__",
+    ),
+    Mistake(
+        "leaves the graph",
+        "The results are right, but some part of them is not linked to the input that it came "
+        "from. Only ops keep that link: `.data`, NumPy, `detach()`, a new `Tensor(...)` and an "
+        "op's `forward` called without `apply` all lose it.",
+        when=lambda f: f.left_the_graph,
+    ),
+    Mistake(
+        "a missing gradient",
+        "`backward` returns a gradient for each Tensor that `forward` got; None is for the rest.",
+        when=lambda f: f.exercise.by_hand and f.stage == "backward" and _gave(f, "None"),
+    ),
+    Mistake(
+        "a Tensor used as an ndarray",
+        "`forward` and `backward` get Tensors, and `ctx.saved_tensors` holds Tensors. NumPy "
+        "works on their `.data`.",
+        when=lambda f: (
+            f.exercise.by_hand
+            and (
+                f.raised(TypeError, "does not support ufuncs")
+                or hasattr(np.ndarray, _lacked_by(f, Tensor))
+            )
+        ),
+    ),
+    Mistake(
+        "saved_tensors not unpacked",
+        "`ctx.saved_tensors` is a tuple even when it holds one Tensor: `(a,) = ctx.saved_tensors`.",
+        when=lambda f: (
+            _lacked_by(f, tuple)
+            and f.error.obj is learners_frames(f)[-1].tb_frame.f_locals["ctx"].saved_tensors  # type: ignore[union-attr]
+        ),
+    ),
+    Mistake(
+        "reads what forward did not save",
+        "`backward` gets a `ctx` that holds only what `forward` put on it, under the same names.",
+        when=lambda f: (
+            f.stage == "backward"
+            and (
+                _lacked_by(f, ContextManager)
+                or ("saved_tensors" in f.lines[-1].source and f.raised(ValueError, "not enough"))
+            )
+        ),
+    ),
+    Mistake(
+        "takes .data of an ndarray",
+        "Only a Tensor's `.data` is an ndarray. An ndarray's own `.data` is raw memory, so use "
+        "the ndarray as it is.",
+        when=lambda f: f.raised(saying="memoryview"),
+    ),
+    Mistake(
+        "a Tensor or a list where an ndarray belongs",
+        "The docstring asks for a plain NumPy array here.",
+        when=lambda f: _gave(f, "a Tensor", "a list of numbers", instead_of="an ndarray"),
+    ),
+    Mistake(
+        "floats where integers belong",
+        "`/` gives floats, and so do `np.zeros`, `np.ones` and `np.empty` without a `dtype`. "
+        "Integers that are joined with floats become floats too.",
+        when=lambda f: (
+            f.problem == "dtype" and f.yours.dtype.kind == "f" and f.expected.dtype.kind in "iu"
+        ),
+    ),
+    Mistake(
+        "forgets the chain rule",
+        "This gradient would be right if the arriving gradient were all ones. `backward` passes "
+        "that gradient on, times the local derivative.",
+        when=_ignores_upstream,
+    ),
+    Mistake(
+        "the wrong sign",
+        "Every entry has the right size and the opposite sign.",
+        when=lambda f: f.problem == "values" and f.yours_is(-f.expected),
+    ),
+)

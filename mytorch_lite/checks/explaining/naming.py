@@ -1,0 +1,129 @@
+"""Names a known mistake, if the name survives all the evidence."""
+
+from collections.abc import Callable
+from copy import copy
+
+import numpy as np
+
+from mytorch_lite.checks.declaration import EXERCISES, Case, Exercise, Mistake, Violation
+from mytorch_lite.checks.explaining.common_mistakes import BEYOND_DOUBT, SYMPTOMS
+from mytorch_lite.checks.failure import Failure
+from mytorch_lite.checks.guard import namespace_of
+from mytorch_lite.checks.running.trials import Evidence, Trials, gradient_differences
+from mytorch_lite.checks.values import differences
+
+Version = Callable[..., object]
+
+
+def wrong_earlier_answer(evidence: Evidence, example: Failure) -> Mistake | None:
+    namespace = namespace_of(evidence.answer)
+    for name, exercise in EXERCISES.items():
+        if name == example.exercise.name or name not in namespace:
+            continue
+        for function, part in _functions_of(exercise).items():
+            if function not in example.called:
+                continue
+            if Trials(exercise, part, evidence.trials.seed).run_all(namespace[name]).failures:
+                return Mistake(
+                    f"builds on a wrong {name}",
+                    f"This calls your `{function}`, which fails its own check. Mend that first, "
+                    "run its cell, and check again.",
+                )
+    return None
+
+
+def _functions_of(exercise: Exercise) -> dict[str, str | None]:
+    """The functions that make up an answer, each with the part that checks it."""
+    if exercise.by_hand:
+        return {f"{exercise.name}.{part}": part for part in ("forward", "backward")}
+    return {exercise.name: None}
+
+
+def beyond_doubt(example: Failure) -> Mistake | None:
+    return next((mistake for mistake in BEYOND_DOUBT if _holds(mistake.when, example)), None)
+
+
+def known_mistake(evidence: Evidence, example: Failure) -> Mistake | None:
+    """A wrong version that predicts the answer on every input; else a symptom of every failure."""
+    if isinstance(example.error, Violation):
+        return example.error.mistake
+    # An input that must be refused tests another thing than the rest do.
+    refusing = example.case.raises is not None
+    failures = [f for f in evidence.failures if (f.case.raises is not None) == refusing]
+    passed = evidence.comparable_passes
+    mistakes = sorted((*example.exercise.mistakes, *SYMPTOMS), key=lambda m: m.like is None)
+    for mistake in mistakes:
+        if mistake.like is None:
+            fits = all(_holds(mistake.when, failure) for failure in failures)
+        else:
+            fits = (
+                _holds(mistake.when, example)
+                # A typo raises, and so may a wrong version, for quite another reason.
+                and (mistake.when is not None or not all(f.error for f in failures))
+                and all(fails_alike(evidence.trials, mistake.like, f) for f in failures)
+                and all(_passes_too(evidence.trials, mistake.like, case) for case in passed)
+                and _predicts_gradients(evidence, mistake.like, example)
+            )
+        if fits and _is_confined(mistake, failures, passed):
+            return mistake
+    return None
+
+
+def fails_alike(trials: Trials, version: Version, failure: Failure) -> bool:
+    """Whether a torch version with a mistake in it fails in this very way."""
+    try:
+        theirs = trials.expected(failure.case, failure.result, version)
+        if not failure.observed:
+            return False
+        if failure.stage == "forward":
+            return not differences(failure.observed, theirs.outputs)
+        right = trials.expected(failure.case, failure.result)
+        if trials.part != "backward" and differences(theirs.outputs, right.outputs):
+            return False
+        return not gradient_differences(failure.observed, theirs.gradients)
+    except Exception:
+        return failure.problem == "raised"
+
+
+def _predicts_gradients(evidence: Evidence, version: Version, example: Failure) -> bool:
+    """An answer that calls `backward` itself may have a wrong result and right gradients."""
+    if example.upstream or example.problem != "values" or not example.exercise.drive:
+        return True
+    backward = copy(evidence.trials)
+    backward.part = "backward"
+    failure = backward.run(evidence.answer, example.case)
+    if failure is None:
+        return _passes_too(backward, version, example.case)
+    return fails_alike(backward, version, failure)
+
+
+def _passes_too(trials: Trials, version: Version, case: Case) -> bool:
+    try:
+        theirs, right = trials.expected(case, version=version), trials.expected(case)
+        if trials.part != "backward" and differences(theirs.outputs, right.outputs):
+            return False
+        return case not in trials.with_gradients or not gradient_differences(
+            theirs.gradients, right.gradients
+        )
+    except Exception:
+        return False
+
+
+def _is_confined(mistake: Mistake, failures: list[Failure], passed: list[Case]) -> bool:
+    """Whether `only_if` takes in every failure, and few of the inputs that pass."""
+    if mistake.only_if is None:
+        return True
+    if not all(_holds(mistake.only_if, failure) for failure in failures):
+        return False
+    exercise = failures[0].exercise
+    spared = sum(_holds(mistake.only_if, Failure(exercise, case)) for case in passed)
+    return spared < len(passed) and spared <= len(failures)
+
+
+def _holds(symptom: Callable[[Failure], object] | None, failure: Failure) -> bool:
+    # A wrong answer can return anything at all. A symptom that cannot even read it is absent.
+    try:
+        with np.errstate(all="ignore"):
+            return symptom is None or bool(symptom(failure))
+    except Exception:
+        return False

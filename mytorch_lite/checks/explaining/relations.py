@@ -1,0 +1,154 @@
+"""Says how wrong numbers relate to the right ones, if the relation is a plain one."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mytorch_lite.checks.explaining.example import manner_of
+from mytorch_lite.checks.failure import Failure
+from mytorch_lite.checks.running.runs import gradient_name
+from mytorch_lite.checks.showing.words import listed
+from mytorch_lite.checks.values import mismatches, snapshot
+
+SAMPLE = 8  # failures enough to tell a relation from a coincidence
+
+
+def relation(example: Failure, failures: list[Failure]) -> str | None:
+    """The first that holds of the example, and of the other failures of its manner."""
+    others = [f for f in failures if manner_of(f) == manner_of(example) and f is not example]
+    with np.errstate(all="ignore"):
+        rest = [set(_relations(failure)) for failure in others[:SAMPLE]]
+        shared = (each for each in _relations(example) if all(each in found for found in rest))
+        return next(shared, None) or _factor_here(example)
+
+
+def _factor_here(example: Failure) -> str | None:
+    """A factor that varies with the input. One entry shows it only if it is a round number."""
+    if example.problem != "values" or example.yours.dtype.kind != "f":
+        return None
+    factor = _factor(example.yours, example.expected)
+    if not factor or np.isclose(factor, 1, rtol=1e-3):
+        return None
+    round_number = any(abs(x - round(x)) < 1e-9 and abs(x) < 100 for x in (factor, 1 / factor))
+    if round_number or np.count_nonzero(example.expected) > 1:
+        return f"On the input below, yours is {factor:.4g} times {example.exercise.judge}."
+    return None
+
+
+def pieces(example: Failure) -> str | None:
+    """The shapes of all the pieces, where the report compares only one of them."""
+    whole = example.label.rpartition("[")[0]
+    yours, expected = example.observed.get(whole), example.wanted.get(whole)
+    if yours and expected and yours.contents and expected.contents != yours.contents:
+        return f"Your pieces have {yours.contents}, and must have {expected.contents}."
+    return None
+
+
+def what_is_right(example: Failure, failures: list[Failure]) -> str | None:
+    if not example.wanted or any(f.error for f in failures):
+        return None
+    wrong = {found.label for failure in failures for found in failure.differences}
+    right = [
+        f"`{label.removeprefix('the gradient of ')}`"
+        for label, value in example.wanted.items()
+        if value.array is not None and label in example.observed and label not in wrong
+    ]
+    if not 0 < len(right) <= 3 or (example.stage == "forward" and "[" in example.label):
+        return None
+    if example.stage == "backward":
+        gradients = "gradients of {} are" if len(right) > 1 else "gradient of {} is"
+        return f"Here the {gradients.format(listed(right))} right."
+    return f"Here {listed(right)} {'are' if len(right) > 1 else 'is'} right."
+
+
+def _relations(failure: Failure) -> Iterator[str]:
+    yours, expected, judge = failure.yours, failure.expected, failure.exercise.judge
+    if failure.problem not in ("values", "shape"):
+        return
+    if all(array.dtype.kind in "fiu" and array.size for array in (yours, expected)):
+        if failure.problem == "values":
+            yield from _of_numbers(failure, yours, expected, judge)
+        yield from _to_others(failure)
+        yield from _of_layout(yours, expected, judge)
+
+
+def _factor(yours: np.ndarray, expected: np.ndarray) -> float | None:
+    return _constant(yours / expected, where=(yours != 0) | (expected != 0))
+
+
+def _same(one: np.ndarray, other: np.ndarray) -> bool:
+    return one.shape == other.shape and not mismatches(one, other).any()
+
+
+def _constant(array: np.ndarray, where: np.ndarray | bool = True) -> float | None:
+    entries = np.asarray(array)[where].ravel()
+    alike = entries.size and np.isfinite(entries).all() and np.allclose(entries, entries[0], atol=0)
+    return float(entries[0]) if alike else None
+
+
+def _of_numbers(
+    failure: Failure, yours: np.ndarray, expected: np.ndarray, judge: str
+) -> Iterator[str]:
+    wrong = mismatches(yours, expected)
+    if not np.isfinite(yours[wrong]).any():
+        yield "The wrong entries are nan or inf, as from 0 / 0, 0 * inf or an overflow."
+    elif not yours[wrong].any():
+        yield "Every wrong entry of yours is 0."
+    elif np.allclose(yours, expected, rtol=1e-4, atol=1e-5):
+        yield "The difference is tiny."
+    elif factor := _factor(yours, expected):
+        times = "the negative of" if np.isclose(factor, -1) else f"{factor:.4g} times"
+        yield f"Yours is {times} {judge}."
+    if offset := _constant(yours - expected.astype(float)):
+        yield f"Yours is {judge} {'plus' if offset > 0 else 'minus'} {abs(offset):.4g}."
+    for name, given in _given(failure).items() if yours.dtype.kind == "f" else ():
+        if given.shape in (yours.shape, ()):
+            guesses = {
+                f"Yours is {judge} times `{name}`.": expected * given,
+                f"Yours is {judge} divided by `{name}`.": expected / given,
+                f"Yours is {judge} plus `{name}`.": expected + given,
+                f"Yours is {judge} minus `{name}`.": expected - given,
+            }
+            yield from (text for text, guess in guesses.items() if _same(yours, np.asarray(guess)))
+    if expected.size > 1 and not expected[wrong].any():
+        yield "Yours is wrong only where it must be 0."
+
+
+def _given(failure: Failure) -> dict[str, np.ndarray]:
+    if failure.case.shown_as:  # the report does not show these arguments by name
+        return {}
+    named = failure.arguments | {gradient_name(k): grad for k, grad in failure.upstream.items()}
+    arrays = {name: value.array for name, value in snapshot(named).items()}
+    return {name: a for name, a in arrays.items() if a is not None and a.dtype.kind in "fiu"}
+
+
+def _to_others(failure: Failure) -> Iterator[str]:
+    if failure.yours.size < 2 and failure.yours.dtype.kind != "f":
+        return
+    for name, given in _given(failure).items():
+        if _same(failure.yours, given):
+            yield f"Yours is `{name}`, unchanged."
+    for label, value in failure.wanted.items():
+        if label != failure.label and value.array is not None and _same(failure.yours, value.array):
+            yield f"Yours is what {label} must be."
+
+
+def _of_layout(yours: np.ndarray, expected: np.ndarray, judge: str) -> Iterator[str]:
+    if yours.size == expected.size:
+        if _same(yours.ravel(), expected.ravel()):
+            yield "The numbers are right and in the right order; only the shape is wrong."
+        for axis in range(expected.ndim):
+            if _same(yours, np.flip(expected, axis)):
+                yield f"Yours is {judge} in reverse order along axis {axis}."
+            for other in range(axis):
+                if _same(yours, expected.swapaxes(axis, other)):
+                    yield f"Yours is {judge} with axes {other} and {axis} swapped."
+        if _same(np.sort(yours, axis=None), np.sort(expected, axis=None)):
+            yield "Yours has the right numbers, in the wrong places."
+    elif yours.ndim == expected.ndim and yours.shape[1:] == expected.shape[1:]:
+        short, long = sorted((yours, expected), key=len)
+        how = "stops short" if short is yours else "goes on too long"
+        if _same(short, long[: len(short)]):
+            yield f"Yours starts right, but {how}."
+        if _same(short, long[-len(short) :]):
+            yield f"Yours ends right, but starts too {'late' if short is yours else 'early'}."

@@ -1,0 +1,197 @@
+"""What is true of a case's arguments, in clauses such as "`dim` is negative".
+
+The plainest come first, and the first that tells failing from passing inputs is the one shown.
+"""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from mytorch_lite import Tensor
+from mytorch_lite.checks.declaration import Case, Exercise
+from mytorch_lite.checks.showing.words import lengths_of
+from mytorch_lite.nn.util import PackedSequence
+
+Traits = Iterator[tuple[str, object]]  # a clause, and whether it holds
+
+_KINDS = {
+    Tensor: "a Tensor",
+    np.ndarray: "an ndarray",
+    list: "a list",
+    tuple: "a tuple",
+    slice: "a slice",
+    int: "an int",
+    float: "a float",
+    np.integer: "a NumPy integer",
+}
+
+
+def traits_of(exercise: Exercise, case: Case) -> dict[str, bool]:
+    bound = exercise.bind(case.args, case.kwargs)
+    bound.apply_defaults()
+    named = {f"`{name}`": argument for name, argument in bound.arguments.items()}
+    settings_first = sorted(named.items(), key=lambda item: bool(_arrays_in(item[1])))
+    traits = [trait for item in settings_first for trait in _of_argument(*item)]
+    traits += _of_together(named)
+    traits += [trait for item in named.items() for trait in _of_details(*item)]
+    return {clause: bool(holds) for clause, holds in traits}
+
+
+def is_empty(case: Case) -> bool:
+    return any(not array.size for thing in case.args for array in _arrays_in(thing))
+
+
+def lengths_in(thing: Any) -> list[int]:
+    """The lengths of the sequences that an argument holds, if it holds any."""
+    if isinstance(thing, PackedSequence):
+        return lengths_of(thing)
+    if isinstance(thing, list | tuple) and all(isinstance(x, Tensor) and x.ndim for x in thing):
+        return [len(sequence) for sequence in thing]
+    return []
+
+
+def _arrays_in(thing: Any) -> list[np.ndarray]:
+    if isinstance(thing, PackedSequence):
+        return [thing.data.data]
+    if isinstance(thing, Tensor | np.ndarray):
+        return [np.asarray(thing)]
+    parts = thing.values() if isinstance(thing, dict) else thing
+    holds_parts = isinstance(thing, dict | list | tuple)
+    return [part.data for part in parts if isinstance(part, Tensor)] if holds_parts else []
+
+
+def _integers_in(thing: Any) -> list[int]:
+    if isinstance(thing, Tensor | np.ndarray):
+        array = np.asarray(thing)
+        return array.ravel().tolist() if array.dtype.kind in "iu" else []
+    plain = isinstance(thing, list | tuple) and all(type(part) is int for part in thing)
+    return list(thing) if plain else []
+
+
+def _is_axis(name: str) -> bool:
+    return name.strip("`0123456789") in ("dim", "axis", "dims", "axes")
+
+
+def _of_argument(name: str, thing: Any) -> Traits:
+    if hasattr(thing, "traits"):
+        yield from thing.traits().items()
+    elif thing is None or isinstance(thing, bool | str):
+        yield f"{name} is {thing!r}", True
+    elif isinstance(thing, int | float | np.integer):
+        yield f"{name} is negative", thing < 0
+        yield f"{name} is 0", thing == 0
+        yield f"{name} is 1", thing == 1
+        yield f"{name} is not a whole number", thing % 1
+    elif isinstance(thing, partial):
+        yield from ((f"{name} has its own `{setting}`", True) for setting in thing.keywords)
+    if kind := next((word for kind, word in _KINDS.items() if isinstance(thing, kind)), None):
+        yield f"{name} is {kind}", not isinstance(thing, bool | PackedSequence)
+    if arrays := _arrays_in(thing):
+        yield from _of_arrays(_subject(name, thing), arrays)
+    if lengths := lengths_in(thing):
+        yield f"{name} holds just one", len(lengths) == 1
+        yield f"{name} holds more than two", len(lengths) > 2
+        yield from _of_integers(f"the lengths in {name}", lengths)
+    elif integers := _integers_in(thing):
+        yield f"{name} has one entry", len(integers) == 1
+        yield f"{name} has more than two entries", len(integers) > 2
+        yield from _of_integers(f"the entries of {name}", integers)
+    elif type(thing) is tuple:  # an index
+        yield f"{name} holds None", any(part is None for part in thing)
+        yield f"{name} holds `...`", any(part is ... for part in thing)
+    picks = [_integers_in(part) for part in (thing if type(thing) is tuple else [thing])]
+    yield f"{name} repeats a number", not lengths and any(len(set(p)) < len(p) for p in picks)
+
+
+def _subject(name: str, thing: Any) -> str:
+    if isinstance(thing, PackedSequence):
+        return f"the data of {name}"
+    return name if isinstance(thing, Tensor | np.ndarray) else f"a tensor in {name}"
+
+
+def _of_arrays(name: str, arrays: list[np.ndarray]) -> Traits:
+    def some(entries: Any) -> bool:
+        return any(entries(array).any() for array in arrays if array.dtype.kind == "f")
+
+    ndim = max(array.ndim for array in arrays)
+    yield f"{name} has shape ()", any(array.ndim == 0 for array in arrays)
+    yield f"{name} is empty", any(array.size == 0 for array in arrays)
+    yield f"{name} has one axis", ndim == 1
+    yield f"{name} has more than one axis", ndim > 1
+    yield f"{name} has more than two axes", ndim > 2
+    yield f"{name} is not float64", any(array.dtype != np.float64 for array in arrays)
+    yield f"{name} holds integers", any(array.dtype.kind in "iu" for array in arrays)
+    yield f"{name} holds booleans", any(array.dtype.kind == "b" for array in arrays)
+    yield f"{name} has an entry that is 0", some(lambda x: x == 0)
+    yield f"{name} has an entry far from 0", some(lambda x: abs(x) >= 30)
+    yield f"{name} has an entry far above 0", some(lambda x: x >= 30)
+    yield f"{name} has an entry far below 0", some(lambda x: x <= -30)
+    yield f"{name} has an entry very near 0", some(lambda x: (x != 0) & (abs(x) < 0.01))
+
+
+def _of_integers(name: str, numbers: list[int]) -> Traits:
+    order = np.argsort(np.negative(numbers), kind="stable")
+    yield f"one of {name} is negative", min(numbers) < 0
+    yield f"{name} are all equal", len(set(numbers)) == 1
+    yield f"two of {name} are equal", len(set(numbers)) < len(numbers)
+    yield f"{name} come largest first", numbers == sorted(numbers, reverse=True)
+    yield f"{name} come smallest first", numbers == sorted(numbers)
+    yield f"the first of {name} is the largest", numbers[0] == max(numbers)
+    yield f"the sort of {name} is its own inverse", (order[order] == np.arange(len(order))).all()
+    yield f"one of {name} is 0", 0 in numbers
+    yield f"{name} are all 1", set(numbers) == {1}
+
+
+def _of_together(named: dict[str, Any]) -> Traits:
+    tensors = {name: x for name, x in named.items() if isinstance(x, Tensor | np.ndarray)}
+    if len(tensors) == 2:
+        for (one, a), (other, b) in combinations(tensors.items(), 2):
+            yield f"{one} and {other} are the same Tensor", a is b
+            yield f"{one} and {other} have the same shape", a.shape == b.shape
+            yield f"{one} and {other} have equally many axes", a.ndim == b.ndim
+            yield f"{one} has fewer entries than {other}", math.prod(a.shape) < math.prod(b.shape)
+            yield f"{other} has fewer entries than {one}", math.prod(b.shape) < math.prod(a.shape)
+    if len(tensors) == 1 and len(named) <= 2:  # among more, random signs would fit by chance
+        yield from (
+            (f"{n} has a negative entry", (np.asarray(x) < 0).any()) for n, x in tensors.items()
+        )
+    first = next(
+        ((_subject(n, x), _arrays_in(x)[0]) for n, x in named.items() if _arrays_in(x)), None
+    )
+    if first is None or first[1].ndim == 0:
+        return
+    subject, shape = first[0], first[1].shape
+    integers = {name: x for name, x in named.items() if type(x) is int}
+    axes = {name: x for name, x in integers.items() if _is_axis(name)}
+    axis = next((x for x in axes.values() if -len(shape) <= x < len(shape)), 0)
+    size = f"the size of {subject} along {next(iter(axes), 'axis 0')}"
+    for name, number in integers.items():
+        if name in axes:
+            yield f"{name} is the first axis of {subject}", number in (0, -len(shape))
+            yield f"{name} is the last axis of {subject}", number in (-1, len(shape) - 1)
+        elif number > 0:
+            yield f"{name} divides {size}", shape[axis] % number == 0
+            yield f"{name} is more than {size}", number > shape[axis]
+            yield f"{size} leaves more than 1 over when divided by {name}", shape[axis] % number > 1
+    for name, thing in named.items():
+        if type(thing) is tuple and "shape" in name:
+            yield f"{subject} has more axes than {name}", len(shape) > len(thing)
+            yield f"{subject} has two or more axes beyond {name}", len(shape) > len(thing) + 1
+            yield f"{name} holds a 1", 1 in thing
+
+
+def _of_details(name: str, thing: Any) -> Traits:
+    """These hold by chance more often than the others."""
+    if isinstance(thing, Tensor):
+        yield f"{name} does not require grad", not thing.requires_grad
+    for array in _arrays_in(thing)[:1]:
+        subject = _subject(name, thing)
+        yield f"{subject} has a single entry", array.size == 1
+        yield f"{subject} has one row", array.shape[:1] == (1,)
+        yield f"{subject} has one column", array.ndim > 1 and array.shape[-1] == 1
+        yield f"{subject} has an axis of size 1", 1 in array.shape
+        yield f"{subject} is square", array.ndim > 1 and array.shape[-1] == array.shape[-2]

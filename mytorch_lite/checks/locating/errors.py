@@ -1,0 +1,54 @@
+"""The learner's line that raised an error, with what its variables held at that moment."""
+
+from itertools import islice
+from types import TracebackType
+from typing import Any
+
+from mytorch_lite.checks.failure import Failure
+from mytorch_lite.checks.locating.source import line_of, name_of, variables_on
+from mytorch_lite.checks.showing.arrays import MARK, UNMARK
+from mytorch_lite.checks.showing.report import Place
+
+MAX_FUNCTIONS = 2
+MAX_LINES = 4
+
+
+def learners_frames(failure: Failure) -> list[TracebackType]:
+    """The part of the error's traceback that lies in the learner's code, outermost first."""
+    functions = {line.function for line in failure.lines}
+    entry = failure.error.__traceback__ if failure.error else None
+    entries = []
+    while entry:
+        entries.append(entry)
+        entry = entry.tb_next
+    own = [entry for entry in entries if name_of(entry.tb_frame.f_code) in functions]
+    # The framework may have a function of the same name, but not before the learner's.
+    return [entry for entry in own if entry.tb_frame.f_globals is own[0].tb_frame.f_globals]
+
+
+def places_that_raised(failure: Failure) -> list[Place]:
+    last: dict[str, TracebackType] = {}
+    scopes: dict[str, dict[str, Any]] = {}
+    for entry in learners_frames(failure):
+        function = name_of(entry.tb_frame.f_code)
+        last[function] = entry
+        scopes.setdefault(function, {}).update(entry.tb_frame.f_locals)
+    return [_place(entry, scopes[name]) for name, entry in last.items()][-MAX_FUNCTIONS:]
+
+
+def _place(entry: TracebackType, scope: dict[str, Any]) -> Place:
+    code, number = entry.tb_frame.f_code, entry.tb_lineno
+    # An instruction takes two bytes.
+    first, last, start, end = next(islice(code.co_positions(), entry.tb_lasti // 2, None))
+    whole = line_of(code, number)
+    lines = range(number, number + 1)
+    if first == last == number:
+        raw = whole.encode()  # columns count bytes
+        before, part, after = raw[:start].decode(), raw[start:end].decode(), raw[end:].decode()
+        if part and part != whole.strip():
+            whole = f"{before}{MARK}{part}{UNMARK}{after}"
+    elif last and last < number + MAX_LINES and not whole.endswith(":"):
+        lines = range(number, last + 1)
+        whole = " ".join(line_of(code, each).strip() for each in lines)
+    title = f"Line {number}, in your `{name_of(code)}`:"
+    return Place(title, whole.strip(), variables_on(code, lines, scope, {}))

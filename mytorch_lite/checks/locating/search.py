@@ -1,0 +1,134 @@
+"""Tries small edits of the learner's own code, to find a line in which one mends everything.
+
+The search is bounded by a count of calls and turns of loops, so every machine finds the same.
+"""
+
+import math
+import sys
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from mytorch_lite import Tensor
+from mytorch_lite.checks.declaration import Case
+from mytorch_lite.checks.failure import Failure
+from mytorch_lite.checks.guard import namespace_of
+from mytorch_lite.checks.locating.drafts import UNWATCHED, Draft
+from mytorch_lite.checks.locating.edits import ITEMS, TEST, Edit, edits_of
+from mytorch_lite.checks.locating.scope import Scope
+from mytorch_lite.checks.locating.source import Lines
+from mytorch_lite.checks.locating.watch import Watch
+from mytorch_lite.checks.running.trials import Evidence
+
+MAX_LINES = 2
+
+# In calls, of which a million take about a second.
+BUDGET = 900_000
+TRIAL = 1500  # one that was not watched
+SYNTAX_NODE = 3  # to compile it
+TURN = 25
+LONG_RUN = 200_000
+
+EXAMPLE_TURNS = 150  # about all that loops get on the example; in these their growth is watched
+COUNTED_TURNS = 1000  # more make a long run
+MAX_SIZE = 100_000
+
+
+def lines_to_mend(
+    evidence: Evidence, example: Failure, drafts: list[Draft], watch: Watch | None
+) -> Lines:
+    edits = [
+        (draft, edit)
+        for draft in drafts
+        for edit in edits_of(
+            draft.tree,
+            Scope(draft.tree, [d.tree for d in drafts], watch.inner[draft.name] if watch else {}),
+        )
+    ]
+    raised = {(line.function, line.number) for line in example.lines}
+
+    def unlikeliness(candidate: tuple[Draft, Edit]) -> int:
+        draft, edit = candidate
+        elsewhere = example.exercise.by_hand and not draft.name.endswith(example.stage)
+        return edit.rank + elsewhere - ((draft.name, edit.line) in raised)
+
+    judge = _Judge(evidence, example, watch.calls if watch else TRIAL)
+    found: Lines = []
+    for draft, edit in sorted(edits, key=unlikeliness):
+        # A second line is worth less than the first, and costs another whole check.
+        if judge.spent > BUDGET / (1 + len(found)) or len(found) == MAX_LINES:
+            break
+        if (draft.original, edit.line) not in found:
+            judge.spent += SYNTAX_NODE * draft.size
+            with draft.edited(edit) as runnable:
+                if runnable and judge.passes():
+                    found.append((draft.original, edit.line))
+    return found
+
+
+class _Runaway(Exception):
+    """An edit made a loop that does not end, or one that doubles something at every turn."""
+
+
+class _Judge:
+    """Tells whether the answer passes as it stands now, and keeps count of what that costs."""
+
+    def __init__(self, evidence: Evidence, example: Failure, trial_cost: int) -> None:
+        self._evidence, self._trial_cost = evidence, trial_cost
+        self._namespace = namespace_of(evidence.answer)
+        failed = [example.case, *(failure.case for failure in evidence.failures)]
+        self._cases = list(dict.fromkeys([*failed, *evidence.trials.cases]))
+        self._turns, self._on_example = 0, True
+        self.spent = 0
+
+    def passes(self) -> bool:
+        for position, case in enumerate(self._cases):
+            self._on_example = position == 0
+            if self._fails(case):
+                if position:  # it is likely to refute the next near miss too
+                    self._cases.insert(1, self._cases.pop(position))
+                return False
+        return True
+
+    def _fails(self, case: Case) -> bool:
+        self._turns = 0
+        self._namespace.update({TEST: self._test, ITEMS: self._items})
+        failure = self._evidence.trials.run(self._evidence.answer, case)
+        self.spent += self._trial_cost + TURN * self._turns
+        if self._turns >= COUNTED_TURNS or (failure and failure.raised(RecursionError)):
+            self.spent += LONG_RUN
+        return failure is not None
+
+    def _test(self, condition: Any) -> Any:
+        self._turn()
+        return condition
+
+    def _items(self, items: Iterable[Any]) -> Iterator[Any]:
+        def counted() -> Iterator[Any]:
+            for item in rest:
+                self._turn()
+                yield item
+                if self._turns >= COUNTED_TURNS:
+                    return
+
+        rest = iter(items)
+        return chain(counted(), rest)
+
+    def _turn(self) -> None:
+        self._turns += 1
+        if self._on_example and self._turns > EXAMPLE_TURNS + self._trial_cost / 20:
+            raise _Runaway
+        if self._turns == COUNTED_TURNS:  # counting takes steps, which a long input cannot spare
+            self._namespace.update(UNWATCHED)
+        watched = self._turns < EXAMPLE_TURNS and self._turns % 4 == 0
+        if watched and any(map(_is_huge, sys._getframe(2).f_locals.values())):
+            raise _Runaway
+
+
+def _is_huge(thing: Any) -> bool:
+    if isinstance(thing, Tensor | np.ndarray):
+        return math.prod(thing.shape) > MAX_SIZE
+    size = thing.bit_length() if isinstance(thing, int) else 0
+    return (len(thing) if isinstance(thing, list | tuple | str) else size) > MAX_SIZE

@@ -1,0 +1,89 @@
+"""Finds the learner's functions, their source, and what the names on a line stand for."""
+
+import ast
+import inspect
+import linecache
+from collections.abc import Iterator, Mapping
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+from mytorch_lite.checks.declaration import EXERCISES
+from mytorch_lite.checks.guard import namespace_of
+from mytorch_lite.checks.showing.words import describe
+
+MAX_VARIABLES = 8
+
+Lines = list[tuple[CodeType, int]]  # each a function, and the number of a line in it
+
+
+def functions_of(answer: Any, called: set[str]) -> list[FunctionType]:
+    """The answer's functions that ran, and then its helpers'. Other answers have own checks."""
+    namespace = namespace_of(answer)
+    helpers = [thing for name, thing in namespace.items() if name not in EXERCISES]
+    functions: dict[FunctionType, None] = {}
+    for owner in (answer, *helpers):
+        for member in vars(owner).values() if isinstance(owner, type) else [owner]:
+            function = inspect.unwrap(member) if isinstance(member, staticmethod) else member
+            own = isinstance(function, FunctionType) and function.__globals__ is namespace
+            if own and function.__code__.co_qualname in called:
+                functions[function] = None
+    return list(functions)
+
+
+def name_of(code: CodeType) -> str:
+    """That of the outermost function, for a comprehension or an inner function too."""
+    return code.co_qualname.partition(".<")[0]
+
+
+def tree_of(code: CodeType) -> ast.Module:
+    """The cell or file that holds the code. It is empty if Python did not keep the source."""
+    try:
+        return ast.parse("".join(linecache.getlines(code.co_filename)))
+    except SyntaxError:
+        return ast.Module([], [])
+
+
+def definition_of(code: CodeType) -> ast.FunctionDef | None:
+    for node in ast.walk(tree_of(code)):
+        if isinstance(node, ast.FunctionDef) and node.name == code.co_name:
+            first_line = min(part.lineno for part in (node, *node.decorator_list))
+            if first_line == code.co_firstlineno:
+                return node
+    return None
+
+
+def line_of(code: CodeType, number: int) -> str:
+    return linecache.getline(code.co_filename, number).rstrip()
+
+
+def variables_on(
+    code: CodeType, lines: range, scope: dict[str, Any], names: Mapping[float, str]
+) -> list[str]:
+    found = dict(_values_in(tree_of(code), lines, scope))
+    return sentences(found, names)[:MAX_VARIABLES]
+
+
+def sentences(variables: dict[str, Any], names: Mapping[float, str]) -> list[str]:
+    shown = [(name, thing) for name, thing in variables.items() if _is_data(thing)]
+    return [f"`{name}` is {describe(thing, names)}" for name, thing in shown]
+
+
+def _is_data(thing: Any) -> bool:
+    return not callable(thing) and not isinstance(thing, ModuleType)
+
+
+def _values_in(node: ast.AST, lines: range, scope: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Each variable or attribute that is read there. Nothing is called to find its value."""
+    reads = type(node) in (ast.Name, ast.Attribute) and getattr(node, "lineno", 0) in lines
+    if reads and not any(isinstance(part, ast.Call) for part in ast.walk(node)):
+        text = ast.unparse(node)
+        try:
+            value = eval(text, {"__builtins__": {}}, scope)
+        except Exception:  # it is not there, so show what it was asked of
+            value = len
+        if _is_data(value):
+            yield text, value
+            if not isinstance(value, memoryview):
+                return
+    for child in ast.iter_child_nodes(node):
+        yield from _values_in(child, lines, scope)

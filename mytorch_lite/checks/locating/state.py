@@ -1,0 +1,75 @@
+"""Finds a list, dict or set that the answer fills, and that outlives the call."""
+
+import inspect
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import wraps
+from types import CodeType
+from typing import Any
+
+from mytorch_lite.checks.declaration import Mistake
+from mytorch_lite.checks.failure import Failure
+from mytorch_lite.checks.locating.source import functions_of
+from mytorch_lite.checks.running.trials import Evidence
+from mytorch_lite.checks.showing.words import listed
+from mytorch_lite.common.step_limit import TooManySteps
+
+
+def lasting_state(evidence: Evidence, example: Failure) -> Mistake | None:
+    """It is to blame if the example passes once it is emptied before each call."""
+    lasting = dict(_containers(evidence.answer, example.called))
+    if example.raised(TooManySteps):
+        return None
+    groups = [[name] for name in lasting] + ([list(lasting)] if len(lasting) > 1 else [])
+    for names in groups:
+        with _emptied([lasting[name] for name in names], evidence.answer) as answer:
+            if evidence.trials.run(answer, example.case) is None:
+                return Mistake(
+                    "state outlives the call",
+                    f"What one call puts into {listed([f'`{name}`' for name in names])} is still "
+                    "there at the next, and this input passes if it is cleared first. A global, "
+                    "a default argument or a class attribute is made only once: make it inside "
+                    "the function.",
+                )
+    return None
+
+
+def _containers(answer: Any, called: set[str]) -> Iterator[tuple[str, Any]]:
+    named = dict(vars(answer))
+    for function in functions_of(answer, called):
+        scope = function.__globals__
+        named |= {name: scope[name] for name in _names_in(function.__code__) if name in scope}
+        named |= {name: p.default for name, p in inspect.signature(function).parameters.items()}
+    for name, thing in named.items():
+        if isinstance(thing, list | dict | set | deque) and thing and not name.startswith("__"):
+            yield name, thing
+
+
+def _names_in(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names_in(constant)
+
+
+@contextmanager
+def _emptied(containers: list[Any], answer: Any) -> Iterator[Any]:
+    """Gives an answer that starts with them empty. Afterwards they hold what they held."""
+
+    def empty() -> None:
+        for container in containers:
+            container.clear()
+
+    def afresh(*args: Any, **kwargs: Any) -> Any:
+        empty()
+        return answer(*args, **kwargs)
+
+    contents = [container.copy() for container in containers]
+    empty()
+    try:
+        yield answer if isinstance(answer, type) else wraps(answer)(afresh)
+    finally:
+        empty()
+        for container, held in zip(containers, contents, strict=True):
+            (container.update if isinstance(container, dict | set) else container.extend)(held)

@@ -1,0 +1,55 @@
+"""Runs one case again, and notes what the learner's code did on the way."""
+
+import sys
+from collections import defaultdict
+from types import CodeType, FrameType
+from typing import Any
+
+from mytorch_lite import Tensor
+from mytorch_lite.checks.declaration import Case
+from mytorch_lite.checks.guard import namespace_of
+from mytorch_lite.checks.locating.source import name_of
+from mytorch_lite.checks.running.trials import Evidence
+
+
+class Watch:
+    """calls:       how many calls the trial took in all, which is a measure of its cost
+    variables:   of each function, as they were when it last returned
+    inner:       those of its comprehensions and inner functions too
+    new_tensors: the lines that made a Tensor with no history out of computed numbers
+    """
+
+    def __init__(self, evidence: Evidence, case: Case) -> None:
+        self.calls = 0
+        self.variables: dict[str, dict[str, Any]] = defaultdict(dict)
+        self.inner: dict[str, dict[str, Any]] = defaultdict(dict)
+        self.new_tensors: dict[tuple[CodeType, int], None] = {}
+        self._namespace = namespace_of(evidence.answer)
+        profiler = sys.getprofile()
+        sys.setprofile(self._note)
+        try:
+            evidence.trials.run(evidence.answer, case)
+        finally:
+            sys.setprofile(profiler)
+
+    def _note(self, frame: FrameType, event: str, argument: Any) -> None:
+        if event != "return":
+            self.calls += event != "c_return"
+        elif frame.f_code is Tensor.__init__.__code__:
+            self._note_tensor(frame)
+        elif frame.f_globals is self._namespace:
+            function = name_of(frame.f_code)
+            variables = {k: v for k, v in frame.f_locals.items() if k.isidentifier()}
+            self.inner[function] |= variables
+            if function == frame.f_code.co_qualname:
+                self.variables[function] = variables
+
+    def _note_tensor(self, frame: FrameType) -> None:
+        data, maker = getattr(frame.f_locals["self"], "data", None), frame.f_back
+        if maker and maker.f_code.co_name in ("forward", "detach"):
+            maker = maker.f_back  # `apply` records these, and the learner's own call does not
+        if data is None or maker is None or maker.f_globals is not self._namespace:
+            return
+        padding = not data.any() or (data.size > 1 and data.min() == data.max())
+        if data.dtype.kind == "f" and not padding and maker.f_code.co_name != "backward":
+            self.new_tensors[maker.f_code, maker.f_lineno] = None

@@ -1,0 +1,1 @@
+"""Tries an answer on every case, beside torch."""

@@ -1,0 +1,1 @@
+"""Lays a report out, as text and as HTML."""

@@ -1,0 +1,104 @@
+"""One case on show: the call, its inputs, and yours beside torch's."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from mytorch_lite.checks.failure import Failure
+from mytorch_lite.checks.running.runs import gradient_name
+from mytorch_lite.checks.showing.arrays import digits_to_tell_apart, layout
+from mytorch_lite.checks.showing.report import Comparison, Panel
+from mytorch_lite.checks.values import Difference, Value, mismatches, snapshot
+
+MAX_INPUTS = 8
+MAX_COMPARISONS = 3
+MAX_COMPARED_LINES = 12
+
+Names = Mapping[float, str]  # what to write in place of a number
+
+
+def is_literal(thing: Any) -> bool:
+    if isinstance(thing, list | tuple):
+        return all(map(is_literal, thing))
+    return thing is None or isinstance(thing, int | float | str | slice | type(...))
+
+
+def call_of(failure: Failure) -> str:
+    if failure.case.shown_as:
+        return failure.case.shown_as
+    given = failure.arguments
+
+    def written(name: str, argument: Any) -> str:
+        if is_literal(argument):
+            return f"{name}={argument!r}".replace("Ellipsis", "...")
+        if type(argument) in (list, tuple) and len(argument) <= 4:  # not a PackedSequence
+            items = ", ".join(f"{name}[{i}]" for i in range(len(argument)))
+            comma = "," if len(argument) == 1 else ""
+            return f"[{items}]" if isinstance(argument, list) else f"({items}{comma})"
+        return next(first for first, other in given.items() if other is argument)
+
+    name = failure.exercise.name
+    arguments = ", ".join(written(*argument) for argument in given.items())
+    if not failure.exercise.by_hand:
+        lines = [f"result = {name}({arguments})"]
+        lines += [f"{label}.backward({gradient_name(label)})" for label in failure.upstream]
+        return "\n".join(lines)
+    lines = [f"result = {name}.forward(ctx, {arguments})"]
+    if failure.interrupted_by:
+        lines.append(f"{name}.forward(another_ctx, ...)")
+    if failure.stage == "backward":
+        lines.append(f"{name}.backward(ctx, {', '.join(map(gradient_name, failure.upstream))})")
+    return "\n".join(lines)
+
+
+def inputs_of(failure: Failure, names: Names) -> list[Panel]:
+    if failure.case.shown_as:
+        return []
+    arguments = {name: x for name, x in failure.arguments.items() if not is_literal(x)}
+    arguments |= {gradient_name(label): grad for label, grad in failure.upstream.items()}
+    panels = [
+        _panel(label, value, names)
+        for label, value in snapshot(arguments).items()
+        if value.array is not None or value.kind.startswith(("slice", "None", "..."))
+    ]
+    if len(panels) > MAX_INPUTS:
+        return [*panels[:MAX_INPUTS], Panel("...", f"and {len(panels) - MAX_INPUTS} more")]
+    return panels
+
+
+def comparisons_of(failure: Failure, names: Names) -> list[Comparison]:
+    """The first difference, and as many more as fit."""
+    comparisons: list[Comparison] = []
+    lines = 0
+    for found in failure.differences[:MAX_COMPARISONS]:
+        comparison = _compare(failure, found, names)
+        lines += 3 + max(comparison.yours.body.count("\n"), comparison.expected.body.count("\n"))
+        if not comparisons or lines <= MAX_COMPARED_LINES:
+            comparisons.append(comparison)
+    return comparisons
+
+
+def _panel(
+    title: str, value: Value, names: Names, marks: np.ndarray | None = None, digits: int = 4
+) -> Panel:
+    if value.array is None:
+        return Panel(title, value.kind, value.contents)
+    dtype = "" if value.array.dtype == np.float64 else f", {value.array.dtype}"
+    body = layout(value.array, marks, digits, names)
+    return Panel(title, f"shape {value.array.shape}{dtype}", body)
+
+
+def _compare(failure: Failure, found: Difference, names: Names) -> Comparison:
+    changed = failure.problem == "changed input"
+    titles = ("afterwards", "before") if changed else ("yours", failure.exercise.judge)
+    marks, digits = None, 4
+    yours, expected = found.yours.array, found.expected.array
+    if found.aspect == "values" and yours is not None and expected is not None:
+        marks = mismatches(yours, expected)
+        digits = digits_to_tell_apart(yours[marks], expected[marks])
+    return Comparison(
+        found.label,
+        _panel(titles[0], found.yours, names, marks, digits),
+        _panel(titles[1], found.expected, names, marks, digits),
+    )

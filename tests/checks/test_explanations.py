@@ -1,0 +1,329 @@
+"""The general means of explaining a failure, on slips that no exercise lists."""
+
+import re
+from textwrap import dedent
+
+import numpy as np
+import pytest
+
+from mytorch_lite import Tensor
+from mytorch_lite.autograd_engine import ContextManager
+from mytorch_lite.checks import (
+    Case,
+    CheckFailed,
+    Exercise,
+    Mistake,
+    check,
+    declare,
+    failing_input,
+    mistake_named_in,
+    passes,
+)
+from mytorch_lite.checks.declaration import EXERCISES
+from mytorch_lite.checks.inputs import numbers
+from mytorch_lite.common.errors import UserError
+from mytorch_lite.common.syllabus import MODEL_ANSWERS
+from tests.answers.masters import model_answers, run_cells
+
+RIGHT = {
+    "Pow": """
+        class Pow(Function):
+            @staticmethod
+            def forward(ctx, a, exponent):
+                ctx.a, ctx.n = a.data, exponent
+                return Tensor(np.asarray(a.data) ** exponent)
+
+            @staticmethod
+            def backward(ctx, grad):
+                slope = ctx.n * ctx.a ** (ctx.n - 1) if ctx.n else 0
+                return Tensor(grad.data * slope), None
+        """,
+    "record": """
+        def record(function, ctx, args, outputs):
+            inputs = [a if isinstance(a, Tensor) and a.requires_grad else None for a in args]
+            if any(x is not None for x in inputs):
+                node = Node(function, ctx, inputs, outputs)
+                for i, out in enumerate(outputs):
+                    out.requires_grad, out.grad_fn, out.output_index = True, node, i
+        """,
+    "run_backward": """
+        def run_backward(root, gradient):
+            waiting = {}
+            def send(t, g):
+                if t.grad_fn is None:
+                    t.grad = Tensor(g.copy() if t.grad is None else t.grad.data + g)
+                else:
+                    grads = waiting.setdefault(t.grad_fn, {})
+                    grads[t.output_index] = grads.get(t.output_index, 0) + g
+            send(root, gradient)
+            for node in topological_order(root.grad_fn) if root.grad_fn else []:
+                for t, g in node.backward(waiting.get(node, {})):
+                    send(t, g)
+        """,
+    "topological_order": """
+        def topological_order(root):
+            return [root]
+        """,
+    "Cat": """
+        class Cat(Function):
+            @staticmethod
+            def forward(ctx, dim, *tensors):
+                ctx.dim, ctx.sizes = dim, [t.shape[dim] for t in tensors]
+                return Tensor(np.concatenate([t.data for t in tensors], axis=dim))
+
+            @staticmethod
+            def backward(ctx, grad):
+                pieces = np.split(grad.data, np.cumsum(ctx.sizes)[:-1], axis=ctx.dim)
+                return None, *map(Tensor, pieces)
+        """,
+    "chunk": """
+        def chunk(input, chunks, dim=0):
+            n = input.shape[dim]
+            return split(input, -(-n // chunks) if n else [0] * chunks, dim)
+        """,
+    "batch_sizes_from_lengths": """
+        def batch_sizes_from_lengths(lengths):
+            return np.array([sum(n > t for n in lengths) for t in range(max(lengths))])
+        """,
+    "pack_sequence": """
+        def pack_sequence(sequences, enforce_sorted=False):
+            require_packable(sequences, enforce_sorted)
+            lengths = [len(s) for s in sequences]
+            order = np.argsort([-n for n in lengths], kind="stable")
+            sizes = batch_sizes_from_lengths(lengths)
+            rows = [sequences[order[k]][t] for t, size in enumerate(sizes) for k in range(size)]
+            return PackedSequence(stack(rows), sizes, order)
+        """,
+}
+
+
+def slip(name, right, wrong):
+    source = dedent(RIGHT[name]).lstrip()
+    assert right in source
+    answers = model_answers(MODEL_ANSWERS[name].lesson, **{name: source.replace(right, wrong)})
+    return getattr(answers, name)
+
+
+def failure(answer):
+    with pytest.raises(CheckFailed) as caught:
+        check(answer)
+    return caught.value
+
+
+def report(answer):
+    return " ".join(str(failure(answer)).split())
+
+
+@pytest.fixture
+def grading(monkeypatch):
+    monkeypatch.setenv("NBGRADER_EXECUTION", "autograde")
+
+
+@pytest.fixture
+def scale():
+    """Declares scale(x, k), which is x * k, and makes an answer to it from its body."""
+
+    def cases(rng):
+        return (Case(numbers(rng, n), k) for n in (2, 3, 4) for k in (2, 3, 5, -2, -3))
+
+    def answer(body, *mistakes):
+        declare(Exercise("scale", lambda x, k: x * k, cases, mistakes))
+        return run_cells("import numpy as np", f"def scale(x, k):\n    {body}").scale
+
+    yield answer
+    del EXERCISES["scale"]
+
+
+def test_a_wrong_version_must_predict_the_inputs_that_pass_too(scale):
+    always_positive = Mistake("drops the sign", "", like=lambda x, k: x * abs(k))
+    assert failure(scale("return x * abs(k)", always_positive)).mistake == "drops the sign"
+    sometimes = scale("return x * (2 if k == -2 else k)", always_positive)
+    assert failure(sometimes).mistake != "drops the sign"
+
+
+def test_a_wrong_version_must_predict_every_failure(scale):
+    doubles = Mistake("doubles", "", like=lambda x, k: x * 2)
+    assert failure(scale("return x * 2", doubles)).mistake == "doubles"
+    assert failure(scale("return x * (2 if len(x) == 2 else 7)", doubles)).mistake is None
+
+
+def test_a_symptom_is_told_as_seen_and_must_show_in_every_failure(scale):
+    zeros = Mistake("all zeros", "", when=lambda f: not f.yours.any())
+    text = str(failure(scale("return x * 0", zeros)))
+    assert "Seen: all zeros" in text
+    assert "Likely mistake" not in text
+    assert mistake_named_in(text) == "all zeros"
+    assert failure(scale("return x * (len(x) - 2)", zeros)).mistake is None
+
+
+def test_a_released_report_is_still_read():
+    stored = "`Exp.backward`: it differs.\n\nLikely mistake: the wrong sign\nEvery entry has..."
+    assert mistake_named_in(stored) == "the wrong sign"
+
+
+def test_it_says_when_it_fails_and_what_passes(scale):
+    text = report(scale("return x * abs(k)"))
+    assert "it fails exactly when `k` is negative." in text
+    assert re.search(r"The nearest input that passes: `x`: ndarray .*, `k=2`", text)
+
+
+@pytest.mark.parametrize(
+    ("body", "saying"),
+    [
+        ("return x * k / 2", "Yours is 0.5 times torch's."),
+        ("return x * k + 1", "Yours is torch's plus 1."),
+        ("return x.copy()", "Yours is torch's divided by `k`."),
+        ("return (x * k)[::-1]", "in reverse order"),
+        ("return (x * k)[:-1]", "starts right, but stops short"),
+        ("return (x * k)[None]", "only the shape is wrong"),
+        ("return x * k * np.nan", "nan or inf"),
+    ],
+)
+def test_it_says_a_plain_relation(scale, grading, body, saying):
+    assert saying in report(scale(body))
+
+
+def test_it_claims_no_relation_where_there_is_none(scale, grading):
+    assert "Yours" not in report(scale("return np.sin(x) * k"))
+
+
+def test_one_small_change_gives_the_line_and_never_the_edit(scale):
+    answer = scale("y = x + k\n    z = y.copy()\n    return z")
+    code = answer.__code__
+    text = report(answer)
+    assert "after one small change to line 2 of `scale`: y = x + k" in text
+    assert "x * k" not in text
+    assert answer.__code__ is code
+    assert all(name.isidentifier() for name in answer.__globals__)
+
+
+def test_grading_tries_no_edits(scale, grading):
+    assert "small change" not in report(scale("return x + k"))
+
+
+def test_edits_that_loop_for_ever_or_double_a_list_are_stopped(scale):
+    body = """todo, done = [1, 2], [0]
+    while todo:
+        done += [todo.pop()]
+        done += todo
+    return np.sin(x)"""
+    assert "small change" not in report(scale(body))
+
+
+def test_it_finds_the_line_behind_the_wrong_entries(scale):
+    body = """head = x[:1] * k
+    tail = np.sin(np.cos(x[1:]))
+    return np.concatenate([head, tail])"""
+    assert "exactly those that depend on line 3 of `scale`" in report(scale(body))
+
+
+def test_an_error_shows_the_variables_of_its_line(scale, grading):
+    text = report(scale("row = np.ones(5)\n    return x * k + row"))
+    assert "`x` is an ndarray of shape (2,)" in text
+    assert "`row` is an ndarray of shape (5,)" in text
+
+
+def test_rows_out_of_sorted_order_are_not_taken_for_another_layout():
+    wrong = slip("pack_sequence", "sequences[order[k]]", "sequences[k]")
+    text = report(wrong)
+    assert "passes exactly when the lengths in `sequences` come largest first" in text
+    assert "one small change" in text
+    assert "sequence by sequence" not in text
+
+
+def test_moved_entries_are_labelled_as_in_the_pictures(grading):
+    text = report(slip("pack_sequence", "[order[k]][t]", "[order[k]][0]"))
+    assert "[a0 b0 a0*] [a0 b0 a1*]" in text
+
+
+def test_the_line_that_leaves_the_graph_is_shown(grading):
+    text = report(slip("pack_sequence", "stack(rows)", "Tensor(stack(rows).data)"))
+    assert "A Tensor with no history is made in line 7 of `pack_sequence`" in text
+
+
+def test_counting_those_that_have_ended_is_not_called_a_skipped_step():
+    text = report(slip("batch_sizes_from_lengths", "n > t", "n <= t"))
+    assert "skips step 0" not in text
+    assert "one small change to line 2" in text
+
+
+def test_wrong_rounding_is_not_called_a_count_for_a_size(grading):
+    text = report(slip("chunk", "-(-n // chunks)", "n // chunks + n % chunks"))
+    assert "count for a size" not in text
+    assert "when divided by `chunks`" in text
+
+
+def test_a_missing_enumerate_is_not_called_the_frameworks_answer():
+    text = report(slip("record", "enumerate(outputs)", "outputs"))
+    assert "unpacks or loops over a Tensor" in text
+    assert "`outputs` is the tuple" in text
+    assert "framework" not in text
+
+
+def test_state_that_outlives_the_call_is_named_and_left_as_it_was():
+    start = "def run_backward(root, gradient):\n"
+    wrong = slip("run_backward", f"{start}    waiting = {{}}\n", f"waiting = {{0: 0}}\n{start}")
+    found = failure(wrong)
+    assert found.mistake == "state outlives the call"
+    assert "`waiting`" in str(found)
+    assert wrong.__globals__["waiting"][0] == 0
+
+
+def test_a_root_that_is_listed_twice_is_told_as_that(grading):
+    text = report(slip("topological_order", "[root]", "[root, root]"))
+    assert "it returned [a, a]" in text
+
+
+def test_one_piece_too_many_is_counted():
+    text = report(slip("Cat", "[:-1]", ""))
+    assert "it returned 1 too many" in text
+    assert "spread" not in text
+    assert "line 9" in text
+
+
+def test_a_variable_of_forward_leads_to_ctx():
+    text = report(slip("Pow", "slope = ctx.n", "slope = exponent"))
+    assert "Only `ctx` goes from one to the other" in text
+    assert "spelling" not in text
+
+
+def test_an_operator_on_a_tensor_leads_to_data():
+    found = failure(slip("Pow", "np.asarray(a.data)", "np.exp(-a)"))
+    assert "uses `-` on a Tensor" in found.headline
+    assert "`.data`" in str(found)
+    assert "record" not in str(found)
+
+
+def test_the_failing_input_reproduces_the_report_and_is_fresh_each_time(grading):
+    wrong = slip("Pow", "grad.data * slope", "grad.data + slope")
+    text = report(wrong)
+    args, grad = failing_input(wrong)
+    ctx = ContextManager()
+    wrong.forward(ctx, *args)
+    assert f"{wrong.backward(ctx, grad)[0].data.flat[0]:.4g}*" in text
+    args[0].data[...] = 99
+    assert 99 not in failing_input(wrong).args[0].data
+
+
+def test_the_failing_input_of_a_driven_answer_is_what_that_answer_takes(grading):
+    wrong = slip("run_backward", "send(t, g)\n", "send(t, gradient)\n")
+    failure(wrong)
+    (root, gradient), grad = failing_input(wrong)
+    assert isinstance(root, Tensor) and root.grad_fn is not None
+    assert isinstance(gradient, np.ndarray) and grad is None
+
+
+def test_there_is_no_failing_input_before_a_failure():
+    def never_checked(): ...
+
+    declare(Exercise("never_checked", lambda: None, lambda rng: [Case()]))
+    with pytest.raises(UserError, match="has failed yet"):
+        failing_input(never_checked)
+    del EXERCISES["never_checked"]
+
+
+def test_passes_gives_the_verdict_in_silence(scale, capsys):
+    assert passes(scale("return x * k")) is True
+    assert [passes(thing, "scale") for thing in (lambda x, k: x, 3)] == [False, False]
+    assert passes(len) is None
+    assert capsys.readouterr().out == ""
