@@ -79,9 +79,6 @@ def praise(name: str, answer: Any, message: str) -> str:
 @until_next_cell
 def _passes(name: str, answer: Any) -> bool | None:
     # Imported here because it loads torch, which takes seconds and few pictures need.
-    from mytorch_lite.checks.declaration import EXERCISES
-    from mytorch_lite.checks.trial import cases_for, failures_of
+    from mytorch_lite.checks import passes
 
-    if name not in EXERCISES:
-        return None
-    return not failures_of(EXERCISES[name], answer, cases_for(EXERCISES[name], None, 0), None, 0)
+    return passes(answer, name)
