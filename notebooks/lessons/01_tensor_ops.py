@@ -1,9 +1,13 @@
 # %% [markdown]
 # # Tensor ops
 #
-# A model is a long chain of small operations, such as $L = \log(\tanh(x^2))$. Nobody
-# differentiates the whole chain. Each operation, or **op**, knows only its own slope, and the
-# chain rule does the rest.
+# A neural network learns by making one number smaller: its **loss** $L$, which measures how wrong
+# it is. For that it needs the derivative of $L$ with respect to each number that went in. These
+# derivatives are called **gradients**.
+#
+# The loss is a long chain of small operations, such as $L = \log(\tanh(x^2))$. Nobody
+# differentiates the whole chain at once. Each operation, or **op**, knows only its own derivative,
+# which we call its **slope**. The chain rule multiplies the slopes together.
 #
 # In this lesson you write six ops, each with its gradient. It takes about 45 minutes.
 
@@ -18,15 +22,17 @@ from mytorch_lite.widgets import derivative_explorer
 # %% [markdown]
 # ## An op has two halves
 #
-# A **`Tensor`** wraps an ndarray: `Tensor(array)` makes one, and `.data` gives the array back.
-# An op is a subclass of **`Function`** with two static methods, which take and return Tensors.
+# A **`Tensor`** wraps an ndarray: `Tensor(array)` makes one, and `.data` gives the array back. An
+# op is a subclass of **`Function`** with two methods, which take and return Tensors. They are
+# marked `@staticmethod`, so they have no `self`.
 #
 # - `forward(ctx, a)` computes the result, $y = f(a)$.
 # - `backward(ctx, grad)` gets `grad`, which is $\partial L / \partial y$ for some loss $L$. It
 #   returns $\partial L / \partial a$, which is `grad` times the slope $f'(a)$.
 #
-# `backward` runs much later, and is not told `a`. So `forward` leaves what it will need on
-# **`ctx`**, a notepad that belongs to this one use of the op. Here is the sine, in full.
+# `backward` runs much later, and does not get `a` as an argument. So `forward` saves what
+# `backward` will need on **`ctx`** (short for context). Each use of the op has a `ctx` of its own.
+# Here is a whole op, the sine.
 
 
 # %%
@@ -53,7 +59,8 @@ print(Sin.backward(ctx, Tensor([10.0, 10.0])))  # the slopes are 1 and 0.5
 #
 # 1. Compute on `.data`, and wrap what you return. `a * b` on Tensors would itself run an op.
 # 2. Take any shape, also `()`, which holds a single number.
-# 3. Change no array that you were given or have returned. Others still need it.
+# 3. Do not change an array that you were given or have returned, with `*=` for example. Other ops
+#    still need its values.
 
 # %% exercise="Exp"
 
@@ -69,26 +76,26 @@ print(Sin.backward(ctx, Tensor([10.0, 10.0])))  # the slopes are 1 and 0.5
 # </details>
 # <details><summary>A plan</summary>
 #
-# `ctx` can save any Tensor, also the result. Save that before you return it. In `backward`, take
-# it out again and multiply it by the arriving gradient.
+# `ctx` can save any Tensor, also the result. Save that before you return it. In `backward`, take it
+# out again and multiply it by the arriving gradient.
 #
 # </details>
 #
 # ## What backward returns
 #
-# The picture calls an op by hand, as we did above, and draws its two halves over torch's. The
-# straight line on the left has the slope that `backward` claims. If the claim is true, the line
-# just touches the curve.
+# The picture calls an op's `forward` and `backward`, as we did above, and draws the results on top
+# of those of torch (PyTorch). On the left, the straight line has the slope that `backward` gives.
+# If `backward` is right, this line is the tangent of the curve.
 #
-# **Predict:** what happens to each side when the arriving `grad` changes from 1 to -2? Then try
-# it, and choose your `Exp` from the list.
+# **Predict:** what happens to each side when the arriving `grad` changes from 1 to -2? Then try it,
+# and choose your `Exp` from the list.
 
 # %% tags=["picture"]
 derivative_explorer(Sin, Exp)
 
 # %% [markdown]
-# With `grad` at 1, a `backward` that ignores `grad` looks right. That is why the checks send
-# random gradients.
+# With `grad` at 1, a `backward` that ignores `grad` looks right. That is why the checks send random
+# gradients.
 #
 # ## Log
 #
@@ -116,9 +123,9 @@ derivative_explorer(Sin, Exp)
 #
 # ## ReLU
 #
-# $\mathrm{ReLU}(a) = \max(a, 0)$ keeps positive entries and turns the others into 0. At exactly
-# 0 it has a corner and no slope, so a framework must choose one. torch chooses 0, and so do we.
-# The case is common: padding is 0, and so is much of what another ReLU returns.
+# $\mathrm{ReLU}(a) = \max(a, 0)$ keeps positive entries and turns the others into 0. At exactly 0
+# it has a corner and no slope, so a framework must choose one. torch chooses 0, and so do we. An
+# input of exactly 0 is common: every negative entry becomes one after a ReLU.
 
 # %% exercise="ReLU"
 
@@ -129,29 +136,29 @@ derivative_explorer(Sin, Exp)
 # %% [markdown]
 # <details><summary>A nudge</summary>
 #
-# `backward` is a gate: each entry of `grad` passes unchanged or not at all. What opens the gate,
-# the sign of `grad` or the sign of the input?
+# The slope is 1 or 0, so each entry of `grad` is either kept or replaced by 0. Which decides that:
+# the sign of `grad`, or the sign of the input?
 #
 # </details>
 # <details><summary>A plan</summary>
 #
-# NumPy has an entry-by-entry maximum. A comparison of an array with 0 gives an array of booleans,
-# which count as 1 and 0 when you multiply by them.
+# Save the input. NumPy has an entry-by-entry maximum. In `backward`, compare the input with 0, and
+# let `np.where` choose between the gradient and 0.
 #
 # </details>
 #
 # ## Sigmoid and Tanh
 #
-# These two squash any number into a fixed range, and the recurrent networks of lessons 09 and 10
-# are made of them. Each has a slope that is a short formula in its own result, $y$:
+# These two ops turn any number into one within a fixed range. Lessons 09 and 10 build networks from
+# them. The slope of each can be computed from its own result, $y$:
 #
 # | op | result | range | slope |
 # |:--|:--|:--|:--|
 # | Sigmoid | $y = 1 / (1 + e^{-a})$ | 0 to 1 | $y \, (1 - y)$ |
 # | Tanh | $y = \tanh a$ | -1 to 1 | $1 - y^2$ |
 #
-# Both must work for inputs as large as 1000 and -1000. Formulas that are equal on paper can
-# differ there, because a float64 cannot hold $e^{1000}$:
+# Both must work for inputs as large as 1000 and -1000. Formulas that are equal on paper can differ
+# there, because a float64 cannot hold $e^{1000}$:
 
 # %%
 with np.errstate(all="ignore"):
@@ -159,8 +166,9 @@ with np.errstate(all="ignore"):
     print(huge, 1 / (1 + huge), huge / (1 + huge))
 
 # %% [markdown]
-# An `inf` along the way can be harmless, and the checks forgive NumPy's warning about it. A `nan`
-# spreads to everything that is computed from it.
+# `inf` is infinity. It can be harmless in the middle of a formula, since `1 / inf` is 0, and
+# NumPy's warning about it costs you no points. But `inf / inf` is `nan`, "not a number", and
+# everything that is computed from a `nan` is `nan` too.
 
 # %% exercise="Sigmoid"
 
@@ -176,8 +184,8 @@ with np.errstate(all="ignore"):
 # </details>
 # <details><summary>A plan</summary>
 #
-# The formula in the table never does. Save its result, and build the slope from that alone, with
-# no second exponential.
+# The formula in the table never does. Save its result, and build the slope from that alone, with no
+# second exponential.
 #
 # </details>
 
@@ -199,15 +207,17 @@ with np.errstate(all="ignore"):
 #
 # </details>
 #
-# ## Pow: an argument that is no Tensor
+# ## Pow: an argument that is not a Tensor
 #
 # `Pow.forward(ctx, a, exponent)` computes $a^n$, where $n$ is a plain Python number. That brings
 # two new rules.
 #
 # - `save_for_backward` is for Tensors. Anything else goes on `ctx` as an attribute, under a name
 #   that you choose.
-# - `backward` returns a tuple with **one entry for each argument** of `forward` after `ctx`, in
-#   the same order. An argument that is no Tensor gets `None`.
+# - `backward` returns a tuple with **one entry for each argument** of `forward` after `ctx`, in the
+#   same order. An argument that is not a Tensor gets `None`.
+#
+# This op multiplies by a plain number, and follows both rules:
 
 
 # %%
@@ -223,8 +233,8 @@ class Scale(Function):
 
 
 # %% [markdown]
-# The slope of $a^n$ is $n \, a^{n-1}$, with one trap. $a^0$ is the constant 1, so its slope is 0
-# everywhere. At $a = 0$ the formula gives $0 \cdot \infty$ instead, which is `nan`.
+# The slope of $a^n$ is $n \, a^{n-1}$, with one exception. $a^0$ is the constant 1, so its slope is
+# 0 everywhere. But for $n = 0$ and $a = 0$ the formula gives $0 \cdot \infty$, which is `nan`.
 
 # %% exercise="Pow"
 
@@ -247,16 +257,22 @@ class Scale(Function):
 #
 # ## Your six ops
 #
-# **Predict:** what is the largest slope that `Sigmoid` ever has? How much of a gradient is left,
-# at best, after it has gone back through ten of them?
+# **Predict:** what is the largest slope that `Sigmoid` ever has? A gradient goes back through ten
+# sigmoids in a row, and each multiplies it by that slope or less. How much of it is left?
 
 # %% tags=["picture"]
 derivative_explorer(Sigmoid, Tanh, ReLU, Exp, Log, Pow)
 
 # %% [markdown]
+# The largest slope is $1/4$, so at most $(1/4)^{10}$ is left: about one millionth. You will meet
+# such shrinking gradients again in lesson 09.
+#
 # Now differentiate $L = \log(\tanh(x^2))$. Run the forwards in order, each with a `ctx` of its own.
-# Then run the backwards in reverse, and hand each the gradient that the one before it returned.
-# The first gradient is $\partial L / \partial L = 1$.
+# Then run the backwards in reverse, and hand each the gradient that the one before it returned. The
+# first gradient is $\partial L / \partial L = 1$.
+#
+# This example uses your answers. `with trying():` shows a short note in place of an error if they
+# are not ready. `.item()` gives the single number in a Tensor.
 
 # %%
 with trying():
@@ -295,3 +311,8 @@ print(f"L = {loss.item():.4f}, dL/dx = {x.grad.item():.4f}")
 # backward, so the second overwrites the input that the first kept. The inner sine's backward then
 # multiplies by $\cos(\sin x)$, where $\cos x$ belongs. A `ctx` belongs to one use of the op, so no
 # other use can overwrite it.
+#
+# **Rubric.**
+#
+# - 1 point: gives an expression that uses `Sin` twice, on different inputs, and says that the
+#   second `forward` overwrites what the first one's `backward` needs.

@@ -1,9 +1,12 @@
 # %% [markdown]
 # # Broadcasting
 #
-# A layer adds one bias of shape `(3,)` to a batch of shape `(2, 3)`. NumPy copies the bias to
-# both rows without being asked. On the way back, a gradient of shape `(2, 3)` arrives, and the
-# bias needs one of shape `(3,)`. What becomes of the six numbers?
+# Take `x + b`, where `x` has shape `(2, 3)` and `b` has shape `(3,)`. NumPy copies `b` to both rows
+# of `x`. This is **broadcasting**, and networks use it all the time: `x` is a **batch** of two
+# examples, one in each row, and the same **bias** `b` is added to each.
+#
+# On the way back, a gradient of shape `(2, 3)` arrives, but `b` needs a gradient of its own shape,
+# `(3,)`. How do the six numbers become three?
 #
 # In this lesson you write the function that answers this, and then the ops behind `+`, `-`, `*`,
 # `/`, `@` and `sum`. It takes about 75 minutes.
@@ -20,9 +23,15 @@ from mytorch_lite.widgets import broadcast_explorer
 # %% [markdown]
 # ## Copies forward, sums backward
 #
-# NumPy lines two shapes up at the **right**. Then it **adds** axes in front of the shorter one,
-# and **stretches** each size of 1 to the other's size. Both steps copy entries. An entry moves
-# the loss through every one of its copies, so its gradient is the **sum** of theirs.
+# To broadcast two shapes, NumPy compares them from the **right**, and takes two steps. For `(2, 1)`
+# and `(3,)`:
+#
+# 1. It **adds** axes of size 1 in front of the shorter shape: `(3,)` becomes `(1, 3)`.
+# 2. It **stretches** each axis of size 1 to the other shape's size, by copying: `(2, 1)` and
+#    `(1, 3)` both become `(2, 3)`.
+#
+# If you change an entry, all its copies change, and each of them changes the loss. So the gradient
+# of an entry is the **sum** of the gradients of its copies.
 #
 # **Predict:** with `a` of shape `(2, 2)` and `b` of shape `(2,)`, is the gradient of `b` made of
 # the sums of the rows, or of the columns? Type the shapes, and point at a cell to find its copies.
@@ -31,13 +40,20 @@ from mytorch_lite.widgets import broadcast_explorer
 broadcast_explorer()
 
 # %% [markdown]
-# Here are the two gradients that the picture opens with. Your `unbroadcast` must find such axes for
-# any shapes, even where a size of 1 was stretched to 0: the sum of no copies is 0.
+# When the picture opens, it shows the shapes `(2, 1)` and `(3,)`. Here are their gradients in
+# NumPy:
 
 # %%
 grad = np.array([[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]])
 print(grad.sum(axis=1, keepdims=True))  # for shape (2, 1): axis 1 was stretched, and stays
 print(grad.sum(axis=0))  # for shape (3,): axis 0 was added, and goes
+
+# %% [markdown]
+# Your `unbroadcast` must find the axes to sum for any two shapes.
+#
+# One rare case: an axis of size 1 can also be stretched to size 0, so that the result is empty. The
+# entry was then never used, and its gradient is 0. NumPy's `sum` over an empty axis gives that 0,
+# so you need no extra code.
 
 # %% exercise="unbroadcast"
 
@@ -52,8 +68,9 @@ print(grad.sum(axis=0))  # for shape (3,): axis 0 was added, and goes
 # </details>
 # <details><summary>A plan</summary>
 #
-# Sum away the first axis for as long as `grad` has more axes than `shape`. Then sum over every
-# axis where `shape` has size 1, keeping that axis. Go by position, never by looking for a size.
+# Sum away the first axis for as long as `grad` has more axes than `shape`. Then sum over every axis
+# where `shape` has size 1, keeping that axis. Choose axes by their position, because two axes may
+# have the same size.
 #
 # </details>
 
@@ -97,8 +114,8 @@ with trying():
 # %% [markdown]
 # ### Add and Sub
 #
-# From here on, some stubs open with a `require_...` line. It refuses bad arguments with a clear
-# error, so that you don't have to. Leave it in place.
+# From here on, some stubs open with a `require_...` line. It raises a clear error if the arguments
+# are bad, so your own code can assume that they are good. Leave it in place, and write below it.
 
 # %% exercise="Add"
 
@@ -128,7 +145,7 @@ with trying():
 # %% [markdown]
 # <details><summary>A nudge</summary>
 #
-# Raise `b` by 1. What happens to `a - b`?
+# Increase `b` by 1. What happens to `a - b`?
 #
 # </details>
 # <details><summary>A plan</summary>
@@ -139,8 +156,8 @@ with trying():
 #
 # ### Mul and Div
 #
-# Now the slopes depend on the inputs, so the order of the two steps matters. Entries of `a` may
-# be 0. In `Div`, those of `b` never are.
+# Now the slopes depend on the inputs, so the order of the two steps matters. Any entry may be 0,
+# except that `Div` never divides by 0.
 
 # %% exercise="Mul"
 
@@ -180,20 +197,21 @@ with trying():
 #
 # ## MatMul
 #
-# In $Y = A B$, the entry $A_{ik}$ is used once for each column $j$, where it is multiplied by
-# $B_{kj}$. Once more the uses add up. With $G$ for the arriving gradient,
+# The matrix product $Y = A B$ has the entries $Y_{ij} = \sum_k A_{ik} B_{kj}$. So $A_{ik}$ is used
+# once for each column $j$ of the result, with the slope $B_{kj}$. As with copies, the gradients of
+# all its uses add up. Write $G$ for the arriving gradient, which has the shape of $Y$. Then
 #
 # $$\frac{\partial L}{\partial A_{ik}} = \sum_j G_{ij} B_{kj}, \qquad \text{so} \qquad
 # \frac{\partial L}{\partial A} = G B^\top, \qquad \text{and likewise} \qquad
 # \frac{\partial L}{\partial B} = A^\top G.$$
 #
-# That settles two matrices. `@` accepts two more kinds of input, on either side, and both come
-# back to this case.
+# These two formulas are all that you need for two matrices. But `@` accepts two more kinds of
+# input, on either side. You can turn both into matrices.
 #
 # - **A stack of matrices.** The last two axes are the matrix, and the axes before them broadcast.
 #   So transpose only the last two, and unbroadcast each gradient.
-# - **A vector.** On the left it counts as one row, and on the right as one column. That extra
-#   axis is then left out of the result, and so `grad` lacks it too.
+# - **A vector.** On the left it counts as one row, and on the right as one column. NumPy then
+#   removes that extra axis from the result, so `grad` does not have it either.
 
 # %%
 for a_shape, b_shape in [((5, 2, 3), (3, 4)), ((3,), (3, 4)), ((2, 3), (3,)), ((3,), (3,))]:
@@ -225,11 +243,13 @@ print(".T reverses all axes:", stack.T.shape, " .mT swaps the last two:", stack.
 #
 # ## Sum
 #
-# A sum is broadcasting in reverse. It adds entries up on the way forward, each with slope 1. So on
-# the way back, each entry gets a copy of the gradient of the total that it went into.
+# A sum is the opposite of broadcasting. In $y = a_0 + a_1$, both entries have slope 1, so both get
+# the gradient of $y$. In general, each entry gets a copy of the gradient of the total that it was
+# added to.
 #
-# Broadcasting can make those copies, but it lines shapes up at the right. If the sum removed an
-# axis, the gradient may land on the wrong one, and a square shape raises no error:
+# Broadcasting can make those copies, but it compares shapes from the right. If the sum removed an
+# axis, the gradient may be copied along the wrong axis. With a square shape, you do not even get an
+# error:
 
 # %%
 grad = np.array([10.0, 20.0])  # for the sums of the two rows of a (2, 2) array
@@ -259,7 +279,10 @@ print(np.broadcast_to(grad.reshape(2, 1), (2, 2)), "is right")
 #
 # ## A layer, by hand
 #
-# Your ops are now enough for a linear layer, $x W + b$, and a loss that sums its outputs.
+# A **linear layer** computes $x W + b$. Its **weights**, the matrix $W$ and the bias $b$, are the
+# numbers that a network learns. Your ops are now enough to find their gradients. As a simple loss,
+# we take the sum of the layer's outputs. `requires_grad=True` marks the Tensors whose gradients we
+# want.
 
 # %%
 x = np.array([[1.0, 2.0], [3.0, 4.0]])
@@ -300,3 +323,8 @@ print(torch_weight.grad, torch_bias.grad, sep="\n")
 # entries of `b`, so each has a slope of its own, which belongs with its own entry of `grad`.
 # Unbroadcasting first leaves only the total, 11, and no longer tells how much of it goes with the 3
 # and how much with the 5.
+#
+# **Rubric.**
+#
+# - 1 point: finds 53, and says that each copy of `a` has its own slope, which must meet its own
+#   entry of `grad` before the sum.

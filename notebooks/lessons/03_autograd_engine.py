@@ -1,12 +1,15 @@
 # %% [markdown]
 # # The autograd engine
 #
-# So far you have been the engine: you kept each `ctx`, and called each `backward` in reverse. That
-# is easy for a chain. But take $h = 3x$, $u = h^2$ and $y = h + u$. Now $h$ is used twice, and two
-# gradients come back to it. When may its own `backward` run?
+# So far you have kept each `ctx` yourself, and called each `backward` in reverse order. An
+# **autograd engine** does this automatically. For a chain it is easy. But take $h = 3x$, $u = h^2$
+# and $y = h + u$. Now $h$ is used twice, and two gradients come back to it. When may its own
+# `backward` run?
 #
-# In this lesson you write the three functions behind `y.backward()`. One records a graph, one puts
-# it in order, and one sends the gradients back. It takes about 90 minutes.
+# In this lesson you write the three functions behind `y.backward()`. The first records each call of
+# an op, and which results it used. These records form a **graph**. The second puts them in order,
+# and the third sends the gradients back. At the end, your engine trains a small network. It takes
+# about 90 minutes.
 
 # %% tags=["setup"]
 from collections.abc import Sequence
@@ -23,9 +26,14 @@ from mytorch_lite.widgets import graph_explorer
 # %% [markdown]
 # ## Recording a call
 #
-# A tensor with `requires_grad=True` wants a gradient. If you made it yourself, as you do a weight,
-# it is a **leaf**. If an op made it, its `grad_fn` is a **`Node`**: the record of that one call,
-# with its Function, its `ctx` and its inputs. Here is $h = 3x$, recorded by hand.
+# `requires_grad=True` on a tensor means that we want its gradient. There are two kinds of such
+# tensors.
+#
+# - A **leaf** is one that you made yourself, such as a weight. Its `grad_fn` is None.
+# - Any other was made by an op. Its `grad_fn` is a **`Node`**: the record of that one call, made by
+#   `Node(function, ctx, inputs, outputs)`.
+#
+# Here is $h = 3x$, recorded by hand.
 
 # %%
 three, x = Tensor(3.0), Tensor(2.0, requires_grad=True)
@@ -39,8 +47,9 @@ h.output_index = 0  # some ops have several outputs, which share one Node
 print(h)
 
 # %% [markdown]
-# Write this for any call. The arguments can be Tensors, or anything else, like the exponent of
-# `Pow`. Each keeps its place, because `backward` returns its gradients by position.
+# Write `record`, which does this for any call. An argument can be a Tensor or anything else, like
+# the exponent of `Pow`. The list of inputs has one entry for each argument, in the same order,
+# because `backward` returns its gradients in that order.
 
 # %% exercise="record"
 
@@ -54,17 +63,22 @@ print(h)
 # </details>
 # <details><summary>A plan</summary>
 #
-# Keep each argument that is a Tensor (`isinstance`) and requires grad, and put None for every
-# other. If every entry `is None`, return. Otherwise make one Node, and set the three attributes on
-# each output, counting with `enumerate`.
+# Go through the arguments. Keep each one that is a Tensor (`isinstance`) and requires grad, and put
+# None for every other. If you kept none, return. Otherwise make one Node, and set the three
+# attributes on each output, counting with `enumerate`.
 #
 # </details>
 #
 # ## The order matters
 #
-# The Nodes that made a Node's inputs are its **`parents`**, and it is their **user**. Backward
-# travels from users to parents. A tensor that was used twice gets two gradients, and needs their
-# sum, as a broadcast entry did in lesson 02.
+# The Nodes that made a Node's inputs are its **`parents`**, and it is their **user**. In
+# $y = h + u$, the Node of $y$ has two parents: the Nodes of $h$ and of $u$. The Node of $h$ has two
+# users: those of $u$ and of $y$.
+#
+# The backward pass starts at the last result, the **root**, and goes from users to parents. To
+# **run** a Node means to call its `backward`. A tensor that was used twice gets two gradients, and
+# needs their sum, like a broadcast entry in lesson 02. At $x = 2$ we have $h = 6$. So $h$ gets 1
+# from the sum and $2h = 12$ from the square, and $dy/dx = 3 \cdot 13 = 39$.
 #
 # **Predict:** suppose that each Node runs as soon as a gradient first reaches it, and never again.
 # What gradient does `x` get, in place of 39? Step through each order. Then try "every path" on the
@@ -74,15 +88,18 @@ print(h)
 graph_explorer()
 
 # %% [markdown]
-# "First come" is wrong, and raises no error. "Every path" is right, but each `y = y + y` doubles
-# its work: 12 Nodes take 4,095 runs, and 40 take a million million.
+# "First come" gives a wrong gradient, and no error tells you so. "Every path" runs a Node again for
+# each gradient that reaches it. That is right, but each `y = y + y` doubles the work: 12 Nodes take
+# 4,095 runs, and 40 take about $10^{12}$.
 #
-# The cure is a **topological order**, in which every Node comes after all its users. Then its
-# gradient is complete when its turn comes, and it runs once.
+# The solution is a **topological order**: a list in which every Node comes after all its users.
+# Here that is $y$, $u$, $h$. When a Node's turn comes, all its gradients have arrived, so it runs
+# only once.
 #
-# You cannot find that order by recursion. A recurrent network on a long text makes a chain of many
-# thousands of Nodes, and Python stops at about a thousand nested calls. Keep a list of the
-# work that is left instead. This loop visits every Node once, though in no useful order:
+# Do not use recursion to find that order. A network that reads a long text makes a chain of many
+# thousands of Nodes, and Python stops at about a thousand nested calls. Use a loop instead, with a
+# list of the Nodes that you still have to visit. This loop visits every Node once, but not in a
+# topological order:
 
 
 # %%
@@ -106,8 +123,8 @@ def count_nodes(root):
 # %% [markdown]
 # <details><summary>A nudge</summary>
 #
-# A Node is ready when none of its users is still waiting. It does not know its users, but a first
-# walk through the graph can count them.
+# A Node is ready to join the order when all its users have joined. A Node has no list of its users,
+# but a first walk through the graph can count them.
 #
 # </details>
 # <details><summary>A plan</summary>
@@ -120,20 +137,24 @@ def count_nodes(root):
 #
 # ## Sending the gradients back
 #
-# A Node does the clerical work for you. Give `node.backward` a dict from `output_index` to the
-# gradient of that output. It calls the Function's `backward`, and pairs each gradient with the
-# input that it is for. Inside the engine, gradients are plain ndarrays.
+# `node.backward` runs one Node for you. Give it a dict from `output_index` to the gradient of that
+# output. Most ops have one output, so the dict is `{0: gradient}`. It calls the Function's
+# `backward`, and pairs each gradient with the input that it is for. Inside the engine, gradients
+# are plain ndarrays. Here we send 13 to the Node of $h = 3x$ from above:
 
 # %%
 for tensor, grad in node.backward({0: np.array(13.0)}):
     print(tensor, "is sent", repr(grad))
 
 # %% [markdown]
-# What is left is to deliver them. A gradient for a **leaf** is added to its `.grad`, and stays
-# there from one backward pass to the next. A gradient for **any other tensor** waits for that
-# tensor's Node, and is added to what already waits there for the same output.
+# Your job is to deliver each of these gradients to its tensor.
 #
-# Mind the arrays. `Add` sends one and the same ndarray to both of its inputs, so `+=` on one
+# - For a **leaf**, add it to the leaf's `.grad`. It stays there after the backward pass, and the
+#   next pass adds to it.
+# - For **any other tensor**, store it until the Node that made the tensor has its turn. If a
+#   gradient is already stored for the same output of that Node, store their sum.
+#
+# Be careful with shared arrays. `Add` sends the same ndarray to both of its inputs, so `+=` on one
 # gradient can change another:
 
 # %%
@@ -142,8 +163,8 @@ to_a += 10
 print(to_b)
 
 # %% [markdown]
-# Call your own `topological_order`. A `backward` may return None for an input, so be ready for a
-# Node that nothing has reached when its turn comes.
+# Call your own `topological_order`. A `backward` may return None for an input, so a Node may have
+# received no gradient when its turn comes. Give it an empty dict then.
 
 # %% exercise="run_backward"
 
@@ -158,19 +179,21 @@ print(to_b)
 # </details>
 # <details><summary>A plan</summary>
 #
-# Keep a dict from each Node to its own dict of waiting gradients. To deliver to a leaf, store a
-# Tensor of a copy, or of the sum with the old `.grad`. Otherwise store the gradient, or the sum,
-# under the tensor's `grad_fn` and `output_index`. Deliver to `root`. If it has a Node, run each
-# Node in order on what waits for it, and deliver every pair that comes back.
+# Keep a dict from each Node to its own dict of waiting gradients. To deliver to a leaf that has no
+# `.grad` yet, store a Tensor of a copy. If it has one, add to that. For any other tensor, store the
+# gradient, or a new array with the sum, under the tensor's `grad_fn` and `output_index`. Deliver to
+# `root`. If it has a Node, run each Node in order on what waits for it, and deliver every pair that
+# comes back.
 #
 # </details>
 #
 # ## Your engine at work
 #
-# Two short functions join your three to the ops. They are the heart of the framework's
-# `Function.apply`, which every operator calls, and of `Tensor.backward`. The output is wrapped
-# anew, since `forward` may return a Tensor that already has a place in the graph. Under
-# `no_grad()` no op is recorded.
+# Two short functions connect your three to the ops. They are simple versions of the framework's
+# `Function.apply`, which every operator calls, and of `Tensor.backward`.
+#
+# `apply` makes a new Tensor for the output, because `forward` may return a Tensor that is already
+# in the graph. Inside `with no_grad():` the framework records no ops.
 
 
 # %%
@@ -195,14 +218,51 @@ with trying():
     print("dy/dx:", x.grad)
 
 # %% [markdown]
-# That is the 39 of the picture. Nothing more is needed to train a network. This one has a hidden
-# layer, and learns "exclusive or" from gradients that your engine computes.
+# That is the 39 from the picture.
+#
+# ## Gradient descent
+#
+# To **train** is to change the weights so that the loss gets smaller. The gradient of a weight says
+# how the loss changes when that weight grows. So we take a small step in the opposite direction,
+# and repeat:
+#
+# $$w \leftarrow w - \text{learning rate} \cdot \frac{\partial L}{\partial w}$$
+#
+# This is **gradient descent**. The **learning rate** is a small number that sets the size of the
+# steps. Take $L = (w - 3)^2$, which is smallest at $w = 3$. At $w = 0$ the gradient is $-6$, so a
+# learning rate of 0.25 moves $w$ to 1.5:
+
+# %%
+with trying():
+    w = Tensor(0.0, requires_grad=True)
+    for _ in range(4):
+        backward(apply(Pow, apply(Sub, w, Tensor(3.0)), 2))
+        print(f"w = {w.item():.3f}, gradient = {w.grad.item():.3f}")
+        w.data -= 0.25 * w.grad.data
+        w.grad = None  # or the next backward pass would add to it
+
+# %% [markdown]
+# ## A network that learns
+#
+# We want a network that takes two inputs, each 0 or 1, and gives 1 if they differ and 0 if they are
+# equal. This function is called "exclusive or". A linear layer, $x W + b$, cannot compute it: the
+# first input must raise the result when the second is 0, and lower it when the second is 1.
+#
+# So we use two layers, with a tanh between them:
+#
+# $$\text{hidden} = \tanh(x W_1 + b_1), \qquad \text{prediction} = \text{hidden} \cdot w_2$$
+#
+# The first is a **hidden layer**: its four numbers are neither inputs nor outputs, and training
+# decides what they mean. Without the tanh, the two layers together would be linear again. The right
+# answers are called **targets**, and the loss is the sum of the squared differences between
+# predictions and targets.
 
 # %%
 inputs = Tensor([[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0]])
 targets = Tensor([0.0, 1.0, 1.0, 0.0])
 rng = np.random.default_rng(0)
 w1, b1, w2 = (Tensor(rng.normal(size=shape), requires_grad=True) for shape in [(2, 4), 4, 4])
+learning_rate, losses = 0.05, []
 
 with trying():
     for step in range(201):
@@ -211,12 +271,34 @@ with trying():
         loss = apply(Sum, apply(Pow, apply(Sub, predictions, targets), 2), None, False)
         backward(loss)
         for weight in (w1, b1, w2):
-            weight.data -= 0.05 * weight.grad.data
-            weight.grad = None  # or the next pass would add to it
+            weight.data -= learning_rate * weight.grad.data
+            weight.grad = None
+        losses.append(loss.item())
         if step % 50 == 0:
-            print(f"step {step:3}: loss {loss.item():.4f}, predictions {predictions.data.round(2)}")
+            print(f"step {step:3}: loss {loss.item():.3g}, predictions {predictions.data.round(2)}")
 
 # %% [markdown]
+# A plot of the loss at each step is called a **loss curve**. It is the first thing to look at when
+# you train.
+#
+# **Predict, then try:** how does the curve change with a `learning_rate` of 0.005? And with 0.2?
+# Change it above, and run both cells again. Then replace `plt.plot` by `plt.semilogy`, to see the
+# small values.
+
+# %% tags=["slow"]
+import matplotlib.pyplot as plt
+
+if losses:
+    plt.figure(figsize=(6, 2.5), facecolor="white")
+    plt.plot(losses)
+    plt.xlabel("step")
+    plt.ylabel("loss")
+    plt.show()
+
+# %% [markdown]
+# With steps that are too small, the loss falls slowly. With steps that are too large, the weights
+# jump past their best values, and the loss can even grow.
+#
 # ## The same in torch
 #
 # torch has the same parts under almost the same names. A node's parents are its `next_functions`.
@@ -234,7 +316,7 @@ print("dy/dx:", x.grad)
 # %% [markdown]
 # One thing differs. Without an argument, our `backward()` starts from ones for a result of **any
 # shape**, which gives the gradient of its sum. torch does so only for a single number, and
-# otherwise refuses. There you write `y.sum().backward()`, or pass the gradient yourself.
+# otherwise raises an error. In torch you write `y.sum().backward()`, or pass the gradient yourself.
 
 # %%
 try:
@@ -243,8 +325,10 @@ except RuntimeError as refusal:
     print("torch says:", refusal)
 
 # %% [markdown]
-# From the next lesson on you write `3 * x` and `y.backward()`. Both frameworks free the graph after
-# a backward pass, to save memory. To go through it again, pass `retain_graph=True` the first time.
+# From the next lesson on, the framework's engine does this work: `Mul.apply(a, b)`, or just
+# `a * b`, runs an op and records it, and `y.backward()` sends the gradients back. Both frameworks
+# free the graph after a backward pass, to save memory. To go through it again, pass
+# `retain_graph=True` the first time.
 #
 # ## A question
 #
@@ -256,3 +340,8 @@ except RuntimeError as refusal:
 # with $h = 3x$. The Node of $h$ is one step from the root, and the Node of $h^2$ is two. So $h$
 # runs first, with only the gradient from the sum. The part that comes through the square arrives
 # too late, and never reaches $x$. A Node must wait for all its users, however far away they are.
+#
+# **Rubric.**
+#
+# - 1 point: gives an expression in which the result of an op (not a leaf) is used along a shorter
+#   and a longer path, and says that its Node can run before all its gradients have arrived.

@@ -1,9 +1,9 @@
 # %% [markdown]
 # # Shapes and indexing
 #
-# Some ops do no arithmetic. They reshape, transpose or pick, and every entry of the result is a
-# copy of one entry of the input. A copy has derivative 1, so one rule covers them all: **each
-# gradient goes back to where its value came from.**
+# Some ops do no arithmetic: every entry of the result is a copy of one entry of the input. A copy
+# has slope 1, so one rule covers them all: **each gradient goes back to where its value came
+# from.**
 #
 # ```
 #     forward     x = [a, b, c]               ->    y = x[[2, 0, 2]] = [c, a, c]
@@ -31,34 +31,12 @@ from mytorch_lite.validation import (
 from mytorch_lite.widgets import index_explorer
 
 # %% [markdown]
-# ## A worked example
-#
-# `Roll` moves each entry of a vector `shift` places to the right, and wraps round at the end. Its
-# backward moves the gradient as far to the left. It keeps no values on `ctx`, only the move.
-
-
-# %%
-class Roll(Function):
-    @staticmethod
-    def forward(ctx, a, shift):
-        ctx.shift = shift
-        return Tensor(np.roll(a.data, shift))
-
-    @staticmethod
-    def backward(ctx, grad):
-        return Tensor(np.roll(grad.data, -ctx.shift)), None  # None is for shift
-
-
-x = Tensor([1.0, 2.0, 3.0], requires_grad=True)
-y = Roll.apply(x, 1)
-y.backward(Tensor([30.0, 10.0, 20.0]))  # ten times each value, so that you can follow it
-print(y.data, x.grad.data)
-
-# %% [markdown]
 # ## Reshaping
 #
-# A reshape reads the entries row by row, with the last index moving fastest, and writes them in the
-# same order into another shape. As in `Roll`, compute on `.data` and wrap what you return.
+# A reshape reads the entries row by row, and writes them in the same order into another shape:
+# `[[a, b], [c, d]]` in shape `(4,)` is `[a, b, c, d]`. Its gradient `[p, q, r, s]` goes back as
+# `[[p, q], [r, s]]`. As in lesson 01, compute on `.data`, and return `None` for an argument that is
+# not a Tensor.
 
 # %% exercise="Reshape"
 
@@ -69,7 +47,8 @@ print(y.data, x.grad.data)
 # %% [markdown]
 # <details><summary>A nudge</summary>
 #
-# Which move puts every entry back, and what must `backward` know in order to make it?
+# Which NumPy function puts every entry back in its place? What must `backward` know in order to
+# call it?
 #
 # </details>
 # <details><summary>A plan</summary>
@@ -79,10 +58,22 @@ print(y.data, x.grad.data)
 #
 # </details>
 #
+# To run an op inside the graph, call its `apply`. The argument of `y.backward(...)` is the gradient
+# that arrives at `y`. Here it is ten times each value, so that you can see where each one goes.
+
+# %%
+with trying():
+    x = Tensor([[1.0, 2.0], [3.0, 4.0]], requires_grad=True)
+    y = Reshape.apply(x, (4,))
+    y.backward(Tensor([10.0, 20.0, 30.0, 40.0]))
+    print(y.data, x.grad.data, sep="\n")
+
+# %% [markdown]
 # ## Transposing
 #
-# A transpose can give the same shape as a reshape, with the entries in another order. A backward
-# that confuses the two has the right shape and raises no error. It only trains badly.
+# A transpose can give the same shape as a reshape, with the entries in another order. A `backward`
+# that confuses the two returns the right shape, so you get no error. But the gradients go to the
+# wrong entries, and the network learns badly.
 #
 # **Predict** both results before you run this.
 
@@ -91,8 +82,9 @@ m = np.array([[1, 2, 3], [4, 5, 6]])
 print(m.reshape(3, 2), m.T, sep="\n\n")
 
 # %% [markdown]
-# With more than two dims, say which two change places. Turning a batch of shape (B, T, D) into
-# (T, B, D) swaps dims 0 and 1, and leaves D alone. NumPy's `.T` would reverse all three.
+# torch calls an axis a **dim**, short for dimension, and we use both words. With more than two
+# dims, a transpose names the two that change places. Swapping dims 0 and 1 turns shape (2, 3, 4)
+# into (3, 2, 4). NumPy's `.T` is different: it would reverse all three.
 
 # %% exercise="Transpose"
 
@@ -115,13 +107,15 @@ print(m.reshape(3, 2), m.T, sep="\n\n")
 #
 # ## A function needs no backward
 #
-# `unsqueeze` puts in a dim of size 1, which is how you line a tensor up for broadcasting. It is a
-# special reshape, so it can be a plain function that calls your op, as `Reshape.apply(a, shape)`.
-# The graph then does the rest.
+# `unsqueeze` adds a dim of size 1, which is often needed before broadcasting. This is a special
+# case of a reshape. So it can be a plain function that calls `Reshape.apply(a, shape)`. The graph
+# records that call, and your `Reshape.backward` handles the gradient.
 #
-# Two rules hold outside an op. Do not compute on `.data`, since the graph would not see it. And in
-# this lesson write `Reshape.apply(...)` and `Slice.apply(...)`, because `a.reshape(...)` and
-# `a[...]` run the framework's ops instead of yours.
+# Two rules hold for such functions:
+#
+# 1. Do not compute on `.data`. The graph would not record that, and no gradient would come back.
+# 2. In this lesson, call your own ops by name, as in `Reshape.apply(...)`. The short forms
+#    `a.reshape(...)` and `a[...]` run the framework's ops, not yours.
 #
 # `dim` is the new dim's position in the *result*. For a shape of (2, 3):
 #
@@ -151,19 +145,20 @@ print(m.reshape(3, 2), m.T, sep="\n\n")
 # ## Picking
 #
 # So far each entry was used exactly once. An index can leave entries out, and a list of integers
-# can take one several times. An embedding layer does just that: it picks one row of its table for
-# each word, and common words come up again and again.
+# can take one several times. A common example is an **embedding**: a table of weights with one row
+# for each word that a network knows. If "the" is word 0 and "cat" is word 1, then "the cat the"
+# becomes `table[[0, 1, 0]]`. Row 0 is used twice.
 #
 # **Predict, then try:** what is `x.grad` for the index `4, 0, -1`? Then set backward to `assigns`.
-# For which indices does that give the right answer all the same?
+# For which indices does that still give the right answer?
 
 # %% tags=["picture"]
 index_explorer()
 
 # %% [markdown]
-# NumPy sets a trap here. `total[index] += g` looks like adding, but it reads all the old values
-# first and then writes the sums, so among repeats the last write wins. `np.add.at` adds one entry
-# at a time.
+# Be careful: `total[index] += g` does not add up repeats. It reads all the old values first, and
+# then writes the sums, so for a repeated index only the last write stays. `np.add.at` adds one
+# entry at a time, which is what we need.
 
 # %%
 index, g = [0, 2, 2], np.array([1.0, 10.0, 100.0])
@@ -177,8 +172,9 @@ np.add.at(total, index, g)
 print("np.add.at", total)
 
 # %% [markdown]
-# `Slice` stands behind every `a[...]`. Python passes what is between the brackets as one object:
-# `a[1:, 0]` arrives as the tuple `(slice(1, None), 0)`. You need not take it apart.
+# `Slice` is the op for every kind of `a[...]`. Python passes what is between the brackets as one
+# object: `a[1:, 0]` arrives as the tuple `(slice(1, None), 0)`. You do not have to look inside it:
+# NumPy accepts it as it is.
 
 # %% exercise="Slice"
 
@@ -202,12 +198,15 @@ print("np.add.at", total)
 #
 # ## Different steps from each sequence
 #
-# A batch of sentences has shape (B, T, D): B sequences, T steps, D features. Often each sentence
-# needs its own steps, such as the position of its verb. `target[:, steps]` would take the same
-# steps from all of them.
+# A sentence is a **sequence**, and each position in it is a **step**. After an embedding, each step
+# is a vector of D numbers, its **features**. So a batch of B sentences with T steps each has shape
+# (B, T, D).
+#
+# Often we need different steps from each sentence, such as the position of its verb.
+# `target[:, steps]` would take the same steps from all of them.
 #
 # Index with two integer arrays instead. NumPy broadcasts them against each other and reads them in
-# pairs, one array for each axis. Any axis that is left over comes along whole.
+# pairs, one array for each axis. Any further axis, such as D, is kept whole.
 
 # %%
 grid = np.array([[10, 11, 12], [20, 21, 22]])
@@ -217,8 +216,9 @@ print(grid[np.array([[0], [1]]), columns])  # rows of shape (2, 1)
 print(grid[np.array([0, 1]), columns])  # rows of shape (2,)
 
 # %% [markdown]
-# The first takes columns 2 and 0 from row 0, and column 1 twice from row 1. The second has the
-# same shape and mixes the rows up, because broadcasting lines shapes up from the right.
+# The first takes columns 2 and 0 from row 0, and column 1 twice from row 1. That is what we want.
+# The second has the same shape, but takes entries from the wrong rows: broadcasting compares shapes
+# from the right, so `[0, 1]` runs along the columns.
 
 # %% exercise="batched_index_select"
 
@@ -277,3 +277,10 @@ print(table.grad)
 # whenever a word occurs twice in a batch, and by the chain rule that row's gradient is the sum over
 # all its uses. Assigning keeps only one of them. The commonest words lose the most, and since the
 # shape is right, nothing raises an error.
+#
+# **Rubric.**
+#
+# - 1 point: says that integers, slices and masks never pick an entry twice, so assigning and adding
+#   give the same result.
+# - 1 point: says that a word that repeats in a batch keeps only one of its gradients instead of
+#   their sum, so the commonest words lose the most.

@@ -1,8 +1,8 @@
 # %% [markdown]
 # # Concatenating and splitting
 #
-# Networks often join tensors and cut them apart: two directions of an RNN side by side, or a batch
-# cut into time steps. Entries only move, and each gradient has to find its way back:
+# Networks often join tensors and cut them apart. Entries only move, so each gradient must move
+# back:
 #
 # ```
 #     forward          a = [1, 2]        b = [3]    ->         y = [1, 2, 3]
@@ -33,29 +33,14 @@ from mytorch_lite.validation import (
 from mytorch_lite.widgets import concat_explorer
 
 # %% [markdown]
-# ## Gradients go back the way that values came
+# ## Joining
 #
-# Tensors are joined along one axis, `dim`. Their sizes may differ along it, and must agree along
-# every other. A negative `dim` counts from the end. Hover over an entry to follow it both ways.
+# Tensors are joined along one axis, `dim`. To cut the gradient apart again, use `np.split`. It
+# takes the positions of the cuts, not the sizes: `np.split(grad, [1, 4])` cuts six entries into
+# pieces of sizes 1, 3 and 2.
 #
-# **Predict, then try:** with sizes `1, 3, 2` on dim 1, which columns of `y.grad` does `b` get?
-
-# %% tags=["picture"]
-concat_explorer()
-
-# %% [markdown]
-# Here is one round trip in NumPy. `np.split` does not take sizes. It takes the positions at which
-# to cut, and three pieces need two of them.
-
-# %%
-y = np.concatenate([[10], [20, 21, 22], [30, 31]])
-y_grad = np.array([0.1, 0.2, 0.3, 0.4, 0.5, 0.6])
-np.split(y_grad, [1, 4])  # sizes 1, 3 and 2
-
-# %% [markdown]
-# `Cat` takes any number of tensors, so `dim` comes first and each tensor is an argument of its
-# own. As always, `backward` returns one entry for each argument of `forward`, in one flat tuple:
-# for `Cat.forward(ctx, 0, a, b)` that is `None`, `a`'s gradient and `b`'s.
+# `Cat` takes any number of tensors, so `dim` comes first. As always, `backward` returns one entry
+# for each argument: for `Cat.forward(ctx, 0, a, b)`, that is the tuple `(None, grad_a, grad_b)`.
 
 # %% exercise="Cat"
 
@@ -73,19 +58,29 @@ np.split(y_grad, [1, 4])  # sizes 1, 3 and 2
 # <details><summary>A plan</summary>
 #
 # In `forward`, keep `dim` and each tensor's size along it on `ctx`, and join the arrays. In
-# `backward`, turn the sizes into cut positions with a running total, leaving out the last. Cut the
-# gradient there along `dim`, wrap each piece in a Tensor, and return them after a `None`.
+# `backward`, turn the sizes into cut positions with a running total (`np.cumsum`), leaving out the
+# last. Cut the gradient there along `dim`, wrap each piece in a Tensor, and return them after a
+# `None`.
 #
 # </details>
 #
+# The picture shows what your `Cat` does. Point at an entry to follow it in both directions.
+#
+# **Predict, then try:** with sizes `1, 3, 2` on dim 1, which columns of `y.grad` does `b` get?
+
+# %% tags=["picture"]
+concat_explorer()
+
+# %% [markdown]
 # ## One argument for each tensor
 #
-# Users would rather write `cat([a, b], dim=1)`. But the engine of lesson 03 finds a node's inputs
-# by looking for Tensors among the arguments of `apply`. It does not look inside a list or a tuple,
-# and a tensor that it does not see gets no gradient. `cat` is the adapter between the two.
+# It is more convenient to write `cat([a, b], dim=1)`. But the engine of lesson 03 finds a node's
+# inputs by looking for Tensors among the arguments of `apply`. It does not look inside a list or a
+# tuple, and a tensor that it does not see gets no gradient. So `cat` takes the list, and passes
+# each tensor to `Cat` as a separate argument.
 #
-# From here on, build on your own definitions by name, as in `Cat.apply(...)`. Their backward comes
-# with them, so these functions need none of their own.
+# From here on, call your own definitions by name, as in `Cat.apply(...)`. The graph records those
+# calls, so a function such as `cat` needs no `backward`.
 
 # %% exercise="cat"
 
@@ -99,8 +94,8 @@ np.split(y_grad, [1, 4])  # sizes 1, 3 and 2
 # </details>
 # <details><summary>A plan</summary>
 #
-# Apply your `Cat` to `dim` and to the tensors, spread with a star. That treats lists and tuples
-# alike. Stay away from `.data`: what is computed on it is outside the graph.
+# Apply your `Cat` to `dim` and to the tensors, with a star: `f(*[a, b])` means `f(a, b)`. That
+# works for lists and tuples. Do not use `.data`: what is computed on it is outside the graph.
 #
 # </details>
 
@@ -117,10 +112,10 @@ with trying():
 # %% [markdown]
 # ## An op with several outputs
 #
-# `Split` is `Cat` in a mirror: one tensor in, several out. Its `forward` returns a tuple of
-# Tensors. The engine makes one node for them all, waits until each has its gradient, and then
-# calls `backward` once, with one gradient for each piece. A piece that the loss never used
-# arrives as zeros, so you need no special case.
+# `Split` is the opposite of `Cat`: it takes one tensor and returns several. Its `forward` returns a
+# tuple of Tensors. The engine makes one node for them all, waits until each has its gradient, and
+# then calls `backward` once, with one gradient for each piece. If the loss never used a piece, its
+# gradient is all zeros, so you need no special case.
 #
 # **Predict, then try:** set the explorer above to `split`. What will its two panels look like,
 # compared with `cat`?
@@ -146,7 +141,8 @@ with trying():
 # </details>
 
 # %% [markdown]
-# Only the middle piece is used here. The zeros on both sides of its gradient are the other two.
+# Only the middle piece is used here. The other two get gradients of zero, which you can see at both
+# ends of `x.grad`.
 
 # %%
 with trying():
@@ -158,17 +154,17 @@ with trying():
 # %% [markdown]
 # ## By size, or by count
 #
-# Listing every size is tedious, so two functions work the sizes out. Each takes one number, and
-# they mean different things by it. For an axis of length 7:
+# It is tiring to list every size, so two functions compute the sizes for you. Each takes one
+# number, and they mean different things by it. For an axis of length 7:
 #
 # | call | the number is | sizes |
 # |---|---|---|
 # | `split(x, 3)` | the size of each piece | 3, 3, 1 |
-# | `split(x, 2)` | | 2, 2, 2, 1 |
-# | `chunk(x, 2)` | the most pieces that there may be | 4, 3 |
+# | `split(x, 2)` | the size of each piece | 2, 2, 2, 1 |
+# | `chunk(x, 2)` | the largest number of pieces | 4, 3 |
 #
-# In both, only the last piece may be smaller. `split` also accepts the sizes themselves. Take care
-# with habits from NumPy, where `np.split(x, 3)` means three pieces.
+# In both, only the last piece may be smaller. `split` also accepts the sizes themselves. Be
+# careful: NumPy is different, and `np.split(x, 3)` means three pieces.
 
 # %% exercise="split"
 
@@ -190,8 +186,8 @@ with trying():
 # </details>
 
 # %% [markdown]
-# `chunk` picks the smallest size that needs no more than `chunks` pieces, and splits by it. For a
-# length $n$ that size is $\lceil n / \text{chunks} \rceil$.
+# `chunk` divides the length by `chunks`, rounds up, and splits by that size. For 7 rows in 2
+# chunks, $7 / 2$ rounds up to 4, so the sizes are 4 and 3.
 #
 # **Predict:** which sizes do 5 rows in 4 chunks have? How many pieces is that?
 
@@ -220,8 +216,8 @@ with trying():
 
 # %% [markdown]
 # Asked for four pieces, `chunk` gave three, and so does torch's. Code such as
-# `a, b, c, d = chunk(x, 4)` works for 4 rows or 7, and fails for 5 or 9. The next lesson cuts
-# a batch into an exact number of parts, and needs another rule.
+# `a, b, c, d = chunk(x, 4)` works for 4 rows or 7, and fails for 5 or 9. The next lesson cuts a
+# batch into an exact number of parts, and needs another rule.
 #
 # ## Joining along a new axis
 #
@@ -248,8 +244,8 @@ with trying():
 # </details>
 # <details><summary>A plan</summary>
 #
-# Give each tensor a new axis of size 1 at `dim`, and join them along it with your `cat`. Both
-# steps count a negative `dim` from the end of the result, so it needs no adjusting.
+# Give each tensor a new axis of size 1 at `dim`, and join them along it with your `cat`. Both steps
+# count a negative `dim` from the end of the result, so it needs no adjusting.
 #
 # </details>
 #
@@ -280,3 +276,9 @@ print("x.grad:", x.grad)
 # nothing of the others. Its backward makes an array of zeros as large as all of `x` and fills in
 # one row, and the engine then adds up $T$ such arrays of $T$ rows. `Split` is a single node that
 # gets all the pieces' gradients at once and joins them, so it writes each row once.
+#
+# **Rubric.**
+#
+# - 1 point: says that the work grows as $T$ with `split`, and as $T^2$ with slices.
+# - 1 point: explains why: each slice's backward makes an array as large as all of `x`, while one
+#   `Split` node writes each row once.

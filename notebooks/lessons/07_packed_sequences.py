@@ -1,8 +1,14 @@
 # %% [markdown]
 # # Packed sequences
 #
-# A recurrent network reads a batch one time step at a time, but sentences differ in length. Pad
-# lengths 1, 3 and 2 to a rectangle, and a third of the work is spent on filler:
+# A **recurrent network** (RNN) reads a sentence one word at a time. It keeps a **state**, a summary
+# of what it has read, and each **time step** makes a new state from the old one and the next word.
+# A running total works in the same way: reading 4, 1, 2 gives the states 4, 5, 7.
+#
+# Each step must wait for the one before it. But different sentences do not depend on each other, so
+# an RNN does step 0 of a whole batch in one NumPy call, then step 1, and so on. In this table it
+# reads one column at a time. The three sequences have lengths 1, 3 and 2, so a third of the work is
+# spent on padding (the dots):
 #
 # ```
 #          step 0   step 1   step 2
@@ -21,7 +27,8 @@
 # ```
 #
 # You will write `pack_sequence` and `unpack_sequence`, with gradients flowing through both, and
-# the three small functions that they rest on. It takes about 90 minutes.
+# three small functions that they need. You will build the RNN itself in lesson 09. It takes about
+# 90 minutes.
 
 # %% tags=["setup"]
 from collections.abc import Sequence
@@ -44,12 +51,12 @@ from mytorch_lite.widgets import packing_explorer
 # ## Batch sizes are not lengths
 #
 # A length counts along a row of the picture. A **batch size** counts down a column: it says how
-# many sequences are still running at one step. Steps count from 0, so a sequence of length 3 runs
-# at steps 0, 1 and 2.
+# many sequences are still **running** at one step, which means that they have not ended yet. Steps
+# count from 0, so a sequence of length 3 runs at steps 0, 1 and 2.
 #
 # Take lengths `[3, 1]`. Both sequences run at step 0, and only the first at steps 1 and 2. The
-# batch sizes are `[2, 1, 1]`. They have the same sum as the lengths, which is the number of rows
-# of `data`, and that makes the two easy to confuse.
+# batch sizes are `[2, 1, 1]`. They have the same sum as the lengths, which is the number of rows of
+# `data`, and that makes the two easy to confuse.
 
 # %% exercise="batch_sizes_from_lengths"
 
@@ -58,14 +65,18 @@ from mytorch_lite.widgets import packing_explorer
 # %% [markdown]
 # <details><summary>A nudge</summary>
 #
-# How many entries has the result? What must be true of a length for its sequence to have a
+# How many entries does the result have? What must be true of a length for its sequence to have a
 # step $t$?
 #
 # </details>
 # <details><summary>A plan</summary>
 #
-# There are as many steps as the longest length. For each step $t$, count the lengths that exceed
-# $t$. Return the counts as an array of integers.
+# There are as many steps as the longest length. At step $t$, the sequences of length $t$ or less
+# have ended, and all the others are running. A loop that counts them for each $t$ is a right
+# answer.
+#
+# For a faster one, `np.bincount` counts the sequences of each length, and `np.cumsum` of that
+# counts those that have ended.
 #
 # </details>
 #
@@ -87,7 +98,8 @@ packing_explorer()
 #
 # A packed batch does not store its lengths, because the batch sizes already tell them. Batch sizes
 # `[3, 1]` mean that three sequences start and one goes on: lengths `[2, 1, 1]`. They come out
-# longest first, since the batch sizes know nothing of the caller's order.
+# longest first. The batch sizes do not tell us the **caller's order**: the order in which the
+# sequences were given to `pack_sequence`.
 
 # %% exercise="lengths_from_batch_sizes"
 
@@ -103,14 +115,16 @@ packing_explorer()
 # <details><summary>A plan</summary>
 #
 # The first batch size is the number of sequences. Sorted sequence $k$ runs at every step whose
-# batch size exceeds $k$, so count those steps.
+# batch size exceeds $k$, so count those steps. This is the same counting as in the last exercise,
+# and the same method works.
 #
 # </details>
 #
 # ## Undoing the sort
 #
-# The caller's labels are still in the caller's order, so the sort must be undone at the end. Two
-# arrays record it. Each is named for what you get when you index with it:
+# The caller expects results in their own order, so that result $i$ belongs to their target $i$. So
+# the sort must be undone at the end. Two arrays record it. Each is a **permutation**: it holds each
+# of 0, 1, 2, ... once. Each is named for what you get when you index with it:
 #
 # - `batch[sorted_indices]` is sorted. Entry $k$ says which of the caller's sequences stands in
 #   sorted place $k$.
@@ -128,8 +142,9 @@ print("the sort undone:", sorted_batch[unsorted_indices])
 
 # %% [markdown]
 # Each array is the other's **inverse**. If a sort only swaps pairs, the two are equal, and code
-# that mixes them up still works. That is so for every batch of two. Test your code on lengths
-# `[1, 3, 2]`, whose sort moves three sequences in a ring.
+# that mixes them up still works. That happens for every batch of two. So test your code on lengths
+# `[1, 3, 2]`. Their sort moves three sequences in a ring: `a` goes to the place of `c`, `c` to that
+# of `b`, and `b` to that of `a`.
 
 # %% exercise="invert_permutation"
 
@@ -150,9 +165,9 @@ print("the sort undone:", sorted_batch[unsorted_indices])
 #
 # ## Packing
 #
-# A `PackedSequence` is given to you. It holds four fields and checks that they fit together. Leave
-# out the last, and it works it out from the third. Here is one made by hand, from the two sequences
-# `[10]` and `[20, 21]`:
+# A `PackedSequence` is given to you. It holds four fields and checks that they fit together. If you
+# leave out `unsorted_indices`, it computes them from `sorted_indices`. Here is one made by hand,
+# from the two sequences `[10]` and `[20, 21]`:
 
 # %%
 a = Tensor([10.0], requires_grad=True)
@@ -166,12 +181,13 @@ PackedSequence(
 )
 
 # %% [markdown]
-# The sizes and indices are bookkeeping, and plain NumPy. But `data` goes into a network, whose
-# gradients must come back to `a` and `b`. So build it from ops: indexing (lesson 04), `cat` and
-# `stack` (lesson 05). Then packing needs no `backward` of its own. Anything that you copy out of
-# a Tensor's `.data` has left the graph.
+# The sizes and indices have no gradients, so they are plain NumPy arrays. But `data` goes into a
+# network, whose gradients must come back to `a` and `b`. So build it from ops: indexing (lesson
+# 04), `cat` and `stack` (lesson 05). Then packing needs no `backward` of its own. Anything that you
+# copy out of a Tensor's `.data` has left the graph.
 #
-# Equal lengths may come in any order, as long as `data` and the indices agree on it.
+# Sequences of equal length may come in any order, but `data` and the indices must use the same
+# order.
 
 # %% exercise="pack_sequence"
 
@@ -180,29 +196,30 @@ PackedSequence(
 # %% [markdown]
 # <details><summary>A nudge</summary>
 #
-# Do the bookkeeping first, from the lengths alone. Then ask, for each row of `data` in turn: which
-# step is this, and which of the caller's sequences does it come from?
+# Compute the sizes and indices first, from the lengths alone. Then ask, for each row of `data` in
+# turn: which step is this, and which of the caller's sequences does it come from?
 #
 # </details>
 # <details><summary>A plan</summary>
 #
-# Sort the positions of the sequences by falling length; `np.argsort` sorts upwards. Get the batch
-# sizes and the inverse from your own functions. For each step, take that step's row from each of
-# the sorted sequences that are still running, and join all those rows. `x[t]` drops the time axis,
-# and `x[t : t + 1]` keeps it.
+# Sort the positions of the sequences, longest first; `np.argsort` puts the smallest first. Get the
+# batch sizes and the inverse from your own functions.
 #
-# That makes a node for each row. For just two nodes, join the sequences end to end, work out in
-# NumPy which row of that belongs in each place of `data`, and index once.
+# Join the sequences end to end with `cat`. In that Tensor, step $t$ of a sequence is $t$ rows after
+# the sequence's start. For each step, list those row numbers for the sorted sequences that are
+# still running. Index the Tensor once, with all the row numbers.
+#
+# It is also right to take each row by itself, as `x[t : t + 1]`, and join the rows. That is slower,
+# because it makes a node for each row.
 #
 # </details>
 #
 # ## Yours beside torch's
 #
-# Now the explorer draws your result beside torch's, and marks any difference. Run this cell again
-# whenever you change your answer.
+# Now the explorer draws your result beside torch's, and marks any difference.
 #
-# **Predict, then try:** for lengths `2, 2, 2`, how much does packing save, and what is the order
-# of `data`?
+# **Predict, then try:** for lengths `2, 2, 2`, how much does packing save, and what is the order of
+# `data`?
 
 # %% tags=["picture"]
 packing_explorer(pack_sequence)
@@ -211,11 +228,12 @@ packing_explorer(pack_sequence)
 # ## Unpacking
 #
 # To get a sequence back, collect its row from each block. With batch sizes `[3, 2, 1]`, the blocks
-# start at rows 0, 3 and 5. Sorted sequence 1 has length 2, so it is rows $0 + 1$ and $3 + 1$:
-# `c0` and `c1` in the first picture.
+# start at rows 0, 3 and 5. Sorted sequence 1 has length 2, so it is rows $0 + 1$ and $3 + 1$: `c0`
+# and `c1` in the first picture.
 #
-# Mind the two meanings of "data": `packed.data` is a Tensor, in the graph, and `packed.data.data`
-# is its ndarray. The batch may come from any packer, so trust its indices and don't sort again.
+# Be careful with the two meanings of "data": `packed.data` is a Tensor, in the graph, and
+# `packed.data.data` is its ndarray. Use the indices in `packed`, and do not sort again: whoever
+# packed it may have put equal lengths in another order than you would.
 
 # %% exercise="unpack_sequence"
 
@@ -234,13 +252,16 @@ packing_explorer(pack_sequence)
 # For each of the caller's sequences, look up its sorted place $k$, add $k$ to the starts of as many
 # blocks as it is long, and index `packed.data` with those rows.
 #
+# For fewer nodes, index once with the rows of all the sequences, and `split` the result by their
+# lengths.
+#
 # </details>
 #
 # ## Where the gradients go
 #
 # Packing only moves rows, so its backward only moves them back: it is an unpacking. Below, the
-# gradient that arrives at each row of `data` is that row's number. Each input's gradient then
-# says where its entries went.
+# gradient that arrives at each row of `data` is that row's number. Each input's gradient then says
+# where its entries went.
 
 # %%
 with trying():
@@ -277,3 +298,9 @@ print(rnn.unpack_sequence(packed))
 # mask too. At each step the network would have to pick the running sequences' states out of the
 # batch by index, and put the new states back. After the sort, the running sequences are always the
 # first `batch_sizes[t]`, so one number describes a step and one slice selects its states.
+#
+# **Rubric.**
+#
+# - 1 point: says no, because the batch sizes tell how many sequences run at a step, but not which.
+# - 1 point: says that the network would have to pick out the running sequences' states by index or
+#   by a mask at each step, where sorting needs only a slice.

@@ -1,9 +1,10 @@
 # %% [markdown]
 # # Padding
 #
-# A recurrent network wants its batch packed. Nearly everything else, from a data loader to an
-# attention layer, wants a rectangle. So we **pad**: we fill each sequence up to a common number of
-# steps $T$, and keep the true lengths beside the result.
+# A packed batch suits a recurrent network. But data is often stored and passed around as a
+# **rectangle**: one tensor in which all sequences have the same number of steps, $T$. That is easy
+# to index, and works with every op. To make one, we **pad**: we fill each sequence up to $T$ steps,
+# and keep the true lengths beside the result.
 #
 # ```
 #      padded                  lengths                     packed
@@ -13,8 +14,8 @@
 # ```
 #
 # You will write the three functions that lead from a list to a rectangle, from the rectangle to a
-# packed batch, and back. Then you will expose a bug that passes most tests. It takes about 75
-# minutes.
+# packed batch, and back. Then you will find a bug that passes most tests, and measure what padding
+# costs. It takes about 75 minutes.
 
 # %% tags=["setup"]
 from collections.abc import Sequence
@@ -51,8 +52,9 @@ print(longer.data)
 print("gradient:", sequence.grad.data)
 
 # %% [markdown]
-# The real entries get their gradients, and what arrives at the padding is dropped. Mind the dtype:
-# float64 padding would turn integer tokens into floats, which can no longer serve as indices.
+# The real entries get their gradients, and what arrives at the padding is dropped. Be careful with
+# the dtype: float64 padding would turn integer tokens into floats, which can no longer serve as
+# indices.
 
 # %% exercise="pad_sequence"
 
@@ -75,9 +77,9 @@ print("gradient:", sequence.grad.data)
 #
 # ## From a rectangle to a packed batch
 #
-# Padding cannot be told from data by its value: a real entry may well be 0. So
-# `pack_padded_sequence` needs the lengths, and goes by them alone. A data loader may also pad to a
-# fixed $T$, beyond the longest sequence.
+# You cannot recognise padding by its value, because a real entry may also be 0. So
+# `pack_padded_sequence` needs the lengths, and uses only them. A batch may also be padded to a
+# fixed $T$ that is larger than its longest sequence. The picture calls the extra steps "spare".
 #
 # The explorer packs a padded batch and pads it again.
 #
@@ -88,9 +90,9 @@ print("gradient:", sequence.grad.data)
 padding_explorer()
 
 # %% [markdown]
-# From here on, lesson 07's functions are yours to use; the first cell imported ours. As in that
-# lesson, equal lengths may be packed in any order. To swap the time and batch axes of a Tensor,
-# use `x.transpose(0, 1)`.
+# You may use lesson 07's functions here: the set-up cell has imported the framework's versions. As
+# in that lesson, equal lengths may be packed in any order. To swap the time and batch axes of a
+# Tensor, use `x.transpose(0, 1)`.
 
 # %% exercise="pack_padded_sequence"
 
@@ -99,26 +101,25 @@ padding_explorer()
 # %% [markdown]
 # <details><summary>A nudge</summary>
 #
-# You have a function that packs a list of sequences. What stands between the rectangle and that
-# list?
+# `pack_sequence` packs a list of sequences. How do you get that list from the rectangle?
 #
 # </details>
 # <details><summary>A plan</summary>
 #
-# Bring the batch into one layout first, so that the rest need not ask about `batch_first`. Cut each
-# sequence out by indexing, up to its own length, and pack the list.
+# First put the batch axis in front, so that the rest of your code is the same for both values of
+# `batch_first`. Cut each sequence out by indexing, up to its own length, and pack the list.
 #
-# For fewer nodes, work out in NumPy the step and the sequence of each row of `data`, and index the
-# rectangle once with those two arrays.
+# For fewer nodes, make a boolean mask of shape (B, T) that is True at the real steps. Indexing with
+# it gives all the sequences end to end, and `split` cuts them apart.
 #
 # </details>
 #
 # ## Which axis is time?
 #
 # A wrong `batch_first` swaps the meanings of $T$ and $B$. Below are two sequences of lengths 3 and
-# 1, batch first, and the call forgets to say so. With `enforce_sorted=False`, torch makes a corrupt
-# batch of this input without a word. The validation in your stub refuses it, since there are not as
-# many lengths as sequences. If $T = B$, no validation can tell.
+# 1, batch first, and the call forgets to say so. With `enforce_sorted=False`, torch makes a wrong
+# batch from this input, and shows no error. The `require_padded` line in your stub does raise one,
+# because it sees three sequences but only two lengths. If $T = B$, nothing can detect this mistake.
 
 # %%
 rows = Tensor([[10, 11, 12], [20, 0, 0]])
@@ -133,9 +134,9 @@ with trying():
 #
 # `pad_packed_sequence` returns the rectangle and the lengths, both in the caller's order.
 #
-# A packed batch keeps no trace of its padding, so the time axis comes back only as long as the
-# longest sequence. If the batch was padded further, the result no longer fits your padded
-# targets. `total_length` asks for the original $T$.
+# A packed batch does not remember its padding, so the time axis comes back only as long as the
+# longest sequence. If the batch was padded further, the result no longer fits your padded targets.
+# `total_length` asks for the original $T$.
 
 # %% exercise="pad_packed_sequence"
 
@@ -180,9 +181,9 @@ for lengths in [[3, 2, 1], [1, 2, 3], [1, 4], [2, 5, 1], [2, 2, 2], [3, 4, 1, 2]
     print(lengths, "->", returned, table.T.tolist())
 
 # %% [markdown]
-# Yet `to_table` has a bug, which most real batches would meet. Read it, and work out what the six
-# tests have in common. Try your own lengths in the cell above. Then show that you know the cause,
-# with a recipe for a failing test of any size.
+# But `to_table` has a bug, and most real batches would show it. Read the function, and find what
+# the six tests have in common. Try your own lengths in the cell above. When you know the cause,
+# write a function that makes a failing test for a batch of any size.
 
 
 # %% exercise="exposing_lengths"
@@ -200,20 +201,77 @@ def exposing_lengths(count: int) -> list[int]:
 # %% [markdown]
 # <details><summary>A nudge</summary>
 #
-# Print `sorted_indices` and `unsorted_indices` for each of the six tests. Why does the exercise
-# not ask for a batch of two?
+# Print `sorted_indices` and `unsorted_indices` for each of the six tests. Why does the exercise not
+# ask for a batch of two?
 #
 # </details>
 # <details><summary>A plan</summary>
 #
-# The last line of `to_table` sorts a second time where it should undo the sort. That goes unseen
-# if the sort only swaps pairs. Choose lengths whose sort moves at least three sequences in a ring.
+# The last line of `to_table` sorts a second time where it should undo the sort. This gives the
+# right result by luck if the sort only swaps pairs. Choose lengths whose sort moves at least three
+# sequences in a ring.
 #
 # </details>
 #
+# ## Sorting by length saves padding
+#
+# Each batch is padded to its own longest sequence, so it matters which sequences share a batch.
+# Take lengths 1, 9, 2 and 8, which are 20 real steps, in batches of two. The batches `[1, 9]` and
+# `[2, 8]` need 18 + 16 = 34 steps. After sorting, `[1, 2]` and `[8, 9]` need only 4 + 18 = 22.
+#
+# Sorting all the data would give the same batches in every pass of training, and training works
+# better when they vary. So people shuffle the data, and then sort only within **pools** of a few
+# batches.
+#
+# **Predict, then run:** 512 sequences have random lengths from 1 to 60, and a batch holds 32. How
+# much of the work is padding without sorting? A pool of one batch is that case.
+
+# %%
+all_lengths = np.random.default_rng(0).integers(1, 61, size=512)
+pool_sizes, padded_lengths, shares = [1, 2, 4, 8, 16], [], []
+
+for pool_size in pool_sizes:
+    pools = np.sort(all_lengths.reshape(-1, pool_size * 32), axis=1)
+    longest = pools.reshape(-1, 32).max(axis=1)  # the T of each batch
+    padded_lengths.append(longest)
+    shares.append(1 - all_lengths.sum() / (32 * longest.sum()))
+    print(f"batches in a pool: {pool_size:2}, padding: {shares[-1]:.0%}")
+
+# %% [markdown]
+# A network does as much work on padding as on real steps. The next cell times one of torch's
+# recurrent networks on the same batches, and plots the time against the padding. Your times will
+# differ a little from run to run.
+#
+# **Try:** in the cell above, draw the lengths from 50 to 60, and run both cells again. Does sorting
+# still help?
+
+# %% tags=["slow"]
+from timeit import repeat
+
+import matplotlib.pyplot as plt
+import torch
+
+network, milliseconds = torch.nn.GRU(16, 64).requires_grad_(False), []
+for longest in padded_lengths:
+    batches = [torch.zeros(steps, 32, 16) for steps in longest]
+    seconds = repeat("for batch in batches: network(batch)", globals=globals(), number=1)
+    milliseconds.append(1000 * min(seconds))
+
+plt.figure(figsize=(6, 2.5), facecolor="white")
+plt.plot(100 * np.array(shares), milliseconds, "o-")
+plt.xlabel("padding, % of all steps")
+plt.ylabel("time, ms")
+plt.ylim(0, 1.1 * max(milliseconds))
+plt.show()
+
+# %% [markdown]
+# Sorting removes most of the padding, and packing removes all of it. Networks that are not
+# recurrent can also work without padding. They put the sequences end to end, and remember where
+# each one starts.
+#
 # ## The same in torch
 #
-# torch's functions have the same names and arguments, but for one default: `enforce_sorted` is
+# torch's functions have the same names and arguments, except for one default: `enforce_sorted` is
 # True. Here the time axis shrinks from 4 to 2, and `total_length` restores it.
 
 # %%
@@ -230,12 +288,19 @@ print(rnn.pad_packed_sequence(packed, total_length=len(x)))
 #
 # `to_table` indexes with `sorted_indices` twice: once for the table, which is right, and once for
 # the lengths, which is not. Why is the same array right in one line and wrong in the other? Give
-# two ways to mend the lengths, one with each index array.
+# two ways to fix the lengths, one with each index array.
 
 # %% [markdown] question="scatter_or_gather" points=2
 # `sorted_indices[i]` is the caller's place for sorted sequence `i`. The table's line *writes* to
-# those places, which sends each sorted entry home. The lengths' line *reads* from those places, and
-# that applies the sort a second time. Writing through a permutation is the same as reading through
-# its inverse. So either read with the inverse, `[lengths[i] for i in packed.unsorted_indices]`, or
-# write as the table does: make an empty array `restored`, and set
-# `restored[sorted_indices] = lengths`.
+# those places, which puts each sorted entry back in the caller's order. The lengths' line *reads*
+# from those places, and that applies the sort a second time. Writing through a permutation is the
+# same as reading through its inverse. So either read with the inverse,
+# `[lengths[i] for i in packed.unsorted_indices]`, or write as the table does: make an empty array
+# `restored`, and set `restored[sorted_indices] = lengths`.
+#
+# **Rubric.**
+#
+# - 1 point: says that the table's line writes to `sorted_indices`, which undoes the sort, while the
+#   lengths' line reads from them, which sorts again.
+# - 1 point: gives both fixes: reading with `unsorted_indices`, and writing to the places
+#   `sorted_indices`.

@@ -1,16 +1,16 @@
 # %% [markdown]
 # # Recurrent networks
 #
-# A recurrent network carries a **state** along a sequence: each step makes a new state from the
-# input and the old one. The last state sums up the whole sequence. In a padded batch, a short
-# sequence goes on stepping after its end, and its summary is spoilt.
+# A recurrent network (RNN) keeps a **state** $h$ while it reads a sequence. Each step makes a new
+# state from the input $x$ and the old state. The last state is a summary of the whole sequence. In
+# a padded batch, the steps continue after a short sequence has ended, and change its summary.
 #
 # Take the step $h \leftarrow h / 2 + x$, from $h = 0$. The sequence `[8]` ends in state 8. Padded
 # to `[8, 0, 0]`, it ends in state 2. Its result now depends on what else is in the batch.
 #
 # You will write the step of a plain RNN, and the loop that runs any step over a packed batch, with
-# no padding at all. The framework's RNN, GRU and LSTM are all built on that loop. It takes about
-# 75 minutes.
+# no padding at all. All the framework's recurrent layers are built on that loop. It takes about 75
+# minutes.
 
 # %% tags=["setup"]
 from collections.abc import Callable
@@ -27,14 +27,19 @@ from mytorch_lite.widgets import recurrent_explorer
 # %% [markdown]
 # ## One step
 #
-# With one row for each sequence, the step of a plain RNN is
+# In a real RNN the state is a vector of $H$ numbers, also called the **hidden** state. A batch of
+# $B$ sequences has one row for each, so $h$ has shape $(B, H)$. The step is two linear layers, one
+# for the input and one for the old state, whose results are added:
 #
 # $$h_t = f\big(\underbrace{x_t W_{ih}^\top + b_{ih} + b_{hh}}_{\text{projected}} +
 # h_{t-1} W_{hh}^\top\big),$$
 #
-# where $f$ is tanh or ReLU. The first term does not depend on the state, so a layer computes it for
-# all steps at once, before the loop. As in torch, a weight has one row for each *output*, hence the
-# transposes:
+# where $f$ is tanh or ReLU, the **nonlinearity**. In the names, $ih$ means "input to hidden" and
+# $hh$ "hidden to hidden". The same weights and biases are used at every step.
+#
+# The part marked "projected" does not depend on the state, so a layer computes it for all steps at
+# once, before the loop. As in torch, a weight matrix has one row for each *output*. That is why the
+# formula transposes it:
 
 # %%
 x = Tensor([[1.0, 2.0, 3.0]])  # one row of 3 features
@@ -63,15 +68,50 @@ print(projected.data, projected.tanh().data, projected.relu().data)
 #
 # </details>
 #
+# ## Gradients fade through time
+#
+# The gradient goes back through every step, and each step multiplies it by $W_{hh}$ and by the
+# slope of tanh, which is at most 1. After many steps, it is usually close to 0. Then the network
+# cannot learn from what it read early. The next cell runs your step 40 times, and plots the size of
+# the gradient that the last state sends to each input.
+#
+# **Predict, then try:** what happens to the curve if you change `scale` from 1 to 0.5? And to 5?
+
+# %% tags=["slow"]
+import matplotlib.pyplot as plt
+
+scale, rng, sizes = 1.0, np.random.default_rng(0), []
+weight = Tensor(scale * rng.normal(size=(16, 16)) / 4)
+steps = [Tensor(rng.normal(size=(1, 16)), requires_grad=True) for _ in range(40)]
+
+with trying():
+    h = Tensor.zeros(1, 16)
+    for x_t in steps:
+        h = rnn_step(x_t, h, weight)
+    h.sum().backward()
+    sizes = [np.linalg.norm(x_t.grad.data) for x_t in steps]
+
+if sizes:
+    plt.figure(figsize=(6, 2.5), facecolor="white")
+    plt.semilogy(sizes)
+    plt.xlabel("step of the input")
+    plt.ylabel("size of its gradient")
+    plt.show()
+
+# %% [markdown]
+# Read the plot from right to left, as the gradient travels. With small weights it **vanishes**, and
+# with large ones it can **explode**. Lesson 10 has a remedy for the first problem, and lesson 11
+# for the second.
+#
 # ## The shrinking batch
 #
 # A packed batch is laid out for this loop. Step $t$ is one block of `batch_sizes[t]` rows of
-# `data`. The longest sequences come first, so those that are still running own the *top* rows of
+# `data`. The longest sequences come first, so those that are still running have the *top* rows of
 # the state. When the batch shrinks, the bottom rows are finished: they are those sequences' last
 # states.
 #
-# **Predict, then try:** with lengths `3, 1, 4, 3`, how many rows has `h` at each step? Which
-# sequence finishes first, and in which row of the last states does it land?
+# **Predict, then try:** with lengths `3, 1, 4, 3`, how many rows does `h` have at each step? Which
+# sequence finishes first, and which row of the last states is its row?
 
 # %% tags=["picture"]
 recurrent_explorer()
@@ -99,9 +139,10 @@ print("last states:", cat([after_1, after_0[1:]]).data.ravel())
 # Every input row gave one state, in the same order. So the states are packed already, and need only
 # the input's sizes and indices: `packed._replace(data=...)` makes such a copy.
 #
-# Your loop takes the step as an argument, and knows nothing of what it computes. The check passes
-# `h / 2 + x_t @ weight`, or `h / 2 + x_t[:, None] * weight` for tokens, and watches how you call
-# it. So `x_t` and `h` agree only in their number of rows.
+# Your loop gets the step as an argument, so the same loop serves every kind of RNN. Assume only
+# that `x_t` and `h` have the same number of rows. Their other sizes can differ: `h` may be (3, 5)
+# while `x_t` is (3, 2), or just (3,) if the inputs are tokens. Call `step` exactly once for each
+# time step, with only the sequences that are still running.
 
 # %% exercise="run_packed"
 
@@ -127,13 +168,13 @@ print("last states:", cat([after_1, after_0[1:]]).data.ravel())
 #
 # ## In the caller's order
 #
-# The sort is our business, not the caller's. Their first states, `h0`, may come from elsewhere,
-# and the last states, `h_n`, go on to meet their labels. Row $i$ of each must belong to their
-# sequence $i$.
+# The caller should not have to know about the sort. They give us the first states, which torch
+# calls `h0`, and they get back the last states, `h_n`. In both, row $i$ must belong to the caller's
+# sequence $i$, so that it matches their target $i$.
 #
 # A mistake here raises no error, since every shape fits. If `h0` is all zeros, forgetting to sort
-# it does not even change a number. The packed states need no such care: they carry their indices
-# with them.
+# it does not even change a number. The packed states need no reordering, because a PackedSequence
+# includes its indices.
 
 # %% exercise="run_in_caller_order"
 
@@ -155,8 +196,9 @@ print("last states:", cat([after_1, after_0[1:]]).data.ravel())
 #
 # ## The last step is not the last state
 #
-# It is tempting to pad the states and take `output[-1]` for `h_n`. That is right only for the
-# longest sequences. Sequence $i$ ends at `output[lengths[i] - 1, i]`, and has padding after that.
+# Call the padded states `output`, with shape (T, B, H). A common mistake is to use `output[-1]` as
+# `h_n`. That is right only for the longest sequences. Sequence $i$ ends at
+# `output[lengths[i] - 1, i]`, and has padding after that.
 #
 # **Predict, then run:** the sequences below have lengths 1, 3 and 2. What is `output[-1]`?
 
@@ -172,9 +214,9 @@ with trying():
 # %% [markdown]
 # ## The same in torch
 #
-# `torch.nn.RNN` takes a PackedSequence and returns what your `run_in_caller_order` does, with one
-# more axis in `h_n` for its layers and directions. With its weights, your functions give its
-# numbers.
+# `torch.nn.RNN` takes a PackedSequence and returns what your `run_in_caller_order` does, except
+# that its `h_n` has one more axis in front. We read `h_n[0]` now, and explain `h_n[1]` below. Given
+# the same weights, your functions compute the same numbers.
 
 # %%
 import torch
@@ -200,8 +242,8 @@ with trying():
 
 # %% [markdown]
 # That layer is **bidirectional**: a second RNN reads each sequence from its own end back to its
-# start, and fills the second half of each state. It finishes at step 0, so that is where its last
-# state stands. You will build this direction in lesson 10.
+# start, and fills the second half of each state. It finishes at step 0, so that is where you find
+# its last state, `h_n[1]`. You will build this direction in lesson 10.
 
 # %%
 output, lengths = rnn.pad_packed_sequence(their_states)
@@ -222,3 +264,9 @@ print("reverse ends at step 0:    ", torch.equal(their_h_n[1], output[0, :, 2:])
 # of zeros changes the state, through the biases and $W_{hh}$, so it reaches the real end with
 # another state than `h0`. The result then depends on how long the batch's other sequences are.
 # Packed, each sequence starts at its own end.
+#
+# **Rubric.**
+#
+# - 1 point: says that the forward state is right, because the padding comes only after it.
+# - 1 point: says that the reverse state is wrong for padded sequences, because that direction reads
+#   the padding first, and even zeros change the state.

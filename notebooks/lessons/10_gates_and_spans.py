@@ -1,13 +1,21 @@
 # %% [markdown]
 # # Gates and spans
 #
-# A plain RNN rewrites its whole state at every step, so what it read long ago fades, and so does
-# the gradient that would teach it to remember. A GRU adds *gates*: numbers between 0 and 1,
-# computed afresh at each step, that say how much of the state to keep.
+# A plain RNN replaces its whole state at every step. So it forgets what it read long ago, and, as
+# you saw in lesson 09, the gradient fades too. A **GRU** (gated recurrent unit) adds **gates**:
+# numbers between 0 and 1 that say how much of the state to keep. It computes new gates at each
+# step.
 #
-# You will write the GRU's step twice: from ops, and as one fused op with a backward of your own.
-# Then you will run it in both directions, and use the two to describe any stretch of a sentence.
-# Allow about two and a half hours.
+# This lesson is long, about two and a half hours, so it is made for three sittings:
+#
+# 1. **The GRU's step** (an hour and a quarter). You write it twice: from ops, and as one op with a
+#    `backward` of your own.
+# 2. **Reading backwards** (half an hour). You reverse a packed batch, so that a GRU can read in
+#    both directions.
+# 3. **Spans** (45 minutes). You use both directions to describe any part of a sentence.
+#
+# No sitting needs your answers from another. After a break, run the set-up cell below, and go on
+# where you stopped.
 
 # %% tags=["setup"]
 from collections.abc import Sequence
@@ -23,10 +31,16 @@ from mytorch_lite.nn.util import PackedSequence
 from mytorch_lite.validation import require_spans, require_step, require_tensor, require_type
 
 # %% [markdown]
-# ## The step, from ops
+# ## Sitting 1: the GRU's step
 #
-# A gate $z$ mixes the old state $h$ with a candidate $n$, entry by entry. Here the first entry's
-# gate is near 1 and the second's near 0. How much of each survives 20 steps?
+# ### From ops
+#
+# A gate $z$ mixes the old state $h$ with a **candidate** $n$ for the new state, entry by entry:
+# $h' = (1 - z)\,n + z\,h$. With $z = 1$ the old state stays, and with $z = 0$ the candidate
+# replaces it. A gate is the result of a sigmoid, written $\sigma$, so it is always between 0 and 1.
+#
+# **Predict, then run:** below, the first entry's gate is near 1 and the second's is near 0. How
+# much of each entry, and of its gradient, is left after 20 steps?
 
 # %%
 start = Tensor([0.9, 0.9], requires_grad=True)
@@ -39,18 +53,20 @@ h.backward()
 print("state   ", h.data.round(3), "\ngradient", start.grad.data.round(3))
 
 # %% [markdown]
-# The GRU learns its gates. As in lesson 09, the input arrives already multiplied by its weights,
-# as `projected`. That and the state's own product are each $3H$ wide, and are cut in thirds:
+# The GRU computes two gates, $r$ and $z$, and the candidate $n$. Each needs $H$ numbers from the
+# input and $H$ from the state. As in lesson 09, the input is already multiplied by its weights, and
+# is called `projected`. The state times its weights is called $u$. Both have $3H$ columns, which we
+# cut into three equal parts:
 #
-# $$[x_r, x_z, x_n] = \texttt{projected} \qquad [h_r, h_z, h_n] = u = h\,W_{hh}^\top + b_{hh}$$
+# $$[x_r, x_z, x_n] = \texttt{projected} \qquad [u_r, u_z, u_n] = u = h\,W_{hh}^\top + b_{hh}$$
 #
-# $$r = \sigma(x_r + h_r) \qquad z = \sigma(x_z + h_z) \qquad n = \tanh(x_n + r\,h_n)$$
+# $$r = \sigma(x_r + u_r) \qquad z = \sigma(x_z + u_z) \qquad n = \tanh(x_n + r\,u_n)$$
 #
 # $$h' = (1 - z)\,n + z\,h$$
 #
 # The *reset* gate $r$ says how much of the past goes into the candidate, and the *update* gate $z$
-# how much of the old state stays. Every product but the one with $W_{hh}$ is entry by entry.
-# A gate's input may be as large as $\pm 1000$, and must not give nan.
+# how much of the old state stays. The product with $W_{hh}$ is a matrix product, and all the others
+# are entry by entry. A gate's input may be as large as $\pm 1000$, and must not give nan.
 
 # %% exercise="gru_step"
 
@@ -70,12 +86,48 @@ print("state   ", h.data.round(3), "\ngradient", start.grad.data.round(3))
 # </details>
 
 # %% [markdown]
-# ## The step, fused
+# Does the gate help the gradient? This is lesson 09's plot, for your GRU. A large bias in the
+# update gate pushes $z$ towards 1.
 #
-# Each op of that step makes a node, a context and a Tensor, and the engine visits each node on
-# the way back. On small arrays that costs more than the arithmetic. To *fuse* ops is to write them
-# as one Function, which saves just what its backward needs. Here is a fused $y = \sigma(a)\,b$.
-# Its backward takes the forward's lines in reverse, and `d_x` stands for $\partial L/\partial x$.
+# **Predict, then try:** which of the three curves will be the flattest? Add a bias of your own to
+# the list.
+
+# %% tags=["slow"]
+import matplotlib.pyplot as plt
+
+rng, curves = np.random.default_rng(0), {}
+weight, numbers = Tensor(rng.normal(size=(48, 16)) / 4), rng.normal(size=(40, 1, 48))
+
+with trying():
+    for update_bias in [-2.0, 0.0, 3.0]:
+        bias = Tensor(np.repeat([0.0, update_bias, 0.0], 16))  # for r, z and n
+        h, steps = Tensor.zeros(1, 16), [Tensor(x, requires_grad=True) for x in numbers]
+        for x_t in steps:
+            h = gru_step(x_t, h, weight, bias)
+        h.sum().backward()
+        curves[update_bias] = [np.linalg.norm(x_t.grad.data) for x_t in steps]
+
+if curves:
+    plt.figure(figsize=(6, 2.5), facecolor="white")
+    for number, (update_bias, sizes) in enumerate(curves.items()):
+        plt.semilogy(sizes, [":", "--", "-"][number % 3], label=f"bias {update_bias}")
+    plt.xlabel("step of the input")
+    plt.ylabel("size of its gradient")
+    plt.legend()
+    plt.show()
+
+# %% [markdown]
+# With $z$ near 1, the gradient reaches even the first step. A GRU learns its gates, so it can learn
+# what to remember.
+#
+# ### As one op
+#
+# Each op in your `gru_step` makes a node, a `ctx` and a Tensor, and the engine visits each node on
+# the way back. On small arrays that takes more time than the arithmetic. To **fuse** ops is to
+# write them as one Function, with one `backward` for all of them.
+#
+# Here is a fused $y = \sigma(a)\,b$. Its `backward` goes through the lines of `forward` in reverse
+# order, and `d_x` stands for $\partial L/\partial x$.
 
 
 # %%
@@ -100,21 +152,25 @@ Gate.apply(a, b).backward()
 print(a.grad, b.grad)
 
 # %% [markdown]
-# Now the GRU, from its last formula to its first. Let $g$ be the gradient that arrives at $h'$.
-# Write $\delta_n$, $\delta_z$ and $\delta_r$ for the gradients of what goes *into* the tanh and
-# the two sigmoids. Remember that $\tanh' = 1 - \tanh^2$ and $\sigma' = \sigma\,(1 - \sigma)$.
+# Now do the same for the GRU, from its last formula to its first. Let $g$ be the gradient that
+# arrives at $h'$. Write $\delta_n$ for the gradient of the tanh's *input*, $x_n + r\,u_n$. In the
+# same way, $\delta_z$ and $\delta_r$ are the gradients of the two sigmoids' inputs. From lesson 01,
+# the slope of the tanh is $1 - n^2$, and the slopes of the sigmoids are $z\,(1 - z)$ and
+# $r\,(1 - r)$.
 #
-# 1. In $h'$, $n$ is multiplied by $1 - z$. So $\delta_n = g\,(1 - z)\,(1 - n^2)$.
-# 2. $z$ stands twice in $h'$. Find $\partial h'/\partial z$; then
+# 1. In the formula for $h'$, $n$ is multiplied by $1 - z$. So $\delta_n = g\,(1 - z)\,(1 - n^2)$.
+# 2. $z$ appears twice in that formula. Find $\partial h'/\partial z$. Then
 #    $\delta_z = g\,\frac{\partial h'}{\partial z}\,z\,(1 - z)$.
-# 3. Inside the tanh, $r\,h_n$ is a `Gate`, at which $\delta_n$ arrives. That gives you $\delta_r$,
-#    and the gradient of $h_n$.
-# 4. A sum hands its gradient to both terms. So the gradient of `projected` is
-#    $[\delta_r, \delta_z, \delta_n]$, side by side. That of $u$, called $d_u$, differs from it only
-#    in the last third.
-# 5. $u$ is a linear layer, as in lesson 02. It sends $d_u W_{hh}$ to $h$, and $d_u^\top h$ to
-#    $W_{hh}$. The bias was broadcast over the batch.
-# 6. $h$ was used a second time, in the last formula. Its two gradients add.
+# 3. The product $r\,u_n$ is a sigmoid times a value, like `Gate` above, and the gradient that
+#    arrives at it is $\delta_n$. Follow `Gate.backward`: its `d_a` is your $\delta_r$, and its
+#    `d_b` is the gradient of $u_n$.
+# 4. A sum passes its gradient unchanged to both terms. So the gradient of `projected` is
+#    $[\delta_r, \delta_z, \delta_n]$, side by side. The gradient of $u$, which we call $d_u$, also
+#    begins with $\delta_r$ and $\delta_z$. Its last third is the gradient of $u_n$, from step 3.
+# 5. $u$ is a linear layer, as in lesson 02. So $h$ gets $d_u W_{hh}$, and $W_{hh}$ gets
+#    $d_u^\top h$. The bias was broadcast over the rows of the batch, so undo that for its gradient.
+# 6. $h$ is also used directly in the formula for $h'$. Add the gradient from that use to the one
+#    from step 5.
 
 # %% exercise="GRUStep"
 
@@ -125,22 +181,22 @@ print(a.grad, b.grad)
 # %% [markdown]
 # <details><summary>A nudge</summary>
 #
-# Write the backward on paper first, with each array's shape beside it. The values that it
-# mentions are what `forward` must keep on `ctx`. `np.split(x, 3, axis=1)` cuts an ndarray in
-# thirds, and `np.concatenate` joins them again.
+# Write the backward on paper first, with each array's shape beside it. The values that it mentions
+# are what `forward` must keep on `ctx`. Slices such as `x[:, :H]` cut an ndarray into thirds, and
+# `np.concatenate` joins them again.
 #
 # </details>
 # <details><summary>A plan</summary>
 #
-# Keep $h$, $W_{hh}$, $r$, $z$, $n$ and $h_n$. In step 2, $\partial h'/\partial z = h - n$. In
-# step 3, $\delta_r = \delta_n\,h_n\,r\,(1 - r)$, and $h_n$ gets $\delta_n\,r$. In step 5 the bias
-# gets $d_u$ summed over the batch, and in step 6 $h$ also gets $g\,z$. Return four Tensors, in
-# the order of `forward`'s arguments.
+# Keep $h$, $W_{hh}$, $r$, $z$, $n$ and $u_n$. In step 2, $\partial h'/\partial z = h - n$. In step
+# 3, $\delta_r = \delta_n\,u_n\,r\,(1 - r)$, and $u_n$ gets $\delta_n\,r$. In step 5 the bias gets
+# $d_u$ summed over the batch, and in step 6 $h$ also gets $g\,z$. Return four Tensors, in the order
+# of `forward`'s arguments.
 #
 # </details>
 
 # %% [markdown]
-# What did that buy? Count the ops in your `gru_step`, and predict the size of each graph after
+# What did fusing save? Count the ops in your `gru_step`, and predict the size of each graph after
 # 50 steps.
 
 # %%
@@ -155,17 +211,21 @@ with trying():
         print(f"{name:8} {len(topological_order(h.grad_fn)):4} nodes")
 
 # %% [markdown]
-# One node a step is why `nn.GRU` runs the fused version. The price is a backward written by hand,
-# which has to be derived again whenever a formula changes.
+# The fused version makes only one node for each step, which is why the framework's `nn.GRU` uses
+# it. The disadvantage is a backward written by hand, which has to be derived again whenever a
+# formula changes.
 #
-# ## Reading backwards
+# This is the end of the first sitting.
 #
-# A forward state knows only what came before it. A *bidirectional* layer runs a second GRU from
-# each sequence's end to its start. It needs no new loop: reverse the sequences, run as usual, and
-# reverse the states, so that they line up with the steps again.
+# ## Sitting 2: reading backwards
 #
-# Predict: does flipping `data` from end to end reverse each sequence? Try all three ways, and
-# then equal lengths.
+# The state at a step depends only on the words up to that step. But the meaning of a word often
+# depends on later ones: compare "bank account" and "bank of the river". A *bidirectional* layer
+# runs a second GRU from each sequence's end to its start. It needs no new loop: reverse the
+# sequences, run as usual, and reverse the states, so that they line up with the steps again.
+#
+# **Predict, then try:** if you reverse all the rows of `data`, is each sequence reversed? Try the
+# three ways in the list, and then try equal lengths.
 
 # %% tags=["picture"]
 from mytorch_lite.widgets import reverse_explorer
@@ -173,8 +233,9 @@ from mytorch_lite.widgets import reverse_explorer
 reverse_explorer()
 
 # %% [markdown]
-# Only rows of `data` move. The two directions' states will be laid side by side, row by row, so
-# the result keeps the very `sorted_indices` that it was given, even where lengths tie.
+# Reversing changes no length, so only the rows of `data` move. Keep the batch sizes and both index
+# arrays exactly as they are, also for sequences of equal length. The states of the two directions
+# will be joined row by row, so their rows must be in the same order.
 
 # %% exercise="reverse_packed"
 
@@ -199,11 +260,12 @@ reverse_explorer()
 # %% [markdown]
 # ### `output[-1]` is not `h_n`
 #
-# A layer returns `output`, its state at every step, and `h_n`, each sequence's last state. (That
-# is torch's name for it, and has nothing to do with the gates' $h_n$.) It is tempting to read the
-# last states from `output[-1]`. To see what is there, take a step that only adds up what it has
-# read. A finished state then holds its sequence's total: 1, 9 and 11. Predict where the totals
-# will stand in each direction's output.
+# A layer returns `output`, its state at every step, and `h_n`, each sequence's last state. In
+# lesson 09 you saw that `output[-1]` is not always `h_n`. What about the backward direction? Take a
+# step that only adds up what it has read, and the sequences `[1]`, `[2, 3, 4]` and `[5, 6]`. Their
+# last states are their totals: 1, 9 and 11.
+#
+# **Predict, then run:** where are these totals in each direction's output?
 
 # %%
 from mytorch_lite.nn.recurrent import run_in_caller_order
@@ -227,18 +289,33 @@ with trying():
     show("backward", reverse_packed(output), h_n)
 
 # %% [markdown]
-# Forward, a sequence finishes at its own step `length - 1`, and for all but the longest
-# `output[-1]` is padding. Backward, every sequence finishes at step 0.
+# Forward, a sequence finishes at its own step `length - 1`, so `output[-1]` is padding for all
+# except the longest. Backward, every sequence finishes at step 0.
 #
-# ## Spans
+# This is the end of the second sitting.
 #
-# Parsers and question answering score *spans*: stretches of a sentence from `start` to `end`,
-# both inclusive. Running an RNN over every span would be slow. But a bidirectional layer has
-# already crossed each span in both directions, so its states on entering and on leaving describe
-# it, in $4H$ numbers whatever its length.
+# ## Sitting 3: spans
 #
-# At a sentence's edge there is no state to enter from, and a learned vector, a *sentinel*, stands
-# in. Predict: which spans of this sentence need `end_sentinel`? What lies at `end + 1` for them?
+# A **span** is a part of a sentence, from step `start` to step `end`, both included. In "the old
+# man the boats", the span (1, 2) is "old man". Some models give a score to each span, for example
+# to find the words that answer a question. So they need a vector that describes a span.
+#
+# Running an RNN over every span would be slow. But a bidirectional layer has already read each span
+# in both directions. So we take its states just before and just after it read the span:
+#
+# | direction | before reading the span | after reading it |
+# |:--|:--|:--|
+# | forward | the state at `start - 1` | the state at `end` |
+# | backward | the state at `end + 1` | the state at `start` |
+#
+# These four states have $4H$ numbers together, for a span of any length.
+#
+# If a span begins the sentence, there is no state at `start - 1`. We use a learned vector in its
+# place, called a **sentinel**. A second sentinel replaces the state at `end + 1` if the span ends
+# the sentence.
+#
+# **Predict, then try:** which spans of this sentence need `end_sentinel`? In a padded batch, what
+# would you read at `end + 1` for them?
 
 # %% tags=["picture"]
 from mytorch_lite.widgets import span_explorer
@@ -247,7 +324,8 @@ span_explorer()
 
 # %% [markdown]
 # Lesson 04's `batched_index_select` picks steps from each sequence. To put a sentinel in some
-# places without leaving the graph, multiply by a mask:
+# places without leaving the graph, multiply by a mask of booleans. True counts as 1 and False as 0,
+# and `~` swaps them:
 
 # %%
 picked, sentinel = Tensor([[1.0, 2.0], [3.0, 4.0]]), Tensor([8.0, 9.0], requires_grad=True)
@@ -261,8 +339,9 @@ picked * ~at_edge + sentinel * at_edge
 # %% [markdown]
 # <details><summary>A nudge</summary>
 #
-# Two of the four parts never need a sentinel. For the other two, `batched_index_select` refuses
-# the steps $-1$ and $T$. Does it matter what you read in a place that the mask will overwrite?
+# Two of the four parts never need a sentinel. For the other two, `batched_index_select` raises an
+# error for the steps $-1$ and $T$. Does it matter what you read in a place that the mask will
+# overwrite?
 #
 # </details>
 # <details><summary>A plan</summary>
@@ -295,13 +374,21 @@ print("output[-1] is h_n:           ", output[-1].equal(torch.cat([h_n[0], h_n[1
 # %% [markdown]
 # ## A question
 #
-# A classifier reads `output[-1]` of a bidirectional GRU. Its author says that this is safe, since
-# all the sentences have the same length and there is no padding. How much of a sentence has each
-# half of `output[-1]` read? What should the classifier read instead?
+# A classifier (a model that gives one label to a whole sentence) reads `output[-1]` of a
+# bidirectional GRU. Its author says that this is safe, since all the sentences have the same length
+# and there is no padding. How much of a sentence has each half of `output[-1]` read? What should
+# the classifier read instead?
 
 # %% [markdown] question="why_not_last_output" points=2
-# With equal lengths the forward half has read the whole sentence, and is the forward `h_n`. But
-# the backward GRU *starts* at the last step, so its half of `output[-1]` has read only the last
-# word. It finishes at step 0. The classifier should read the two rows of `h_n` side by side,
-# which are the forward half of the output at `length - 1` and the backward half at step 0. That
-# stays right when the lengths differ.
+# With equal lengths the forward half has read the whole sentence, and is the forward `h_n`. But the
+# backward GRU *starts* at the last step, so its half of `output[-1]` has read only the last word.
+# It finishes at step 0. The classifier should read the two rows of `h_n` side by side, which are
+# the forward half of the output at `length - 1` and the backward half at step 0. That stays right
+# when the lengths differ.
+#
+# **Rubric.**
+#
+# - 1 point: says that the forward half has read the whole sentence, but the backward half only the
+#   last word.
+# - 1 point: says to read `h_n` of both directions, or the forward half at the last step and the
+#   backward half at step 0.

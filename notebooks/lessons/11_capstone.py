@@ -1,12 +1,14 @@
 # %% [markdown]
 # # Capstone: where is the stress?
 #
-# English does not mark its stress. We say PHO-to-graph, pho-TO-gra-phy and pho-to-GRA-phic, and
-# the spelling gives only clues. In this lesson a GRU reads a word letter by letter, and predicts
-# which syllable is stressed: the last, the second last, the third last, or an earlier one.
+# In a spoken English word, one syllable is **stressed**: it is louder and longer than the others.
+# We say PHO-to-graph, pho-TO-gra-phy and pho-to-GRA-phic. The spelling does not show the stress,
+# and gives only clues. In this lesson a GRU reads a word letter by letter, and predicts which
+# syllable is stressed: the last, the second last, the third last, or an earlier one. These four
+# possible answers are called **classes**.
 #
-# You write the three parts that every project of this kind needs: a function that makes a batch,
-# a model, and a training step. Then you train, on the framework that you built if you wish, and
+# You write the three parts that every project of this kind needs: a function that makes a batch, a
+# model, and a training step. Then you train, on the framework that you built if you wish, and
 # measure what packing is good for. Allow about 90 minutes. This notebook needs none of the others.
 
 # %% tags=["setup"]
@@ -23,8 +25,9 @@ from mytorch_lite.nn.util import PackedSequence, clip_grad_norm_, pack_sequence
 #
 # The data is a sample of Carnegie Mellon University's Pronouncing Dictionary: American English,
 # with many names. An *example* is a word and its class, an index into `STRESSES`. `encode` turns
-# the letters into integer *tokens*. The held-out words are never trained on, so they show whether
-# the model has learned rules or only a list.
+# the letters into integer *tokens*. We keep some words out of training, and call them *held out*.
+# They show whether the model has learned rules that work for new words, or has only memorised the
+# training words.
 
 # %%
 training, held_out = load_words()
@@ -45,8 +48,8 @@ print(f"Always guessing the commonest class gets {commonest:.0%} right.")
 pack_sequence([Tensor(np.array([1, 20])), Tensor(np.array([3, 1, 2]))])  # "at" and "cab"
 
 # %% [markdown]
-# The data is now in sorted order, but `unsorted_indices` remembers yours, and the GRU will hand
-# its last states back in that order. So nothing else needs sorting.
+# The data is now in sorted order, but `unsorted_indices` remembers yours, and the GRU will hand its
+# last states back in that order. So nothing else needs sorting.
 
 
 # %% exercise="collate"
@@ -82,20 +85,20 @@ def collate(examples: list[tuple[str, int]]) -> tuple[PackedSequence, Tensor]:
 #
 # With $N$ letters in a batch of $B$ words, the data passes through three layers:
 #
-# 1. `nn.Embedding(vocabulary_size, E)` takes a Tensor of tokens, $(N,)$, and gives a learned
-#    vector for each, $(N, E)$.
-# 2. `nn.GRU(E, H)` takes a PackedSequence of vectors and gives `output, h_n`: the state after
-#    every letter, packed, and each word's last state, $(1, B, H)$.
-# 3. `nn.Linear(H, C)` takes a state for each word, $(B, H)$, and gives a score for each of the
-#    $C$ classes, $(B, C)$.
+# 1. `nn.Embedding(vocabulary_size, E)` takes a Tensor of tokens, $(N,)$, and gives a learned vector
+#    for each, $(N, E)$. It is the embedding table of lesson 04, with a row for each letter.
+# 2. `nn.GRU(E, H)` takes a PackedSequence of vectors and gives `output, h_n`: the state after every
+#    letter, packed, and each word's last state, $(1, B, H)$.
+# 3. `nn.Linear(H, C)` takes a state for each word, $(B, H)$, and gives a score for each of the $C$
+#    classes, $(B, C)$.
 #
 # The first axis of `h_n` counts layers and directions, and we have one of each.
 #
-# A model is a subclass of `nn.Module`. Its `__init__` keeps the layers as attributes, which is
-# how `parameters()` finds their weights, and calling the model runs its `forward`. Only recurrent
-# layers accept a PackedSequence. Any layer that treats each step by itself is applied to the
-# flat `data`, and the result is wrapped in the same sizes and indices. Here is a model that does
-# only that:
+# A model is a subclass of `nn.Module`. Its `__init__` keeps the layers as attributes, which is how
+# `parameters()` finds their weights, and calling the model runs its `forward`. Only recurrent
+# layers accept a PackedSequence. Other layers treat each step by itself, so you apply them to
+# `data`, and `_replace` puts the result in a PackedSequence with the same sizes and indices. Here
+# is a model that does only that:
 
 
 # %%
@@ -152,24 +155,49 @@ class StressModel(nn.Module):
 # </details>
 # <details><summary>A plan</summary>
 #
-# Look up the vectors of the flat tokens. Wrap them with the batch's sizes and its indices, and
-# run the GRU. Take the first axis off `h_n`, in a way that works when B is 1 too, and apply the
-# linear layer.
+# Look up the vectors of the flat tokens. Wrap them with the batch's sizes and its indices, and run
+# the GRU. Take the first axis off `h_n`, in a way that works when B is 1 too, and apply the linear
+# layer.
 #
 # </details>
 
 # %% [markdown]
+# ## From scores to a loss
+#
+# The model gives one score for each class. Scores can be any numbers, and a higher score means a
+# more likely class. **Softmax** turns them into probabilities. It takes $e$ to the power of each
+# score, which makes them positive, and divides by the total, so that they add up to 1:
+#
+# $$p_i = \frac{e^{s_i}}{\sum_j e^{s_j}}$$
+#
+# The loss for one word is $-\log p$, where $p$ is the probability that the model gave to the *true*
+# class. It is 0 if $p = 1$, and grows without limit as $p$ goes to 0. This loss is called
+# **cross-entropy**. Here it is for one word, for each class that could be the true one:
+
+# %%
+scores = np.array([2.0, 1.0, 0.0, -1.0])
+probabilities = np.exp(scores) / np.exp(scores).sum()
+print("probabilities:", probabilities.round(2))
+print("losses:       ", -np.log(probabilities).round(2))
+
+print("cross_entropy, if class 1 is true:", cross_entropy(Tensor([scores]), Tensor([1])))
+
+# %% [markdown]
+# `cross_entropy(scores, stresses)` does both steps for a batch, and returns the mean of the words'
+# losses. It applies the softmax itself, which is why your model returns plain scores.
+#
 # ## A training step
 #
-# `cross_entropy(scores, stresses)` turns raw scores into probabilities, and gives the mean of
-# $-\log p$ of the true classes. One step of training lowers that loss a little. An *optimiser*,
-# which you are given, holds the weights and a rule for moving them: `SGD` subtracts a fraction of
-# each gradient. A step needs four more calls, listed here in no useful order:
+# One step of training lowers that loss a little, by gradient descent as in lesson 03. There you
+# moved the weights yourself. Here you are given an **optimiser**, an object that holds the weights
+# and a rule for moving them. Besides computing the loss, a step needs these four calls. They are
+# listed in the wrong order, and you must find the right one:
 #
 # - `optimizer.step()` moves each weight, using its `.grad`.
-# - `clip_grad_norm_(model.parameters(), max_norm)` scales the gradients down together if their
-#   joint length is above `max_norm`. In a recurrent model, one batch can give a huge gradient.
-# - `optimizer.zero_grad()` forgets the gradients.
+# - `clip_grad_norm_(model.parameters(), max_norm)` **clips** the gradients. Think of all of them as
+#   one long vector: if its length is above `max_norm`, it is scaled down to that length. This
+#   protects the weights from an exploding gradient (lesson 09).
+# - `optimizer.zero_grad()` removes the old gradients.
 # - `loss.backward()` *adds* the loss's gradients to `.grad`.
 
 
@@ -199,25 +227,25 @@ def training_step(model, optimizer, letters, stresses, max_norm: float) -> float
 # </details>
 # <details><summary>A plan</summary>
 #
-# Forget the old gradients, compute the loss, compute its gradients, clip them, and move.
-# `.item()` gives the number in a Tensor.
+# Forget the old gradients, compute the loss, compute its gradients, clip them, and move. `.item()`
+# gives the number in a Tensor.
 #
 # </details>
 
 # %% [markdown]
 # ## Training
 #
-# The exercises end here; below, only the closing question is graded. Now choose what to train
-# on. To use your own ops, engine and packing, save your notebooks and run
+# The exercises end here; below, only the closing question is graded. Now choose what to train on.
+# To use your own ops, engine and packing, save your notebooks and run
 #
 # ```
 # mytorch-lite export --out .
 # ```
 #
-# in a terminal, in this notebook's folder. That writes the package `my_mytorch`, in which ours
-# fill in for any answer that doesn't pass yet. Then change the first line below. Your three
-# answers stay as they are, and must not import `my_mytorch`. `train` runs them with `Tensor`, `nn`
-# and the other names taken from the package that you choose.
+# in a terminal, in this notebook's folder. That writes the package `my_mytorch`, from your answers
+# to the earlier lessons. Where an answer does not pass yet, it uses ours. Then change the first
+# line below. Your three answers stay as they are, and must not import `my_mytorch`. `train` runs
+# them with `Tensor`, `nn` and the other names taken from the package that you choose.
 
 # %%
 framework = "mytorch_lite"  # or "my_mytorch"
@@ -225,10 +253,13 @@ framework = "mytorch_lite"  # or "my_mytorch"
 packed = padded = None  # the two models, until they are trained
 
 # %% [markdown]
-# `train` shuffles the words, and calls your `collate` and `training_step` on batches of 64, with
-# the optimiser Adam and a learning rate that falls towards zero. An *epoch* is one pass over the
-# training words, and all six take well under a minute. First predict: what is the loss of a
-# model that gives each of the four classes a probability of 1/4?
+# `train` shuffles the words, and calls your `collate` and `training_step` on batches of 64, with a
+# learning rate that falls towards zero. Its optimiser is Adam, a kind of gradient descent that
+# adapts the step size for each weight. An *epoch* is one pass over the training words, and all six
+# take well under a minute.
+#
+# **Predict, then run:** what is the loss of a model that gives each of the four classes a
+# probability of 1/4?
 
 # %% tags=["slow"]
 from mytorch_lite.capstone import train
@@ -236,14 +267,17 @@ from mytorch_lite.capstone import train
 packed = train(collate, StressModel, training_step, framework)
 
 # %% [markdown]
-# The loss starts near $\ln 4 \approx 1.39$, and the model should end with about four in five of
-# the held-out words right.
+# The loss starts near $-\log(1/4) \approx 1.39$, and the model should end with about four in five
+# of the held-out words right.
 #
 # ## Try any word
 #
-# Each column is what the model would say if the word ended at that letter. Predict first: does
-# the beginning or the end of a word decide? Compare *photograph*, *photography* and
-# *photographic*, then invent a word and give it the endings *-ation*, *-ity* and *-eer*.
+# Each column is what the model would say if the word ended at that letter. If you have just trained
+# the model, run this cell again.
+#
+# **Predict, then try:** does the beginning or the end of a word decide its stress? Compare
+# *photograph*, *photography* and *photographic*, then invent a word and give it the endings
+# *-ation*, *-ity* and *-eer*.
 
 # %% tags=["picture"]
 from mytorch_lite.capstone import stress_explorer
@@ -251,10 +285,10 @@ from mytorch_lite.capstone import stress_explorer
 stress_explorer(packed)
 
 # %% [markdown]
-# ## What packing buys
+# ## What packing is good for
 #
-# The common shortcut is to pad every word to the longest in its batch, and to read the GRU's
-# state at the last step. We can try that with your very code, by padding the words before
+# The common shortcut is to pad every word to the longest in its batch, and to read the GRU's state
+# at the last step. We can try that with the same three answers, by padding the words before
 # `collate` sees them. The padding `_` has a token, 0, and a learned vector like any letter.
 
 # %%
@@ -265,9 +299,10 @@ print(pad_words([("guitar", 0), ("responsibility", 2)]))
 print(pad_words([("guitar", 0)]))
 
 # %% [markdown]
-# Train that model from the same first weights, on the same batches. Then test both models
-# twice: on 64 words at a time, as in training, and on one at a time, as a user would ask.
-# Predict which of the four figures will be the lowest.
+# Train that model from the same first weights, on the same batches. Then test both models twice: on
+# 64 words at a time, as in training, and on one at a time, as a user would ask.
+#
+# **Predict, then run:** which of the four results will be the lowest?
 
 # %% tags=["slow"]
 padded = train(collate, StressModel, training_step, framework, padded=True)
@@ -279,14 +314,15 @@ if packed and padded:
         print(f"{name:8}{run.accuracy(batch_size=64):14.1%}{run.accuracy(batch_size=1):16.1%}")
 
 # %% [markdown]
-# In batches, padding costs a point or two at most. A GRU can learn to carry its state across the
-# padding, so the training curves give no warning. But that model's prediction for a word depends
-# on the rest of the batch, and on words that come alone it does far worse. The packed model gives
-# each word the same prediction in any company. That, more than accuracy, is what packing buys.
+# In batches, the padded model is at most one or two percentage points worse. A GRU can learn to
+# keep its state across the padding, so the training curves give no warning. But that model's
+# prediction for a word depends on the other words in the batch, and on single words it does much
+# worse. The packed model gives a word the same prediction in every batch. That is the main benefit
+# of packing.
 #
 # ## The same in torch
 #
-# Your three answers are torch code already, but for the imports and two details:
+# Your three answers are torch code already, except for the imports and two details:
 # `torch.tensor(...)` stands for `Tensor(...)`, and torch's `pack_sequence` needs
 # `enforce_sorted=False`. The cell below copies a new model's weights into torch's layers, and
 # trains both on the first batches. Each row is one step: your loss, then torch's.
@@ -300,12 +336,19 @@ first_losses(collate, StressModel, training_step, framework)
 # ## A question
 #
 # A word that comes alone has no padding at all, which sounds like the easiest case. Why does the
-# padded model do worst on it? Name a way to mend that model while keeping its padded batches.
+# padded model do worst on it? Name a way to fix that model while keeping its padded batches.
 
 # %% [markdown] question="why_padding_fails_alone" points=2
 # In a batch of 64 nearly every word is shorter than the longest, so in training the last state
 # nearly always came after several steps of padding. The model learned to rely on them: the first
 # `_` tells it that the word has ended, and it may take further steps to settle on its answer. A
 # word that comes alone gets none, and the linear layer reads a kind of state that it was hardly
-# trained on. To mend it, read each word's state at its own step `length - 1`, which no padding
-# has touched. That gives the packed model's results, and wastes only the work on the padding.
+# trained on. To fix it, read each word's state at its own step `length - 1`, which no padding has
+# touched. That gives the packed model's results, and wastes only the work on the padding.
+#
+# **Rubric.**
+#
+# - 1 point: says that in training the last state nearly always came after padding, so a word with
+#   none is unlike what the model learned from.
+# - 1 point: names a fix that works, such as reading each word's state at its own last step, masking
+#   the state's update on padding, or padding single words as in training.
