@@ -21,6 +21,14 @@ def grade(args: argparse.Namespace) -> int:
     return 0 if grade(Path.cwd(), args.lesson, args.force, args.jobs, args.student) else 1
 
 
+@command(Group.GRADING, 50, LESSON)
+def feedback(args: argparse.Namespace) -> int:
+    """Write and send whatever feedback is new or out of date."""
+    from mytorch_lite.grading.feedback.send import feedback
+
+    return 0 if feedback(Path.cwd(), args.lesson) else 1
+
+
 @command(Group.GRADING, 60, LESSON)
 def report(args: argparse.Namespace) -> None:
     """Write the class's results and commonest mistakes, as HTML and CSV."""

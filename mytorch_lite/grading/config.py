@@ -31,11 +31,11 @@ def configure(c: Config, config_file: str, course_id: str = "mytorch_lite") -> N
         "nbgrader.preprocessors.LimitOutput",
         "nbgrader.preprocessors.CheckCellMetadata",
     ]
-    c.GenerateFeedback.preprocessors = [
-        "nbgrader.preprocessors.GetGrades",
-        "mytorch_lite.grading.plugins.feedback.PrepareFeedback",
-        "nbconvert.preprocessors.CSSHTMLHeaderPreprocessor",
-    ]
+    c.GenerateFeedback.exporter_class = "mytorch_lite.grading.plugins.hooks.FeedbackHook"
+    # Another exchange, such as ngshare's, may have been set up already.
+    c.ExchangeFactory.setdefault(
+        "release_feedback", "mytorch_lite.grading.feedback.send.FeedbackSender"
+    )
     c.ExportApp.plugin_class = "mytorch_lite.grading.records.spreadsheet.SafeCsvExport"
 
     # nbgrader runs `alembic` by name, which fails unless the environment has been activated.

@@ -23,12 +23,8 @@ class Record:
         return cls(*(stored.setdefault(field.name, []) for field in fields(cls)))
 
 
-def mark_graded(notebook: NotebookNode) -> None:
-    notebook.metadata.setdefault(_KEY, NotebookNode())["graded"] = True
-
-
 def read_graded(path: Path) -> NotebookNode | None:
-    """An autograded notebook, unless its grading never began or was cut short."""
+    """An autograded notebook of format 1, unless its grading never began or was cut short."""
     try:
         notebook = nbformat.read(path, as_version=4)
     except (FileNotFoundError, ValueError):

@@ -117,7 +117,7 @@ def test_feedback_explains_and_gives_nothing_away(classes):
         assert "HIDDEN" not in page
         assert " ".join(re.findall(r"\w+", model_answer)[:8]) not in words
     assert "Likely mistake" in pages[WRONG]
-    assert "<svg" in pages[WRONG]
+    assert "data:image/svg+xml" in pages[WRONG].partition("<body")[2]
     assert "widget-view" not in pages[WRONG].partition("<body")[2]
     assert "cannot be read as a notebook" in pages["truncated"]
     assert "&lt;b&gt;old.ipynb" in pages["work_in_two_files"]

@@ -18,7 +18,7 @@ from mytorch_lite.common.errors import UserError
 from mytorch_lite.common.files import write_whole
 from mytorch_lite.grading.course import open_gradebook
 from mytorch_lite.grading.lock import course_lock
-from mytorch_lite.grading.plugins.notice import add_notice, printable
+from mytorch_lite.grading.plugins.notice import add_notice, cause_of, printable
 from mytorch_lite.grading.preparation import prepare_lesson
 from mytorch_lite.grading.records.basis import Standard
 from mytorch_lite.grading.records.inherited import inherited_receipt
@@ -48,8 +48,7 @@ class Grader(Autograde):
         try:
             self.grade(submission)
         except Exception as error:  # whatever it is, the next student's grade does not depend on it
-            cause = error if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
-            self.log.error("%s", printable(f"{submission.student}: not graded: {cause}"))
+            self.log.error("%s", printable(f"{submission.student}: not graded: {cause_of(error)}"))
             self.log.debug("It was raised here:", exc_info=True)
             return False
         return True

@@ -4,7 +4,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from nbconvert.exporters import NotebookExporter
+from nbconvert.exporters import HTMLExporter, NotebookExporter
 from nbgrader.apps.api import NbGraderAPI
 from nbgrader.coursedir import CourseDirectory
 
@@ -22,6 +22,16 @@ class GraderHook(NotebookExporter):
 
         super().__init__(parent=parent, **kwargs)
         parent.__class__ = Grader
+
+
+class FeedbackHook(HTMLExporter):
+    """`GenerateFeedback.exporter_class`, for the same reason."""
+
+    def __init__(self, parent: Any, **kwargs: Any) -> None:
+        from mytorch_lite.grading.feedback.pages import PageWriter
+
+        super().__init__(parent=parent, **kwargs)
+        parent.__class__ = PageWriter
 
 
 def install_hooks() -> None:

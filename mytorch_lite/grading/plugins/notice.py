@@ -1,9 +1,10 @@
-"""Shows a submission's flags, repairs and remarks at its top, in Formgrader and in the feedback."""
+"""Shows a submission's flags, repairs and remarks: at its top in Formgrader, and in a terminal."""
 
 from html import escape
 
 from nbformat import NotebookNode, v4
 
+from mytorch_lite.common.errors import UserError
 from mytorch_lite.notebook.record import Record
 
 NOTICE_ID = "grading-notes"
@@ -24,3 +25,7 @@ def add_notice(notebook: NotebookNode) -> None:
 def printable(line: str) -> str:
     """A student's file name must not steer a terminal, nor stop a file from being written."""
     return "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in line)
+
+
+def cause_of(error: Exception) -> str:
+    return str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"

@@ -4,15 +4,13 @@ from collections import Counter
 from pathlib import Path
 from statistics import mean, median
 
-import jinja2
-
-from mytorch_lite.common import palette
 from mytorch_lite.common.errors import UserError
 from mytorch_lite.common.files import write_whole
 from mytorch_lite.grading.course import open_assignment
 from mytorch_lite.grading.records.results import Mark, Result, State, read_results
 from mytorch_lite.grading.records.spreadsheet import write_csv
 from mytorch_lite.grading.records.summary import commonest_mistakes, outcome, spread
+from mytorch_lite.grading.templates import render
 
 
 def write_report(folder: Path, assignment: str) -> tuple[Path, Path]:
@@ -23,7 +21,7 @@ def write_report(folder: Path, assignment: str) -> tuple[Path, Path]:
         raise UserError(f"no submission of {name} is graded. Run `mytorch-lite grade {name}`.")
     reports = Path(course.root) / "reports"
     page, sheet = reports / f"{name}.html", reports / f"{name}.csv"
-    write_whole(page, _page(name, results).encode(errors="backslashreplace"))
+    write_whole(page, _page(name, results))
     write_csv(sheet, _rows(results))
     return page, sheet
 
@@ -40,15 +38,8 @@ def _page(assignment: str, results: list[Result]) -> str:
     graded = [result for result in results if result.graded]
     scores, marks = [result.score for result in graded], _marks_by_exercise(graded)
     points = sum(column[0].points for column in marks.values())
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("mytorch_lite.grading.records", "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-    )
-    templates.filters["number"] = lambda value: f"{round(value, 2):g}"
-    return templates.get_template("report.html.j2").render(
-        palette=palette,
+    return render(
+        "records/report.html.j2",
         assignment=assignment,
         results=results,
         graded=len(graded),

@@ -1,0 +1,1 @@
+"""Each student's feedback: how a page looks, when it is written, and how it is sent."""

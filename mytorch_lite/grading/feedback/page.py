@@ -1,0 +1,84 @@
+"""A lesson's feedback page: how each exercise went, and then the notebook as it ran."""
+
+from dataclasses import dataclass
+
+from markupsafe import Markup
+from nbformat import NotebookNode
+from nbgrader.preprocessors import ClearHiddenTests
+
+from mytorch_lite.grading.feedback import markup
+from mytorch_lite.grading.plugins.notice import NOTICE_ID
+from mytorch_lite.grading.records.results import Mark, Result
+from mytorch_lite.grading.templates import render
+from mytorch_lite.notebook.cells import (
+    NEXT_LESSON_ID,
+    grade_id,
+    is_as_built,
+    is_blank,
+    is_check,
+    is_locked,
+    is_solution,
+)
+from mytorch_lite.notebook.record import Record
+from mytorch_lite.notebook.verdicts import one_line
+
+
+@dataclass
+class Block:
+    """A cell, ready for the page."""
+
+    body: Markup
+    outputs: list[Markup]
+    name: str | None = None  # its grade id
+    is_answer: bool = False
+    mark: Mark | None = None  # that an answer has earned
+
+
+def lesson_page(graded: NotebookNode, name: str, result: Result) -> str:
+    marks = {
+        key.removeprefix(f"{name}/"): m for key, m in result.marks.items() if m.notebook == name
+    }
+    answers = {grade_id(cell): cell for cell in graded.cells if is_solution(cell)}
+    hidden_tests = ClearHiddenTests(config=result.submission.course.config)
+    blocks = []
+    for cell in graded.cells:
+        if is_check(cell):
+            hidden_tests.preprocess_cell(cell, {}, 0)
+        if cell.id not in (NOTICE_ID, NEXT_LESSON_ID):
+            block = Block(_body(cell, result), _outputs(cell), grade_id(cell), is_solution(cell))
+            block.mark = marks.get(block.name or "") if block.is_answer else None
+            blocks.append(block)
+    record = Record.of(graded)
+    return render(
+        "feedback/page.html.j2",
+        name=name,
+        result=result,
+        marks=marks,
+        blank={key for key, cell in answers.items() if is_blank(cell)},
+        notes=[*record.flags, *record.repairs, *record.remarks],
+        blocks=blocks,
+        markdown=markup.markdown,
+    )
+
+
+def _body(cell: NotebookNode, result: Result) -> Markup:
+    if cell.cell_type == "code":
+        return markup.code(cell.source)
+    if cell.cell_type == "raw":
+        return markup.plain(cell.source)
+    is_ours = is_locked(cell) or (is_as_built(cell) and not is_solution(cell))
+    folder = result.submission.source if is_ours else None
+    return markup.markdown(cell.source, cell.get("attachments"), folder)
+
+
+def _outputs(cell: NotebookNode) -> list[Markup]:
+    outputs = cell.get("outputs", [])
+    shown = []
+    for output in outputs:
+        if not (is_check(cell) and output.output_type == "error"):
+            shown.append(markup.output(output))
+        elif output.ename != "CheckFailed":  # its traceback would show a hidden test
+            shown.append(markup.plain(one_line(output), "error"))
+        elif len(outputs) == 1:  # else the report above it says the same
+            shown.append(markup.plain(output.evalue, "error"))
+    return [each for each in shown if each]

@@ -1,0 +1,113 @@
+"""Keeps the pages in nbgrader's feedback folder equal to what the grades say."""
+
+import shutil
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from nbconvert.writers import FilesWriter
+from nbgrader.converters import GenerateFeedback, NbGraderException
+from nbgrader.utils import rmtree
+
+from mytorch_lite.common.errors import UserError
+from mytorch_lite.common.files import write_whole
+from mytorch_lite.grading.feedback.page import lesson_page
+from mytorch_lite.grading.lock import course_lock
+from mytorch_lite.grading.plugins.notice import cause_of, printable
+from mytorch_lite.grading.records.basis import digest
+from mytorch_lite.grading.records.results import Result, State, read_results
+from mytorch_lite.grading.submission import Submission, contents_of
+from mytorch_lite.notebook.cells import is_lesson
+
+MADE_FROM = ".made_from"  # beside a student's pages, and written after them
+_ADDRESS = ("timestamp.txt", "submission_secret.txt")  # by which an exchange finds the student
+
+
+def current_pages(result: Result) -> list[Path]:
+    """Empty unless they have been written, from the grades and comments as they now are."""
+    folder = result.submission.feedback
+    pages = [folder / f"{name}.html" for name in result.stamps]
+    if not all(path.is_file() for path in [*pages, folder / MADE_FROM]):
+        return []
+    return pages if (folder / MADE_FROM).read_bytes() == _made_from(result) else []
+
+
+def _made_from(result: Result) -> bytes:
+    marks = {name: asdict(mark) for name, mark in result.marks.items()}
+    graded = contents_of(result.submission.autograded, []).files
+    notebooks = [graded.get(Path(f"{name}.ipynb")) for name in result.stamps]
+    return digest(notebooks, marks, result.late_penalty, result.score, _design()).encode()
+
+
+@cache
+def _design() -> list[str]:
+    return list(contents_of(Path(__file__).parent, ["__pycache__"]).files.values())
+
+
+class PageWriter(GenerateFeedback):
+    """Behind `mytorch-lite feedback`, `nbgrader generate_feedback` and Formgrader."""
+
+    def convert_notebooks(self) -> None:
+        assignments = sorted({each.assignment for each in Submission.find_all(self.coursedir)})
+        try:
+            with course_lock(self.coursedir, wait=False):
+                outcomes = [
+                    (result, self.update(result))
+                    for assignment in assignments or [self.coursedir.assignment_id]
+                    for result in read_results(self.coursedir, assignment)
+                    if result.state not in (State.MISSING, State.UNGRADED)
+                ]
+            if problems := [f"{each.student}: {why}" for each, why in outcomes if why]:
+                raise UserError(
+                    "\n".join(["No feedback was written for", *map(printable, problems)])
+                )
+        except UserError as error:
+            self.log.error("%s", error)
+            raise NbGraderException(str(error)) from error
+
+    def update(self, result: Result) -> str:
+        """Leave this student's pages current, or else leave none. Returns why there are none."""
+        if not self.force and current_pages(result):
+            return ""
+        folder = result.submission.feedback
+        try:
+            if folder.exists():
+                rmtree(str(folder))
+            if not result.graded or not result.stamps:
+                return " ".join(result.attention) or "No notebook was handed in."
+            self._write(result)
+        except Exception as error:  # whatever it is, the next student's page does not depend on it
+            self.log.debug("It was raised here:", exc_info=True)
+            return cause_of(error)
+        return ""
+
+    def _write(self, result: Result) -> None:
+        submission, ids = result.submission, result.submission[1:]
+        self.notebooks = [str(submission.autograded / f"{name}.ipynb") for name in result.stamps]
+        self.log.info("Writing %s", submission.feedback)
+        self.run_pre_convert_hook()
+        for name, path in zip(result.stamps, self.notebooks, strict=True):
+            graded = nbformat.read(path, as_version=4)
+            if is_lesson(graded):
+                write_whole(submission.feedback / f"{name}.html", lesson_page(graded, name, result))
+            else:  # an instructor's own gets nbgrader's page, and the files that it may link to
+                self._prepare_exporter()
+                self.init_assignment(*ids)
+                self.convert_single_notebook(path)
+        for name in _ADDRESS:
+            if (submission.autograded / name).is_file():
+                (submission.feedback / name).unlink(missing_ok=True)
+                shutil.copyfile(submission.autograded / name, submission.feedback / name)
+        write_whole(submission.feedback / MADE_FROM, _made_from(result))
+        self.set_permissions(*ids)
+        self.run_post_convert_hook()
+
+    def _prepare_exporter(self) -> None:
+        """`start` does this, but `update` may be called without it."""
+        if not self.trait_has_value("exporter"):
+            self.writer = FilesWriter(parent=self, config=self.config)
+            self.exporter: Any = self.exporter_class(parent=self, config=self.config)
+            for preprocessor in self.preprocessors:
+                self.exporter.register_preprocessor(preprocessor)
