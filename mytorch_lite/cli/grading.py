@@ -16,6 +16,9 @@ from mytorch_lite.cli.registry import LESSON, Group, argument, command
 )
 def grade(args: argparse.Namespace) -> int:
     """Grade whatever is new or out of date, several submissions at once."""
+    from mytorch_lite.grading.head_start import head_start
+
+    head_start()
     from mytorch_lite.grading.grade import grade
 
     return 0 if grade(Path.cwd(), args.lesson, args.force, args.jobs, args.student) else 1

@@ -29,7 +29,6 @@ def configure(c: Config, config_file: str, course_id: str = "mytorch_lite") -> N
         "nbgrader.preprocessors.IgnorePattern",
         "nbconvert.preprocessors.ClearMetadataPreprocessor",
         "nbgrader.preprocessors.LimitOutput",
-        "nbgrader.preprocessors.CheckCellMetadata",
     ]
     c.GenerateFeedback.exporter_class = "mytorch_lite.grading.plugins.hooks.FeedbackHook"
     # Another exchange, such as ngshare's, may have been set up already.

@@ -1,7 +1,9 @@
 """The one grader, behind `mytorch-lite grade`, `nbgrader autograde` and Formgrader."""
 
 import shutil
+from collections.abc import Callable
 from fnmatch import fnmatchcase
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,7 @@ from mytorch_lite.grading.course import open_gradebook
 from mytorch_lite.grading.lock import course_lock
 from mytorch_lite.grading.plugins.notice import add_notice, cause_of, printable
 from mytorch_lite.grading.preparation import prepare_lesson
+from mytorch_lite.grading.readiness import check_grader
 from mytorch_lite.grading.records.basis import Standard
 from mytorch_lite.grading.records.inherited import inherited_receipt
 from mytorch_lite.grading.records.receipts import Receipt, read_receipts, write_receipt
@@ -37,7 +40,11 @@ class Grader(Autograde):
         try:
             # Formgrader grades in the server's only thread, which must not wait.
             with course_lock(self.coursedir, wait=False):
-                failed = [each.student for each in self._waiting() if not self.try_to_grade(each)]
+                waiting = self._waiting()
+                for source in {each.source for each in waiting}:
+                    for warning in check_grader(self.config, source):
+                        self.log.warning("%s", warning)
+                failed = [each.student for each in waiting if not self.try_to_grade(each)]
             if failed:
                 raise UserError(f"Not graded, for the causes above: {', '.join(failed)}")
         except UserError as error:
@@ -56,8 +63,8 @@ class Grader(Autograde):
     def grade(self, submission: Submission) -> None:
         """Whatever its state. The caller holds the course's lock."""
         self.log.info("Autograding %s", submission.submitted)
-        with open_gradebook(self.coursedir) as gradebook:
-            standard = Standard.read(self.coursedir, submission.assignment, gradebook)
+        with self._gradebook as gradebook:  # closing it leaves it fit to be used again
+            standard = self._standard_of(submission.assignment)
             handed_in = submission.contents()
             entry, flags = self._enrol(submission, gradebook)
             receipts = self._receipts(submission, entry, gradebook)
@@ -88,6 +95,16 @@ class Grader(Autograde):
                 flags = []
         self.set_permissions(submission.assignment, submission.student)
         self.run_post_convert_hook()
+
+    @cached_property
+    def _gradebook(self) -> Gradebook:
+        """One for all submissions, since it keeps the queries that it has compiled."""
+        return open_gradebook(self.coursedir)
+
+    @cached_property
+    def _standard_of(self) -> Callable[[str], Standard]:
+        """Read once for each assignment, since the course is locked while a grader lives."""
+        return cache(lambda assignment: Standard.read(self.coursedir, assignment, self._gradebook))
 
     def _waiting(self) -> list[Submission]:
         found = Submission.find_all(self.coursedir)

@@ -11,7 +11,7 @@ from nbformat import NotebookNode
 
 from mytorch_lite.common.errors import UserError
 from mytorch_lite.notebook.kernels.execute import ExecuteLesson
-from mytorch_lite.notebook.kernels.warm import CAN_FORK, WarmKernelManager
+from mytorch_lite.notebook.kernels.fork_server import CAN_FORK
 
 
 class _ThisPython(AsyncKernelManager):
@@ -25,7 +25,15 @@ def run_at_home(notebook: NotebookNode, folder: Path) -> None:
     if "NBGRADER_EXECUTION" in os.environ:
         raise UserError("progress and export cannot run inside a notebook that is being checked")
     ExecuteLesson(
-        lesson_kernel_manager=WarmKernelManager if CAN_FORK else _ThisPython,
+        lesson_kernel_manager=_unconfined_manager(),
         kernel_name="python3",
         log=logging.Logger("quiet", logging.CRITICAL),  # the notebook's record says what happened
     ).preprocess(notebook, {"metadata": {"path": str(folder.resolve())}})
+
+
+def _unconfined_manager() -> type[AsyncKernelManager]:
+    if not CAN_FORK:
+        return _ThisPython
+    from mytorch_lite.notebook.kernels.warm import WarmKernelManager
+
+    return type("_ThisPythonWarm", (_ThisPython, WarmKernelManager), {})

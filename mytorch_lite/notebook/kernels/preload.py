@@ -5,10 +5,12 @@ import os
 import sys
 from importlib import import_module
 
+from mytorch_lite.notebook.kernels import sandbox, syscalls
+
 # What a lesson and its kernel import, at once or on first use.
 _MODULES = [
     "mytorch_lite.notebook.kernels.inside",
-    "mytorch_lite.notebook.kernels.warm",
+    "mytorch_lite.notebook.kernels.forking",
     "mytorch_lite.checks",
     "mytorch_lite.widgets",
     "torch.fx.experimental.symbolic_shapes",  # the first backward(grad)
@@ -18,9 +20,10 @@ _MODULES = [
 ]
 
 os.environ["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"  # a warning about breakpoints
-gc.disable()  # imports make little garbage, and looking for it nearly doubles their time
 for module in _MODULES:
     import_module(module)
 sys.modules["torch"].set_num_threads(1)  # the other cores have notebooks of their own
+if not sandbox.obstacle():
+    _ = syscalls.ordinary_work().program  # compiled once
 gc.freeze()  # or each fork's first collection would copy every page
 gc.enable()

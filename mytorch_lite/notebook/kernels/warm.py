@@ -1,109 +1,131 @@
-"""Kernels that start at once, as forks of a process that has torch loaded already. Linux only.
+"""Makes jupyter_client start a kernel through the fork server. Linux only.
 
-The process that they are forked from never runs a student's code.
+All that this package relies on of jupyter_client's internals is here:
+
+- A manager keeps a `provisioner` that it is given before it starts. The documented way to choose
+  one is an entry point and a kernelspec, which would have to be installed for each user.
+- `LocalProvisioner` writes the connection file, and signals the group `pgid` for as long as
+  `process` is set. Inheriting that leaves only starting and ending to be written.
 """
 
-import asyncio
-import contextvars
-import ctypes
-import multiprocessing
 import os
-import secrets
 import signal
-import sys
-from multiprocessing import forkserver
+from contextlib import suppress
 from pathlib import Path
-from threading import Thread
+from queue import Empty
 from typing import Any
-from unittest.mock import patch
 
-import numpy as np
-from ipykernel.kernelapp import IPKernelApp
-from jupyter_client import AsyncKernelManager
+import psutil
+import zmq
+from jupyter_client import AsyncKernelClient, AsyncKernelManager
 from jupyter_client.provisioning import LocalProvisioner
 
-import mytorch_lite
+from mytorch_lite.notebook.kernels import fork_server
+from mytorch_lite.notebook.kernels.confinement import Confinement
+from mytorch_lite.notebook.kernels.fork_server import Order
+from mytorch_lite.notebook.kernels.sandbox import Sandbox
+from mytorch_lite.notebook.kernels.scratch import HOME, WORK, bring_back, bytes_under, furnish
+from mytorch_lite.notebook.kernels.usage import end_group
 
-_PR_SET_PDEATHSIG = 1
-_PRELOAD = "mytorch_lite.notebook.kernels.preload"
-
-# macOS has fork, but its system libraries are not safe to use after one.
-CAN_FORK = sys.platform == "linux" and hasattr(os, "fork")
-
-
-def die_with_parent() -> None:
-    """Have Linux kill this process when its parent ends, even by SIGKILL."""
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-    parent = multiprocessing.parent_process()
-    if parent and not parent.is_alive():
-        os._exit(1)
+_PLACES_TO_WRITE = ["HOME", "TMPDIR", "IPYTHONDIR", "MPLCONFIGDIR"]
 
 
 class WarmKernelManager(AsyncKernelManager):
+    """Its kernel works in the notebook's folder, with the rights of whoever started it."""
+
+    provisioner: Any
+
     def __init__(self, **kwargs: Any) -> None:
-        # Sockets with names of their own, since parallel kernels could pick the same TCP port.
-        # A name that begins with "@" leaves no file behind.
-        address = f"@mytorch-lite-{secrets.token_hex(8)}"
-        super().__init__(transport="ipc", ip=address, cache_ports=False, **kwargs)
-        self.provisioner = _ForkingProvisioner(kernel_spec=self.kernel_spec, parent=self)
+        # Not TCP: parallel kernels could pick the same port, and any user could listen in.
+        super().__init__(transport="ipc", cache_ports=False, client_factory=_Client, **kwargs)
+        self.provisioner = _Provisioner(kernel_spec=self.kernel_spec, parent=self)
+
+    async def start_kernel(self, **kwargs: Any) -> None:  # type: ignore[override]
+        self.lease = fork_server.lease()
+        self.ip = str(self.lease.scratch / "kernel")
+        self.connection_file = str(self.lease.scratch / "kernel.json")
+        try:
+            await super().start_kernel(**kwargs)
+        except BaseException:
+            self.lease.end()
+            raise
+
+    def order(self, arguments: list[str], folder: Path, environment: dict[str, str]) -> Order:
+        profile = {"IPYTHONDIR": str(self.lease.scratch)}  # nobody's start-up files
+        return Order(arguments, folder, environment | profile, sandbox=None)
+
+    def clear_away(self) -> None:
+        self.lease.end()
 
 
-class _ForkingProvisioner(LocalProvisioner):
+class ConfinedKernelManager(WarmKernelManager):
+    """Its kernel works in a copy of the notebook's folder, and reaches little else."""
+
+    # An assignment of several notebooks may pass files from one to the next.
+    shares_folder = False
+
+    def order(self, arguments: list[str], folder: Path, environment: dict[str, str]) -> Order:
+        settings, scratch = Confinement(parent=self), self.lease.scratch
+        self._folder = folder
+        furnish(scratch, folder, with_notebooks=self.shares_folder)
+        self.given_bytes = bytes_under(scratch)
+        places = dict.fromkeys(_PLACES_TO_WRITE, str(scratch / HOME))
+        # What the kernelspec adds is the instructor's wish, like the names in the settings.
+        names = ["NBGRADER_*", *settings.environment]
+        added = {name: text for name, text in environment.items() if text != os.environ.get(name)}
+        offline = {"PIP_NO_INDEX": "1"}  # or pip would keep trying
+        environment = fork_server.harmless_environment(*names) | added | places | offline
+        sandbox = Sandbox(*settings.visible(), scratch, settings.scratch_mb * 10**6)
+        return Order(arguments, scratch / WORK, environment, sandbox)
+
+    def clear_away(self) -> None:
+        try:
+            if self.shares_folder and not self.lease.connection.closed:
+                end_group(self.lease.pid)  # or it could swap a file for a link while we copy
+                bring_back(self.lease.scratch, self._folder)
+        finally:
+            super().clear_away()
+
+
+class _Provisioner(LocalProvisioner):
     parent: Any
     process: Any
 
     async def launch_kernel(self, cmd: list[str], **kwargs: Any) -> Any:
-        arguments = (self.parent.connection_file, kwargs["cwd"], kwargs["env"])
-        self.process = _warm_context().Process(target=_be_a_kernel, args=arguments)
-        self.process.start()
-        self.pid = self.pgid = self.process.pid
+        folder, lease = Path(kwargs.get("cwd") or ".").resolve(), self.parent.lease
+        lease.connection.send(self.parent.order(cmd[cmd.index("-f") :], folder, kwargs["env"]))
+        self.pid = self.pgid = lease.pid
+        self.process = psutil.Process(lease.pid)
         return self.connection_info
 
     async def poll(self) -> int | None:
-        return self.process.exitcode if self.process else 0
+        with suppress(psutil.NoSuchProcess):
+            if self.process and self.process.status() != psutil.STATUS_ZOMBIE:
+                return None
+        return 0
 
     async def wait(self) -> int | None:
-        if self.process:
-            self.process.join()
-        status, self.process = await self.poll(), None
-        return status
+        self.process = None
+        return 0
+
+    async def kill(self, restart: bool = False) -> None:
+        await self.send_signal(signal.SIGKILL)
+
+    async def cleanup(self, restart: bool = False) -> None:
+        self.process = None
+        self.parent.clear_away()
 
 
-def _warm_context() -> Any:
-    """Fork this process if it is warm. Else keep a server that is, while this one lives."""
-    if _PRELOAD in sys.modules:
-        return multiprocessing.get_context("fork")
-    forkserver.set_forkserver_preload([_PRELOAD])
-    with patch.dict(os.environ, PYTHONSAFEPATH="1"):  # the server must not import a stray torch.py
-        forkserver.ensure_running()
-    return multiprocessing.get_context("forkserver")
+class _Client(AsyncKernelClient):
+    def start_channels(self, *_: bool, **__: bool) -> None:
+        self.context.setsockopt(zmq.RECONNECT_IVL, 10)  # milliseconds
+        super().start_channels(stdin=False, hb=False, control=False)
 
-
-def _be_a_kernel(connection_file: str, folder: str, environment: dict[str, str]) -> None:
-    os.setpgid(0, 0)
-    die_with_parent()
-    Thread(target=_end_with_requester, daemon=True).start()
-    os.environ.update(environment)
-    with Path(os.devnull).open("wb") as nowhere:
-        for stream in (1, 2):
-            os.dup2(nowhere.fileno(), stream)
-    sys.path = [entry for entry in sys.path if entry != str(Path.cwd())]
-    os.chdir(folder)
-    # Forks would all draw the same "random" numbers.
-    np.random.seed()
-    sys.modules["torch"].seed()
-    mytorch_lite.manual_seed(secrets.randbits(32))
-    # An empty context, so that the kernel does not take up its parent's event loop.
-    contextvars.Context().run(_serve, connection_file)
-
-
-def _end_with_requester() -> None:
-    """A fork server outlives whoever asked it for this kernel."""
-    if requester := multiprocessing.parent_process():
-        requester.join()
-        os._exit(1)
-
-
-def _serve(connection_file: str) -> None:
-    asyncio.set_event_loop(asyncio.new_event_loop())
-    IPKernelApp.launch_instance(["-f", connection_file, "--HistoryManager.hist_file=:memory:"])
+    async def wait_for_ready(self, timeout: float | None = None) -> None:
+        """With no time limit, since only the machine's load can hold a fork up."""
+        while await self.is_alive():
+            self.kernel_info()
+            with suppress(Empty):
+                await self.get_iopub_msg(timeout=0.5)
+                return
+        raise RuntimeError("The kernel died as it started")
