@@ -197,6 +197,11 @@ def test_one_small_change_gives_the_line_and_never_the_edit(scale):
     assert all(name.isidentifier() for name in answer.__globals__)
 
 
+def test_a_second_slip_does_not_hide_the_first(scale):
+    text = report(scale("y = x + k\n    y[0] += np.sin(k == 5)\n    return y"))
+    assert "but not all, pass after one small change to line 2 of `scale`" in text
+
+
 def test_grading_tries_no_edits(scale, grading):
     assert "small change" not in report(scale("return x + k"))
 
@@ -239,6 +244,13 @@ def test_moved_entries_are_labelled_as_in_the_pictures(grading):
 def test_the_line_that_leaves_the_graph_is_shown(grading):
     text = report(slip("pack_sequence", "stack(rows)", "Tensor(stack(rows).data)"))
     assert "A Tensor with no history is made in line 7 of `pack_sequence`" in text
+
+
+def test_a_large_slip_is_traced_to_the_variable_that_it_spoils():
+    wrong = slip("pack_sequence", "batch_sizes_from_lengths(lengths)", "np.ones(1, int)")
+    text = report(wrong)
+    assert "would pass if `sizes` were right. It comes from line 5 of `pack_sequence`" in text
+    assert "batch_sizes_from_lengths" not in text
 
 
 def test_counting_those_that_have_ended_is_not_called_a_skipped_step():

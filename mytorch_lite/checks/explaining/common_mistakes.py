@@ -86,7 +86,8 @@ BEYOND_DOUBT = (
     Mistake(
         "uses the framework's answer",
         "This lesson, or a later one, asks you to build that. Call your own definition from this "
-        "notebook by its name, or use what earlier lessons built. Inside an op, use NumPy.",
+        "notebook (for an op, its `.apply`), or what earlier lessons built. Inside an op, use "
+        "NumPy.",
         when=lambda f: f.raised(ReachedFramework),
     ),
     Mistake(
@@ -211,6 +212,11 @@ SYMPTOMS = (
                 or ("saved_tensors" in f.lines[-1].source and f.raised(ValueError, "not enough"))
             )
         ),
+    ),
+    Mistake(
+        "^ on floats",
+        "In Python, `^` is the exclusive or of bits. A power is written `**`.",
+        when=lambda f: f.raised(TypeError) and any(x in str(f.error) for x in ("_xor", "for ^")),
     ),
     Mistake(
         "takes .data of an ndarray",

@@ -9,7 +9,9 @@ from mytorch_lite.checks.explaining.traits import is_empty, traits_of
 from mytorch_lite.checks.running.trials import Evidence, size_of
 
 # Among so many traits, some fit by luck. These are the greatest chances of that which we accept.
-EXACT_BY_CHANCE, ROUGH_BY_CHANCE = 0.05, 0.004
+EXACT_BY_CHANCE = 0.05
+PAIR_BY_CHANCE = 0.004
+ROUGH_BY_CHANCE = 0.08  # for this trait or any plainer one
 ALONE_BY_CHANCE = 0.2  # an input that fails alone is mostly an edge, put there for that one trait
 
 
@@ -60,7 +62,7 @@ class Contrast:
             return f"fails exactly when {', which is also when '.join(fails[:2])}"
         if passes and chance <= EXACT_BY_CHANCE:
             return f"passes exactly when {', which is also when '.join(passes[:2])}"
-        if chance <= ROUGH_BY_CHANCE:
+        if chance <= PAIR_BY_CHANCE:
             needed = {c: cases for c, cases in self._where.items() if cases >= self._failed}
             for one, other in combinations(needed, 2):
                 if needed[one] & needed[other] == self._failed:
@@ -72,11 +74,12 @@ class Contrast:
         return None
 
     def _rough(self) -> str | None:
-        rules = []  # each with the number of inputs that it leaves under suspicion
-        for clause, cases in self._where.items():
+        rules = []
+        for looked_at, (clause, cases) in enumerate(self._where.items(), 1):
             if cases >= self._failed:
-                rules.append((len(cases), f"fails only when {clause}"))
+                rules.append((self._chance(len(cases)) * looked_at, f"fails only when {clause}"))
             elif not cases & self._failed:
-                rules.append((len(self._cases) - len(cases), f"passes whenever {clause}"))
-        suspects, rule = min(rules, key=lambda rule: rule[0], default=(len(self._cases), None))
-        return rule if self._chance(suspects) <= ROUGH_BY_CHANCE else None
+                chance = self._chance(len(self._cases) - len(cases))
+                rules.append((chance * looked_at, f"passes whenever {clause}"))
+        chance, rule = min(rules, default=(1, None))
+        return rule if chance <= ROUGH_BY_CHANCE else None

@@ -33,7 +33,7 @@ def explain(evidence: Evidence, example: Failure, try_edits: bool) -> Report:
     places, nearest = places_that_raised(example), None
     if mistake is None:
         mistake = naming.known_mistake(evidence, example)
-        places = places_for(evidence, example, labels.names, mistake, try_edits)
+        places = places_for(evidence, example, labels.letters, mistake, try_edits)
         nearest = contrast.nearest_pass(example.case)
         facts = [
             relations.pieces(example) or relations.relation(example, evidence.failures),

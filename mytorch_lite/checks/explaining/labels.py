@@ -27,7 +27,7 @@ class Labels:
 
 def labels_for(failure: Failure) -> Labels:
     """No labels, unless every compared float is a copy of one entry of the input, or filler."""
-    if failure.case.shown_as or not failure.observed:
+    if failure.case.shown_as or failure.problem not in ("values", "shape"):
         return Labels()
     sources = failure.arguments
     if failure.stage == "backward":

@@ -93,8 +93,9 @@ def _of_argument(name: str, thing: Any) -> Traits:
     if arrays := _arrays_in(thing):
         yield from _of_arrays(_subject(name, thing), arrays)
     if lengths := lengths_in(thing):
-        yield f"{name} holds just one", len(lengths) == 1
-        yield f"{name} holds more than two", len(lengths) > 2
+        noun = "sequence" if isinstance(thing, PackedSequence) else "tensor"
+        yield f"{name} holds just one {noun}", len(lengths) == 1
+        yield f"{name} holds more than two {noun}s", len(lengths) > 2
         yield from _of_integers(f"the lengths in {name}", lengths)
     elif integers := _integers_in(thing):
         yield f"{name} has one entry", len(integers) == 1

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from types import CodeType, FunctionType
 from typing import Any
 
-from mytorch_lite.checks.locating.edits import ITEMS, TEST, Edit
+from mytorch_lite.checks.locating.edits import ITEMS, TEST, VALUE, Edit
 from mytorch_lite.checks.locating.source import definition_of, functions_of, name_of
 
 UNWATCHED = {TEST: bool, ITEMS: iter}
@@ -53,4 +53,5 @@ class Draft:
             yield True
         finally:
             self.function.__code__ = self.original
-            del namespace[TEST], namespace[ITEMS]
+            for name in (TEST, ITEMS, VALUE):
+                namespace.pop(name, None)

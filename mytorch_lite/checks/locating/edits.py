@@ -13,6 +13,7 @@ from mytorch_lite.checks.locating.scope import Scope
 
 # Globals through which each `while` passes its test, and each `for` its items.
 TEST, ITEMS = "<test>", "<items>"
+VALUE = "<value>"  # a global that holds a value on loan
 
 Variants = Iterator[tuple[int, Any]]  # a rank, and what could stand in a node's place
 
@@ -106,6 +107,18 @@ def nudges_of(tree: ast.FunctionDef) -> Iterator[Edit]:
             yield Edit(0, holder.lineno, holder, "value", None, nudged)
 
 
+def transplants_of(tree: ast.FunctionDef) -> Iterator[tuple[str, Edit]]:
+    """For each variable that is set just once, an edit that gives it the value on loan."""
+    nodes = list(_nodes_in(tree))
+    stored = [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
+    for node in nodes:
+        match node:
+            case ast.Assign([ast.Name(name)], value) if stored.count(name) == 1:
+                if not isinstance(value, ast.List):  # it may be filled further on
+                    lent = _at(node, ast.Name(VALUE, ast.Load()))
+                    yield name, Edit(0, node.lineno, node, "value", None, lent)
+
+
 def _nodes_in(node: ast.AST) -> Iterator[ast.AST]:
     yield node
     for child in ast.iter_child_nodes(node):
@@ -180,6 +193,9 @@ def _renamed(node: ast.AST, scope: Scope) -> Variants:
             yield 0, _with(node, **{field: other})
     match node:
         case ast.Name() if name in scope.kinds:
+            if isinstance(node.ctx, ast.Load) and scope.kinds[name] in ("flag", "int"):
+                constants = (True, False) if scope.kinds[name] == "flag" else (0, 1)
+                yield from ((2, ast.Constant(constant)) for constant in constants)
             for other, kind in scope.kinds.items():
                 alike = kind == scope.kinds[name] or None in (kind, scope.kinds[name])
                 if other != name:
@@ -213,6 +229,10 @@ def _reordered(node: ast.AST) -> Variants:
                 yield 0, ast.BinOp(left.left, left.op, ast.BinOp(left.right, op, right))
             if isinstance(right, ast.BinOp):
                 yield 0, ast.BinOp(ast.BinOp(left, op, right.left), right.op, right.right)
+            if not isinstance(op, ast.MatMult):
+                yield from _with_call_outside(node)
+        case ast.Compare(ast.BinOp(left, op, right), tests, others):
+            yield 1, ast.BinOp(left, op, ast.Compare(right, tests, others))
         case ast.IfExp(test, body, orelse):
             yield 0, ast.IfExp(test, orelse, body)
         case ast.Slice(lower, upper, step):
@@ -223,6 +243,17 @@ def _reordered(node: ast.AST) -> Variants:
                 for i, first in enumerate(items[:j]):
                     swapped = [*items[:i], second, *items[i + 1 : j], first, *items[j + 1 :]]
                     yield 0, _with(node, **{field: swapped})
+
+
+def _with_call_outside(node: ast.BinOp) -> Variants:
+    """From `a + f(b)` to `f(a + b)`, and likewise for a method."""
+    for side in ("left", "right"):
+        match call := getattr(node, side):
+            case ast.Call(ast.Attribute(inner, method), []):
+                whole = _with(node, **{side: inner})
+                yield 1, _with(call, func=ast.Attribute(whole, method, ast.Load()))
+            case ast.Call(args=[inner]) if not isinstance(inner, ast.Starred):
+                yield 1, _with(call, args=[_with(node, **{side: inner})])
 
 
 def _shortened(node: ast.AST) -> Variants:
@@ -293,6 +324,12 @@ def _forms_around(node: ast.expr, scope: Scope) -> dict[str, int]:
         forms |= {f"{order}[_]": 2 for order in scope.orders}
     if kind == "int":
         forms |= {f"{order}[{index}]": 3 for order in scope.orders for index in ints}
+    if kind == "Tensor":
+        forms |= {"_.grad": 2, "_.detach()": 3, "_.transpose(0, 1)": 3}
+    if kind == "dict":
+        forms |= {"_.items()": 1, "_.values()": 1}
+    if isinstance(node, ast.Attribute):
+        forms["_()"] = 2
     if kind in ("tuple", "list"):
         forms |= {"enumerate(_)": 3, "len(_)": 3}
     if kind not in ("int", "flag", "integers", "list", "tuple", "dict") and not scope.counts(node):
@@ -312,12 +349,17 @@ def _with_another_argument(call: ast.Call, scope: Scope) -> Variants:
             options += [(keyword, axis) for axis in (*scope.axes, "0", "1", "-1")]
     if name in ("zeros", "ones", "empty", "full", "array"):
         options += [("dtype", x) for x in ("int", *(f"{t}.dtype" for t in scope.of_kind("Tensor")))]
+    if name[:1].isupper() and name != "Tensor":
+        yield 1, _with(call, func=_code("_.apply", call.func))
     if name == "Tensor":
         options.append(("requires_grad", "True"))
     settings = [x for x in scope.arguments if scope.kinds.get(x) in ("flag", "floats", "str")]
     for keyword, value in options + [(setting, setting) for setting in settings]:
         if all(given.arg != keyword for given in call.keywords):
             yield 1, _with(call, keywords=[*call.keywords, ast.keyword(keyword, _code(value))])
+    if call.args and getattr(last := call.args[-1], "id", None) in scope.arguments:
+        named = ast.keyword(ast.unparse(last), last)
+        yield 1, _with(call, args=call.args[:-1], keywords=[*call.keywords, named])
     for i, argument in enumerate(call.args):
         if not isinstance(argument, ast.Starred | ast.Constant) and name == "apply":
             spread = ast.Starred(argument, ast.Load())
@@ -350,6 +392,12 @@ def _of_statement(node: ast.stmt, scope: Scope) -> Variants:
                 yield 2, ast.While(ast.Call(ast.Name(TEST, ast.Load()), [test], []), body, [])
             yield 1, _with(node, test=_code("not _", test))
             yield 2, _with(node, test=ast.Constant(True))
+            flags = scope.of_kind("flag") + scope.saved
+            for form in (
+                "_ is not None",
+                *(f"_ and {no}{x}" for x in flags for no in ("", "not ")),
+            ):
+                yield 3, _with(node, test=_code(form, test))
     if not isinstance(node, ast.For | ast.While | ast.With | ast.FunctionDef):
         yield 2, ast.Pass()
 

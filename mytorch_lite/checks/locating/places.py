@@ -11,8 +11,9 @@ from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.locating.drafts import Draft, drafts_of
 from mytorch_lite.checks.locating.errors import places_that_raised
 from mytorch_lite.checks.locating.influence import lines_behind
-from mytorch_lite.checks.locating.search import lines_to_mend
+from mytorch_lite.checks.locating.search import Search
 from mytorch_lite.checks.locating.source import MAX_VARIABLES, Lines, line_of, name_of, sentences
+from mytorch_lite.checks.locating.transplant import wrong_variable
 from mytorch_lite.checks.locating.watch import Watch
 from mytorch_lite.checks.running.trials import FINAL, Evidence
 from mytorch_lite.checks.showing.report import Place
@@ -33,12 +34,22 @@ def places_for(
         return [_quote("A Tensor with no history is made in", list(watch.new_tensors))]
 
     drafts = drafts_of(evidence.answer, example.called)
-    if try_edits and (lines := lines_to_mend(evidence, example, drafts, watch)):
+    try_edits = try_edits and example.case.raises is None  # a missing refusal is plain already
+    search = Search(evidence, example, drafts, watch)
+    if try_edits and (lines := search.lines_that_mend_all()):
         last = example.lines[-1] if raised else None
         if last and [(name_of(code), n) for code, n in lines] == [(last.function, last.number)]:
             title = f"{raised[-1].title[:-1]}, where one small change makes every input pass:"
             return [*raised[:-1], replace(raised[-1], title=title)]
         return [*raised, _quote("Every input passes after one small change to", lines, "or")]
+    if try_edits and watch and (found := wrong_variable(evidence, example, drafts, watch)):
+        name, lines = found
+        place = _quote(f"This input would pass if `{name}` were right. It comes from", lines)
+        held = watch.variables[name_of(lines[0][0])]
+        return [*raised, replace(place, variables=sentences({name: held[name]}, names))]
+    if try_edits and (lines := search.line_that_mends_most()):
+        title = "This input and most of the others, but not all, pass after one small change to"
+        return [*raised, _quote(title, lines)]
     if try_edits and (lines := lines_behind(evidence, example, drafts)):
         return [_quote("On this input, the wrong entries are exactly those that depend on", lines)]
 

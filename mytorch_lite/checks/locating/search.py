@@ -23,9 +23,10 @@ from mytorch_lite.checks.locating.watch import Watch
 from mytorch_lite.checks.running.trials import Evidence
 
 MAX_LINES = 2
+MIN_FAILURES, MAX_FAILURES = 5, 60  # enough to speak of "most", and few enough to try again
 
 # In calls, of which a million take about a second.
-BUDGET = 900_000
+BUDGET = 750_000
 TRIAL = 1500  # one that was not watched
 SYNTAX_NODE = 3  # to compile it
 TURN = 25
@@ -36,36 +37,57 @@ COUNTED_TURNS = 1000  # more make a long run
 MAX_SIZE = 100_000
 
 
-def lines_to_mend(
-    evidence: Evidence, example: Failure, drafts: list[Draft], watch: Watch | None
-) -> Lines:
-    edits = [
-        (draft, edit)
-        for draft in drafts
-        for edit in edits_of(
-            draft.tree,
-            Scope(draft.tree, [d.tree for d in drafts], watch.inner[draft.name] if watch else {}),
-        )
-    ]
-    raised = {(line.function, line.number) for line in example.lines}
+class Search:
+    def __init__(
+        self, evidence: Evidence, example: Failure, drafts: list[Draft], watch: Watch | None
+    ) -> None:
+        self._evidence, self._example, self._drafts, self._watch = evidence, example, drafts, watch
+        self._judge = _Judge(evidence, example, watch.calls if watch else TRIAL)
+        self._near_misses: list[tuple[int, Draft, Edit]] = []  # with how many inputs each passed
 
-    def unlikeliness(candidate: tuple[Draft, Edit]) -> int:
-        draft, edit = candidate
-        elsewhere = example.exercise.by_hand and not draft.name.endswith(example.stage)
-        return edit.rank + elsewhere - ((draft.name, edit.line) in raised)
-
-    judge = _Judge(evidence, example, watch.calls if watch else TRIAL)
-    found: Lines = []
-    for draft, edit in sorted(edits, key=unlikeliness):
-        # A second line is worth less than the first, and costs another whole check.
-        if judge.spent > BUDGET / (1 + len(found)) or len(found) == MAX_LINES:
-            break
-        if (draft.original, edit.line) not in found:
-            judge.spent += SYNTAX_NODE * draft.size
+    def lines_that_mend_all(self) -> Lines:
+        found: Lines = []
+        for draft, edit in self._likeliest_first():
+            # A second line is worth less than the first, and costs another whole check.
+            if self._judge.spent > BUDGET / (1 + len(found)) or len(found) == MAX_LINES:
+                break
+            if (draft.original, edit.line) in found:
+                continue
+            self._judge.spent += SYNTAX_NODE * draft.size
             with draft.edited(edit) as runnable:
-                if runnable and judge.passes():
-                    found.append((draft.original, edit.line))
-    return found
+                streak = self._judge.streak() if runnable else 0
+            if streak == len(self._evidence.trials.cases):
+                found.append((draft.original, edit.line))
+            elif streak:
+                self._near_misses.append((streak, draft, edit))
+        return found
+
+    def line_that_mends_most(self) -> Lines:
+        """After a search in vain: an answer may have a second slip, or lack a case."""
+        failed = [failure.case for failure in self._evidence.failures]
+        if not self._near_misses or not MIN_FAILURES <= len(failed) <= MAX_FAILURES:
+            return []
+        _, draft, edit = max(self._near_misses, key=lambda miss: miss[0])
+        with draft.edited(edit):
+            if any(map(self._judge.fails, self._evidence.passed[:MIN_FAILURES])):
+                return []
+            most = sum(map(self._judge.fails, failed)) < len(failed) / 2
+        return [(draft.original, edit.line)] if most else []
+
+    def _likeliest_first(self) -> list[tuple[Draft, Edit]]:
+        example, trees = self._example, [draft.tree for draft in self._drafts]
+        raised = {(line.function, line.number) for line in example.lines}
+
+        def unlikeliness(candidate: tuple[Draft, Edit]) -> int:
+            draft, edit = candidate
+            elsewhere = example.exercise.by_hand and not draft.name.endswith(example.stage)
+            return edit.rank + elsewhere - ((draft.name, edit.line) in raised)
+
+        edits = []
+        for draft in self._drafts:
+            scope = Scope(draft.tree, trees, self._watch.inner[draft.name] if self._watch else {})
+            edits += [(draft, edit) for edit in edits_of(draft.tree, scope)]
+        return sorted(edits, key=unlikeliness)
 
 
 class _Runaway(Exception):
@@ -83,17 +105,17 @@ class _Judge:
         self._turns, self._on_example = 0, True
         self.spent = 0
 
-    def passes(self) -> bool:
+    def streak(self) -> int:
+        """How many inputs pass before one fails, the example first."""
         for position, case in enumerate(self._cases):
-            self._on_example = position == 0
-            if self._fails(case):
+            if self.fails(case):
                 if position:  # it is likely to refute the next near miss too
                     self._cases.insert(1, self._cases.pop(position))
-                return False
-        return True
+                return position
+        return len(self._cases)
 
-    def _fails(self, case: Case) -> bool:
-        self._turns = 0
+    def fails(self, case: Case) -> bool:
+        self._turns, self._on_example = 0, case is self._cases[0]
         self._namespace.update({TEST: self._test, ITEMS: self._items})
         failure = self._evidence.trials.run(self._evidence.answer, case)
         self.spent += self._trial_cost + TURN * self._turns

@@ -46,7 +46,7 @@ def tree_of(code: CodeType) -> ast.Module:
 def definition_of(code: CodeType) -> ast.FunctionDef | None:
     for node in ast.walk(tree_of(code)):
         if isinstance(node, ast.FunctionDef) and node.name == code.co_name:
-            first_line = min(part.lineno for part in (node, *node.decorator_list))
+            first_line = min([node.lineno, *(each.lineno for each in node.decorator_list)])
             if first_line == code.co_firstlineno:
                 return node
     return None
@@ -59,7 +59,15 @@ def line_of(code: CodeType, number: int) -> str:
 def variables_on(
     code: CodeType, lines: range, scope: dict[str, Any], names: Mapping[float, str]
 ) -> list[str]:
-    found = dict(_values_in(tree_of(code), lines, scope))
+    tree = tree_of(code)
+    if not code.co_name.startswith("<"):  # outside a comprehension, its variables are gone
+        loops = [n for n in ast.walk(tree) if isinstance(n, ast.comprehension)]
+        targets = [
+            n for loop in loops if loop.target.lineno in lines for n in ast.walk(loop.target)
+        ]
+        gone = {target.id for target in targets if isinstance(target, ast.Name)}
+        scope = {name: thing for name, thing in scope.items() if name not in gone}
+    found = dict(_values_in(tree, lines, scope))
     return sentences(found, names)[:MAX_VARIABLES]
 
 
@@ -86,4 +94,6 @@ def _values_in(node: ast.AST, lines: range, scope: dict[str, Any]) -> Iterator[t
             if not isinstance(value, memoryview):
                 return
     for child in ast.iter_child_nodes(node):
-        yield from _values_in(child, lines, scope)
+        is_set = isinstance(child, ast.Name) and isinstance(child.ctx, ast.Store)
+        if not is_set or isinstance(node, ast.AugAssign):
+            yield from _values_in(child, lines, scope)

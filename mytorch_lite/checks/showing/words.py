@@ -86,6 +86,9 @@ def _container(things: Any, names: Mapping[float, str], depth: int) -> str:
     kind = next(k.__name__ for k in (list, tuple, set, dict, deque) if isinstance(things, k))
     if depth > 2:
         return f"a {kind} of {len(things)}"
+    nested = kind == "list" and len(things) > 1 and isinstance(things[0], list | dict)
+    if nested and all(thing is things[0] for thing in things):
+        return f"a list of one and the same object, {len(things)} times: {brief(things[0])}"
     plain = all(
         isinstance(thing, int | np.integer | Node) for thing in islice(things, MAX_INTEGERS)
     )
