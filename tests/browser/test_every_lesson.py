@@ -56,10 +56,10 @@ def save_pictures(lab, name):
     if not folder:
         return
     lab.set_theme(os.environ.get("THEME", "light"))
-    lab.page.set_viewport_size({"width": int(os.environ.get("WIDTH", 1366)), "height": 1900})
+    lab.page.set_viewport_size({"width": int(os.environ.get("WIDTH", 1366)), "height": 1280})
     page = lab.notebook().locator(".jp-WindowedPanel-outer")
     end = "page => page.querySelector('.jp-WindowedPanel-viewport').scrollHeight"
-    for number, top in enumerate(range(0, page.evaluate(end), 1750)):
+    for number, top in enumerate(range(0, page.evaluate(end), 1130)):
         page.evaluate("(page, top) => page.scrollTo(0, top)", top)
         page.screenshot(path=Path(folder, f"{name}-{number}.png"))
     lab.page.set_viewport_size(LAPTOP)

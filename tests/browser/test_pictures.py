@@ -1,8 +1,12 @@
 """What only a browser can tell about a picture: where its text falls, and what lights up."""
 
+import io
+
 import pytest
+from PIL import Image
 
 from mytorch_lite.nn.util import pack_sequence
+from mytorch_lite.widgets import packing_explorer
 from tests.browser.lab import LAPTOP, lit
 from tests.widgets.extremes import EXTREMES, shown
 
@@ -64,6 +68,15 @@ def test_on_a_narrow_page_a_picture_scrolls_and_its_labels_stay_readable(page, n
     page.set_content("".join(shown(name, **settings) for settings in [{}, *EXTREMES[name]]))
     assert page.evaluate("document.documentElement.scrollWidth") == 400
     assert page.evaluate(SMALLEST_LABEL) >= 8
+
+
+def test_on_a_feedback_page_the_still_is_light_needs_no_script_and_names_no_menu(browser):
+    with browser.new_page(java_script_enabled=False, color_scheme="dark") as page:
+        page.set_content(packing_explorer()._still()["text/html"])
+        shades = Image.open(io.BytesIO(page.locator("img").screenshot())).convert("L")
+        assert shades.getpixel((3, 40)) == 255
+        assert shades.getextrema()[0] < 50
+        assert page.locator("body").inner_text().strip() == ""
 
 
 def test_pointing_lights_an_element_in_its_own_picture_only(page):

@@ -87,6 +87,7 @@ def test_after_a_restart_the_pictures_show_and_the_instructions_work(browser, fi
         assert_still(lab, PICTURES[START], ("dark", "light"))
         lab.run("show_progress()")
         expect(lab.output("show_progress()")).to_contain_text("exercises pass")
+        lab.set_source("show_progress()", "")  # once is enough: it starts kernels of its own
         lab.run_all()
         assert_live(lab.output(PICTURES[START]))
         expect(lab.notebook().locator('[data-mime-type$="stderr"]')).to_have_count(0)

@@ -22,8 +22,7 @@ def output_of(tmp_path_factory):
     def only_output(source):
         [cell] = [c for c in notebook.cells if c.cell_type == "code" and source in c.source]
         if "data" in cell.outputs[0]:
-            [output] = cell.outputs
-            return output.data["text/html"]
+            return "".join(output.data["text/html"] for output in cell.outputs)
         return "".join(output.text for output in cell.outputs)
 
     return only_output

@@ -29,6 +29,7 @@ _STILL_STYLE = (
     f"{_OUTPUT}:has(.mt-still):has(+{_OUTPUT} {_LIVE}){{display:none}}"
     ".lm-Widget .mt-still{display:block!important}"
     ".mt-hint{display:none}.lm-Widget .mt-hint{display:block}"  # a feedback page has no Run menu
+    "body:not([data-jp-theme-light=false]) .mt-still{color-scheme:light}"  # and is always white
 )
 _LIVE_STYLE = (
     f".mt-live .widget-html-content{{min-width:0;color:{INK}}}"  # a wide drawing scrolls by itself
