@@ -13,7 +13,7 @@
 # %% tags=["setup"]
 import numpy as np
 
-from mytorch_lite.checks import check
+from mytorch_lite.checks import check, failing_input, trying
 
 # %% [markdown]
 # ## A first exercise
@@ -57,11 +57,25 @@ def cube_gradient(x: np.ndarray, grad: np.ndarray) -> np.ndarray:
 #
 # A check runs your answer and torch on the same inputs. If they disagree, it shows:
 #
-# 1. **What went wrong**, in one line, with your own line of code if it raised an error.
-# 2. **The smallest input that fails**, small enough to work through by hand.
-# 3. **Yours beside torch's**, with the entries that differ marked.
-# 4. **The likely mistake**, if your result looks like one that it knows.
+# 1. **What is wrong**, in one line. It names a *likely mistake* only if that mistake would give
+#    your results on every input.
+# 2. **Where to look**: the line that raised an error, with what its variables held, or a line in
+#    which one small change would make every input pass.
+# 3. **When it fails**, with a small input that fails and the nearest one that passes.
+# 4. **Yours beside torch's**, with the entries that differ marked.
 #
+# To look closer, take the failing input into a cell of your own, as the next cell does. `args`
+# holds the arguments. The second result, `sent`, matters from lesson 01 on: it is the gradient
+# that the check sent back into your result. `with trying():` turns an error into a short note, so
+# that the cells below still run.
+
+# %%
+with trying():
+    args, sent = failing_input(cube_gradient)
+    print("x and grad:", *args)
+    print("your result:", cube_gradient(*args))
+
+# %% [markdown]
 # Now mend your answer, run its cell again, and then the check.
 #
 # Any right answer passes, in loops or vectorised, as long as it leaves its inputs unchanged and

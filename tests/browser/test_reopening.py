@@ -63,6 +63,8 @@ def first_day(browser, tmp_path_factory):
         edit(lab, "cube_gradient", "raise NotImplementedError()", "return 3 * x**2")
         lab.run("import check", "cube_gradient", "check_cube_gradient")
         expect(lab.output("check_cube_gradient")).to_contain_text("Likely mistake")
+        lab.run("failing_input(")
+        expect(lab.output("failing_input(")).to_contain_text("your result: [")
         edit(lab, "cube_gradient", "return 3", "return grad * 3")
         lab.run("cube_gradient", "check_cube_gradient", PICTURES[START])
         expect(lab.output("check_cube_gradient")).to_contain_text("Passed")
