@@ -82,11 +82,18 @@ def test_a_picture_follows_its_answer_and_obeys_the_check(notebook, lesson, expl
     assert notebook.verdict.startswith(f"Your {name} is wrong")
 
 
+def test_in_grading_a_picture_leaves_the_verdict_to_the_check(notebook, monkeypatch):
+    monkeypatch.setenv("NBGRADER_EXECUTION", "autograde")
+    notebook.run("import numpy as np", WRONG_ELSEWHERE["unbroadcast"])
+    notebook.show("broadcast_explorer", "unbroadcast")
+    assert parsed(notebook.shell.user_ns["shown"].html).select(".mt-note") == []
+
+
 def test_it_follows_a_helper_too_and_sleeps_through_other_cells(notebook):
     notebook.answer("07_packed_sequences")
     notebook.show("packing_explorer", "pack_sequence")
-    notebook.run("def batch_sizes_from_lengths(lengths): return lengths")
-    assert "Your batch_sizes has shape (5,), not (4,)" in notebook.verdict
+    notebook.run("def batch_sizes_from_lengths(lengths): raise KeyError('mine')")
+    assert "raised KeyError: 'mine'" in notebook.verdict
 
     shown, redraws = notebook.shell.user_ns["shown"], []
     shown.redraw = lambda: redraws.append(1)
