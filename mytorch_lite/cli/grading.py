@@ -24,12 +24,17 @@ def grade(args: argparse.Namespace) -> int:
     return 0 if grade(Path.cwd(), args.lesson, args.force, args.jobs, args.student) else 1
 
 
-@command(Group.GRADING, 50, LESSON)
+@command(
+    Group.GRADING,
+    50,
+    LESSON,
+    argument("--zip", type=Path, metavar="FILE", help="also write the zip that the LMS takes back"),
+)
 def feedback(args: argparse.Namespace) -> int:
     """Write and send whatever feedback is new or out of date."""
     from mytorch_lite.grading.feedback.send import feedback
 
-    return 0 if feedback(Path.cwd(), args.lesson) else 1
+    return 0 if feedback(Path.cwd(), args.lesson, args.zip) else 1
 
 
 @command(Group.GRADING, 60, LESSON)

@@ -4,6 +4,7 @@ import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 
@@ -25,3 +26,10 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_whole(path: Path, content: str | bytes) -> None:
     with replacing(path) as draft:
         draft.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def numbered(path: Path) -> Iterator[Path]:
+    """Names to try, until one is free."""
+    yield path
+    for number in count(2):
+        yield path.with_stem(f"{path.stem}_{number}")

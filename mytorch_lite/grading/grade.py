@@ -3,12 +3,15 @@
 from pathlib import Path
 
 from mytorch_lite.common.errors import UserError
-from mytorch_lite.grading.course import open_assignment
+from mytorch_lite.grading.course import open_assignment, open_gradebook
 from mytorch_lite.grading.jobs import run_jobs
 from mytorch_lite.grading.lock import course_lock
 from mytorch_lite.grading.plugins.notice import printable
+from mytorch_lite.grading.records.penalties import store_penalties
 from mytorch_lite.grading.records.results import Result, State, read_results
 from mytorch_lite.grading.submission import Submission
+from mytorch_lite.grading.term.filing import file_by_roster
+from mytorch_lite.grading.term.roster import Roster
 
 
 def grade(
@@ -22,20 +25,24 @@ def grade(
     if jobs is not None and jobs < 1:
         raise UserError(f"--jobs must be 1 or more; got {jobs}")
     course = open_assignment(folder, assignment)
-    course.student_id = student or course.student_id
     with course_lock(course):
+        file_by_roster(course)
+        if student:
+            with open_gradebook(course) as gradebook:
+                course.student_id = Roster(gradebook).find(student) or student
         submissions = Submission.find_all(course)
         if not submissions:
             who = f"{student} has not" if student else "nobody has"
             raise UserError(
                 f"{who} handed in {course.assignment_id}. "
-                f"`nbgrader collect {course.assignment_id}` fetches the submissions."
+                f"`mytorch-lite collect {course.assignment_id}` fetches the submissions."
             )
         results = read_results(course)
         due = {result.student for result in results if force or result.to_grade}
         if waiting := [each for each in submissions if each.student in due]:
             run_jobs(folder, waiting, jobs)
             results = read_results(course)
+        store_penalties(course, results)
 
     graded = {result.student for result in results if result.graded and not result.to_grade}
     done = sum(each.student in graded for each in waiting)

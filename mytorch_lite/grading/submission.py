@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nbgrader.coursedir import CourseDirectory
-from nbgrader.utils import is_ignored, parse_utc
+from nbgrader.utils import is_ignored
 
 from mytorch_lite.common.errors import UserError
+from mytorch_lite.grading.term.times import parse_utc
 
 
 class Contents(NamedTuple):
@@ -112,7 +113,7 @@ def read_timestamp(folder: Path) -> datetime | None:
     try:
         text = path.read_text(encoding="utf-8-sig").strip() if path.is_file() else ""
         return parse_utc(text) if text else None
-    except (OSError, ValueError, OverflowError) as error:
+    except (OSError, ValueError, OverflowError, UserError) as error:
         raise UserError(f"timestamp.txt holds no time ({error!s:.80})") from error
 
 

@@ -17,6 +17,7 @@ from mytorch_lite.grading.feedback.page import lesson_page
 from mytorch_lite.grading.lock import course_lock
 from mytorch_lite.grading.plugins.notice import cause_of, printable
 from mytorch_lite.grading.records.basis import digest
+from mytorch_lite.grading.records.penalties import store_penalties
 from mytorch_lite.grading.records.results import Result, State, read_results
 from mytorch_lite.grading.submission import Submission, contents_of
 from mytorch_lite.notebook.cells import is_lesson
@@ -93,6 +94,7 @@ class PageWriter(GenerateFeedback):
             if is_lesson(graded):
                 write_whole(submission.feedback / f"{name}.html", lesson_page(graded, name, result))
             else:  # an instructor's own gets nbgrader's page, and the files that it may link to
+                store_penalties(self.coursedir, [result])
                 self._prepare_exporter()
                 self.init_assignment(*ids)
                 self.convert_single_notebook(path)

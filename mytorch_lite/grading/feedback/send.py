@@ -20,6 +20,7 @@ from mytorch_lite.grading.feedback.pages import PageWriter, current_pages
 from mytorch_lite.grading.lock import course_lock
 from mytorch_lite.grading.plugins.notice import cause_of, printable
 from mytorch_lite.grading.records.results import Result, State, read_results
+from mytorch_lite.grading.term.feedback_zip import write_feedback_zip
 
 _SENT = ".sent"  # beside the pages, and gone when they are written again
 
@@ -34,7 +35,7 @@ class Dispatch:
     problems: dict[str, str] = field(default_factory=dict)
 
 
-def feedback(folder: Path, assignment: str) -> bool:
+def feedback(folder: Path, assignment: str, archive: Path | None = None) -> bool:
     """Returns whether everyone who has handed in now has current feedback."""
     course = open_assignment(folder, assignment)
     with course_lock(course):
@@ -42,10 +43,13 @@ def feedback(folder: Path, assignment: str) -> bool:
         if not results:
             raise UserError(f"nobody has handed in {course.assignment_id}.")
         done = dispatch(course, results)
+        packed = write_feedback_zip(course, archive) if archive else []
     print(f"Wrote {len(done.written)} and sent {len(done.sent)}, of {len(results)} submissions.")
     if unmarked := sum(bool(r.to_mark) for r in results if r.student not in done.problems):
         print(f'{unmarked} say "not marked yet". Run this again when they are marked.')
-    if done.by_hand:
+    if packed:
+        print(*map(printable, packed), sep="\n")
+    elif done.by_hand:
         print(f"\nNot handed in through the exchange, so send these yourself from {course.root}:")
         for result in (result for result in results if result.student in done.by_hand):
             print(printable(f"  {result.submission.feedback.relative_to(course.root)}"))

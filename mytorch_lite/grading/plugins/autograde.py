@@ -12,7 +12,6 @@ from nbconvert.exporters.exporter import ResourcesDict
 from nbformat import NotebookNode, v4
 from nbgrader.api import Gradebook, MissingEntry, SubmittedAssignment, SubmittedNotebook
 from nbgrader.converters import Autograde, NbGraderException
-from nbgrader.preprocessors import AssignLatePenalties
 from nbgrader.utils import rmtree, setenv
 from traitlets.utils.importstring import import_item
 
@@ -25,10 +24,13 @@ from mytorch_lite.grading.preparation import prepare_lesson
 from mytorch_lite.grading.readiness import check_grader
 from mytorch_lite.grading.records.basis import Standard
 from mytorch_lite.grading.records.inherited import inherited_receipt
+from mytorch_lite.grading.records.penalties import store_penalties
 from mytorch_lite.grading.records.receipts import Receipt, read_receipts, write_receipt
 from mytorch_lite.grading.records.results import read_results
 from mytorch_lite.grading.records.scores import save_scores
 from mytorch_lite.grading.submission import Contents, Submission, read_timestamp
+from mytorch_lite.grading.term.filing import file_by_roster
+from mytorch_lite.grading.term.tables import ROSTER_MARK, exists
 from mytorch_lite.notebook.cells import KEY
 from mytorch_lite.notebook.record import Record
 
@@ -40,11 +42,14 @@ class Grader(Autograde):
         try:
             # Formgrader grades in the server's only thread, which must not wait.
             with course_lock(self.coursedir, wait=False):
+                file_by_roster(self.coursedir)
                 waiting = self._waiting()
                 for source in {each.source for each in waiting}:
                     for warning in check_grader(self.config, source):
                         self.log.warning("%s", warning)
                 failed = [each.student for each in waiting if not self.try_to_grade(each)]
+                for assignment in {each.assignment for each in waiting}:
+                    store_penalties(self.coursedir, read_results(self.coursedir, assignment))
             if failed:
                 raise UserError(f"Not graded, for the causes above: {', '.join(failed)}")
         except UserError as error:
@@ -74,7 +79,6 @@ class Grader(Autograde):
                 if fnmatchcase(notebook.name, self.coursedir.notebook_id)
             }
             olds = {name: receipts.get(notebook.id) for name, notebook in notebooks.items()}
-            is_late = entry.total_seconds_late > 0
             gradebook.db.commit()  # so that others can write while the kernel runs
 
             self.notebooks = [str(submission.submitted / f"{name}.ipynb") for name in notebooks]
@@ -84,10 +88,7 @@ class Grader(Autograde):
             for name, stored in sorted(notebooks.items()):
                 resources = self._resources(submission, name)
                 graded, receipt = self._run(submission, resources, handed_in, standard, flags)
-                stored.late_submission_penalty = None
                 save_scores(gradebook, stored, standard.cells[name], graded, olds[name], receipt)
-                if is_late:
-                    AssignLatePenalties(parent=self).preprocess(graded, resources)
                 # Last, since the grade counts as finished once this file bears the stamp.
                 if receipt.handed_in:
                     graded.metadata[f"{KEY}_stamp"] = receipt.stamp
@@ -126,8 +127,8 @@ class Grader(Autograde):
         try:
             gradebook.find_student(submission.student)
         except MissingEntry:
-            if not self.create_student:
-                raise UserError("the gradebook has no such student") from None
+            if not self.create_student or exists(gradebook, ROSTER_MARK):
+                raise UserError("there is no such student on the roster") from None
             gradebook.add_student(submission.student)
         try:
             entry = gradebook.find_submission(submission.assignment, submission.student)

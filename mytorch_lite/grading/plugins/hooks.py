@@ -5,11 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from nbconvert.exporters import HTMLExporter, NotebookExporter
+from nbgrader import utils
 from nbgrader.apps.api import NbGraderAPI
 from nbgrader.coursedir import CourseDirectory
 
 from mytorch_lite.common.errors import UserError
 from mytorch_lite.grading.submission import Submission, timestamp_or_none
+from mytorch_lite.grading.term.times import parse_utc
 
 _stock_submissions = NbGraderAPI.get_submissions
 
@@ -38,8 +40,10 @@ def install_hooks() -> None:
     # One garbled timestamp.txt would stop `collect`, or empty Formgrader's list, for a whole class.
     CourseDirectory.get_existing_timestamp = _existing_timestamp
     NbGraderAPI.get_submitted_timestamp = _submitted_timestamp
-    # Formgrader goes by timestamps alone, and would list an old score as graded.
+    # Formgrader goes by timestamps alone, and would list an old score as graded. And it would
+    # leave out the late penalty.
     NbGraderAPI.get_submissions = _submissions
+    utils.parse_utc = parse_utc  # for due dates from `nbgrader db` and Formgrader
 
 
 def _existing_timestamp(self: CourseDirectory, dest_path: str) -> datetime | None:
@@ -60,7 +64,9 @@ def _submissions(self: Any, assignment_id: str) -> list[dict[str, Any]]:
             results = read_results(self.coursedir, assignment_id) if rows else []
         except UserError:  # it has not been generated, so nothing is graded
             return rows
-        old = {result.student for result in results if not result.graded}
+        by_student = {result.student: result for result in results}
         for row in rows:
-            row["autograded"] &= row["student"] not in old
+            if result := by_student.get(row["student"]):
+                row["autograded"] &= result.graded
+                row["score"] -= result.late_penalty
     return rows

@@ -23,6 +23,7 @@ from mytorch_lite.grading.records.basis import CHANGES, Basis, Standard
 from mytorch_lite.grading.records.inherited import inherited_basis, inherited_receipt
 from mytorch_lite.grading.records.receipts import Receipt, read_receipts
 from mytorch_lite.grading.submission import Contents, Submission, selects, timestamp_or_none
+from mytorch_lite.grading.term.deadlines import Deadlines
 from mytorch_lite.notebook.verdicts import Verdict
 
 
@@ -63,7 +64,9 @@ class Result:
     why: str = ""  # it is out of date
     inherited: bool = False  # graded before receipts were kept, by checks that are not known
     timestamp: datetime | None = None  # in UTC
-    late_penalty: float = 0.0
+    due: datetime | None = None  # for this student, in UTC
+    seconds_late: float = 0.0
+    penalties: dict[str, float] = field(default_factory=dict)  # by nbgrader's SubmittedNotebook
     marks: dict[str, Mark] = field(default_factory=dict)
     repairs: list[str] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)  # that no person has taken down
@@ -97,6 +100,10 @@ class Result:
         return sum((mark.score for mark in self.marks.values()), 0.0)
 
     @property
+    def late_penalty(self) -> float:
+        return sum(self.penalties.values(), 0.0)
+
+    @property
     def score(self) -> float:
         return max(0.0, self.raw_score - self.late_penalty)
 
@@ -108,11 +115,15 @@ def read_results(course: CourseDirectory, assignment: str = "") -> list[Result]:
     with open_gradebook(course) as gradebook:
         standard = Standard.read(course, assignment, gradebook)
         book = _Book(gradebook, assignment)
+        deadlines = Deadlines(course, assignment, gradebook)
     enrolled = {student for student in book.students if selects(course, student)}
-    return [
+    results = [
         _result(Submission(course, assignment, student), student in handed_in, standard, book)
         for student in sorted(handed_in | enrolled)
     ]
+    for result in results:
+        _add_lateness(result, deadlines, book)
+    return results
 
 
 class _Book:
@@ -126,7 +137,7 @@ class _Book:
         self.receipts = read_receipts(gradebook, ours)
 
         self.notebooks: dict[str, list[Any]] = defaultdict(list)
-        columns = (entry.id, entry.flagged, entry.late_submission_penalty, Notebook.name)
+        columns = (entry.id, entry.flagged, Notebook.name)
         rows = query(SubmittedAssignment.student_id, SubmittedAssignment.timestamp, *columns)
         rows = rows.select_from(entry)
         for row in (
@@ -222,7 +233,6 @@ def _change(
 def _add_notebook(
     result: Result, entry: Any, receipt: Receipt, standard: Standard, book: _Book
 ) -> None:
-    result.late_penalty += entry.late_submission_penalty or 0
     result.repairs += receipt.repairs
     if entry.flagged or result.inherited:
         result.flags += receipt.flags or (["Flagged in Formgrader."] if entry.flagged else [])
@@ -250,3 +260,11 @@ def _add_notebook(
             mark.comment = comments[exercise].manual_comment or ""
         if verdict and verdict.error:
             mark.failures.append(verdict)
+
+
+def _add_lateness(result: Result, deadlines: Deadlines, book: _Book) -> None:
+    result.due = deadlines.due_for(result.student)
+    result.seconds_late = deadlines.seconds_late(result.student, result.timestamp)
+    for entry in book.notebooks[result.student] if result.graded else []:
+        score = sum(mark.score for mark in result.marks.values() if mark.notebook == entry.name)
+        result.penalties[entry.id] = deadlines.penalty(result.student, score, result.seconds_late)

@@ -19,10 +19,11 @@ _STOCK_COLUMNS = [
 ]
 
 
-def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
+def write_csv(path: Path, rows: Iterable[Sequence[object]], for_excel: bool = False) -> None:
+    encoding = "utf-8-sig" if for_excel else "utf-8"  # without a BOM, Excel garbles accents
     with (
         replacing(path) as draft,
-        draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+        draft.open("w", encoding=encoding, errors="backslashreplace", newline="") as file,
     ):
         csv.writer(file).writerows(map(_as_text, row) for row in rows)
 
@@ -30,6 +31,11 @@ def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
 def _as_text(value: object) -> object:
     is_formula = isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS)
     return f"'{value}" if is_formula else value
+
+
+def unguarded(text: str) -> str:
+    """A cell as it was before `write_csv` kept it from being a formula."""
+    return text[1:] if _as_text(text[1:]) == text else text
 
 
 class SafeCsvExport(CsvExportPlugin):
@@ -70,6 +76,6 @@ def _row(assignment: Assignment, student: Student | None, result: Result) -> lis
     is_known = result.graded or result.state is State.MISSING
     scores = [result.raw_score, result.late_penalty, result.score] if is_known else [None] * 3
     return [
-        *(assignment.name, assignment.duedate, result.timestamp, result.student),
+        *(assignment.name, result.due, result.timestamp, result.student),
         *(*person, *scores, assignment.max_score),
     ]

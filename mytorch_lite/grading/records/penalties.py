@@ -1,0 +1,18 @@
+"""nbgrader has a column for the late penalty. Ours is derived, and copied there for its readers."""
+
+from collections.abc import Iterable
+
+from nbgrader.api import SubmittedNotebook
+from nbgrader.coursedir import CourseDirectory
+
+from mytorch_lite.grading.course import open_gradebook
+from mytorch_lite.grading.records.results import Result
+
+
+def store_penalties(course: CourseDirectory, results: Iterable[Result]) -> None:
+    with open_gradebook(course) as gradebook:
+        for result in results:
+            for entry, penalty in result.penalties.items():
+                stored = gradebook.db.query(SubmittedNotebook).filter_by(id=entry)
+                stored.update({"late_submission_penalty": penalty or None})
+        gradebook.db.commit()

@@ -1,0 +1,65 @@
+"""When each student's work is due, and what lateness costs. A penalty is derived, never trusted."""
+
+from datetime import datetime
+
+from nbgrader.api import Gradebook, SubmittedAssignment
+from nbgrader.coursedir import CourseDirectory
+from traitlets.utils.importstring import import_item
+
+from mytorch_lite.grading.term.late import LatePolicy
+from mytorch_lite.grading.term.tables import EXTENSIONS, read_rows
+from mytorch_lite.grading.term.times import show_time, utc_now
+
+
+class Deadlines:
+    """Of one assignment, in UTC."""
+
+    def __init__(self, course: CourseDirectory, assignment: str, gradebook: Gradebook) -> None:
+        entry = gradebook.find_assignment(assignment)
+        self.usual: datetime | None = entry.duedate
+        rows = read_rows(gradebook, EXTENSIONS, assignment)
+        self.extended: dict[str, datetime] = {student: row.due for student, row in rows.items()}
+        if self.usual:  # `due` clears one of nbgrader's own, so any that is there is the newer
+            stock = gradebook.db.query(
+                SubmittedAssignment.student_id, SubmittedAssignment.extension
+            )
+            for student, extension in stock.filter_by(assignment_id=entry.id):
+                if extension is not None:
+                    self.extended[student] = self.usual + extension
+        plugin = course.config.get("AssignLatePenalties", {}).get("plugin_class", LatePolicy)
+        self._policy = (import_item(plugin) if isinstance(plugin, str) else plugin)(
+            config=course.config
+        )
+
+    def due_for(self, student: str) -> datetime | None:
+        return self.extended.get(student, self.usual)
+
+    def seconds_late(self, student: str, handed_in: datetime | None) -> float:
+        due = self.due_for(student)
+        return max(0.0, (handed_in - due).total_seconds()) if due and handed_in else 0.0
+
+    def penalty(self, student: str, score: float, seconds_late: float) -> float:
+        """An instructor's own plug-in may return None, or too much."""
+        found = seconds_late and self._policy.late_submission_penalty(student, score, seconds_late)
+        return float(max(0, min(found or 0, score)))
+
+
+def course_zone(course: CourseDirectory) -> str:
+    return LatePolicy(config=course.config).timezone
+
+
+def open_before(course: CourseDirectory, lesson: str, gradebook: Gradebook) -> list[str]:
+    """A warning for each earlier lesson that someone may still hand in on time."""
+    warnings, now = [], utc_now()
+    for name in sorted(each.name for each in gradebook.assignments):
+        if not (name[:1].isdigit() and name < lesson):
+            continue
+        deadlines = Deadlines(course, name, gradebook)
+        dates = {"the class": deadlines.usual} | deadlines.extended
+        if still_open := {who: due for who, due in dates.items() if due and due > now}:
+            until = show_time(max(still_open.values()), course_zone(course))
+            warnings.append(
+                f"Its package holds the answers of {name}, which is open until {until} for "
+                f"{', '.join(still_open)}."
+            )
+    return warnings

@@ -1,0 +1,48 @@
+"""`mytorch-lite due`: sets a deadline, or one student's extension."""
+
+from datetime import UTC
+from pathlib import Path
+
+from nbgrader.api import SubmittedAssignment
+
+from mytorch_lite.authoring.layout import Course, pick_lesson
+from mytorch_lite.grading.course import assignment_names, open_course, open_gradebook
+from mytorch_lite.grading.lock import course_lock
+from mytorch_lite.grading.records.penalties import store_penalties
+from mytorch_lite.grading.records.results import read_results
+from mytorch_lite.grading.term.deadlines import course_zone
+from mytorch_lite.grading.term.roster import Roster
+from mytorch_lite.grading.term.tables import EXTENSIONS, write_row
+from mytorch_lite.grading.term.times import in_utc, read_time, utc_now
+
+
+def set_due(folder: Path, wanted: str, when: str, student: str | None = None) -> str:
+    """`when` may be "none". Returns how it was understood."""
+    course = open_course(folder)
+    names = sorted({*assignment_names(course), *Course.around(folder).lesson_names()})
+    lesson = wanted if wanted in names else pick_lesson(wanted, names)
+    moment = None if when.strip().lower() == "none" else read_time(when, course_zone(course))
+    due = moment and in_utc(moment)
+    with course_lock(course):
+        with open_gradebook(course) as gradebook:
+            student = student and Roster(gradebook).require(student)
+            assignment = gradebook.update_or_create_assignment(lesson)
+            if student:
+                write_row(gradebook, EXTENSIONS, lesson, student, **{"due": due} if due else {})
+                theirs = gradebook.db.query(SubmittedAssignment).filter_by(student_id=student)
+                theirs.filter_by(assignment_id=assignment.id).update({"extension": None})
+            else:
+                assignment.duedate = due
+            gradebook.db.commit()
+        store_penalties(course, read_results(course, lesson))
+
+    if not moment:
+        return (
+            f"{student} has no extension for {lesson}." if student else f"{lesson} has no deadline."
+        )
+    utc = moment.astimezone(UTC)
+    return (
+        f"{lesson} is due{f' for {student}' if student else ''} on "
+        f"{moment:%A %d %B %Y at %H:%M:%S %Z}, which is {utc:%Y-%m-%d %H:%M} UTC."
+        + (" That has passed." if in_utc(moment) < utc_now() else "")
+    )

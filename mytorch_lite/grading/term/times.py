@@ -1,0 +1,119 @@
+"""Reads a time as people write it, and refuses one that could mean two instants."""
+
+import re
+import warnings
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from functools import cache
+from zoneinfo import ZoneInfo, available_timezones
+
+from dateutil import parser
+from dateutil.relativedelta import relativedelta
+
+from mytorch_lite.common.errors import UserError
+
+# CST, BST, IST and the like are left out: each names several zones.
+_HOURS = {
+    **{"Z": 0, "UTC": 0, "GMT": 0, "AOE": -12, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2},
+    **{"EET": 2, "EEST": 3, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13},
+    **{"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
+}
+_REGIONS = {"ET": "New_York", "CT": "Chicago", "MT": "Denver", "PT": "Los_Angeles"}
+_OFFSET = re.compile(r"(.*(?::\d\d(?:\.\d+)?|[ap]m|\s))(?:UTC|GMT)?([+-])(\d\d?):?(\d\d)?", re.I)
+_NAME = re.compile(r"(.*?)([a-z][\w/+-]*)", re.I)
+_WEEKDAY = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)", re.I)
+_EXAMPLE = '"2027-03-12 17:00 America/New_York" or "12 March 2027 5pm +01:00"'
+
+
+def read_time(text: str, zone: str = "") -> datetime:
+    """`zone` serves if the text names none. A day alone means its last second."""
+    rest, named = _split_zone(" ".join(text.split()))
+    local = _read_local(rest, text)
+    if not (where := named or (zone and zone_named(zone))):
+        raise UserError(f"{text!r} has no time zone. Add one, or set c.LatePolicy.timezone.")
+    moment = local.replace(tzinfo=where)
+    if moment.utcoffset() != moment.replace(fold=1).utcoffset():
+        raise UserError(f"the clocks change at {text!r}. Give an offset, such as -04:00.")
+    return moment
+
+
+def in_utc(moment: datetime) -> datetime:
+    """As the gradebook keeps it: with no zone attached."""
+    return moment.astimezone(UTC).replace(tzinfo=None)
+
+
+def utc_now() -> datetime:
+    return in_utc(datetime.now(UTC))
+
+
+def parse_utc(time: datetime | str | None) -> datetime | None:
+    """For nbgrader's own, which reads -0400 as 400 seconds and EDT as UTC."""
+    moment = read_time(time, "UTC") if isinstance(time, str) else time
+    return in_utc(moment) if moment and moment.tzinfo else moment
+
+
+def show_time(utc: datetime, zone: str = "") -> str:
+    return f"{utc.replace(tzinfo=UTC).astimezone(zone_named(zone or 'UTC')):%a %Y-%m-%d %H:%M %Z}"
+
+
+def zone_named(name: str) -> tzinfo:
+    if not (zone := _find_zone(name)):
+        raise UserError(f"{name!r} is no time zone. Write one such as Europe/Berlin.")
+    return zone
+
+
+def _find_zone(name: str) -> tzinfo | None:
+    if name.upper() in _HOURS:
+        return timezone(timedelta(hours=_HOURS[name.upper()]), name.upper())
+    if name.upper() in _REGIONS:
+        return ZoneInfo(f"America/{_REGIONS[name.upper()]}")
+    return ZoneInfo(place) if (place := _places().get(name.lower())) else None
+
+
+@cache
+def _places() -> dict[str, str]:
+    return {name.lower(): name for name in available_timezones() if "/" in name}
+
+
+def _split_zone(text: str) -> tuple[str, tzinfo | None]:
+    if (found := _OFFSET.fullmatch(text)) and int(found[3]) <= 14:
+        offset = timedelta(hours=int(found[3]), minutes=int(found[4] or 0))
+        return found[1], timezone(offset if found[2] == "+" else -offset)
+    if (found := _NAME.fullmatch(text)) and (zone := _find_zone(found[2])):
+        return found[1], zone
+    return text, None
+
+
+def _read_local(text: str, whole: str) -> datetime:
+    text = re.sub(r"\bnoon\b", "12:00", text, flags=re.I)
+    year_first = bool(re.match(r"\d{4}", text))
+    try:
+        with warnings.catch_warnings(action="error"):  # such as of a zone that it would ignore
+            # What the text leaves out comes from the default, so two defaults show what that is.
+            one = parser.parse(text, default=datetime(2004, 1, 1, 0))
+            two = parser.parse(text, default=datetime(2008, 3, 9, 1))
+            swapped = parser.parse(text, default=datetime(2004, 1, 1, 0), dayfirst=not year_first)
+    except parser.UnknownTimezoneWarning:
+        raise UserError(
+            f"the zone of {whole!r} is unknown or ambiguous. Write {_EXAMPLE}."
+        ) from None
+    except (ValueError, OverflowError):
+        raise UserError(f"cannot read {whole!r} as a time. Write {_EXAMPLE}.") from None
+    if one.tzinfo or (one.month, one.day) != (two.month, two.day):
+        raise UserError(f"{whole!r} needs a month, a day and one zone at its end: {_EXAMPLE}.")
+    if one != swapped:
+        raise UserError(f"{whole!r} may be {one:%d %B} or {swapped:%d %B}. Write the month's name.")
+    if one.year != two.year:
+        one = _in_nearest_year(one)
+    if (weekday := _WEEKDAY.search(text)) and one.weekday() != _weekday(weekday[1]):
+        raise UserError(f"{one:%d %B %Y} is a {one:%A}, but you wrote {whole!r}.")
+    return one if one.hour == two.hour else one.replace(hour=23, minute=59, second=59)
+
+
+def _in_nearest_year(moment: datetime) -> datetime:
+    now = utc_now()
+    dates = [moment + relativedelta(year=now.year + step) for step in (-1, 0, 1)]
+    return min(dates, key=lambda date: abs(date - now))
+
+
+def _weekday(name: str) -> int:
+    return ["mon", "tue", "wed", "thu", "fri", "sat", "sun"].index(name.lower())
