@@ -80,7 +80,9 @@ class Failure:
     @property
     def left_the_graph(self) -> bool:
         """Ops get their gradients right, so a right result with wrong ones is not all ops."""
-        return not self.exercise.by_hand and bool(self.upstream) and bool(self.observed)
+        if self.exercise.by_hand or not (self.upstream and self.observed):
+            return False
+        return self.yours is None or bool(np.isfinite(self.yours).all())  # nan has other causes
 
     def raised(self, kind: type[BaseException] = Exception, saying: str = "") -> bool:
         return isinstance(self.error, kind) and saying in str(self.error)

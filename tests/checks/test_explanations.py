@@ -249,7 +249,7 @@ def test_the_line_that_leaves_the_graph_is_shown(grading):
 def test_a_large_slip_is_traced_to_the_variable_that_it_spoils():
     wrong = slip("pack_sequence", "batch_sizes_from_lengths(lengths)", "np.ones(1, int)")
     text = report(wrong)
-    assert "would pass if `sizes` were right. It comes from line 5 of `pack_sequence`" in text
+    assert "once `sizes` is right. It comes from line 5 of `pack_sequence`" in text
     assert "batch_sizes_from_lengths" not in text
 
 
@@ -304,6 +304,13 @@ def test_an_operator_on_a_tensor_leads_to_data():
     assert "uses `-` on a Tensor" in found.headline
     assert "`.data`" in str(found)
     assert "record" not in str(found)
+
+
+@pytest.mark.parametrize("call", ["np.sum(a)", "np.exp(a)", "np.squeeze(a)"])
+def test_numpy_on_a_tensor_leads_to_data_too(call, grading):
+    text = report(slip("Pow", "np.asarray(a.data)", call))
+    assert "`.data`" in text
+    assert "the framework's answer" not in text
 
 
 def test_the_failing_input_reproduces_the_report_and_is_fresh_each_time(grading):

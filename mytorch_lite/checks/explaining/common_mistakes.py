@@ -1,6 +1,7 @@
 """What can be seen in any exercise. Each piece of advice is true whatever the cause."""
 
 import traceback
+from types import FrameType
 
 import numpy as np
 
@@ -18,9 +19,23 @@ def tensor_method_called(failure: Failure) -> str | None:
     """The method of Tensor, such as "__neg__", from which the learner's line raised."""
     if failure.error is None or not (own := learners_frames(failure)):
         return None
-    inner = own[-1].tb_next
-    owner, _, method = (inner.tb_frame.f_code.co_qualname if inner else "").partition(".")
-    return method.partition(".")[0] if owner == Tensor.__name__ else None
+    for frame, _line in traceback.walk_tb(own[-1].tb_next):
+        # np.sum(x) and its like go on to call x.sum().
+        if not _is_numpys(frame):
+            owner, _, method = frame.f_code.co_qualname.partition(".")
+            return method.partition(".")[0] if owner == Tensor.__name__ else None
+    return None
+
+
+def _numpy_refused_a_tensor(failure: Failure) -> bool:
+    if not failure.error or not failure.raised(TypeError, Tensor.__name__):
+        return False
+    *_, (frame, _line) = traceback.walk_tb(failure.error.__traceback__)
+    return _is_numpys(frame) or failure.raised(TypeError, "does not support ufuncs")
+
+
+def _is_numpys(frame: FrameType) -> bool:
+    return frame.f_globals.get("__name__", "").startswith("numpy")
 
 
 def _raised_in(failure: Failure, function: str) -> bool:
@@ -76,11 +91,20 @@ BEYOND_DOUBT = (
     Mistake(
         "computes on a Tensor",
         "A Tensor's operators and methods run on parts of the framework that this lesson must do "
-        "without. Here, compute on ndarrays: a Tensor's is its `.data`.",
+        "without, and some of NumPy's functions call them. Here, compute on ndarrays: a Tensor's "
+        "is its `.data`.",
         when=lambda f: (
             f.raised(ReachedFramework)
             and tensor_method_called(f)
             and (f.exercise.by_hand or _raised_in(f, "record"))
+        ),
+    ),
+    Mistake(
+        "uses an op inside an op",
+        "`apply` records a graph, which `forward` and `backward` must do without. Inside them, "
+        "compute on `.data` with NumPy, and wrap the result in a Tensor.",
+        when=lambda f: (
+            f.raised(ReachedFramework) and f.exercise.by_hand and _raised_in(f, "Function.apply")
         ),
     ),
     Mistake(
@@ -116,7 +140,7 @@ BEYOND_DOUBT = (
         "a NumPy function on a Tensor",
         "NumPy cannot record a graph. To keep gradients, use the Tensor's own methods, such as "
         "`z.tanh()`. Inside an op, and for indices, give NumPy the `.data`.",
-        when=lambda f: not f.exercise.by_hand and f.raised(TypeError, "does not support ufuncs"),
+        when=lambda f: not f.exercise.by_hand and _numpy_refused_a_tensor(f),
     ),
     Mistake(
         "NumPy's way to swap axes",
@@ -188,10 +212,7 @@ SYMPTOMS = (
         "works on their `.data`.",
         when=lambda f: (
             f.exercise.by_hand
-            and (
-                f.raised(TypeError, "does not support ufuncs")
-                or hasattr(np.ndarray, _lacked_by(f, Tensor))
-            )
+            and (_numpy_refused_a_tensor(f) or hasattr(np.ndarray, _lacked_by(f, Tensor)))
         ),
     ),
     Mistake(

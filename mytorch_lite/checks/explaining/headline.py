@@ -20,7 +20,7 @@ def headline(failure: Failure) -> str:
     if isinstance(error, Violation):
         return f"{who}: {' '.join(str(error).split())}."
     if isinstance(error, ReachedFramework) and (method := tensor_method_called(failure)):
-        return f"{who} {_use_of(method)} a Tensor, which needs ops that it may not use here."
+        return f"{who} {_use_of(method)} a Tensor, and so runs code that is out of bounds here."
     if isinstance(error, OutOfBounds):
         return f"{who} calls {error}."
     if isinstance(error, TooManySteps):

@@ -189,7 +189,8 @@ def _renamed(node: ast.AST, scope: Scope) -> Variants:
     field = "id" if isinstance(node, ast.Name) else "attr"
     name = getattr(node, field, None)
     for other in dict.fromkeys(word for words in _MIXED_UP if name in words for word in words):
-        if other != name and name not in scope.kinds:
+        # What np.empty holds is a matter of luck.
+        if other not in (name, "empty") and name not in scope.kinds:
             yield 0, _with(node, **{field: other})
     match node:
         case ast.Name() if name in scope.kinds:

@@ -44,7 +44,9 @@ def places_for(
         return [*raised, _quote("Every input passes after one small change to", lines, "or")]
     if try_edits and watch and (found := wrong_variable(evidence, example, drafts, watch)):
         name, lines = found
-        place = _quote(f"This input would pass if `{name}` were right. It comes from", lines)
+        place = _quote(
+            f"This input gives the right values once `{name}` is right. It comes from", lines
+        )
         held = watch.variables[name_of(lines[0][0])]
         return [*raised, replace(place, variables=sentences({name: held[name]}, names))]
     if try_edits and (lines := search.line_that_mends_most()):

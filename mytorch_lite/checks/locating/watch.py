@@ -5,6 +5,8 @@ from collections import defaultdict
 from types import CodeType, FrameType
 from typing import Any
 
+import numpy as np
+
 from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case
 from mytorch_lite.checks.guard import namespace_of
@@ -50,6 +52,6 @@ class Watch:
             maker = maker.f_back  # `apply` records these, and the learner's own call does not
         if data is None or maker is None or maker.f_globals is not self._namespace:
             return
-        padding = not data.any() or (data.size > 1 and data.min() == data.max())
-        if data.dtype.kind == "f" and not padding and maker.f_code.co_name != "backward":
+        constant = np.isin(data, (0, 1)).all() or (data.size > 1 and data.min() == data.max())
+        if data.dtype.kind == "f" and not constant and maker.f_code.co_name != "backward":
             self.new_tensors[maker.f_code, maker.f_lineno] = None

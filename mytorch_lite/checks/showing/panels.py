@@ -13,7 +13,7 @@ from mytorch_lite.checks.values import Difference, Value, mismatches, snapshot
 
 MAX_INPUTS = 8
 MAX_COMPARISONS = 3
-MAX_COMPARED_LINES = 12
+MAX_COMPARED_LINES = 8
 
 Names = Mapping[float, str]  # what to write in place of a number
 

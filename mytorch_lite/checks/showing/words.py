@@ -45,7 +45,7 @@ def _describe(thing: Any, names: Mapping[float, str], depth: int) -> str:
         case PackedSequence():
             return f"a PackedSequence of lengths {lengths_of(thing)}"
         case float() | np.floating():
-            return f"{thing:.4g}" if thing % 1 else f"{thing:.1f}"
+            return f"{thing:.4g}" if not float(thing).is_integer() else f"{thing:.1f}"
         case np.generic():
             return str(thing)
         case None | int() | str() | slice() | range() | np.dtype():
