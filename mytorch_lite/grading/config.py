@@ -11,7 +11,7 @@ def configure(c: Config, config_file: str, course_id: str = "mytorch_lite") -> N
     """Set nbgrader up for the course whose `nbgrader_config.py` is `config_file`."""
     from mytorch_lite.grading.plugins.hooks import install_hooks
 
-    install_hooks()
+    install_hooks(c)
     root = Path(config_file).resolve().parent / "notebooks"
     c.CourseDirectory.root = str(root)
     c.CourseDirectory.course_id = course_id
@@ -22,7 +22,6 @@ def configure(c: Config, config_file: str, course_id: str = "mytorch_lite") -> N
     c.GenerateAssignment.preprocessors.append(
         "mytorch_lite.grading.plugins.release.SendReleaseCopy"
     )
-    c.Autograde.exporter_class = "mytorch_lite.grading.plugins.hooks.GraderHook"
     # Our grader saves the scores and assigns the late penalty itself, after these.
     c.Autograde.autograde_preprocessors = [
         "mytorch_lite.notebook.kernels.execute.ExecuteLesson",
@@ -30,8 +29,8 @@ def configure(c: Config, config_file: str, course_id: str = "mytorch_lite") -> N
         "nbconvert.preprocessors.ClearMetadataPreprocessor",
         "nbgrader.preprocessors.LimitOutput",
     ]
-    c.GenerateFeedback.exporter_class = "mytorch_lite.grading.plugins.hooks.FeedbackHook"
     # Another exchange, such as ngshare's, may have been set up already.
+    c.ExchangeFactory.setdefault("collect", "mytorch_lite.grading.plugins.collect.Collect")
     c.ExchangeFactory.setdefault(
         "release_feedback", "mytorch_lite.grading.feedback.send.FeedbackSender"
     )

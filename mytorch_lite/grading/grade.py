@@ -30,13 +30,7 @@ def grade(
         if student:
             with open_gradebook(course) as gradebook:
                 course.student_id = Roster(gradebook).find(student) or student
-        submissions = Submission.find_all(course)
-        if not submissions:
-            who = f"{student} has not" if student else "nobody has"
-            raise UserError(
-                f"{who} handed in {course.assignment_id}. "
-                f"`mytorch-lite collect {course.assignment_id}` fetches the submissions."
-            )
+        submissions = Submission.require_all(course)
         results = read_results(course)
         due = {result.student for result in results if force or result.to_grade}
         if waiting := [each for each in submissions if each.student in due]:

@@ -44,6 +44,16 @@ class Submission(NamedTuple):
         named = [each for each in found if each.student == course.student_id]
         return [each for each in named or found if selects(course, each.student)]
 
+    @classmethod
+    def require_all(cls, course: CourseDirectory) -> list["Submission"]:
+        if found := cls.find_all(course):
+            return found
+        who = "nobody has" if course.student_id == "*" else f"{course.student_id} has not"
+        raise UserError(
+            f"{who} handed in {course.assignment_id}. "
+            f"`mytorch-lite collect {course.assignment_id}` fetches the submissions."
+        )
+
     @property
     def submitted(self) -> Path:
         return self._folder(self.course.submitted_directory, self.student)
@@ -77,8 +87,9 @@ def selects(course: CourseDirectory, student: str) -> bool:
     return wanted and student not in course.student_id_exclude.split(",")
 
 
-def contents_of(folder: Path, ignore: list[str]) -> Contents:
-    files, oddities, inside = {}, [], os.path.realpath(folder)
+def contents_of(folder: Path, ignore: list[str], trusted: bool = False) -> Contents:
+    """Only in a `trusted` folder may a link lead elsewhere."""
+    files, oddities = {}, []
 
     def leave_out(path: str | Path, why: str | None) -> None:
         name = os.path.relpath(path, folder)
@@ -92,7 +103,7 @@ def contents_of(folder: Path, ignore: list[str]) -> Contents:
             if is_ignored(str(path), ignore):
                 continue
             try:
-                if path.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(inside):
+                if not trusted and path.is_symlink() and not _leads_into(path, folder):
                     leave_out(path, "it is a link that leads out of the folder")
                 elif path.is_file():
                     with path.open("rb") as file:
@@ -105,6 +116,10 @@ def contents_of(folder: Path, ignore: list[str]) -> Contents:
             except OSError as error:
                 leave_out(path, error.strerror)
     return Contents(files, oddities)
+
+
+def _leads_into(link: Path, folder: Path) -> bool:
+    return Path(os.path.realpath(link)).is_relative_to(os.path.realpath(folder))
 
 
 def read_timestamp(folder: Path) -> datetime | None:

@@ -8,15 +8,14 @@ from nbgrader.preprocessors import ClearHiddenTests
 
 from mytorch_lite.grading.feedback import markup
 from mytorch_lite.grading.plugins.notice import NOTICE_ID
+from mytorch_lite.grading.plugins.showable import as_typed, is_students_prose
 from mytorch_lite.grading.records.results import Mark, Result
 from mytorch_lite.grading.templates import render
 from mytorch_lite.notebook.cells import (
     NEXT_LESSON_ID,
     grade_id,
-    is_as_built,
     is_blank,
     is_check,
-    is_locked,
     is_solution,
 )
 from mytorch_lite.notebook.record import Record
@@ -66,9 +65,8 @@ def _body(cell: NotebookNode, result: Result) -> Markup:
         return markup.code(cell.source)
     if cell.cell_type == "raw":
         return markup.plain(cell.source)
-    is_ours = is_locked(cell) or (is_as_built(cell) and not is_solution(cell))
-    folder = result.submission.source if is_ours else None
-    return markup.markdown(cell.source, cell.get("attachments"), folder)
+    folder = None if is_students_prose(cell) else result.submission.source
+    return markup.markdown(as_typed(cell), cell.get("attachments"), folder)
 
 
 def _outputs(cell: NotebookNode) -> list[Markup]:

@@ -3,6 +3,7 @@
 import shutil
 from dataclasses import asdict
 from functools import cache
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -37,8 +38,8 @@ def current_pages(result: Result) -> list[Path]:
 
 def _made_from(result: Result) -> bytes:
     marks = {name: asdict(mark) for name, mark in result.marks.items()}
-    graded = contents_of(result.submission.autograded, []).files
-    notebooks = [graded.get(Path(f"{name}.ipynb")) for name in result.stamps]
+    graded = (result.submission.autograded / f"{name}.ipynb" for name in result.stamps)
+    notebooks = [sha256(path.read_bytes()).hexdigest() for path in graded if path.is_file()]
     return digest(notebooks, marks, result.late_penalty, result.score, _design()).encode()
 
 
@@ -50,16 +51,21 @@ def _design() -> list[str]:
 class PageWriter(GenerateFeedback):
     """Behind `mytorch-lite feedback`, `nbgrader generate_feedback` and Formgrader."""
 
+    def init_notebooks(self) -> None:
+        """The results say whose pages there are to write."""
+
     def convert_notebooks(self) -> None:
-        assignments = sorted({each.assignment for each in Submission.find_all(self.coursedir)})
         try:
+            assignments = {each.assignment for each in Submission.require_all(self.coursedir)}
             with course_lock(self.coursedir, wait=False):
                 outcomes = [
                     (result, self.update(result))
-                    for assignment in assignments or [self.coursedir.assignment_id]
+                    for assignment in sorted(assignments)
                     for result in read_results(self.coursedir, assignment)
                     if result.state not in (State.MISSING, State.UNGRADED)
                 ]
+            if not outcomes:
+                raise UserError("Nothing is graded yet. Run `mytorch-lite grade`.")
             if problems := [f"{each.student}: {why}" for each, why in outcomes if why]:
                 raise UserError(
                     "\n".join(["No feedback was written for", *map(printable, problems)])

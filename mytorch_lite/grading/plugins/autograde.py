@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
+from warnings import catch_warnings
 
 import nbformat
 from nbconvert.exporters.exporter import ResourcesDict
@@ -13,6 +14,7 @@ from nbformat import NotebookNode, v4
 from nbgrader.api import Gradebook, MissingEntry, SubmittedAssignment, SubmittedNotebook
 from nbgrader.converters import Autograde, NbGraderException
 from nbgrader.utils import rmtree, setenv
+from sqlalchemy.exc import SAWarning
 from traitlets.utils.importstring import import_item
 
 from mytorch_lite.common.errors import UserError
@@ -20,6 +22,7 @@ from mytorch_lite.common.files import write_whole
 from mytorch_lite.grading.course import open_gradebook
 from mytorch_lite.grading.lock import course_lock
 from mytorch_lite.grading.plugins.notice import add_notice, cause_of, printable
+from mytorch_lite.grading.plugins.showable import make_showable
 from mytorch_lite.grading.preparation import prepare_lesson
 from mytorch_lite.grading.readiness import check_grader
 from mytorch_lite.grading.records.basis import Standard
@@ -37,6 +40,9 @@ from mytorch_lite.notebook.record import Record
 
 class Grader(Autograde):
     """Takes nbgrader's settings, and leaves its files and gradebook as nbgrader would."""
+
+    def init_notebooks(self) -> None:
+        """nbgrader's would pass over a folder with no notebook, and a student like "Zoë [2]"."""
 
     def convert_notebooks(self) -> None:
         try:
@@ -108,7 +114,7 @@ class Grader(Autograde):
         return cache(lambda assignment: Standard.read(self.coursedir, assignment, self._gradebook))
 
     def _waiting(self) -> list[Submission]:
-        found = Submission.find_all(self.coursedir)
+        found = Submission.require_all(self.coursedir)
         if self.force:
             return found
         due = {
@@ -133,7 +139,8 @@ class Grader(Autograde):
         try:
             entry = gradebook.find_submission(submission.assignment, submission.student)
         except MissingEntry:
-            entry = gradebook.add_submission(submission.assignment, submission.student)
+            with catch_warnings(action="ignore", category=SAWarning):  # about nbgrader's own code
+                entry = gradebook.add_submission(submission.assignment, submission.student)
         if not entry.notebooks:
             raise UserError(f"{submission.assignment} has not been generated")
         try:
@@ -220,6 +227,8 @@ class Grader(Autograde):
         for note in [*record.flags, *record.repairs]:
             self.log.warning("%s: %s", submission.student, note)
         receipt = Receipt.of(notebook, basis)
+        if name in standard.lessons:
+            make_showable(notebook)
         add_notice(notebook)
         return notebook, receipt
 

@@ -56,13 +56,13 @@ class Standard:
             raise UserError(f"the gradebook has no assignment {assignment}") from None
         cells = {notebook.name: _cells_of(notebook, gradebook) for notebook in notebooks}
         identity, lessons = _released(anyone)
-        files = contents_of(anyone.source, [*course.ignore, "*.ipynb"]).files
+        files = contents_of(anyone.source, [*course.ignore, "*.ipynb"], trusted=True).files
         kernels = [notebook.kernelspec for notebook in notebooks]
-        limits = [course.config.get(name, {}) for name in ("GradingLimits", "Execute")]
+        limits = [course.config.get(name, {}) for name in ("GradingLimits", "Confinement")]
         digests = {
             "release": digest(identity, cells, kernels, _by_name(files)),
             "checks": _checks_digest(_lesson_numbers(lessons, cells)) if lessons else "",
-            "limits": digest(limits[0], limits[1].get("timeout")),
+            "limits": digest(limits, course.config.Execute.get("timeout")),
         }
         return cls(cells, lessons, list(files), digests)
 

@@ -9,6 +9,7 @@ from nbgrader.coursedir import CourseDirectory
 from mytorch_lite.common.errors import UserError
 from mytorch_lite.grading.course import open_gradebook
 from mytorch_lite.grading.lock import course_lock
+from mytorch_lite.grading.plugins.showable import as_typed
 from mytorch_lite.grading.records.results import Result, read_results
 from mytorch_lite.notebook.cells import grade_id
 
@@ -26,7 +27,7 @@ def written_answers(result: Result) -> dict[str, str]:
     texts: dict[tuple[str, str | None], str] = {}
     for name in result.stamps:
         graded = nbformat.read(result.submission.autograded / f"{name}.ipynb", as_version=4)
-        texts |= {(name, grade_id(cell)): cell.source for cell in graded.cells}
+        texts |= {(name, grade_id(cell)): as_typed(cell) for cell in graded.cells}
     return {
         question: texts.get((mark.notebook, mark.cells[0]), "")
         for question, mark in result.marks.items()

@@ -195,7 +195,7 @@ def _receipt(
     if receipt := inherited_receipt(submission, entry.name):
         result.inherited = True
         receipt.basis = inherited_basis(submission, entry.name, handed_in, standard)
-    elif result.inherited or any(e.id in book.receipts for e in book.notebooks[result.student]):
+    elif any(e.id in book.receipts for e in book.notebooks[result.student]):
         return Receipt()  # of several notebooks, this one has not been graded
     return receipt
 

@@ -62,7 +62,7 @@ def _rows(gradebook: Gradebook, kind: Any, entry: SubmittedNotebook) -> list[tup
 def _follow_answer(row: Grade | Comment, name: str, old: Receipt | None, new: Receipt) -> None:
     """Put away what was given for the old answer, and bring out what was given for the new."""
     now = new.answers.get(name, "")
-    before = old.answers.get(name, "" if not old.handed_in else now) if old else now
+    before = old.answers.get(name, "") if old else now
     for column in _GIVEN_BY_HAND[type(row)]:
         _set_aside(row, column, new, name, before)
         answers = new.set_aside.get(name, {})

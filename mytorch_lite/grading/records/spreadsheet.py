@@ -8,6 +8,7 @@ from nbgrader.api import Assignment, Gradebook, Student
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.plugins import CsvExportPlugin
 
+from mytorch_lite.common.errors import UserError
 from mytorch_lite.common.files import replacing
 from mytorch_lite.grading.plugins.notice import printable
 from mytorch_lite.grading.records.results import Result, State, read_results
@@ -51,7 +52,10 @@ class SafeCsvExport(CsvExportPlugin):
         for assignment in gradebook.assignments:
             if assignments and assignment.name not in assignments:
                 continue
-            results = read_results(course, assignment.name)
+            try:
+                results = read_results(course, assignment.name)
+            except UserError as error:
+                raise SystemExit(f"Nothing was exported: {error}") from error
             results = [result for result in results if not students or result.student in students]
             results.sort(key=lambda result: places.get(result.student, len(places)))
             rows += [_row(assignment, people.get(result.student), result) for result in results]
@@ -64,6 +68,9 @@ class SafeCsvExport(CsvExportPlugin):
         for what, students in {
             "Blank, until `mytorch-lite grade` has run": [
                 result.student for result in results if result.to_grade and not result.graded
+            ],
+            "Scored by the checks of an earlier version, until `mytorch-lite grade` has run": [
+                result.student for result in results if result.inherited
             ],
             "Unmarked answers count as 0": [result.student for result in results if result.to_mark],
         }.items():

@@ -1,0 +1,38 @@
+"""Keeps a student's prose from breaking the page on which Formgrader shows it."""
+
+from contextlib import suppress
+from html import escape
+
+from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
+from nbformat import NotebookNode
+
+from mytorch_lite.notebook.cells import facts_of, is_as_built, is_locked, is_solution
+
+
+def is_students_prose(cell: NotebookNode) -> bool:
+    is_given = is_locked(cell) or (is_as_built(cell) and not is_solution(cell))
+    return cell.cell_type == "markdown" and not is_given
+
+
+def as_typed(cell: NotebookNode) -> str:
+    return facts_of(cell).get("typed", cell.source)
+
+
+def make_showable(notebook: NotebookNode) -> None:
+    """Formgrader would run HTML, and fail on a missing attachment. It gets such a cell as text."""
+    for cell in filter(is_students_prose, notebook.cells):
+        if not _is_plain_markdown(cell):
+            facts_of(cell).typed = cell.source
+            # With no blank line in it, Markdown leaves a block of HTML alone.
+            text = escape(cell.source).replace("\n", "&#10;")
+            cell.source = f'<div style="white-space:pre-wrap">{text}</div>'
+
+
+def _is_plain_markdown(cell: NotebookNode) -> bool:
+    def render(as_text: bool) -> str:
+        renderer = IPythonRenderer(escape=as_text, attachments=cell.get("attachments"))
+        return MarkdownWithMath(renderer=renderer).render(cell.source)
+
+    with suppress(Exception):
+        return render(as_text=True) == render(as_text=False)
+    return False
