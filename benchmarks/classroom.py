@@ -14,9 +14,11 @@ class Classroom:
     root: Path
 
     @classmethod
-    def with_lesson(cls, root: Path, lesson: str) -> "Classroom":
+    def with_lessons(cls, root: Path, *lessons: str) -> "Classroom":
         subprocess.run(["mytorch-lite", "init", root], check=True, capture_output=True)
-        cls(root).start("nbgrader", "generate_assignment", lesson).communicate()
+        for lesson in lessons:
+            command = ["nbgrader", "generate_assignment", lesson]
+            subprocess.run(command, cwd=root, check=True, capture_output=True)
         return cls(root)
 
     @property
@@ -34,17 +36,18 @@ class Classroom:
     def solved(self, lesson: str, slips: dict[str, str]) -> NotebookNode:
         """With the model answers, but for the functions whose bodies are in `slips`."""
         answers = {cell.id: cell.source for cell in self.read("source", lesson).cells}
-        answers |= {name: f"def {name}(*arguments): {body}" for name, body in slips.items()}
+        answers |= {name: f"def {name}(*arguments, **_): {body}" for name, body in slips.items()}
         notebook = self.read("release", lesson)
         for cell in notebook.cells:
             if cell.metadata.get("nbgrader", {}).get("solution"):
                 cell.source = answers[cell.id]
         return notebook
 
-    def hand_in(self, lesson: str, student: str, notebook: NotebookNode) -> None:
+    def hand_in(self, lesson: str, student: str, notebook: NotebookNode) -> Path:
         folder = self.notebooks / "submitted" / student / lesson
         folder.mkdir(parents=True)
         nbformat.write(notebook, folder / f"{lesson}.ipynb")
+        return folder / f"{lesson}.ipynb"
 
     def scores(self, lesson: str) -> dict[str, dict[str, float | None]]:
         with Gradebook(f"sqlite:///{self.notebooks / 'gradebook.db'}") as gradebook:
