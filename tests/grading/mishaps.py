@@ -14,13 +14,15 @@ from tests.grading.classroom import add_below, begin_with, copy_of, find, writte
 
 LESSON = "07_packed_sequences"
 LIMITS = [
-    "c.Execute.timeout = 10",
-    "c.GradingLimits.memory_mb = 900",
+    "c.Execute.timeout = 5",
+    "c.GradingLimits.memory_mb = 700",
     "c.GradingLimits.notebook_mb = 5",
+    "c.Confinement.scratch_mb = 20",
 ]
 INVERT, PACK, UNPACK = "invert_permutation", "pack_sequence", "unpack_sequence"
 ALL = ("batch_sizes_from_lengths", "lengths_from_batch_sizes", INVERT, PACK, UNPACK)
 WRONG_INVERT = "def invert_permutation(permutation):\n    return np.array(permutation)"
+HANG = "import time; time.sleep(1e6)"
 ESSAY = "Because the batch only ever shrinks."
 
 
@@ -138,7 +140,7 @@ def work_in_two_files(notebook, release):
 
 @mishap(loses=ALL, flags=("cannot be read as a notebook", "Unterminated string"))
 def truncated(notebook, release):
-    return lambda path: path.write_bytes(path.read_bytes()[:2000])
+    return lambda path: path.write_bytes(path.read_bytes().partition(b"_type")[0])
 
 
 @mishap(loses=ALL, flags=("the limit is 5 MB",))
@@ -224,9 +226,9 @@ def endless_loop(notebook, release):
     begin_with(notebook, INVERT, "while True:", "    pass")
 
 
-@mishap(loses=(UNPACK,), flags=(f"check_{UNPACK} was stopped at the limit of 10 seconds",))
+@mishap(loses=(UNPACK,), flags=(f"check_{UNPACK} was stopped at the limit of 5 seconds",))
 def waits_for_ever(notebook, release):
-    begin_with(notebook, UNPACK, "import time; time.sleep(1e6)")
+    begin_with(notebook, UNPACK, HANG)
 
 
 @mishap(loses=(INVERT, PACK, UNPACK), flags=(f"The kernel died in check_{INVERT}",))
@@ -234,11 +236,43 @@ def kills_the_kernel(notebook, release):
     begin_with(notebook, INVERT, "import os; os._exit(0)")
 
 
-@mishap(loses=(PACK, UNPACK), flags=("limit of 900 MB",))
+@mishap(loses=(PACK, UNPACK), flags=("limit of 700 MB of memory",))
 def eats_memory(notebook, release):
-    add_below(
-        notebook, PACK, "import time\nhoard = [b'x' * 10**7 for _ in range(90)]\ntime.sleep(5)"
-    )
+    add_below(notebook, PACK, f"hoard = b'x' * 650_000_000\n{HANG}")
+
+
+@mishap(loses=(PACK, UNPACK), flags=("limit of 700 MB of memory",))
+def eats_memory_in_orphans(notebook, release):
+    hoard = 'import time; hoard = b"x" * 200_000_000; time.sleep(1e6)'
+    command = f" -c '{hoard}' &"
+    start = f"for _ in range(3): os.system(sys.executable + {command!r})"
+    add_below(notebook, PACK, f"import os, sys\n{start}\n{HANG}")
+
+
+@mishap()
+def forks_children_that_share_its_memory(notebook, release):
+    fork = "for _ in range(6): os.fork() or (time.sleep(1e6), os._exit(0))"
+    add_below(notebook, PACK, f"import os, time\n{fork}\ntime.sleep(0.5)")
+
+
+@mishap(loses=(PACK, UNPACK), flags=("limit of 256 processes and threads",))
+def starts_threads_without_end(notebook, release):
+    start = "for _ in range(300): threading.Thread(target=time.sleep, args=[1e6]).start()"
+    add_below(notebook, PACK, f"import threading, time\n{start}\n{HANG}")
+
+
+@mishap(loses=(PACK, UNPACK), flags=("limit of 20 MB of files",))
+def fills_the_disk_with_named_and_nameless_files(notebook, release):
+    files = "files = [open('named', 'wb'), tempfile.TemporaryFile()]"
+    write = "for file in files: file.write(b'x' * 12_000_000)"
+    add_below(notebook, PACK, f"import tempfile\n{files}\n{write}\n{HANG}")
+
+
+@mishap()
+def prints_into_widgets(notebook, release):
+    interact = "import ipywidgets\nipywidgets.interact(lambda n=1: print(n))"
+    add_below(notebook, "setup", f"{interact}\nbox = ipywidgets.Output()\nwith box: print('hi')")
+    begin_with(notebook, UNPACK, "display('tick', display_id=True).update('tock')")
 
 
 @mishap(loses=(UNPACK,), flags=("stopped responding",))
@@ -252,10 +286,10 @@ def prints_50_mb(notebook, release):
     add_below(notebook, PACK, "print('x' * 50_000_000)")
 
 
-def hand_in_all(room):
-    for student, case in MISHAPS.items():
+def hand_in_all(room, students=MISHAPS):
+    for student in students:
         notebook = room.solved(LESSON)
-        change_file = case.happen(notebook, room.read("release", LESSON))
+        change_file = MISHAPS[student].happen(notebook, room.read("release", LESSON))
         path = room.hand_in(LESSON, student, notebook)
         if change_file:
             change_file(path)

@@ -1,15 +1,16 @@
 """`mytorch-lite grade` over time: killed, run again, and given new submissions."""
 
-import subprocess
 import sys
 import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import nbformat
 import psutil
 import pytest
 
 from tests.grading.classroom import add_below, begin_with, find, written_answers
-from tests.grading.mishaps import ESSAY, INVERT, LESSON, PACK, WRONG_INVERT
+from tests.grading.mishaps import ESSAY, HANG, INVERT, LESSON, PACK, WRONG_INVERT
 
 pytestmark = pytest.mark.slow
 
@@ -17,7 +18,7 @@ LATER = "2030-01-02 10:00:00.000000 UTC"
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + 180
+    deadline = time.monotonic() + 900
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.05)
@@ -35,25 +36,35 @@ def earned(room, student):
     return {check: scores[check] for check in room.points(LESSON)}
 
 
+@pytest.fixture
+def scratches():
+    with TemporaryDirectory() as folder:  # pytest's own are too long a path for a socket
+        yield Path(folder)
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a job finishes its submission")
-def test_a_killed_run_leaves_nothing_behind_and_the_next_finishes(new_room, tmp_path):
-    room, reached, go_on = new_room(), tmp_path / "reached", tmp_path / "go_on"
+def test_a_killed_run_leaves_nothing_behind_and_the_next_finishes(new_room, tmp_path, scratches):
+    room, go_on = new_room("c.Execute.timeout = None"), tmp_path / "go_on"
+    room.env["TMPDIR"] = str(scratches)
     for student in "abc":
         notebook = room.solved(LESSON)
         if student == "b":
-            wait = f"while not Path({str(go_on)!r}).exists(): time.sleep(0.1)"
-            touch = f"import time; from pathlib import Path; Path({str(reached)!r}).touch()"
-            add_below(notebook, PACK, f"{touch}\n{wait}")
+            start = "import os, time; os.system('sleep 600 & echo $! > pid; mv pid orphan')"
+            wait = f"while not os.path.exists({str(go_on)!r}): time.sleep(0.1)"
+            add_below(notebook, PACK, f"{start}\n{wait}")
         room.hand_in(LESSON, student, notebook)
 
     with room.start("mytorch-lite", "grade", LESSON, "--jobs=1") as grader:
         try:
-            wait_until(reached.exists)
+            wait_until(lambda: any(scratches.glob("*/work/orphan")))
+            orphan = int(next(scratches.glob("*/work/orphan")).read_text(encoding="utf-8"))
             descendants = psutil.Process(grader.pid).children(recursive=True)
         finally:
             grader.kill()
-    assert len(descendants) == 2  # a job and its kernel
+    assert len(descendants) == 4  # a worker, the fork server, a kernel and what that has started
+    assert orphan in [process.pid for process in descendants]
     wait_until(lambda: all(map(has_ended, descendants)))
+    assert list(scratches.iterdir()) == []
     assert earned(room, "a") == room.points(LESSON)
     assert set(earned(room, "b").values()) == {None}
 
@@ -88,8 +99,33 @@ def test_a_regrade_keeps_manual_grades_and_comments(new_room):
         assert late.late_submission_penalty == late.score > 0
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="it looks for the fork server")
+def test_what_the_system_kills_is_left_for_the_next_run(new_room, scratches):
+    room = new_room("c.Execute.timeout = None")
+    room.env["TMPDIR"] = str(scratches)
+    for student in "abc":
+        notebook = room.solved(LESSON)
+        if student != "c":
+            mark = f"import os; os.mkdir(f'{student}.{{os.getpid()}}.{{os.getppid()}}')"
+            add_below(notebook, PACK, f"{mark}\n{HANG}")
+        room.hand_in(LESSON, student, notebook)
+
+    with room.start("mytorch-lite", "grade", LESSON, "--jobs=1") as grader:
+        for student, kernel_or_server in [("a", 1), ("b", 2)]:
+            pattern = f"*/work/{student}.*"
+            wait_until(lambda pattern=pattern: any(scratches.glob(pattern)))
+            pid = next(scratches.glob(pattern)).name.split(".")[kernel_or_server]
+            psutil.Process(int(pid)).kill()
+        output, _ = grader.communicate()
+    for student in "ab":
+        assert f"{student}: not graded: its kernel was killed" in output
+        assert set(earned(room, student).values()) == {None}
+    assert earned(room, "c") == room.points(LESSON)
+    assert list(scratches.iterdir()) == []
+
+
 def test_submissions_share_nothing_and_none_outlasts_its_time(new_room):
-    room = new_room("c.GradingLimits.notebook_seconds = 12")
+    room = new_room("c.GradingLimits.notebook_seconds = 6")
     for student in ("a", "b"):
         notebook = room.solved(LESSON)
         draw = "import torch; print(np.random.rand(), torch.rand(1).item(), Tensor.randn(1).item())"
@@ -107,18 +143,20 @@ def test_submissions_share_nothing_and_none_outlasts_its_time(new_room):
     (*first, _), (*second, marked) = printed_by("a"), printed_by("b")
     assert len({*first, *second}) == 6
     assert marked == "False"
-    assert "a: The notebook passed the limit of 12 seconds" in output
+    assert "a: The notebook passed the limit of 6 seconds" in output
     assert earned(room, "b") == room.points(LESSON)
 
 
 def test_without_fork_it_uses_ordinary_kernels(new_room):
-    room = new_room()
+    room = new_room("def hook(**_): print('hooked')", "c.Autograde.post_convert_hook = hook")
     notebook = room.solved(LESSON)
     find(notebook, INVERT).source = WRONG_INVERT
     room.hand_in(LESSON, "ada", notebook)
     script = "import os, sys; from mytorch_lite import cli, grading; import nbgrader; del os.fork"
     command = [sys.executable, "-c", f"{script}; sys.exit(cli.main(['grade', '07']))"]
-    subprocess.run(command, cwd=room.root, env=room.env, check=True)
+    output = room.run(*command)
+    assert "not confined by mytorch-lite: confinement needs Linux" in output
+    assert "hooked" in output
     lost = {check for check, score in earned(room, "ada").items() if score == 0}
     assert lost == {f"check_{INVERT}", f"check_{PACK}"}
 

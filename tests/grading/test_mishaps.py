@@ -1,19 +1,23 @@
-"""One class that has had every mishap, graded once by each grader."""
+"""One class that has had every mishap. Both commands use one grader, so `autograde` gets a few."""
 
 import csv
 import re
+import shutil
 from types import SimpleNamespace
 
 import pytest
 
 from mytorch_lite.notebook.record import Record
-from tests.grading.classroom import written_answers
+from tests.grading.classroom import Classroom, written_answers
 from tests.grading.mishaps import ALL, ESSAY, INVERT, LESSON, LIMITS, MISHAPS, PACK, hand_in_all
 
 pytestmark = pytest.mark.slow
 
 GRADERS = {"autograde": ("nbgrader", "autograde"), "grade": ("mytorch-lite", "grade")}
 CLEAN, WRONG = "Zoë de la Cruz [2]", '=1+1,"<i>x'
+FEW = [CLEAN, WRONG, "misnamed", "no_notebook", "kills_the_kernel", "prints_into_widgets"]
+STUDENTS = {"autograde": FEW, "grade": list(MISHAPS)}
+EACH = [(grader, student) for grader in GRADERS for student in STUDENTS[grader]]
 
 
 def files_in(folder):
@@ -31,7 +35,7 @@ def classes(new_room):
     started = {}
     for grader, command in GRADERS.items():
         room = new_room(*LIMITS)
-        hand_in_all(room)
+        hand_in_all(room, STUDENTS[grader])
         log = (room.root / "log").open("w+", encoding="utf-8")
         handed_in = files_in(room.notebooks / "submitted")
         started[grader] = room, handed_in, log, room.start(*command, LESSON, output=log)
@@ -50,12 +54,17 @@ def classes(new_room):
     return classes
 
 
-@pytest.fixture(params=GRADERS)
-def graded(classes, request):
-    return classes[request.param]
+@pytest.fixture
+def grader():
+    return "grade"
 
 
-@pytest.mark.parametrize("student", MISHAPS)
+@pytest.fixture
+def graded(classes, grader):
+    return classes[grader]
+
+
+@pytest.mark.parametrize(("grader", "student"), EACH)
 def test_a_mishap_costs_only_what_it_must(graded, student):
     lost = {f"check_{exercise}" for exercise in MISHAPS[student].loses}
     points = graded.room.points(LESSON)
@@ -63,7 +72,7 @@ def test_a_mishap_costs_only_what_it_must(graded, student):
     assert earned == {check: 0 if check in lost else worth for check, worth in points.items()}
 
 
-@pytest.mark.parametrize("student", MISHAPS)
+@pytest.mark.parametrize(("grader", "student"), EACH)
 def test_repairs_and_flags_are_recorded_and_printed(graded, student):
     record = Record.of(graded.room.read("autograded", LESSON, student))
     for pieces, notes in [
@@ -75,6 +84,7 @@ def test_repairs_and_flags_are_recorded_and_printed(graded, student):
         assert all(f"{student}: {note}" in graded.output for note in notes)
 
 
+@pytest.mark.parametrize("grader", GRADERS)
 def test_the_run_ends_well_and_changes_no_submitted_file(graded):
     assert graded.status == 0, graded.output
     assert "Traceback" not in graded.output
@@ -82,7 +92,7 @@ def test_the_run_ends_well_and_changes_no_submitted_file(graded):
 
 
 def test_both_graders_agree(classes):
-    assert classes["grade"].scores == classes["autograde"].scores
+    assert classes["autograde"].scores == {each: classes["grade"].scores[each] for each in FEW}
 
 
 @pytest.mark.parametrize("student", [CLEAN, "saved_by_another_editor"])
@@ -123,8 +133,8 @@ def test_feedback_explains_and_gives_nothing_away(classes):
     assert "&lt;b&gt;old.ipynb" in pages["work_in_two_files"]
 
 
-def test_the_report_after_plain_autograde(classes):
-    room = classes["autograde"].room
+def test_the_report(classes, tmp_path):
+    room = Classroom(shutil.copytree(classes["grade"].room.root, tmp_path / "course"))
     room.hand_in(LESSON, "latecomer", room.solved(LESSON))
     room.run("mytorch-lite", "report", "7", cwd=room.notebooks / "lessons")
 

@@ -1,5 +1,6 @@
 """Runs a rebuilt lesson within limits, so that one bad cell costs no more than it must."""
 
+import os
 from typing import Any
 
 from jupyter_client import KernelManager
@@ -7,6 +8,7 @@ from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode, ValidationError, v4
 from traitlets import Type
 
+from mytorch_lite.common.errors import UserError
 from mytorch_lite.notebook.cells import (
     CHECK_CALL,
     facts_of,
@@ -100,6 +102,12 @@ class ExecuteLesson(GuardedExecute):
         try:
             super().preprocess_cell(cell, resources, index)
         except DeadKernelError:
+            # That is no fault of the student's, so it must not become a score.
+            if "NBGRADER_EXECUTION" in os.environ and self.was_killed_from_outside():
+                raise UserError(
+                    "its kernel was killed, as when the machine is out of memory. "
+                    "Grade again, with fewer --jobs."
+                ) from None
             self._give_up(cell, self.watchdog.cause or "The kernel died")
         cell.source = source
         freeze_widgets(cell.outputs)

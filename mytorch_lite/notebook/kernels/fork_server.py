@@ -6,6 +6,8 @@ grader knows. This module is quick to import: the server can load while its call
 
 import atexit
 import os
+import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -65,6 +67,10 @@ class Lease:
             with socket.socket(fileno=os.dup(self.connection.fileno())) as line:
                 line.shutdown(socket.SHUT_WR)
             self.connection.recv()  # the server hangs up once it has cleared all away
+        if self.scratch.exists():  # the server has been killed
+            with suppress(ProcessLookupError):
+                os.killpg(self.pid, signal.SIGKILL)
+            shutil.rmtree(self.scratch, ignore_errors=True)
 
 
 def start() -> None:

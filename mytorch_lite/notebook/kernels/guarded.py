@@ -10,6 +10,7 @@ from typing import Any
 
 from jupyter_client import AsyncKernelManager
 from jupyter_client.kernelspec import NATIVE_KERNEL_NAME, KernelSpec, NoSuchKernel
+from nbclient.util import run_sync
 from nbformat import NotebookNode
 from nbgrader.preprocessors import Execute
 
@@ -19,6 +20,7 @@ from mytorch_lite.notebook.kernels.limits import GradingLimits
 from mytorch_lite.notebook.kernels.watchdog import Watchdog
 
 _FOR_EVER = 10**9
+_KILLED = -9  # the exit code after SIGKILL
 
 
 class GuardedExecute(Execute):
@@ -91,6 +93,11 @@ class GuardedExecute(Execute):
         if self.watchdog.end_cell() and self.error_on_timeout:
             reply.update(self.error_on_timeout, status="error")
         self.take_reply(kwargs["cell"], reply)
+
+    def was_killed_from_outside(self) -> bool:
+        """As Linux does to some process when the whole machine is out of memory."""
+        manager: Any = self.km
+        return not self.watchdog.cause and run_sync(manager.provisioner.poll)() == _KILLED
 
     def take_reply(self, cell: NotebookNode, reply: dict[str, Any]) -> None:
         super().on_cell_executed(cell=cell, execute_reply={"content": reply})

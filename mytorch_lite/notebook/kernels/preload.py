@@ -1,8 +1,8 @@
 """Importing this makes a process fit to fork kernels from: it loads all that they will need."""
 
 import gc
-import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 
 from mytorch_lite.notebook.kernels import sandbox, syscalls
@@ -14,14 +14,22 @@ _MODULES = [
     "mytorch_lite.checks",
     "mytorch_lite.widgets",
     "torch.fx.experimental.symbolic_shapes",  # the first backward(grad)
+    "torch._subclasses.schema_check_mode",
     "IPython.core.completerlib",
     "IPython.core.debugger",
+    "IPython.core.logger",
+    "IPython.core.oinspect",
+    "IPython.extensions.storemagic",
     "ipykernel.debugger",
+    "sqlite3",
+    "tornado.platform.asyncio",
+    "zmq.utils.garbage",
 ]
 
-os.environ["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"  # a warning about breakpoints
+sys.modules["debugpy"] = None  # type: ignore[assignment]  # ipykernel does without a debugger
 for module in _MODULES:
-    import_module(module)
+    with suppress(ModuleNotFoundError):  # another version may lack one
+        import_module(module)
 sys.modules["torch"].set_num_threads(1)  # the other cores have notebooks of their own
 if not sandbox.obstacle():
     _ = syscalls.ordinary_work().program  # compiled once

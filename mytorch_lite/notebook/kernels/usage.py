@@ -14,6 +14,7 @@ import psutil
 
 # A look is charged at least this share of its length, so that every wait has an end.
 _LEAST_SHARE = 0.02
+_EXIT_STATUS = 49
 
 
 class Clock:
@@ -55,6 +56,14 @@ def group_of(leader: int) -> list[psutil.Process]:
         except (OSError, psutil.Error):
             continue
     return members
+
+
+def exit_code_of(pid: int) -> int | None:
+    """Of the fork server's child, which it leaves a zombie. If it is gone, so is the server."""
+    fields = _status_of(f"/proc/{pid}")
+    if not fields:
+        return -signal.SIGKILL
+    return os.waitstatus_to_exitcode(int(fields[_EXIT_STATUS])) if fields[0] == b"Z" else None
 
 
 def end_group(leader: int) -> None:
@@ -103,10 +112,15 @@ def _cpu_seconds(processes: list[psutil.Process]) -> float:
 
 
 def _wants_a_core(thread: str) -> bool:
+    return _status_of(thread)[:1] == [b"R"]
+
+
+def _status_of(task: str) -> list[bytes]:
+    """The fields of its `stat` file that follow its name, of which the first is its state."""
     try:
-        return Path(thread, "stat").read_bytes().rpartition(b") ")[2].startswith(b"R")
+        return Path(task, "stat").read_bytes().rpartition(b") ")[2].split()
     except OSError:
-        return False
+        return []
 
 
 def _total(processes: Iterable[psutil.Process], measure: Callable[[psutil.Process], Any]) -> float:

@@ -15,7 +15,6 @@ from pathlib import Path
 from queue import Empty
 from typing import Any
 
-import psutil
 import zmq
 from jupyter_client import AsyncKernelClient, AsyncKernelManager
 from jupyter_client.provisioning import LocalProvisioner
@@ -25,7 +24,7 @@ from mytorch_lite.notebook.kernels.confinement import Confinement
 from mytorch_lite.notebook.kernels.fork_server import Order
 from mytorch_lite.notebook.kernels.sandbox import Sandbox
 from mytorch_lite.notebook.kernels.scratch import HOME, WORK, bring_back, bytes_under, furnish
-from mytorch_lite.notebook.kernels.usage import end_group
+from mytorch_lite.notebook.kernels.usage import end_group, exit_code_of
 
 _PLACES_TO_WRITE = ["HOME", "TMPDIR", "IPYTHONDIR", "MPLCONFIGDIR"]
 
@@ -90,19 +89,17 @@ class ConfinedKernelManager(WarmKernelManager):
 class _Provisioner(LocalProvisioner):
     parent: Any
     process: Any
+    pid: int
 
     async def launch_kernel(self, cmd: list[str], **kwargs: Any) -> Any:
         folder, lease = Path(kwargs.get("cwd") or ".").resolve(), self.parent.lease
         lease.connection.send(self.parent.order(cmd[cmd.index("-f") :], folder, kwargs["env"]))
         self.pid = self.pgid = lease.pid
-        self.process = psutil.Process(lease.pid)
+        self.process = lease
         return self.connection_info
 
     async def poll(self) -> int | None:
-        with suppress(psutil.NoSuchProcess):
-            if self.process and self.process.status() != psutil.STATUS_ZOMBIE:
-                return None
-        return 0
+        return exit_code_of(self.pid) if self.process else 0
 
     async def wait(self) -> int | None:
         self.process = None
