@@ -1,11 +1,13 @@
 """`mytorch-lite handout`: the package for a class, without the answers that are still due."""
 
+import io
 import json
+import zipfile
 from importlib.metadata import distribution
 from pathlib import Path
 
 from mytorch_lite.authoring.layout import pick_lesson
-from mytorch_lite.common import definitions
+from mytorch_lite.common import definitions, lesson_package
 from mytorch_lite.common.generated import Files, read_files, write_files
 from mytorch_lite.common.resources import ASSETS, PACKAGE
 from mytorch_lite.common.syllabus import LESSONS, answers_from
@@ -35,17 +37,33 @@ exclude = ["__pycache__"]
 def write_handout(lesson: str, out: Path) -> str:
     """Write a project for `pip install OUT` or for PYTHONPATH. Returns the lesson's full name."""
     lesson = pick_lesson(lesson, LESSONS)
+    write_files(out, _package(lesson) | _project_files(lesson))
+    return lesson
+
+
+def package_for_a_lesson(lesson: str) -> Files:
+    """The two files that bring the handout along in a released lesson's folder."""
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as zipped:
+        for name, content in sorted(_package(lesson).items()):
+            # With no date, the same package gives the same file.
+            zipped.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+        zipped.writestr(zipfile.ZipInfo("LICENSE"), _project_files(lesson)["LICENSE"])
+    loader = Path(lesson_package.__file__).read_bytes()
+    return {lesson_package.ARCHIVE: archive.getvalue(), lesson_package.LOADER: loader}
+
+
+def _package(lesson: str) -> Files:
     package = read_files(PACKAGE, skip=["bundled"])
     package |= {f"bundled/assets/cmudict/{n}": c for n, c in read_files(ASSETS / "cmudict").items()}
+    package["bundled/open_lesson.txt"] = lesson.encode()
     for answer in answers_from(lesson):
         file = definitions.file_of(answer.module)
         reason = f"{answer.name} waits for you in lesson {answer.lesson}"
         source = package[file].decode()
         stubbed = definitions.stub(source, answer.name, f'raise NotImplementedError("{reason}")')
         package[file] = stubbed.encode()
-    files = {f"mytorch_lite/{name}": content for name, content in package.items()}
-    write_files(out, files | _project_files(lesson))
-    return lesson
+    return {f"mytorch_lite/{name}": content for name, content in package.items()}
 
 
 def _project_files(lesson: str) -> Files:

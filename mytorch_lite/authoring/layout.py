@@ -7,12 +7,13 @@
 `notebooks/` is nbgrader's course root.
 """
 
+import glob
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from mytorch_lite.common.errors import UserError
-from mytorch_lite.common.resources import master_path
+from mytorch_lite.common.resources import LESSON_SOURCES, master_path
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,10 @@ class Course:
         return self.root / "notebooks" / "source"
 
     @property
+    def set_aside(self) -> Path:
+        return self.root / "notebooks" / "set_aside"
+
+    @property
     def seed_file(self) -> Path:
         return self.root / "notebooks" / "hidden_seed.txt"
 
@@ -61,3 +66,16 @@ def pick_lesson(wanted: str, lessons: Sequence[str]) -> str:
         if Path(wanted).stem == lesson or wanted.zfill(2) == lesson.split("_")[0]:
             return lesson
     raise UserError(f"there is no lesson {wanted}. The lessons are: {', '.join(lessons)}")
+
+
+def require_plain_path(root: Path) -> None:
+    if glob.escape(str(root)) != str(root):
+        raise UserError(
+            f"nbgrader finds nothing in {root}, because it reads [, * and ? in a path as "
+            "wildcards. Choose a folder without them."
+        )
+
+
+def require_full_package() -> None:
+    if not LESSON_SOURCES.is_dir():
+        raise UserError("this is a class's handout, which has no lessons: install the full package")

@@ -1,21 +1,70 @@
 """The commands that make a course and get its lessons to students."""
 
 import argparse
+import sys
 from pathlib import Path
 
-from mytorch_lite.cli.registry import Group, argument, command
+from mytorch_lite.cli.learner import folder
+from mytorch_lite.cli.registry import LESSON, Group, argument, command
 
 
 @command(
-    Group.PREPARING, 10, argument("dir", type=Path, metavar="DIR", help="the new course's folder")
+    Group.PREPARING,
+    10,
+    argument("dir", type=Path, metavar="DIR", help="the new course's folder"),
+    argument(
+        "--hub",
+        metavar="EXCHANGE",
+        help="use it on a JupyterHub: the exchange's folder, or ngshare's URL",
+    ),
 )
 def init(args: argparse.Namespace) -> None:
     """Make an nbgrader course of your own, with its own seed for the hidden tests."""
-    from mytorch_lite.grading.new_course import new_course
+    from mytorch_lite.grading.new_course import move_to_a_hub, new_course
 
-    course = new_course(args.dir)
+    if args.hub and (args.dir / "nbgrader_config.py").exists():
+        move_to_a_hub(args.dir, args.hub)
+        print(f"The course in {args.dir.resolve()} now uses the exchange {args.hub}.")
+        return
+    course = new_course(args.dir, args.hub)
     print(f"Your course is in {course.root}. Keep it from students: it holds the answers.")
-    print("To prepare a lesson, run there: nbgrader generate_assignment 01_tensor_ops")
+    print("To give students a lesson, run there: mytorch-lite release 01")
+
+
+@command(
+    Group.PREPARING,
+    20,
+    LESSON,
+    argument("--dry-run", action="store_true", help="only say what it would do to the scores"),
+    argument("--yes", action="store_true", help="do not ask before a change to the scores"),
+)
+def release(args: argparse.Namespace) -> int:
+    """Build, generate and release a lesson, or a correction of it: all or nothing."""
+    from mytorch_lite.grading.releases.release import release
+
+    def agree() -> bool:
+        return args.yes or not sys.stdin.isatty() or input("Go on? [y/N] ").lower() in ("y", "yes")
+
+    return 0 if release(Path.cwd(), args.lesson, agree, args.dry_run) or args.dry_run else 1
+
+
+@command(
+    Group.LEARNING,
+    25,
+    folder,
+    argument(
+        "--from",
+        dest="released",
+        type=Path,
+        metavar="FOLDER",
+        help="a corrected lesson's folder, if your class has no exchange",
+    ),
+)
+def update(args: argparse.Namespace) -> int:
+    """Give your notebooks the corrected text and checks, and keep your work."""
+    from mytorch_lite.learner.update import update
+
+    return 0 if update(args.dir, args.released) else 1
 
 
 @command(

@@ -33,3 +33,18 @@ def numbered(path: Path) -> Iterator[Path]:
     yield path
     for number in count(2):
         yield path.with_stem(f"{path.stem}_{number}")
+
+
+def replace_folder(path: Path, draft: Path) -> None:
+    """Move the folder `draft` into the place of `path`."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    old = path.with_name(f".{secrets.token_hex(8)}.old")
+    if path.exists():
+        path.rename(old)
+    try:
+        shutil.move(draft, path)
+    except BaseException:
+        if old.exists() and not path.exists():
+            old.rename(path)
+        raise
+    shutil.rmtree(old, ignore_errors=True)

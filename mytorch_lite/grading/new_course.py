@@ -1,4 +1,4 @@
-"""`mytorch-lite init`: a course of the instructor's own, laid out as `course.layout` says."""
+"""`mytorch-lite init`: a course of the instructor's own, laid out as `authoring.layout` says."""
 
 import re
 import secrets
@@ -6,9 +6,11 @@ import shutil
 from pathlib import Path
 
 from mytorch_lite.authoring.build import build
-from mytorch_lite.authoring.layout import Course
+from mytorch_lite.authoring.layout import Course, require_full_package, require_plain_path
 from mytorch_lite.common.errors import UserError
 from mytorch_lite.common.resources import LESSON_SOURCES
+from mytorch_lite.grading.course import open_course
+from mytorch_lite.grading.hub import require_exchange, write_hub
 
 _CONFIG = """\
 from mytorch_lite.grading import configure
@@ -19,6 +21,11 @@ configure(c, __file__, course_id="{course_id}")
 # Your own settings go below. The exchange must be a folder that students can reach too.
 # c.Exchange.root = "/srv/nbgrader/exchange"
 
+# The late policy: see docs/a-term.md.
+# c.LatePolicy.grace_hours = 1
+# c.LatePolicy.share_per_day = 0.1
+# c.LatePolicy.cutoff_days = 3
+
 # The limits on a submission:
 # c.Execute.timeout = 30  # seconds for one cell
 # c.GradingLimits.notebook_seconds = 300
@@ -28,10 +35,12 @@ configure(c, __file__, course_id="{course_id}")
 """
 
 
-def new_course(folder: Path) -> Course:
+def new_course(folder: Path, hub: str | None = None) -> Course:
     course, config = Course(folder.resolve()), folder / "nbgrader_config.py"
-    if not LESSON_SOURCES.is_dir():
-        raise UserError("this is a class's handout, which has no lessons: install the full package")
+    require_full_package()
+    require_plain_path(course.root)
+    if hub:
+        require_exchange(hub)
     for path in (config, course.lessons.parent):
         if path.exists():
             raise UserError(f"{path} exists already. A new course needs a folder of its own.")
@@ -42,4 +51,11 @@ def new_course(folder: Path) -> Course:
     course_id = re.sub(r"[^\w.-]+", "_", course.root.name)
     config.write_text(_CONFIG.format(course_id=course_id), encoding="utf-8")
     build(course)
+    write_hub(course.root, course_id, hub)
     return course
+
+
+def move_to_a_hub(folder: Path, hub: str) -> None:
+    require_full_package()
+    require_exchange(hub)
+    write_hub(folder.resolve(), open_course(folder).course_id, hub)

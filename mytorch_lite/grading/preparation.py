@@ -24,7 +24,8 @@ def prepare_lesson(
     ]
     max_mb = GradingLimits(config=submission.course.config).notebook_mb
     expected = submission.submitted / f"{name}.ipynb"
-    notebook = choose(expected, paths, standard.lessons[name], max_mb).notebook
+    older = [release.notebooks[name] for release in standard.older if name in release.notebooks]
+    notebook = choose(expected, paths, standard.lessons[name], max_mb, older).notebook
 
     cells = {key: cell for cell in notebook.cells if (key := grade_id(cell))}
     if differing := cells.keys() ^ standard.cells[name].keys():

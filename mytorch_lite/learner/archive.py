@@ -12,14 +12,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mytorch_lite.common.errors import UserError
-from mytorch_lite.common.files import write_whole
+from mytorch_lite.common.files import numbered, write_whole
 from mytorch_lite.learner.folder import notebooks_in
 from mytorch_lite.learner.saved_file import SavedFile, digest_of
 from mytorch_lite.learner.work_zip import (
     SET_ASIDE,
     WorkZip,
     name_aside,
-    numbered,
     read_zip,
     stays_inside,
     write_zip,

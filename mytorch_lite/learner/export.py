@@ -8,16 +8,14 @@ from nbformat import NotebookNode, v4
 
 from mytorch_lite.common import definitions
 from mytorch_lite.common.generated import Files, read_files, require_replaceable, write_files
-from mytorch_lite.common.resources import PACKAGE
 from mytorch_lite.common.syllabus import MODEL_ANSWERS, ModelAnswer
 from mytorch_lite.learner.answers_module import TOOLS, answer_files, plan_modules, tool_imported_by
+from mytorch_lite.learner.packages import fullest_package, run_on
 from mytorch_lite.learner.progress import LessonResult, progress
 from mytorch_lite.notebook.cells import KEY
-from mytorch_lite.notebook.kernels.home import run_at_home
 from mytorch_lite.notebook.verdicts import verdicts_of
 
 NAME = "my_mytorch"
-_USE_PACKAGE = "from mytorch_lite.notebook.kernels.inside import use_package; use_package({!r})"
 
 
 def export(folder: Path, out: Path) -> str:
@@ -54,7 +52,7 @@ def _is_of(lesson: str, name: str) -> bool:
 
 def _package(yours: list[str], results: list[LessonResult]) -> Files:
     """A copy of mytorch_lite that imports each of `yours` where our definition stood."""
-    files = read_files(PACKAGE, skip=["bundled"])
+    files = read_files(fullest_package([result.folder for result in results]), skip=["bundled"])
     ending = [f"import {module}" for module in sorted({MODEL_ANSWERS[n].module for n in yours})]
     for result in results:
         for module in plan_modules(result, [n for n in yours if _is_of(result.lesson, n)]):
@@ -90,8 +88,8 @@ def _faults(names: list[str], package: Files) -> dict[str, str]:
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         write_files(Path(scratch, "mytorch_lite"), package)
         notebook = v4.new_notebook(metadata={KEY: {}})
-        notebook.cells = [v4.new_code_cell(_USE_PACKAGE.format(scratch)), *map(_check_cell, names)]
-        run_at_home(notebook, Path(scratch))
+        notebook.cells = [*map(_check_cell, names)]
+        run_on(Path(scratch), notebook, Path(scratch))
     return {verdict.exercise: verdict.reason for verdict in verdicts_of(notebook) if verdict.error}
 
 
@@ -101,12 +99,12 @@ def _check_cell(name: str) -> NotebookNode:
 
 
 def _listing(yours: list[str], reasons: dict[str, str], results: list[LessonResult]) -> str:
-    lines = []
+    lines, package = [], fullest_package([result.folder for result in results])
     for lesson in dict.fromkeys(answer.lesson for answer in MODEL_ANSWERS.values()):
         owners: dict[str, list[str]] = defaultdict(list)
         for name, answer in MODEL_ANSWERS.items():
             if answer.lesson == lesson:
-                owners["yours" if name in yours else _whose_else(answer)].append(name)
+                owners["yours" if name in yours else _whose_else(answer, package)].append(name)
         lines.append(lesson)
         for owner, names in owners.items():
             if plain := [name for name in names if name not in reasons]:
@@ -116,7 +114,7 @@ def _listing(yours: list[str], reasons: dict[str, str], results: list[LessonResu
     return "\n".join([*lines, "", f"{len(yours)} of {len(MODEL_ANSWERS)} definitions are yours."])
 
 
-def _whose_else(answer: ModelAnswer) -> str:
-    source = (PACKAGE / definitions.file_of(answer.module)).read_text(encoding="utf-8")
+def _whose_else(answer: ModelAnswer, package: Path) -> str:
+    source = (package / definitions.file_of(answer.module)).read_text(encoding="utf-8")
     withheld = definitions.is_stub(definitions.find(source, answer.name))
     return "not in this handout" if withheld else "ours"

@@ -12,9 +12,9 @@ from nbformat import NotebookNode, v4
 from mytorch_lite.common.errors import UserError
 from mytorch_lite.common.resources import MASTERS
 from mytorch_lite.learner.folder import home_of, notebooks_in
+from mytorch_lite.learner.packages import brought_to, run_on
 from mytorch_lite.notebook.choice import Choice, choose
 from mytorch_lite.notebook.files import lesson_in_name, read_notebook
-from mytorch_lite.notebook.kernels.home import run_at_home
 from mytorch_lite.notebook.kernels.limits import GradingLimits
 from mytorch_lite.notebook.record import Record
 from mytorch_lite.notebook.release import lesson_of, release_at_home
@@ -79,7 +79,7 @@ def _notebooks_by_lesson(folder: Path) -> dict[str, dict[Path, NotebookNode]]:
 def _result(expected: Path, paths: Iterable[Path], release: NotebookNode) -> LessonResult:
     choice = choose(expected, paths, release, GradingLimits().notebook_mb)
     if choice.work:
-        run_at_home(choice.notebook, expected.parent)
+        run_on(brought_to(expected.parent), choice.notebook, expected.parent)
     names = dict.fromkeys(verdict.exercise for verdict in verdicts_of(release))
     exercises = [_exercise(name, choice) for name in names]
     record = Record.of(choice.notebook)

@@ -53,8 +53,11 @@ def open_lab(folder: Path) -> None:
     os.chdir(folder)
     from jupyterlab.labapp import LabApp
 
+    # With no tty, the terminal would be a login shell, whose profile takes our commands off PATH.
+    shell = {"shell_command": [os.environ.get("SHELL") or "sh"]} if os.name != "nt" else {}
     LabApp.launch_instance(
         [
+            f"--ServerApp.terminado_settings={shell!r}",
             f"--ServerApp.root_dir={Path.cwd()}",
             f"--LabApp.default_url=/lab/tree/{LESSONS[0]}.ipynb",
             "--allow-root",  # in a container, there is often no other user

@@ -14,14 +14,13 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path, PureWindowsPath
 from tempfile import mkdtemp
 
 from mytorch_lite.common.errors import UserError
-from mytorch_lite.common.files import replacing
+from mytorch_lite.common.files import numbered, replacing
 from mytorch_lite.learner.saved_file import SavedFile
 
 MANIFEST = "mytorch_work.json"
@@ -95,12 +94,6 @@ def stays_inside(name: str) -> bool:
 
 def name_aside(name: str, will_do: Callable[[str], bool]) -> str:
     return next(filter(will_do, (path.as_posix() for path in numbered(Path(SET_ASIDE, name)))))
-
-
-def numbered(path: Path) -> Iterator[Path]:
-    yield path
-    for number in count(2):
-        yield path.with_stem(f"{path.stem}_{number}")
 
 
 def _as_this_system_allows(name: str) -> str:

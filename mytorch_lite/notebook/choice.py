@@ -3,7 +3,7 @@
 import os
 import pkgutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib.machinery import PathFinder
 from pathlib import Path
@@ -11,6 +11,9 @@ from pathlib import Path
 from nbformat import NotebookNode, ValidationError, validate
 
 from mytorch_lite.common.errors import UserError
+from mytorch_lite.common.lesson_package import LOADER
+from mytorch_lite.notebook.cells import facts_of
+from mytorch_lite.notebook.correction import corrected, own_version
 from mytorch_lite.notebook.files import read_notebook
 from mytorch_lite.notebook.rebuild import rebuild
 from mytorch_lite.notebook.record import Record
@@ -24,12 +27,21 @@ class Choice:
     work: Work
 
 
-def choose(expected: Path, paths: Iterable[Path], release: NotebookNode, max_mb: int) -> Choice:
-    """Of `paths`, the notebook with the most answers in it, whatever its file is called."""
+def choose(
+    expected: Path,
+    paths: Iterable[Path],
+    release: NotebookNode,
+    max_mb: int,
+    older: Sequence[NotebookNode] = (),
+) -> Choice:
+    """Of `paths`, the notebook with the most answers in it, whatever its file is called.
+
+    It may have begun as `release`, or as one of the `older` versions of that.
+    """
     readings, flags = {}, []
     for path in sorted(paths, key=lambda path: (path != expected, path)):
         try:
-            readings[os.path.relpath(path, expected.parent)] = _read(path, release, max_mb)
+            readings[os.path.relpath(path, expected.parent)] = _read(path, release, older, max_mb)
         except (UserError, OSError) as error:
             flags.append(f"{error}.")
 
@@ -53,13 +65,16 @@ def choose(expected: Path, paths: Iterable[Path], release: NotebookNode, max_mb:
     return choice
 
 
-def _read(path: Path, release: NotebookNode, max_mb: int) -> Choice:
+def _read(path: Path, release: NotebookNode, older: Sequence[NotebookNode], max_mb: int) -> Choice:
     megabytes = path.stat().st_size / 1e6
     if megabytes > max_mb:
         raise UserError(f"{path.name} has {megabytes:.1f} MB, and the limit is {max_mb} MB")
     notebook = read_notebook(path)
     try:
-        choice = _rebuilt(notebook, release)
+        for number, cell in enumerate(notebook.cells, 1):
+            facts_of(cell).number = number
+        began_as = own_version(notebook, [release, *older])
+        choice = _rebuilt(corrected(notebook, began_as, release), release)
         validate(choice.notebook)
     except (AttributeError, LookupError, TypeError, ValidationError) as error:
         raise UserError(f"{path.name} breaks the notebook format: {error!r:.200}") from error
@@ -87,4 +102,5 @@ def _shadowing(folder: Path) -> list[str]:
         module.name + ("" if module.ispkg else ".py")
         for module in pkgutil.iter_modules([str(folder)])
         if PathFinder.find_spec(module.name, installed)
+        and (module.ispkg or f"{module.name}.py" != LOADER)
     ]

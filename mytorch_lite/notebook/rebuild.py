@@ -9,6 +9,7 @@ from copy import deepcopy
 from nbformat import NotebookNode, v4
 
 from mytorch_lite.notebook.cells import (
+    KEY,
     facts_of,
     grade_id,
     has_tag,
@@ -41,7 +42,7 @@ class _Rebuilder:
             taken = len(self.notebook.cells)
             self._take(cell, origin)
             for new in self.notebook.cells[taken:]:
-                facts_of(new).number = number
+                facts_of(new).number = cell.metadata.get(KEY, {}).get("number", number)
         self._restore_missing(release.cells)
         self._note_redefinitions()
         for cell in put_in_order(self.notebook.cells, release.cells):

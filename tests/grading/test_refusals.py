@@ -45,7 +45,8 @@ def test_steps_out_of_order(room, refusal):
     assert f"mytorch-lite grade {LESSON}" in refusal("report", LESSON)
     assert "--jobs must be 1 or more" in refusal("grade", LESSON, "--jobs=0")
     shutil.rmtree(room.notebooks / "release")
-    assert f"nbgrader generate_assignment {LESSON}" in refusal("grade", LESSON)
+    shutil.rmtree(room.notebooks / "versions")
+    assert f"mytorch-lite release {LESSON}" in refusal("grade", LESSON)
 
 
 def test_a_broken_or_missing_config(room, refusal):

@@ -19,6 +19,7 @@ from traitlets.utils.importstring import import_item
 
 from mytorch_lite.common.errors import UserError
 from mytorch_lite.common.files import write_whole
+from mytorch_lite.common.lesson_package import ARCHIVE, LOADER
 from mytorch_lite.grading.course import open_gradebook
 from mytorch_lite.grading.lock import course_lock
 from mytorch_lite.grading.plugins.notice import add_notice, cause_of, printable
@@ -175,7 +176,10 @@ class Grader(Autograde):
             (folder / f"{name}.ipynb").unlink(missing_ok=True)
         theirs = {Path(name) for name in self.exclude_overwriting.get(submission.assignment, [])}
         sources = {
-            path: submission.submitted for path in handed_in.files if path.suffix != ".ipynb"
+            path: submission.submitted
+            for path in handed_in.files
+            # The package that went out with the lesson may have been changed since.
+            if path.suffix != ".ipynb" and path.as_posix() not in (LOADER, ARCHIVE)
         }
         sources |= {path: submission.source for path in standard.files if path not in theirs}
         for path, source in sources.items():

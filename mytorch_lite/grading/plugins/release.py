@@ -1,28 +1,83 @@
-"""Prepares a lesson for release."""
+"""Plug-ins for `nbgrader generate_assignment`, which is also Formgrader's Generate."""
 
+import re
+from pathlib import Path
 from typing import Any
 
-from nbformat import NotebookNode, writes
+from nbconvert.exporters import NotebookExporter
+from nbformat import NotebookNode
+from nbgrader.converters import NbGraderException
 from nbgrader.preprocessors import NbGraderPreprocessor
 
-from mytorch_lite.notebook.cells import has_tag, is_lesson
-from mytorch_lite.notebook.release import RELEASE_COPIES
+from mytorch_lite.authoring.layout import Course
+from mytorch_lite.common.errors import UserError
+from mytorch_lite.common.files import replace_folder
+from mytorch_lite.grading.course import open_gradebook
+from mytorch_lite.grading.lock import course_lock
+from mytorch_lite.grading.releases.draft import Draft, drafting
+from mytorch_lite.grading.releases.gradebook_cells import find_assignment
+from mytorch_lite.grading.releases.versions import lessons_in
+from mytorch_lite.notebook.cells import KEY, NEXT_LESSON_ID, has_tag, is_lesson
 
 
-class SkipSlowCells(NbGraderPreprocessor):
-    """Validate runs on students' machines, without this course's config, and heeds this tag."""
+class GenerateLessons(NotebookExporter):
+    """`GenerateAssignment.exporter_class`. Its parent is the converter.
 
-    def preprocess_cell(self, cell: NotebookNode, resources: Any, index: int) -> Any:
-        if has_tag(cell, "slow") and not has_tag(cell, "skip-execution"):
-            cell.metadata.tags.append("skip-execution")
-        return cell, resources
+    The converter makes its exporter before it deletes anything, and offers no earlier hook. So
+    this takes the lessons off its list, and generates them as `mytorch-lite release` does.
+    """
+
+    parent: Any
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        course = self.parent.coursedir
+        lessons = Course(Path(course.root).parent).lesson_names()
+        names = course.format_path(course.source_directory, ".", "(.*)", escape=True)
+        for folder in sorted(self.parent.assignments):
+            [name] = re.findall(f"^{names}$", folder)
+            if name in lessons or lessons_in(Path(folder)):
+                del self.parent.assignments[folder]
+                try:
+                    # Formgrader generates in the server's only thread, which must not wait.
+                    with course_lock(course, wait=False), drafting(self.parent, name) as draft:
+                        self._put_in_place(draft)
+                except UserError as error:
+                    self.parent.log.error("%s", error)
+                    raise NbGraderException(str(error)) from error
+
+    def _put_in_place(self, draft: Draft) -> None:
+        stock, versions = self.parent, draft.versions
+        if not stock.force and lessons_in(versions.release_folder) == draft.release.notebooks:
+            current = versions.current()
+            if stock.no_database or (current and current.identity == draft.release.identity):
+                stock.log.info("Skipping existing assignment: %s", versions.release_folder)
+                return
+        if stock.no_database:
+            versions.keep_what_was_generated()
+            replace_folder(versions.release_folder, draft.folder)
+            return
+        name = draft.course.assignment_id
+        with open_gradebook(draft.course) as gradebook:
+            if not stock.create_assignment and not find_assignment(gradebook, name):
+                raise UserError(f"No assignment called '{name}' exists in the database")
+        for line in draft.consequences():
+            stock.log.warning("%s", line)
+        draft.take_effect()
 
 
-class SendReleaseCopy(NbGraderPreprocessor):
-    """`progress` rebuilds a student's notebook from this hidden copy, just as grading will."""
-
+class PrepareForStudents(NbGraderPreprocessor):
     def preprocess(self, nb: NotebookNode, resources: Any) -> Any:
         if is_lesson(nb):
-            name = f"{RELEASE_COPIES}/{resources['nbgrader']['notebook']}.ipynb"
-            resources.setdefault("outputs", {})[name] = writes(nb).encode()
-        return nb, resources
+            # `update` asks the exchange for this course. The master's own facts stay behind.
+            course = self.config.CourseDirectory.get("course_id", "")
+            nb.metadata[KEY] = {"lesson": nb.metadata[KEY].get("lesson"), "course": course}
+        return super().preprocess(nb, resources)
+
+    def preprocess_cell(self, cell: NotebookNode, resources: Any, index: int) -> Any:
+        # Validate runs on students' machines, without this course's config, and heeds this tag.
+        if has_tag(cell, "slow") and not has_tag(cell, "skip-execution"):
+            cell.metadata.tags.append("skip-execution")
+        if cell.get("id") == NEXT_LESSON_ID:  # which may not be released yet, or not fetched
+            cell.source = re.sub(r"\[(.*?)\]\(.*?\)", r"`\1`, once it is released", cell.source)
+        return cell, resources

@@ -7,7 +7,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import nbformat
 from nbformat import NotebookNode
 from nbgrader.api import Gradebook, GradeCell, MissingEntry, Notebook, TaskCell
 from nbgrader.coursedir import CourseDirectory
@@ -15,8 +14,8 @@ from nbgrader.coursedir import CourseDirectory
 from mytorch_lite.common.errors import UserError
 from mytorch_lite.common.resources import PACKAGE
 from mytorch_lite.common.syllabus import MODEL_ANSWERS
+from mytorch_lite.grading.releases.versions import Release, Versions, lessons_in
 from mytorch_lite.grading.submission import Contents, Submission, contents_of
-from mytorch_lite.notebook.cells import is_lesson
 
 Basis = dict[str, str]  # a digest for each of CHANGES
 CHANGES = {
@@ -44,6 +43,7 @@ class Standard:
 
     cells: dict[str, dict[str, GivenCell]]  # by notebook and grade id
     lessons: dict[str, NotebookNode]  # as released: those notebooks that `build` made
+    older: list[Release]  # other versions of them, which students may hold
     files: list[Path]  # the others in the assignment's source folder
     digests: Basis
 
@@ -55,7 +55,8 @@ class Standard:
         except MissingEntry:
             raise UserError(f"the gradebook has no assignment {assignment}") from None
         cells = {notebook.name: _cells_of(notebook, gradebook) for notebook in notebooks}
-        identity, lessons = _released(anyone)
+        current, *older = _released(anyone)
+        identity, lessons = current.identity, current.notebooks
         files = contents_of(anyone.source, [*course.ignore, "*.ipynb"], trusted=True).files
         kernels = [notebook.kernelspec for notebook in notebooks]
         limits = [course.config.get(name, {}) for name in ("GradingLimits", "Confinement")]
@@ -64,7 +65,7 @@ class Standard:
             "checks": _checks_digest(_lesson_numbers(lessons, cells)) if lessons else "",
             "limits": digest(limits, course.config.Execute.get("timeout")),
         }
-        return cls(cells, lessons, list(files), digests)
+        return cls(cells, lessons, older, list(files), digests)
 
     def basis(self, handed_in: Contents) -> Basis:
         return {"submission": digest(_by_name(handed_in.files), handed_in.oddities)} | self.digests
@@ -78,14 +79,15 @@ def _by_name(files: dict[Path, str]) -> dict[str, str]:
     return {path.as_posix(): content for path, content in files.items()}
 
 
-def _released(anyone: Submission) -> tuple[str, dict[str, NotebookNode]]:
-    lessons = {}
-    for master in anyone.source.glob("*.ipynb"):
-        if is_lesson(nbformat.read(master, as_version=4)):
-            if not (anyone.release / master.name).exists():
-                raise UserError(f"Run `nbgrader generate_assignment {anyone.assignment} --force`.")
-            lessons[master.stem] = nbformat.read(anyone.release / master.name, as_version=4)
-    return digest(lessons), lessons
+def _released(anyone: Submission) -> list[Release]:
+    """Its versions, the current one first. An assignment with no lesson has one that is empty."""
+    versions = Versions(anyone.course, anyone.assignment).all()
+    if not versions and lessons_in(anyone.source):
+        raise UserError(
+            f"submissions are rebuilt from the release of {anyone.assignment}, which is missing. "
+            f"Run `mytorch-lite release {anyone.assignment}`."
+        )
+    return versions or [Release("", {})]
 
 
 def _cells_of(notebook: Notebook, gradebook: Gradebook) -> dict[str, GivenCell]:

@@ -1,0 +1,150 @@
+"""An assignment generated off to the side, which then takes effect whole or not at all."""
+
+import json
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from nbconvert.exporters import NotebookExporter
+from nbformat import NotebookNode
+from nbgrader.converters import GenerateAssignment
+from nbgrader.coursedir import CourseDirectory
+from nbgrader.preprocessors import SaveCells
+
+from mytorch_lite.authoring.build import Master
+from mytorch_lite.authoring.handout import package_for_a_lesson
+from mytorch_lite.authoring.layout import Course
+from mytorch_lite.common.files import replace_folder, write_whole
+from mytorch_lite.grading.course import open_gradebook
+from mytorch_lite.grading.releases import gradebook_cells
+from mytorch_lite.grading.releases.versions import (
+    Notebooks,
+    Release,
+    Versions,
+    identity_of,
+    lessons_in,
+)
+from mytorch_lite.notebook.release import RELEASE_COPIES, lesson_of
+
+
+@dataclass(frozen=True)
+class Draft:
+    course: CourseDirectory  # with the assignment selected
+    staged: CourseDirectory  # the same, but its source and release folders are the draft's
+    master: Master | None  # None if no lesson file has the assignment's name
+    release: Release
+    with_hidden_tests: Notebooks
+
+    @property
+    def versions(self) -> Versions:
+        return Versions(self.course, self.course.assignment_id)
+
+    @property
+    def folder(self) -> Path:
+        return _folder(self.staged, self.staged.release_directory)
+
+    def consequences(self) -> list[str]:
+        with open_gradebook(self.course) as gradebook:
+            name = self.course.assignment_id
+            return gradebook_cells.consequences(gradebook, name, self.with_hidden_tests)
+
+    def take_effect(self, send: Callable[[], object] = lambda: None) -> None:
+        """Unless `send` fails. Sending cannot be undone, so all that can be comes before it."""
+        versions = self.versions
+        versions.keep_what_was_generated()
+        with open_gradebook(self.course) as gradebook:
+            name = self.course.assignment_id
+            marks = gradebook_cells.follow(gradebook, name, self.with_hidden_tests)
+            is_new = versions.keep(self.release)  # before any student can hold it
+            try:
+                send()
+            except Exception:
+                if is_new:
+                    shutil.rmtree(versions.folder / self.release.identity)
+                raise
+            if marks:
+                log = versions.folder / "removed_marks.jsonl"
+                earlier = log.read_text(encoding="utf-8") if log.exists() else ""
+                write_whole(log, earlier + "".join(f"{json.dumps(mark)}\n" for mark in marks))
+            gradebook.db.commit()
+        versions.make_current(self.release)
+        replace_folder(versions.release_folder, self.folder)
+        if self.master:
+            self.master.write()
+
+
+@contextmanager
+def drafting(stock: GenerateAssignment, assignment: str) -> Iterator[Draft]:
+    """Generate as `stock` would, from the lesson as it reads now, and change nothing."""
+    course = _copy_of(stock.coursedir, assignment_id=assignment, notebook_id="*")
+    with (
+        TemporaryDirectory(prefix=".source-", dir=course.root) as source,
+        TemporaryDirectory(prefix=".release-", dir=course.root) as release,
+    ):
+        names = {"source_directory": Path(source).name, "release_directory": Path(release).name}
+        staged = _copy_of(course, **names)
+        master = _stage_source(course, staged)
+        with_hidden_tests = _generate(stock, staged)
+        folder = _folder(staged, staged.release_directory)
+        lessons = lessons_in(folder)
+        _add_what_travels(folder, lessons, int(str(stock.permissions), 8))
+        hidden = [[cell.source for cell in with_hidden_tests[name].cells] for name in lessons]
+        made = Release(identity_of(lessons, hidden), lessons)
+        yield Draft(course, staged, master, made, with_hidden_tests)
+
+
+def _stage_source(course: CourseDirectory, staged: CourseDirectory) -> Master | None:
+    source, copy = (_folder(each, each.source_directory) for each in (course, staged))
+    if source.is_dir():
+        shutil.copytree(source, copy, ignore=shutil.ignore_patterns(*course.ignore))
+    authored, lesson = Course(Path(course.root).parent), course.assignment_id
+    if lesson not in authored.lesson_names() or authored.master(lesson).parent != source:
+        return None
+    master = Master.of(authored, lesson)
+    write_whole(copy / master.path.name, master.text_to_release())
+    return master
+
+
+def _generate(stock: GenerateAssignment, staged: CourseDirectory) -> Notebooks:
+    """Returns the notebooks as they are when nbgrader would put their cells in the gradebook."""
+    seen: Notebooks = {}
+
+    def remember(notebook: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
+        seen[resources["nbgrader"]["notebook"]] = deepcopy(notebook)
+        return notebook, resources
+
+    converter = GenerateAssignment(coursedir=staged, config=stock.config.copy(), log=stock.log)
+    converter.exporter_class, converter.no_database = NotebookExporter, True
+    converter.preprocessors = [
+        remember if step in (SaveCells, "nbgrader.preprocessors.SaveCells") else step
+        for step in stock.preprocessors
+    ]
+    converter.start()
+    return seen
+
+
+def _add_what_travels(folder: Path, lessons: Notebooks, permissions: int) -> None:
+    # `progress` and `update` hold a student's notebook against the copy, as grading will.
+    files = {
+        f"{RELEASE_COPIES}/{name}.ipynb": (folder / f"{name}.ipynb").read_bytes()
+        for name in lessons
+    }
+    # No one package suits two lessons, nor is it known what a renamed copy of one needs.
+    if len(lessons) == 1 and (name := next(iter(lessons))) == lesson_of(lessons[name]):
+        files |= package_for_a_lesson(name)
+    for name, content in files.items():
+        write_whole(folder / name, content)
+        (folder / name).chmod(permissions)
+
+
+def _copy_of(course: CourseDirectory, **changes: str) -> CourseDirectory:
+    return CourseDirectory(config=course.config, **course.trait_values(config=True) | changes)
+
+
+def _folder(course: CourseDirectory, step: str) -> Path:
+    return Path(course.format_path(step, ".", course.assignment_id))

@@ -1,0 +1,58 @@
+"""Puts a generated assignment in the course's exchange."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from logging.handlers import BufferingHandler
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from nbgrader.auth import Authenticator
+from nbgrader.coursedir import CourseDirectory
+from nbgrader.exchange import ExchangeError, ExchangeFactory, default
+
+from mytorch_lite.common.files import replace_folder
+
+
+def send(course: CourseDirectory) -> None:
+    with _sender(course) as sender:
+        sender.start()
+
+
+def would_lose_submissions(course: CourseDirectory) -> bool:
+    """ngshare can replace an assignment only by deleting it, with its submissions and feedback."""
+    course_id, name = course.course_id, course.assignment_id
+    with _sender(course) as sender:
+        get = getattr(sender, "ngshare_api_get", lambda _: None)
+        if name not in (get(f"/assignments/{course_id}") or {}).get("assignments", []):
+            return False
+        return bool((get(f"/submissions/{course_id}/{name}") or {}).get("submissions"))
+
+
+@contextmanager
+def _sender(course: CourseDirectory) -> Iterator[Any]:
+    kind = ExchangeFactory(config=course.config).release_assignment
+    kind = _ReleaseWhole if kind is default.ExchangeReleaseAssignment else kind
+    log, errors = logging.Logger("exchange", logging.ERROR), BufferingHandler(1000)
+    log.addHandler(errors)
+    authenticator = Authenticator(config=course.config)
+    try:
+        yield kind(course, authenticator, config=course.config, log=log, force=True)
+    except RuntimeError as error:  # the folder is over the course's limit
+        raise ExchangeError(str(error)) from error
+    if errors.buffer:  # ngshare's client only logs a failure
+        raise ExchangeError(errors.buffer[0].getMessage())
+
+
+class _ReleaseWhole(default.ExchangeReleaseAssignment):
+    """nbgrader would delete what is out first, and a student might fetch half of the new."""
+
+    dest_path: str
+
+    def copy_files(self) -> None:
+        outbound = Path(self.dest_path)
+        with TemporaryDirectory(prefix=".", dir=outbound.parent) as scratch:
+            self.dest_path = str(Path(scratch, outbound.name))
+            super().copy_files()
+            replace_folder(outbound, Path(self.dest_path))

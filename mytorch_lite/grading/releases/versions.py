@@ -1,0 +1,103 @@
+"""Every version of an assignment's lessons that students may hold.
+
+    notebooks/versions/ASSIGNMENT/IDENTITY/NOTEBOOK.ipynb    as students got it
+    notebooks/versions/ASSIGNMENT/current                    the identity that grading uses
+
+Grading rests on these and not on nbgrader's `release/`, which stock commands delete when they fail.
+"""
+
+import hashlib
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import nbformat
+from nbformat import NotebookNode
+from nbgrader.coursedir import CourseDirectory
+
+from mytorch_lite.common.errors import UserError
+from mytorch_lite.common.files import write_whole
+from mytorch_lite.notebook.cells import is_lesson
+from mytorch_lite.notebook.files import read_notebook
+
+Notebooks = dict[str, NotebookNode]  # by name, without ".ipynb"
+
+
+@dataclass(frozen=True)
+class Release:
+    identity: str  # changes with the text, the points and the hidden tests
+    notebooks: Notebooks
+
+
+class Versions:
+    def __init__(self, course: CourseDirectory, assignment: str) -> None:
+        self.folder = Path(course.root, "versions", assignment)
+        self.release_folder = Path(course.format_path(course.release_directory, ".", assignment))
+
+    def current(self) -> Release | None:
+        """None for an assignment with no lesson in it, and for one that was never generated."""
+        pointer = self.folder / "current"
+        if not pointer.exists():  # a course of mytorch_lite 0.1 has nothing but `release/`
+            return self._in_release_folder()
+        identity = pointer.read_text(encoding="utf-8").strip()
+        if not (notebooks := lessons_in(self.folder / identity)):
+            raise UserError(
+                f"{self.folder / identity} is missing. "
+                f"`mytorch-lite release {self.folder.name}` writes it again."
+            )
+        return Release(identity, notebooks)
+
+    def all(self) -> list[Release]:
+        """The current one first."""
+        current = self.current()
+        found = [current] if current else []
+        for release in [*self._kept(), self._in_release_folder()]:
+            if release and all(release.notebooks != other.notebooks for other in found):
+                found.append(release)
+        return found
+
+    def keep_what_was_generated(self) -> None:
+        """Call this before `release/` changes: it may be a version's only copy."""
+        release = self._in_release_folder()
+        if release and all(release.notebooks != kept.notebooks for kept in self._kept()):
+            self.keep(release)
+            if not (self.folder / "current").exists():
+                self.make_current(release)
+
+    def keep(self, release: Release) -> bool:
+        """Returns whether it is new."""
+        if (self.folder / release.identity).exists():
+            return False
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".", dir=self.folder) as scratch:
+            draft = Path(scratch, release.identity)
+            for name, notebook in release.notebooks.items():
+                write_whole(draft / f"{name}.ipynb", nbformat.writes(notebook) + "\n")
+            draft.rename(self.folder / release.identity)
+        return True
+
+    def make_current(self, release: Release) -> None:
+        write_whole(self.folder / "current", f"{release.identity}\n")
+
+    def _kept(self) -> list[Release]:
+        folders = filter(Path.is_dir, sorted(self.folder.glob("[!.]*")))
+        return [Release(folder.name, lessons_in(folder)) for folder in folders]
+
+    def _in_release_folder(self) -> Release | None:
+        notebooks = lessons_in(self.release_folder)
+        return Release(identity_of(notebooks), notebooks) if notebooks else None
+
+
+def lessons_in(folder: Path) -> Notebooks:
+    """Those of a folder's notebooks that `build` made."""
+    notebooks = {}
+    for path in sorted(folder.glob("*.ipynb")):
+        with suppress(UserError):  # nbgrader reports a broken one when it needs it
+            notebooks[path.stem] = read_notebook(path)
+    return {name: notebook for name, notebook in notebooks.items() if is_lesson(notebook)}
+
+
+def identity_of(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:12]
