@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import sysconfig
 import time
 import zipfile
 
@@ -91,7 +92,7 @@ def test_the_link_downloads_the_work(lab):
 def test_saving_the_notebook_that_restored_asks_nothing_and_loses_nothing(lab, home):
     warm_up = Notebook(START).solve().save(home / "yesterday")
     save(warm_up.parent, home).rename(home / "work" / "mytorch_work (1).zip")
-    lab.set_source("restore_work(", 'restore_work("mytorch_work.zip")')
+    lab.set_source("restore_work(", "restore_work()")
     lab.run("setup", "restore_work(")
     lab.output("restore_work(").get_by_text(f"{START}_restored.ipynb").wait_for()
     lab.page.keyboard.press("Control+s")
@@ -102,6 +103,19 @@ def test_saving_the_notebook_that_restored_asks_nothing_and_loses_nothing(lab, h
     assert lab.page.locator(".jp-Dialog").count() == 0
     assert "_restored" in (home / "work" / f"{START}.ipynb").read_text(encoding="utf-8")
     assert (home / "work" / f"{START}_restored.ipynb").read_bytes() == warm_up.read_bytes()
+
+
+def test_the_terminal_finds_the_command_though_lab_has_no_tty(lab, home):
+    lab.page.evaluate(
+        """async line => {
+            const terminal = await jupyterapp.serviceManager.terminals.startNew()
+            terminal.send({type: 'stdin', content: [line]}) }""",
+        f"command -v mytorch-lite > {home}/finding; mv {home}/finding {home}/found\r",
+    )
+    deadline = time.monotonic() + PATIENCE
+    while not (home / "found").exists() and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert (home / "found").read_text().strip() == f"{sysconfig.get_path('scripts')}/mytorch-lite"
 
 
 def test_the_last_cell_leads_to_the_next_lesson(lab):
