@@ -215,6 +215,11 @@ def test_edits_that_loop_for_ever_or_double_a_list_are_stopped(scale):
     assert "small change" not in report(scale(body))
 
 
+def test_an_endless_loop_is_shown_by_its_while(scale, grading):
+    text = report(scale("while k:\n        for entry in x:\n            pass"))
+    assert "the loop of line 2, in your `scale`: while k:" in text
+
+
 def test_it_finds_the_line_behind_the_wrong_entries(scale):
     body = """head = x[:1] * k
     tail = np.sin(np.cos(x[1:]))
@@ -259,10 +264,11 @@ def test_counting_those_that_have_ended_is_not_called_a_skipped_step():
     assert "one small change to line 2" in text
 
 
-def test_wrong_rounding_is_not_called_a_count_for_a_size(grading):
+def test_wrong_rounding_is_not_called_a_count_for_a_size():
     text = report(slip("chunk", "-(-n // chunks)", "n // chunks + n % chunks"))
     assert "count for a size" not in text
     assert "when divided by `chunks`" in text
+    assert "`n` is right" not in text  # the line that sets `n` is sound
 
 
 def test_a_missing_enumerate_is_not_called_the_frameworks_answer():

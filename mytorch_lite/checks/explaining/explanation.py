@@ -38,6 +38,7 @@ def explain(evidence: Evidence, example: Failure, try_edits: bool) -> Report:
         facts = [
             relations.pieces(example) or relations.relation(example, evidence.failures),
             relations.what_is_right(example, evidence.failures),
+            _other_half(evidence, example),
             None if example.case.raises else contrast.rule(),
             _other_error(evidence, example),
         ]
@@ -69,6 +70,19 @@ def _tally(evidence: Evidence) -> str:
     if failed == 1:
         return f"1 of {total} inputs fails:"
     return f"{'All' if failed == total else f'{failed} of'} {total} inputs fail, such as this:"
+
+
+def _other_half(evidence: Evidence, example: Failure) -> str | None:
+    """For an answer that calls `backward` itself, whose result and gradients can fail apart."""
+    trials, case = evidence.trials, example.case
+    if trials.part or example.problem != "values" or case not in trials.with_gradients:
+        return None
+    if trials.expected(case, example.result).upstream:
+        return None
+    if example.stage == "backward":
+        return "On this input the value that it returns is right."
+    right = trials.backward_only().run(evidence.answer, case) is None
+    return "On this input the gradients are right." if right else None
 
 
 def _other_error(evidence: Evidence, example: Failure) -> str | None:

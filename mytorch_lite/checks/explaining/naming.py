@@ -1,7 +1,6 @@
 """Names a known mistake, if the name survives all the evidence."""
 
 from collections.abc import Callable
-from copy import copy
 
 import numpy as np
 
@@ -89,8 +88,7 @@ def _predicts_gradients(evidence: Evidence, version: Version, example: Failure) 
     """An answer that calls `backward` itself may have a wrong result and right gradients."""
     if example.upstream or example.problem != "values" or not example.exercise.drive:
         return True
-    backward = copy(evidence.trials)
-    backward.part = "backward"
+    backward = evidence.trials.backward_only()
     failure = backward.run(evidence.answer, example.case)
     if failure is None:
         return _passes_too(backward, version, example.case)

@@ -1,13 +1,15 @@
 """The learner's line that raised an error, with what its variables held at that moment."""
 
+import ast
 from itertools import islice
 from types import TracebackType
 from typing import Any
 
 from mytorch_lite.checks.failure import Failure
-from mytorch_lite.checks.locating.source import line_of, name_of, variables_on
+from mytorch_lite.checks.locating.source import line_of, name_of, tree_of, variables_on
 from mytorch_lite.checks.showing.arrays import MARK, UNMARK
 from mytorch_lite.checks.showing.report import Place
+from mytorch_lite.common.step_limit import TooManySteps
 
 MAX_FUNCTIONS = 2
 MAX_LINES = 4
@@ -33,7 +35,21 @@ def places_that_raised(failure: Failure) -> list[Place]:
         function = name_of(entry.tb_frame.f_code)
         last[function] = entry
         scopes.setdefault(function, {}).update(entry.tb_frame.f_locals)
-    return [_place(entry, scopes[name]) for name, entry in last.items()][-MAX_FUNCTIONS:]
+    place = _loop if failure.raised(TooManySteps) else _place
+    return [place(entry, scopes[name]) for name, entry in last.items()][-MAX_FUNCTIONS:]
+
+
+def _loop(entry: TracebackType, scope: dict[str, Any]) -> Place:
+    """The step limit strikes anywhere, so show the `while` around that place."""
+    code = entry.tb_frame.f_code
+    for node in ast.walk(tree_of(code)):
+        if isinstance(node, ast.While):
+            lines = range(node.lineno, (node.end_lineno or node.lineno) + 1)
+            if entry.tb_lineno in lines:
+                title = f"It was in the loop of line {node.lineno}, in your `{name_of(code)}`:"
+                variables = variables_on(code, lines, scope, {})
+                return Place(title, line_of(code, node.lineno).strip(), variables)
+    return _place(entry, scope)
 
 
 def _place(entry: TracebackType, scope: dict[str, Any]) -> Place:

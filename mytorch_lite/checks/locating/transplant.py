@@ -19,11 +19,12 @@ from mytorch_lite.checks.locating.drafts import Draft
 from mytorch_lite.checks.locating.edits import VALUE, transplants_of
 from mytorch_lite.checks.locating.source import Lines
 from mytorch_lite.checks.locating.watch import Watch
-from mytorch_lite.checks.running.trials import Evidence
+from mytorch_lite.checks.running.trials import Evidence, spread
 from mytorch_lite.checks.values import value_of
 from mytorch_lite.common.syllabus import MODEL_ANSWERS
 
-CONFIRMATIONS = 3  # failures besides the example, lest a value fit by chance
+CONFIRMATIONS = 3  # other failures, and as many passes, lest a value fit by chance
+SMALL_PASSES = 12
 MAX_TRIALS = 40
 
 
@@ -38,13 +39,14 @@ def wrong_variable(
     if example.stage == "forward":  # a lent Tensor has no history
         trials.with_gradients = set()
     others = [f.case for f in evidence.failures if f.stage == example.stage and not f.case.raises]
-    cases = [example.case, *others[:: -max(1, len(others) // CONFIRMATIONS)][:CONFIRMATIONS]]
+    cases = [example.case, *spread(others, CONFIRMATIONS)]
+    cases += spread(evidence.comparable_passes[:SMALL_PASSES], CONFIRMATIONS)
     steps_on = cache(lambda case: dict(_steps_of(model, case)))
 
     def passes_with(step: tuple[str, str], yours: Any, namespace: dict[str, Any]) -> bool:
         def passes(case: Case) -> bool:
-            if step not in steps_on(case):
-                return False
+            if step not in steps_on(case):  # the model answer took another path
+                return case in evidence.passed
             namespace[VALUE] = _in_the_form_of(yours, steps_on(case)[step])
             return trials.run(evidence.answer, case) is None
 
@@ -79,7 +81,8 @@ def _steps_of(model: Evidence, case: Case) -> Iterator[tuple[tuple[str, str], np
 
 def _could_stand_for(right: np.ndarray, thing: Any) -> bool:
     yours = value_of(thing).array
-    if yours is None or yours.ndim != right.ndim or np.array_equal(yours, right):
+    # A single number fits by chance too easily.
+    if yours is None or yours.ndim != right.ndim or not yours.ndim or np.array_equal(yours, right):
         return False
     if right.dtype.kind == "f":
         return yours.dtype.kind == "f" and yours.shape == right.shape

@@ -1,10 +1,11 @@
 """Tries an answer on cases, beside torch, and collects the evidence."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -17,6 +18,10 @@ from mytorch_lite.checks.running.runs import ByHandRun, GraphRun, TorchRun, leav
 from mytorch_lite.checks.running.ties import tie_order, with_ties_in
 from mytorch_lite.checks.values import Difference, Value, differences, snapshot, value_of
 from mytorch_lite.common.step_limit import TooManySteps
+
+Thing = TypeVar("Thing")
+
+EDGE_COUNTS_AS, EMPTY_COUNTS_AS = 4, 12
 
 # Every further case would end the same way, and perhaps slowly.
 FINAL = (NotImplementedError, OutOfBounds, TooManySteps, RecursionError)
@@ -53,6 +58,12 @@ class Trials:
         pairs = zip(cases, cases[1:] + cases[:1], strict=True)
         failures = [failure for pair in pairs if (failure := self.run(answer, *pair))]
         return Evidence(self, answer, failures, [] if failures else passed)
+
+    def backward_only(self) -> "Trials":
+        """The same cases, on which wrong results do not keep gradients from being compared."""
+        trials = copy(self)
+        trials.part = "backward"
+        return trials
 
     def expected(
         self, case: Case, yours: Any = None, version: Callable[..., Any] | None = None
@@ -104,6 +115,11 @@ class Expected:
         return self._run.backward(self.upstream)
 
 
+def spread(things: Sequence[Thing], count: int) -> list[Thing]:
+    """So many of them, evenly spaced from the last."""
+    return list(things[:: -max(1, len(things) // count)][:count])
+
+
 def _has_gradients(case: Case) -> bool:
     return case.raises is None and bool(leaves_of({"": (case.args, case.kwargs)}))
 
@@ -112,13 +128,12 @@ def size_of(case: Case) -> int:
     """An edge counts as several numbers, since it is not the plainest example."""
     parts = parts_of({"": (*case.args, *case.kwargs.values())}).values()
     arrays = (value_of(part).array for part in parts)
-    return sum(array.size for array in arrays if array is not None) + 4 * sum(map(_is_edge, parts))
+    sizes = [array.size or EMPTY_COUNTS_AS for array in arrays if array is not None]
+    return sum(sizes) + EDGE_COUNTS_AS * sum(map(_is_edge, parts))
 
 
 def _is_edge(part: Any) -> bool:
-    if isinstance(part, Tensor):
-        return part.ndim == 0 or part.data.size == 0
-    return part.size == 0 if isinstance(part, np.ndarray) else isinstance(part, tuple) and not part
+    return part.ndim == 0 if isinstance(part, Tensor) else isinstance(part, tuple) and not part
 
 
 def gradient_differences(yours: dict[str, Value], expected: dict[str, Value]) -> list[Difference]:
