@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from types import CodeType, FunctionType
 from typing import Any
 
-from mytorch_lite.checks.locating.edits import ITEMS, TEST, VALUE, Edit
+from mytorch_lite.checks.locating.edits import Edit
 from mytorch_lite.checks.locating.source import definition_of, functions_of, name_of
+from mytorch_lite.checks.locating.syntax import ITEMS, TEST, VALUE
 
 UNWATCHED = {TEST: bool, ITEMS: iter}
 

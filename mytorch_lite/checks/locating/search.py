@@ -16,9 +16,10 @@ from mytorch_lite.checks.declaration import Case
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.guard import namespace_of
 from mytorch_lite.checks.locating.drafts import UNWATCHED, Draft
-from mytorch_lite.checks.locating.edits import ITEMS, TEST, Edit, edits_of
+from mytorch_lite.checks.locating.edits import Edit, edits_of
 from mytorch_lite.checks.locating.scope import Scope
 from mytorch_lite.checks.locating.source import Lines
+from mytorch_lite.checks.locating.syntax import ITEMS, TEST
 from mytorch_lite.checks.locating.watch import Watch
 from mytorch_lite.checks.running.trials import Evidence
 

@@ -16,8 +16,9 @@ from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.locating.drafts import Draft
-from mytorch_lite.checks.locating.edits import VALUE, transplants_of
+from mytorch_lite.checks.locating.edits import transplants_of
 from mytorch_lite.checks.locating.source import Lines
+from mytorch_lite.checks.locating.syntax import VALUE
 from mytorch_lite.checks.locating.watch import Watch
 from mytorch_lite.checks.running.trials import Evidence, spread
 from mytorch_lite.checks.values import value_of

@@ -1,0 +1,52 @@
+"""Builds the pieces of syntax from which edits are made."""
+
+import ast
+from functools import cache
+from typing import Any
+
+# Globals through which each `while` passes its test, and each `for` its items.
+TEST, ITEMS = "<test>", "<items>"
+VALUE = "<value>"  # a global that holds a value on loan
+
+
+def is_given(node: ast.AST) -> bool:
+    """The stub's docstring and `require_...` calls, and the search's own hooks."""
+    match node:
+        case ast.Expr(value=ast.Constant()):
+            return True
+        case ast.Expr(ast.Call(ast.Name(name))) | ast.Call(ast.Name(name)) | ast.Name(name):
+            return name.startswith("require_") or name in (TEST, ITEMS)
+    return False
+
+
+def placed_at(anchor: ast.AST, new: Any) -> Any:
+    """Give the new nodes a place in the source. Those taken from the old tree have one."""
+    if "lineno" in new._attributes and not hasattr(new, "lineno"):
+        ast.copy_location(new, anchor)
+        for child in ast.iter_child_nodes(new):
+            placed_at(anchor, child)
+    return new
+
+
+def changed(node: Any, **fields: Any) -> Any:
+    return type(node)(**(dict(ast.iter_fields(node)) | fields))
+
+
+@cache
+def _template(text: str) -> ast.expr:
+    return ast.parse(text, mode="eval").body
+
+
+def expression(text: str, inner: Any = None) -> Any:
+    """The expression `text`, with `inner` in place of its `_`."""
+
+    def filled(part: Any) -> Any:
+        if isinstance(part, list):
+            return [filled(each) for each in part]
+        if isinstance(part, ast.Name) and part.id == "_":
+            return inner
+        if isinstance(part, ast.AST):
+            return type(part)(**{name: filled(value) for name, value in ast.iter_fields(part)})
+        return part
+
+    return filled(_template(text))
