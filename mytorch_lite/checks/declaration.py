@@ -87,7 +87,7 @@ class Exercise:
     drive: Callable[..., Any] | None = None
     lesson: str | None = None
     judge: str = "torch's"
-    max_steps: int = MAX_STEPS // 4
+    max_steps: int = MAX_STEPS // 10
 
     @property
     def taught_in(self) -> str | None:

@@ -1,7 +1,8 @@
-"""Random inputs for cases, in numbers short enough to follow by hand."""
+"""Inputs for cases: every structure of a kind, filled with numbers that are easy to follow."""
 
 import math
 from collections.abc import Sequence
+from itertools import permutations, product
 
 import numpy as np
 import torch
@@ -12,13 +13,16 @@ from mytorch_lite.nn.util import PackedSequence
 # Without 0, 1 and -1, which hide a forgotten term or factor.
 _TENTHS = np.array([n / 10 for n in range(-29, 30) if abs(n) not in (0, 10)])
 
+# Far enough from 1 to expose an epsilon, a clamp or single precision. Their cubes still fit.
+MAGNITUDES = (1e-9, 1e9, 1e-60, 1e60)
+
 
 def numbers(rng: np.random.Generator, *shape: int) -> np.ndarray:
     """An array of numbers between -3 and 3 that differ, so that a misplaced one shows."""
     size = math.prod(shape)
     if size <= len(_TENTHS):
         return rng.choice(_TENTHS, size, replace=False).reshape(shape)
-    return rng.uniform(-3, 3, shape).round(3)
+    return (rng.choice(6000, shape, replace=size > 6000) - 3000) / 1000
 
 
 def leaf(data: object) -> Tensor:
@@ -44,6 +48,25 @@ def packed(rng: np.random.Generator, lengths: Sequence[int], *features: int) -> 
 
 
 def batches_of_lengths(rng: np.random.Generator) -> list[list[int]]:
-    """Lengths that meet every edge: one sequence, ties, and sorts that don't undo themselves."""
-    edges = [[1], [2], [1, 1], [2, 1], [1, 2], [3, 1], [1, 3, 2], [2, 2, 2], [2, 4, 1, 4, 3]]
-    return edges + [rng.integers(1, 7, batch).tolist() for batch in (4, 7, 18)]
+    """Every way in which up to three lengths can rank or tie, and then larger batches."""
+    rankings = [
+        list(lengths)
+        for batch in (1, 2, 3)
+        for lengths in product(range(1, batch + 1), repeat=batch)
+        if len(set(lengths)) == max(lengths)
+    ]
+    with_gaps = [[2], [3, 1], [2, 2, 2], [3, 1, 4, 2], [2, 4, 1, 4, 3], [2, 11]]
+    return rankings + with_gaps + [rng.integers(1, 7, batch).tolist() for batch in (7, 18)]
+
+
+def dims_of(ndim: int) -> list[int]:
+    """Every way to name one of `ndim` dims: from the front, and then from the end."""
+    return [*range(ndim), *range(-1, -ndim - 1, -1)]
+
+
+def axis_tuples(ndim: int) -> list[tuple[int, ...]]:
+    """Every choice of axes in every order: as it is, and with every other one from the end."""
+    plain = [axes for count in range(1, ndim + 1) for axes in permutations(range(ndim), count)]
+    return plain + [
+        tuple(axis if i % 2 else axis - ndim for i, axis in enumerate(axes)) for axes in plain
+    ]

@@ -3,7 +3,7 @@
 from importlib import import_module
 from pathlib import Path
 
-WRONG = []  # (answer, the name of its mistake)
+WRONG = []  # (answer, the one name that is true of it, or None if the report must give none)
 RIGHT = []
 EQUIVALENT = {}  # mutant -> why it behaves as the model answer does
 

@@ -18,6 +18,7 @@ def torch_cube_gradient(x: np.ndarray, grad: np.ndarray) -> np.ndarray:
 def cases(rng: np.random.Generator) -> Iterator[Case]:
     for shape in [(2,), (3,), (2, 2), (2, 3), (3, 1, 2)]:
         yield Case(numbers(rng, *shape), numbers(rng, *shape))
+    yield Case(np.array([0.0, 1e-9, 1e9]), numbers(rng, 3))
 
 
 EXERCISE = Exercise(

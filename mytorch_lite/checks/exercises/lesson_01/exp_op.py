@@ -2,7 +2,7 @@
 
 from functools import partial
 
-import numpy as np
+import torch
 
 from mytorch_lite.checks.declaration import Exercise, Mistake
 from mytorch_lite.checks.exercises.shared.elementwise import (
@@ -10,16 +10,16 @@ from mytorch_lite.checks.exercises.shared.elementwise import (
     applied_twice,
     cases_with,
     input_for_result,
-    uses_slope,
+    with_slope,
 )
 
 MISTAKES = (
-    input_for_result(lambda a: a),
-    applied_twice(lambda a: np.exp(np.exp(a))),
+    input_for_result(torch.exp, lambda a: a),
+    applied_twice(torch.exp, torch.exp),
     Mistake(
         "the power rule on an exponential",
         "The power rule is for a variable base and a fixed exponent. Here the base is fixed.",
-        when=uses_slope(lambda a: a * np.exp(a - 1)),
+        like=with_slope(torch.exp, lambda a: a * (a - 1).exp()),
     ),
 )
 
@@ -27,7 +27,7 @@ MISTAKES = (
 EXERCISE = Exercise(
     "Exp",
     lambda a: a.exp(),
-    partial(cases_with, [[-50.0, 0.0, 50.0]]),
+    partial(cases_with, [0, 30, -20, 100, 700, -700]),
     (*MISTAKES, *IN_ANY_OP),
     by_hand=True,
 )

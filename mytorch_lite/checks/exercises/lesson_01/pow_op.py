@@ -1,17 +1,19 @@
 """The check of `Pow`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import product
+from typing import Any
 
 import numpy as np
+import torch
 
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
 from mytorch_lite.checks.exercises.shared.elementwise import (
     IN_ANY_OP,
-    gives_nan,
     signed,
-    uses_slope,
+    with_slope,
 )
-from mytorch_lite.checks.inputs import leaf, numbers
+from mytorch_lite.checks.inputs import MAGNITUDES, leaf, numbers
 
 
 def pow_cases(rng: np.random.Generator) -> Iterator[Case]:
@@ -22,6 +24,14 @@ def pow_cases(rng: np.random.Generator) -> Iterator[Case]:
         yield Case(leaf(abs(numbers(rng, 2))), exponent)
     for exponent in (3, 2, 1, 0, 0.0):
         yield Case(leaf([0.0, abs(numbers(rng))]), exponent)
+    for size, exponent in product(MAGNITUDES, (2, -1, 0.5)):
+        yield Case(leaf(abs(numbers(rng, 2)) * [size, 1]), exponent)
+
+
+def _with_slope(name: str, advice: str, slope: Callable[..., Any]) -> Iterator[Mistake]:
+    """The mistake with and without a special case for exponent 0."""
+    for version in (slope, lambda a, n: slope(a, n) if n else 0):
+        yield Mistake(name, advice, like=with_slope(torch.pow, version))
 
 
 MISTAKES = (
@@ -29,39 +39,33 @@ MISTAKES = (
         "nan for exponent 0",
         "At an input of 0 the power rule computes 0 * inf. A power of 0 is the constant 1, whose "
         "slope needs no rule.",
-        when=gives_nan,
-        only_if=lambda f: f["exponent"] == 0 and (f["a"] == 0).any(),
+        like=with_slope(torch.pow, lambda a, n: n * a ** (n - 1)),
     ),
-    Mistake(
+    *_with_slope(
         "divides by the input",
-        "The result over the input is 0 / 0 where the input is 0. Lower the exponent instead.",
-        when=lambda f: f.stage == "backward" and gives_nan(f),
-        only_if=lambda f: (f["a"] == 0).any(),
+        "The result over the input is 0 / 0 where the input is 0. The power rule needs no "
+        "division.",
+        lambda a, n: n * a**n / a,
     ),
     Mistake(
         "a slope of 0 wherever the input is 0",
         "With exponent 1 the slope is 1 at 0 too. The special case is an exponent of 0.",
-        only_if=lambda f: f["exponent"] == 1 and (f["a"] == 0).any(),
+        like=with_slope(torch.pow, lambda a, n: torch.where(a == 0, 0, n * a ** (n - 1))),
     ),
     Mistake(
         "the exponent not lowered",
         "The power rule brings the exponent down as a factor, and also changes it.",
-        when=uses_slope(lambda a, n: n * a**n),
+        like=with_slope(torch.pow, lambda a, n: n * a**n),
     ),
-    Mistake(
+    *_with_slope(
         "the exponent not brought down",
         "The power rule lowers the exponent, and also has it as a factor.",
-        when=uses_slope(lambda a, n: a ** (n - 1)),
+        lambda a, n: a ** (n - 1),
     ),
-    Mistake(
+    *_with_slope(
         "the slope with respect to the exponent",
         "The exponent is a constant here. Differentiate with respect to the base, `a`.",
-        when=uses_slope(lambda a, n: a**n * np.log(a)),
-    ),
-    Mistake(
-        "the exponent used as a Tensor",
-        "`exponent` is a plain Python number, so it has no `.data`. Use it as it is.",
-        when=lambda f: f.raised(AttributeError, "'int' object"),
+        lambda a, n: a**n * a.log(),
     ),
 )
 

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-import numpy as np
 import torch
 
 from mytorch_lite.checks.declaration import Exercise, Mistake
@@ -16,29 +15,23 @@ from mytorch_lite.checks.exercises.shared.elementwise import (
     value_for_slope,
 )
 
-
-def sigmoid(a: np.ndarray) -> np.ndarray:
-    return torch.sigmoid(torch.as_tensor(a)).numpy()
-
-
 MISTAKES = (
-    OVERFLOW,
-    input_for_result(lambda a: a * (1 - a)),
-    applied_twice(lambda a: sigmoid(sigmoid(a)) * sigmoid(-sigmoid(a))),
-    value_for_slope(sigmoid),
+    input_for_result(torch.sigmoid, lambda a: a * (1 - a)),
+    applied_twice(torch.sigmoid, lambda a: a.sigmoid() * (-a).sigmoid()),
+    value_for_slope(torch.sigmoid),
     Mistake(
         "the sigmoid mirrored",
-        "Yours falls from 1 to 0, and the sigmoid rises. Look at the sign in the exponent.",
+        "Yours falls from 1 to 0 as the input grows, and the sigmoid rises.",
         like=lambda a: torch.sigmoid(-a),
-        when=lambda f: f.stage == "forward",
     ),
+    OVERFLOW,
 )
 
 
 EXERCISE = Exercise(
     "Sigmoid",
     lambda a: a.sigmoid(),
-    partial(cases_with, [*EXTREMES, [-12.0, 12.0]]),
+    partial(cases_with, EXTREMES),
     (*MISTAKES, *IN_ANY_OP),
     by_hand=True,
 )

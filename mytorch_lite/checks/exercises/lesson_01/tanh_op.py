@@ -2,7 +2,7 @@
 
 from functools import partial
 
-import numpy as np
+import torch
 
 from mytorch_lite.checks.declaration import Exercise, Mistake
 from mytorch_lite.checks.exercises.shared.elementwise import (
@@ -12,37 +12,34 @@ from mytorch_lite.checks.exercises.shared.elementwise import (
     applied_twice,
     cases_with,
     input_for_result,
-    uses_slope,
     value_for_slope,
+    with_slope,
 )
+from mytorch_lite.checks.exercises.shared.wrong_backward import with_backward
 
 MISTAKES = (
-    OVERFLOW,
-    input_for_result(lambda a: 1 - a**2),
-    applied_twice(lambda a: np.cosh(np.tanh(a)) ** -2),
-    value_for_slope(np.tanh),
+    input_for_result(torch.tanh, lambda a: 1 - a**2),
+    applied_twice(torch.tanh, lambda a: a.cosh() ** -2),
+    value_for_slope(torch.tanh),
     Mistake(
         "the sigmoid's slope",
         "The two curves look alike, but tanh runs from -1 to 1 and has a slope of its own.",
-        when=uses_slope(lambda a: np.tanh(a) * (1 - np.tanh(a))),
+        like=with_slope(torch.tanh, lambda a: a.tanh() * (1 - a.tanh())),
     ),
     Mistake(
         "a missing square",
         "The slope of tanh is the same at `a` and at `-a`. Yours is not.",
-        when=uses_slope(lambda a: 1 - np.tanh(a)),
+        like=with_slope(torch.tanh, lambda a: 1 - a.tanh()),
     ),
     Mistake(
         "missing brackets",
         "`grad` must multiply the whole slope, and here it multiplies only the first term.",
-        when=lambda f: f.yours_is(f.grad - np.tanh(f["a"]) ** 2),
+        like=with_backward(torch.tanh, lambda grad, a: grad - a.tanh() ** 2),
     ),
+    OVERFLOW,
 )
 
 
 EXERCISE = Exercise(
-    "Tanh",
-    lambda a: a.tanh(),
-    partial(cases_with, [*EXTREMES, [-6.0, 6.0]]),
-    (*MISTAKES, *IN_ANY_OP),
-    by_hand=True,
+    "Tanh", lambda a: a.tanh(), partial(cases_with, EXTREMES), (*MISTAKES, *IN_ANY_OP), by_hand=True
 )

@@ -1,17 +1,19 @@
 """The check of `Add`."""
 
+import torch
+
 from mytorch_lite.checks.declaration import Exercise, Mistake
 from mytorch_lite.checks.exercises.shared.operators import (
     IN_ANY_OPERATOR,
-    gradient_is,
     operator_cases,
+    with_slopes,
 )
 
 MISTAKES = (
     Mistake(
         "shares the gradient out",
         "Raise either input by 1, and the sum rises by 1. So each gets the whole of `grad`.",
-        when=gradient_is("a", lambda a, b: 0.5),
+        like=with_slopes(torch.add, lambda a, b: (0.5, 0.5)),
     ),
 )
 

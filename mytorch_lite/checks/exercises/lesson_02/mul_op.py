@@ -1,19 +1,21 @@
 """The check of `Mul`."""
 
+import torch
+
 from mytorch_lite.checks.declaration import Exercise, Mistake
 from mytorch_lite.checks.exercises.shared.operators import (
     DIVIDES_BY_INPUT,
     IN_ANY_OPERATOR,
-    gradient_is,
     operator_cases,
     too_early,
+    with_slopes,
 )
 
 MISTAKES = (
     Mistake(
         "each input times itself",
         "Raise `a` by 1, and `a * b` rises by `b`. Each gradient uses the other input.",
-        when=gradient_is("a", lambda a, b: a),
+        like=with_slopes(torch.mul, lambda a, b: (a, b)),
     ),
     too_early(lambda a, b: b, lambda a, b: a),
     DIVIDES_BY_INPUT,

@@ -7,27 +7,20 @@ from itertools import combinations
 import numpy as np
 
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
-from mytorch_lite.checks.exercises.shared.operators import Shape, summed_to
+from mytorch_lite.checks.exercises.shared.operators import (
+    shapes_that_broadcast_to,
+    summed_to,
+)
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.inputs import numbers
 
-# The shape of a result, and the shapes that broadcast to it.
-BROADCASTS: dict[Shape, list[Shape]] = {
-    (): [()],
-    (2,): [(2,), (1,), ()],
-    (1, 2): [(2,), (1, 2)],
-    (2, 2): [(2,), (2, 1), (1, 2), (1, 1), (1,), ()],
-    (2, 3): [(2, 3), (3,), (2, 1), (1, 3)],
-    (0, 2): [(1, 2), (2,), (0, 1)],
-    (2, 2, 2): [(2,), (2, 1), (1, 2, 1)],
-    (2, 3, 1, 4): [(3, 1, 1), (2, 1, 1, 4)],
-}
-
 
 def unbroadcast_cases(rng: np.random.Generator) -> Iterator[Case]:
-    for result, shapes in BROADCASTS.items():
-        # Positive numbers, so that no sum is 0 and none equals one of its terms.
-        yield from (Case(abs(numbers(rng, *result)), shape) for shape in shapes)
+    # Equal sizes hide a wrong axis from the shape, and unequal ones from nothing.
+    for result in [(), (2,), (1, 2), (2, 2), (2, 3), (0, 2), (2, 2, 2), (2, 3, 1, 4)]:
+        for shape in shapes_that_broadcast_to(result):
+            # Positive numbers, so that no sum is 0 and none equals one of its terms.
+            yield Case(abs(numbers(rng, *result)), shape)
 
 
 def added_axes(f: Failure) -> int:
@@ -47,63 +40,63 @@ def sums_other_axes(f: Failure) -> bool:
     )
 
 
+def is_the_mean(f: Failure) -> bool:
+    with_copies = f.expected * math.prod(f["shape"])
+    return f.yours_is(with_copies / np.float64(f["grad"].size))
+
+
 MISTAKES = (
     Mistake(
-        "averages the copies",
+        "the mean of the copies",
         "Each copy moved the loss in full, so their gradients add up. Nothing is divided.",
-        when=lambda f: f.yours_is(f.expected * math.prod(f["shape"]) / f["grad"].size),
+        when=is_the_mean,
     ),
     Mistake(
-        "keeps one copy",
-        "Every copy of an entry has a gradient of its own, and all of them count.",
-        when=lambda f: f.problem == "values" and np.isin(f.yours, f["grad"]).all(),
-    ),
-    Mistake(
-        "guesses the axis from its size",
+        "the sum is over other axes",
         "Two axes can have the same size, so a size does not tell which was added. Shapes line up "
         "at the right: the added axes are always the first.",
         when=lambda f: added_axes(f) and sums_other_axes(f),
     ),
     Mistake(
-        "drops an axis of size 1",
+        "an axis of size 1 is missing",
         "An axis that `shape` has with size 1 must still be there after its sum: see `keepdims`. "
         "Dropping it also renumbers the axes after it.",
         when=lambda f: f.yours.ndim < f.expected.ndim and f.yours.size == f.expected.size,
     ),
     Mistake(
-        "fails on an empty axis",
-        "A size of 1 can be stretched to 0. Ask whether two sizes differ, not which is larger.",
+        "only an empty grad fails",
+        "A size of 1 can be stretched to 0, so a stretched axis is not always the larger.",
         only_if=lambda f: f["grad"].size == 0,
     ),
     Mistake(
-        "undoes only one added axis",
+        "fails only with several added axes",
         "Broadcasting adds as many axes in front as it needs, and each must be summed away.",
         only_if=lambda f: added_axes(f) > 1,
     ),
     Mistake(
-        "undoes only one stretched axis",
+        "fails only with several stretched axes",
         "`shape` can hold several sizes of 1, and each may have been stretched.",
         only_if=lambda f: stretched_axes(f) > 1,
     ),
     Mistake(
-        "leaves the added axes",
-        "Where `grad` has more axes than `shape`, the extra ones are in front. Sum them away "
-        "first, so that the two shapes line up.",
+        "the result has too many axes",
+        "Where `grad` has more axes than `shape`, the extra ones are in front, and must be summed "
+        "away.",
         when=lambda f: f.yours.ndim > f.expected.ndim,
-        only_if=added_axes,
     ),
     Mistake(
-        "counts axes before the shapes line up",
-        "Added axes alone work, and so do stretched ones. With both, axis i of `shape` is not "
-        "axis i of `grad`: shapes line up at the right. Sum the added axes away first.",
+        "fails only with both added axes and sizes of 1",
+        "Shapes line up at the right. While the added axes are there, axis i of `shape` is not "
+        "axis i of `grad`.",
         only_if=lambda f: added_axes(f) and 1 in f["shape"],
     ),
     Mistake(
-        "leaves the stretched axes",
-        "Broadcasting does two things: it adds axes in front, and it stretches sizes of 1. Undo "
-        "the second as well.",
-        when=lambda f: f.yours.ndim == f.expected.ndim and f.yours.size > f.expected.size,
-        only_if=stretched_axes,
+        "a stretched axis is still there",
+        "Broadcasting does two things: it adds axes in front, and it stretches sizes of 1. Both "
+        "must be undone.",
+        when=lambda f: (
+            f.yours.ndim == f.expected.ndim and f.problem == "shape" and stretched_axes(f)
+        ),
     ),
 )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -10,35 +11,35 @@ import torch
 from mytorch_lite import Tensor
 from mytorch_lite.autograd_engine import ContextManager, Function, Node
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake, Violation
+from mytorch_lite.checks.exercises.shared.frames import TRUTH_VALUE
 from mytorch_lite.checks.values import Findings
 
 MISALIGNED = Mistake(
-    "gradients and arguments misaligned",
+    "inputs and args do not line up",
     "`backward` returns one entry for each argument, and the Node pairs them with `inputs` by "
-    "position. Leave one out, and the gradients after it go to the wrong tensors. Keep its place "
-    "with None.",
+    "position. An argument that needs no gradient keeps its place with None.",
 )
 NEEDLESS_NODE = Mistake(
-    "records a node when nothing requires grad",
+    "an output joins the graph when nothing requires grad",
     "No gradient will ever be wanted here, and a Node would only keep arrays alive. Look at the "
     "arguments before you change anything.",
 )
 NEEDS_ALL = Mistake(
-    "needs every argument to require grad",
+    "no node, though an argument requires grad",
     "One Tensor that requires grad is enough, wherever it stands: `2 * x` has a gradient for `x`.",
 )
 KEEPS_A_CONSTANT = Mistake(
-    "keeps an input that needs no gradient",
+    "inputs holds what needs no gradient",
     "Whatever stands in `inputs` is sent a gradient. A constant Tensor gets None there, as a "
     "number does.",
 )
 DROPS_A_RESULT = Mistake(
-    "links only to leaves",
-    "The result of an earlier op needs its gradient too: that is how one reaches the leaves. Ask "
-    "only whether a Tensor requires grad.",
+    "an earlier op's result is left out of inputs",
+    "It needs its gradient too: that is how one reaches the leaves. All that counts is whether a "
+    "Tensor requires grad.",
 )
 COPIES_AN_INPUT = Mistake(
-    "a copy in place of the input",
+    "inputs holds another object than the argument",
     "The gradient must find its way to the very Tensor that was passed in, and to its `grad_fn`.",
 )
 FIRST_OUTPUT_ONLY = Mistake(
@@ -46,12 +47,11 @@ FIRST_OUTPUT_ONLY = Mistake(
     "Backward can start from any output, so each one needs the Node as its `grad_fn`.",
 )
 NODE_FOR_EACH = Mistake(
-    "a node for each output",
-    "One call has one `backward`, which takes the gradients of all its outputs. Make the Node "
-    "before the loop, and let the outputs share it.",
+    "the outputs do not share a node",
+    "One call has one `backward`, which takes the gradients of all its outputs.",
 )
 MARKS_ARGUMENTS = Mistake(
-    "changes its arguments",
+    "an argument is changed",
     "`grad_fn` says which call made a tensor, and this call made only `outputs`.",
 )
 
@@ -67,6 +67,17 @@ class Call:
     args: tuple[Any, ...]
     outputs: int = 1
 
+    def traits(self) -> dict[str, bool]:
+        names = [arg for arg in self.args if isinstance(arg, str)]
+        return {
+            "an argument is no Tensor": len(names) < len(self.args),
+            "a Tensor does not require grad": "c" in names,
+            "no argument requires grad": set(names) <= {"c"},
+            "an argument is an earlier op's result": "h" in names,
+            "a Tensor is passed twice": len(set(names)) < len(names),
+            "there are several outputs": self.outputs > 1,
+        }
+
 
 NAMED = {
     "x": "a leaf that requires grad",
@@ -74,10 +85,10 @@ NAMED = {
     "c": "a Tensor that does not require grad",
 }
 CALLS = [
-    *map(Call, [("x",), ("c",), ("h",), ("c", "c"), ("x", "h"), ("x", "x"), (3.0, "x")]),
-    *map(Call, [("c", "x"), ("x", "c"), ("x", None, False), ("c", 3.0), (0, "c", "h", (1, 2))]),
-    Call(("x",), outputs=2),
-    Call(("c",), outputs=2),
+    *(Call((name,), outputs) for outputs in (1, 2) for name in NAMED),
+    *(Call(pair) for pair in product([*NAMED, 3.0], repeat=2)),
+    Call(("x", None, False)),
+    Call((0, "c", "h", (1, 2))),
     Call(("h", [1, 1, 2], 0), outputs=3),
     Call(("x", np.array([0, 1]))),
 ]
@@ -172,17 +183,15 @@ def _require_inputs(node: Node, expected: list[Tensor | None]) -> None:
 
 
 MISTAKES = (
+    TRUTH_VALUE,
     Mistake(
-        "takes every argument for a Tensor",
+        "an argument that is no Tensor is used as one",
         "An argument can be a number, a tuple or None, which have no `requires_grad` and no "
-        "`grad_fn`. Ask `isinstance` first, and give the Node None in their place.",
-        when=lambda f: f.raised(AttributeError, "'float' object"),
-    ),
-    Mistake(
-        "a Tensor used as a truth value",
-        "`if tensor`, `any(inputs)` and `outputs.index(...)` look at a Tensor's numbers. Use "
-        "`is None` to test an entry, and `enumerate` to count.",
-        when=lambda f: f.raised(ValueError, "tensor of one element"),
+        "`grad_fn`. The Node gets None in their place.",
+        when=lambda f: (
+            f.raised(AttributeError)
+            and any(getattr(f.error, "obj", f) is arg for arg in f["call"].args)
+        ),
     ),
     Mistake(
         "the output does not require grad",
@@ -196,7 +205,7 @@ MISTAKES = (
         when=lambda f: f.label.endswith("requires_grad") and not f.expected,
     ),
     Mistake(
-        "output_index not set",
+        "a later output has output_index 0",
         "The outputs share one Node, so each must know its own position among them.",
         when=lambda f: f.label.endswith("output_index") and f.yours == 0,
     ),

@@ -2,30 +2,37 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 
 from mytorch_lite import Tensor, no_grad
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake, Violation
-from mytorch_lite.checks.exercises.shared.graphs import DEEP, EACH_PATH, TOO_SOON
+from mytorch_lite.checks.exercises.shared.frames import TRUTH_VALUE
+from mytorch_lite.checks.exercises.shared.graphs import DEEP, STEPS_FOR_EACH_NODE, TOO_SOON
 from mytorch_lite.checks.exercises.shared.programs import Log, Program, Step, build, torch_gradients
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.inputs import numbers
 from mytorch_lite.checks.values import Findings
+from mytorch_lite.common.step_limit import allow_more_steps
+
+RUNS_TWICE = Mistake(
+    "a node runs more than once",
+    "Each Node runs once, with the sum of all that reached it, however many ways lead to it.",
+)
 
 IN_PLACE = Mistake(
-    "adds in place",
-    "`+=` on an ndarray writes into it, and `Add` sends one and the same array to both of its "
-    "inputs. Let each sum be a new array.",
+    "a gradient is changed in place",
+    "`Add` sends one and the same array to both of its inputs, so each sum must be a new array. "
+    "One way to get this is `+=`, which writes into an ndarray.",
 )
 SHARED_MEMORY = Mistake(
     "a .grad that shares memory",
-    "Scaling one gradient in place would change the other array too. A leaf "
-    "must copy the first gradient that reaches it.",
+    "Scaling one gradient in place would change the other array too. A leaf needs its own copy of "
+    "the first gradient that reaches it.",
 )
 GRAD_ON_A_RESULT = Mistake(
-    "keeps .grad on a tensor that is no leaf",
+    "a .grad on a tensor that is no leaf",
     "A gradient on its way belongs to this pass alone, and a second pass would add to it. Keep it "
     "in a dict of your own.",
 )
@@ -41,7 +48,9 @@ PROGRAMS: list[tuple[str, list[Step]]] = [
     ("y", []),
     ("wx", [("y", "+", "wx")]),
     ("x", [("y", "*", "xx")]),
+    ("x", [("y", "-", "xx")]),
     ("wx", [("h", "*", "wx"), ("y", "*", "hh")]),
+    ("wx", [("h", "*", "wx"), ("y", "-", "hh")]),
     ("bwx", [("h", "*", "wx"), ("u", "*", "hb"), ("y", "+", "hu")]),
     ("bwx", [("h", "*", "wx"), ("u", "*", "hb"), ("y", "+", "uh")]),
     ("wx", [("h", "*", "wx"), ("u", "*", "hx"), ("v", "+", "hu"), ("y", "+", "vh")]),
@@ -53,6 +62,13 @@ PROGRAMS: list[tuple[str, list[Step]]] = [
 ]
 
 
+def _rewirings() -> Iterator[list[Step]]:
+    """Every way to feed an op with two outputs, and two more ops, from what came before."""
+    for first, second in product(product("xsc", repeat=2), ["ux", "su", "uc", "uu"]):
+        if "s" in first or "c" in first:
+            yield [("sc", "sin_cos", "x"), ("u", "-", "".join(first)), ("y", "*", second)]
+
+
 def cases(rng: np.random.Generator) -> Iterator[Case]:
     def program(names: str, steps: list[Step], *shape: int, passes: int = 1) -> Program:
         gradient, *values = numbers(rng, len(names) + 1, *shape)
@@ -60,7 +76,8 @@ def cases(rng: np.random.Generator) -> Iterator[Case]:
         return Program(leaves, steps, np.array(gradient), passes)
 
     programs = [program(names, steps, *shape) for shape in [(), (2,)] for names, steps in PROGRAMS]
-    programs += [program(names, steps, 2, passes=2) for names, steps in PROGRAMS[:3]]
+    programs += [program(names, steps, 2, passes=2) for names, steps in PROGRAMS[:7]]
+    programs += [program("x", steps, 2) for steps in _rewirings()]
     programs.append(program("xy", [("y", "+", "yx")] * DEEP))
     yield from (Case(each, shown_as=str(each)) for each in programs)
 
@@ -72,6 +89,7 @@ def drive(run_backward: Callable[[Tensor, np.ndarray], None], program: Program) 
     for _ in range(program.passes):
         gradient = program.gradient.copy()
         log.ran, log.sent = [], [(gradient, program.gradient)]
+        allow_more_steps(STEPS_FOR_EACH_NODE * len(program.steps))
         with no_grad():  # as in Tensor.backward
             run_backward(root, gradient)
         _require_one_run_each(log, len(program.steps))
@@ -87,7 +105,7 @@ def _require_one_run_each(log: Log, nodes: int) -> None:
     position = {node: i for i, node in enumerate(log.ran)}
     if len(log.ran) > len(position):
         what = f"it called `node.backward` {len(log.ran):,} times, for {nodes} Nodes"
-        raise Violation(what, EACH_PATH)
+        raise Violation(what, RUNS_TWICE)
     for node, i in position.items():
         if any(position.get(parent, i) < i for parent in node.parents):
             raise Violation("a Node ran before all its gradients had arrived", TOO_SOON)
@@ -106,21 +124,21 @@ def _require_own_tensors(leaves: dict[str, Tensor], gradient: np.ndarray) -> Non
 
 
 def has_two_arrivals(f: Failure) -> bool:
-    """Whether some tensor is sent more than one gradient."""
-    uses = "".join(args for _, _, args in f["program"].steps)
-    return f["program"].passes > 1 or len(set(uses)) < len(uses)
+    traits = f["program"].traits()
+    return traits["a tensor is used twice"] or traits["backward runs twice"]
+
+
+def _last_pass_only(program: Program) -> Findings:
+    return torch_gradients(replace(program, passes=1))
 
 
 MISTAKES = (
+    TRUTH_VALUE,
     Mistake(
-        "a Tensor where its Node belongs",
-        "Here `root` is a Tensor, and `topological_order` takes a Node: that Tensor's `grad_fn`.",
+        "a Tensor is asked for its parents",
+        "Only a Node has `parents`, and `topological_order` takes a Node. A Tensor's Node is its "
+        "`grad_fn`.",
         when=lambda f: f.raised(AttributeError, "'Tensor' object has no attribute 'parents'"),
-    ),
-    Mistake(
-        "a Tensor used as a truth value",
-        "`if tensor.grad` looks at the numbers in it. Ask `tensor.grad is None`.",
-        only_if=lambda f: f.raised(ValueError, "tensor of one element"),
     ),
     Mistake(
         "ignores the given gradient",
@@ -130,39 +148,36 @@ MISTAKES = (
         ),
     ),
     Mistake(
-        "fails on a leaf",
+        "fails only when the root is a leaf",
         "`root` may have no Node behind it. Then there is nothing to put in order, and `gradient` "
         "goes straight to its `.grad`.",
         only_if=lambda f: not f["program"].steps,
     ),
     Mistake(
-        "mixes up a node's outputs",
+        "fails only with a node of two outputs",
         "A Node's outputs each have a gradient of their own. Keep them apart by `output_index`, "
         "that of `root` too.",
         only_if=lambda f: f["program"].uses("sin_cos"),
     ),
     Mistake(
-        "fails on a node that nothing reached",
-        "A `backward` may return None for an input, so a Node in the order may get no gradient at "
-        "all. Give it an empty dict.",
+        "fails only when a backward returns None",
+        "Then a Node in the order may get no gradient at all. It takes an empty dict.",
         only_if=lambda f: f["program"].uses("stop"),
     ),
     Mistake(
         "forgets the earlier .grad",
         "A leaf adds to the `.grad` that it already has, also when that is from an earlier pass.",
-        when=lambda f: f.yours_is(f.expected / 2),
-        only_if=lambda f: f["program"].passes > 1,
+        like=_last_pass_only,
     ),
     Mistake(
-        "overwrites where it should accumulate",
-        "A tensor that was used twice is sent two gradients, and needs their sum. That holds for "
-        "a leaf's `.grad`, and for the gradients that wait for a Node.",
+        "wrong only where two gradients meet",
+        "A tensor that is used twice, even by one op, is sent two gradients, which may differ, "
+        "and needs their sum. That holds for a leaf's `.grad`, and for the gradients that wait "
+        "for a Node.",
         when=lambda f: f.problem == "values",
         only_if=has_two_arrivals,
     ),
 )
 
 
-EXERCISE = Exercise(
-    "run_backward", torch_gradients, cases, MISTAKES, drive=drive, max_steps=3_000_000
-)
+EXERCISE = Exercise("run_backward", torch_gradients, cases, MISTAKES, drive=drive)

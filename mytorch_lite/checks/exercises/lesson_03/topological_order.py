@@ -3,35 +3,45 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
 
 from mytorch_lite.autograd_engine import ContextManager, Function, Node
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake, Violation
-from mytorch_lite.checks.exercises.shared.graphs import DEEP, EACH_PATH, TOO_SOON
-from mytorch_lite.common.step_limit import TooManySteps
+from mytorch_lite.checks.exercises.shared.graphs import (
+    DEEP,
+    STEPS_FOR_EACH_NODE,
+    TOO_SOON,
+)
+from mytorch_lite.common.step_limit import TooManySteps, allow_more_steps
 
 DOUBLINGS = 40  # too many paths to walk
+
+TWICE = Mistake(
+    "a node is listed twice",
+    "Each Node stands in the list once: `root`, and also a Node to which several ways lead.",
+)
+
 REVERSED = Mistake(
-    "the order of the forward pass",
-    "This order is valid, but the wrong way round. Backward starts at `root`.",
+    "every node comes after its parents",
+    "That is the order of the forward pass. Backward starts at `root`.",
 )
 MISSES_NODES = Mistake(
-    "leaves nodes out",
-    "The list holds `root`, its parents, their parents, and so on to the end. If you count a "
-    "Node's users, a parent that is named twice must be counted up and down the same way.",
+    "a node is missing",
+    "The list holds `root`, its parents, their parents, and so on to the end. `parents` may name "
+    "one Node twice.",
 )
 REMEMBERS = Mistake(
-    "remembers an earlier call",
-    "A default argument such as `seen=set()`, a global, or a mark on a Node outlives the call. "
-    "Make your lists and sets inside the function.",
+    "the result depends on an earlier call",
+    "One way to get this is a default argument such as `seen=set()`, a global, or a mark left on "
+    "a Node: each outlives the call.",
 )
 EMPTIES_PARENTS = Mistake(
-    "changes the graph",
-    "`stack = root.parents` is the Node's own list, and popping from it destroys the graph. Work "
-    "on a list of your own.",
+    "the graph is changed",
+    "`node.parents` is the Node's own list, under whatever name you hold it. Work on a list of "
+    "your own.",
 )
 
 
@@ -41,11 +51,20 @@ class Graph:
 
     parents: dict[str, list[str]]
 
+    def traits(self) -> dict[str, bool]:
+        lists = self.parents.values()
+        users = Counter(parent for parents in lists for parent in set(parents))
+        return {
+            "a Node has two users": any(count > 1 for count in users.values()),
+            "a Node names one parent twice": any(len(set(each)) < len(each) for each in lists),
+            "a Node has two parents": any(len(set(each)) > 1 for each in lists),
+            "the root has no parents": len(lists) == 1,
+            "the graph is thousands of Nodes deep": len(lists) == DEEP,
+        }
+
 
 class NamedNode(Node):
-    """Prints as its name, for the learner who debugs with `print`."""
-
-    __slots__ = ("name",)
+    """Prints as its name, for the learner who debugs with `print`, and may be marked."""
 
     def __init__(self, name: str) -> None:
         super().__init__(Function, ContextManager(), [], [])
@@ -61,26 +80,27 @@ class NamedNode(Node):
 
 
 # Each word is a node, followed by its parents.
-SMALL = [
-    "a",
-    "a ba",
-    "a baa",
-    "a b cab",
-    "a ba cab",
-    "a ba ca dbc",
-    "a ba cb dac",
-    "a baa cbab",
-    "a ba cb dc ebd",
-    "a ba cb da ecd",
-    "a ba cab dbc ebcd fade",
-]
+LARGER = ["a baa cbab", "a ba cb dc ebd", "a ba cb da ecd", "a ba cab dbc ebcd fade"]
+
+
+def _small_graphs() -> Iterator[dict[str, list[str]]]:
+    """Every graph of up to four nodes, each with up to two parents, in either order."""
+    for names in ("a", "ab", "abc", "abcd"):
+        choices = [
+            [parents for count in range(3) for parents in product(names[:i], repeat=count)]
+            for i in range(len(names))
+        ]
+        for chosen in product(*choices):
+            if set(names[:-1]) == set().union(*chosen):  # all are behind the root
+                yield dict(zip(names, map(list, chosen), strict=True))
 
 
 def cases(rng: np.random.Generator) -> Iterator[Case]:
-    for words in SMALL:
+    yield from map(_spelled_out, _small_graphs())
+    for words in LARGER:
         parents = {word[0]: list(word[1:]) for word in words.split()}
         mirrored = {name: others[::-1] for name, others in parents.items()}
-        yield from map(_spelled_out, [parents] if mirrored == parents else [parents, mirrored])
+        yield from map(_spelled_out, [parents, mirrored])
     # A graph's shape is all that is tested here, so it must not depend on the seed.
     yield from (_spelled_out(_tangle(np.random.default_rng(n))) for n in range(8))
     yield Case(
@@ -113,10 +133,11 @@ def drive(topological_order: Callable[[Node], Any], graph: Graph) -> None:
     for node, parents in edges.items():
         node.parents = parents.copy()
     *_, root = edges
+    allow_more_steps(STEPS_FOR_EACH_NODE * len(nodes))
     _require_valid(topological_order(root), edges)
     if any(node.parents != parents for node, parents in edges.items()):
         raise Violation("it changed a Node's `parents`", EMPTIES_PARENTS)
-    if len(edges) == 1 and list(again := topological_order(root)) != [root]:
+    if len(edges) < DOUBLINGS and Counter(again := topological_order(root)) != Counter(list(edges)):
         raise Violation(f"a second call on the same graph returned {again}", REMEMBERS)
 
 
@@ -131,7 +152,7 @@ def _require_valid(order: Any, edges: dict[Node, list[Node]]) -> None:
         raise Violation(f"{returned}, which lacks `{missing[0]}`", MISSES_NODES)
     if len(order) > len(position):
         [(node, times)] = Counter(order).most_common(1)
-        raise Violation(f"{returned}, which has `{node}` {times} times", EACH_PATH)
+        raise Violation(f"{returned}, which has `{node}` {times} times", TWICE)
     pairs = [(user, parent) for user, parents in edges.items() for parent in parents]
     if early := [(user, parent) for user, parent in pairs if position[parent] < position[user]]:
         user, parent = early[0]
@@ -141,19 +162,18 @@ def _require_valid(order: Any, edges: dict[Node, list[Node]]) -> None:
 
 MISTAKES = (
     Mistake(
-        EACH_PATH.name,
-        EACH_PATH.advice,
+        "too slow on a graph with many paths",
+        "Smaller graphs pass. Every reuse of a tensor multiplies the number of paths, so each "
+        "Node must be dealt with once, however many ways lead to it.",
         when=lambda f: f.raised(TooManySteps) and len(f["graph"].parents) == DOUBLINGS,
     ),
     Mistake(
         "too slow on a long chain",
-        "Small graphs work, but a pass over all the Nodes for each Node is 25 million steps here. "
-        "Look things up in a dict or a set that you fill once.",
+        "Small graphs pass, but the work must grow only with the number of Nodes. One way to get "
+        "this is to search a list for each Node; a dict or a set needs no search.",
         when=lambda f: f.raised(TooManySteps) and len(f["graph"].parents) == DEEP,
     ),
 )
 
 
-EXERCISE = Exercise(
-    "topological_order", lambda graph: None, cases, MISTAKES, drive=drive, max_steps=1_000_000
-)
+EXERCISE = Exercise("topological_order", lambda graph: None, cases, MISTAKES, drive=drive)

@@ -1,6 +1,7 @@
 """The check of `Reshape`."""
 
 from collections.abc import Iterator
+from itertools import permutations
 
 import numpy as np
 import torch
@@ -25,6 +26,7 @@ def _reshape_cases(rng: np.random.Generator) -> Iterator[Case]:
         ((), (1, 1)),
         ((1,), ()),
         ((0, 3), (3, 0)),
+        *(((2, 3, 2), after) for after in permutations((3, 2, -1))),
     ]:
         yield Case(tensor(rng, *before), after)
     yield Case(Tensor(numbers(rng, 3, 2).T, requires_grad=True), (6,))
@@ -42,25 +44,15 @@ EXERCISE = Exercise(
     lambda a, shape: torch.reshape(a, shape),
     _reshape_cases,
     [
+        NOT_MOVED_BACK,
         Mistake(
-            "mishandles a size of -1",
-            "Only shapes with a -1 fail. NumPy's `reshape` works that size out for you.",
-            only_if=lambda f: -1 in f["shape"],
-        ),
-        Mistake(
-            "reshapes the gradient to the new shape",
-            "The gradient arrives in the new shape, and must leave in the one that `a` had. "
-            "Keep that one on `ctx`.",
-            when=NOT_MOVED_BACK.when,
-        ),
-        Mistake(
-            "transposes where it should reshape",
-            "A transpose changes the order of the elements, and a reshape keeps it. A reshape "
-            "is undone by another reshape.",
+            "the gradient is grad, transposed",
+            "A transpose changes the order of the elements, and a reshape keeps it. A reshape is "
+            "undone by another reshape.",
             when=lambda f: f.yours_is(f.grad.T),
         ),
         Mistake(
-            "reads by columns",
+            "the entries are read by columns",
             "Both directions keep row-major order, in which the last index moves fastest. "
             "That is NumPy's default.",
             when=_by_columns,

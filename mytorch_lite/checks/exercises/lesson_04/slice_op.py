@@ -1,6 +1,7 @@
 """The check of `Slice`."""
 
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,9 @@ import torch
 
 from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
+from mytorch_lite.checks.exercises.shared.frames import variables_of
 from mytorch_lite.checks.exercises.shared.shapes import NOT_MOVED_BACK
+from mytorch_lite.checks.exercises.shared.wrong_backward import with_backward
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.inputs import numbers, tensor
 
@@ -37,14 +40,17 @@ def _slice_cases(rng: np.random.Generator) -> Iterator[Case]:
     }
     for shape, indices in by_shape.items():
         yield from (Case(tensor(rng, *shape), index) for index in indices)
+    # Every pairing of the kinds of index, one for each axis.
+    kinds = [1, at[::-1], [1, 1], np.array([False, True])]
+    yield from (Case(tensor(rng, 2, 2), pair) for pair in product(kinds, repeat=2))
     yield Case(Tensor(np.array([4, 7, 1, 2, 9])), [3, 0, 3])
     yield Case(Tensor(numbers(rng, 5).astype("float32")), at[1:4])
 
 
-def _assigned(f: Failure) -> bool:
-    last_wins = np.zeros(f["a"].shape)
-    last_wins[f["index"]] = f.grad
-    return f.yours_is(last_wins)
+def _assigned(grad: torch.Tensor, a: torch.Tensor, index: Any) -> torch.Tensor:
+    last_wins = np.zeros(a.shape)
+    last_wins[index] = grad.numpy()
+    return torch.from_numpy(last_wins)
 
 
 def _not_from_zeros(f: Failure) -> bool:
@@ -59,36 +65,28 @@ EXERCISE = Exercise(
     [
         Mistake(
             "assigns where it should add",
-            "An element that was picked twice gets both gradients. `x[index] = g` keeps only "
-            "the last, and so does `x[index] += g`, which reads once and writes once. Use "
-            "the NumPy function that adds for every repeat.",
-            when=lambda f: f.stage == "backward" and _assigned(f),
+            "An element that was picked twice gets both gradients. `x[index] = g` keeps only the "
+            "last, and so does `x[index] += g`, which reads once and writes once. NumPy has a "
+            "function that adds for every repeat.",
+            like=with_backward(_pick, _assigned),
         ),
         Mistake(
-            "zeros of the wrong shape",
-            "The gradient of `a` has the shape of `a`, and `grad` has the result's. Keep the "
-            "shape of `a` on `ctx`.",
-            when=lambda f: (
-                f.stage == "backward"
-                and (f.raised(IndexError) or (f.problem == "shape" and not f.yours_is(f.grad)))
-            ),
-        ),
-        Mistake(
-            "uses what np.add.at returns",
-            "`np.add.at` changes the array that it is given, and returns None.",
-            when=lambda f: f.stage == "backward" and f.raised(TypeError, "but got None"),
+            "a Tensor is made of None",
+            "One way to get this is to use what `np.add.at` returns. It changes the array that it "
+            "is given, and returns None.",
+            when=lambda f: variables_of(Tensor.__init__, f)["data"] is None,
         ),
         NOT_MOVED_BACK,
         Mistake(
-            "does not start from zeros",
+            "the gradient does not start from zeros",
             "The gradient holds only what arrived in `grad`. An element that was not picked "
             "has no effect on the result, and gets 0.",
             when=lambda f: f.stage == "backward" and f.problem == "values" and _not_from_zeros(f),
         ),
         Mistake(
-            "takes a list for a tuple",
-            "They are different indices: `x[[1, 0]]` picks two rows, and `x[(1, 0)]` is "
-            "`x[1, 0]`. Hand the index to NumPy as it came.",
+            "fails only when the index is a list",
+            "A list and a tuple are different indices: `x[[1, 0]]` picks two rows, and `x[(1, "
+            "0)]` is `x[1, 0]`. A list may also pick one element twice.",
             only_if=lambda f: isinstance(f["index"], list),
         ),
     ],

@@ -1,6 +1,7 @@
 """The check of `Transpose`."""
 
 from collections.abc import Callable, Iterator
+from itertools import product
 
 import numpy as np
 import torch
@@ -8,25 +9,18 @@ import torch
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
 from mytorch_lite.checks.exercises.shared.shapes import NOT_MOVED_BACK, without_gradients
 from mytorch_lite.checks.failure import Failure
-from mytorch_lite.checks.inputs import tensor
+from mytorch_lite.checks.inputs import dims_of, tensor
 
 
 def _transpose_cases(rng: np.random.Generator) -> Iterator[Case]:
-    for shape, dim0, dim1 in [
-        ((1, 2), 0, 1),
-        ((2, 2), 0, 1),
-        ((2, 2), 1, 1),
-        ((2, 3), 1, 0),
-        ((2, 3), -1, 0),
-        ((2, 2, 2), 0, 1),
-        ((2, 2, 2), 0, 2),
-        ((2, 1, 3), -2, -1),
-        ((2, 3, 2), 2, -1),
-        ((2, 3, 4), 2, 0),
-        ((2, 3, 1, 2), 1, -1),
-        ((3,), 0, -1),
-    ]:
-        yield Case(tensor(rng, *shape), dim0, dim1)
+    yield Case(tensor(rng, 1, 2), 0, 1)
+    for shape in [(2, 3), (2, 2, 2)]:
+        yield from (
+            Case(tensor(rng, *shape), *dims) for dims in product(dims_of(len(shape)), repeat=2)
+        )
+    yield Case(tensor(rng, 2, 3, 4), 2, 0)
+    yield Case(tensor(rng, 2, 3, 1, 2), 1, -1)
+    yield Case(tensor(rng, 3), 0, -1)
     yield from (Case(a, 0, 1) for a in without_gradients(rng))
 
 
@@ -40,31 +34,25 @@ EXERCISE = Exercise(
     lambda a, dim0, dim1: torch.transpose(a, dim0, dim1),
     _transpose_cases,
     [
-        Mistake(
-            "mishandles a negative dim",
-            "Only negative dims fail. They count from the end, as in NumPy: -1 is the last.",
-            only_if=lambda f: min(f["dim0"], f["dim1"]) < 0,
-        ),
         NOT_MOVED_BACK,
         Mistake(
-            "reverses all dims",
-            "`.T` reverses every axis, whichever dims were asked for. Exchange only those two.",
+            "all the dims are reversed",
+            "That is what `.T` does, whichever dims were asked for. Only those two change places.",
             when=_moved_by(lambda x, f: x.T),
         ),
         Mistake(
-            "reshapes where it should transpose",
-            "The shape is right, but a reshape keeps the elements' order and a transpose "
-            "changes it. A swap of two dims is undone by a swap.",
+            "the entries keep their order, as in a reshape",
+            "The shape is right, but a transpose changes the elements' order. A swap of two dims "
+            "is undone by a swap.",
             when=_moved_by(lambda x, f: x.reshape(f.expected.shape)),
         ),
         Mistake(
-            "moves one dim",
-            "`np.moveaxis` takes one axis out and shifts those in between. Here two axes "
-            "change places, and the others stay.",
+            "one dim is moved, and others shift",
+            "That is what `np.moveaxis` does. Here two axes change places, and the others stay.",
             when=_moved_by(lambda x, f: np.moveaxis(x, f["dim0"], f["dim1"])),
         ),
         Mistake(
-            "takes the two dims for an order",
+            "NumPy takes the two dims for an order of all the axes",
             "NumPy's `transpose` wants the new order of all the axes, unlike torch's. NumPy "
             "has another function that swaps two.",
             when=lambda f: (

@@ -7,12 +7,12 @@ import torch
 
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
 from mytorch_lite.checks.exercises.shared.shapes import without_gradients
-from mytorch_lite.checks.inputs import tensor
+from mytorch_lite.checks.inputs import dims_of, tensor
 
 
 def _unsqueeze_cases(rng: np.random.Generator) -> Iterator[Case]:
-    for shape in [(2,), (), (2, 3)]:
-        for dim in [*range(len(shape) + 1), *range(-1, -len(shape) - 2, -1)]:
+    for shape in [(2,), (), (2, 3), (2, 3, 2)]:
+        for dim in dims_of(len(shape) + 1):
             yield Case(tensor(rng, *shape), dim)
     yield Case(tensor(rng, 2, 1, 3), -2)
     yield Case(tensor(rng, 0, 3), 1)
@@ -25,10 +25,10 @@ EXERCISE = Exercise(
     _unsqueeze_cases,
     [
         Mistake(
-            "mishandles a negative dim",
-            "A negative `dim` counts from the end of the result, which has one dim more than "
-            "`a`: -1 puts the new dim last. `list.insert` and slices count from the end of "
-            "the old shape, which is one place too early.",
+            "fails only for a negative dim",
+            "A negative `dim` counts from the end of the result, which has one dim more than `a`: "
+            "-1 puts the new dim last. `list.insert` and slices count from the end of the old "
+            "shape.",
             only_if=lambda f: f["dim"] < 0,
         ),
         Mistake(
@@ -39,7 +39,7 @@ EXERCISE = Exercise(
         Mistake(
             "puts the new dim after dim",
             "The new dim takes position `dim` itself: `result.shape[dim]` is 1.",
-            when=lambda f: f.yours_is(np.expand_dims(f["a"], f["dim"] + 1)),
+            like=lambda a, dim: a.unsqueeze(min(dim % (a.ndim + 1) + 1, a.ndim)),
         ),
     ],
 )

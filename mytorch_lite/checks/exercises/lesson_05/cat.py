@@ -6,23 +6,16 @@ import numpy as np
 import torch
 
 from mytorch_lite import Tensor
-from mytorch_lite.checks.declaration import Case, Exercise, Mistake
+from mytorch_lite.checks.declaration import Case, Exercise
 from mytorch_lite.checks.exercises.shared.pieces import (
     IGNORES_DIM,
     NEGATIVE_DIM,
-    NOT_SPREAD,
     TUPLE,
     cuts,
     pieces,
     tokens,
 )
 from mytorch_lite.checks.inputs import numbers, tensor
-
-_DIM_LAST = Mistake(
-    "passes dim last",
-    "`apply` takes the arguments of `forward`, in the same order: for `Cat`, `dim` comes first.",
-    when=lambda f: f.raised(TypeError, "must be a Tensor, but got int"),
-)
 
 
 def _cat_cases(rng: np.random.Generator) -> Iterator[Case]:
@@ -41,5 +34,5 @@ EXERCISE = Exercise(
     "cat",
     lambda tensors, dim=0: torch.cat(tensors, dim),
     _cat_cases,
-    [NOT_SPREAD, _DIM_LAST, TUPLE, NEGATIVE_DIM, IGNORES_DIM],
+    [TUPLE, NEGATIVE_DIM, IGNORES_DIM],
 )

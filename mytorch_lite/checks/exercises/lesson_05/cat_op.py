@@ -22,10 +22,16 @@ from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.inputs import numbers, tensor
 
 
+def _cat(dim: int, *tensors: torch.Tensor) -> torch.Tensor:
+    return torch.cat(tensors, dim)
+
+
 def _cat_cases(rng: np.random.Generator) -> Iterator[Case]:
     for shape, sizes, dim in cuts(rng):
         yield Case(dim, *pieces(rng, shape, sizes, dim))
     yield Case(0, tensor(rng, 2), Tensor(numbers(rng, 3)), tensor(rng, 2))
+    twice = tensor(rng, 2)
+    yield Case(0, twice, tensor(rng, 1), twice)
     yield Case(0, tokens(4, 7, 1), tokens(2, 9))
     yield Case(0, single(rng, 3), single(rng, 2))
 
@@ -38,11 +44,13 @@ def _gradients_are(cut: Callable[[torch.Tensor, list[int], int], Any]) -> Callab
     """The symptom that backward gave `cut(grad, sizes, dim)`."""
 
     def symptom(f: Failure) -> bool:
-        gradients = cut(torch.from_numpy(f.grad), _sizes(f), f["dim"])
-        return all(
-            np.array_equal(np.asarray(f.observed[label].array), gradient)
-            for i, gradient in enumerate(gradients)
+        pieces, tensors = cut(torch.from_numpy(f.grad), _sizes(f), f["dim"]), f.case.args[1:]
+        # A tensor that is passed twice has the sum of two pieces, which tells nothing.
+        return bool(f.observed) and all(
+            np.array_equal(np.asarray(f.observed[label].array), piece)
+            for i, piece in enumerate(pieces)
             if (label := f"the gradient of tensors[{i}]") in f.observed
+            and sum(other is tensors[i] for other in tensors) == 1
         )
 
     return symptom
@@ -61,7 +69,7 @@ def _in_another_order(f: Failure) -> bool:
 
 EXERCISE = Exercise(
     "Cat",
-    lambda dim, *tensors: torch.cat(tensors, dim),
+    _cat,
     _cat_cases,
     [
         Mistake(
@@ -69,16 +77,9 @@ EXERCISE = Exercise(
             "That is stacking. `Cat` joins along an axis that the pieces already have, so the "
             "result has as many axes as each of them.",
             like=lambda dim, *tensors: torch.stack(tensors, dim),
-            when=lambda f: not f.error,
         ),
         NEGATIVE_DIM,
         IGNORES_DIM,
-        Mistake(
-            "gradients left in a list",
-            "`backward` returns one flat tuple: an entry for `dim`, then one for each tensor. "
-            "A `*` before a list spreads it into a tuple.",
-            when=lambda f: f.grad is not None and "list" in f.differences[0].yours.kind,
-        ),
         Mistake(
             WRONG_ORDER,
             "The first tensor filled the first places of the result, so it gets the first "
@@ -86,13 +87,13 @@ EXERCISE = Exercise(
             when=_in_another_order,
         ),
         Mistake(
-            "gives every piece the whole gradient",
+            "every tensor gets the whole gradient",
             "Each tensor made only a part of the result. It gets that part of `grad`, which "
             "has its own shape.",
             when=_gradients_are(lambda grad, sizes, dim: [grad] * len(sizes)),
         ),
         Mistake(
-            "starts every piece at 0",
+            "every piece starts at 0",
             "Each piece of `grad` begins where the one before it ended.",
             when=_gradients_are(lambda grad, sizes, d: [grad.narrow(d, 0, n) for n in sizes]),
         ),
@@ -101,9 +102,8 @@ EXERCISE = Exercise(
             when=_gradients_are(lambda grad, sizes, dim: grad.tensor_split(sizes[:-1], dim)),
         ),
         Mistake(
-            "cuts into equal pieces",
-            "The tensors may differ in size along `dim`. Keep their sizes on `ctx`, and cut "
-            "`grad` by those.",
+            "the gradient is cut into equal pieces",
+            "The tensors may differ in size along `dim`, and each gets a piece of its own size.",
             when=lambda f: (
                 f.raised(ValueError, "equal division")
                 or _gradients_are(lambda grad, sizes, d: grad.tensor_split(len(sizes), d))(f)

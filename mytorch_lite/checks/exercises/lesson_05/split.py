@@ -1,7 +1,7 @@
 """The check of `split`."""
 
-import math
 from collections.abc import Callable, Iterator
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -16,27 +16,20 @@ from mytorch_lite.checks.exercises.shared.pieces import (
     tokens,
 )
 from mytorch_lite.checks.failure import Failure
-from mytorch_lite.checks.inputs import tensor
+from mytorch_lite.checks.inputs import dims_of, tensor
 
 
-def _sized(sizes_of: Callable[[int, int], list[int]]) -> Callable[..., object]:
-    """A split whose sizes come from the axis's length and the number that the caller gave."""
+def _sized(name: str, advice: str, sizes_of: Callable[[int, int], list[int]]) -> Iterator[Mistake]:
+    """The mistake of cutting by `sizes_of(length, number)`, with and without care for length 0."""
 
-    def cut(a: torch.Tensor, number: Any, dim: int = 0) -> object:
+    def careless(a: torch.Tensor, number: Any, dim: int = 0) -> object:
         sizes = sizes_of(a.shape[dim], int(number)) if np.ndim(number) == 0 else number
         return _split(a, sizes, dim)
 
-    return cut
+    def careful(a: torch.Tensor, number: Any, dim: int = 0) -> object:
+        return (careless if a.shape[dim] else _split)(a, number, dim)
 
-
-def _asks_for(sizes_of: Callable[[int, int], list[int]]) -> Callable[[Failure], bool]:
-    """The symptom that Split refused these sizes, which do not add up."""
-
-    def symptom(f: Failure) -> bool:
-        sizes = sizes_of(f["tensor"].shape[f["dim"]], int(f["split_size_or_sections"]))
-        return f.raised(ValueError, f"but got {sizes}")
-
-    return symptom
+    return (Mistake(name, advice, like=version) for version in (careful, careless))
 
 
 def _split(tensor: torch.Tensor, split_size_or_sections: Any, dim: int = 0) -> object:
@@ -44,11 +37,11 @@ def _split(tensor: torch.Tensor, split_size_or_sections: Any, dim: int = 0) -> o
 
 
 def _split_cases(rng: np.random.Generator) -> Iterator[Case]:
-    for length, size in [(1, 1), (2, 1), (2, 2), (3, 2), (2, 5), (4, 2), (5, 3), (7, 3), (8, 3)]:
+    for length, size in product(range(1, 9), range(1, 5)):
         yield Case(tensor(rng, length), size)
-    for shape, size, dim in [((2, 3), 2, 1), ((2, 5), 2, -1), ((2, 4, 3), 3, -2), ((3, 2), 2, 0)]:
-        yield Case(tensor(rng, *shape), size, dim=dim)
-    for shape, sizes, dim in cuts(rng)[2::2]:
+    for shape in [(3, 5), (2, 4, 3)]:
+        yield from (Case(tensor(rng, *shape), 2, dim=dim) for dim in dims_of(len(shape)))
+    for shape, sizes, dim in cuts(rng)[2::3]:
         yield Case(tensor(rng, *shape), sizes, dim)
     yield Case(tensor(rng, 3, 2), 1)
     yield Case(tensor(rng, 4), (1, 0, 3))
@@ -59,6 +52,11 @@ def _split_cases(rng: np.random.Generator) -> Iterator[Case]:
     yield Case(tokens(4, 7, 1, 2, 9), 2)
 
 
+def _leaves_a_remainder(f: Failure) -> bool:
+    size = f["split_size_or_sections"]
+    return np.ndim(size) == 0 and f["tensor"].shape[f["dim"]] % size > 0
+
+
 EXERCISE = Exercise(
     "split",
     _split,
@@ -66,36 +64,32 @@ EXERCISE = Exercise(
     [
         empty_dim("tensor"),
         Mistake(
-            "takes only a list of sizes",
-            "The sizes may come as a list, a tuple or an array. Test for the single number "
-            "instead, and pass anything else on.",
+            "fails only for sizes in a tuple or an array",
+            "The sizes may come as a list, a tuple or an array. Only a single number is treated "
+            "otherwise.",
             only_if=lambda f: isinstance(f["split_size_or_sections"], tuple | np.ndarray),
         ),
         Mistake(
-            "takes only a Python int",
-            "A size that NumPy worked out is an `np.integer`, and no `int`. Accept both.",
+            "fails only for a NumPy integer",
+            "A size that NumPy worked out is an `np.integer`, and no `int`. Both are one number.",
             only_if=lambda f: isinstance(f["split_size_or_sections"], np.integer),
         ),
         Mistake(
-            "drops the remainder",
-            "When the size does not divide the axis, what is left makes a last, smaller piece.",
-            when=_asks_for(lambda length, size: [size] * (length // size)),
+            "fails only when the size does not divide the axis",
+            "What is left then makes a last, smaller piece, so that the sizes add up to the "
+            "length of the axis.",
+            only_if=_leaves_a_remainder,
         ),
-        Mistake(
-            "a full last piece",
-            "The sizes must add up to the length of the axis, so the last may be smaller.",
-            when=_asks_for(lambda length, size: [size] * math.ceil(length / size)),
-        ),
-        Mistake(
+        *_sized(
             "an empty last piece",
             "When the size divides the axis, nothing is left, and there is no extra piece.",
-            like=_sized(lambda length, size: [size] * (length // size) + [length % size]),
+            lambda length, size: [size] * (length // size) + [length % size],
         ),
-        Mistake(
+        *_sized(
             "takes the size for a count",
             "One number is the size of each piece. It is `np.split` and `chunk` that take the "
             "number of pieces.",
-            like=_sized(lambda length, n: [len(p) for p in np.array_split(range(length), n)]),
+            lambda length, n: [len(p) for p in np.array_split(range(length), n)],
         ),
         NEGATIVE_DIM,
         IGNORES_DIM,

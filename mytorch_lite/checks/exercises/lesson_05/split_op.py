@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,7 +17,12 @@ from mytorch_lite.checks.exercises.shared.pieces import (
     single,
     tokens,
 )
+from mytorch_lite.checks.exercises.shared.wrong_backward import with_backward
 from mytorch_lite.checks.inputs import tensor
+
+
+def _split(a: torch.Tensor, sizes: Any, dim: int) -> Any:
+    return torch.split(a, list(sizes), dim)
 
 
 def _split_cases(rng: np.random.Generator) -> Iterator[Case]:
@@ -30,7 +36,7 @@ def _split_cases(rng: np.random.Generator) -> Iterator[Case]:
 
 EXERCISE = Exercise(
     "Split",
-    lambda a, sizes, dim: torch.split(a, list(sizes), dim),
+    _split,
     _split_cases,
     [
         Mistake(
@@ -51,13 +57,16 @@ EXERCISE = Exercise(
         Mistake(
             WRONG_ORDER,
             "The first piece came from the first places of `a`, so its gradient goes there.",
-            when=lambda f: f.yours_is(np.concatenate([*f.upstream.values()][::-1], f["dim"])),
+            like=with_backward(_split, lambda *given: torch.cat(given[:-3][::-1], given[-1])),
         ),
         Mistake(
-            "adds the pieces' gradients",
+            "the pieces' gradients are combined entry by entry",
             "Gradients add up where one entry is used twice. Here each entry of `a` went to "
             "one piece, so the gradients belong side by side.",
-            when=lambda f: f.yours_is(sum(f.upstream.values())),
+            when=lambda f: (
+                f.stage == "backward"
+                and (f.raised(ValueError, "broadcast") or f.yours_is(sum(f.upstream.values())))
+            ),
         ),
     ],
     by_hand=True,

@@ -10,19 +10,19 @@ from mytorch_lite.checks.declaration import Case, Exercise, Mistake
 from mytorch_lite.checks.exercises.shared.pieces import (
     IGNORES_DIM,
     NEGATIVE_DIM,
-    NOT_SPREAD,
     TUPLE,
     single,
     tokens,
 )
-from mytorch_lite.checks.inputs import numbers, tensor
+from mytorch_lite.checks.inputs import dims_of, numbers, tensor
 
 
 def _stack_cases(rng: np.random.Generator) -> Iterator[Case]:
     for count, shape in [(1, (2,)), (2, (1,)), (2, ()), (2, (2,)), (3, (2, 1))]:
         yield Case([tensor(rng, *shape) for _ in range(count)])
-    for shape, dim in [((2,), 1), ((2,), -1), ((2,), -2), ((2, 2), 1), ((2, 3), 2), ((3, 2), -2)]:
-        yield Case([tensor(rng, *shape) for _ in range(2)], dim=dim)
+    for shape in [(), (2,), (2, 2), (3, 4)]:
+        for dim in dims_of(len(shape) + 1)[1:]:
+            yield Case([tensor(rng, *shape) for _ in range(2)], dim=dim)
     twice = tensor(rng, 2)
     yield Case((tensor(rng, 3), tensor(rng, 3)))
     yield Case([twice, Tensor(numbers(rng, 2)), twice], 1)
@@ -40,9 +40,7 @@ EXERCISE = Exercise(
             "That is `cat`. The result of `stack` has one axis more than each tensor, so each "
             "needs that axis, with size 1, before they are joined.",
             like=lambda tensors, dim=0: torch.cat(tensors, dim),
-            when=lambda f: not f.error,
         ),
-        NOT_SPREAD,
         TUPLE,
         Mistake(
             NEGATIVE_DIM.name,
@@ -53,13 +51,13 @@ EXERCISE = Exercise(
         Mistake(
             "swaps the new axis into place",
             "A swap also moves the axis that stood at `dim`. The tensors' own axes must keep "
-            "their order, so put the new one in at `dim` from the start.",
+            "their order.",
             like=lambda tensors, dim=0: torch.stack(tensors).transpose(0, dim),
         ),
         Mistake(
             IGNORES_DIM.name,
-            "This works only with the new axis first. It must be put in at `dim`, and the "
-            "tensors joined along that same `dim`.",
+            "The new axis must stand at `dim`, and the tensors must be joined along that same "
+            "`dim`.",
             only_if=IGNORES_DIM.only_if,
         ),
     ],

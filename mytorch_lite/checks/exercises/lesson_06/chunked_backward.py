@@ -1,14 +1,15 @@
 """The check of `chunked_backward`."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 
+from mytorch_lite.autograd_engine import Node
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
+from mytorch_lite.checks.exercises.shared.frames import variables_of
 from mytorch_lite.checks.exercises.shared.losses import (
     BATCHES,
     backward,
@@ -18,6 +19,7 @@ from mytorch_lite.checks.exercises.shared.losses import (
 )
 from mytorch_lite.checks.exercises.shared.watching import DECODER_EACH_TIME, watch_chunks
 from mytorch_lite.checks.failure import Failure
+from mytorch_lite.ops.concat import cat
 
 
 def _chunked_cases(rng: np.random.Generator) -> Iterator[Case]:
@@ -36,9 +38,18 @@ def _of_chunks(outputs: torch.Tensor, targets: Any, loss_fn: Any, size: int) -> 
         yield *loss_fn(outputs[rows], targets[rows]), len(rows)
 
 
-def _only_outputs_are_divided(f: Failure) -> bool:
-    [found] = f.differences
-    return "loss_fn" in found.label and f.yours_is(f.expected * np.count_nonzero(f["targets"]))
+def _trips_over_none(f: Failure) -> bool:
+    """Whether None was asked for an attribute, or was among the pieces to be joined."""
+    if isinstance(f.error, AttributeError):
+        return "'NoneType' object" in str(f.error)
+    return any(piece is None for piece in variables_of(cat, f)["tensors"])
+
+
+def _dividing_only_outputs(outputs: Any, targets: Any, loss_fn: Any, chunk_size: int) -> Any:
+    loss, weight = loss_fn(outputs, targets)
+    loss.backward()
+    outputs.grad /= weight
+    return loss.detach() / weight
 
 
 EXERCISE = Exercise(
@@ -46,22 +57,23 @@ EXERCISE = Exercise(
     lambda outputs, targets, loss_fn, chunk_size: backward(*loss_fn(outputs, targets)),
     _chunked_cases,
     [
-        replace(DECODER_EACH_TIME, when=lambda f: f.raised(RuntimeError, "a second time")),
         Mistake(
-            "a chunk has no gradient",
-            "Every chunk needs a `.grad`, even one that weighs 0, and only a leaf that "
-            "requires grad gets one. A piece of `outputs` is no leaf, and what `detach()` "
-            "gives does not require grad.",
-            when=lambda f: (
-                f.raised(TypeError, "must be a Tensor, but got NoneType")
-                or f.raised(AttributeError, "'NoneType' object has no attribute 'data'")
-            ),
+            "None where a Tensor is needed",
+            "One way to get this is a chunk without a `.grad`. Every chunk needs one, even one "
+            "that weighs 0, and only a leaf that requires grad gets one. A piece of `outputs` is "
+            "no leaf, and what `detach()` gives does not require grad.",
+            when=_trips_over_none,
         ),
         Mistake(
             "divides only the decoder's gradient",
-            "`loss_fn` has parameters too, and each chunk's backward has already reached "
-            "them. Divide the loss by the total weight before that backward.",
-            when=_only_outputs_are_divided,
+            "`loss_fn` has parameters too, and each chunk's backward reaches them. They need the "
+            "gradient of the mean, as the decoder does.",
+            like=_dividing_only_outputs,
+        ),
+        Mistake(
+            "backward comes to a graph that was freed",
+            DECODER_EACH_TIME.advice,
+            when=lambda f: variables_of(Node.backward, f)["self"].ctx is None,
         ),
         *wrong_means(_of_chunks),
     ],

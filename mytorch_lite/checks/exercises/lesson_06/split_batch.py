@@ -1,6 +1,7 @@
 """The check of `split_batch`."""
 
 from collections.abc import Callable, Iterator
+from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,6 @@ import torch
 
 from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
-from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.inputs import tensor
 
 Batch = dict[str, torch.Tensor]
@@ -23,10 +23,12 @@ def _cut_by(cut: Callable[[torch.Tensor, int], Any]) -> Callable[[Batch, int], l
 
 
 def _split_batch_cases(rng: np.random.Generator) -> Iterator[Case]:
-    for rows, parts in [(1, 1), (2, 1), (2, 2), (3, 2), (4, 2), (4, 3), (5, 3), (5, 4), (7, 3)]:
+    for parts, rows in combinations_with_replacement(range(1, 8), 2):
         yield Case({"x": tensor(rng, rows)}, parts)
     for rows, parts in [(3, 2), (int(rng.integers(6, 12)), 4)]:
         yield Case({"images": tensor(rng, rows, 3), "labels": Tensor(rng.permutation(rows))}, parts)
+    twice = tensor(rng, 3)
+    yield Case({"x": twice, "targets": twice}, 2)
     unequal = {"x": tensor(rng, 3), "targets": tensor(rng, 2)}
     yield Case(unequal, 2, raises=ValueError, mentioning=["targets", "2", "3"])
     yield Case({"x": tensor(rng, 2)}, 3, raises=ValueError)
@@ -44,13 +46,6 @@ def _rest_in_first(x: torch.Tensor, parts: int) -> Any:
     return x.split([len(piece) for piece in _rest_in_last(x, parts)][::-1])
 
 
-def _sized_as_chunks(f: Failure) -> bool:
-    # With fewer chunks than parts, a loop over the parts runs off the end.
-    column = next(iter(f["batch"].values()))
-    too_few = len(torch.empty(len(column)).chunk(f["parts"])) < f["parts"]
-    return too_few and f.raised(IndexError)
-
-
 _CHUNKED = (
     "cuts as chunk does",
     "`chunk` gives every piece but the last one size, and may give too few. Here there are "
@@ -64,7 +59,9 @@ EXERCISE = Exercise(
     _split_batch_cases,
     [
         Mistake(*_CHUNKED, like=_cut_by(torch.chunk)),
-        Mistake(*_CHUNKED, when=_sized_as_chunks),
+        Mistake(
+            *_CHUNKED, like=_cut_by(lambda x, parts: [x.chunk(parts)[i] for i in range(parts)])
+        ),
         Mistake(
             "takes the count for a size",
             "`parts` is the number of parts. Work out their sizes from it.",
@@ -91,8 +88,8 @@ EXERCISE = Exercise(
             like=_cut_by(_rest_in_first),
         ),
         Mistake(
-            "expects certain keys",
-            "A batch may have any keys. Go over those that it has.",
+            "a key is looked up that is not there",
+            "A batch may have any keys, and a new dict has none.",
             when=lambda f: f.raised(KeyError),
         ),
         Mistake(
@@ -101,14 +98,14 @@ EXERCISE = Exercise(
             like=_cut_by(lambda x, parts: [x[i::parts] for i in range(parts)]),
         ),
         Mistake(
-            "a dict of lists",
+            "the result is a dict",
             "The result is a list with a dict for each part, and each dict has every key.",
             when=lambda f: isinstance(f.result, dict),
         ),
         Mistake(
-            "one dict for all the parts",
-            "`[{}] * parts` lists one dict many times, and so does filling the same dict in a "
-            "loop. Make a new one for each part.",
+            "the parts are one and the same dict",
+            "One way to get this is `[{}] * parts`, and another is to fill the same dict in a "
+            "loop.",
             when=lambda f: f.result[0] is f.result[1],
         ),
     ],

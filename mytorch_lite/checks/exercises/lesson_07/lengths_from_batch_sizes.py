@@ -1,12 +1,16 @@
 """The check of `lengths_from_batch_sizes`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import combinations_with_replacement
+from typing import Any
 
 import numpy as np
 
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
 from mytorch_lite.checks.exercises.shared.lengths import (
     LIST_AS_ARRAY,
+    LONG,
+    STEPS_FOR_LONG,
     has_wrong_count,
     torch_batch_sizes,
     torch_lengths,
@@ -15,9 +19,18 @@ from mytorch_lite.checks.inputs import batches_of_lengths
 
 
 def _batch_size_cases(rng: np.random.Generator) -> Iterator[Case]:
-    for lengths in batches_of_lengths(rng):
+    # Every way in which up to three sequences can end within four steps.
+    for steps in range(1, 5):
+        yield from (
+            Case(np.array(sizes)) for sizes in combinations_with_replacement((3, 2, 1), steps)
+        )
+    for lengths in [*batches_of_lengths(rng)[-5:], [2, LONG], [1, 2] * (LONG // 2)]:
         yield Case(torch_batch_sizes(lengths))
     yield Case([3, 3, 1])
+
+
+def _changed(change: Callable[[np.ndarray], Any]) -> Callable[[Any], Any]:
+    return lambda batch_sizes: change(torch_lengths(batch_sizes))
 
 
 EXERCISE = Exercise(
@@ -30,20 +43,20 @@ EXERCISE = Exercise(
             "batch sizes taken for lengths",
             "These are the batch sizes, one for each time step. There is one length for each "
             "sequence: the number of steps that it reaches.",
-            when=lambda f: f.yours_is(f["batch_sizes"]),
+            like=lambda batch_sizes: np.array(batch_sizes),
         ),
         Mistake(
             "shortest first",
             "These are the right lengths, but a packed batch has its longest sequence first.",
-            when=lambda f: f.yours_is(f.expected[::-1]),
+            like=_changed(np.flip),
         ),
         Mistake(
-            "lengths off by one",
+            "every length is off by one",
             "A sequence whose last step is t has length t + 1, since steps count from 0.",
             when=lambda f: f.yours_is(f.expected - 1) or f.yours_is(f.expected + 1),
         ),
         Mistake(
-            "sequences counted from 1",
+            "the lengths are shifted by one sequence",
             "Sorted sequences count from 0, so a step with batch size 2 holds sequences 0 and "
             "1, and not sequence 2.",
             when=lambda f: (
@@ -52,16 +65,16 @@ EXERCISE = Exercise(
             ),
         ),
         Mistake(
-            "forgets the longest sequences",
+            "the longest sequences are missing",
             "The batch size does not drop after the last step, because the array ends there. "
             "The sequences that are still running need their lengths too.",
-            when=lambda f: f.yours_is(f.expected[f.expected < f.expected[0]]),
+            when=lambda f: np.array_equal(f.yours, f.expected[f.expected < f.expected[0]]),
         ),
         Mistake(
-            "miscounts ties",
+            "equal lengths are listed once",
             "When the batch size drops by two, two sequences have ended, and each needs its "
             "own entry.",
-            when=lambda f: f.yours_is(np.unique(f.expected)[::-1]),
+            like=_changed(lambda lengths: np.unique(lengths)[::-1]),
         ),
         Mistake(
             "the wrong number of sequences",
@@ -70,4 +83,5 @@ EXERCISE = Exercise(
             when=has_wrong_count,
         ),
     ],
+    max_steps=STEPS_FOR_LONG,
 )

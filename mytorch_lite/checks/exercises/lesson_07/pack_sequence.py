@@ -9,7 +9,7 @@ from torch.nn.utils import rnn
 from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Exercise
 from mytorch_lite.checks.exercises.shared.packing import PACKING_MISTAKES
-from mytorch_lite.checks.inputs import batches_of_lengths, sequences
+from mytorch_lite.checks.inputs import batches_of_lengths, sequences, tensor
 
 
 def _torch_pack(sequences: list[torch.Tensor], enforce_sorted: bool = False) -> rnn.PackedSequence:
@@ -22,6 +22,8 @@ def _pack_cases(rng: np.random.Generator) -> Iterator[Case]:
     for lengths, features in [([1, 2], [2]), ([1, 3, 2], [1]), ([2, 3, 2], [3]), ([1, 2], [2, 3])]:
         yield Case(sequences(rng, lengths, *features))
     yield Case(tuple(sequences(rng, [2, 1, 4])))
+    twice = tensor(rng, 2)
+    yield Case([twice, tensor(rng, 3), twice])
     for dtype in (np.int64, np.float32):
         yield Case([Tensor(np.array(row, dtype)) for row in ([7, 0], [4, 0, 9], [5, 8])])
     yield Case(sequences(rng, [3, 2, 2]), enforce_sorted=True)

@@ -61,12 +61,9 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "cuts data into steps",
-            "Each of your pieces is one time step of the whole batch. A sequence takes one "
-            "row from each such piece, for as long as it lasts.",
-            when=lambda f: (
-                [len(piece) for piece in f.result] == list(f["packed"].batch_sizes)
-                and np.array_equal(np.concatenate(f.result), f["packed"].data)
-            ),
+            "Each piece is one time step of the whole batch. A sequence takes one row from each "
+            "such piece, for as long as it lasts.",
+            like=lambda packed: packed.data.split(packed.batch_sizes.tolist()),
         ),
         Mistake(
             "sequence by sequence",
@@ -81,18 +78,13 @@ EXERCISE = Exercise(
             like=_with_fixed_stride,
         ),
         Mistake(
-            "rows joined on the wrong axis",
-            "`data[i]` drops the first axis, so such rows need `stack`, and not `cat`.",
-            when=lambda f: f.raised(ValueError, "must have at least one dim"),
-        ),
-        Mistake(
-            "miscounts ties",
-            "This works until two lengths are equal. The batch size then drops by more than "
-            "one at once, and only the batch's own indices tell which sequence is which.",
+            "fails only when lengths tie",
+            "The batch size then drops by more than one at once, and only the batch's own indices "
+            "tell which sequence is which.",
             only_if=lambda f: has_ties(torch_lengths(f["packed"].batch_sizes)),
         ),
         Mistake(
-            "reads past the end of data",
+            "an index is out of bounds",
             "A step's block starts at the sum of the batch sizes before it, so the first "
             "starts at 0. A sequence has a row only in as many blocks as it has steps.",
             when=lambda f: f.raised(IndexError, "out of bounds"),

@@ -40,55 +40,29 @@ def _pack_padded_cases(rng: np.random.Generator) -> Iterator[Case]:
     yield Case(tensor(rng, 2, 2), [3, 1], raises=ValueError)
 
 
-def _packed_by_value(
-    input: torch.Tensor, lengths: Any, batch_first: bool = False, enforce_sorted: bool = False
-) -> rnn.PackedSequence:
-    counts = (input != 0).sum(int(batch_first))
-    return rnn.pack_padded_sequence(input, counts, batch_first, enforce_sorted=False)
-
-
 PACK_PADDED_MISTAKES = (
     Mistake(
-        "mishandles batch_first",
-        "This works with time first. If `batch_first`, axis 0 counts the sequences and axis 1 "
-        "the steps. `transpose(0, 1)` swaps just those two, which `.T` and `reshape` do not.",
+        "fails only with batch_first",
+        "Then axis 0 counts the sequences and axis 1 the steps. Just those two change places, "
+        "which neither `.T` nor `reshape` does.",
         only_if=lambda f: f["batch_first"],
     ),
     Mistake(
-        "assumes one kind of lengths",
-        "`lengths` may be a list, an ndarray or a Tensor. `np.asarray` takes all three.",
-        only_if=lambda f: not isinstance(f.case.args[1], list),
-    ),
-    Mistake(
-        "assumes one kind of lengths",
-        "`lengths` may be a plain list, which has none of an array's operators. `np.asarray` "
-        "takes a list, an ndarray or a Tensor.",
-        when=lambda f: f.raised(TypeError, "list") or f.raised(AttributeError, "'list' object"),
-        only_if=lambda f: isinstance(f.case.args[1], list),
-    ),
-    Mistake(
-        "keeps the padding",
-        "Every sequence is packed with all T steps. Cut each to its own length first.",
+        "every sequence is packed with all T steps",
+        "Only the first `lengths[b]` steps of sequence b are real.",
         when=lambda f: (
             f.label == "result.batch_sizes"
             and f.yours_is([len(f["lengths"])] * f["input"].shape[int(f["batch_first"])])
         ),
     ),
     Mistake(
-        "tells padding by its value",
-        "A real entry may be 0, and padding may hold anything. Go by `lengths` alone.",
-        like=_packed_by_value,
-        when=lambda f: f.error is None,
-    ),
-    Mistake(
-        "assumes that the longest fills T",
+        "fails only when T exceeds every length",
         "The batch may be padded beyond its longest sequence. Those steps have no batch size.",
         only_if=lambda f: f["input"].shape[int(f["batch_first"])] > max(f["lengths"]),
     ),
     Mistake(
-        "assumes batch_first",
-        "This works if `batch_first`. By default, axis 0 counts the steps and axis 1 the "
-        "sequences.",
+        "fails only without batch_first",
+        "By default, axis 0 counts the steps and axis 1 the sequences.",
         only_if=lambda f: not f["batch_first"],
     ),
 )

@@ -49,59 +49,56 @@ def _is_sorted_twice(failure: Failure) -> bool:
 
 PAD_PACKED_MISTAKES = (
     Mistake(
-        "returns no lengths",
+        "the result is no pair",
         "Padding cannot be told from data, so the caller needs both: return (padded, lengths).",
         when=lambda f: f.label == "result" and f.yours is not None,
     ),
     Mistake(
-        "lengths not in a Tensor",
+        "the lengths are not in a Tensor",
         "As in torch, the lengths come back as a Tensor of integers.",
         when=lambda f: f.label == "result[1]" and f.problem == "kind",
     ),
     Mistake(
-        "lengths permuted the wrong way",
-        "Your lengths are sorted a second time. `unsorted_indices` is the array that undoes the "
-        "sort; `sorted_indices` does so only if the sort just swaps pairs.",
+        "the lengths are sorted a second time",
+        "`unsorted_indices` is the array that undoes the sort; `sorted_indices` does so only if "
+        "the sort just swaps pairs.",
         when=lambda f: _lengths_are(f, _sorted_lengths(f)[f["sequence"].sorted_indices]),
     ),
     Mistake(
-        "lengths left in sorted order",
-        "The padded batch is in the caller's order, but your lengths are still longest first.",
+        "the lengths are longest first",
+        "They must be in the caller's order, as the padded batch is.",
         when=lambda f: _lengths_are(f, _sorted_lengths(f)),
     ),
     Mistake(
-        "batch sizes taken for lengths",
-        "These are the batch sizes, one for each time step. The caller needs a length for each "
-        "sequence.",
+        "the lengths are the batch sizes",
+        "Those have one entry for each time step. The caller needs a length for each sequence.",
         when=lambda f: _lengths_are(f, f["sequence"].batch_sizes),
     ),
     Mistake(
-        "left in sorted order",
-        "The sequences are whole, but still longest first. The caller expects them in the order "
-        "in which they were packed.",
+        "the sequences are longest first",
+        "The caller expects them in the order in which they were packed.",
         when=lambda f: reordered(f, f["sequence"].sorted_indices),
     ),
     Mistake(
-        "the permutation where its inverse belongs",
-        "The sequences are whole, but sorted a second time. The caller's sequence i stands in "
-        "sorted place `unsorted_indices[i]`.",
+        "the sequences are sorted a second time",
+        "`unsorted_indices` is the array that undoes the sort; `sorted_indices` does so only if "
+        "the sort just swaps pairs.",
         when=_is_sorted_twice,
     ),
     Mistake(
         "ignores total_length",
         "Your time axis ends with the longest sequence. If `total_length` is given, pad on to it.",
-        when=lambda f: f.error is None and f["total_length"],
-        like=lambda sequence, total_length, **rest: rnn.pad_packed_sequence(sequence, **rest),
+        like=lambda sequence, total_length=None, **rest: rnn.pad_packed_sequence(sequence, **rest),
     ),
     Mistake(
-        "total_length taken for extra steps",
+        "the time axis is total_length steps too long",
         "`total_length` is the whole length of the time axis, not the number of steps to add.",
         when=lambda f: (
             f.yours.shape[int(f["batch_first"])] == f["total_length"] + max(_sorted_lengths(f))
         ),
     ),
     Mistake(
-        "total_length on the wrong axis",
+        "fails only with both batch_first and total_length",
         "`total_length` is about time, which is axis 1 if `batch_first`.",
         when=lambda f: f.problem in ("shape", "raised"),
         only_if=lambda f: f["batch_first"] and f["total_length"],

@@ -10,7 +10,7 @@ from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
 from mytorch_lite.checks.exercises.shared.padding import ANY_PADDED_RESULT, SHAPES, reordered
 from mytorch_lite.checks.failure import Failure
-from mytorch_lite.checks.inputs import batches_of_lengths, sequences
+from mytorch_lite.checks.inputs import batches_of_lengths, sequences, tensor
 
 
 def _torch_pad(
@@ -26,6 +26,8 @@ def _pad_cases(rng: np.random.Generator) -> Iterator[Case]:
         yield Case(sequences(rng, lengths, *features), batch_first=True)
         yield Case(sequences(rng, lengths, *features), padding_value=-9.5)
     yield Case(tuple(sequences(rng, [0, 3], 2)), batch_first=True, padding_value=9.0)
+    twice = tensor(rng, 1)
+    yield Case([twice, tensor(rng, 2), twice])
     for dtype in (np.int64, np.float32):
         tokens = [Tensor(np.array(row, dtype)) for row in ([7], [4, 0, 9])]
         yield Case(tokens)
@@ -49,23 +51,16 @@ PAD_MISTAKES = (
         "pads in front",
         "Every sequence starts at step 0, and its padding comes after it.",
         like=_padded_in_front,
-        when=lambda f: f.error is None,
     ),
     Mistake(
-        "sorts the batch",
+        "the batch is sorted",
         "Only a packed batch is sorted. A padded one keeps the caller's order.",
         when=lambda f: reordered(f, np.argsort(np.negative(_lengths_of_list(f)), kind="stable")),
     ),
     Mistake(
-        "assumes that the first is the longest",
-        "This works when the longest sequence comes first, but it may stand anywhere.",
+        "fails only when the first is not the longest",
+        "The longest sequence may stand anywhere.",
         only_if=lambda f: np.argmax(_lengths_of_list(f)) > 0,
-    ),
-    Mistake(
-        "assumes the shape of a step",
-        "A step may be a single number, a vector or a matrix. The padding needs the sequence's "
-        "whole shape after axis 0, whatever that is.",
-        when=lambda f: f.raised(ValueError, "on every dim but 0"),
     ),
 )
 

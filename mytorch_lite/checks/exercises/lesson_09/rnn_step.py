@@ -30,6 +30,7 @@ def _step_cases(rng: np.random.Generator) -> Iterator[Case]:
         arguments = leaf(projected), tensor(rng, batch, size), leaf(weight)
         yield Case(*arguments)
         yield Case(*arguments, nonlinearity="relu")
+    yield Case(leaf([[1000, -1000]]), tensor(rng, 1, 2), tensor(rng, 2, 2))
     for nonlinearity in ("tanh", "relu"):
         weight = leaf([[0.5, -0.2], [0.3, 0.4]])
         yield Case(leaf([[0.7, -2.0]]), leaf([[0.6, 1.5]]), weight, nonlinearity=nonlinearity)
@@ -51,7 +52,6 @@ EXERCISE = Exercise(
             "no nonlinearity",
             "This is the sum before f. Without f, any number of steps is one linear map.",
             like=_step_with(lambda f, x, h, w: x + linear(h, w)),
-            when=lambda f: f.error is None,
         ),
         Mistake(
             "ignores nonlinearity",

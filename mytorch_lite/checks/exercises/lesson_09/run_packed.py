@@ -30,7 +30,7 @@ def _states_come_from(failure: Failure, pick: Callable[..., tuple[Any, Any]]) ->
 
 
 def _has_batch_sizes(failure: Failure, sizes: Any) -> bool:
-    return failure.label == "result[0].batch_sizes" and failure.yours_is(sizes)
+    return np.array_equal(failure.result[0].batch_sizes, sizes)
 
 
 def _last_states_are(failure: Failure, rows: int) -> bool:
@@ -51,50 +51,48 @@ def _loses_a_gradient(failure: Failure) -> bool:
 
 RUN_MISTAKES = (
     Mistake(
-        "overwrites its input",
-        "The caller still needs `packed`, whose fields cannot be set. Make a new PackedSequence "
-        "for the states.",
+        "a field that cannot be set is assigned",
+        "The caller still needs `packed`. The states need a new PackedSequence.",
         when=lambda f: f.raised(AttributeError, "can't set attribute"),
     ),
     Mistake(
-        "states not packed",
+        "the first result is no PackedSequence",
         "The first result is a PackedSequence, with every state as its `data`. The last states "
         "come second.",
         when=lambda f: f.label == "result[0]" and f.problem == "kind",
     ),
     Mistake(
-        "repacks its output as one long sequence",
-        "The states, joined step by step, are packed already. They need the sizes and indices of "
-        "the input, and no call of `pack_sequence`.",
+        "the states are packed as one long sequence",
+        "Joined step by step, they are packed already. They need only the sizes and indices of "
+        "the input.",
         when=lambda f: _has_batch_sizes(f, np.ones(len(f["packed"].data))),
     ),
     Mistake(
-        "repacks the steps as sequences",
+        "the steps are packed as if they were sequences",
         "Each result of `step` is one time step of many sequences. Joined in order they are "
         "packed already, and need only the sizes and indices of the input.",
         when=lambda f: _has_batch_sizes(f, torch_lengths(f["packed"].batch_sizes)),
     ),
     Mistake(
-        "drops the indices",
+        "the states' indices are 0, 1, 2, ...",
         "The states need the input's `sorted_indices` and `unsorted_indices` too, or nobody can "
         "unpack them in the caller's order.",
         when=lambda f: f.label == "result[0].sorted_indices" and f.yours_is(np.sort(f.expected)),
     ),
     Mistake(
-        "ignores the first state",
-        "Your states start from zeros. The first step must get `hidden`.",
+        "the states start from zeros",
+        "The first step must get `hidden`.",
         when=lambda f: _states_come_from(f, lambda x, hs: (x, hs[-1][: len(x)] * (len(hs) > 1))),
     ),
     Mistake(
-        "does not carry the state",
-        "Every step gets rows of the first state. From step 1 on, it must get what the step "
-        "before returned.",
+        "every step starts from the first state",
+        "From step 1 on, `step` must get what the step before returned.",
         when=lambda f: _states_come_from(f, lambda x, hs: (x, hs[0][: len(x)])),
     ),
     Mistake(
         WRONG_SLICE.name,
-        "When the batch shrinks, you keep the bottom rows of the state. The longest sequences "
-        "come first, so it is the top rows that go on.",
+        "When the batch shrinks, the bottom rows of the state go on. The longest sequences come "
+        "first, so it must be the top rows.",
         when=lambda f: _states_come_from(f, lambda x, hs: (x, hs[-1][-len(x) :])),
     ),
     Mistake(
@@ -106,34 +104,28 @@ RUN_MISTAKES = (
         ),
     ),
     Mistake(
-        "the last step taken for the last states",
+        "the last states are the final rows of the packed states",
         "Only the longest sequences reach the last step. A shorter one's last state comes from "
         "its own last step. Keep it when the batch shrinks, below those that still run.",
         when=lambda f: any(_last_states_are(f, f["packed"].batch_sizes[t]) for t in (0, -1)),
     ),
     Mistake(
-        "last states in the wrong order",
+        "the last states are in the wrong order",
         "The last states are all there, but not longest first. The first sequences to finish are "
         "the shortest, which belong at the bottom; those that finish together keep their order.",
         when=_has_rows_shuffled,
     ),
     Mistake(
-        "first states taken for last states",
+        "a last state is that sequence's first state",
         "A sequence that has ended keeps the state of its own last step, and not its row of "
         "`hidden`.",
         when=lambda f: f.label == "result[1]" and np.array_equal(f.yours[-1], f["hidden"][-1]),
     ),
     Mistake(
-        "leaves the graph through .data",
-        "One of your two results passes no gradient back. Build both from the Tensors that `step` "
-        "returned, with ops.",
+        "one result passes no gradient back",
+        "Both results must be built from the Tensors that `step` returned, with ops. What is "
+        "computed on `.data` starts afresh.",
         when=_loses_a_gradient,
-    ),
-    Mistake(
-        "leaves the graph through .data",
-        "No gradient reaches one of the inputs. Slice or split the Tensors themselves: a piece of "
-        "their ndarray starts afresh and forgets where it came from.",
-        when=lambda f: f.stage == "backward" and any(d.yours.kind == "None" for d in f.differences),
     ),
 )
 
@@ -149,7 +141,6 @@ EXERCISE = Exercise(
                 "`hidden` arrives in sorted order, and the last states leave in sorted order. "
                 "The caller's order is the next exercise.",
                 like=run_between(*indices),
-                when=lambda f: f.error is None,
             )
             for indices in [(SORT, UNSORT), (SORT, None), (UNSORT, None), (None, UNSORT)]
         ),

@@ -1,7 +1,7 @@
 """The check of `endpoint_spans`."""
 
 from collections.abc import Callable, Iterator
-from itertools import permutations
+from itertools import combinations_with_replacement, permutations
 from typing import Any
 
 import numpy as np
@@ -53,8 +53,10 @@ def _span_cases(rng: np.random.Generator) -> Iterator[Case]:
         sentinels = (Tensor(tensor(rng, size).data + far, requires_grad=True) for far in (10, 20))
         return Case(states, spans, *sentinels, *lengths, **named)
 
-    for steps, span in [(1, (0, 0)), (2, (0, 0)), (2, (1, 1)), (3, (1, 1)), (4, (1, 2))]:
-        yield case(steps, 1, np.array([[span]]))
+    for steps in (1, 2, 3):
+        for span in combinations_with_replacement(range(steps), 2):
+            yield case(steps, 1, np.array([[span]]))
+    yield case(4, 1, np.array([[(1, 2)]]))
     yield case(3, 1, np.array([[(1, 1)]]), [2])
     yield case(3, 1, np.array([[(0, 1)]]), lengths=np.array([3]))
     yield case(2, 2, Tensor([[(0, 0), (0, 1)], [(1, 1), (1, 1)]]))
@@ -106,9 +108,10 @@ EXERCISE = Exercise(
             ),
         ),
         Mistake(
-            "lengths has no default",
-            "`lengths` may be None, and then every sequence has all T steps.",
-            only_if=lambda f: f["lengths"] is None and f.raised(),
+            "an error only when lengths is None",
+            "Then every sequence has all T steps.",
+            when=lambda f: f.raised(),
+            only_if=lambda f: f["lengths"] is None,
         ),
         Mistake(
             "the sentinels swapped",
@@ -124,7 +127,7 @@ EXERCISE = Exercise(
             like=_spans_with(halves=lambda steps: steps.flip(1)),
         ),
         Mistake(
-            "the four parts in another order",
+            "the four parts come in another order",
             "The order is: forward at start - 1, forward at end, backward at end + 1, "
             "backward at start. Each direction's state before the span comes first.",
             when=_quarters_shuffled,
@@ -141,33 +144,33 @@ EXERCISE = Exercise(
             like=_spans_with(lambda s, e: [(0, s), (0, e), (1, e), (1, s)]),
         ),
         Mistake(
-            "a span meets another sequence's length",
-            "One sequence works, and several with `lengths` do not. The ends are (B, S), and "
-            "broadcasting lines shapes up from the right, so the lengths need shape (B, 1).",
+            "fails only for several sequences with lengths",
+            "Each span must meet its own sequence's length. The ends are (B, S), and broadcasting "
+            "lines shapes up from the right.",
             only_if=lambda f: f["lengths"] is not None and len(f["states"]) > 1,
         ),
         Mistake(
-            "adds a sentinel to a state",
+            "a sentinel is added to a state",
             "At an edge the sentinel replaces the state that was read, so mask that one out.",
             when=_adds_a_sentinel,
         ),
         Mistake(
-            "no start sentinel",
+            "the start sentinel is missing",
             "A span that starts at 0 has no state before it: index -1 is the last step, and "
             "0 is inside. The sentinel must replace whatever is read there.",
             when=lambda f: _lacks("start_sentinel", f),
         ),
         Mistake(
-            "no end sentinel",
+            "the end sentinel is missing",
             "A span that ends at its sequence's last step has no state after it. The "
             "sentinel must replace whatever is read there.",
             when=lambda f: _lacks("end_sentinel", f),
         ),
         Mistake(
-            "an index beyond the edge",
+            "an index is out of bounds at an edge",
             "start - 1 may be -1, and end + 1 may be T. Either make room for the sentinels "
             "in the states, or read some real step there and replace it afterwards.",
-            only_if=lambda f: f.raised(IndexError) and _touches_an_edge(f),
+            when=lambda f: f.raised(IndexError) and _touches_an_edge(f),
         ),
     ],
 )

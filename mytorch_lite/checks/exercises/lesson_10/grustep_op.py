@@ -21,12 +21,12 @@ def _sloped(value: Any, *slopes: tuple[Any, Any]) -> Any:
 
 _BACKWARD = [
     Mistake(
-        "the bias's gradient not summed",
+        "the bias's gradient has a row for each sequence",
         "`bias_hh` was broadcast to every row of the batch, so its gradient sums over the rows.",
         when=lambda f: f.label.endswith("bias_hh") and f.yours.shape == f["projected"].shape,
     ),
     Mistake(
-        "the weight's gradient transposed",
+        "the weight's gradient is transposed",
         "`forward` multiplied by the transpose of `weight_hh`. Its gradient is (3H, H) as well.",
         when=lambda f: f.label.endswith("weight_hh") and f.yours_is(f.expected.T),
     ),
@@ -58,9 +58,9 @@ _BACKWARD = [
         like=cell_with(reset=lambda s: _sloped(s.r * s.h_n, (s.r, 1), (s.h_n, s.r))),
     ),
     Mistake(
-        "the bias's gradient from the wrong place",
-        "Only this gradient is wrong. `bias_hh` was added to every row of the state's product, so "
-        "it gets the sum, over the rows, of that product's gradient.",
+        "only the bias's gradient is wrong",
+        "`bias_hh` was added to every row of the state's product, so its gradient comes from that "
+        "product's, and from every row of it.",
         when=lambda f: f.label.endswith("bias_hh") and f.problem == "values",
     ),
     *(

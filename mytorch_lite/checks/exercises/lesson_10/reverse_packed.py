@@ -51,24 +51,23 @@ EXERCISE = Exercise(
     _reverse_cases,
     [
         Mistake(
-            "packing again reorders the ties",
-            "`pack_sequence` chooses its own order for equal lengths. A bidirectional layer "
-            "lays this result beside the original row by row, so the order must be the "
-            "original's. Pack the sequences in sorted order, or move the rows of `data`.",
-            only_if=_only_ties_moved,
+            "sorted_indices has the ties in another order",
+            "A bidirectional layer lays this result beside the original row by row, so the order "
+            "must be the original's. One way to get this is to pack again: `pack_sequence` "
+            "chooses its own order for equal lengths.",
+            when=_only_ties_moved,
         ),
         Mistake(
-            "packing again reorders the ties",
-            "Only equal lengths fail. `pack_sequence` chooses its own order for them, so its "
-            "data need not fit the original's indices. Pack the sequences in sorted order, or "
-            "move the rows of `data`.",
+            "the data is wrong only when lengths tie",
+            "One way to get this is to pack again: `pack_sequence` chooses its own order for "
+            "equal lengths, so its data need not fit the original's indices.",
             when=lambda f: f.label == "result.data",
             only_if=lambda f: has_ties(torch_lengths(f["packed"].batch_sizes)),
         ),
         Mistake(
-            "drops the indices",
-            "A PackedSequence made without indices says that its batch came sorted. Keep "
-            "all of `packed` but its data.",
+            "sorted_indices is 0, 1, 2, ...",
+            "That says that the batch came sorted, as a PackedSequence made without indices does. "
+            "The result keeps all of `packed` but its data.",
             when=lambda f: (
                 f.label == "result.sorted_indices" and f.yours_is(np.arange(len(f.expected)))
             ),
@@ -99,10 +98,9 @@ EXERCISE = Exercise(
             like=_reversing(lambda steps, length: steps[:length].flip(0).roll(1, 0)),
         ),
         Mistake(
-            "reads past the last step",
-            "Look at three things. A sequence's last step has the number length - 1. The "
-            "first step's block starts at row 0. Within a block, the rows are longest first, "
-            "so the lengths must be in that order too.",
+            "an index is out of bounds",
+            "A sequence's last step has the number length - 1. The first step's block starts at "
+            "row 0. Within a block, the rows are longest first.",
             when=lambda f: f.raised(IndexError, "out of bounds"),
         ),
         Mistake(

@@ -67,7 +67,7 @@ EXERCISE = Exercise(
             like=_longest_first,
         ),
         Mistake(
-            "stresses in sorted order",
+            "the stresses are in another order",
             "The GRU returns its last states in the caller's order, so that is the order in "
             "which the stresses meet them. Leave the stresses as they came.",
             when=lambda f: (
@@ -77,12 +77,12 @@ EXERCISE = Exercise(
             ),
         ),
         Mistake(
-            "pads the words",
+            "a word is longer than it was",
             "Packing needs no padding. Each word keeps its own length.",
             when=lambda f: "words" in f.label and len(f.yours) > len(f.expected),
         ),
         Mistake(
-            "tokens of its own",
+            "every token is 1 too small",
             "The model and the pictures rely on the numbers that `encode` gives: a is 1.",
             when=lambda f: "words" in f.label and f.yours_is(f.expected - 1),
         ),

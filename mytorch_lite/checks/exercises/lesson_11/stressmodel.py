@@ -95,21 +95,12 @@ EXERCISE = Exercise(
     _cases,
     [
         Mistake(
-            "a PackedSequence given to the embedding",
-            "Only recurrent layers take a PackedSequence. Embed its flat `data`, and put the "
-            "vectors back in the same layout.",
-            when=lambda f: f.raised(TypeError, "embed its .data"),
-        ),
-        Mistake(
-            "the GRU's output taken for h_n",
-            "The GRU returns a pair: the packed states of every letter, and then `h_n`.",
-            when=lambda f: f.raised(TypeError, "must be a Tensor, but got PackedSequence"),
-        ),
-        Mistake(
-            "loses the batch axis of one word",
-            "With one word, `h_n` has two axes of size 1, and `squeeze()` removes both. Say "
-            "which axis you mean.",
-            only_if=lambda f: f.expected.shape == (1, *f.yours.shape),
+            "the batch axis of one word is missing",
+            "One way to get this is `squeeze()`: with one word, `h_n` has two axes of size 1, and "
+            "it removes both.",
+            when=lambda f: (
+                f.expected.shape == (1, *f.yours.shape) and len(f["letters"].sorted_indices) == 1
+            ),
         ),
         Mistake(
             "the batch read as one long word",
@@ -118,12 +109,13 @@ EXERCISE = Exercise(
             like=_one_long_word,
         ),
         Mistake(
-            "keeps the first axis of h_n",
-            "`h_n` has shape (layers, B, H), even with one layer. Take that layer out of it.",
+            "the scores have an extra axis in front",
+            "One way to get this is to score the whole of `h_n`, which has shape (layers, B, H) "
+            "even with one layer.",
             when=lambda f: f.yours.shape == (1, *f.expected.shape),
         ),
         Mistake(
-            "scores every letter",
+            "a row of scores for each letter",
             "The GRU's first result has a state for each letter. Its second has one for each word.",
             when=lambda f: f.problem == "shape" and len(f.yours) == len(f["letters"].data),
         ),
@@ -145,7 +137,7 @@ EXERCISE = Exercise(
             like=_scores_from(lambda s, n, _: s[-1] * (n == len(s))[:, None]),
         ),
         Mistake(
-            "a softmax in the model",
+            "the scores are probabilities, or their logarithms",
             "Return the linear layer's result as it is. `cross_entropy` turns scores into "
             "probabilities itself.",
             when=lambda f: (

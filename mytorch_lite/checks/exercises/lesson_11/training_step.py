@@ -86,12 +86,12 @@ EXERCISE = Exercise(
     _step_cases,
     [
         Mistake(
-            "a Tensor where a float belongs",
+            "the loss is a Tensor",
             "Return a plain number: `.item()` takes it out of a Tensor.",
             when=lambda f: "loss" in f.label and f.differences[0].yours.kind == "a Tensor",
         ),
         Mistake(
-            "does not return the loss",
+            "the loss is None",
             "The training loop draws its curve from the number that each step returns.",
             when=lambda f: "loss" in f.label and f.differences[0].yours.kind == "None",
         ),

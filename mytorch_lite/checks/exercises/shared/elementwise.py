@@ -1,16 +1,19 @@
 """Inputs and mistakes for the ops of one Tensor."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
 from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Mistake
+from mytorch_lite.checks.exercises.shared.wrong_backward import with_backward
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.inputs import leaf, numbers
 
 SHAPES = [(), (2,), (1, 1), (0,), (2, 2), (2, 3), (3, 1, 4)]
-EXTREMES = [[1000.0], [-1000.0], [-1000.0, 0.0, 1000.0]]
+# 0; where a sloped curve is nearly flat; where e^2x overflows; where e^x does.
+EXTREMES = [0, *(sign * size for size in (1000, 400, 12, 6, 1e-7) for sign in (1, -1))]
 
 
 def signed(rng: np.random.Generator) -> Iterator[Tensor]:
@@ -21,64 +24,56 @@ def signed(rng: np.random.Generator) -> Iterator[Tensor]:
     yield leaf(-abs(numbers(rng)))
 
 
-def cases_with(edges: list[list[float]], rng: np.random.Generator) -> Iterator[Case]:
+def cases_with(edges: Sequence[float], rng: np.random.Generator) -> Iterator[Case]:
+    """Each edge stands beside a plain number, which a reaction to the whole array would spoil."""
     yield from map(Case, signed(rng))
-    yield from (Case(leaf(edge)) for edge in edges)
-
-
-def is_extreme(f: Failure) -> bool:
-    return abs(f["a"]).max() > 700
-
-
-def uses_slope(slope: Callable[..., object]) -> Callable[[Failure], bool]:
-    """The symptom that backward multiplied by this, a function of forward's arguments."""
-
-    def symptom(f: Failure) -> bool:
-        arguments = (f[name] for name in f.exercise.bind(f.case.args, {}).arguments)
-        return f.stage == "backward" and f.yours_is(f.grad * slope(*arguments))
-
-    return symptom
+    yield from (Case(leaf([edge, abs(numbers(rng))])) for edge in edges)
+    yield Case(leaf(np.full((2, 2), numbers(rng))))
 
 
 def gives_nan(f: Failure) -> bool:
     return f.problem == "values" and not np.isfinite(f.yours).all()
 
 
-def input_for_result(slope: Callable[..., object]) -> Mistake:
+def with_slope(function: Callable[..., Any], slope: Callable[..., Any]) -> Callable[..., Any]:
+    """`function`, with a backward that multiplies by `slope` of forward's arguments."""
+    return with_backward(function, lambda grad, *args: grad * slope(*args))
+
+
+def input_for_result(function: Callable[..., Any], slope: Callable[..., Any]) -> Mistake:
     return Mistake(
         "the input where the result belongs",
-        "This slope is a formula in the result of `forward`, and you gave it the input. Save the "
-        "result, or compute it again from the input.",
-        when=uses_slope(slope),
+        "The slope is a formula in the result of `forward`. Yours is that formula in the input.",
+        like=with_slope(function, slope),
     )
 
 
-def applied_twice(slope: Callable[..., object]) -> Mistake:
+def applied_twice(function: Callable[..., Any], slope: Callable[..., Any]) -> Mistake:
     return Mistake(
         "applies the function twice",
-        "You saved the result, and `backward` treats it as the input. What you saved has been "
-        "through the function once already.",
-        when=uses_slope(slope),
+        "This is the slope at the result, and not at the input. A saved result has been through "
+        "the function once already.",
+        like=with_slope(function, lambda a: slope(function(a))),
     )
 
 
-def value_for_slope(value: Callable[..., object]) -> Mistake:
+def value_for_slope(function: Callable[..., Any]) -> Mistake:
     return Mistake(
         "the value in place of the slope",
-        "`grad` is multiplied by the derivative of the function, not by the function.",
-        when=uses_slope(value),
+        "`grad` must be multiplied by the derivative of the function, not by the function.",
+        like=with_slope(function, function),
     )
 
 
 IN_ANY_OP = (
     Mistake(
-        "saved_tensors not unpacked",
-        "`ctx.saved_tensors` is a tuple even when it holds one Tensor, and NumPy makes an extra "
-        "axis of it. Unpack it: `(a,) = ctx.saved_tensors`.",
+        "the gradient has an extra axis in front",
+        "One way to get this is to compute with the whole of `ctx.saved_tensors`, which is a "
+        "tuple even when it holds one Tensor.",
         when=lambda f: f.stage == "backward" and f.yours_is(f.expected[np.newaxis]),
     ),
     Mistake(
-        "treats an array as one number",
+        "an array is used as one number",
         "`if`, `max` and the `math` module take one number. NumPy's functions and comparisons "
         "work on every entry at once.",
         when=lambda f: (
@@ -86,7 +81,7 @@ IN_ANY_OP = (
         ),
     ),
     Mistake(
-        "fails on 0-d",
+        "only 0-d inputs fail",
         "A Tensor of shape `()` holds one number. It has no length and no rows, and arithmetic "
         "on it gives a NumPy scalar, whose entries cannot be assigned. Whole-array functions, "
         "`np.where` among them, work on any shape.",
@@ -96,9 +91,8 @@ IN_ANY_OP = (
 
 
 OVERFLOW = Mistake(
-    "overflow gives nan",
-    "`np.exp(1000)` is inf, and both inf / inf and inf * 0 are nan. Choose a form in which a huge "
-    "input, of either sign, leads to neither. In `backward`, work from the result.",
-    when=gives_nan,
-    only_if=is_extreme,
+    "nan or inf for a huge input",
+    "One way to get this is overflow: `np.exp(1000)` is inf, and both inf / inf and inf * 0 are "
+    "nan. A huge input, of either sign, must lead to neither, in `forward` and in `backward`.",
+    when=lambda f: gives_nan(f) and abs(f["a"]).max() > 300,
 )

@@ -8,7 +8,10 @@ import numpy as np
 import torch
 
 from mytorch_lite.checks.declaration import Case, Mistake
+from mytorch_lite.checks.exercises.shared.frames import variables_of
+from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.inputs import leaf, numbers
+from mytorch_lite.validation import require_multipliable
 
 
 def gru_cell(projected: Any, hidden: Any, weight_hh: Any, bias_hh: Any) -> torch.Tensor:
@@ -46,21 +49,23 @@ def gru_cases(rng: np.random.Generator) -> Iterator[Case]:
     yield Case(saturated, *(leaf(numbers(rng, *shape) / 2) for shape in [(3, 1), (3, 1), (3,)]))
 
 
+def _fails_in_a_product(f: Failure) -> bool:
+    refused = bool(variables_of(require_multipliable, f)) or f.raised(ValueError, "matmul")
+    return f.stage == "forward" and refused
+
+
 FORWARD_MISTAKES = [
     Mistake(
-        "not cut in thirds",
+        "the number of pieces does not fit the names",
         "The three gates lie side by side on axis 1, H columns each. `chunk` takes the number of "
         "pieces and `split` their size, and both cut axis 0 unless you say otherwise.",
         when=lambda f: f.stage == "forward" and f.raised(ValueError, "values to unpack"),
     ),
     Mistake(
-        "weight_hh not transposed",
+        "the shapes of a matrix product do not fit",
         "`weight_hh` is (3H, H), as in torch: a row for each output. `hidden` is (B, H), and the "
         "product must be (B, 3H).",
-        when=lambda f: (
-            f.stage == "forward"
-            and any(f.raised(ValueError, saying) for saying in ("matmul", "cannot multiply"))
-        ),
+        when=_fails_in_a_product,
     ),
     Mistake(
         "r and z swapped",
@@ -91,7 +96,7 @@ FORWARD_MISTAKES = [
     ),
     Mistake(
         "no reset gate",
-        "r is computed but not used. It scales the old state's share of the candidate.",
+        "r has no effect on this result. It must scale the old state's share of the candidate.",
         like=cell_with(reset=lambda s: s.h_n),
     ),
     Mistake(
@@ -105,9 +110,9 @@ FORWARD_MISTAKES = [
         like=cell_with(squash=torch.sigmoid),
     ),
     Mistake(
-        "overflow in a gate",
-        "`exp(1000)` is inf, and inf / inf is nan. Write the sigmoid as in lesson 01, or call "
-        "`.sigmoid()` on a Tensor.",
-        only_if=lambda f: np.isnan(f.yours).any() and f["projected"].max() == 1000,
+        "nan for a huge input",
+        "One way to get this is overflow: `exp(1000)` is inf, and inf / inf is nan. Lesson 01's "
+        "sigmoid and tanh avoid it.",
+        when=lambda f: np.isnan(f.yours).any() and f["projected"].max() == 1000,
     ),
 ]

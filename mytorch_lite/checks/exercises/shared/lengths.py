@@ -9,6 +9,11 @@ from torch.nn.utils import rnn
 from mytorch_lite.checks.declaration import Mistake
 from mytorch_lite.checks.failure import Failure
 
+LONG = 300  # more than one byte can count
+
+
+STEPS_FOR_LONG = 6 * LONG**2  # room for a loop inside a loop
+
 
 def has_ties(lengths: Sequence[int] | np.ndarray) -> bool:
     return len(set(lengths)) < len(lengths)
@@ -37,7 +42,8 @@ def has_wrong_count(failure: Failure) -> bool:
 
 
 LIST_AS_ARRAY = Mistake(
-    "a list used as an ndarray",
-    "This works for an ndarray, but the argument may be a plain list. `np.asarray` takes both.",
+    "fails only for a list",
+    "The argument may be a plain list, which has none of an array's operators. `np.asarray` takes "
+    "both.",
     only_if=lambda f: isinstance(f.case.args[0], list),
 )

@@ -54,28 +54,41 @@ def wrong_means(pieces_of: Callable[..., Iterator[Any]]) -> list[Mistake]:
 
         return version
 
+    def by_own_weight(name: str, advice: str, combine: Callable[..., Any]) -> Iterator[Mistake]:
+        """Where such a mistake divides by 0, an answer may give nan, raise, or skip the piece."""
+
+        def raising(loss: Any, weight: Any, rows: Any) -> Any:
+            if not (mean := combine(loss, weight, rows)).isfinite():
+                raise ZeroDivisionError
+            return mean
+
+        def skipping(loss: Any, weight: Any, rows: Any) -> Any:
+            return combine(loss[weight > 0], weight[weight > 0], rows[weight > 0])
+
+        return (Mistake(name, advice, like=like(way)) for way in (combine, raising, skipping))
+
     total = "Divide each summed loss by the total weight of all the pieces, before its backward."
     return [
         Mistake(
             "no ValueError when nothing has weight",
             "If the weights add up to 0 there is no mean. Say so with a ValueError.",
-            only_if=lambda f: f.case.raises,
+            when=lambda f: f.case.raises and f.problem == "no error",
         ),
         Mistake(
-            "takes the weight for a count",
+            "fails only when a weight is no whole number",
             "Only `loss_fn` knows a piece's weight. It need not be the number of real targets, "
             "nor a whole number.",
             only_if=lambda f: "token_weight" in f["loss_fn"].keywords,
         ),
-        Mistake(
+        *by_own_weight(
             "the plain mean of the means",
             f"That is right only when all the pieces weigh the same. {total}",
-            like=like(lambda loss, weight, rows: (loss / weight).mean()),
+            lambda loss, weight, rows: (loss / weight).mean(),
         ),
-        Mistake(
+        *by_own_weight(
             "adds up the means",
             f"Each piece was divided by its own weight. {total}",
-            like=like(lambda loss, weight, rows: (loss / weight).sum()),
+            lambda loss, weight, rows: (loss / weight).sum(),
         ),
         Mistake(
             "a sum where the mean belongs",
@@ -87,10 +100,10 @@ def wrong_means(pieces_of: Callable[..., Iterator[Any]]) -> list[Mistake]:
             f"`loss_fn` returns a sum, and not a mean. {total}",
             like=like(lambda loss, weight, rows: loss.mean()),
         ),
-        Mistake(
+        *by_own_weight(
             "divides by the weight so far",
             "The first piece already needs the total weight, so find that in a pass of its own.",
-            like=like(lambda loss, weight, rows: (loss / weight.cumsum(0)).sum()),
+            lambda loss, weight, rows: (loss / weight.cumsum(0)).sum(),
         ),
         Mistake(
             "counts rows, and not weights",
@@ -100,12 +113,14 @@ def wrong_means(pieces_of: Callable[..., Iterator[Any]]) -> list[Mistake]:
         Mistake(
             "returns only the last piece's loss",
             "The mean loss is the sum of all the pieces' shares.",
-            like=like(lambda loss, weight, rows: loss[-1] / weight.sum()),
-            when=lambda f: f.label == "result",
+            like=like(
+                lambda loss, weight, rows: (loss.sum() - loss[:-1].sum().detach()) / weight.sum()
+            ),
         ),
         Mistake(
-            "divides by a weight of 0",
-            f"A piece of nothing but padding has no mean of its own. {total}",
+            "nan, or a division by 0",
+            "A piece of nothing but padding weighs 0, and has no mean of its own. Only the total "
+            "weight is safe to divide by, and if that is 0, a ValueError is due.",
             when=lambda f: f.raised(ZeroDivisionError) or np.isnan(f.yours).any(),
         ),
     ]

@@ -1,51 +1,55 @@
 """Inputs and mistakes for the operators that broadcast."""
 
 from collections.abc import Callable, Iterator
+from itertools import product
+from typing import Any
 
 import numpy as np
 import torch
 
 from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Mistake
+from mytorch_lite.checks.exercises.shared.wrong_backward import with_backward
 from mytorch_lite.checks.failure import Failure
-from mytorch_lite.checks.inputs import leaf, numbers, tensor
+from mytorch_lite.checks.inputs import MAGNITUDES, leaf, numbers, tensor
 
 Shape = tuple[int, ...]
-
-PAIRS: list[tuple[Shape, Shape]] = [
-    ((), ()),
-    ((2,), (2,)),
-    ((2,), (1,)),
-    ((1,), (2,)),
-    ((), (2,)),
-    ((2,), ()),
-    ((2, 1), (2,)),
-    ((2,), (2, 2)),
-    ((2, 3), (2, 3)),
-    ((2, 3), (3,)),
-    ((0, 2), (2,)),
-    ((3, 1), (2, 1, 4)),
-]
 
 
 def summed_to(grad: np.ndarray, shape: Shape) -> np.ndarray:
     return torch.tensor(grad).sum_to_size(shape).numpy()
 
 
+def shapes_that_broadcast_to(result: Shape) -> list[Shape]:
+    """Every shape that lacks some of the first axes, and has size 1 on some of the others."""
+    tails = (result[added:] for added in range(len(result) + 1))
+    shapes = (shape for tail in tails for shape in product(*((size, 1) for size in tail)))
+    return list(dict.fromkeys(shapes))
+
+
 def operator_cases(rng: np.random.Generator) -> Iterator[Case]:
-    yield from (Case(tensor(rng, *a), tensor(rng, *b)) for a, b in PAIRS)
+    pairs = [*product(shapes_that_broadcast_to((2, 2)), repeat=2)]
+    pairs += [((2, 3), (2, 3)), ((2, 3), (3,)), ((0, 2), (2,)), ((3, 1), (2, 1, 4))]
+    yield from (Case(tensor(rng, *a), tensor(rng, *b)) for a, b in pairs)
+    twice = tensor(rng, 2)
+    yield Case(twice, twice)
     yield Case(leaf([0.0, numbers(rng)]), tensor(rng, 2))
+    for size in MAGNITUDES:
+        yield Case(tensor(rng, 2), leaf(numbers(rng, 2) * size))
+        yield Case(leaf(numbers(rng, 2) * size), leaf(numbers(rng, 2) * size))
     # `2 * x` and `x * 2` make a constant of the number.
     yield Case(Tensor(numbers(rng)), tensor(rng, 3))
     yield Case(tensor(rng, 3), Tensor(numbers(rng)))
 
 
-def gradient_is(name: str, slope: Callable[..., object]) -> Callable[[Failure], bool]:
-    """The symptom that the gradient of `name` comes from this slope, a function of a and b."""
-    return lambda f: (
-        f.label == f"the gradient of {name}"
-        and f.yours_is(summed_to(f.grad * slope(f["a"], f["b"]), f[name].shape))
-    )
+def with_slopes(operator: Callable[..., Any], slopes: Callable[..., Any]) -> Callable[..., Any]:
+    """`operator`, with a backward that multiplies by the pair `slopes(a, b)` and unbroadcasts."""
+
+    def backward(grad: Any, a: Any, b: Any) -> tuple[Any, Any]:
+        for_a, for_b = slopes(a, b)
+        return (grad * for_a).sum_to_size(a.shape), (grad * for_b).sum_to_size(b.shape)
+
+    return with_backward(operator, backward)
 
 
 def has_the_other_shape(f: Failure) -> bool:
@@ -54,20 +58,21 @@ def has_the_other_shape(f: Failure) -> bool:
 
 IN_ANY_OPERATOR = (
     Mistake(
-        "saves in two calls",
-        "A second `save_for_backward` replaces the first. Give one call all that you need.",
+        "one value where two are unpacked",
+        "One way to get this is to call `save_for_backward` twice: the second call replaces the "
+        "first.",
         when=lambda f: f.stage == "backward" and f.raised(ValueError, "unpack (expected 2, got 1)"),
     ),
     Mistake(
-        "no unbroadcast",
-        "This gradient still has the shape of the result. Each gradient must go back to the shape "
-        "of its own input, and either input may have been broadcast.",
+        "a gradient has the shape of the result",
+        "Each gradient must go back to the shape of its own input, and either input may have been "
+        "broadcast.",
         when=lambda f: (
             f.stage == "backward" and f.problem == "shape" and f.yours.shape == f.grad.shape
         ),
     ),
     Mistake(
-        "the other input's shape",
+        "a gradient has the other input's shape",
         "The first gradient is for `a` and has its shape. The second is for `b`.",
         when=lambda f: f.stage == "backward" and has_the_other_shape(f),
     ),
@@ -80,16 +85,15 @@ def too_early(slope_a: Callable[..., object], slope_b: Callable[..., object]) ->
         return f.yours_is(summed_to(f.grad, f[name].shape) * slope(f["a"], f["b"]))
 
     return Mistake(
-        "unbroadcasts too early",
-        "Each copy of an entry met a different entry of the other input. Multiply `grad` by the "
-        "slope first, at the result's shape, and sum last.",
+        "the gradient is the slope times an already summed grad",
+        "Each copy of an entry met a different entry of the other input. So `grad` must meet the "
+        "slope at the result's shape, and the sum comes last.",
         when=symptom,
     )
 
 
 DIVIDES_BY_INPUT = Mistake(
-    "divides by a",
-    "The result over `a` is 0 / 0 where `a` is 0. Write the slope without that division.",
-    when=lambda f: f.problem == "values" and np.isnan(f.yours).any(),
-    only_if=lambda f: (f["a"] == 0).any(),
+    "nan where a is 0",
+    "One way to get this is to divide the result by `a`, which is 0 / 0 there.",
+    when=lambda f: f.problem == "values" and np.isnan(f.yours).any() and (f["a"] == 0).any(),
 )

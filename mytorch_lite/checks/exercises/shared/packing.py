@@ -1,28 +1,38 @@
 """What goes wrong in making a PackedSequence, from a list (lesson 07) or a padded batch (08)."""
 
-import traceback
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from mytorch_lite.checks.declaration import Mistake
+from mytorch_lite.checks.exercises.shared.frames import variables_of
 from mytorch_lite.checks.exercises.shared.lengths import (
     has_ties,
     is_longest_first,
-    torch_batch_sizes,
 )
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.nn.util import PackedSequence
 
+_INDEX_FIELDS = ("batch_sizes", "sorted_indices", "unsorted_indices")
 
-def _field(failure: Failure, name: str) -> np.ndarray:
+
+def _given(failure: Failure, name: str) -> Any:
     """What the answer handed to PackedSequence, even if that refused it."""
     if failure.error is None:
-        return np.asarray(getattr(failure.result, name))
-    frames = (frame for frame, _ in traceback.walk_tb(failure.error.__traceback__))
-    constructor = next(f for f in frames if f.f_code is PackedSequence.__new__.__code__)
-    return np.asarray(constructor.f_locals[name])
+        return getattr(failure.result, name)
+    return variables_of(PackedSequence.__new__, failure)[name]
+
+
+def _ignores_the_sort(failure: Failure) -> bool:
+    """Rows in the caller's order, or an IndexError on a batch that was not longest first."""
+    if failure.raised(IndexError):
+        return not is_longest_first(_lengths(failure))
+    return failure.yours_is(_step_by_step(_batch(failure)))
+
+
+def _field(failure: Failure, name: str) -> np.ndarray:
+    return np.asarray(_given(failure, name))
 
 
 def _batch(failure: Failure) -> list[np.ndarray]:
@@ -38,8 +48,7 @@ def _lengths(failure: Failure) -> np.ndarray:
 
 
 def _holds_lengths(failure: Failure) -> bool:
-    given, lengths = _field(failure, "batch_sizes"), _lengths(failure)
-    return sorted(given) == sorted(lengths) and list(given) != list(torch_batch_sizes(lengths))
+    return sorted(_field(failure, "batch_sizes")) == sorted(_lengths(failure))
 
 
 def _is_missorted(failure: Failure) -> bool:
@@ -63,8 +72,6 @@ def _step_by_step(batch: Sequence[np.ndarray]) -> np.ndarray:
 
 
 def _has_wrong_axes(failure: Failure) -> bool:
-    if failure.raised(ValueError, "must have at least one dim"):
-        return True
     data, rows = _field(failure, "data"), np.concatenate(_batch(failure))
     return data.size == rows.size and data.shape != rows.shape
 
@@ -76,89 +83,93 @@ def _keeps_padding(failure: Failure) -> bool:
 
 PACKING_MISTAKES = (
     Mistake(
-        "fields in the wrong order",
+        "batch_sizes holds a permutation",
         "PackedSequence takes `data`, `batch_sizes`, `sorted_indices` and "
         "`unsorted_indices`, in that order. Keywords are the safest.",
-        when=lambda f: f.raised(ValueError, "look swapped"),
+        when=lambda f: sorted(_field(f, "batch_sizes")) == list(range(len(_batch(f)))),
     ),
     Mistake(
-        "floats where integers belong",
+        "a field holds floats",
         "Batch sizes and indices are integers. `np.zeros`, `np.ones` and `np.empty` make "
         "floats unless you give them a `dtype`.",
-        when=lambda f: f.raised(TypeError, "must hold integers, but holds float"),
+        when=lambda f: any(_field(f, name).dtype.kind == "f" for name in _INDEX_FIELDS),
     ),
     Mistake(
-        "leaves the graph through .data",
+        "data is an ndarray",
         "`data` must be a Tensor that is built from the sequences with ops. An ndarray, "
         "even if you wrap it in a new Tensor, passes no gradient back to them.",
-        when=lambda f: f.raised(TypeError, "must be a Tensor, but got ndarray"),
+        when=lambda f: isinstance(_given(f, "data"), np.ndarray),
     ),
     Mistake(
-        "lengths taken for batch sizes",
-        "Your `batch_sizes` holds the lengths, one for each sequence. It needs one entry "
-        "for each time step: the number of sequences that reach it.",
+        "batch_sizes holds the lengths",
+        "It needs one entry for each time step, and not for each sequence: the number of "
+        "sequences that reach that step.",
         when=_holds_lengths,
     ),
     Mistake(
-        "the permutation where its inverse belongs",
+        "unsorted_indices equals sorted_indices",
         "`unsorted_indices` undoes the sort. It equals `sorted_indices` only if the sort "
         "does no more than swap pairs.",
         when=lambda f: (
-            f.raised(ValueError, "the inverse of")
-            and np.array_equal(_field(f, "sorted_indices"), _field(f, "unsorted_indices"))
+            f.error and np.array_equal(_field(f, "sorted_indices"), _field(f, "unsorted_indices"))
         ),
     ),
     Mistake(
-        "the sort is not recorded",
-        "These indices say that the caller's order was longest first already. Sort the "
-        "positions of the sequences, and pass them on as `sorted_indices`.",
+        "sorted_indices is 0, 1, 2, ...",
+        "That says that the caller's order was longest first already. `sorted_indices[k]` is the "
+        "caller's position of the k-th longest sequence.",
         when=lambda f: _is_missorted(f) and all(np.diff(_field(f, "sorted_indices")) == 1),
     ),
     Mistake(
-        "shortest first",
+        "sorted_indices puts the shortest first",
         "`np.argsort` and `sorted` go upwards, but a packed batch has its longest sequence first.",
         when=lambda f: _is_sorted_by(f, _field(f, "sorted_indices")[::-1]),
     ),
     Mistake(
-        "sorted and unsorted indices swapped",
+        "sorted_indices is the inverse of the sort",
         "`sorted_indices[k]` is the caller's position of the k-th longest sequence. Yours "
         "says where each of the caller's sequences went, which is `unsorted_indices`.",
         when=lambda f: _is_sorted_by(f, np.argsort(_field(f, "sorted_indices"))),
     ),
     Mistake(
-        "sequence by sequence",
-        "Your `data` has the sequences end to end. It must go step by step: step 0 of "
-        "every sequence, then step 1 of those that have one.",
+        "data has the sequences end to end",
+        "It must go step by step: step 0 of every sequence, then step 1 of those that have one.",
         when=_is_end_to_end,
     ),
     Mistake(
-        "data not sorted",
-        "Within each step, your rows are in the caller's order. They must be in the order "
-        "that `sorted_indices` gives.",
+        "the rows are in the caller's order",
+        "Within each step they must be in the order that `sorted_indices` gives.",
         when=lambda f: f.yours_is(_step_by_step(_batch(f))),
     ),
     Mistake(
-        "rows joined on the wrong axis",
+        "data has the right size and the wrong shape",
         "`x[t]` drops the time axis, so such rows need `stack`, which makes a new one. "
         "`x[t : t + 1]` keeps it, so such rows need `cat`.",
         when=_has_wrong_axes,
     ),
     Mistake(
-        "keeps the padding",
-        "`data` has a row for every sequence at every step. Leave out the sequences that "
-        "have ended.",
+        "data has a row for every sequence at every step",
+        "A sequence that has ended has no more rows.",
         when=_keeps_padding,
     ),
     Mistake(
-        "ties in two orders",
-        "Equal lengths may come in any order, but each sequence must come once, and in "
-        "the same place in `data` as in `sorted_indices`. Sort once, and use that for both.",
-        only_if=lambda f: f.problem != "dtype" and has_ties(_lengths(f)),
+        "fails only when lengths tie",
+        "Equal lengths may come in any order, but each sequence must come once, and in the same "
+        "place in `data` as in `sorted_indices`.",
+        only_if=lambda f: has_ties(_lengths(f)),
     ),
     Mistake(
-        "reads past the end of a sequence",
+        "fails only when the sort moves a sequence",
+        "At step t the rows come from the `batch_sizes[t]` longest sequences, in the order that "
+        "`sorted_indices` gives. In the caller's order, or shortest first, a sequence that has "
+        "ended may stand among them.",
+        when=_ignores_the_sort,
+    ),
+    Mistake(
+        "an index is out of bounds only when lengths differ",
         "At step t, only the first `batch_sizes[t]` sequences have a row, and only if they are "
         "sorted longest first. `np.argsort` and `sorted` go upwards.",
-        only_if=lambda f: f.raised(IndexError, "out of bounds") and np.ptp(_lengths(f)) > 0,
+        when=lambda f: f.raised(IndexError),
+        only_if=lambda f: np.ptp(_lengths(f)) > 0,
     ),
 )

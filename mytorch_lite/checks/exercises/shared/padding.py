@@ -32,29 +32,30 @@ def _has_zeros_for_padding(failure: Failure) -> bool:
 
 ANY_PADDED_RESULT = (
     Mistake(
-        "time and batch axes swapped",
+        "the time and batch axes are swapped",
         "The result is (T, B, ...) by default, and (B, T, ...) only if `batch_first`.",
         when=lambda f: f.yours_is(f.expected.swapaxes(0, 1)),
     ),
     Mistake(
-        "reverses all the axes",
-        "`.T` reverses every axis, the features' too. `transpose(0, 1)` swaps only time and batch.",
+        "all the axes are reversed",
+        "That is what `.T` does, to the features too. Only time and batch change places.",
         when=lambda f: f.yours_is(f.expected.swapaxes(0, 1).T),
     ),
     Mistake(
-        "reshapes where it should transpose",
-        "`reshape` keeps the entries in their order and only cuts the rows elsewhere. To swap "
-        "the time and batch axes, use `transpose`.",
+        "the entries keep the other layout's order",
+        "That is what `reshape` does: it only cuts the rows elsewhere. The time and batch axes "
+        "must change places.",
         when=lambda f: f.yours_is(f.expected.swapaxes(0, 1).reshape(f.expected.shape)),
     ),
     Mistake(
-        "ignores padding_value",
-        "Some of your padding is 0, though the caller asked for another value.",
+        "some padding is 0",
+        "The caller asked for another value.",
         when=lambda f: f.problem == "values" and _has_zeros_for_padding(f),
     ),
     Mistake(
-        "the padding changes the dtype",
-        "Joining two dtypes gives the wider one. Make the padding in the dtype of the data.",
+        "the padded batch has another dtype",
+        "One way to get this is padding made in another dtype than the data: joining two gives "
+        "the wider one.",
         when=lambda f: f.problem == "dtype" and f.expected.ndim > 1,
     ),
 )

@@ -1,32 +1,26 @@
 """Inputs and mistakes for joining and cutting."""
 
+from itertools import permutations
+
 import numpy as np
 import torch
 
 from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Mistake
-from mytorch_lite.checks.inputs import numbers
+from mytorch_lite.checks.inputs import dims_of, numbers
 
-NOT_SPREAD = Mistake(
-    "passes the tensors as one argument",
-    "The engine finds a node's inputs among the arguments of `apply`, and does not look inside a "
-    "list or a tuple. Spread the tensors with `*`.",
-    when=lambda f: any(
-        f.raised(TypeError, f"Tensor, but got {kind}") for kind in ("list", "tuple")
-    ),
-)
 TUPLE = Mistake(
-    "mishandles a tuple of tensors",
-    "A list works, and a tuple does not. Treat both alike, with no test of the type: each tensor "
-    "must reach `apply` as an argument of its own, or it gets no gradient.",
+    "fails only for a tuple of tensors",
+    "A list and a tuple must be treated alike: each tensor must reach `apply` as an argument of "
+    "its own, or it gets no gradient.",
     only_if=lambda f: isinstance(f["tensors"], tuple),
 )
 
 
 def empty_dim(argument: str) -> Mistake:
     return Mistake(
-        "mishandles an empty dim",
-        "Only a dim of size 0 fails. The docstring says which pieces it gives.",
+        "fails only for a dim of size 0",
+        "The docstring says which pieces that gives.",
         only_if=lambda f: f[argument].shape[f["dim"]] == 0,
     )
 
@@ -36,25 +30,16 @@ Shape = tuple[int, ...]
 
 def cuts(rng: np.random.Generator) -> list[tuple[Shape, list[int], int]]:
     """The shape of a whole, the sizes of its pieces, and the dim along which they lie."""
-    sizes = rng.integers(1, 4, 5).tolist()
-    return [
-        ((2,), [2], 0),
-        ((2,), [1, 1], 0),
-        ((3,), [2, 1], 0),
-        ((3,), [1, 1, 1], 0),
-        ((1, 3), [1, 2], -1),
-        ((2, 2), [1, 1], 0),
-        ((2, 2), [1, 1], 1),
-        ((6,), [1, 3, 2], 0),
-        ((3, 2), [2, 1], -2),
-        ((3, 2), [0, 2, 0, 1], 0),
-        ((2, 3), [1, 2, 0], 1),
-        ((2, 6), [3, 1, 2], 1),
-        ((2, 2, 3), [2, 1], 2),
-        ((2, 2, 3), [1, 2], -1),
-        ((2, 3, 2), [1, 2], -2),
-        ((sum(sizes), 2, 2), sizes, 0),
+    every_order = [*permutations((1, 3, 2)), *permutations((0, 2, 1))]
+    along_one_axis = [(2,), (1, 1), (2, 1), (1, 1, 1), (2, 1, 2), *every_order, (0, 2, 0, 1)]
+    found: list[tuple[Shape, list[int], int]] = [
+        ((sum(sizes),), list(sizes), 0) for sizes in along_one_axis
     ]
+    # Equal sizes hide a wrong axis from the shape, and unequal ones make it an error.
+    for shape in [(2, 2), (3, 4), (3, 3, 3)]:
+        found += [(shape, [1, shape[dim] - 1], dim) for dim in dims_of(len(shape))]
+    sizes = rng.integers(1, 4, 5).tolist()
+    return [*found, ((1, 3), [1, 2], -1), ((2, 3), [1, 2, 0], 1), ((2, sum(sizes), 1, 2), sizes, 1)]
 
 
 def pieces(rng: np.random.Generator, shape: Shape, sizes: list[int], dim: int) -> list[Tensor]:
@@ -71,16 +56,15 @@ def single(rng: np.random.Generator, *shape: int) -> Tensor:
 
 
 NEGATIVE_DIM = Mistake(
-    "mishandles a negative dim",
-    "Only negative dims fail. They count from the end, as in NumPy: -1 is the last axis. "
-    "Code that compares `dim` with a position, or repeats something `dim` times, must first "
-    "turn it into the axis that it means.",
+    "fails only for a negative dim",
+    "It counts from the end, as in NumPy: -1 is the last axis. Code that compares `dim` with a "
+    "position, or repeats something `dim` times, must first turn it into the axis that it means.",
     only_if=lambda f: f["dim"] < 0,
 )
 IGNORES_DIM = Mistake(
-    "ignores dim",
-    "This works along the first axis only. Pass `dim` on to every call that joins or cuts: "
-    "left out, it is 0.",
+    "fails only when dim is not 0",
+    "Every size that is measured, and every call that joins or cuts, must follow `dim`. Where an "
+    "axis is left out, it is 0.",
     only_if=lambda f: f["dim"] != 0,
 )
 SIZES_FOR_CUTS = (

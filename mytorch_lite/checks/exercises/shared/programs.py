@@ -1,5 +1,6 @@
 """Small programs for `run_backward`: as text, in torch, and as graphs built without the engine."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -12,7 +13,7 @@ from mytorch_lite import Tensor
 from mytorch_lite.autograd_engine import ContextManager, Function, Node
 from mytorch_lite.checks.declaration import Mistake, Violation
 from mytorch_lite.checks.values import Findings
-from mytorch_lite.ops.arithmetic import Add, Mul
+from mytorch_lite.ops.arithmetic import Add, Mul, Sub
 
 
 class SinCos(Function):
@@ -39,6 +40,7 @@ class Stop(Function):
 # How each op is written, our Function, and torch's.
 OPS: dict[str, tuple[str, type[Function], Callable[..., Any]]] = {
     "+": ("{} + {}", Add, torch.add),
+    "-": ("{} - {}", Sub, torch.sub),
     "*": ("{} * {}", Mul, torch.mul),
     "sin_cos": ("sin_cos({})  # one Node with two outputs", SinCos, lambda a: (a.sin(), a.cos())),
     "stop": ("stop({})  # its backward returns None", Stop, torch.detach),
@@ -68,6 +70,23 @@ class Program:
     def uses(self, op: str) -> bool:
         return any(step[1] == op for step in self.steps)
 
+    def traits(self) -> dict[str, bool]:
+        operands = [args for _, _, args in self.steps]
+        uses = Counter("".join(operands))
+        return {
+            "the root is a leaf": not self.steps,
+            "backward runs twice": self.passes > 1,
+            "a tensor is used twice": any(count > 1 for count in uses.values()),
+            "a leaf is used twice": any(uses[name] > 1 for name in self.leaves),
+            "an op's result is used twice": any(
+                uses[name] > 1 for name in uses.keys() - self.leaves
+            ),
+            "one op gets the same tensor twice": any(len(set(x)) < len(x) for x in operands),
+            "a Node has two outputs": self.uses("sin_cos"),
+            "a backward returns None": self.uses("stop"),
+            "the tensors are 0-d": self.gradient.ndim == 0,
+        }
+
 
 def torch_gradients(program: Program) -> Findings:
     leaves = {name: torch.tensor(data, requires_grad=True) for name, data in program.leaves.items()}
@@ -89,7 +108,7 @@ class Log:
 
 
 NOT_A_DICT = Mistake(
-    "gradients not in a dict",
+    "the gradients are not in a dict",
     "A Node may have several outputs, so it takes a dict from `output_index` to gradient, even "
     "when it has one.",
 )

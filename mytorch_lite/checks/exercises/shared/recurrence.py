@@ -72,16 +72,16 @@ _NOT_BY_STEP = Mistake(
 )
 _ON_PADDING = Mistake(
     "the batch does not shrink",
-    "A sequence that has ended takes no further step. Pass on only the first `batch_sizes[t]` "
-    "states, and put the others aside.",
+    "A sequence that has ended takes no further step. Only the first `batch_sizes[t]` states go "
+    "on.",
 )
 WRONG_SLICE = Mistake(
-    "slices the state wrongly",
+    "step gets the wrong rows of the state",
     "The state has one row for each sequence, not for each row of `packed.data`. The sequences "
     "that are still running are always its first `batch_sizes[t]` rows.",
 )
 WRONG_BLOCK = Mistake(
-    "the wrong block of data",
+    "step gets the wrong block of data",
     "The input of step t is `batch_sizes[t]` rows of `packed.data`. They begin where the block of "
     "the step before ended.",
 )

@@ -7,9 +7,9 @@ from mytorch_lite.checks.declaration import Mistake
 from mytorch_lite.checks.inputs import numbers
 
 NOT_MOVED_BACK = Mistake(
-    "passes the gradient on unchanged",
-    "`grad` is laid out as the result is. The gradient of `a` must be laid out as `a` is, so "
-    "move each entry back to where its value came from.",
+    "the gradient is grad, unchanged",
+    "`grad` is laid out as the result is. The gradient of `a` must be laid out as `a` is, with "
+    "each entry back where its value came from.",
     when=lambda f: f.grad is not None and f.yours_is(f.grad),
 )
 

@@ -13,7 +13,7 @@ from mytorch_lite.autograd_engine import ContextManager, Function
 from mytorch_lite.checks.declaration import Mistake, Violation
 
 ONE_BIG_CALL = Mistake(
-    "one big call",
+    "loss_fn gets the whole batch",
     "The numbers may be right, but no memory is saved. `loss_fn` must only ever see one piece, "
     "even when all that you want from it is the weight.",
 )
@@ -23,28 +23,29 @@ WRONG_PIECES = Mistake(
     "for `split`. `chunk` is right for neither.",
 )
 GRAPHS_PILE_UP = Mistake(
-    "keeps several graphs alive",
-    "A loss holds its whole graph until `backward` frees it. Backpropagate each piece before "
-    "you compute the next, without `retain_graph`, and collect the weights under `no_grad()`.",
+    "several graphs are alive at once",
+    "A loss holds its whole graph until a `backward` without `retain_graph` frees it. Each "
+    "piece's must be gone before the next is made, and a pass that wants only the weights needs "
+    "no graph.",
 )
 NO_BACKWARD = Mistake(
-    "never calls backward",
+    "no loss is backpropagated",
     "The function must leave the gradients on the leaves, as well as return the loss.",
 )
 DECODER_EACH_TIME = Mistake(
-    "goes through the decoder for each chunk",
-    "Make each chunk a leaf of its own, so that its backward stops there. Then join the chunks' "
-    "gradients, and send them through the decoder together.",
+    "several passes through the decoder",
+    "A chunk's backward stops at the chunk only if that is a leaf of its own. The chunks' "
+    "gradients then go through the decoder together.",
 )
 DECODER_NEVER = Mistake(
-    "never reaches the decoder",
-    "A detached chunk keeps its gradient to itself. At the end, hand all the chunks' gradients "
-    "to `outputs.backward`.",
+    "no gradient reaches the decoder",
+    "A chunk that is a leaf keeps its gradient to itself. The decoder still needs the gradients "
+    "of all the chunks.",
 )
 NOT_A_PLAIN_TENSOR = Mistake(
     "the loss is not a plain Tensor",
-    "Add up the pieces' `.data`, and wrap the total in a new Tensor: not a bare number, and not "
-    "a Tensor that still points to the spent graphs.",
+    "The result is a Tensor that does not require grad: not a bare number, and not a Tensor that "
+    "still points to the spent graphs.",
 )
 
 
