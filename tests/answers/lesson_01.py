@@ -80,7 +80,7 @@ class _(SavesExp):
         return Tensor(grad.data * ctx.saved_tensors.data)
 
 
-@wrong("Exp", "saved_tensors not unpacked")
+@wrong("Exp", "multiplies by the tuple saved_tensors")
 class _(SavesExp):
     @staticmethod
     def backward(ctx, grad):

@@ -77,7 +77,7 @@ for mistake, change in {
     wrong("record", mistake)(recorder(**change))
 
 
-wrong("record", "takes every argument for a Tensor")(recorder(inputs=list))
+wrong("record", "puts every argument in inputs")(recorder(inputs=list))
 
 
 @wrong("record", "records a node when nothing requires grad")
@@ -135,7 +135,7 @@ wrong("topological_order", "walks a shared node again for each path")(
 )
 
 
-@wrong("topological_order", "walks a shared node again for each path")
+@wrong("topological_order", "walks every path, and then drops repeats")
 def keeps_the_last_visit(root):
     return list(dict.fromkeys(reversed(every_visit(root))))[::-1]
 

@@ -110,7 +110,7 @@ def _(a, dim):
     return Reshape.apply(a, (*a.shape[: dim + 1], 1, *a.shape[dim + 1 :]))
 
 
-@wrong("unsqueeze", "leaves the graph through .data")
+@wrong("unsqueeze", "leaves the graph")
 def _(a, dim):
     return Tensor(np.expand_dims(a.data, dim))
 
@@ -193,7 +193,7 @@ for mistake, answer in [
     wrong("batched_index_select", mistake)(answer)
 
 
-@wrong("batched_index_select", "takes only one kind of indices")
+@wrong("batched_index_select", "takes .data of an ndarray")
 def _(target, indices):
     return Slice.apply(target, (np.indices(indices.shape)[0], indices.data.copy()))
 
@@ -208,7 +208,7 @@ def _(target, indices):
     return Slice.apply(target, [np.indices(indices.shape)[0], np.asarray(indices)])
 
 
-@wrong("batched_index_select", "leaves the graph through .data")
+@wrong("batched_index_select", "leaves the graph")
 def _(target, indices):
     return Tensor(target.data[np.indices(indices.shape)[0], np.asarray(indices)])
 

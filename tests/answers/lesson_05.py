@@ -152,7 +152,7 @@ def _(tensors, dim=0):
     return Cat.apply(*tensors, dim)
 
 
-@wrong("cat", "leaves the graph through .data")
+@wrong("cat", "leaves the graph")
 def _(tensors, dim=0):
     return Tensor(np.concatenate([tensor.data for tensor in tensors], dim))
 
@@ -268,7 +268,7 @@ def _(tensors, dim=0):
     return cat([tensor[None] for tensor in tensors], dim)
 
 
-@wrong("stack", "leaves the graph through .data")
+@wrong("stack", "leaves the graph")
 def _(tensors, dim=0):
     return Tensor(np.stack([tensor.data for tensor in tensors], dim))
 

@@ -45,7 +45,7 @@ for mistake, cut in [
         lambda x, n: split(x, [len(x) // n + len(x) % n] + [len(x) // n] * (n - 1)),
     ),
     ("deals the rows out in turn", lambda x, n: [x[i::n] for i in range(n)]),
-    ("leaves the graph through .data", lambda x, n: map(Tensor, np.array_split(x.data, n))),
+    ("leaves the graph", lambda x, n: map(Tensor, np.array_split(x.data, n))),
 ]:
     wrong("split_batch", mistake)(cutting_by(cut))
 
@@ -249,8 +249,10 @@ def without_detaching(cut):
     return answer
 
 
-for cut in (split, lambda x, size: [x[t : t + size] for t in range(0, len(x), size)]):
-    wrong("chunked_backward", "goes through the decoder for each chunk")(without_detaching(cut))
+wrong("chunked_backward", "goes through the decoder for each chunk")(without_detaching(split))
+wrong("chunked_backward", "backpropagates slices of outputs")(
+    without_detaching(lambda x, size: [x[t : t + size] for t in range(0, len(x), size)])
+)
 
 
 @wrong("chunked_backward", "goes through the decoder for each chunk")
@@ -266,7 +268,11 @@ def _(outputs, targets, loss_fn, chunk_size):
 
 @wrong("chunked_backward", "divides only the decoder's gradient")
 def _(outputs, targets, loss_fn, chunk_size):
-    total = np.count_nonzero(targets.data)
+    with no_grad():
+        total = sum(
+            loss_fn(*pair)[1]
+            for pair in zip(split(outputs, chunk_size), split(targets, chunk_size), strict=True)
+        )
     answer = in_chunks(undivided_gradients, join=lambda x, grad: x.backward(grad / total))
     return answer(outputs, targets, loss_fn, chunk_size)
 

@@ -162,21 +162,21 @@ def _(sequences, lengths, sizes, order):
     return PackedSequence(data_of(sequences, ties_reversed), sizes, ties_reversed)
 
 
-@wrong("pack_sequence", "leaves the graph through .data")
+@wrong("pack_sequence", "leaves the graph")
 @packer
 def _(sequences, lengths, sizes, order):
     rows = rows_of([sequence.data for sequence in sequences], order)
     return PackedSequence(Tensor(np.array(rows)), sizes, order)
 
 
-@wrong("pack_sequence", "leaves the graph through .data")
+@wrong("pack_sequence", "leaves the graph")
 @packer
 def _(sequences, lengths, sizes, order):
     rows = np.array(rows_of([sequence.data for sequence in sequences], order))
     return PackedSequence(Tensor(rows, requires_grad=sequences[0].requires_grad), sizes, order)
 
 
-@wrong("pack_sequence", "leaves the graph through .data")
+@wrong("pack_sequence", "gives PackedSequence an ndarray")
 @packer
 def _(sequences, lengths, sizes, order):
     return PackedSequence(data_of(sequences, order).data, sizes, order)
@@ -249,7 +249,7 @@ def _(sequences, lengths, sizes, order):
     return PackedSequence(cat(rows_of(sequences, order)), sizes, order)
 
 
-@wrong("pack_sequence", "rows joined on the wrong axis")
+@wrong("pack_sequence", "stacks rows that kept their time axis")
 @packer
 def _(sequences, lengths, sizes, order):
     rows = [sequences[i][t : t + 1] for t, size in enumerate(sizes) for i in order[:size]]
@@ -319,7 +319,7 @@ def _(packed):
     return [packed.data[starts[: lengths[k]] + k] for k in packed.unsorted_indices]
 
 
-@wrong("unpack_sequence", "leaves the graph through .data")
+@wrong("unpack_sequence", "leaves the graph")
 def _(packed):
     return [Tensor(sequence.data) for sequence in model.unpack_sequence(packed)]
 

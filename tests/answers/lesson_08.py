@@ -70,7 +70,7 @@ def _(sequences, batch_first=False, padding_value=0.0):
     return stack(rows, 1 - batch_first)
 
 
-@wrong("pad_sequence", "leaves the graph through .data")
+@wrong("pad_sequence", "leaves the graph")
 def _(sequences, batch_first=False, padding_value=0.0):
     return Tensor(model.pad_sequence(sequences, batch_first, padding_value).data)
 
@@ -172,7 +172,7 @@ def _(input, lengths, batch_first):
     return pack_sequence(sorted(cut(input, lengths, batch_first), key=len, reverse=True))
 
 
-@wrong("pack_padded_sequence", "leaves the graph through .data")
+@wrong("pack_padded_sequence", "leaves the graph")
 @packer
 def _(input, lengths, batch_first):
     return pack_sequence([Tensor(rows) for rows in cut(input.data, lengths, batch_first)])

@@ -49,7 +49,7 @@ def _(projected, hidden, weight_hh, nonlinearity="tanh"):
     return getattr(Tensor, nonlinearity)(projected + hidden * weight_hh.T)
 
 
-@wrong("rnn_step", "leaves the graph through .data")
+@wrong("rnn_step", "leaves the graph")
 def _(projected, hidden, weight_hh, nonlinearity="tanh"):
     return Tensor(model.rnn_step(projected, hidden, weight_hh, nonlinearity).data)
 
@@ -151,7 +151,7 @@ def _(step, packed, hidden):
     return packed, last
 
 
-@wrong("run_packed", "overwrites its input")
+@wrong("run_packed", "assigns to a field of packed")
 def _(step, packed, hidden):
     states, last = model.run_packed(step, packed, hidden)
     packed.data = states.data
@@ -217,13 +217,13 @@ def _(step, packed, hidden):
     return model.run_in_caller_order(step, packed, hidden)
 
 
-@wrong("run_packed", "leaves the graph through .data")
+@wrong("run_packed", "detaches the last states")
 def _(step, packed, hidden):
     states, last = model.run_packed(step, packed, hidden)
     return states, Tensor(last.data)
 
 
-@wrong("run_packed", "leaves the graph through .data")
+@wrong("run_packed", "leaves the graph")
 def _(step, packed, hidden):
     states = [hidden := step(x, Tensor(hidden.data[: len(x)])) for x in blocks(packed)]
     return results(packed, states)
@@ -291,7 +291,7 @@ def run_keeping(keep):
 
 right("run_packed")(run_keeping(lambda new, h, h0: cat([new, h[len(new) :]])))
 for mistake, keep in {
-    "leaves the graph through .data": lambda new, h, h0: cat([new, Tensor(h.data[len(new) :])]),
+    "leaves the graph": lambda new, h, h0: cat([new, Tensor(h.data[len(new) :])]),
     "first states taken for last states": lambda new, h, h0: cat([new, h0[len(new) :]]),
 }.items():
     wrong("run_packed", mistake)(run_keeping(keep))

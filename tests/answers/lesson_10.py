@@ -32,7 +32,11 @@ def slip(exercise, mistake, *changes):
 
 CANDIDATE = "(x_n + r * h_n).tanh()"
 slip("gru_step", "not cut in thirds", ("chunk(projected, 3, dim=1)", "chunk(projected, 3)"))
-slip("gru_step", "not cut in thirds", ("chunk(projected, 3, dim=1)", "projected.split(3, dim=1)"))
+slip(
+    "gru_step",
+    "split in place of chunk",
+    ("chunk(projected, 3, dim=1)", "projected.split(3, dim=1)"),
+)
 slip("gru_step", "weight_hh not transposed", ("weight_hh.T", "weight_hh"))
 slip(
     "gru_step",
@@ -60,7 +64,7 @@ slip(
     "overflow in a gate",
     ("(x_z + h_z).sigmoid()", "(x_z + h_z).exp() / (1 + (x_z + h_z).exp())"),
 )
-slip("gru_step", "leaves the graph through .data", ("weight_hh.T", "weight_hh.data.T"))
+slip("gru_step", "leaves the graph", ("weight_hh.T", "weight_hh.data.T"))
 
 
 @right("gru_step")
@@ -133,7 +137,7 @@ def _(packed):
 
 
 slip("reverse_packed", "reads past the last step", (" - 1 - t]", " - t]"))
-slip("reverse_packed", "leaves the graph through .data", ("packed.data[", "packed.data.detach()["))
+slip("reverse_packed", "leaves the graph", ("packed.data[", "packed.data.detach()["))
 
 
 @right("reverse_packed")
@@ -182,7 +186,7 @@ slip("endpoint_spans", "no end sentinel", (" * ~at_last + end_sentinel * at_last
 slip("endpoint_spans", "adds a sentinel to a state", ("after * ~at_last +", "after +"))
 slip("endpoint_spans", "an index beyond the edge", ("np.maximum(starts - 1, 0)", "starts - 1"))
 slip("endpoint_spans", "an index beyond the edge", ("steps - 1", "steps"))
-slip("endpoint_spans", "leaves the graph through .data", ("+ end_sentinel", "+ end_sentinel.data"))
+slip("endpoint_spans", "leaves the graph", ("+ end_sentinel", "+ end_sentinel.data"))
 
 
 @right("endpoint_spans")
@@ -203,7 +207,7 @@ slip("endpoint_spans", "adds a sentinel to a state", ("before * ~at_first", "bef
 slip("endpoint_spans", "a span meets another sequence's length", ("[:, None, None]", "[:, None]"))
 
 
-@wrong("reverse_packed", "packing again reorders the ties")
+@wrong("reverse_packed", "packs again, under the old indices")
 def _(packed):
     return packed._replace(data=pack_sequence([s[::-1] for s in unpack_sequence(packed)]).data)
 

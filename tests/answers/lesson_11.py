@@ -152,7 +152,7 @@ class _(Reader):
         return log_softmax(super().forward(letters))
 
 
-@wrong("StressModel", "leaves the graph through .data")
+@wrong("StressModel", "leaves the graph")
 class _(Reader):
     def forward(self, letters):
         vectors = Tensor(self.embedding.weight.data[letters.data.data])

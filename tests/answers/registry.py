@@ -3,15 +3,17 @@
 from importlib import import_module
 from pathlib import Path
 
-WRONG = []  # (answer, the one name that is true of it, or None if the report must give none)
+from tests.answers.reported import REPORTED
+
+WRONG = []  # (answer, the name that its report must give, or None if it must give none)
 RIGHT = []
 EQUIVALENT = {}  # mutant -> why it behaves as the model answer does
 
 
-def wrong(exercise, mistake):
+def wrong(exercise, cause):
     def register(answer):
         answer.__name__ = exercise
-        WRONG.append((answer, mistake))
+        WRONG.append((answer, REPORTED.get(exercise, {}).get(cause, cause)))
         return answer
 
     return register
