@@ -30,7 +30,7 @@ def slip(exercise, mistake, *changes):
     wrong(exercise, mistake)(getattr(run_cells(inspect.getsource(drafts), source), exercise))
 
 
-CANDIDATE = "(x_n + r * h_n).tanh()"
+CANDIDATE = "(x_n + r * u_n).tanh()"
 slip("gru_step", "not cut in thirds", ("chunk(projected, 3, dim=1)", "chunk(projected, 3)"))
 slip(
     "gru_step",
@@ -42,7 +42,7 @@ slip(
     "gru_step",
     "r and z swapped",
     ("x_r, x_z, x_n = ", "x_z, x_r, x_n = "),
-    ("h_r, h_z, h_n = ", "h_z, h_r, h_n = "),
+    ("u_r, u_z, u_n = ", "u_z, u_r, u_n = "),
 )
 slip("gru_step", "z the wrong way round", ("(1 - z) * n + z * hidden", "z * n + (1 - z) * hidden"))
 slip("gru_step", "forgets bias_hh", (" + bias_hh,", ","))
@@ -56,13 +56,13 @@ slip(
     "resets before the product",
     (CANDIDATE, "(x_n + (r * hidden) @ chunk(weight_hh, 3)[2].T + chunk(bias_hh, 3)[2]).tanh()"),
 )
-slip("gru_step", "no reset gate", (CANDIDATE, "(x_n + h_n).tanh()"))
-slip("gru_step", "resets the input too", (CANDIDATE, "(r * (x_n + h_n)).tanh()"))
+slip("gru_step", "no reset gate", (CANDIDATE, "(x_n + u_n).tanh()"))
+slip("gru_step", "resets the input too", (CANDIDATE, "(r * (x_n + u_n)).tanh()"))
 slip("gru_step", "a sigmoid for the candidate", (".tanh()", ".sigmoid()"))
 slip(
     "gru_step",
     "overflow in a gate",
-    ("(x_z + h_z).sigmoid()", "(x_z + h_z).exp() / (1 + (x_z + h_z).exp())"),
+    ("(x_z + u_z).sigmoid()", "(x_z + u_z).exp() / (1 + (x_z + u_z).exp())"),
 )
 slip("gru_step", "leaves the graph", ("weight_hh.T", "weight_hh.data.T"))
 
@@ -83,8 +83,8 @@ slip("GRUStep", "the bias's gradient not summed", ("d_u.sum(axis=0)", "d_u"))
 slip("GRUStep", "the weight's gradient transposed", ("d_u.T @ h", "h.T @ d_u"))
 slip("GRUStep", "forgets the direct path to hidden", ("g * z + ", ""))
 slip("GRUStep", "forgets the path through the gates", (" + d_u @ w", ""))
-slip("GRUStep", "one gradient for x_n and h_n", ("d_n * r]", "d_n]"))
-slip("GRUStep", "h where h_n belongs", ("d_n * h_n", "d_n * h"))
+slip("GRUStep", "one gradient for x_n and u_n", ("d_n * r]", "d_n]"))
+slip("GRUStep", "h where u_n belongs", ("d_n * u_n", "d_n * h"))
 slip("GRUStep", "z's gradient misses a term", ("(h - n)", "h"))
 slip("GRUStep", "z's gradient misses a term", ("(h - n)", "-n"))
 slip("GRUStep", "z's gradient has the wrong sign", ("(h - n)", "(n - h)"))
@@ -201,7 +201,7 @@ def span_by_span(states, spans, start_sentinel, end_sentinel, lengths=None):
     return stack(sequences)
 
 
-slip("GRUStep", "r's gradient misses h_n", ("d_n * h_n * r", "d_n * r"))
+slip("GRUStep", "r's gradient misses u_n", ("d_n * u_n * r", "d_n * r"))
 slip("GRUStep", "the bias's gradient from the wrong place", ("d_u.sum(", "d_u.mean("))
 slip("endpoint_spans", "adds a sentinel to a state", ("before * ~at_first", "before"))
 slip("endpoint_spans", "a span meets another sequence's length", ("[:, None, None]", "[:, None]"))

@@ -8,10 +8,10 @@ from mytorch_lite.batching import batched_index_select
 
 
 def gru_step(projected, hidden, weight_hh, bias_hh):
-    h_r, h_z, h_n = chunk(hidden @ weight_hh.T + bias_hh, 3, dim=1)
+    u_r, u_z, u_n = chunk(hidden @ weight_hh.T + bias_hh, 3, dim=1)
     x_r, x_z, x_n = chunk(projected, 3, dim=1)
-    r, z = (x_r + h_r).sigmoid(), (x_z + h_z).sigmoid()
-    n = (x_n + r * h_n).tanh()
+    r, z = (x_r + u_r).sigmoid(), (x_z + u_z).sigmoid()
+    n = (x_n + r * u_n).tanh()
     return (1 - z) * n + z * hidden
 
 
@@ -20,17 +20,17 @@ class GRUStep(Function):
     def forward(ctx, projected, hidden, weight_hh, bias_hh):
         h, w = hidden.data, weight_hh.data
         x_r, x_z, x_n = np.split(projected.data, 3, axis=1)
-        h_r, h_z, h_n = np.split(h @ w.T + bias_hh.data, 3, axis=1)
-        r, z = 1 / (1 + np.exp(-x_r - h_r)), 1 / (1 + np.exp(-x_z - h_z))
-        n = np.tanh(x_n + r * h_n)
-        ctx.kept = h, w, r, z, n, h_n
+        u_r, u_z, u_n = np.split(h @ w.T + bias_hh.data, 3, axis=1)
+        r, z = 1 / (1 + np.exp(-x_r - u_r)), 1 / (1 + np.exp(-x_z - u_z))
+        n = np.tanh(x_n + r * u_n)
+        ctx.kept = h, w, r, z, n, u_n
         return Tensor((1 - z) * n + z * h)
 
     @staticmethod
     def backward(ctx, grad):
-        (h, w, r, z, n, h_n), g = ctx.kept, grad.data
+        (h, w, r, z, n, u_n), g = ctx.kept, grad.data
         d_n = (g - g * z) * (1 - n**2)
-        d_r, d_z = d_n * h_n * r * (1 - r), g * (h - n) * z * (1 - z)
+        d_r, d_z = d_n * u_n * r * (1 - r), g * (h - n) * z * (1 - z)
         d_u = np.hstack([d_r, d_z, d_n * r])
         grads = [np.hstack([d_r, d_z, d_n]), g * z + d_u @ w, d_u.T @ h, d_u.sum(axis=0)]
         return [Tensor(array) for array in grads]

@@ -6,6 +6,7 @@ import io
 import sys
 
 from mytorch_lite.checks import CheckFailed, check
+from mytorch_lite.checks.verdict import passes
 from mytorch_lite.common.syllabus import LESSONS
 from tests.answers import registry
 from tests.answers.masters import answer_sources, model_answers
@@ -26,7 +27,7 @@ def failure_of(answer, part=None, seed=None):
 def mutate(lesson, every=1):
     """Whether the visible check kills each mutant of the lesson's answers."""
     return {
-        description: failure_of(getattr(model_answers(lesson, **{name: mutant}), name)) is not None
+        description: not passes(getattr(model_answers(lesson, **{name: mutant}), name))
         for name, source in answer_sources(lesson).items()
         for description, mutant in list(mutants_of(name, source).items())[::every]
     }

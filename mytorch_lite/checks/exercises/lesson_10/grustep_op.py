@@ -41,21 +41,21 @@ _BACKWARD = [
         like=cell_with(recurrent=lambda h, w, b: h.detach() @ w.T + b),
     ),
     Mistake(
-        "one gradient for x_n and h_n",
-        "x_n enters the tanh as it is, but h_n enters times r. So the last third of the state's "
+        "one gradient for x_n and u_n",
+        "x_n enters the tanh as it is, but u_n enters times r. So the last third of the state's "
         "gradient is not the last third of `projected`'s.",
-        like=cell_with(reset=lambda s: _sloped(s.r * s.h_n, (s.r, s.h_n), (s.h_n, 1))),
+        like=cell_with(reset=lambda s: _sloped(s.r * s.u_n, (s.r, s.u_n), (s.u_n, 1))),
     ),
     Mistake(
-        "h where h_n belongs",
-        "r multiplied h_n, the last third of the state's product, and not the state itself. Keep "
-        "h_n on `ctx`.",
-        like=cell_with(reset=lambda s: _sloped(s.r * s.h_n, (s.r, s.h), (s.h_n, s.r))),
+        "h where u_n belongs",
+        "r multiplied u_n, the last third of the state's product, and not the state itself. Keep "
+        "u_n on `ctx`.",
+        like=cell_with(reset=lambda s: _sloped(s.r * s.u_n, (s.r, s.h), (s.u_n, s.r))),
     ),
     Mistake(
-        "r's gradient misses h_n",
-        "r multiplied h_n, so h_n is a factor of the gradient that goes back to r.",
-        like=cell_with(reset=lambda s: _sloped(s.r * s.h_n, (s.r, 1), (s.h_n, s.r))),
+        "r's gradient misses u_n",
+        "r multiplied u_n, so u_n is a factor of the gradient that goes back to r.",
+        like=cell_with(reset=lambda s: _sloped(s.r * s.u_n, (s.r, 1), (s.u_n, s.r))),
     ),
     Mistake(
         "only the bias's gradient is wrong",

@@ -23,7 +23,7 @@ def gru_cell(projected: Any, hidden: Any, weight_hh: Any, bias_hh: Any) -> torch
 def cell_with(
     recurrent: Callable[..., Any] = torch.nn.functional.linear,
     gate: Callable[..., Any] = torch.sigmoid,
-    reset: Callable[..., Any] = lambda s: s.r * s.h_n,
+    reset: Callable[..., Any] = lambda s: s.r * s.u_n,
     squash: Callable[..., Any] = torch.tanh,
     mix: Callable[..., Any] = torch.lerp,
     order: tuple[int, int] = (0, 1),
@@ -34,7 +34,7 @@ def cell_with(
         x, h = (y.unflatten(1, (3, -1)) for y in (projected, recurrent(hidden, weight_hh, bias_hh)))
         r, z = gate(x + h)[:, order].unbind(1)
         w_n, b_n = weight_hh.chunk(3)[2], bias_hh.chunk(3)[2]
-        state = SimpleNamespace(r=r, h=hidden, x_n=x[:, 2], h_n=h[:, 2], w_n=w_n, b_n=b_n)
+        state = SimpleNamespace(r=r, h=hidden, x_n=x[:, 2], u_n=h[:, 2], w_n=w_n, b_n=b_n)
         return mix(squash(state.x_n + reset(state)), hidden, z)
 
     return cell
@@ -85,8 +85,8 @@ FORWARD_MISTAKES = [
     ),
     Mistake(
         "the bias outside the reset gate",
-        "h_n includes its third of `bias_hh`, so r scales that too.",
-        like=cell_with(reset=lambda s: s.r * (s.h_n - s.b_n) + s.b_n),
+        "u_n includes its third of `bias_hh`, so r scales that too.",
+        like=cell_with(reset=lambda s: s.r * (s.u_n - s.b_n) + s.b_n),
     ),
     Mistake(
         "resets before the product",
@@ -97,12 +97,12 @@ FORWARD_MISTAKES = [
     Mistake(
         "no reset gate",
         "r has no effect on this result. It must scale the old state's share of the candidate.",
-        like=cell_with(reset=lambda s: s.h_n),
+        like=cell_with(reset=lambda s: s.u_n),
     ),
     Mistake(
         "resets the input too",
-        "r scales only h_n. The input's share, x_n, always gets through.",
-        like=cell_with(reset=lambda s: s.r * (s.x_n + s.h_n) - s.x_n),
+        "r scales only u_n. The input's share, x_n, always gets through.",
+        like=cell_with(reset=lambda s: s.r * (s.x_n + s.u_n) - s.x_n),
     ),
     Mistake(
         "a sigmoid for the candidate",
