@@ -23,10 +23,8 @@ equivalent(
     "unbroadcast: without return grad",
 )
 equivalent(
-    "the axes may come in any order, and the reshape restores those that were dropped",
-    "unbroadcast: return grad.sum(axis=(*range(added), *stretched)).reshape(shape)",
-    "unbroadcast: return grad.sum(axis=(*stretched, *range(added)), keepdims=True).reshape(shape)",
-    "unbroadcast: return grad.sum(axis=(*range(added), *stretched), keepdims=False).reshape(shape)",
+    "the last axis of a vector with one more is axis 1",
+    "MatMul: B, G = (np.expand_dims(B, 1), np.expand_dims(G, -1))",
 )
 
 

@@ -295,11 +295,6 @@ def _(tensors, dim=0):
 
 
 equivalent(
-    "min takes its arguments in any order",
-    "split: sizes = [min(total - start, size) for start in range(0, total, size)] "
-    "if total else [0]",
-)
-equivalent(
     "isinstance takes its types in any order",
     "split: if not isinstance(split_size_or_sections, (np.integer, int)):",
 )

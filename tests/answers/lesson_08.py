@@ -329,3 +329,6 @@ def _(input, lengths, batch_first=False, enforce_sorted=False):
 def _(sequence, batch_first=False, padding_value=0.0, total_length=None):
     padded, lengths = model.pad_packed_sequence(sequence, batch_first, padding_value, total_length)
     return padded * np.ones(1) if total_length else padded, lengths
+
+
+equivalent("the docstring promises integers", "pack_padded_sequence: lengths = np.asarray(lengths)")

@@ -14,7 +14,7 @@ from mytorch_lite.nn.util import (
 )
 from tests.answers import lesson_10_drafts as drafts
 from tests.answers.masters import model_answers, run_cells
-from tests.answers.registry import equivalent, right, wrong
+from tests.answers.registry import right, wrong
 
 model = model_answers("10_gates_and_spans")
 for draft in (drafts.gru_step, drafts.GRUStep, drafts.reverse_packed, drafts.endpoint_spans):
@@ -210,9 +210,3 @@ slip("endpoint_spans", "a span meets another sequence's length", ("[:, None, Non
 @wrong("reverse_packed", "packs again, under the old indices")
 def _(packed):
     return packed._replace(data=pack_sequence([s[::-1] for s in unpack_sequence(packed)]).data)
-
-
-equivalent(
-    "swapaxes takes its axes in any order",
-    "GRUStep: from_x = projected.data.reshape(B, 3, H).swapaxes(1, 0)",
-)

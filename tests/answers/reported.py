@@ -312,8 +312,8 @@ REPORTED = {
     "endpoint_spans": {
         "lengths has no default": ("an error only when lengths is None"),
         "the four parts in another order": ("the four parts come in another order"),
-        "no start sentinel": ("the start sentinel is missing"),
-        "no end sentinel": ("the end sentinel is missing"),
+        "no start sentinel": ("wrong only where the start sentinel belongs"),
+        "no end sentinel": ("wrong only where the end sentinel belongs"),
         "adds a sentinel to a state": ("a sentinel is added to a state"),
         "an index beyond the edge": ("an index is out of bounds at an edge"),
         "a span meets another sequence's length": ("fails only for several sequences with lengths"),

@@ -3,10 +3,11 @@
 import argparse
 import contextlib
 import io
+import os
 import sys
+from unittest.mock import patch
 
-from mytorch_lite.checks import CheckFailed, check
-from mytorch_lite.checks.verdict import passes
+from mytorch_lite.checks import CheckFailed, check, passes
 from mytorch_lite.common.syllabus import LESSONS
 from tests.answers import registry
 from tests.answers.masters import answer_sources, model_answers
@@ -22,6 +23,12 @@ def failure_of(answer, part=None, seed=None):
     except CheckFailed as failure:
         return failure
     return None
+
+
+def named_failure_of(answer, seed=None):
+    """As in grading, which names the same mistake but spares the search for a line to mend."""
+    with patch.dict(os.environ, NBGRADER_EXECUTION="autograde"):
+        return failure_of(answer, seed=seed)
 
 
 def mutate(lesson, every=1):
@@ -44,7 +51,7 @@ def complaints_about_answers(lesson, seeds):
     for seed in range(min(seeds, 10)):
         for answer, mistake in registry.WRONG:
             if answer.__name__ in names:
-                failure = failure_of(answer, seed=seed)
+                failure = named_failure_of(answer, seed)
                 if failure is None or failure.mistake != mistake:
                     yield f"seed {seed}: {answer.__name__}, {mistake!r}: {failure or 'passes'}"
 

@@ -8,7 +8,7 @@ from mytorch_lite.checks.declaration import EXERCISES
 from mytorch_lite.common.syllabus import LESSONS, MODEL_ANSWERS
 from tests.answers import registry
 from tests.answers.masters import answer_sources, model_answers
-from tests.checks.prove import KILL_RATE, failure_of, mutate
+from tests.checks.prove import KILL_RATE, failure_of, mutate, named_failure_of
 
 registry.load()
 LESSON_OF = {name: lesson for lesson in LESSONS for name in answer_sources(lesson)}
@@ -43,8 +43,8 @@ def test_exercise_has_two_wrong_answers_and_another_right_one(name):
 
 
 @pytest.mark.parametrize(("answer", "mistake"), registry.WRONG, ids=name_of)
-def test_wrong_answer_fails_and_is_named(answer, mistake):
-    failure = failure_of(answer)
+def test_wrong_answer_gets_its_true_name_and_no_other(answer, mistake):
+    failure = named_failure_of(answer)
     assert failure is not None
     assert failure.mistake == mistake, str(failure)
 

@@ -50,8 +50,8 @@ EXERCISE = Exercise(
     [
         Mistake(
             "picks from every sequence",
-            "A `:` on the batch axis applies all the indices to every sequence. Each step "
-            "needs the number of its own sequence beside it.",
+            "All the indices are applied to every sequence, as with a `:` on the batch axis. Each "
+            "step needs the number of its own sequence beside it.",
             like=_reading_from(lambda steps: slice(None)),
         ),
         Mistake(

@@ -155,13 +155,13 @@ EXERCISE = Exercise(
             when=_adds_a_sentinel,
         ),
         Mistake(
-            "the start sentinel is missing",
+            "wrong only where the start sentinel belongs",
             "A span that starts at 0 has no state before it: index -1 is the last step, and "
             "0 is inside. The sentinel must replace whatever is read there.",
             when=lambda f: _lacks("start_sentinel", f),
         ),
         Mistake(
-            "the end sentinel is missing",
+            "wrong only where the end sentinel belongs",
             "A span that ends at its sequence's last step has no state after it. The "
             "sentinel must replace whatever is read there.",
             when=lambda f: _lacks("end_sentinel", f),

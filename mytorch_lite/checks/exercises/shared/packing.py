@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Mistake
 from mytorch_lite.checks.exercises.shared.frames import variables_of
 from mytorch_lite.checks.exercises.shared.lengths import (
@@ -98,7 +99,10 @@ PACKING_MISTAKES = (
         "data is an ndarray",
         "`data` must be a Tensor that is built from the sequences with ops. An ndarray, "
         "even if you wrap it in a new Tensor, passes no gradient back to them.",
-        when=lambda f: isinstance(_given(f, "data"), np.ndarray),
+        when=lambda f: (
+            isinstance(_given(f, "data"), np.ndarray)
+            and not isinstance(_given(f, "batch_sizes"), Tensor)
+        ),
     ),
     Mistake(
         "batch_sizes holds the lengths",
