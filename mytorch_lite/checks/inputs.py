@@ -52,7 +52,7 @@ def batches_of_lengths(rng: np.random.Generator) -> list[list[int]]:
     rankings = [
         list(lengths)
         for batch in (1, 2, 3)
-        for lengths in product(range(1, batch + 1), repeat=batch)
+        for lengths in product(range(batch, 0, -1), repeat=batch)
         if len(set(lengths)) == max(lengths)
     ]
     with_gaps = [[2], [3, 1], [2, 2, 2], [3, 1, 4, 2], [2, 4, 1, 4, 3], [2, 11]]

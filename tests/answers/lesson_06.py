@@ -164,7 +164,7 @@ for mistake, backward in [
     ("the plain mean of the means", scaling_by(lambda i, w, rows: 1 / (w[i] * len(w)))),
     ("adds up the means", scaling_by(lambda i, w, rows: 1 / w[i])),
     ("a sum where the mean belongs", scaling_by(lambda i, w, rows: 1)),
-    ("a sum where the mean belongs", undivided_gradients),
+    ("the gradients of the sum", undivided_gradients),
     ("divides by the number of pieces", scaling_by(lambda i, w, rows: 1 / len(w))),
     ("divides by the weight so far", scaling_by(lambda i, w, rows: 1 / sum(w[: i + 1]))),
     ("counts rows, and not weights", scaling_by(lambda i, w, rows: 1 / rows)),

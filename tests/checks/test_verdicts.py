@@ -84,11 +84,15 @@ def log(a):
     return op("Log", f"np.log({a})", f"Tensor(grad.data / {a})")
 
 
+FIRST_BY_INPUT = "[(t, next(g for u, g in sent if u is t)) for t, _ in sent]"
+LAST_BY_INPUT = "[(t, {id(u): g for u, g in sent}[id(t)]) for t, _ in sent]"
+
+
 @pytest.mark.parametrize(
     ("name", "written", "right", "wrong"),
     [
-        ("run_backward", run_backward, "sent", "[(t, next(g for u, g in sent if u is t)) for t, _ in sent]"),
-        ("run_backward", run_backward, "sent", "[(t, {id(u): g for u, g in sent}[id(t)]) for t, _ in sent]"),
+        ("run_backward", run_backward, "sent", FIRST_BY_INPUT),
+        ("run_backward", run_backward, "sent", LAST_BY_INPUT),
         ("Sum", add_up, "sorted", "list"),
         ("Exp", exp, "a.data", "np.clip(a.data, -50, 50)"),
         ("Exp", exp, "a.data", "np.minimum(a.data, 500)"),
@@ -99,7 +103,7 @@ def log(a):
         ("invert_permutation", invert_permutation, "int32", "int8"),
         ("invert_permutation", invert_permutation, "int32", "uint8"),
     ],
-)  # fmt: skip
+)
 def test_a_slip_that_few_inputs_show_fails(name, written, right, wrong):
     assert failure_of(answer(name, written(right))) is None
     assert failure_of(answer(name, written(wrong))) is not None

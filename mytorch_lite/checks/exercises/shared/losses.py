@@ -96,6 +96,15 @@ def wrong_means(pieces_of: Callable[..., Iterator[Any]]) -> list[Mistake]:
             like=like(lambda loss, weight, rows: loss.sum()),
         ),
         Mistake(
+            "the gradients of the sum",
+            f"The result is the mean, but the gradients must be too. {total}",
+            like=like(
+                lambda loss, weight, rows: (
+                    loss - loss.detach() + loss.detach() / weight.sum()
+                ).sum()
+            ),
+        ),
+        Mistake(
             "divides by the number of pieces",
             f"`loss_fn` returns a sum, and not a mean. {total}",
             like=like(lambda loss, weight, rows: loss.mean()),
