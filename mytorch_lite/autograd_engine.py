@@ -111,8 +111,10 @@ class Node:
             )
         if not grads:
             return []
-        upstream = self._several.receive(grads) if self._several else [Tensor(grads[0])]
-        returned = self.function.backward(self.ctx, *upstream)
+        if self._several is None:
+            returned = self.function.backward(self.ctx, Tensor(grads[0]))
+        else:
+            returned = self.function.backward(self.ctx, *self._several.receive(grads))
         entries = returned if isinstance(returned, (tuple, list)) else (returned,)
         if len(entries) != len(self.inputs):
             raise _wrong_count(self, entries)
@@ -120,7 +122,7 @@ class Node:
         pairs = []
         for position, tensor in enumerate(self.inputs):
             grad = entries[position]
-            if tensor is None or grad is None or not tensor.requires_grad:  # frozen since forward
+            if tensor is None or grad is None or not tensor._requires_grad:  # frozen since forward
                 continue
             if not isinstance(grad, Tensor) or grad.data.shape != tensor.data.shape:
                 raise _wrong_gradient(self, position, tensor, grad)

@@ -38,7 +38,7 @@ def require_choice(name: str, value: Any, choices: Collection[Any]) -> None:
 
 def require_shape(name: str, array: Any, expected: Sequence[int | str]) -> None:
     """A string in `expected` names a dim that may have any size."""
-    shape = np.shape(array)
+    shape = array.data.shape if isinstance(array, Tensor) else np.shape(array)
     if shape != expected and not _fits(shape, expected):
         wanted = str(tuple(expected)).replace("'", "")
         raise ValueError(f"{name} must have shape {wanted}, but has shape {shape}")
@@ -109,7 +109,7 @@ def _broadcast(a: tuple[int, ...], b: tuple[int, ...]) -> bool:
 def require_broadcastable(a: Tensor, b: Tensor) -> None:
     require_type("a", a, Tensor)
     require_type("b", b, Tensor)
-    if a.shape != b.shape and not _broadcast(a.shape, b.shape):
+    if a.data.shape != b.data.shape and not _broadcast(a.shape, b.shape):
         raise ValueError(
             f"a of shape {a.shape} and b of shape {b.shape} do not broadcast: "
             "counted from the last dim, their sizes must be equal or 1"

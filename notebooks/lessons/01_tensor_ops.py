@@ -125,7 +125,7 @@ derivative_explorer(Sin, Exp)
 #
 # $\mathrm{ReLU}(a) = \max(a, 0)$ keeps positive entries and turns the others into 0. At exactly 0
 # it has a corner and no slope, so a framework must choose one. torch chooses 0, and so do we. An
-# input of exactly 0 is common: every negative entry becomes one after a ReLU.
+# input of exactly 0 is common: an earlier ReLU, for example, returns many zeros.
 
 # %% exercise="ReLU"
 

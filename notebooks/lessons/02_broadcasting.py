@@ -49,11 +49,9 @@ print(grad.sum(axis=1, keepdims=True))  # for shape (2, 1): axis 1 was stretched
 print(grad.sum(axis=0))  # for shape (3,): axis 0 was added, and goes
 
 # %% [markdown]
-# Your `unbroadcast` must find the axes to sum for any two shapes.
-#
-# One rare case: an axis of size 1 can also be stretched to size 0, so that the result is empty. The
-# entry was then never used, and its gradient is 0. NumPy's `sum` over an empty axis gives that 0,
-# so you need no extra code.
+# Your `unbroadcast` must find the axes to sum for any two shapes. One case is rare: an axis of size
+# 1 can also be stretched to size 0, so that the result is empty. The entry was then never used, and
+# its gradient is 0. NumPy's `sum` over an empty axis gives that 0, so you need no extra code.
 
 # %% exercise="unbroadcast"
 

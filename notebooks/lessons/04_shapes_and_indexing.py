@@ -57,7 +57,8 @@ from mytorch_lite.widgets import index_explorer
 # reshape the gradient to the shape that you kept, and return a `None` after it.
 #
 # </details>
-#
+
+# %% [markdown]
 # To run an op inside the graph, call its `apply`. The argument of `y.backward(...)` is the gradient
 # that arrives at `y`. Here it is ten times each value, so that you can see where each one goes.
 

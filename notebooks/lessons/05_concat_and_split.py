@@ -63,8 +63,9 @@ from mytorch_lite.widgets import concat_explorer
 # `None`.
 #
 # </details>
-#
-# The picture shows what your `Cat` does. Point at an entry to follow it in both directions.
+
+# %% [markdown]
+# The picture shows both halves of `Cat`. Point at an entry to follow it in both directions.
 #
 # **Predict, then try:** with sizes `1, 3, 2` on dim 1, which columns of `y.grad` does `b` get?
 

@@ -169,7 +169,8 @@ print(scores, "so the decoder writes:", vocabulary[scores.argmax()])
 
 # %% [markdown]
 # For T steps and B sentences, the outputs have shape (T, B, H) and the scores (T, B, V). In a real
-# decoder H may be 500 and V 50,000. The scores then need 100 times as much memory as the outputs.
+# decoder H may be 500, and V may be 50,000. The scores then need 100 times as much memory as the
+# outputs.
 #
 # Each step's loss needs only that step's output, so we can compute the scores for a few steps at a
 # time: a **chunk**. But all the chunks come from one decoder graph, in which each step depends on
@@ -234,8 +235,9 @@ print("second half:", leaf.grad, x.grad)
 memory_explorer(chunked_backward)
 
 # %% [markdown]
-# Half the chunk size needs about half the memory, until the chunks are very small. Then most of the
-# memory is the projection's gradient, which has shape (H, V) for any chunk size.
+# Half the chunk size needs about half the memory, until the chunks are very small. Then the saving
+# is smaller, because the projection's gradient does not shrink: it has shape (H, V) for any chunk
+# size.
 #
 # We pay for the saving with time: the loss runs forward twice, and in smaller pieces. If the weight
 # can be counted directly from the targets, real training code does that, and skips the first pass.

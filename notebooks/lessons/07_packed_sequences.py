@@ -27,8 +27,8 @@
 # ```
 #
 # You will write `pack_sequence` and `unpack_sequence`, with gradients flowing through both, and
-# three small functions that they need. You will build the RNN itself in lesson 09. It takes about
-# 90 minutes.
+# three small functions that they need. You will build the RNN itself in lesson 09. This lesson
+# takes about 90 minutes.
 
 # %% tags=["setup"]
 from collections.abc import Sequence

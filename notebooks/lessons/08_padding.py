@@ -15,7 +15,7 @@
 #
 # You will write the three functions that lead from a list to a rectangle, from the rectangle to a
 # packed batch, and back. Then you will find a bug that passes most tests, and measure what padding
-# costs. It takes about 75 minutes.
+# costs. It takes about 90 minutes.
 
 # %% tags=["setup"]
 from collections.abc import Sequence
@@ -238,12 +238,12 @@ for pool_size in pool_sizes:
     print(f"batches in a pool: {pool_size:2}, padding: {shares[-1]:.0%}")
 
 # %% [markdown]
-# A network does as much work on padding as on real steps. The next cell times one of torch's
-# recurrent networks on the same batches, and plots the time against the padding. Your times will
-# differ a little from run to run.
+# A step of padding takes as much time as a real step. The next cell times one of torch's recurrent
+# networks on the same batches, and plots the time against the padding. Your times will differ a
+# little from run to run.
 #
-# **Try:** in the cell above, draw the lengths from 50 to 60, and run both cells again. Does sorting
-# still help?
+# **Try:** in the cell above, make the lengths run from 50 to 60, and run both cells again. Does
+# sorting still help?
 
 # %% tags=["slow"]
 from timeit import repeat

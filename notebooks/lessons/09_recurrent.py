@@ -43,7 +43,7 @@ from mytorch_lite.widgets import recurrent_explorer
 
 # %%
 x = Tensor([[1.0, 2.0, 3.0]])  # one row of 3 features
-weight_ih = Tensor([[0.1, 0.0, 0.0], [0.0, 0.1, -0.1]], requires_grad=True)  # 2 units
+weight_ih = Tensor([[0.1, 0.0, 0.0], [0.0, 0.1, -0.1]], requires_grad=True)  # H = 2
 projected = x @ weight_ih.T
 print(projected.data, projected.tanh().data, projected.relu().data)
 
@@ -100,15 +100,15 @@ if sizes:
 
 # %% [markdown]
 # Read the plot from right to left, as the gradient travels. With small weights it **vanishes**, and
-# with large ones it can **explode**. Lesson 10 has a remedy for the first problem, and lesson 11
+# with large ones it can **explode**. Lesson 10 has a solution for the first problem, and lesson 11
 # for the second.
 #
 # ## The shrinking batch
 #
-# A packed batch is laid out for this loop. Step $t$ is one block of `batch_sizes[t]` rows of
-# `data`. The longest sequences come first, so those that are still running have the *top* rows of
-# the state. When the batch shrinks, the bottom rows are finished: they are those sequences' last
-# states.
+# An RNN is a loop over the time steps, and a packed batch is made for that loop. Step $t$ is one
+# block of `batch_sizes[t]` rows of `data`. The longest sequences come first, so those that are
+# still running have the *top* rows of the state. When the batch shrinks, the bottom rows are
+# finished: they are those sequences' last states.
 #
 # **Predict, then try:** with lengths `3, 1, 4, 3`, how many rows does `h` have at each step? Which
 # sequence finishes first, and which row of the last states is its row?

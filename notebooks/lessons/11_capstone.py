@@ -92,7 +92,8 @@ def collate(examples: list[tuple[str, int]]) -> tuple[PackedSequence, Tensor]:
 # 3. `nn.Linear(H, C)` takes a state for each word, $(B, H)$, and gives a score for each of the $C$
 #    classes, $(B, C)$.
 #
-# The first axis of `h_n` counts layers and directions, and we have one of each.
+# The first axis of `h_n` counts layers and directions, and we have one of each. Return the scores
+# as they are. The next section turns them into probabilities, with a function called softmax.
 #
 # A model is a subclass of `nn.Module`. Its `__init__` keeps the layers as attributes, which is how
 # `parameters()` finds their weights, and calling the model runs its `forward`. Only recurrent
