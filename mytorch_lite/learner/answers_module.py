@@ -85,7 +85,7 @@ def answer_files(result: LessonResult, plan: AnswersModule) -> Files:
         if _is_tool(node):
             continue  # a passing answer calls none, so at most an annotation names it
         own_file = result.folder / f"{_module_of(node)}.py"
-        if own_file.is_file():
+        if own_file.is_file() and not _is_ours(node):  # a released lesson has a mytorch_lite.py
             files[file_of(f"{module}_{own_file.stem}")] = own_file.read_bytes()
             node = _redirect(node, f"{module}_{own_file.stem}")
         if not _is_ours(node) or statement.defines & {"*", *at_once}:

@@ -92,7 +92,7 @@ def test_the_link_downloads_the_work(lab):
 def test_saving_the_notebook_that_restored_asks_nothing_and_loses_nothing(lab, home):
     warm_up = Notebook(START).solve().save(home / "yesterday")
     save(warm_up.parent, home).rename(home / "work" / "mytorch_work (1).zip")
-    lab.set_source("restore_work(", "restore_work()")
+    lab.set_source("restore_work(", lab.source("restore_work(").replace("# restore", "restore"))
     lab.run("setup", "restore_work(")
     lab.output("restore_work(").get_by_text(f"{START}_restored.ipynb").wait_for()
     lab.page.keyboard.press("Control+s")

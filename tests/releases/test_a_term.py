@@ -2,13 +2,14 @@
 
 import shutil
 import zipfile
+from pathlib import Path
 
 import nbformat
 import pytest
 
 from mytorch_lite.authoring.handout import write_handout
 from mytorch_lite.notebook.record import Record
-from tests.grading.classroom import find
+from tests.grading.classroom import Classroom, find
 from tests.releases.small_course import CONCAT, ESSAY, INVERT, PACKING, SIZES
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::sqlalchemy.exc.SAWarning")]
@@ -36,6 +37,25 @@ def test_each_submission_is_graded_against_its_own_version(course, grader):
     assert sum("import numpy" in cell.source for cell in graded.cells) == 1
     with course.gradebook() as gradebook:
         assert gradebook.find_submission(PACKING, "ada").score == 7
+
+
+def test_a_course_from_the_first_release_takes_a_correction(tmp_path):
+    released = Path(__file__).parents[1] / "course" / "released" / "0.1.0_course.zip"
+    shutil.unpack_archive(released, tmp_path / "course")
+    course = Classroom(tmp_path / "course")
+    lesson = course.notebooks / "lessons" / f"{PACKING}.py"
+    text = lesson.read_text(encoding="utf-8")
+    text = text.replace(
+        'check="invert_permutation" points=1', 'check="invert_permutation" points=4'
+    )
+    lesson.write_text(
+        f'{text}\n# %% [markdown] question="more" points=1\n# So.\n', encoding="utf-8"
+    )
+    assert "Full marks go from 12 to 16" in course.run("mytorch-lite", "release", "07")
+    assert "Repaired" not in course.run("mytorch-lite", "grade", "07")
+    with course.gradebook() as gradebook:
+        scores = {s.student_id: s.score for s in gradebook.assignment_submissions(PACKING)}
+    assert scores == {"right": 13.5, "mistaken": 5}
 
 
 def test_the_grader_never_runs_a_students_copy_of_the_package(course, tmp_path):
