@@ -180,9 +180,11 @@ class Lab:
         self._wait_for_kernel()
 
     def empty_slow_cells(self):
+        """All but those that plot, which are part of the page's look."""
         self.page.evaluate(
             f"""() => [...{_PANEL}.model.cells]
                 .filter(cell => cell.getMetadata('tags')?.includes('slow'))
+                .filter(cell => !cell.sharedModel.source.includes('plt.'))
                 .forEach(cell => cell.sharedModel.setSource(''))"""
         )
 

@@ -1,7 +1,7 @@
 """Every lesson in JupyterLab at laptop width: first untouched, then answered.
 
 With SCREENSHOTS=folder, it also saves pictures of each to look through; THEME=dark and WIDTH=768
-change them. The cells that are tagged as slow have tests of their own.
+change them. Cells that train or grade have tests of their own.
 """
 
 import os
