@@ -1,9 +1,10 @@
 # %% [markdown]
 # # Start here
 #
-# You call `loss.backward()` and every weight has a gradient. You hand an RNN sentences of
-# different lengths, and it spends nothing on padding. In this course you build both, on NumPy,
-# and end by training a model on the framework that you wrote.
+# To learn, a neural network needs the derivatives of its error. PyTorch, or **torch** for short,
+# finds them all with one call, `loss.backward()`. It can also read many sentences of different
+# lengths at once, and waste no work on the short ones. In this course you build both of these on
+# NumPy, and then train a model on the framework that you wrote.
 #
 # You need NumPy and the chain rule. This page takes ten minutes and is not graded. It shows how
 # a check reads, how to see your progress, and how to keep your work.
@@ -24,9 +25,11 @@ from mytorch_lite.checks import check, failing_input, trying
 # $$\frac{\partial L}{\partial x}
 #   = \frac{\partial L}{\partial y} \cdot \frac{\partial y}{\partial x}.$$
 #
-# An exercise is a stub, whose docstring says all that is asked, and a check. Begin with a wrong
-# answer, on purpose: replace the line `raise NotImplementedError()` with `return 3 * x**2`. Run
-# that cell, then the check under it.
+# An exercise has two cells. The first holds a function for you to finish, and its docstring says
+# all that is asked. The second is a **check**, which tests your function.
+#
+# Begin with a wrong answer, on purpose: replace the line `raise NotImplementedError()` with
+# `return 3 * x**2`. Run that cell, then the check under it.
 
 
 # %% exercise="cube_gradient"
@@ -94,14 +97,16 @@ from mytorch_lite.widgets import packing_explorer
 packing_explorer()
 
 # %% [markdown]
-# ## Coming back
-#
-# A notebook that you reopen shows what you saved, pictures too. But Python has started again, and
-# has forgotten your imports and answers. Choose **Run > Run All Cells** from the menu: then you can
-# go on where you stopped, and the pictures have their controls again.
-#
 # Each lesson takes the earlier lessons' material from our framework, `mytorch_lite`. So an
 # exercise that you cannot finish never locks you out of the next lesson.
+#
+# A lesson ends with a question to answer in words. Double-click "YOUR ANSWER HERE" to write there.
+#
+# ## Coming back
+#
+# A notebook that you reopen shows what you saved, pictures too. But Python may have started
+# again, and forgotten your imports and answers. Choose **Run > Run All Cells** from the menu:
+# then you can go on where you stopped, and the pictures have their controls again.
 #
 # ## Your progress
 #
