@@ -1,6 +1,9 @@
 """The check of `run_backward`."""
 
+import sys
+import traceback
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from itertools import combinations, product
 
@@ -9,7 +12,7 @@ import numpy as np
 from mytorch_lite import Tensor, no_grad
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake, Violation
 from mytorch_lite.checks.exercises.shared.frames import TRUTH_VALUE
-from mytorch_lite.checks.exercises.shared.graphs import DEEP, STEPS_FOR_EACH_NODE, TOO_SOON
+from mytorch_lite.checks.exercises.shared.graphs import STEPS_FOR_EACH_NODE, TOO_SOON
 from mytorch_lite.checks.exercises.shared.programs import Log, Program, Step, build, torch_gradients
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.inputs import numbers
@@ -40,6 +43,10 @@ GRAD_NO_TENSOR = Mistake(
     "a .grad that is no Tensor",
     "Gradients travel as ndarrays, but `.grad` holds a Tensor: wrap the array when you store it.",
 )
+
+
+# A chain of ops is slow to run. So it is short, and the recursion limit is lowered to be shorter.
+CHAIN, NESTED_CALLS = 400, 200
 
 # The leaves, and the steps. The plainest come first.
 PROGRAMS: list[tuple[str, list[Step]]] = [
@@ -78,8 +85,9 @@ def cases(rng: np.random.Generator) -> Iterator[Case]:
     programs = [program(names, steps, *shape) for shape in [(), (2,)] for names, steps in PROGRAMS]
     programs += [program(names, steps, 2, passes=2) for names, steps in PROGRAMS[:7]]
     programs += [program("x", steps, 2) for steps in _rewirings()]
-    programs.append(program("xy", [("y", "+", "yx")] * DEEP))
     yield from (Case(each, shown_as=str(each)) for each in programs)
+    chain = program("xy", [("y", "+", "yx")] * CHAIN)
+    yield Case(chain, shown_as=f"{chain}  # with room for {NESTED_CALLS} nested calls")
 
 
 def drive(run_backward: Callable[[Tensor, np.ndarray], None], program: Program) -> Findings:
@@ -90,7 +98,8 @@ def drive(run_backward: Callable[[Tensor, np.ndarray], None], program: Program) 
         gradient = program.gradient.copy()
         log.ran, log.sent = [], [(gradient, program.gradient)]
         allow_more_steps(STEPS_FOR_EACH_NODE * len(program.steps))
-        with no_grad():  # as in Tensor.backward
+        depth = _few_nested_calls() if len(program.steps) == CHAIN else nullcontext()
+        with depth, no_grad():  # as in Tensor.backward
             run_backward(root, gradient)
         _require_one_run_each(log, len(program.steps))
         if any(grad.tobytes() != before.tobytes() for grad, before in log.sent):
@@ -99,6 +108,16 @@ def drive(run_backward: Callable[[Tensor, np.ndarray], None], program: Program) 
             raise Violation("the result of an op has a `.grad` afterwards", GRAD_ON_A_RESULT)
         _require_own_tensors(leaves, gradient)
     return Findings({f"{name}.grad": leaf.grad for name, leaf in leaves.items()})
+
+
+@contextmanager
+def _few_nested_calls() -> Iterator[None]:
+    limit, depth = sys.getrecursionlimit(), len(list(traceback.walk_stack(sys._getframe())))
+    sys.setrecursionlimit(depth + NESTED_CALLS)
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
 
 
 def _require_one_run_each(log: Log, nodes: int) -> None:

@@ -11,12 +11,12 @@ import numpy as np
 from mytorch_lite.autograd_engine import ContextManager, Function, Node
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake, Violation
 from mytorch_lite.checks.exercises.shared.graphs import (
-    DEEP,
     STEPS_FOR_EACH_NODE,
     TOO_SOON,
 )
 from mytorch_lite.common.step_limit import TooManySteps, allow_more_steps
 
+DEEP = 5_000  # beyond the recursion limit, also in a notebook
 DOUBLINGS = 40  # too many paths to walk
 
 TWICE = Mistake(

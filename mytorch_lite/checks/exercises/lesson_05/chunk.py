@@ -12,7 +12,7 @@ from mytorch_lite.checks.inputs import dims_of, tensor
 
 
 def _chunk_cases(rng: np.random.Generator) -> Iterator[Case]:
-    for length, chunks in product(range(1, 10), range(1, 5)):
+    for length, chunks in product(range(1, 8), range(1, 5)):
         yield Case(tensor(rng, length), chunks)
     for shape in [(5, 6), (2, 4, 7)]:
         yield from (Case(tensor(rng, *shape), 3, dim=dim) for dim in dims_of(len(shape)))

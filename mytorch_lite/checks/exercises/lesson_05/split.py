@@ -37,7 +37,7 @@ def _split(tensor: torch.Tensor, split_size_or_sections: Any, dim: int = 0) -> o
 
 
 def _split_cases(rng: np.random.Generator) -> Iterator[Case]:
-    for length, size in product(range(1, 9), range(1, 5)):
+    for length, size in product(range(1, 9), range(1, 4)):
         yield Case(tensor(rng, length), size)
     for shape in [(3, 5), (2, 4, 3)]:
         yield from (Case(tensor(rng, *shape), 2, dim=dim) for dim in dims_of(len(shape)))

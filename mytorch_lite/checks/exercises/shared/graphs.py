@@ -2,9 +2,6 @@
 
 from mytorch_lite.checks.declaration import Mistake
 
-DEEP = 5_000  # beyond the recursion limit, also in a notebook
-
-
 STEPS_FOR_EACH_NODE = 600  # room for any walk that is linear, and for a `print` in it
 
 TOO_SOON = Mistake(
