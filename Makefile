@@ -29,7 +29,7 @@ hub: .venv/hub/installed  ## A real JupyterHub, in namespaces of its own; needs 
 		$(BIN)/python tests/hub/machine.py $(BIN)/pytest -m hub tests/hub
 
 bench: .venv/installed  ## Runs every benchmark, and fails if any misses its target
-	@missed=0; for name in framework checks widgets lessons capstone grading; do \
+	@missed=0; for name in framework checks widgets lessons capstone transformer grading; do \
 		$(BIN)/python -m benchmarks.$$name || missed=1; done; exit $$missed
 
 .venv/installed: pyproject.toml

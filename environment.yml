@@ -5,6 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.12  # repo2docker reads an exact version, and ignores a range
+  - huggingface_hub>=1.0
   - ipykernel>=6.29,<8
   - ipython>=8.20,<10
   - ipywidgets>=8.1,<9
@@ -20,7 +21,9 @@ dependencies:
   - numpy>=2.0
   - psutil>=5.9
   - pytorch-cpu>=2.4.1,<3
+  - safetensors>=0.4
   - sqlalchemy>=2.0.25,<3
+  - tokenizers>=0.20
   - tqdm>=4.66
   - traitlets>=5.14,<6
   - pip

@@ -14,10 +14,11 @@ from mytorch_lite.common.resources import PACKAGE, ROOT
 
 MAY_IMPORT = {
     "framework": set(),
+    "gpt2": {"framework"},
     "common": {"framework"},
     "checks": {"framework", "common"},
     "widgets": {"framework", "common", "checks"},
-    "capstone": {"framework", "common", "widgets", "notebook"},
+    "capstone": {"framework", "gpt2", "common", "widgets", "notebook"},
     "notebook": {"framework", "common", "checks"},
     "authoring": {"common", "notebook"},
     "learner": {"common", "notebook"},

@@ -55,8 +55,8 @@ def package_for_a_lesson(lesson: str) -> Files:
 
 def _package(lesson: str) -> Files:
     package = read_files(PACKAGE, skip=["bundled"])
-    package |= {f"bundled/assets/cmudict/{n}": c for n, c in read_files(ASSETS / "cmudict").items()}
     package["bundled/open_lesson.txt"] = lesson.encode()
+    package |= {f"bundled/assets/{n}": c for n, c in read_files(ASSETS, ["screenshots"]).items()}
     for answer in answers_from(lesson):
         file = definitions.file_of(answer.module)
         reason = f"{answer.name} waits for you in lesson {answer.lesson}"

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from mytorch_lite.common.errors import UserError
 from mytorch_lite.common.resources import LESSON_SOURCES, master_path
+from mytorch_lite.common.syllabus import LESSONS
 
 
 @dataclass(frozen=True)
@@ -61,8 +62,11 @@ class Course:
 
 
 def pick_lesson(wanted: str, lessons: Sequence[str]) -> str:
-    """The lesson that the user means by "05_concat_and_split", "05", "5" or its file's path."""
-    for lesson in lessons:
+    """The lesson that the user means by "05_concat_and_split", "05", "5" or its file's path.
+
+    If an instructor's own lesson shares its number with one of ours, the number means theirs.
+    """
+    for lesson in sorted(lessons, key=lambda lesson: lesson in LESSONS):
         if Path(wanted).stem == lesson or wanted.zfill(2) == lesson.split("_")[0]:
             return lesson
     raise UserError(f"there is no lesson {wanted}. The lessons are: {', '.join(lessons)}")

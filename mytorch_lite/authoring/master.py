@@ -13,7 +13,7 @@ from mytorch_lite.authoring.lesson import LessonCell
 from mytorch_lite.common import definitions
 from mytorch_lite.common.errors import UserError
 from mytorch_lite.common.resources import PACKAGE
-from mytorch_lite.common.syllabus import MODEL_ANSWERS
+from mytorch_lite.common.syllabus import MODEL_ANSWERS, PART_TWO
 from mytorch_lite.notebook.cells import NEXT_LESSON_ID, fingerprint
 
 
@@ -100,13 +100,15 @@ def _make_cell(cell: LessonCell, cell_id: str, seed: int) -> dict[str, Any]:
 
 
 def _answer(cell: LessonCell) -> str:
-    if cell.name not in MODEL_ANSWERS:
+    model = MODEL_ANSWERS.get(cell.name)
+    # Part two's names, such as Softmax and GELU, are likely ones for an instructor's own exercise.
+    if model is None or (model.lesson in PART_TWO and cell.body.strip()):
         if not cell.body.strip():
             raise UserError(f"{cell.name} is no exercise of the framework: define it in this cell")
         return definitions.mark_solutions(cell.body, cell.name)
     if cell.body.strip():
         raise UserError(f"the framework defines {cell.name}: leave this cell empty, or rename it")
-    module = PACKAGE / definitions.file_of(MODEL_ANSWERS[cell.name].module)
+    module = PACKAGE / definitions.file_of(model.module)
     definition = definitions.extract(module.read_text(encoding="utf-8"), cell.name)
     return definitions.mark_solutions(definition, cell.name)
 

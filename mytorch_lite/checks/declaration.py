@@ -71,7 +71,8 @@ class Exercise:
     mistakes:      the most specific first.
     by_hand:       the answer is a Function, whose forward and backward are called with no graph.
     any_tie_order: the result is a PackedSequence, in which equal lengths may come in any order.
-    drive:         `drive(answer, *args)` runs in place of `answer(*args)`.
+    drive:         `drive(answer, *args)` runs in place of `answer(*args)`. With `by_hand`, it is
+                   `drive(answer.forward, ctx, *args)`.
     lesson:        the framework's answers from this lesson on are out of bounds. The syllabus
                    knows it for the framework's own exercises.
     judge:         what a report calls the expected result.

@@ -32,12 +32,12 @@ def start(args: argparse.Namespace) -> None:
 @command(Group.LEARNING, 20, folder)
 def progress(args: argparse.Namespace) -> int:
     """Run the answers in your saved notebooks, and show which pass."""
-    from mytorch_lite.learner.progress import progress
+    from mytorch_lite.learner.progress import counted, progress
     from mytorch_lite.learner.progress_view import as_text
 
     results = progress(args.dir)
     print(as_text(results))
-    return 0 if all(result.passes for result in results) else 1
+    return 0 if all(result.passes for result in counted(results)) else 1
 
 
 @command(Group.LEARNING, 30, folder)

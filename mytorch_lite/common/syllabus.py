@@ -37,6 +37,31 @@ _SYLLABUS: dict[str, dict[str, list[str]]] = {
         "batching": ["endpoint_spans"],
     },
     "11_capstone": {},
+    "12_offsets": {
+        "nn.offsets": [
+            "cu_seqlens_from_lengths",
+            "token_positions",
+            "next_token_targets",
+            "sequence_means",
+            "fill_batches",
+            "packed_rows",
+        ],
+    },
+    "13_attention": {
+        "nn.softmax": ["Softmax", "CrossEntropy"],
+        "nn.attention": ["attention", "packed_causal_mask", "VarlenAttention"],
+    },
+    "14_gpt2": {
+        "nn.transformer": [
+            "embed_tokens",
+            "layer_norm",
+            "GELU",
+            "split_heads",
+            "transformer_block",
+            "decoding_step",
+            "packed_loss",
+        ],
+    },
 }
 
 
@@ -53,6 +78,10 @@ class ModelAnswer:
 
 
 LESSONS = tuple(_SYLLABUS)
+
+# The lessons before these are a whole course, so a learner who stops there lacks nothing.
+PART_TWO = LESSONS[LESSONS.index("12_offsets") :]
+PART_TWO_WAITS = "Part two, from lesson 12 on, is optional. It counts here once you begin it."
 
 MODEL_ANSWERS = {
     name: ModelAnswer(name, lesson, f"mytorch_lite.{module}")

@@ -8,7 +8,7 @@ from nbformat import NotebookNode, v4
 
 from mytorch_lite.common import definitions
 from mytorch_lite.common.generated import Files, read_files, require_replaceable, write_files
-from mytorch_lite.common.syllabus import MODEL_ANSWERS, ModelAnswer
+from mytorch_lite.common.syllabus import MODEL_ANSWERS, PART_TWO, PART_TWO_WAITS, ModelAnswer
 from mytorch_lite.learner.answers_module import TOOLS, answer_files, plan_modules, tool_imported_by
 from mytorch_lite.learner.packages import fullest_package, run_on
 from mytorch_lite.learner.progress import LessonResult, progress
@@ -111,7 +111,15 @@ def _listing(yours: list[str], reasons: dict[str, str], results: list[LessonResu
                 lines.append(f"  {owner}: {', '.join(plain)}")
             lines += [f"  {owner}: {name} ({reasons[name]})" for name in names if name in reasons]
         lines += [f"  Note: {note}" for r in results if r.lesson == lesson for note in r.notes]
-    return "\n".join([*lines, "", f"{len(yours)} of {len(MODEL_ANSWERS)} definitions are yours."])
+    return "\n".join([*lines, "", _total(yours, begun=[*yours, *reasons])])
+
+
+def _total(yours: list[str], begun: list[str]) -> str:
+    optional = {name for name, answer in MODEL_ANSWERS.items() if answer.lesson in PART_TWO}
+    if optional.isdisjoint(begun):
+        count = len(MODEL_ANSWERS) - len(optional)
+        return f"{len(yours)} of {count} definitions are yours. {PART_TWO_WAITS}"
+    return f"{len(yours)} of {len(MODEL_ANSWERS)} definitions are yours."
 
 
 def _whose_else(answer: ModelAnswer, package: Path) -> str:

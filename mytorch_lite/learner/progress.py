@@ -11,6 +11,7 @@ from nbformat import NotebookNode, v4
 
 from mytorch_lite.common.errors import UserError
 from mytorch_lite.common.resources import MASTERS
+from mytorch_lite.common.syllabus import PART_TWO
 from mytorch_lite.learner.folder import home_of, notebooks_in
 from mytorch_lite.learner.packages import brought_to, run_on
 from mytorch_lite.notebook.choice import Choice, choose
@@ -61,6 +62,14 @@ def progress(folder: Path, masters: Path = MASTERS) -> list[LessonResult]:
         if any(verdict.points for verdict in verdicts_of(release)) or not found[first].cells:
             results.append(_result(home / f"{lesson}.ipynb", found, release))
     return results
+
+
+def counted(results: list[LessonResult]) -> list[LessonResult]:
+    """The results that make up the total. Part two is among them once the learner has begun it."""
+    optional = [e for result in results if result.lesson in PART_TWO for e in result.exercises]
+    if any(exercise.status != "not written" for exercise in optional):
+        return results
+    return [result for result in results if result.lesson not in PART_TWO] or results
 
 
 def _notebooks_by_lesson(folder: Path) -> dict[str, dict[Path, NotebookNode]]:

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from mytorch_lite.common.errors import UserError
 from mytorch_lite.common.palette import BAD, GOOD, INK, MUTED, RULE, WASH
-from mytorch_lite.learner.progress import ExerciseResult, LessonResult, progress
+from mytorch_lite.common.syllabus import PART_TWO_WAITS
+from mytorch_lite.learner.progress import ExerciseResult, LessonResult, counted, progress
 
 _LOOKS = {"passes": ("✓ ", GOOD), "fails": ("✗ ", BAD), "not written": ("", MUTED)}
 _CELL = f"text-align:left;vertical-align:top;padding:6px 10px;border-top:1px solid {RULE}"
@@ -62,6 +63,8 @@ def _score(result: LessonResult | ExerciseResult) -> str:
 
 
 def _summary(results: list[LessonResult]) -> str:
+    if (due := counted(results)) != results:
+        return f"{_summary(due)} {PART_TWO_WAITS}"
     exercises = [exercise for result in results for exercise in result.exercises]
     passing = sum(exercise.status == "passes" for exercise in exercises)
     earned, points = sum(e.earned for e in exercises), sum(e.points for e in exercises)

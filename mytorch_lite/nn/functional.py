@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from mytorch_lite.modes import generator
+from mytorch_lite.nn.attention import varlen_attention
 from mytorch_lite.nn.gates import GRUStep, LSTMStep, RNNStep
 from mytorch_lite.ops.arithmetic import Add, Div, MatMul, Mul, Sub, Sum, unbroadcast
 from mytorch_lite.ops.concat import Cat, Split
@@ -63,6 +64,7 @@ __all__ = [
     "mse_loss",
     "softmax",
     "unbroadcast",
+    "varlen_attention",
 ]
 
 

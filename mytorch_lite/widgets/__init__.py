@@ -7,6 +7,8 @@ from mytorch_lite.widgets.graph import graph_explorer
 from mytorch_lite.widgets.indexing import index_explorer
 from mytorch_lite.widgets.means import mean_explorer
 from mytorch_lite.widgets.memory import memory_explorer
+from mytorch_lite.widgets.sequences.layouts import layouts_explorer
+from mytorch_lite.widgets.sequences.mask import mask_explorer
 from mytorch_lite.widgets.sequences.packing import packing_explorer
 from mytorch_lite.widgets.sequences.padding import padding_explorer
 from mytorch_lite.widgets.sequences.recurrent import recurrent_explorer
@@ -19,6 +21,8 @@ __all__ = [
     "derivative_explorer",
     "graph_explorer",
     "index_explorer",
+    "layouts_explorer",
+    "mask_explorer",
     "mean_explorer",
     "memory_explorer",
     "packing_explorer",

@@ -41,11 +41,12 @@ CURVES = {
     "Sigmoid": [Curve(torch.sigmoid, -6, 6)],
     "Tanh": [Curve(torch.tanh, -4, 4)],
     "Pow": [Curve(torch.pow, -2, 2, (3,)), Curve(torch.pow, 0.2, 4.2, (0.5,))],
+    "GELU": [Curve(lambda a: torch.nn.functional.gelu(a, approximate="tanh"), -4, 4)],
 }
 
 
 def derivative_explorer(*ops: type) -> Explorer:
-    """Each of `ops`, which are Functions of lesson 01, beside torch's function of that name."""
+    """Each of `ops`, which are element-wise Functions, beside torch's function of that name."""
     names = [getattr(op, "__name__", repr(op)) for op in ops]
     if not names or not set(names) <= set(CURVES):
         raise ValueError(f"derivative_explorer draws ops named {', '.join(CURVES)}; got {names}")

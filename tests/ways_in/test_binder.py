@@ -70,7 +70,7 @@ def peak_megabytes(server):
 
 
 @pytest.mark.parametrize("lesson", LESSONS)
-def test_a_lesson_runs_on_one_core_within_a_gigabyte(lab, home, lesson):
+def test_a_lesson_runs_on_one_core_within_its_memory(lab, home, lesson):
     path = f"my_notebooks/{lesson}.ipynb"
     assert "BEGIN SOLUTION" not in (home / path).read_text(encoding="utf-8")
     lab.open(path)
@@ -86,4 +86,7 @@ def test_a_lesson_runs_on_one_core_within_a_gigabyte(lab, home, lesson):
     ] == []
     assert "Passed." in str(outputs)
     print(f"{lesson}: {megabytes:.0f} MB with the server")
-    assert 100 < megabytes < 1000
+    assert 100 < megabytes < (1500 if lesson == "14_gpt2" else 1000)
+    if lesson == "14_gpt2":  # the real model was loaded, and it learned
+        losses = re.findall(r"held-out loss (\d\.\d+)", str(outputs))
+        assert float(losses[-1]) < float(losses[0]) - 0.5

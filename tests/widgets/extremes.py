@@ -5,6 +5,7 @@ from itertools import product
 import mytorch_lite.widgets as widgets
 
 LENGTHS = ["1", "10", "1 1 1 1 1 1 1 1", "5 5 5 5 5 5 5 5", "1 10 2 9 3 8 4 3", "10 10 10 10"]
+FEW_TOKENS = ["1", "10 10", "1 1 1 1 1 1 1 1", "10 1 1 1 1 1 1 4", "3 2 3 2 3 2 3 2"]
 
 
 def _every(**options):
@@ -19,6 +20,8 @@ EXTREMES = {
     "index_explorer": _every(
         index=["0", "-1 -1 -1 -1 -1 -1", "4 3 2 1 0 0"], rule=["adds", "assigns"]
     ),
+    "layouts_explorer": _every(lengths=FEW_TOKENS),
+    "mask_explorer": _every(lengths=FEW_TOKENS, mask=["the right one", "hides only later rows"]),
     "mean_explorer": _every(lengths=["1", "6 6 6 6 6 6", "6 1 1 1 1 1"], parts=[1, 2, 6]),
     "memory_explorer": _every(chunk_size=[1, 32]),
     "concat_explorer": _every(

@@ -110,7 +110,7 @@ def test_a_right_answer_is_drawn_under_torchs_with_no_mark():
 
 
 def test_another_order_of_ties_is_no_difference(monkeypatch):
-    monkeypatch.setattr(answers, "_passes", lambda *_: True)  # the check bars the framework's own
+    monkeypatch.setattr(answers, "passes", lambda *_: True)  # the check bars the framework's own
 
     def last_tie_first(sequences):
         packed = pack_sequence(sequences[::-1])

@@ -70,14 +70,17 @@ class GraphRun:
     def __init__(self, exercise: Exercise, answer: Any, case: Case) -> None:
         self.guard = Guard(exercise, answer)
         self.result: Any = None
-        self._answer: Any = partial(exercise.drive, answer) if exercise.drive else answer
+        self._answer, self._drive = answer, exercise.drive
         self._args, self._kwargs = for_learner((case.args, case.kwargs))
         self.inputs = dict(exercise.bind(self._args, self._kwargs).arguments)
         self._leaves = leaves_of(self.inputs)
         self.inputs_before = snapshot(self.inputs)
 
     def forward(self) -> None:
-        self.result = self.guard.run(self._answer, *self._args, **self._kwargs)
+        self.result = self.guard.run(self._driven(self._answer), *self._args, **self._kwargs)
+
+    def _driven(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        return partial(self._drive, function) if self._drive else function
 
     def backward(self, upstream: Upstream) -> dict[str, Value]:
         for label, output in leaves_of({"result": self.result}).items():
@@ -93,7 +96,7 @@ class ByHandRun(GraphRun):
         if not (isinstance(self._answer, type) and issubclass(self._answer, Function)):
             raise Violation("it must be a subclass of Function, as in the stub")
         self._ctx = ContextManager()
-        self.result = self.guard.run(self._answer.forward, self._ctx, *self._args)
+        self.result = self.guard.run(self._driven(self._answer.forward), self._ctx, *self._args)
 
     def backward(self, upstream: Upstream) -> dict[str, Value]:
         grads = {gradient_name(label): Tensor(grad.copy()) for label, grad in upstream.items()}

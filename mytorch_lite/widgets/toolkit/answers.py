@@ -69,7 +69,7 @@ def praise(name: str, answer: Any, message: str) -> str:
     """The note for an answer that looks right. One picture proves little, so the check decides."""
     if os.environ.get("NBGRADER_EXECUTION") == "autograde":
         return ""  # the check's own verdict is on the same page, and running it again takes time
-    passed = _passes(name, answer)
+    passed = passes(name, answer)
     if passed is False:
         return note(
             f"Your `{name}` is wrong, even where this picture looks right. "
@@ -80,7 +80,8 @@ def praise(name: str, answer: Any, message: str) -> str:
 
 
 @until_next_cell
-def _passes(name: str, answer: Any) -> bool | None:
+def passes(name: str, answer: Any) -> bool | None:
+    """Whether `answer` passes the check of that name, or None if there is no such check."""
     # Imported here because it loads torch, which takes seconds and few pictures need.
     from mytorch_lite.checks import passes
 

@@ -1,0 +1,81 @@
+"""The check of `fill_batches`."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from mytorch_lite.checks.declaration import Case, Exercise, Mistake
+from mytorch_lite.checks.inputs import batches_of_lengths
+
+
+def _filled(fits: Callable[[list[int], int], bool]) -> Callable[..., list[list[int]]]:
+    """The batches, if `fits(lengths of a batch with a newcomer last, budget)` lets it join."""
+
+    def fill(lengths: Any, budget: int) -> list[list[int]]:
+        batches = [[0]]
+        for number in range(1, len(lengths)):
+            if fits([lengths[i] for i in [*batches[-1], number]], budget):
+                batches[-1].append(number)
+            else:
+                batches.append([number])
+        return batches
+
+    return fill
+
+
+_fill = _filled(lambda lengths, budget: sum(lengths) <= budget)
+
+
+def _first_fit(lengths: Any, budget: int) -> list[list[int]]:
+    batches: list[list[int]] = []
+    for number, length in enumerate(lengths):
+        roomy = [b for b in batches if sum(lengths[i] for i in b) + length <= budget]
+        if roomy:
+            roomy[0].append(number)
+        else:
+            batches.append([number])
+    return batches
+
+
+def _cases(rng: np.random.Generator) -> Iterator[Case]:
+    for lengths in batches_of_lengths(rng):
+        for budget in sorted({max(lengths), max(lengths) + 2, sum(lengths)}):
+            yield Case(lengths, budget)
+    yield Case(np.array([2, 3, 4, 1]), 6)
+    yield Case(np.array([3, 3, 2, 1, 3, 6, 1]), 6)
+
+
+EXERCISE = Exercise(
+    "fill_batches",
+    _fill,
+    _cases,
+    [
+        Mistake(
+            "never fills a batch exactly",
+            "A batch may hold exactly `budget` tokens.",
+            like=_filled(lambda lengths, budget: sum(lengths) < budget),
+        ),
+        Mistake(
+            "goes over the budget",
+            "A sequence joins a batch only if the batch is within the budget with it.",
+            like=_filled(lambda lengths, budget: sum(lengths[:-1]) < budget),
+        ),
+        Mistake(
+            "loses the last batch",
+            "The batch that is still open at the end belongs to the result too.",
+            like=lambda lengths, budget: _fill(lengths, budget)[:-1],
+        ),
+        Mistake(
+            "lengths where numbers belong",
+            "A batch lists which sequences it holds: 0, 1, 2 and so on.",
+            like=lambda lengths, budget: [[lengths[i] for i in b] for b in _fill(lengths, budget)],
+        ),
+        Mistake(
+            "goes back to an older batch",
+            "Only the newest batch may take a sequence, so that the sequences stay in order.",
+            like=_first_fit,
+        ),
+    ],
+    judge="expected",
+)

@@ -1,0 +1,49 @@
+"""The check of `sequence_means`."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import torch
+
+from mytorch_lite.checks.declaration import Case, Exercise, Mistake
+from mytorch_lite.checks.exercises.shared.end_to_end import batches_of_offsets, offsets, pieces
+from mytorch_lite.checks.inputs import tensor
+
+
+def _each(reduce: Callable[[Any], Any], join: Any = torch.stack) -> Callable[..., Any]:
+    return lambda values, cu_seqlens: join([reduce(piece) for piece in pieces(values, cu_seqlens)])
+
+
+def _cases(rng: np.random.Generator) -> Iterator[Case]:
+    for cu_seqlens in batches_of_offsets(rng):
+        yield Case(tensor(rng, cu_seqlens[-1]), cu_seqlens)
+    for features in [(1,), (2,), (3,), (2, 3)]:
+        for cu_seqlens in (offsets(2), offsets(1, 2), offsets(2, 3, 1)):
+            yield Case(tensor(rng, cu_seqlens[-1], *features), cu_seqlens)
+
+
+EXERCISE = Exercise(
+    "sequence_means",
+    _each(lambda piece: piece.mean(0)),
+    _cases,
+    [
+        Mistake(
+            "sums where means belong",
+            "Each sequence's sum must be divided by that sequence's length.",
+            like=_each(lambda piece: piece.sum(0)),
+        ),
+        Mistake(
+            "the mean over every axis",
+            "Only the rows are averaged. The other dims stay, so (N, 3) gives (B, 3).",
+            like=_each(lambda piece: piece.mean()),
+        ),
+        Mistake(
+            "divides by the longest length",
+            "Each sequence's sum is divided by its own length.",
+            like=lambda values, cu_seqlens: (
+                _each(lambda piece: piece.sum(0))(values, cu_seqlens) / np.diff(cu_seqlens).max()
+            ),
+        ),
+    ],
+)

@@ -1,0 +1,75 @@
+"""The check of `Softmax`."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import torch
+
+from mytorch_lite.checks.declaration import Case, Exercise, Mistake
+from mytorch_lite.checks.exercises.shared.end_to_end import with_slope
+from mytorch_lite.checks.inputs import leaf, numbers, tensor
+
+
+def _cases(rng: np.random.Generator) -> Iterator[Case]:
+    for shape in [(2,), (3,), (1,), (1, 2), (2, 1), (2, 2), (2, 3), (2, 2, 2), (2, 3, 4)]:
+        yield Case(tensor(rng, *shape))
+    for shift in ([997, 997], [-997, -997], [997, -997]):
+        yield Case(leaf(numbers(rng, 2, 3) + np.array(shift)[:, None]))
+    yield Case(leaf([[1000, -1000, 999], [-1000, 0, -30]]))
+    yield Case(leaf(np.where(np.tri(3, dtype=bool), numbers(rng, 3, 3), -np.inf)))
+
+
+def _shifted_by(shift: Callable[[Any], Any]) -> Callable[..., Any]:
+    def softmax(scores: Any) -> Any:
+        exps = (scores - shift(scores.detach())).exp()
+        return exps / exps.sum(-1, keepdim=True)
+
+    return softmax
+
+
+def _backward(slope: Callable[[Any, Any], Any]) -> Callable[..., Any]:
+    return lambda scores: with_slope(
+        scores.softmax(-1), scores, lambda grad: slope(scores.softmax(-1), grad)
+    )
+
+
+EXERCISE = Exercise(
+    "Softmax",
+    lambda scores: torch.softmax(scores, -1),
+    _cases,
+    [
+        Mistake(
+            "overflow",
+            "e^1000 is inf, and e^-1000 is 0. Subtract each row's largest score first.",
+            like=_shifted_by(lambda scores: 0),
+        ),
+        Mistake(
+            "one maximum for all rows",
+            "A row far below the largest score turns into 0 / 0. Each row needs its own maximum.",
+            like=_shifted_by(torch.max),
+        ),
+        Mistake(
+            "one softmax for all rows",
+            "The weights of each row must add up to 1 by themselves.",
+            like=lambda scores: scores.flatten().softmax(0).reshape(scores.shape),
+        ),
+        Mistake(
+            "only each weight's own slope",
+            "This is p (1 - p) g. A score also changes the other weights of its row, so their "
+            "gradients reach it too.",
+            like=_backward(lambda p, g: p * (1 - p) * g),
+        ),
+        Mistake(
+            "one sum for all rows, in backward",
+            "The sum of p g is taken inside each row.",
+            like=_backward(lambda p, g: p * (g - (p * g).sum())),
+        ),
+        Mistake(
+            "sums the gradients without their weights",
+            "In the sum, each gradient g is multiplied by its weight p.",
+            like=_backward(lambda p, g: p * (g - g.sum(-1, keepdim=True))),
+        ),
+    ],
+    by_hand=True,
+)

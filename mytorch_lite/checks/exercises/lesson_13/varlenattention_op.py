@@ -1,0 +1,161 @@
+"""The check of `VarlenAttention`."""
+
+import tracemalloc
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import torch
+
+from mytorch_lite import Tensor
+from mytorch_lite.autograd_engine import ContextManager
+from mytorch_lite.checks.declaration import Case, Exercise, Mistake, Violation
+from mytorch_lite.checks.exercises.shared.end_to_end import (
+    LEAK,
+    as_one,
+    offsets,
+    pieces,
+    with_heads,
+    with_slope,
+)
+from mytorch_lite.checks.inputs import leaf, tensor
+
+_MANY = offsets(*[16] * 64)
+
+_QUADRATIC = Mistake(
+    "memory grows with N squared",
+    "Compute the scores of one sequence at a time. No array, and no mask, may have an entry for "
+    "every pair of rows in the batch.",
+)
+
+
+def _watching_memory(forward: Callable[..., Any], ctx: Any, query: Tensor, *others: Any) -> Any:
+    rows = len(query)
+    if rows < _MANY[-1]:
+        return forward(ctx, query, *others)
+    result, peak = _with_peak(lambda: forward(ctx, query, *others))
+    # Even an N x N mask needs a byte for each entry. A leak is left to the comparison with torch.
+    if peak >= rows**2 and _keeps_apart(forward):
+        raise Violation(f"for {rows} rows it used more than {rows} x {rows} bytes", _QUADRATIC)
+    return result
+
+
+def _keeps_apart(forward: Callable[..., Any]) -> bool:
+    x = Tensor([[[0.0]], [[1.0]]])
+    return np.allclose(forward(ContextManager(), x, x, x, offsets(1, 1), True), x)
+
+
+def _with_peak(call: Callable[[], Any]) -> tuple[Any, int]:
+    was_tracing = tracemalloc.is_tracing()
+    tracemalloc.start()
+    tracemalloc.reset_peak()
+    before = tracemalloc.get_traced_memory()[0]
+    try:
+        return call(), tracemalloc.get_traced_memory()[1] - before
+    finally:
+        if not was_tracing:
+            tracemalloc.stop()
+
+
+def _cases(rng: np.random.Generator) -> Iterator[Case]:
+    for lengths, heads, size in [
+        ([2], 1, 1),
+        ([2], 1, 2),
+        ([1], 1, 2),
+        ([1, 1], 1, 2),
+        ([1, 2], 1, 2),
+        ([2, 2], 2, 2),
+        ([3], 2, 3),
+        ([2, 3, 1], 2, 4),
+        ([4, 1, 5, 2], 3, 2),
+    ]:
+        for is_causal in (False, True):
+            inputs = [tensor(rng, sum(lengths), heads, size) for _ in range(3)]
+            yield Case(*inputs, offsets(*lengths), is_causal)
+    large = leaf([[[30]], [[-30]], [[30.1]]]), leaf([[[-30]], [[30]], [[30.1]]])
+    yield Case(*large, tensor(rng, 3, 1, 1), offsets(3), True)
+    yield Case(
+        *(tensor(rng, _MANY[-1], 1, 1) for _ in range(3)),
+        _MANY,
+        True,
+        shown_as="64 sequences of 16 rows each, with 1 head, D = 1 and is_causal=True",
+    )
+
+
+def _softmax(scores: Any) -> Any:
+    return scores.softmax(-1)
+
+
+def _with(
+    scaled: Callable[[Any, float], Any] = lambda product, root: product / root,
+    softmax: Callable[[Any], Any] = _softmax,
+    bounds: Callable[[np.ndarray], np.ndarray] = lambda cu_seqlens: cu_seqlens,
+    always: bool | None = None,
+) -> Callable[..., Any]:
+    """The op with one of its steps replaced. `always` stands in for `is_causal`."""
+
+    def varlen(query: Any, key: Any, value: Any, cu_seqlens: np.ndarray, is_causal: bool) -> Any:
+        results = []
+        sequences = (pieces(x, bounds(cu_seqlens)) for x in (query, key, value))
+        for q, k, v in zip(*sequences, strict=True):
+            scores = scaled(q.transpose(0, 1) @ k.permute(1, 2, 0), q.shape[-1] ** 0.5)
+            if is_causal if always is None else always:
+                scores = scores + torch.full_like(scores, -torch.inf).triu(1)
+            results.append((softmax(scores) @ v.transpose(0, 1)).transpose(0, 1))
+        return torch.cat(results)
+
+    return varlen
+
+
+def _torch_varlen(query: Any, key: Any, value: Any, cu_seqlens: np.ndarray, is_causal: bool) -> Any:
+    sequences = zip(*(pieces(x, cu_seqlens) for x in (query, key, value)), strict=True)
+    return torch.cat([with_heads(*sequence, is_causal=is_causal) for sequence in sequences])
+
+
+EXERCISE = Exercise(
+    "VarlenAttention",
+    _torch_varlen,
+    _cases,
+    [
+        Mistake(
+            LEAK,
+            "These are the results for one long sequence. Each sequence needs its own attention, "
+            "on its own rows only.",
+            like=_with(bounds=as_one),
+        ),
+        Mistake(
+            "looks at later tokens",
+            "If `is_causal`, the scores above the diagonal must be -inf before the softmax.",
+            like=_with(always=False),
+        ),
+        Mistake(
+            "always causal",
+            "If `is_causal` is False, a row looks at its whole sequence.",
+            like=_with(always=True),
+        ),
+        Mistake(
+            "scores not scaled",
+            "The scores are divided by the square root of D before the softmax.",
+            like=_with(lambda product, root: product),
+        ),
+        Mistake(
+            "overflow",
+            "e^900 is inf. Subtract each row's largest score first, as in `Softmax`.",
+            like=_with(softmax=lambda scores: scores.exp() / scores.exp().sum(-1, keepdim=True)),
+        ),
+        Mistake(
+            "backward forgets the scale",
+            "Forward divided the scores by the square root of D, so dQ and dK are divided by it "
+            "too.",
+            like=_with(lambda product, root: with_slope(product / root, product, lambda g: g)),
+        ),
+        Mistake(
+            "backward skips the softmax",
+            "dP is the gradient of the weights. It must go back through the softmax, to dS, "
+            "before it reaches the queries and the keys.",
+            like=_with(softmax=lambda scores: with_slope(_softmax(scores), scores, lambda g: g)),
+        ),
+    ],
+    by_hand=True,
+    drive=_watching_memory,
+)

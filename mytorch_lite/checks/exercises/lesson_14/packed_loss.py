@@ -1,0 +1,97 @@
+"""The check of `packed_loss`, on a tiny random model."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from mytorch_lite import Tensor
+from mytorch_lite.checks.declaration import Case, Exercise, Mistake
+from mytorch_lite.checks.exercises.shared.end_to_end import (
+    CROSSING,
+    LEAK,
+    as_one,
+    offsets,
+    pieces,
+    torch_targets,
+)
+from mytorch_lite.checks.inputs import tensor
+from mytorch_lite.nn.validation import require_tokens
+
+_VOCABULARY = 4
+
+
+def _running_means(cu_seqlens: np.ndarray) -> np.ndarray:
+    """The model's attention: equal weights on a row and the earlier rows of its sequence."""
+    rows = np.arange(cu_seqlens[-1])
+    starts = np.repeat(cu_seqlens[:-1], np.diff(cu_seqlens))
+    allowed = (starts[:, None] <= rows) & (rows <= rows[:, None])
+    return allowed / allowed.sum(axis=1, keepdims=True)
+
+
+def _run(answer: Callable[..., Any], weight: Tensor, tokens: Any, cu_seqlens: Any) -> Any:
+    def model(tokens: np.ndarray, cu_seqlens: np.ndarray) -> Tensor:
+        require_tokens(tokens, cu_seqlens)
+        return Tensor(_running_means(np.asarray(cu_seqlens))) @ weight[np.asarray(tokens)]
+
+    return answer(model, tokens, cu_seqlens)
+
+
+def _loss(weight: Any, tokens: np.ndarray, cu_seqlens: np.ndarray, slip: str = "") -> Any:
+    """The loss in torch, with at most one `slip` in it."""
+    one = as_one(cu_seqlens)
+    logits = (
+        torch.from_numpy(_running_means(one if slip == "leak" else cu_seqlens)) @ weight[tokens]
+    )
+    targets = torch.from_numpy(torch_targets(tokens, one if slip == "crossing" else cu_seqlens))
+    losses = functional.cross_entropy(logits, targets, reduction="none")
+    if slip == "mean of means":
+        return torch.stack([p[:-1].mean() for p in pieces(losses, cu_seqlens) if len(p) > 1]).mean()
+    if slip in ("sum", "all rows"):
+        return losses.sum() if slip == "sum" else losses.mean()
+    return functional.cross_entropy(logits, targets)
+
+
+def _cases(rng: np.random.Generator) -> Iterator[Case]:
+    for lengths in [[2], [3], [2, 2], [1, 2], [2, 1], [2, 3, 1], [4, 1, 1, 2, 6]]:
+        tokens = np.resize(rng.permutation(_VOCABULARY), sum(lengths))
+        shown = (
+            f"packed_loss(model, tokens={tokens.tolist()}, cu_seqlens={offsets(*lengths).tolist()})"
+            "\n# the model is tiny, and has one matrix, `weight`"
+        )
+        weight = tensor(rng, _VOCABULARY, _VOCABULARY)
+        yield Case(weight, tokens, offsets(*lengths), shown_as=shown)
+
+
+EXERCISE = Exercise(
+    "packed_loss",
+    _loss,
+    _cases,
+    [
+        Mistake(name, advice, like=partial(_loss, slip=slip))
+        for slip, name, advice in [
+            (
+                "crossing",
+                CROSSING,
+                "The last token of every sequence has nothing to predict, and must not count.",
+            ),
+            ("leak", LEAK, "The model read the batch as one text. Give it the batch's offsets."),
+            (
+                "all rows",
+                "counts the ignored rows",
+                "The sum is right, but it is divided by N. Only the rows with a target count.",
+            ),
+            ("sum", "a sum where a mean belongs", "Divide by the number of rows with a target."),
+            (
+                "mean of means",
+                "a mean of the sequences' means",
+                "That gives each token of a short text more weight. Every prediction counts the "
+                "same.",
+            ),
+        ]
+    ],
+    drive=_run,
+)

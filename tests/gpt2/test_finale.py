@@ -1,0 +1,90 @@
+"""The end of lesson 14 in a real kernel, with a shorter fine-tuning."""
+
+import re
+import shutil
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+from mytorch_lite.authoring.handout import write_handout
+from mytorch_lite.capstone.finale import load_sentences
+from mytorch_lite.common.resources import MASTERS, master_path
+from mytorch_lite.learner.export import export
+from mytorch_lite.notebook.release import learner_notebook
+
+LESSON = master_path(MASTERS, "14_gpt2")
+WHO_RUNS = """
+import sys
+files = set()
+sys.setprofile(lambda frame, *_: files.add(frame.f_code.co_filename))
+model.loss(tokens, right).backward()
+sys.setprofile(None)
+print(*files)
+"""
+
+
+def outputs_of(notebook, folder, *changes, then="pass"):
+    for old, new in changes:
+        [cell] = [c for c in notebook.cells if c.cell_type == "code" and old in c.source]
+        cell.source = cell.source.replace(old, new)
+    notebook.cells.append(nbformat.v4.new_code_cell(then))
+    NotebookClient(notebook, resources={"metadata": {"path": folder}}).execute()
+    return [output for cell in notebook.cells for output in cell.get("outputs", [])]
+
+
+def printed(outputs):
+    return "".join(output.text for output in outputs if output.get("name") == "stdout")
+
+
+def test_no_held_out_sentence_is_trained_on():
+    training, held_out = load_sentences()
+    assert len(held_out) > 100
+    assert set(training).isdisjoint(held_out)
+
+
+@pytest.mark.slow
+def test_an_untouched_notebook_downloads_nothing_and_says_what_is_missing(tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "cache"))
+    outputs = outputs_of(learner_notebook(LESSON), tmp_path)
+    assert "The model loads once these pass" in str(outputs)
+    assert not (tmp_path / "cache").exists()
+
+
+@pytest.mark.slow
+def test_on_a_handout_the_finale_shows_what_the_lesson_says(tmp_path, monkeypatch):
+    write_handout("14", tmp_path / "handout")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "handout"))
+    notebook = nbformat.read(LESSON, 4)
+    text = printed(outputs_of(notebook, tmp_path, ("[:60]", "[:10]"), ("[:3]", "[:1]")))
+
+    pairs = re.findall(r"^ ([\d.]+)   ([\d.]+)   [A-Z]", text, re.MULTILINE)
+    assert len(pairs) == 4
+    assert all(abs(float(packed) - float(alone)) < 2e-3 for packed, alone in pairs)
+
+    right, *bugs, together = map(float, re.findall(r"^ ([\d.]+)   [a-z]", text, re.MULTILINE))
+    assert len(bugs) == 3
+    assert min(bugs) > right + 0.4
+    [question] = [cell.source for cell in notebook.cells if "## A question" in cell.source]
+    assert re.findall(r"\d\.\d\d", question) == [f"{x:.2f}" for x in (right, bugs[0], together)]
+
+    before, after = map(float, re.findall(r"held-out loss ([\d.]+)", text))
+    assert after < before - 0.2
+
+
+@pytest.mark.slow
+def test_an_export_runs_gpt2_on_the_learners_definitions(tmp_path):
+    lessons = ["02_broadcasting", "03_autograd_engine", "12_offsets", "13_attention", "14_gpt2"]
+    for lesson in lessons:
+        shutil.copy(master_path(MASTERS, lesson), tmp_path)
+    assert "yours passes only" not in export(tmp_path, tmp_path)
+    alone = "from my_mytorch.gpt2 import GPT2; model = None; model = GPT2.from_pretrained(source)"
+    changes = [('= "mytorch_lite"', '= "my_mytorch"'), ("[:60]", "[:1]"), ("[:3]", "[:1]")]
+    then = f"{WHO_RUNS}{alone}{WHO_RUNS}"
+    text = printed(outputs_of(nbformat.read(LESSON, 4), tmp_path, *changes, then=then))
+
+    assert " 4.293   no bug" in text
+    in_the_lesson, by_itself = text.splitlines()[-2:]
+    assert re.findall(r"/mytorch_lite/\S*", in_the_lesson + by_itself) == []
+    assert set(re.findall(r"answers/lesson_(\d\d)", in_the_lesson)) == {"02", "03", "12", "13"}
+    assert set(re.findall(r"answers/lesson_(\d\d)", by_itself)) == {name[:2] for name in lessons}
