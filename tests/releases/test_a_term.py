@@ -125,4 +125,5 @@ def test_two_lessons_work_side_by_side_on_the_first_weeks_handout(course, tmp_pa
     assert not list(handed_in.rglob("tensor.py"))
 
     (packing.parent / "mytorch_lite.zip").unlink()
-    assert "handout for an earlier lesson" in run("nbgrader", "validate", packing)
+    told = run("nbgrader", "validate", packing, "--Validator.width=200")
+    assert "handout for an earlier lesson" in told
