@@ -37,8 +37,12 @@ def hand_in(student):
     student.run(f"nbgrader submit {LESSON}")
 
 
+def reword(instructor):
+    instructor.run(f"sed -i 's/^# # Packed/# # Week 7: packed/' notebooks/lessons/{LESSON}.py")
+
+
 def collect_and_grade(instructor):
-    output = instructor.run(f"nbgrader collect {LESSON} --update; mytorch-lite grade {LESSON}")
+    output = instructor.run(f"mytorch-lite collect {LESSON}; mytorch-lite grade {LESSON}")
     assert "Graded 2 of 2" in output and "not recognized" not in output
 
 
@@ -98,6 +102,10 @@ def test_with_a_shared_folder_and_a_browser(tmp_path):
         submitted = lab.locator("#submitted_assignments_list")
         expect(submitted).to_contain_text(LESSON)
         hand_in(bob)
+        reword(instructor)
+        instructor.run(f"mytorch-lite release {LESSON} --yes")
+        updated = bob.run(f"mytorch-lite update; cat {NOTEBOOK}")
+        assert "Week 7" in updated and ESSAY in updated
         collect_and_grade(instructor)
 
         exchange = f"/srv/nbgrader/exchange/{COURSE}"
@@ -137,6 +145,8 @@ def test_with_ngshare():
             hand_in(student)
         adas = f"{URL}/services/ngshare/submission/{COURSE}/{LESSON}/ada"
         assert call("GET", adas, bob.token).status_code == 403
+        reword(instructor)
+        assert "for grading alone" in instructor.run(f"mytorch-lite release {LESSON} --yes")
         collect_and_grade(instructor)
         mark(ta, "ada", 2)
         mark(ta, "bob", 0.5)
