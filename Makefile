@@ -11,7 +11,7 @@ test: .venv/installed  ## The quick tests
 	$(BIN)/pytest -n 2 --dist loadfile -m 'not slow and not binder and not hub'
 
 test-slow: .venv/installed  ## Those with a browser, an install or a whole class to grade
-	$(BIN)/pytest -n 2 --dist loadfile -m 'slow and not binder'
+	$(BIN)/pytest -n 2 --dist loadfile -m 'slow and not binder and not hub'
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -5,6 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.12  # repo2docker reads an exact version, and ignores a range
+  - filelock>=3.13
   - huggingface_hub>=1.0
   - ipykernel>=6.29,<8
   - ipython>=8.20,<10
@@ -14,6 +15,7 @@ dependencies:
   - jupyterlab>=4.2,<5
   - jupytext>=1.16
   - matplotlib-base>=3.8
+  - mistune>=3.0,<4
   - nbclient>=0.10,<1
   - nbconvert>=7.16,<8
   - nbformat>=5.10,<6
@@ -28,4 +30,4 @@ dependencies:
   - traitlets>=5.14,<6
   - pip
   - pip:
-      - -e .
+      - -e .  # brings the few small packages that are not named here
