@@ -7,6 +7,7 @@ however untidy, so `update` and grading see the same work in the result.
 from collections.abc import Sequence
 from copy import deepcopy
 from difflib import SequenceMatcher
+from itertools import pairwise
 
 from nbformat import NotebookNode
 
@@ -30,12 +31,18 @@ def own_version(notebook: NotebookNode, versions: Sequence[NotebookNode]) -> Not
     """The one that `notebook` is most like, or the first of those. This needs no metadata."""
     texts = {cell.source.strip() for cell in notebook.cells}
     names = {grade_id(cell) for cell in notebook.cells}
+    has_metadata = any(names)
     names |= {name for cell in notebook.cells for name in defined_in(cell.source)}
 
-    def likeness(version: NotebookNode) -> int:
-        found = [cell.source.strip() in texts for cell in version.cells]
-        found += [grade_id(cell) in names for cell in version.cells if is_solution(cell)]
-        return 2 * sum(found) - len(found)
+    neighbours = set(pairwise(cell.source.strip() for cell in notebook.cells))
+
+    def likeness(version: NotebookNode) -> tuple[int, int]:
+        # With no metadata, a question that has been answered leaves no trace of its stub.
+        cells = [cell for cell in version.cells if has_metadata or not is_written_answer(cell)]
+        found = [cell.source.strip() in texts for cell in cells]
+        found += [grade_id(cell) in names for cell in cells if is_solution(cell)]
+        pairs = pairwise(cell.source.strip() for cell in version.cells)
+        return 2 * sum(found) - len(found), len(neighbours.intersection(pairs))
 
     return max(versions, key=likeness)
 
@@ -69,6 +76,11 @@ def _key(cell: NotebookNode) -> str:
     return grade_id(cell) or cell.id
 
 
+def _draft_of(cell: NotebookNode, exercises: set[str]) -> str | None:
+    """An earlier definition moves with its answer. Left below it, it would replace it."""
+    return min(defined_in(cell.source) & exercises, default=None)
+
+
 class _Correction:
     def __init__(
         self, cells: list[NotebookNode], old: list[NotebookNode], new: list[NotebookNode]
@@ -81,8 +93,10 @@ class _Correction:
         self._lacking = {name for cell in own for name in used_in(cell.source)}
         self._lacking -= {n for c in new if c.cell_type == "code" for n in bound_in(c.source)}
         # Each slot holds what stands in one place, and the key of the cell that stood there.
+        exercises = {_key(cell) for cell in old if is_answer(cell)}
         self._slots = [
-            (origin and _key(origin), self._carry(cell, origin)) for cell, origin in pairs
+            (_key(origin) if origin else _draft_of(cell, exercises), self._carry(cell, origin))
+            for cell, origin in pairs
         ]
         self._place_new_cells([_key(cell) for cell in old], list(self._new))
         self.cells = [cell for _, slot in self._slots for cell in slot]

@@ -12,6 +12,9 @@ from mytorch_lite.notebook.correction import corrected, guess_version, own_versi
 from mytorch_lite.notebook.work import work_of
 from tests.course.notebooks import PACKING, Notebook
 
+# These three once left a blank stub below a moved answer, or took the wrong version.
+SEEDS = sorted({*range(int(os.environ.get("CORRECTION_SEEDS", 20))), 36, 54, 60})
+
 
 def prose(text):
     return v4.new_markdown_cell(text, id=f"prose-{fingerprint(text)}")
@@ -61,7 +64,7 @@ def worked_in(old, rng):
     return notebook
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("CORRECTION_SEEDS", 25))))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_a_correction_arrives_whole_and_all_work_stays(seed):
     rng, old = random.Random(seed), Notebook(PACKING).node
     new, notebook = correction_of(old, rng), worked_in(old, rng)
