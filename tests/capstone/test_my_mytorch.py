@@ -15,6 +15,8 @@ from mytorch_lite.learner.export import export
 from tests.answers.masters import cells_of
 from tests.course.notebooks import Notebook
 
+pytestmark = pytest.mark.slow
+
 IN_ANOTHER_STYLE = """
 import mytorch_lite.nn.util
 from mytorch_lite import nn as layers

@@ -41,7 +41,7 @@ def places_for(
         if last and [(name_of(code), n) for code, n in lines] == [(last.function, last.number)]:
             title = f"{raised[-1].title[:-1]}, where one small change makes every input pass:"
             return [*raised[:-1], replace(raised[-1], title=title)]
-        return [*raised, _quote("Every input passes after one small change to", lines, "or")]
+        return [*raised, _quote("Every input would pass after one small change to", lines, "or")]
     if try_edits and watch and (found := wrong_variable(evidence, example, drafts, watch)):
         name, lines = found
         place = _quote(
