@@ -1,5 +1,6 @@
 """Lets one command at a time change a course's grades, releases and feedback."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,7 +18,7 @@ _BUSY = "Another command is working on this course"
 @contextmanager
 def course_lock(course: CourseDirectory, wait: bool = True) -> Iterator[None]:
     """Re-entrant. The system lets go of it when its process ends, however that happens."""
-    lock = _lock_on(Path(course.root, ".lock").resolve())
+    lock = _lock_on(Path(course.root, ".lock").resolve(), os.getpid())
     try:
         lock.acquire(blocking=False)
     except Timeout:
@@ -32,5 +33,6 @@ def course_lock(course: CourseDirectory, wait: bool = True) -> Iterator[None]:
 
 
 @cache
-def _lock_on(path: Path) -> BaseFileLock:
+def _lock_on(path: Path, process: int) -> BaseFileLock:
+    """A fork cannot use its parent's."""
     return FileLock(path)

@@ -20,6 +20,7 @@ import subprocess
 import sysconfig
 from pathlib import Path
 
+import nbformat
 import pytest
 from nbgrader.api import Gradebook
 
@@ -83,6 +84,18 @@ def assert_records_are_whole(course):
                     if comment.manual_comment is not None:
                         comments[lesson, student, comment.name] = comment.manual_comment
     assert (scores, marks, comments) == (SCORES, MANUAL_MARKS, COMMENTS)
+    assert still_to_mark(course) == {(OPS, "untidy", "why_ctx"), (PACKING, "mistaken", "why_sort")}
+
+
+def still_to_mark(course):
+    with gradebook(course) as book:
+        return {
+            (lesson, submission.student_id, grade.name)
+            for lesson in SCORES
+            for submission in book.assignment_submissions(lesson)
+            for grade in submission.notebooks[0].grades
+            if grade.needs_manual_grade
+        }
 
 
 def forget_automatic_scores(course, lesson):
@@ -136,6 +149,31 @@ def test_a_regrade_gives_the_same_scores_and_keeps_marks_and_comments(course, co
     forget_automatic_scores(course, lesson)
     run(course, *command.split(), lesson, "--force")
     assert_records_are_whole(course)
+
+
+@pytest.mark.slow
+def test_a_correction_and_a_plain_grade_leave_its_marks_done(course):
+    lesson = course / "notebooks" / "lessons" / f"{PACKING}.py"
+    lesson.write_text(
+        lesson.read_text("utf-8").replace("# # Packed", "# # Week 7: packed"), "utf-8"
+    )
+    run(course, "mytorch-lite", "release", "07")
+    assert "Graded 2 of 2" in run(course, "mytorch-lite", "grade", "07")
+    assert "Graded 0 of 2" in run(course, "mytorch-lite", "grade", "07")
+    assert_records_are_whole(course)
+
+
+@pytest.mark.slow
+def test_an_answer_that_changed_before_the_upgrade_loses_its_score_and_its_mark(course):
+    path = course / f"notebooks/submitted/right/{PACKING}/{PACKING}.ipynb"
+    notebook = nbformat.read(path, 4)
+    next(cell for cell in notebook.cells if cell.id == "why_sort").source = "Rewritten."
+    nbformat.write(notebook, path)
+    run(course, "nbgrader", "export", f"--assignment={PACKING}")
+    scores = {row["student_id"]: row["score"] for row in rows_of(course / "grades.csv")}
+    assert (scores["right"], scores["mistaken"]) == ("", "5.0")
+    run(course, "mytorch-lite", "grade", "07", "--student=right")
+    assert (PACKING, "right", "why_sort") in still_to_mark(course)
 
 
 @pytest.mark.slow

@@ -4,6 +4,7 @@ import pytest
 
 from tests.grading.classroom import Classroom
 from tests.grading.mishaps import LESSON
+from tests.grading.tiny import Tiny
 
 
 @pytest.fixture(scope="session")
@@ -18,3 +19,16 @@ def new_room(tmp_path_factory):
         return room
 
     return new_room
+
+
+@pytest.fixture(scope="session")
+def released_tiny(tmp_path_factory):
+    original = Tiny(tmp_path_factory.mktemp("tiny") / "course")
+    original.release()
+    return original
+
+
+@pytest.fixture
+def tiny(released_tiny, tmp_path):
+    """A course whose one tiny lesson has been released."""
+    return Tiny(shutil.copytree(released_tiny.root, tmp_path / "course"))

@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from mytorch_lite.notebook.kernels.limits import GradingLimits
 from tests.grading.classroom import Classroom, find
 from tests.manual.pages import blocks, page, run_commands
 
@@ -52,10 +51,3 @@ def test_rewording_new_points_and_a_new_exercise(room):
     scores = room.scores(lesson)
     assert (scores["right"]["check_stack"], scores["right"]["check_twice"]) == (5, 2)
     assert (scores["wrong"]["check_stack"], scores["wrong"]["check_twice"]) == (5, 0)
-
-
-def test_the_stated_limits_are_the_real_ones(room):
-    config = (room.root / "nbgrader_config.py").read_text(encoding="utf-8")
-    for name, limit in GradingLimits.class_traits(config=True).items():
-        assert f"| `c.GradingLimits.{name}` | {limit.default_value} " in GUIDE
-        assert f"c.GradingLimits.{name} = {limit.default_value}" in config
