@@ -94,7 +94,7 @@ def chunked_backward(
     """
     require_same_steps(outputs, targets)
     require_integer("chunk_size", chunk_size, at_least=1)
-    chunks = [Tensor(piece.data, requires_grad=True) for piece in split(outputs, chunk_size)]
+    chunks: list = [Tensor(piece.data, requires_grad=True) for piece in split(outputs, chunk_size)]
     pairs = list(zip(chunks, split(targets, chunk_size), strict=True))
     with no_grad():
         total_weight = sum(float(loss_fn(*pair)[1]) for pair in pairs)
@@ -106,7 +106,7 @@ def chunked_backward(
         share = loss_fn(*pair)[0] / total_weight
         share.backward()
         shares.append(share.data)
-    outputs.backward(cat([piece.grad for piece in chunks]))  # type: ignore[misc]
+    outputs.backward(cat([piece.grad for piece in chunks]))
     return Tensor(sum(shares))
 
 

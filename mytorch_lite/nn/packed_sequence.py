@@ -1,5 +1,6 @@
 """PackedSequence: sequences of different lengths, stored step by step with no padding."""
 
+from textwrap import indent
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -44,6 +45,10 @@ class PackedSequence(_Fields):
         _require_rows(data, sizes)
         indices = _both_indices(sorted_indices, unsorted_indices, int(sizes[0]))
         return super().__new__(cls, data, sizes, *indices)
+
+    def __repr__(self) -> str:
+        fields = "".join(f"{name}={value!r},\n" for name, value in self._asdict().items())
+        return f"{type(self).__name__}(\n{indent(fields, '    ')})"
 
     def _replace(self, **fields: Any) -> Self:
         if fields.keys() != {"data"}:

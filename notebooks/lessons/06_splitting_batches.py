@@ -225,8 +225,8 @@ print("second half:", leaf.grad, x.grad)
 # - "One chunk alone" is the memory for the loss and backward of just one chunk. Your function must
 #   process a chunk, so it cannot use less than this.
 # - "Your chunked_backward" is the memory that your function uses for all 32 steps. It appears once
-#   your function is right. It should be only a little higher than the first bar, because you keep
-#   one chunk's scores at a time.
+#   your function runs. It should be only a little higher than the first bar, because you keep one
+#   chunk's scores at a time.
 #
 # **Predict, then try:** if you halve the chunk size, what happens to the peak? Why is the saving
 # smaller for the smallest chunks?

@@ -227,7 +227,7 @@ layer = torch.nn.RNN(input_size=3, hidden_size=2, bidirectional=True)
 inputs = [torch.randn(length, 3) for length in (1, 3, 2)]
 with torch.no_grad():
     their_states, their_h_n = layer(rnn.pack_sequence(inputs, enforce_sorted=False))
-print("torch:", their_h_n[0].numpy(), sep="\n")
+print("torch:", their_h_n[0].numpy().round(4), sep="\n")
 
 with trying():
     w = {name: Tensor(weight.numpy()) for name, weight in layer.state_dict().items()}
@@ -238,7 +238,7 @@ with trying():
         packed._replace(data=projected),
         Tensor.zeros(3, 2),
     )
-    print("yours:", h_n.data, sep="\n")
+    print("yours:", h_n.data.round(4), sep="\n")
 
 # %% [markdown]
 # That layer is **bidirectional**: a second RNN reads each sequence from its own end back to its

@@ -139,6 +139,17 @@ def test_omitted_indices_are_filled_in(given_indices, expected):
     assert {field.dtype for field in packed[1:]} == {np.dtype(np.int64)}
 
 
+def test_a_packed_sequence_prints_a_field_on_each_line():
+    assert repr(pack_sequence([Tensor([1]), Tensor([2, 3])])).splitlines() == [
+        "PackedSequence(",
+        "    data=Tensor([2, 1, 3]),",
+        "    batch_sizes=array([2, 1]),",
+        "    sorted_indices=array([1, 0]),",
+        "    unsorted_indices=array([1, 0]),",
+        ")",
+    ]
+
+
 def test_batch_sizes_are_not_lengths():
     assert packed_of([3, 1]).batch_sizes.tolist() == [2, 1, 1]
 
