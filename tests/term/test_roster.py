@@ -65,7 +65,9 @@ def test_work_under_another_name_is_the_students_and_a_stranger_waits(room, run)
     assert "stranger: not graded: there is no such student on the roster" in output
     assert set(students(room)) == set(room.scores(LESSON)) == {s.login for s in STUDENTS}
     assert sum(filter(None, room.scores(LESSON)["ada"].values())) == 10
-    assert list(room.notebooks.glob("superseded/ada/*/*/*.ipynb"))
+    assert [path.parts[-4:-2] for path in room.notebooks.glob("superseded/*/*/*/*.ipynb")] == [
+        ("ada", LESSON)
+    ]
     assert "1 unknown: stranger" in run("status")
 
     run("roster", write_rows(room.root / "x.csv", [["id"], ["Stranger"]]))

@@ -55,7 +55,7 @@ class Standard:
         except MissingEntry:
             raise UserError(f"the gradebook has no assignment {assignment}") from None
         cells = {notebook.name: _cells_of(notebook, gradebook) for notebook in notebooks}
-        current, *older = _released(anyone)
+        current, *older = _released(anyone) if notebooks else [Release("", {})]  # only a due date
         identity, lessons = current.identity, current.notebooks
         files = contents_of(anyone.source, [*course.ignore, "*.ipynb"], trusted=True).files
         kernels = [notebook.kernelspec for notebook in notebooks]

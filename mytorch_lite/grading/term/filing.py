@@ -17,7 +17,7 @@ SUPERSEDED = "superseded"
 
 def file_by_roster(course: CourseDirectory) -> list[str]:
     """Work from `Eve`, or from her LMS number, becomes `eve`'s. The caller holds the lock."""
-    everyone = CourseDirectory(config=course.config, student_id="*")
+    everyone = CourseDirectory(config=course.config, student_id="*", assignment_id="*")
     lines = []
     with open_gradebook(course) as gradebook:
         roster = Roster(gradebook)
