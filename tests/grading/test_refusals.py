@@ -40,7 +40,7 @@ def test_each_course_has_its_own_seed(room, tmp_path):
 
 def test_steps_out_of_order(room, refusal):
     assert f"no assignment 05; it has: {LESSON}" in refusal("grade", "05")
-    assert f"nbgrader collect {LESSON}" in refusal("grade", LESSON)
+    assert f"mytorch-lite collect {LESSON}" in refusal("grade", LESSON)
     room.hand_in(LESSON, "ada", room.solved(LESSON))
     assert f"mytorch-lite grade {LESSON}" in refusal("report", LESSON)
     assert "--jobs must be 1 or more" in refusal("grade", LESSON, "--jobs=0")
