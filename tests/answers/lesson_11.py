@@ -208,6 +208,16 @@ def _(*arguments):
     model.training_step(*arguments)
 
 
+@wrong("training_step", "each gradient clipped alone")
+def _(network, optimizer, letters, stresses, max_norm):
+    optimizer.zero_grad()
+    (loss := cross_entropy(network(letters), stresses)).backward()
+    for parameter in network.parameters():
+        clip_grad_norm_([parameter], max_norm)
+    optimizer.step()
+    return loss.item()
+
+
 @wrong("training_step", "the loss after the move")
 def _(network, optimizer, letters, stresses, max_norm):
     model.training_step(network, optimizer, letters, stresses, max_norm)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from mytorch_lite import Tensor, nn
+from mytorch_lite import Tensor, cat, nn
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
 from mytorch_lite.checks.exercises.shared.words import packed_words
 from mytorch_lite.checks.inputs import numbers
@@ -22,10 +22,14 @@ class _FirstLetterModel(nn.Module):
 
     def __init__(self, weight: Tensor) -> None:
         super().__init__()
-        self.weight = nn.Parameter(weight.data.copy())
+        # In two parts, which must be clipped together.
+        self.left, self.right = (nn.Parameter(half.copy()) for half in np.hsplit(weight.data, 2))
+
+    def weight(self) -> Tensor:
+        return cat([self.left, self.right], 1)
 
     def forward(self, letters: PackedSequence) -> Tensor:
-        return self.weight[letters.data.data[letters.unsorted_indices]]
+        return self.weight()[letters.data.data[letters.unsorted_indices]]
 
 
 def _take_steps(
@@ -34,7 +38,7 @@ def _take_steps(
     model = _FirstLetterModel(weight)
     optimizer = SGD(model.parameters(), lr=_RATE)
     losses = [training_step(model, optimizer, *batch, max_norm) for batch in batches]
-    return {"weight": model.weight.detach()} | _numbered(losses)
+    return {"weight": model.weight().detach()} | _numbered(losses)
 
 
 def _numbered(losses: list[Any]) -> dict[str, Any]:
@@ -55,7 +59,8 @@ def _descend(
         loss, fresh = torch.autograd.functional.vjp(loss_at, weight)
         grad = fresh + grad if slip == "piles up" else fresh
         if slip != "unclipped":
-            grad = grad * (max_norm / (grad.norm() + 1e-6)).clamp(max=1)
+            parts = grad.chunk(2 if slip == "apart" else 1, dim=1)
+            grad = torch.cat([g * (max_norm / (g.norm() + 1e-6)).clamp(max=1) for g in parts], 1)
         if slip != "stays":
             weight = weight - _RATE * grad
         losses.append((loss_at(weight) if slip == "late loss" else loss).item())
@@ -70,7 +75,7 @@ def _step_cases(rng: np.random.Generator) -> Iterator[Case]:
                 (packed_words([word for word, _ in step]), Tensor([stress for _, stress in step]))
                 for step in steps
             ]
-            lines = [f"optimizer = SGD(model.parameters(), lr={_RATE})  # a model of one matrix"]
+            lines = [f"optimizer = SGD(model.parameters(), lr={_RATE})  # a model of one matrix, in two parts"]
             lines += [
                 f"training_step(model, optimizer, *collate({step}), max_norm={max_norm})"
                 for step in steps
@@ -112,6 +117,11 @@ EXERCISE = Exercise(
             "Clipping changes what is in `.grad`. It counts only after the gradients are "
             "there, and before the optimiser uses them. Its limit is the argument `max_norm`.",
             like=partial(_descend, slip="unclipped"),
+        ),
+        Mistake(
+            "each gradient clipped alone",
+            "All the gradients count as one long vector, which keeps its direction.",
+            like=partial(_descend, slip="apart"),
         ),
         Mistake(
             "the loss after the move",
