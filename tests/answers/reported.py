@@ -72,7 +72,6 @@ REPORTED = {
         "squeezes every axis": "the gradient of a vector of size 1 has no axis",
     },
     "Sum": {
-        "backward loses the axis": None,
         "ignores keepdims": "fails only with keepdims",
         "fails on axis None": "fails only for axis None",
         "the gradient not copied out": "the gradient has only as many entries as grad",

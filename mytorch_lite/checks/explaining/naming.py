@@ -72,14 +72,13 @@ def fails_alike(trials: Trials, version: Version, failure: Failure) -> bool:
     """Whether a torch version with a mistake in it fails in this very way."""
     try:
         theirs = trials.expected(failure.case, failure.result, version)
-        if not failure.observed:
-            return False
         if failure.stage == "forward":
-            return not differences(failure.observed, theirs.outputs)
+            return bool(failure.observed) and not differences(failure.observed, theirs.outputs)
         right = trials.expected(failure.case, failure.result)
         if trials.part != "backward" and differences(theirs.outputs, right.outputs):
             return False
-        return not gradient_differences(failure.observed, theirs.gradients)
+        gradients = theirs.gradients  # which may raise, as the answer's did
+        return bool(failure.observed) and not gradient_differences(failure.observed, gradients)
     except Exception:
         return failure.problem == "raised"
 
