@@ -54,11 +54,19 @@ class Mishap:
 
 
 _HANG = "\nimport time; time.sleep(1e6)"
+# It slows down near the limit, so that a look at the memory cannot miss its peak.
+_HOARD = """
+import time, psutil
+hoard = []
+while True:
+    hoard.append(b"x" * 5_000_000)
+    time.sleep(0.1 * (psutil.Process().memory_info().rss > 460e6))
+"""
 MISHAPS = [
     Mishap((UNPACK,), {UNPACK: "\n    while True: pass"}),
     Mishap((UNPACK,), {UNPACK: "import time; time.sleep(1e6)"}),
     Mishap((PACK, UNPACK), cell="import os; os._exit(0)"),
-    Mishap((PACK, UNPACK), cell="hoard = b'x' * 400_000_000" + _HANG),
+    Mishap((PACK, UNPACK), cell=_HOARD),
     Mishap((PACK, UNPACK), cell="for n in range(30): open(str(n), 'w').write('x' * 10**6)" + _HANG),
     Mishap(cell="print('x' * 5_000_000)"),
     Mishap(cell="%pip install mytorch-lite==0"),
