@@ -188,7 +188,7 @@ def test_a_setting_makes_that_an_error(scene):
 
 
 def test_pip_install_changes_nothing_for_the_next_submission(scene):
-    install = f"%pip install --upgrade --target {scene.library} plain-2-py3-none-any.whl"
+    install = f"%pip install --no-index -U --target {scene.library} plain-2-py3-none-any.whl"
     notebook = scene.room.solved(LESSON)
     find(notebook, INVERT).source = f"{install}\n{find(notebook, INVERT).source}"
     path = scene.room.hand_in(LESSON, "ada", notebook)
