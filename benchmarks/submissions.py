@@ -69,7 +69,7 @@ MISHAPS = [
     Mishap((PACK, UNPACK), cell=_HOARD),
     Mishap((PACK, UNPACK), cell="for n in range(30): open(str(n), 'w').write('x' * 10**6)" + _HANG),
     Mishap(cell="print('x' * 5_000_000)"),
-    Mishap(cell="%pip install mytorch-lite==0"),
+    Mishap(cell="%pip install --no-index ./handout"),
     Mishap(cell="import ipywidgets\nipywidgets.interact(lambda n=1: print(n))"),
     Mishap(to_file=lambda path: path.rename(path.with_stem("Untitled"))),
     Mishap(EVERYTHING, to_file=lambda path: path.write_bytes(path.read_bytes()[:2000])),
