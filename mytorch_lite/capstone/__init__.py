@@ -6,6 +6,7 @@ curves      what `train` shows while it runs
 explorer    the prediction for any word
 frameworks  moves answers onto the learner's own `my_mytorch`
 in_torch    the same first steps in torch
+finale      for lesson 14: the real GPT-2 around the learner's answers, and a book
 """
 
 from mytorch_lite.capstone.explorer import stress_explorer

@@ -410,8 +410,9 @@ if model:
             report(step)
 
 # %% [markdown]
-# Here is the first prompt again. To go back to the published weights, run the cell with
-# `load_gpt2` once more.
+# The held-out loss should fall from about 4.5 to about 3.8. Here is the first prompt again. It may
+# still repeat itself: always taking the likeliest token often leads a small model into a loop. To
+# go back to the published weights, run the cell with `load_gpt2` once more.
 
 # %% tags=["slow"]
 if model:
