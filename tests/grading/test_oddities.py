@@ -89,7 +89,9 @@ def test_formgraders_buttons_work_for_the_oddest(course):
 
 
 def test_feedback_reaches_all_who_can_fetch_it(course):
-    for student in {*ODDITIES, *ESSAYS} - {"no folder"}:
+    # On the student's machine, nbgrader's own fetch takes the brackets in an id for a pattern.
+    assert (course.folder("Zoë [2]", "feedback") / ".sent").exists()
+    for student in {*ODDITIES, *ESSAYS} - {"no folder", "Zoë [2]"}:
         assert "2 of 2" in course.fetch_feedback(student)[f"{LESSON}.html"]
 
 

@@ -148,11 +148,11 @@ class Tiny:
         """Hand in through the exchange, from the student's own folder."""
         self._write(self._home(student)["assignment_dir"] + f"/{LESSON}", Work(**work))
         done = self.stock("submit", student, **self._home(student))
-        assert done["success"], done
+        assert done["success"], done["error"]
 
     def collect(self, **options):
         done = self.stock("collect", **options or {"update": True})
-        assert done["success"], done
+        assert done["success"], done["error"]
         return done["log"]
 
     def fetch_feedback(self, student):

@@ -9,11 +9,12 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from nbgrader.exchange.default import ExchangeCollect
-from nbgrader.utils import ignore_patterns, parse_utc
+from nbgrader.utils import ignore_patterns
 
 from mytorch_lite.common.errors import UserError
 from mytorch_lite.grading.plugins.notice import cause_of, printable
 from mytorch_lite.grading.submission import Submission, timestamp_or_none
+from mytorch_lite.grading.term.times import parse_utc
 
 
 class Collect(ExchangeCollect):
@@ -22,7 +23,7 @@ class Collect(ExchangeCollect):
         student, _, rest = name.rpartition(f"+{self.coursedir.assignment_id}+")
         try:
             timestamp = parse_utc(rest.partition("+")[0])
-        except (ValueError, OverflowError):
+        except (UserError, ValueError, OverflowError):
             self._warn(f"{name} has no time in its name, so any other of theirs counts first.")
             timestamp = datetime.min
         return {"username": student or name.split("+")[0], "filename": name, "timestamp": timestamp}
