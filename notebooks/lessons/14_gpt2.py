@@ -314,7 +314,7 @@ model, tokenizer = load_gpt2(
 if model:
     prompt = tokenizer.encode("When I opened the door, I saw").ids
     print(prompt, "=", [tokenizer.decode([token]) for token in prompt])
-    print(tokenizer.decode(model.generate(prompt, 12)))
+    print(tokenizer.decode(model.generate(prompt, 6)))
 
 # %% [markdown]
 # ## Packed equals alone
