@@ -8,6 +8,7 @@ import nbformat
 import pytest
 from bs4 import BeautifulSoup
 from nbconvert import HTMLExporter
+from nbgrader.utils import notebook_hash
 
 from tests.grading.tiny import LESSON, Tiny
 
@@ -90,7 +91,9 @@ def test_formgraders_buttons_work_for_the_oddest(course):
 
 def test_feedback_reaches_all_who_can_fetch_it(course):
     # On the student's machine, nbgrader's own fetch takes the brackets in an id for a pattern.
-    assert (course.folder("Zoë [2]", "feedback") / ".sent").exists()
+    secret = (course.folder("Zoë [2]") / "submission_secret.txt").read_text(encoding="utf-8")
+    key = notebook_hash(secret=secret, notebook_id=LESSON)
+    assert (course.notebooks / "exchange" / "tiny" / "feedback" / f"{key}.html").exists()
     for student in {*ODDITIES, *ESSAYS} - {"no folder", "Zoë [2]"}:
         assert "2 of 2" in course.fetch_feedback(student)[f"{LESSON}.html"]
 
