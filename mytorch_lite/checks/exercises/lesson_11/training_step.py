@@ -75,7 +75,7 @@ def _step_cases(rng: np.random.Generator) -> Iterator[Case]:
                 (packed_words([word for word, _ in step]), Tensor([stress for _, stress in step]))
                 for step in steps
             ]
-            lines = [f"optimizer = SGD(model.parameters(), lr={_RATE})  # a model of one matrix, in two parts"]
+            lines = [f"optimizer = SGD(model.parameters(), lr={_RATE})  # a model of two matrices"]
             lines += [
                 f"training_step(model, optimizer, *collate({step}), max_norm={max_norm})"
                 for step in steps
