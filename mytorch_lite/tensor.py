@@ -392,8 +392,8 @@ class Tensor:
         value = self._operand(value)
         if recording.get() and (self.requires_grad or value.requires_grad):
             raise RuntimeError(
-                "a change in place cannot be recorded: build a new tensor, with cat or stack "
-                "for instance, or update a weight under `with no_grad():`"
+                "a change in place cannot be recorded: build a new tensor, as `x = x + y`, cat "
+                "and stack do, or update a weight under `with no_grad():`"
             )
         self.data[_numpy_index(index)] = value.data
 

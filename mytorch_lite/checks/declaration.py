@@ -71,6 +71,7 @@ class Exercise:
     mistakes:      the most specific first.
     by_hand:       the answer is a Function, whose forward and backward are called with no graph.
     any_tie_order: the result is a PackedSequence, in which equal lengths may come in any order.
+    repeatable:    with `by_hand`, a second backward on the same ctx must give the same gradients.
     drive:         `drive(answer, *args)` runs in place of `answer(*args)`. With `by_hand`, it is
                    `drive(answer.forward, ctx, *args)`.
     lesson:        the framework's answers from this lesson on are out of bounds. The syllabus
@@ -85,6 +86,7 @@ class Exercise:
     _: KW_ONLY
     by_hand: bool = False
     any_tie_order: bool = False
+    repeatable: bool = False
     drive: Callable[..., Any] | None = None
     lesson: str | None = None
     judge: str = "torch's"

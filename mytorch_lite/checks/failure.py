@@ -31,6 +31,7 @@ class Failure:
     observed: dict[str, Value] = field(default_factory=dict)  # all that this stage produced
     upstream: dict[str, np.ndarray] = field(default_factory=dict)
     interrupted_by: Case | None = None  # a second forward, between this one and its backward
+    repeated: bool = False  # backward ran twice, and this is about the second time
     lines: list[Line] = field(default_factory=list)
     printed: str = ""
     called: set[str] = field(default_factory=set)

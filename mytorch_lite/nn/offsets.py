@@ -84,7 +84,8 @@ def packed_rows(cu_seqlens: np.ndarray, sorted_indices: np.ndarray) -> np.ndarra
 
     That is the order of a PackedSequence's data: step 0 of every sequence, then step 1 of every
     sequence that has one, and so on. In each step, the sequences come in the order of
-    `sorted_indices`, an integer ndarray that puts the longest first and has settled any ties.
+    `sorted_indices`, an integer ndarray that lists them longest first. For equal lengths, too,
+    follow its order.
     """
     require_longest_first(cu_seqlens, sorted_indices)
     starts = np.asarray(cu_seqlens)[sorted_indices]

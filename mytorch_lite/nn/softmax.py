@@ -36,7 +36,8 @@ class CrossEntropy(Function):
         """From `logits` (N, V) and an integer ndarray `targets` (N,), return N losses, shape (N,).
 
         A target is a number from 0 to V - 1, or IGNORE: the loss of that row is 0. Logits may be
-        anywhere from -1000 to 1000, and the losses must still be finite and exact.
+        anywhere from -1000 to 1000, and the losses must still be finite and right. So add no
+        small number inside the logarithm.
         """
         require_targets(logits, targets)
         ctx.rows = np.flatnonzero(targets != IGNORE)

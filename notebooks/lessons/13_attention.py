@@ -38,9 +38,9 @@ from mytorch_lite.widgets import mask_explorer
 # %% [markdown]
 # ## Softmax
 #
-# You used softmax in lesson 11, and now you write it. Weights must be positive and add up to 1.
-# A network gives *scores*, which may be any numbers. **Softmax** turns a row of scores $s$ into a
-# row of weights $p$:
+# You used softmax in lesson 11, and now you write it. Weights must not be negative, and must
+# add up to 1. A network gives *scores*, which may be any numbers. **Softmax** turns a row of
+# scores $s$ into a row of weights $p$:
 #
 # $$p_i = \frac{e^{s_i}}{\sum_j e^{s_j}}$$
 #
@@ -62,6 +62,8 @@ print(exps / exps.sum())
 # $$\frac{\partial L}{\partial s_i} = p_i \Big(g_i - \sum_j p_j g_j\Big)$$
 #
 # Write this as an op, as in lesson 01: compute on `.data`, and keep on `ctx` what backward needs.
+# Backward must not change what is on `ctx`, because with `retain_graph=True` it runs again. From
+# here on, the checks try that.
 
 # %% exercise="Softmax"
 
@@ -84,14 +86,15 @@ print(exps / exps.sum())
 #
 # ## The loss of a prediction
 #
-# A language model ends with softmax too. For each row it gives $V$ scores, one for each token of
+# A language model ends with softmax too. For each row it gives one score for each token of
 # the vocabulary. These scores are called **logits**, and softmax turns them into probabilities.
 #
 # The loss of a row is $-\log p_t$, where $t$ is its target. This is the **cross-entropy**. If the
 # target gets probability 1, the loss is 0. If it gets 0.01, the loss is 4.6.
 #
-# Do not compute $p_t$ first: it can be so small that it rounds to 0. Take the logarithm of the
-# formula by hand. With $m$ for the row's largest logit,
+# Do not compute $p_t$ first: it can be so small that it rounds to 0. The logarithm of a
+# fraction is a difference of logarithms, so we never need $p_t$. With $m$ for the row's largest
+# logit,
 #
 # $$\text{loss} = \log \sum_j e^{s_j - m} - (s_t - m)$$
 #
@@ -134,11 +137,12 @@ print(rows, table[rows, targets[rows]])
 # 14 shows how the model makes them.
 #
 # - Its **query** says what it is looking for.
-# - Its **key** says what it can be found by.
+# - Its **key** says what it has to offer. A query looks most at the keys that match it.
 # - Its **value** is what it gives to a token that looks at it.
 #
 # The score of token $i$ for token $j$ is the dot product of query $i$ and key $j$. We divide it by
-# $\sqrt{D}$, so that long vectors do not give huge scores. Here is one query with three keys:
+# $\sqrt{D}$, because a sum of $D$ products grows with $D$, and huge scores would give one token all
+# the weight. Here is one query with three keys:
 
 # %%
 query = np.array([[4.0, 0.0]])  # D is 2
@@ -191,7 +195,7 @@ print("result: ", (weights @ values).round(2))  # nearly the second value
 #     b2      .   .   x   x   x
 # ```
 #
-# Each sequence has one block on the diagonal, so this shape is called *block-diagonal*.
+# Each sequence has one square on the diagonal. Such a matrix is called *block-diagonal*.
 
 # %% exercise="packed_causal_mask"
 
@@ -237,12 +241,14 @@ print(q.shape, "gives scores of shape", (q @ k.swapaxes(1, 2)).shape)
 # ## Attention without the waste
 #
 # The mask is right, but wasteful. For 100 texts of 30 tokens it has 9,000,000 entries, and the
-# blocks hold only 90,000 of them. It is better to compute only the blocks: one small attention for
+# squares hold only 90,000 of them. It is better to compute only those: one small attention for
 # each sequence. Then nothing can leak. This is **varlen** attention, for "variable lengths".
 #
-# Write it as one op, with a loop over the sequences inside. For one head of one sequence, call the
-# queries, keys and values $Q$, $K$ and $V$. Forward has three steps. Backward undoes them from last
-# to first, starting with the arriving gradient $G$. We write $dX$ for the gradient of $X$.
+# Write it as one op, with a loop over the sequences inside. For one head of one sequence, the
+# queries, keys and values are three matrices with a row for each token. From here on, $Q$, $K$ and
+# $V$ stand for these matrices, and not for sizes as in the docstrings above. Forward has three
+# steps. Backward applies the chain rule to step 3, then 2, then 1, starting with the arriving
+# gradient $G$. We write $dX$ for the gradient of $X$.
 #
 # | step | forward | backward |
 # |---|---|---|
@@ -291,9 +297,10 @@ print(q.shape, "gives scores of shape", (q @ k.swapaxes(1, 2)).shape)
 def has_leak(layer, x: Tensor, cu_seqlens: np.ndarray) -> bool:
     """Return True if some sequence's result depends on another sequence's rows, and else False.
 
-    `layer(x, cu_seqlens)` takes a Tensor (N, E) and returns a Tensor (N, E). It works on any batch.
-    A leak may join any two sequences, in either direction, and may touch only one row. It may be
-    as small as 0.001, while differences below 1e-9 are only rounding. `x` stays as it is.
+    `layer(x, cu_seqlens)` takes a Tensor (N, E) and returns a Tensor (N, E): a row of E numbers
+    for each of N tokens. It works on any batch. A leak may join any two sequences, in either
+    direction, and may touch only one row. It may be smaller than 0.001: only differences below
+    1e-9 are rounding. `x` stays as it is.
     """
     together = layer(x, cu_seqlens).data
     for start, end in pairwise(cu_seqlens):
@@ -338,8 +345,8 @@ with trying():
 # ## The same in torch
 #
 # torch's `scaled_dot_product_attention` is your `attention`, and takes the same mask. Its varlen
-# attention takes `cu_seqlens` like yours, but needs a GPU. In our framework, your op runs behind
-# `nn.functional.varlen_attention`.
+# attention takes `cu_seqlens` like yours, but needs a GPU. In our framework, the function
+# `nn.functional.varlen_attention` calls `VarlenAttention.apply`.
 
 # %%
 import torch

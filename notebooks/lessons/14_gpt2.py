@@ -117,7 +117,7 @@ table[np.array([2, 0, 2])]
 #
 # $$y = \tfrac{1}{2} \, x \, (1 + \tanh u), \qquad u = \sqrt{2 / \pi} \; (x + 0.044715 \, x^3)$$
 #
-# It runs on the model's largest arrays, so make it one op with its own backward. You need the
+# It runs on the largest arrays in a block, so make it one op with its own backward. You need the
 # product rule and the chain rule. The slope of $\tanh u$ in $u$ is $1 - \tanh^2 u$.
 
 # %% exercise="GELU"
@@ -179,11 +179,15 @@ derivative_explorer(GELU)
 # ## A block
 #
 # A **block** has two halves. In the first, tokens look at each other. In the second, each token
-# goes through a small network by itself. Each half *adds* its result to `x`, so the old `x` is
-# never lost. This is called a **residual** connection.
+# goes through a small network by itself. Each half ends with `x = x + result`, so what was in
+# `x` is never lost. This is called a **residual** connection. Do not write `x += result`, which
+# would change the caller's Tensor.
 #
 # The table gives every step, with the name that its weights have in GPT-2's file. A step takes the
-# result of the step before it.
+# result of the step before it. In those names, `ln` is layer norm and `attn` is attention. `mlp`,
+# for "multi-layer perceptron", is the small network. `c_attn`, `c_fc` and `c_proj` are all linear
+# layers: the first makes queries, keys and values, `c_fc` widens each row, and `c_proj` gives the
+# $E$ numbers that are added to `x`.
 #
 # | half | step | weights | shape after it |
 # |---|---|---|---|
@@ -191,14 +195,14 @@ derivative_explorer(GELU)
 # | 1 | `project` | `attn.c_attn` | `(N, 3E)` |
 # | 1 | `split_heads`, then `attend` | | `(N, heads, D)` |
 # | 1 | join the heads, with a reshape | | `(N, E)` |
-# | 1 | `project`, and add to `x` | `attn.c_proj` | `(N, E)` |
+# | 1 | `project`, then `x = x + ...` | `attn.c_proj` | `(N, E)` |
 # | 2 | `layer_norm` of the new `x` | `ln_2` | `(N, E)` |
 # | 2 | `project`, then `GELU.apply` | `mlp.c_fc` | `(N, 4E)` |
-# | 2 | `project`, and add to the new `x` | `mlp.c_proj` | `(N, E)` |
+# | 2 | `project`, then `x = x + ...` | `mlp.c_proj` | `(N, E)` |
 #
 # `attend` is a function that your block is given. For a packed batch, it is the causal varlen
-# attention of lesson 13, with the offsets already filled in. It is the only step in which rows
-# meet, so the rest of the block need not know where a text ends.
+# attention of lesson 13, and it knows the batch's offsets, so you do not pass them. It is the only
+# step in which rows meet, so the rest of the block need not know where a text ends.
 
 # %% exercise="transformer_block"
 
@@ -214,8 +218,8 @@ derivative_explorer(GELU)
 # <details><summary>A plan</summary>
 #
 # Every layer takes its input, then `weights[name + ".weight"]`, then `weights[name + ".bias"]`.
-# Change `x` only twice, at the end of each half. What you add to is `x` from *before* that half's
-# layer norm.
+# Write `x = x + ...` twice, at the end of each half. What you add to is `x` from *before* that
+# half's layer norm.
 #
 # </details>
 #

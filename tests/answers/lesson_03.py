@@ -204,7 +204,7 @@ def _(root):
     return order
 
 
-@wrong("topological_order", "an endless loop")
+@wrong("topological_order", "an endless loop, or far too much work")
 def _(root):
     order, stack = [], [root]
     while stack:

@@ -319,7 +319,7 @@ def _(sequences, batch_first=False, padding_value=0.0):
     return padded.T if batch_first else padded
 
 
-@wrong("pack_padded_sequence", "NumPy's way to swap axes")
+@wrong("pack_padded_sequence", "a swap of axes that a Tensor does not offer")
 def _(input, lengths, batch_first=False, enforce_sorted=False):
     input = input.swapaxes(0, 1) if batch_first else input
     return model.pack_padded_sequence(input, lengths, False, enforce_sorted)

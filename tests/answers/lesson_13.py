@@ -81,6 +81,9 @@ for mistake, change in {
     "ignored rows get a gradient": {"slope": lambda p, hot, counted, g: (p - hot) * g},
     "forgets the arriving gradient": {"slope": lambda p, hot, counted, g: (p - hot) * counted},
     "forgets the target's -1": {"slope": lambda p, hot, counted, g: p * counted * g},
+    "wrong on a second backward": {
+        "slope": lambda p, hot, counted, g: np.subtract(p, hot, out=p) * counted * g
+    },
 }.items():
     wrong("CrossEntropy", mistake)(cross_entropy_op(**change))
 
@@ -193,15 +196,22 @@ class _(varlen_op()):
         return varlen_op().forward(ctx, query, key, value, cu_seqlens, is_causal)
 
 
-@right("has_leak")
-def _(layer, x, cu_seqlens):
-    before = layer(x, cu_seqlens).data
-    for start, end in pairwise(cu_seqlens):
-        changed = x.data + 1
-        changed[start:end] = x.data[start:end]
-        if not np.allclose(layer(Tensor(changed), cu_seqlens).data[start:end], before[start:end]):
-            return True
-    return False
+def changing_the_others_by(change):
+    def has_leak(layer, x, cu_seqlens):
+        before = layer(x, cu_seqlens).data
+        for start, end in pairwise(cu_seqlens):
+            changed = x.data + change(x.shape)
+            changed[start:end] = x.data[start:end]
+            after = layer(Tensor(changed), cu_seqlens).data
+            if not np.allclose(after[start:end], before[start:end]):
+                return True
+        return False
+
+    return has_leak
+
+
+right("has_leak")(changing_the_others_by(lambda shape: np.random.default_rng(0).normal(size=shape)))
+wrong("has_leak", "misses a leak")(changing_the_others_by(np.ones))
 
 
 @right("has_leak")
@@ -230,6 +240,23 @@ def _(layer, x, cu_seqlens):
 @wrong("has_leak", "misses a leak")
 def _(layer, x, cu_seqlens):
     return any(gap.max() > 1e-9 for gap in gaps(layer, x, cu_seqlens))
+
+
+@wrong("has_leak", "misses a leak")
+def _(layer, x, cu_seqlens):
+    return any(abs(gap).max() > 1e-2 for gap in gaps(layer, x, cu_seqlens))
+
+
+@wrong("has_leak", "misses a leak")
+def _(layer, x, cu_seqlens):
+    return any(abs(gap).mean() > 1e-3 for gap in gaps(layer, x, cu_seqlens))
+
+
+@wrong("has_leak", "overwrites its input")
+def _(layer, x, cu_seqlens):
+    before = layer(x, cu_seqlens).data
+    x.data[:] = 0
+    return not np.allclose(layer(x, cu_seqlens).data, before)
 
 
 @wrong("has_leak", "reports a leak that is not there")

@@ -160,7 +160,7 @@ REPORTED = {
     "Split": {
         "mishandles a negative dim": "fails only for a negative dim",
         "ignores dim": "fails only when dim is not 0",
-        "adds the pieces' gradients": "the pieces' gradients are combined entry by entry",
+        "adds the pieces' gradients": None,
         "uses an op inside an op": "computes on a Tensor",
     },
     "cat": {

@@ -101,7 +101,7 @@ def test_a_tiny_difference_is_shown_with_enough_digits():
         ("return (value for value in x)", "is a generator"),
         ("return y", "an undefined name"),
         ("return double(x)", "recursion"),
-        ("while True: x = x + 0", "an endless loop"),
+        ("while True: x = x + 0", "an endless loop, or far too much work"),
         ("raise SystemExit(3)", "raised SystemExit: 3"),
         ("return torch.mul(torch.from_numpy(x), 2).numpy()", "calls `torch.mul`"),
         ("try: torch.ones(1)\n    except: pass\n    return 2 * x", "calls torch"),

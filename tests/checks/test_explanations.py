@@ -174,7 +174,8 @@ def test_it_says_when_it_fails_and_what_passes(scale):
         ("return x * k + 1", "Yours is torch's plus 1."),
         ("return x.copy()", "Yours is torch's divided by `k`."),
         ("return (x * k)[::-1]", "in reverse order"),
-        ("return (x * k)[:-1]", "starts right, but stops short"),
+        ("return (x * k)[:-1]", "Yours is torch's without the last entry."),
+        ("return np.r_[7, 7, x * k]", "Yours would be right without its first entries."),
         ("return (x * k)[None]", "only the shape is wrong"),
         ("return x * k * np.nan", "nan or inf"),
     ],
@@ -197,9 +198,52 @@ def test_one_small_change_gives_the_line_and_never_the_edit(scale):
     assert all(name.isidentifier() for name in answer.__globals__)
 
 
-def test_a_second_slip_does_not_hide_the_first(scale):
+def test_no_line_is_offered_for_an_edit_that_mends_only_most_inputs(scale):
     text = report(scale("y = x + k\n    y[0] += np.sin(k == 5)\n    return y"))
-    assert "but not all, pass after one small change to line 2 of `scale`" in text
+    assert "small change" not in text
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return x * k ** 2 - 1",
+        "return (x * k)[None][[0, ...]]",
+        "rows = [[]] * 2\n    rows[0].append(1)\n    return x * k + len(rows[1])",
+        "rows = dict.fromkeys('ab', [])\n    rows['a'] += [1]\n    return x * k + len(rows['b'])",
+    ],
+)
+def test_brackets_and_shared_objects_are_small_slips(scale, body):
+    assert "one small change" in report(scale(body))
+
+
+def test_one_object_in_two_places_is_told_as_that(scale, grading):
+    text = report(scale("rows = dict.fromkeys('ab', [])\n    a = b = x * 0\n    return a"))
+    assert "a dict that holds one and the same object 2 times" in text
+    assert "(the same object as `a`)" in text
+
+
+@pytest.mark.parametrize(("wrong_if", "told"), [("0 in x", True), ("x[0] == 77", False)])
+def test_a_rule_about_entries_must_survive_other_numbers(grading, wrong_if, told):
+    inputs = [[1.0, 2.0], [2.0, 3.0], [99.0, 3.0], [77.0, 0.0]]
+    declare(Exercise("same", lambda x: x, lambda rng: (Case(np.array(x)) for x in inputs)))
+    text = report(run_cells(f"def same(x):\n    return x + ({wrong_if})").same)
+    del EXERCISES["same"]
+    assert ("exactly when `x` has an entry that is 0" in text) == told
+
+
+def test_a_node_made_of_the_wrong_things_can_be_shown():
+    text = report(slip("record", "Node(function, ctx,", "Node(ctx, function,"))
+    assert "one small change to line 4" in text
+
+
+def test_a_failure_is_reported_even_if_its_explanation_breaks(scale, monkeypatch):
+    monkeypatch.setattr("mytorch_lite.checks.explaining.explanation.labels_for", None)
+    assert "differs from torch's" in report(scale("return x"))
+
+
+def test_an_update_in_place_leads_to_a_new_tensor(grading):
+    wrong = slip("chunk", "n = input.shape[dim]", "input += 0")
+    assert failure(wrong).mistake == "a Tensor is updated in place"
 
 
 def test_grading_tries_no_edits(scale, grading):

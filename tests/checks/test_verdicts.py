@@ -167,7 +167,7 @@ check(cube_gradient)
 def test_an_endless_loop_is_stopped_in_a_check_an_example_and_a_picture(loop, capsys):
     source = f"import numpy as np, torch\ndef cube_gradient(x, grad):\n    {loop}"
     endless, x = run_cells(source).cube_gradient, np.ones(2)
-    assert failure_of(endless).mistake == "an endless loop"
+    assert failure_of(endless).mistake == "an endless loop, or far too much work"
     assert "never ends" in attempt(endless, x, x).problem
     with trying():
         endless(x, x)

@@ -143,7 +143,7 @@ BEYOND_DOUBT = (
         when=lambda f: not f.exercise.by_hand and _numpy_refused_a_tensor(f),
     ),
     Mistake(
-        "NumPy's way to swap axes",
+        "a swap of axes that a Tensor does not offer",
         "A Tensor follows torch: `x.transpose(0, 1)` swaps those two axes and leaves the rest.",
         when=lambda f: (
             not f.exercise.by_hand
@@ -156,6 +156,22 @@ BEYOND_DOUBT = (
         "use has its own `ctx`, so keep there all that `backward` needs, and nothing on the class "
         "or in a global.",
         when=lambda f: f.interrupted_by,
+    ),
+    Mistake(
+        "wrong on a second backward",
+        "The first `backward` is right. With `retain_graph=True` it runs again on the same `ctx`, "
+        "so it must leave what `forward` saved as it was. Change a copy.",
+        when=lambda f: f.repeated,
+    ),
+    Mistake(
+        "a Tensor is updated in place",
+        "`x += y` and its like change the caller's own Tensor, which the graph cannot record. "
+        "Make a new one: `x = x + y`.",
+        when=lambda f: (
+            _raised_in(f, "Tensor._updated")
+            and _raised_in(f, "Tensor.__setitem__")
+            and f.raised(RuntimeError)
+        ),
     ),
     Mistake(
         "recursion",
@@ -183,7 +199,7 @@ SYMPTOMS = (
         when=lambda f: _gave(f, "an ndarray", "a number", instead_of="a Tensor"),
     ),
     Mistake(
-        "an endless loop",
+        "an endless loop, or far too much work",
         "It ran far longer than this input needs. A loop ends only if its condition can become "
         "false, and nothing that is finished goes back on its list of work.",
         when=lambda f: f.raised(TooManySteps),

@@ -19,6 +19,16 @@ MAX_NEAREST_LENGTH = 180
 
 
 def explain(evidence: Evidence, example: Failure, try_edits: bool) -> Report:
+    """An answer can make any object at all. If one defeats us, the bare facts still stand."""
+    try:
+        return _in_full(evidence, example, try_edits)
+    except Exception:
+        tally, call, inputs = _tally(evidence), call_of(example), inputs_of(example, {})
+        name = example.exercise.name
+        return Report(name, headline(example), tally=tally, call=call, inputs=inputs)
+
+
+def _in_full(evidence: Evidence, example: Failure, try_edits: bool) -> Report:
     name = example.exercise.name
     if example.raised(NotImplementedError):
         return report_stub(example)

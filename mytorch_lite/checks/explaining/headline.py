@@ -38,7 +38,10 @@ def headline(failure: Failure) -> str:
 
 
 def message_of(error: BaseException) -> str:
-    text = " ".join(str(error).split())
+    try:
+        text = " ".join(str(error).split())
+    except Exception:  # a KeyError shows its key, which may be any object of the learner's
+        text = ""
     for stand_in in Node.__subclasses__():  # a check's own, of which no lesson speaks
         text = text.replace(stand_in.__name__, Node.__name__)
     return f"{type(error).__name__}: {text[:MAX_ERROR_LENGTH]}".removesuffix(": ")

@@ -147,8 +147,13 @@ def _of_layout(yours: np.ndarray, expected: np.ndarray, judge: str) -> Iterator[
             yield "Yours has the right numbers, in the wrong places."
     elif yours.ndim == expected.ndim and yours.shape[1:] == expected.shape[1:]:
         short, long = sorted((yours, expected), key=len)
-        how = "stops short" if short is yours else "goes on too long"
-        if _same(short, long[: len(short)]):
-            yield f"Yours starts right, but {how}."
-        if _same(short, long[-len(short) :]):
-            yield f"Yours ends right, but starts too {'late' if short is yours else 'early'}."
+        extra = len(long) - len(short)
+        noun = ("entry", "entries") if yours.ndim == 1 else ("row", "rows")
+        some = noun[0] if extra == 1 else noun[1]
+        for end, rest in (("last", long[: len(short)]), ("first", long[extra:])):
+            if _same(short, rest) and short is yours:
+                yield f"Yours is {judge} without the {end} {some}."
+                yield f"Yours is {judge} with the {end} part missing."
+            elif _same(short, rest):
+                yield f"Yours would be right without its {end} {some}."
+                yield f"Yours would be right without its {end} part."

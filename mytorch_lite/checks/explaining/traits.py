@@ -4,7 +4,7 @@ The plainest come first, and the first that tells failing from passing inputs is
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import combinations
 from typing import Any
@@ -13,6 +13,7 @@ import numpy as np
 
 from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Exercise
+from mytorch_lite.checks.running.copies import for_learner
 from mytorch_lite.checks.showing.words import lengths_of
 from mytorch_lite.nn.util import PackedSequence
 
@@ -29,11 +30,22 @@ _KINDS = {
     np.integer: "a NumPy integer",
 }
 
+_ENTRIES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "has an entry that is 0": lambda x: x == 0,
+    "has an entry far from 0": lambda x: abs(x) >= 30,
+    "has an entry far above 0": lambda x: x >= 30,
+    "has an entry far below 0": lambda x: x <= -30,
+    "has an entry very near 0": lambda x: (x != 0) & (abs(x) < 0.01),
+    "has a negative entry": lambda x: x < 0,
+}
+
 
 def traits_of(exercise: Exercise, case: Case) -> dict[str, bool]:
     bound = exercise.bind(case.args, case.kwargs)
     bound.apply_defaults()
     named = {f"`{name}`": argument for name, argument in bound.arguments.items()}
+    if case.shown_as:  # such a string is the check's own key, which the answer never sees
+        named = {name: thing for name, thing in named.items() if not isinstance(thing, str)}
     settings_first = sorted(named.items(), key=lambda item: bool(_arrays_in(item[1])))
     traits = [trait for item in settings_first for trait in _of_argument(*item)]
     traits += _of_together(named)
@@ -41,8 +53,24 @@ def traits_of(exercise: Exercise, case: Case) -> dict[str, bool]:
     return {clause: bool(holds) for clause, holds in traits}
 
 
-def is_empty(case: Case) -> bool:
-    return any(not array.size for thing in case.args for array in _arrays_in(thing))
+def is_about_entries(clause: str) -> bool:
+    return clause.endswith(tuple(_ENTRIES))
+
+
+def without(clause: str, exercise: Exercise, case: Case) -> Case:
+    """The case with ordinary numbers in place of the entries of which `clause` speaks."""
+    args, kwargs = for_learner((case.args, case.kwargs))
+    marked = next(test for words, test in _ENTRIES.items() if clause.endswith(words))
+    rng = np.random.default_rng(0)
+    for array in _floats_in(exercise.bind(args, kwargs).arguments[clause.split("`")[1]]):
+        np.copyto(array, rng.uniform(0.2, 2.9, array.shape), where=marked(array))
+    return Case(*args, **kwargs)
+
+
+def is_lenient(case: Case) -> bool:
+    """Nearly any answer passes on an empty input, or where a huge one makes the result vanish."""
+    empty = any(not array.size for thing in case.args for array in _arrays_in(thing))
+    return empty or any((abs(x) >= 1e6).any() for thing in case.args for x in _floats_in(thing))
 
 
 def lengths_in(thing: Any) -> list[int]:
@@ -62,6 +90,10 @@ def _arrays_in(thing: Any) -> list[np.ndarray]:
     parts = thing.values() if isinstance(thing, dict) else thing
     holds_parts = isinstance(thing, dict | list | tuple)
     return [part.data for part in parts if isinstance(part, Tensor)] if holds_parts else []
+
+
+def _floats_in(thing: Any) -> list[np.ndarray]:
+    return [array for array in _arrays_in(thing) if array.dtype.kind == "f"]
 
 
 def _integers_in(thing: Any) -> list[int]:
@@ -100,7 +132,8 @@ def _of_argument(name: str, thing: Any) -> Traits:
     elif integers := _integers_in(thing):
         yield f"{name} has one entry", len(integers) == 1
         yield f"{name} has more than two entries", len(integers) > 2
-        yield from _of_integers(f"the entries of {name}", integers)
+        if np.ndim(thing) == 1:  # a table's entries have no order to speak of
+            yield from _of_integers(f"the entries of {name}", integers)
     elif type(thing) is tuple:  # an index
         yield f"{name} holds None", any(part is None for part in thing)
         yield f"{name} holds `...`", any(part is ... for part in thing)
@@ -115,9 +148,6 @@ def _subject(name: str, thing: Any) -> str:
 
 
 def _of_arrays(name: str, arrays: list[np.ndarray]) -> Traits:
-    def some(entries: Any) -> bool:
-        return any(entries(array).any() for array in arrays if array.dtype.kind == "f")
-
     ndim = max(array.ndim for array in arrays)
     yield f"{name} has shape ()", any(array.ndim == 0 for array in arrays)
     yield f"{name} is empty", any(array.size == 0 for array in arrays)
@@ -127,11 +157,8 @@ def _of_arrays(name: str, arrays: list[np.ndarray]) -> Traits:
     yield f"{name} is not float64", any(array.dtype != np.float64 for array in arrays)
     yield f"{name} holds integers", any(array.dtype.kind in "iu" for array in arrays)
     yield f"{name} holds booleans", any(array.dtype.kind == "b" for array in arrays)
-    yield f"{name} has an entry that is 0", some(lambda x: x == 0)
-    yield f"{name} has an entry far from 0", some(lambda x: abs(x) >= 30)
-    yield f"{name} has an entry far above 0", some(lambda x: x >= 30)
-    yield f"{name} has an entry far below 0", some(lambda x: x <= -30)
-    yield f"{name} has an entry very near 0", some(lambda x: (x != 0) & (abs(x) < 0.01))
+    for words, marked in _ENTRIES.items():
+        yield f"{name} {words}", any(marked(x).any() for x in arrays if x.dtype.kind == "f")
 
 
 def _of_integers(name: str, numbers: list[int]) -> Traits:
@@ -149,17 +176,13 @@ def _of_integers(name: str, numbers: list[int]) -> Traits:
 
 def _of_together(named: dict[str, Any]) -> Traits:
     tensors = {name: x for name, x in named.items() if isinstance(x, Tensor | np.ndarray)}
-    if len(tensors) == 2:
+    if len(tensors) == 2 and all(isinstance(x, Tensor) for x in tensors.values()):
         for (one, a), (other, b) in combinations(tensors.items(), 2):
             yield f"{one} and {other} are the same Tensor", a is b
             yield f"{one} and {other} have the same shape", a.shape == b.shape
             yield f"{one} and {other} have equally many axes", a.ndim == b.ndim
             yield f"{one} has fewer entries than {other}", math.prod(a.shape) < math.prod(b.shape)
             yield f"{other} has fewer entries than {one}", math.prod(b.shape) < math.prod(a.shape)
-    if len(tensors) == 1 and len(named) <= 2:  # among more, random signs would fit by chance
-        yield from (
-            (f"{n} has a negative entry", (np.asarray(x) < 0).any()) for n, x in tensors.items()
-        )
     first = next(
         ((_subject(n, x), _arrays_in(x)[0]) for n, x in named.items() if _arrays_in(x)), None
     )

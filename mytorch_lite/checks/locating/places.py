@@ -49,9 +49,6 @@ def places_for(
         )
         held = watch.variables[name_of(lines[0][0])]
         return [*raised, replace(place, variables=sentences({name: held[name]}, names))]
-    if try_edits and (lines := search.line_that_mends_most()):
-        title = "This input and most of the others, but not all, pass after one small change to"
-        return [*raised, _quote(title, lines)]
     if try_edits and (lines := lines_behind(evidence, example, drafts)):
         return [_quote("On this input, the wrong entries are exactly those that depend on", lines)]
 

@@ -24,10 +24,9 @@ from mytorch_lite.checks.locating.watch import Watch
 from mytorch_lite.checks.running.trials import Evidence
 
 MAX_LINES = 2
-MIN_FAILURES, MAX_FAILURES = 5, 60  # enough to speak of "most", and few enough to try again
 
 # In calls, of which a million take about a second.
-BUDGET = 750_000
+BUDGET = 500_000
 TRIAL = 1500  # one that was not watched
 SYNTAX_NODE = 3  # to compile it
 TURN = 25
@@ -44,7 +43,6 @@ class Search:
     ) -> None:
         self._evidence, self._example, self._drafts, self._watch = evidence, example, drafts, watch
         self._judge = _Judge(evidence, example, watch.calls if watch else TRIAL)
-        self._near_misses: list[tuple[int, Draft, Edit]] = []  # with how many inputs each passed
 
     def lines_that_mend_all(self) -> Lines:
         found: Lines = []
@@ -56,24 +54,9 @@ class Search:
                 continue
             self._judge.spent += SYNTAX_NODE * draft.size
             with draft.edited(edit) as runnable:
-                streak = self._judge.streak() if runnable else 0
-            if streak == len(self._evidence.trials.cases):
-                found.append((draft.original, edit.line))
-            elif streak:
-                self._near_misses.append((streak, draft, edit))
+                if runnable and self._judge.passes_all():
+                    found.append((draft.original, edit.line))
         return found
-
-    def line_that_mends_most(self) -> Lines:
-        """After a search in vain: an answer may have a second slip, or lack a case."""
-        failed = [failure.case for failure in self._evidence.failures]
-        if not self._near_misses or not MIN_FAILURES <= len(failed) <= MAX_FAILURES:
-            return []
-        _, draft, edit = max(self._near_misses, key=lambda miss: miss[0])
-        with draft.edited(edit):
-            if any(map(self._judge.fails, self._evidence.passed[:MIN_FAILURES])):
-                return []
-            most = sum(map(self._judge.fails, failed)) < len(failed) / 2
-        return [(draft.original, edit.line)] if most else []
 
     def _likeliest_first(self) -> list[tuple[Draft, Edit]]:
         example, trees = self._example, [draft.tree for draft in self._drafts]
@@ -106,16 +89,15 @@ class _Judge:
         self._turns, self._on_example = 0, True
         self.spent = 0
 
-    def streak(self) -> int:
-        """How many inputs pass before one fails, the example first."""
+    def passes_all(self) -> bool:
         for position, case in enumerate(self._cases):
-            if self.fails(case):
+            if self._fails(case):
                 if position:  # it is likely to refute the next near miss too
                     self._cases.insert(1, self._cases.pop(position))
-                return position
-        return len(self._cases)
+                return False
+        return True
 
-    def fails(self, case: Case) -> bool:
+    def _fails(self, case: Case) -> bool:
         self._turns, self._on_example = 0, case is self._cases[0]
         self._namespace.update({TEST: self._test, ITEMS: self._items})
         failure = self._evidence.trials.run(self._evidence.answer, case)

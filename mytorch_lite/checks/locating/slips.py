@@ -70,6 +70,7 @@ def variants(node: ast.AST, scope: Scope) -> Variants:
         yield from _reordered(node)
         if not isinstance(getattr(node, "ctx", None), ast.Store | ast.Del):
             yield from _shortened(node)
+            yield from _rebuilt(node)
             yield from _lengthened(node, scope)
 
 
@@ -118,10 +119,8 @@ def _reordered(node: ast.AST) -> Variants:
             if isinstance(op, ast.Pow):
                 yield 1, ast.BinOp(left, ast.Mult(), right)
             # Brackets that are missing, or misplaced.
-            if isinstance(left, ast.BinOp):
-                yield 0, ast.BinOp(left.left, left.op, ast.BinOp(left.right, op, right))
-            if isinstance(right, ast.BinOp):
-                yield 0, ast.BinOp(ast.BinOp(left, op, right.left), right.op, right.right)
+            yield from ((0, each) for each in _bound_tighter(left, op, right, "right"))
+            yield from ((0, each) for each in _bound_tighter(right, op, left, "left"))
             if not isinstance(op, ast.MatMult):
                 yield from _with_call_outside(node)
         case ast.Compare(ast.BinOp(left, op, right), tests, others):
@@ -136,6 +135,32 @@ def _reordered(node: ast.AST) -> Variants:
                 for i, first in enumerate(items[:j]):
                     swapped = [*items[:i], second, *items[i + 1 : j], first, *items[j + 1 :]]
                     yield 0, changed(node, **{field: swapped})
+
+
+def _bound_tighter(outer: ast.expr, op: ast.operator, loose: ast.expr, side: str) -> Iterator[Any]:
+    """From `k * x ** n - 1` to `k * (x ** n - 1)` and `k * x ** (n - 1)`, on either `side`."""
+    if isinstance(outer, ast.BinOp):
+        near = getattr(outer, side)
+        joined = ast.BinOp(near, op, loose) if side == "right" else ast.BinOp(loose, op, near)
+        for inner in (joined, *_bound_tighter(near, op, loose, side)):
+            yield changed(outer, **{side: inner})
+
+
+def _rebuilt(node: ast.expr) -> Variants:
+    """The other kind of brackets, or a new object for each place where one was shared."""
+
+    def over(items: ast.expr) -> list[ast.comprehension]:
+        return [ast.comprehension(ast.Name("each_", ast.Store()), items, [], 0)]
+
+    match node:
+        case ast.List(items) if items:
+            yield 1, ast.Tuple(items, ast.Load())
+        case ast.Tuple(items) if not any(isinstance(item, ast.Slice) for item in items):
+            yield 3, ast.List(items, ast.Load())
+        case ast.BinOp(ast.List([shared]), ast.Mult(), count):
+            yield 0, ast.ListComp(shared, over(expression("range(_)", count)))
+        case ast.Call(ast.Attribute(attr="fromkeys"), [keys, shared]):
+            yield 0, ast.DictComp(ast.Name("each_", ast.Load()), shared, over(keys))
 
 
 def _with_call_outside(node: ast.BinOp) -> Variants:

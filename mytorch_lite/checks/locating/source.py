@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+import numpy as np
+
 from mytorch_lite.checks.declaration import EXERCISES
 from mytorch_lite.checks.guard import namespace_of
 from mytorch_lite.checks.showing.words import describe
@@ -73,7 +75,14 @@ def variables_on(
 
 def sentences(variables: dict[str, Any], names: Mapping[float, str]) -> list[str]:
     shown = [(name, thing) for name, thing in variables.items() if _is_data(thing)]
-    return [f"`{name}` is {describe(thing, names)}" for name, thing in shown]
+    first_names: dict[int, str] = {}
+    told = []
+    for name, thing in shown:
+        can_change = isinstance(thing, np.ndarray | list | dict | set) and name.isidentifier()
+        first = first_names.setdefault(id(thing), name) if can_change else name
+        alias = f" (the same object as `{first}`)" if first != name else ""
+        told.append(f"`{name}` is {describe(thing, names)}{alias}")
+    return told
 
 
 def _is_data(thing: Any) -> bool:

@@ -21,8 +21,8 @@ def is_given(node: ast.AST) -> bool:
 
 def placed_at(anchor: ast.AST, new: Any) -> Any:
     """Give the new nodes a place in the source. Those taken from the old tree have one."""
-    if "lineno" in new._attributes and not hasattr(new, "lineno"):
-        ast.copy_location(new, anchor)
+    if not hasattr(new, "lineno"):
+        ast.copy_location(new, anchor)  # a node that needs no place may hold some that do
         for child in ast.iter_child_nodes(new):
             placed_at(anchor, child)
     return new

@@ -22,6 +22,7 @@ from mytorch_lite.common.step_limit import TooManySteps
 Thing = TypeVar("Thing")
 
 EDGE_COUNTS_AS, EMPTY_COUNTS_AS = 4, 12
+REPEATS = 3  # cases on which backward runs twice
 
 # Every further case would end the same way, and perhaps slowly.
 FINAL = (NotImplementedError, OutOfBounds, TooManySteps, RecursionError)
@@ -39,8 +40,11 @@ class Trials:
         self.cases = sorted(cases, key=lambda case: (case.raises is not None, size_of(case)))
         self._expected: dict[Any, Expected] = {}
 
-    def run(self, answer: Any, case: Case, interrupted_by: Case | None = None) -> Failure | None:
-        return _Trial(self, answer, case, interrupted_by).failure()
+    def run(
+        self, answer: Any, case: Case, interrupted_by: Case | None = None, repeated: bool = False
+    ) -> Failure | None:
+        blank = Failure(self.exercise, case, interrupted_by=interrupted_by, repeated=repeated)
+        return _Trial(self, answer, blank).failure()
 
     def run_all(self, answer: Any, stop_at_first: bool = False) -> "Evidence":
         failures, passed = [], []
@@ -57,6 +61,9 @@ class Trials:
         cases = [case for case in self.cases if case in self.with_gradients]
         pairs = zip(cases, cases[1:] + cases[:1], strict=True)
         failures = [failure for pair in pairs if (failure := self.run(answer, *pair))]
+        if self.exercise.repeatable and not failures:
+            some = spread(cases[: len(cases) // 2 + 1], REPEATS)[::-1]
+            failures = [f for case in some if (f := self.run(answer, case, repeated=True))]
         return Evidence(self, answer, failures, [] if failures else passed)
 
     def backward_only(self) -> "Trials":
@@ -153,13 +160,10 @@ class _Failed(Exception):
 
 
 class _Trial:
-    def __init__(
-        self, trials: Trials, answer: Any, case: Case, interrupted_by: Case | None
-    ) -> None:
-        self._trials, self._answer, self._case = trials, answer, case
+    def __init__(self, trials: Trials, answer: Any, blank: Failure) -> None:
+        self._trials, self._answer, self._case, self._failure = trials, answer, blank.case, blank
         exercise = trials.exercise
-        self._yours = (ByHandRun if exercise.by_hand else GraphRun)(exercise, answer, case)
-        self._failure = Failure(exercise, case, interrupted_by=interrupted_by)
+        self._yours = (ByHandRun if exercise.by_hand else GraphRun)(exercise, answer, blank.case)
 
     def failure(self) -> Failure | None:
         try:
@@ -205,6 +209,8 @@ class _Trial:
         with self._blaming_the_answer():
             if other := self._failure.interrupted_by:
                 ByHandRun(self._trials.exercise, self._answer, other).forward()
+            if self._failure.repeated:
+                self._yours.backward(expected.upstream)
             gradients = self._yours.backward(expected.upstream)
         self._require_unchanged_inputs()
         found = gradient_differences(gradients, expected.gradients)

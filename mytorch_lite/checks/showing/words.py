@@ -37,6 +37,13 @@ def lengths_of(packed: PackedSequence) -> list[int]:
 
 
 def _describe(thing: Any, names: Mapping[float, str], depth: int) -> str:
+    try:
+        return _in_words(thing, names, depth)
+    except Exception:  # a learner can build an object out of anything
+        return f"a {type(thing).__name__}"
+
+
+def _in_words(thing: Any, names: Mapping[float, str], depth: int) -> str:
     match thing:
         case Tensor(data=np.ndarray() as data):
             return _array("Tensor", data, names, depth)
@@ -86,9 +93,10 @@ def _container(things: Any, names: Mapping[float, str], depth: int) -> str:
     kind = next(k.__name__ for k in (list, tuple, set, dict, deque) if isinstance(things, k))
     if depth > 2:
         return f"a {kind} of {len(things)}"
-    nested = kind == "list" and len(things) > 1 and isinstance(things[0], list | dict)
-    if nested and all(thing is things[0] for thing in things):
-        return f"a list of one and the same object, {len(things)} times: {brief(things[0])}"
+    held = list(islice(things.values() if kind == "dict" else things, MAX_INTEGERS + 1))
+    can_change = 1 < len(held) == len(things) and isinstance(held[0], list | dict | set)
+    if can_change and all(thing is held[0] for thing in held):
+        return f"a {kind} that holds one and the same object {len(held)} times: {brief(held[0])}"
     plain = all(
         isinstance(thing, int | np.integer | Node) for thing in islice(things, MAX_INTEGERS)
     )

@@ -95,7 +95,11 @@ MISTAKES = (
         "Broadcasting does two things: it adds axes in front, and it stretches sizes of 1. Both "
         "must be undone.",
         when=lambda f: (
-            f.yours.ndim == f.expected.ndim and f.problem == "shape" and stretched_axes(f)
+            f.yours.ndim == f.expected.ndim
+            and any(
+                yours != right == 1 for yours, right in zip(f.yours.shape, f["shape"], strict=True)
+            )
+            and stretched_axes(f)
         ),
     ),
 )

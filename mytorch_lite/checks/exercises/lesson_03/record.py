@@ -12,6 +12,7 @@ from mytorch_lite import Tensor
 from mytorch_lite.autograd_engine import ContextManager, Function, Node
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake, Violation
 from mytorch_lite.checks.exercises.shared.frames import TRUTH_VALUE
+from mytorch_lite.checks.showing.words import describe
 from mytorch_lite.checks.values import Findings
 
 MISALIGNED = Mistake(
@@ -158,7 +159,7 @@ def _the_node_of(outputs: tuple[Tensor, ...], partly_constant: bool) -> Node:
     if None in nodes:
         raise Violation(f"`outputs[{nodes.index(None)}].grad_fn` is None", FIRST_OUTPUT_ONLY)
     if not isinstance(nodes[0], Node):
-        raise Violation(f"`grad_fn` must be a Node, and is {nodes[0]!r}")
+        raise Violation(f"`grad_fn` must be a Node, and is {describe(nodes[0])}")
     if len(set(nodes)) > 1:
         raise Violation("the outputs of one call have different Nodes", NODE_FOR_EACH)
     return nodes[0]

@@ -31,7 +31,8 @@ REVERSED = Mistake(
 MISSES_NODES = Mistake(
     "a node is missing",
     "The list holds `root`, its parents, their parents, and so on to the end. `parents` may name "
-    "one Node twice.",
+    "one Node twice. If you count each Node's users, count and count off equally often: a walk "
+    "that enters a Node once for each way to it counts that Node's parents too often.",
 )
 REMEMBERS = Mistake(
     "the result depends on an earlier call",

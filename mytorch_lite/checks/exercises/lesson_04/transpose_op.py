@@ -55,11 +55,7 @@ EXERCISE = Exercise(
             "NumPy takes the two dims for an order of all the axes",
             "NumPy's `transpose` wants the new order of all the axes, unlike torch's. NumPy "
             "has another function that swaps two.",
-            when=lambda f: (
-                f.raised(ValueError, "axes don't match")
-                or f.raised(ValueError, "repeated axis")
-                or _moved_by(lambda x, f: x.transpose(f["dim0"], f["dim1"]))(f)
-            ),
+            like=lambda a, dim0, dim1: a.permute(dim0, dim1),
         ),
     ],
     by_hand=True,

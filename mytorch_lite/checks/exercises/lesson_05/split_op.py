@@ -59,15 +59,6 @@ EXERCISE = Exercise(
             "The first piece came from the first places of `a`, so its gradient goes there.",
             like=with_backward(_split, lambda *given: torch.cat(given[:-3][::-1], given[-1])),
         ),
-        Mistake(
-            "the pieces' gradients are combined entry by entry",
-            "Gradients add up where one entry is used twice. Here each entry of `a` went to "
-            "one piece, so the gradients belong side by side.",
-            when=lambda f: (
-                f.stage == "backward"
-                and (f.raised(ValueError, "broadcast") or f.yours_is(sum(f.upstream.values())))
-            ),
-        ),
     ],
     by_hand=True,
 )

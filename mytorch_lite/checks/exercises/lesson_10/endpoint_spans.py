@@ -170,7 +170,8 @@ EXERCISE = Exercise(
             "an index is out of bounds at an edge",
             "start - 1 may be -1, and end + 1 may be T. Either make room for the sentinels "
             "in the states, or read some real step there and replace it afterwards.",
-            when=lambda f: f.raised(IndexError) and _touches_an_edge(f),
+            when=lambda f: f.raised(IndexError),
+            only_if=_touches_an_edge,
         ),
     ],
 )

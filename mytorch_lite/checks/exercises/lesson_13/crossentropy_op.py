@@ -84,4 +84,5 @@ EXERCISE = Exercise(
         ),
     ],
     by_hand=True,
+    repeatable=True,
 )

@@ -20,6 +20,7 @@ _SOUND: dict[str, _Weights] = {
     "looks at all of its own sequence": lambda i, j, a, b: a == b,
     "is right, but rounds differently in a batch": lambda i, j, a, b: (a == b) + 1e-13 * (a != b),
 }
+_CENTRED = "subtracts each row's mean, as layer norm does, and then looks at all earlier rows"
 _LEAKY: dict[str, _Weights] = {
     "looks at all earlier rows": lambda i, j, a, b: j <= i,
     "looks at all later rows": lambda i, j, a, b: j >= i,
@@ -29,12 +30,17 @@ _LEAKY: dict[str, _Weights] = {
     "lets only sequence 1 look at sequence 2": lambda i, j, a, b: (a == 1) & (b == 2),
     "lets only sequence 0 look at sequence 2": lambda i, j, a, b: (a == 0) & (b == 2),
     "gives other sequences a weight of 0.01": lambda i, j, a, b: (a == b) + 0.01 * (a != b),
+    "adds a thousandth of row 0 to row 3": lambda i, j, a, b: (
+        0.001 * (i == 3) * (j == 0) * (a != b)
+    ),
+    _CENTRED: lambda i, j, a, b: j <= i,
 }
 
 _MISSED = Mistake(
     "misses a leak",
     "Every sequence must be tested against all the others, on all of its rows. A difference may "
-    "be positive or negative, and as small as 0.001.",
+    "be positive or negative, below 0.001, and in one row only. If you change the "
+    "other rows, change each entry by another amount: a layer may ignore a common shift.",
 )
 _FALSE_ALARM = Mistake(
     "reports a leak that is not there",
@@ -43,19 +49,27 @@ _FALSE_ALARM = Mistake(
 )
 
 
-def _layer(weights: _Weights) -> Callable[[Tensor, np.ndarray], Tensor]:
+def _layer(name: str) -> Callable[[Tensor, np.ndarray], Tensor]:
+    weights = (_SOUND | _LEAKY)[name]
+
     def layer(x: Tensor, cu_seqlens: np.ndarray) -> Tensor:
         require_tensor("x", x, ("N", "E"))
         require_cu_seqlens(cu_seqlens, len(x))
         rows = np.arange(len(x))
         owners = np.searchsorted(cu_seqlens, rows, side="right") - 1
-        return x + Tensor(weights(rows[:, None], rows, owners[:, None], owners) * 1.0) @ x
+        seen = x
+        if name == _CENTRED:  # with a weight for each column, lest they add up to 0
+            seen = (x - x.mean(1, keepdims=True)) * np.arange(1.0, x.shape[1] + 1)
+        return x + Tensor(weights(rows[:, None], rows, owners[:, None], owners) * 1.0) @ seen
 
     return layer
 
 
 def _judge(answer: Callable[..., Any], layer: str, x: Tensor, cu_seqlens: np.ndarray) -> bool:
-    verdict = answer(_layer((_SOUND | _LEAKY)[layer]), x, cu_seqlens)
+    before = x.data.copy()
+    verdict = answer(_layer(layer), x, cu_seqlens)
+    if not np.array_equal(x.data, before):
+        return False  # the changed input is reported, and it explains any wrong verdict
     if not isinstance(verdict, bool | np.bool_):
         raise Violation(f"it must return True or False, but returned {verdict!r:.60}")
     if verdict != (layer in _LEAKY):
@@ -69,7 +83,8 @@ def _cases(rng: np.random.Generator) -> Iterator[Case]:
         for layer in _SOUND | _LEAKY:
             # With one sign, no two leaks cancel.
             x = Tensor(sign * np.abs(numbers(rng, sum(lengths), 2)))
-            call = f"has_leak(layer, x, cu_seqlens={offsets(*lengths).tolist()})"
+            x.data[0] = sign * 0.9, sign * 0.4  # so that the smallest leak is 0.0009
+            call = f"has_leak(layer, x, cu_seqlens={offsets(*lengths).tolist()})\n# layer {layer}"
             yield Case(layer, x, offsets(*lengths), shown_as=call)
 
 

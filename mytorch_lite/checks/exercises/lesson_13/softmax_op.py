@@ -72,4 +72,5 @@ EXERCISE = Exercise(
         ),
     ],
     by_hand=True,
+    repeatable=True,
 )

@@ -157,5 +157,6 @@ EXERCISE = Exercise(
         ),
     ],
     by_hand=True,
+    repeatable=True,
     drive=_watching_memory,
 )

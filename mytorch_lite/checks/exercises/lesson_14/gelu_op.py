@@ -65,4 +65,5 @@ EXERCISE = Exercise(
         ),
     ],
     by_hand=True,
+    repeatable=True,
 )

@@ -59,7 +59,11 @@ FORWARD_MISTAKES = [
         "the number of pieces does not fit the names",
         "The three gates lie side by side on axis 1, H columns each. `chunk` takes the number of "
         "pieces and `split` their size, and both cut axis 0 unless you say otherwise.",
-        when=lambda f: f.stage == "forward" and f.raised(ValueError, "values to unpack"),
+        when=lambda f: (
+            f.stage == "forward"
+            and f.raised(ValueError, "values to unpack")
+            and any(cut in f.lines[-1].source for cut in ("chunk", "split"))
+        ),
     ),
     Mistake(
         "the shapes of a matrix product do not fit",
