@@ -7,6 +7,7 @@ from pathlib import Path
 from nbgrader.api import Gradebook
 from nbgrader.apps import NbGrader
 from nbgrader.coursedir import CourseDirectory
+from traitlets.config import Config
 
 from mytorch_lite.authoring.layout import Course, pick_lesson
 from mytorch_lite.common.errors import UserError
@@ -38,6 +39,11 @@ def open_assignment(folder: Path, wanted: str) -> CourseDirectory:
             "`nbgrader generate_assignment NAME` adds one."
         ) from None
     return course
+
+
+def settings_of(course: CourseDirectory) -> Config:
+    """nbgrader's own commands make their `course` first, and read the configuration afterwards."""
+    return (course.parent or course).config
 
 
 def assignment_names(course: CourseDirectory) -> list[str]:

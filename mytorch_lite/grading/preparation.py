@@ -5,6 +5,7 @@ from pathlib import Path
 from nbformat import NotebookNode
 
 from mytorch_lite.common.errors import UserError
+from mytorch_lite.grading.course import settings_of
 from mytorch_lite.grading.records.basis import Standard
 from mytorch_lite.grading.submission import Contents, Submission
 from mytorch_lite.notebook.cells import grade_id, is_locked
@@ -22,7 +23,7 @@ def prepare_lesson(
         for path in handed_in.files
         if path.suffix == ".ipynb" and path.name not in others and not _is_hidden(path)
     ]
-    max_mb = GradingLimits(config=submission.course.config).notebook_mb
+    max_mb = GradingLimits(config=settings_of(submission.course)).notebook_mb
     expected = submission.submitted / f"{name}.ipynb"
     older = [release.notebooks[name] for release in standard.older if name in release.notebooks]
     notebook = choose(expected, paths, standard.lessons[name], max_mb, older).notebook

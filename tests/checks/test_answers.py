@@ -54,6 +54,7 @@ def test_right_answer_in_another_style_passes(answer):
     assert failure_of(answer) is None
 
 
+@pytest.mark.slow
 def test_checks_kill_a_sample_of_mutants():
     killed = {name: dead for lesson in LESSONS for name, dead in mutate(lesson, every=5).items()}
     changing = [mutant for mutant in killed if mutant not in registry.EQUIVALENT]

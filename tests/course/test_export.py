@@ -94,6 +94,7 @@ def untidy(tmp_path_factory):
     return folder / "out", listing
 
 
+@pytest.mark.slow
 def test_helpers_and_imports_come_along_and_experiments_do_not(untidy):
     code = """from my_mytorch import Tensor, nn
 print(Tensor([0.0]).exp().data, nn.util.invert_permutation([1, 2, 0]))
@@ -105,6 +106,7 @@ print(nn.functional.Exp.__module__, nn.util.invert_permutation.__module__)"""
     assert not (untidy[0] / "stray").exists()
 
 
+@pytest.mark.slow
 def test_the_list_says_whose_each_is_and_why(untidy):
     out, listing = untidy
     assert "yours: Exp, Tanh\n" in listing and "yours: Split, split, chunk, stack\n" in listing
@@ -116,6 +118,7 @@ def test_the_list_says_whose_each_is_and_why(untidy):
     assert (out / "my_mytorch" / "WHOSE.txt").read_text(encoding="utf-8") in listing
 
 
+@pytest.mark.slow
 def test_an_answer_that_needs_a_failing_sibling_does_not_break_the_package(untidy):
     code = "from my_mytorch import *; a = Tensor.ones(2); print(stack([a, cat([a])]).shape)"
     assert python(untidy[0], ALONE + code) == "(2, 2)\n"

@@ -15,7 +15,7 @@ def passing(results):
 
 
 def test_untouched_notebooks_earn_nothing_and_run_nothing(tmp_path, monkeypatch):
-    monkeypatch.setattr("mytorch_lite.learner.progress.run_at_home", None)
+    monkeypatch.setattr("mytorch_lite.learner.progress.run_on", None)
     Notebook("00_start_here").save(tmp_path)
     Notebook(OPS).save(tmp_path)
     [result] = progress(tmp_path)

@@ -112,7 +112,7 @@ def code_of(notebook):
 
 @pytest.mark.parametrize("seed", range(100, 140))
 def test_home_and_grading_would_run_the_same_cells(room, seed, tmp_path, monkeypatch):
-    monkeypatch.setattr("mytorch_lite.learner.progress.run_at_home", lambda *_: None)
+    monkeypatch.setattr("mytorch_lite.learner.progress.run_on", lambda *_: None)
     home, path = live(room, seed, tmp_path)
     [result] = progress(home)
     graded = choose(path, [path], room.read("release", LESSON), max_mb=1).notebook

@@ -1,5 +1,6 @@
 from datetime import datetime
 
+import pytest
 from nbgrader.apps.api import NbGraderAPI
 
 from mytorch_lite.grading.course import open_course
@@ -58,6 +59,19 @@ def test_nbgraders_late_zero_stays_zero_and_its_extension_lifts_it(room, run):
         gradebook.grant_extension(LESSON, ZOE.login, days=2)
     mark_zoe(room, run, "1")
     assert zoes_score_everywhere(room, run) == 11
+
+
+@pytest.mark.slow
+def test_nbgraders_own_commands_follow_the_policy(room, run):
+    room.configure(*POLICY)
+    run("due", LESSON, DUE)
+    mark_zoe(room, run, "2")
+    room.run("nbgrader", "generate_feedback", LESSON)
+    room.run("nbgrader", "export")
+    page = room.path("feedback", LESSON, ZOE.login).with_suffix(".html")
+    assert "9.6 of 12" in page.read_text(encoding="utf-8")
+    [row] = [row for row in read_rows(room.root / "grades.csv") if row[3] == ZOE.login]
+    assert row[7:10] == ["12.0", "2.4", "9.6"]
 
 
 def test_nbgraders_own_command_reads_a_zone_rightly(room):

@@ -6,6 +6,7 @@ from markupsafe import Markup
 from nbformat import NotebookNode
 from nbgrader.preprocessors import ClearHiddenTests
 
+from mytorch_lite.grading.course import settings_of
 from mytorch_lite.grading.feedback import markup
 from mytorch_lite.grading.plugins.notice import NOTICE_ID
 from mytorch_lite.grading.plugins.showable import as_typed, is_students_prose
@@ -38,7 +39,7 @@ def lesson_page(graded: NotebookNode, name: str, result: Result) -> str:
         key.removeprefix(f"{name}/"): m for key, m in result.marks.items() if m.notebook == name
     }
     answers = {grade_id(cell): cell for cell in graded.cells if is_solution(cell)}
-    hidden_tests = ClearHiddenTests(config=result.submission.course.config)
+    hidden_tests = ClearHiddenTests(config=settings_of(result.submission.course))
     blocks = []
     for cell in graded.cells:
         if is_check(cell):

@@ -15,7 +15,7 @@ from nbgrader.utils import notebook_hash, temp_attrs
 
 from mytorch_lite.common.errors import UserError
 from mytorch_lite.common.files import replacing
-from mytorch_lite.grading.course import open_assignment
+from mytorch_lite.grading.course import open_assignment, settings_of
 from mytorch_lite.grading.feedback.pages import PageWriter, current_pages
 from mytorch_lite.grading.lock import course_lock
 from mytorch_lite.grading.plugins.notice import cause_of, printable
@@ -67,7 +67,7 @@ def is_due(result: Result) -> bool:
 
 def dispatch(course: CourseDirectory, results: list[Result]) -> Dispatch:
     quiet = logging.Logger("feedback", logging.CRITICAL + 1)  # each cause is reported by student
-    writer, done = PageWriter(coursedir=course, config=course.config, log=quiet), Dispatch()
+    writer, done = PageWriter(coursedir=course, config=settings_of(course), log=quiet), Dispatch()
     for result in results:
         was_current = bool(current_pages(result))
         if not was_current and (why := writer.update(result)):
@@ -88,7 +88,7 @@ def dispatch(course: CourseDirectory, results: list[Result]) -> Dispatch:
 
 
 def _exchange_of(course: CourseDirectory) -> Any:
-    return ExchangeFactory(config=course.config).release_feedback
+    return ExchangeFactory(config=settings_of(course)).release_feedback
 
 
 def _came_by_exchange(result: Result) -> bool:
@@ -101,8 +101,8 @@ def _came_by_exchange(result: Result) -> bool:
 
 def _send(course: CourseDirectory, result: Result, log: logging.Logger) -> bool:
     """Returns whether there was anything new to send."""
-    authenticator = Authenticator(config=course.config)
-    exchange = _exchange_of(course)(course, authenticator, config=course.config, log=log)
+    authenticator = Authenticator(config=settings_of(course))
+    exchange = _exchange_of(course)(course, authenticator, config=settings_of(course), log=log)
     if isinstance(exchange, FeedbackSender):
         return exchange.deliver(result)
     if (result.submission.feedback / _SENT).exists():

@@ -14,6 +14,7 @@ from nbgrader.coursedir import CourseDirectory
 from mytorch_lite.common.errors import UserError
 from mytorch_lite.common.resources import PACKAGE
 from mytorch_lite.common.syllabus import MODEL_ANSWERS
+from mytorch_lite.grading.course import settings_of
 from mytorch_lite.grading.releases.versions import Release, Versions, lessons_in
 from mytorch_lite.grading.submission import Contents, Submission, contents_of
 
@@ -59,11 +60,11 @@ class Standard:
         identity, lessons = current.identity, current.notebooks
         files = contents_of(anyone.source, [*course.ignore, "*.ipynb"], trusted=True).files
         kernels = [notebook.kernelspec for notebook in notebooks]
-        limits = [course.config.get(name, {}) for name in ("GradingLimits", "Confinement")]
+        limits = [settings_of(course).get(name, {}) for name in ("GradingLimits", "Confinement")]
         digests = {
             "release": digest(identity, cells, kernels, _by_name(files)),
             "checks": _checks_digest(_lesson_numbers(lessons, cells)) if lessons else "",
-            "limits": digest(limits, course.config.Execute.get("timeout")),
+            "limits": digest(limits, settings_of(course).Execute.get("timeout")),
         }
         return cls(cells, lessons, older, list(files), digests)
 

@@ -20,7 +20,7 @@ from mytorch_lite.authoring.build import Master
 from mytorch_lite.authoring.handout import package_for_a_lesson
 from mytorch_lite.authoring.layout import Course
 from mytorch_lite.common.files import replace_folder, write_whole
-from mytorch_lite.grading.course import open_gradebook
+from mytorch_lite.grading.course import open_gradebook, settings_of
 from mytorch_lite.grading.releases import gradebook_cells
 from mytorch_lite.grading.releases.versions import (
     Notebooks,
@@ -143,7 +143,7 @@ def _add_what_travels(folder: Path, lessons: Notebooks, permissions: int) -> Non
 
 
 def _copy_of(course: CourseDirectory, **changes: str) -> CourseDirectory:
-    return CourseDirectory(config=course.config, **course.trait_values(config=True) | changes)
+    return CourseDirectory(config=settings_of(course), **course.trait_values(config=True) | changes)
 
 
 def _folder(course: CourseDirectory, step: str) -> Path:

@@ -13,6 +13,7 @@ from nbgrader.coursedir import CourseDirectory
 from nbgrader.exchange import ExchangeError, ExchangeFactory, default
 
 from mytorch_lite.common.files import replace_folder
+from mytorch_lite.grading.course import settings_of
 
 
 def send(course: CourseDirectory) -> None:
@@ -32,13 +33,13 @@ def would_lose_submissions(course: CourseDirectory) -> bool:
 
 @contextmanager
 def _sender(course: CourseDirectory) -> Iterator[Any]:
-    kind = ExchangeFactory(config=course.config).release_assignment
+    kind = ExchangeFactory(config=settings_of(course)).release_assignment
     kind = _ReleaseWhole if kind is default.ExchangeReleaseAssignment else kind
     log, errors = logging.Logger("exchange", logging.ERROR), BufferingHandler(1000)
     log.addHandler(errors)
-    authenticator = Authenticator(config=course.config)
+    authenticator = Authenticator(config=settings_of(course))
     try:
-        yield kind(course, authenticator, config=course.config, log=log, force=True)
+        yield kind(course, authenticator, config=settings_of(course), log=log, force=True)
     except RuntimeError as error:  # the folder is over the course's limit
         raise ExchangeError(str(error)) from error
     if errors.buffer:  # ngshare's client only logs a failure

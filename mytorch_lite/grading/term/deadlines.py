@@ -6,6 +6,7 @@ from nbgrader.api import Gradebook, SubmittedAssignment
 from nbgrader.coursedir import CourseDirectory
 from traitlets.utils.importstring import import_item
 
+from mytorch_lite.grading.course import settings_of
 from mytorch_lite.grading.term.late import LatePolicy
 from mytorch_lite.grading.term.tables import EXTENSIONS, read_rows
 from mytorch_lite.grading.term.times import show_time, utc_now
@@ -26,9 +27,9 @@ class Deadlines:
             for student, extension in stock.filter_by(assignment_id=entry.id):
                 if extension is not None:
                     self.extended[student] = self.usual + extension
-        plugin = course.config.get("AssignLatePenalties", {}).get("plugin_class", LatePolicy)
+        plugin = settings_of(course).get("AssignLatePenalties", {}).get("plugin_class", LatePolicy)
         self._policy = (import_item(plugin) if isinstance(plugin, str) else plugin)(
-            config=course.config
+            config=settings_of(course)
         )
 
     def due_for(self, student: str) -> datetime | None:
@@ -45,7 +46,7 @@ class Deadlines:
 
 
 def course_zone(course: CourseDirectory) -> str:
-    return LatePolicy(config=course.config).timezone
+    return LatePolicy(config=settings_of(course)).timezone
 
 
 def open_before(course: CourseDirectory, lesson: str, gradebook: Gradebook) -> list[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from nbgrader.coursedir import CourseDirectory
 
 from mytorch_lite.common.files import numbered
-from mytorch_lite.grading.course import open_gradebook
+from mytorch_lite.grading.course import open_gradebook, settings_of
 from mytorch_lite.grading.submission import Submission, contents_of, timestamp_or_none
 from mytorch_lite.grading.term.roster import Roster
 from mytorch_lite.grading.term.tables import DOWNLOADS, read_rows, write_row
@@ -17,7 +17,7 @@ SUPERSEDED = "superseded"
 
 def file_by_roster(course: CourseDirectory) -> list[str]:
     """Work from `Eve`, or from her LMS number, becomes `eve`'s. The caller holds the lock."""
-    everyone = CourseDirectory(config=course.config, student_id="*", assignment_id="*")
+    everyone = CourseDirectory(config=settings_of(course), student_id="*", assignment_id="*")
     lines = []
     with open_gradebook(course) as gradebook:
         roster = Roster(gradebook)
