@@ -11,6 +11,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
+from functools import cache
 from types import FrameType
 from typing import Any
 
@@ -57,6 +58,15 @@ def namespace_of(answer: Any) -> dict[str, Any]:
     return next((f.__globals__ for f in functions if inspect.isfunction(f)), {})
 
 
+@cache
+def _forbidden_in(lesson: str | None) -> dict[str | None, set[str]]:
+    """The names of the model answers that the lesson must do without, by module."""
+    names: dict[str | None, set[str]] = {}
+    for answer in answers_from(lesson) if lesson else ():
+        names.setdefault(answer.module, set()).add(answer.name)
+    return names
+
+
 class Guard:
     """Watches one answer on one case."""
 
@@ -66,8 +76,7 @@ class Guard:
         self.printed = ""
         self._max_steps = exercise.max_steps
         self._trespass: OutOfBounds | None = None
-        lesson = None if is_model_answer(answer) else exercise.taught_in
-        self._forbidden = {(a.module, a.name) for a in answers_from(lesson)} if lesson else set()
+        self._forbidden = _forbidden_in(None if is_model_answer(answer) else exercise.taught_in)
 
     def run(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         with (
@@ -91,16 +100,16 @@ class Guard:
         return list(lines.values())
 
     def _on_call(self, frame: FrameType) -> None:
-        function = frame.f_code.co_qualname
-        name = function.partition(".")[0]
-        if (frame.f_globals.get("__name__"), name) in self._forbidden:
+        function, namespace = frame.f_code.co_qualname, frame.f_globals
+        forbidden = self._forbidden.get(namespace.get("__name__"))
+        if forbidden and (name := function.partition(".")[0]) in forbidden:
             while frame.f_back and frame.f_back.f_globals is not self.namespace:
                 frame = frame.f_back
             entry = frame.f_code.co_qualname if frame.f_back else function
             route = "" if entry == function else f", through `{entry}`"
             self._trespass = ReachedFramework(f"the framework's own `{name}`{route}")
             raise self._trespass
-        if frame.f_globals is self.namespace:
+        if namespace is self.namespace:
             self.called.add(function)
 
     def _refuse_torch(self, function: Callable[..., Any]) -> None:

@@ -15,6 +15,9 @@ from mytorch_lite.nn.util import PackedSequence
 
 Aspect = Literal["kind", "shape", "dtype", "values"]
 
+_PLAIN = (Tensor, np.ndarray, int, float)
+_NUMERIC = (np.ndarray, int, float, np.generic, Number)  # the last is slow to ask about
+
 
 @dataclass(frozen=True)
 class Value:
@@ -44,6 +47,8 @@ def walk(thing: Any, label: str) -> Iterator[tuple[str, Any]]:
             yield from walk(part, name)
         return
     yield label, thing
+    if isinstance(thing, _PLAIN):  # most are, and this is quick to find out
+        return
     for suffix, part in _parts(thing):
         yield from walk(part, label + suffix)
 
@@ -69,7 +74,7 @@ def _parts(thing: Any) -> list[tuple[str, Any]]:
 
 
 def _is_list_of_numbers(thing: list[Any] | tuple[Any, ...]) -> bool:
-    return len(thing) > 0 and all(isinstance(part, Number) for part in thing)
+    return len(thing) > 0 and all(isinstance(part, (int, float, Number)) for part in thing)
 
 
 def _shapes_of(parts: list[Any] | tuple[Any, ...]) -> str:
@@ -79,12 +84,13 @@ def _shapes_of(parts: list[Any] | tuple[Any, ...]) -> str:
 
 
 def value_of(thing: Any) -> Value:
-    if isinstance(thing, torch.Tensor):
-        return Value("a Tensor", thing.detach().numpy().copy())
     if isinstance(thing, Tensor):
         return Value("a Tensor", np.array(thing.data))
-    if isinstance(thing, np.ndarray | np.generic | Number):
-        return Value("an ndarray" if np.ndim(thing) else "a number", np.array(thing))  # type: ignore[arg-type]
+    if isinstance(thing, torch.Tensor):
+        return Value("a Tensor", thing.detach().numpy().copy())
+    if isinstance(thing, _NUMERIC):
+        array = np.array(thing)
+        return Value("an ndarray" if array.ndim else "a number", array)
     if isinstance(thing, PackedSequence | TorchPacked):
         return Value("a PackedSequence")
     if isinstance(thing, list | tuple):

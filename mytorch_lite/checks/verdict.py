@@ -13,6 +13,7 @@ from mytorch_lite.checks.explaining.example import telling_example
 from mytorch_lite.checks.explaining.explanation import explain
 from mytorch_lite.checks.explaining.stubs import lacking_in_handout
 from mytorch_lite.checks.guard import is_model_answer
+from mytorch_lite.checks.running.prepared import trials_for
 from mytorch_lite.checks.running.trials import Trials
 from mytorch_lite.checks.showing import html
 from mytorch_lite.checks.showing.report import Report
@@ -56,7 +57,7 @@ def check(answer: Any, part: str | None = None, *, seed: int | None = None) -> N
     exercise = exercise_for(answer)
     if part not in (None, *PARTS):
         raise ValueError(f"part must be 'forward', 'backward' or None; got {part!r}")
-    trials = Trials(exercise, part, seed or 0)
+    trials = trials_for(exercise, part, seed or 0)
     if not trials.cases:
         raise ValueError(f"{exercise.name} has no case that could check {part or 'it'}")
     if get_ipython() and _is_ours(answer):

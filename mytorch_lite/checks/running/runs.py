@@ -1,7 +1,8 @@
 """Runs one case forward and then backward: on torch, through the graph, or by hand."""
 
+import inspect
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,8 @@ _MISALIGNED = Mistake(
     "`ctx`, in the same order: a gradient for each Tensor, and None for anything else.",
 )
 
+_signature = cache(inspect.signature)
+
 
 def parts_of(named: dict[str, Any]) -> dict[str, Any]:
     return dict(part for name, thing in named.items() for part in walk(thing, name))
@@ -38,6 +41,10 @@ def leaves_of(named: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def _by_name(exercise: Exercise, args: Sequence[Any], kwargs: dict[str, Any]) -> dict[str, Any]:
+    return dict(_signature(exercise.reference).bind(*args, **kwargs).arguments)
+
+
 def gradients_on(leaves: dict[str, Any]) -> dict[str, Value]:
     return {f"the gradient of {label}": value_of(leaf.grad) for label, leaf in leaves.items()}
 
@@ -47,7 +54,7 @@ class TorchRun:
 
     def __init__(self, exercise: Exercise, reference: Callable[..., Any], case: Case) -> None:
         args, kwargs = for_torch((case.args, case.kwargs))
-        self._leaves = leaves_of(exercise.bind(args, kwargs).arguments)
+        self._leaves = leaves_of(_by_name(exercise, args, kwargs))
         with torch.enable_grad():
             self.result = reference(*args, **kwargs)
 
@@ -72,7 +79,7 @@ class GraphRun:
         self.result: Any = None
         self._answer, self._drive = answer, exercise.drive
         self._args, self._kwargs = for_learner((case.args, case.kwargs))
-        self.inputs = dict(exercise.bind(self._args, self._kwargs).arguments)
+        self.inputs = _by_name(exercise, self._args, self._kwargs)
         self._leaves = leaves_of(self.inputs)
         self.inputs_before = snapshot(self.inputs)
 

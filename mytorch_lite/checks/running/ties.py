@@ -7,13 +7,21 @@ import torch
 from torch.nn.utils.rnn import PackedSequence as TorchPacked
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
+Order = tuple[int, ...] | None
 
-def tie_order(yours: Any) -> tuple[int, ...] | None:
+
+def tie_order(yours: Any) -> Order:
     order = getattr(yours, "sorted_indices", None)
     return tuple(order.ravel().tolist()) if isinstance(order, np.ndarray) else None
 
 
-def with_ties_in(order: tuple[int, ...] | None, theirs: Any) -> Any:
+def stable_order(theirs: TorchPacked) -> Order:
+    """The `sorted_indices` that leave equal lengths in the order in which they came."""
+    _, lengths = pad_packed_sequence(theirs)
+    return tuple(lengths.argsort(descending=True, stable=True).tolist())
+
+
+def with_ties_in(order: Order, theirs: Any) -> Any:
     """Repack torch's result under these `sorted_indices`, if they are a valid sort."""
     if order is None or not isinstance(theirs, TorchPacked):
         return theirs

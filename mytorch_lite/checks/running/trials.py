@@ -15,7 +15,7 @@ from mytorch_lite.checks.failure import Failure, Problem
 from mytorch_lite.checks.guard import OutOfBounds
 from mytorch_lite.checks.inputs import numbers
 from mytorch_lite.checks.running.runs import ByHandRun, GraphRun, TorchRun, leaves_of, parts_of
-from mytorch_lite.checks.running.ties import tie_order, with_ties_in
+from mytorch_lite.checks.running.ties import Order, stable_order, tie_order, with_ties_in
 from mytorch_lite.checks.values import Difference, Value, differences, snapshot, value_of
 from mytorch_lite.common.step_limit import TooManySteps
 
@@ -76,8 +76,26 @@ class Trials:
         self, case: Case, yours: Any = None, version: Callable[..., Any] | None = None
     ) -> "Expected":
         """What the reference, or a wrong `version` of it, gives. Ties are ordered as in `yours`."""
-        version = version or self.exercise.reference
         order = tie_order(yours) if self.exercise.any_tie_order else None
+        return self._expected_of(version or self.exercise.reference, case, order)
+
+    def worked_out(self) -> "WorkedOut":
+        """What the reference gives for every case, with ties as most answers leave them."""
+        results, reference = [], self.exercise.reference
+        for position, case in enumerate(self.cases):
+            if case.raises is None:
+                order = None
+                if self.exercise.any_tie_order:
+                    order = stable_order(TorchRun(self.exercise, reference, case).result)
+                results.append((position, order, self._expected_of(reference, case, order)))
+        return results
+
+    def adopt(self, results: "WorkedOut") -> None:
+        """Take what a copy of these trials has worked out."""
+        for position, order, expected in results:
+            self._expected[self.cases[position], id(self.exercise.reference), order] = expected
+
+    def _expected_of(self, version: Callable[..., Any], case: Case, order: Order) -> "Expected":
         key = (case, id(version), order)
         if key not in self._expected:
             run = TorchRun(self.exercise, version, case)
@@ -120,6 +138,13 @@ class Expected:
     @cached_property
     def gradients(self) -> dict[str, Value]:
         return self._run.backward(self.upstream)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """All the results, in place of torch's graph."""
+        return {"outputs": self.outputs, "upstream": self.upstream, "gradients": self.gradients}
+
+
+WorkedOut = list[tuple[int, Order, Expected]]  # each with the position of its case
 
 
 def spread(things: Sequence[Thing], count: int) -> list[Thing]:

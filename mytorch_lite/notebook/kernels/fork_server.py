@@ -1,10 +1,12 @@
 """Asks for processes that have torch loaded already, from a server that forks them. Linux only.
 
 The server is a new program with a bare environment, so a kernel inherits nothing that the
-grader knows. This module is quick to import: the server can load while its caller does.
+grader knows, but for the calls of `check` that it is about to be sent in any case. This module is
+quick to import: the server can load while its caller does.
 """
 
 import atexit
+import json
 import os
 import shutil
 import signal
@@ -38,6 +40,7 @@ import mytorch_lite.notebook.kernels.preload
 from mytorch_lite.notebook.kernels.forking import serve
 serve(int(requests), folder)
 """
+LONGEST_REQUEST = 65536
 _LONGEST_FOLDER = 60  # a socket's whole path has at most 107 bytes
 
 _requests: socket.socket | None = None  # forks of this process share it, and so the server
@@ -93,6 +96,14 @@ def start() -> None:
             )
         atexit.register(server.wait)
         atexit.register(server.terminate)
+
+
+def prepare(calls: list[tuple[str, str | None, int]]) -> None:
+    """Have the server prepare these calls of `check`: each an exercise, a part and a seed."""
+    start()
+    assert _requests
+    if len(message := json.dumps(calls).encode()) <= LONGEST_REQUEST:
+        _requests.send(message)
 
 
 def lease() -> Lease:

@@ -1,5 +1,7 @@
-"""The fork server's own side. It never runs a student's code, nor reads what a kernel is told."""
+"""The fork server's own side. It never runs a student's code, nor reads a kernel's messages."""
 
+import gc
+import json
 import os
 import select
 import signal
@@ -15,8 +17,9 @@ from typing import NoReturn
 
 from ipykernel.kernelapp import IPKernelApp
 
+from mytorch_lite.checks.running.prepared import prepare
 from mytorch_lite.notebook.kernels import kernel_app, linux
-from mytorch_lite.notebook.kernels.fork_server import Order
+from mytorch_lite.notebook.kernels.fork_server import LONGEST_REQUEST, Order
 
 
 def serve(descriptor: int, folder: str) -> None:
@@ -34,9 +37,13 @@ def serve(descriptor: int, folder: str) -> None:
                     _clear_away(*leases.pop(ready))
                     os.close(ready)
                     continue
-                _, lines, _, _ = socket.recv_fds(requests, 16, 1)
-                if not lines:
+                request, lines, _, _ = socket.recv_fds(requests, LONGEST_REQUEST, 1)
+                if not request:
                     return
+                if not lines:
+                    prepare(json.loads(request))
+                    gc.freeze()
+                    continue
                 [line] = lines
                 leases[line] = _fork(line, folder, close=[descriptor, *leases])
                 events.register(line, select.POLLRDHUP)

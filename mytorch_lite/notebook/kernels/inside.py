@@ -4,6 +4,7 @@ import builtins
 import os
 import sys
 import traceback
+from functools import lru_cache
 from typing import Any
 
 from IPython import get_ipython
@@ -16,6 +17,9 @@ def prepare() -> None:
     shell.push({"exit": sys.exit, "quit": sys.exit}, interactive=False)
     vars(builtins)["__run_check__"] = run_check
     shell.events.register("post_run_cell", _describe_error)
+    # ipykernel has each cell tokenized twice, which takes longer than most cells take to run.
+    transformers = shell.input_transformer_manager
+    transformers.transform_cell = lru_cache(maxsize=1)(transformers.transform_cell)
 
 
 def run_check(source: str) -> None:

@@ -1,5 +1,6 @@
 """ipykernel, as a forked process runs it."""
 
+import logging
 import secrets
 import subprocess
 import sys
@@ -29,6 +30,7 @@ def new_kernel(arguments: list[str], confined: bool) -> IPKernelApp:
     sys.argv = ["ipykernel_launcher", *arguments]
     app = IPKernelApp.instance()
     app.initialize(arguments)
+    app.log.setLevel(logging.WARNING)  # or it makes a record of each message, for nobody to read
     if confined:
         shell: Any = app.shell
         shell.system = lambda command: _system(shell, command)

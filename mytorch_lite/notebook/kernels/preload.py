@@ -13,6 +13,8 @@ _MODULES = [
     "mytorch_lite.notebook.kernels.forking",
     "mytorch_lite.checks",
     "mytorch_lite.widgets",
+    "mytorch_lite.widgets.sequences.packing_built",
+    "mytorch_lite.widgets.sequences.packing_comparison",
     "torch.fx.experimental.symbolic_shapes",  # the first backward(grad)
     "torch._subclasses.schema_check_mode",
     "IPython.core.completerlib",
@@ -21,6 +23,8 @@ _MODULES = [
     "IPython.core.oinspect",
     "IPython.extensions.storemagic",
     "ipykernel.debugger",
+    "faulthandler",
+    "importlib.readers",
     "sqlite3",
     "tornado.platform.asyncio",
     "zmq.utils.garbage",
