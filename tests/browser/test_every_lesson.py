@@ -37,12 +37,8 @@ def lab(browser, tmp_path_factory):
 def assert_nothing_is_amiss(notebook):
     expect(notebook.locator(".mt-live")).to_have_count(notebook.locator(".mt-hint").count())
     expect(notebook.locator(".jp-RenderedMarkdown", has_text="$$")).to_have_count(0)
-    assert (
-        notebook.locator(
-            '[data-mime-type$="stderr"]:not(:has-text("not written yet"))'
-        ).all_inner_texts()
-        == []
-    )
+    errors = notebook.locator('[data-mime-type$="stderr"]')
+    expect(errors.filter(has_not_text="not written yet")).to_have_count(0)
     assert notebook.locator(".mt-picture, .jp-RenderedImage img").count() > 0
     assert notebook.locator(".jupyter-widgets-error-widget, mjx-merror").count() == 0
     assert notebook.locator(".jp-OutputArea-output").evaluate_all(CLIPPED) == []

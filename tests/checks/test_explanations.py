@@ -1,6 +1,8 @@
 """The general means of explaining a failure, on slips that no exercise lists."""
 
 import re
+import sys
+import tracemalloc
 from textwrap import dedent
 
 import numpy as np
@@ -21,6 +23,7 @@ from mytorch_lite.checks import (
 )
 from mytorch_lite.checks.declaration import EXERCISES
 from mytorch_lite.checks.inputs import numbers
+from mytorch_lite.checks.locating.memory import little_more_memory
 from mytorch_lite.common.errors import UserError
 from mytorch_lite.common.syllabus import MODEL_ANSWERS
 from tests.answers.masters import model_answers, run_cells
@@ -396,3 +399,29 @@ def test_passes_gives_the_verdict_in_silence(scale, capsys):
     assert [passes(thing, "scale") for thing in (lambda x, k: x, 3)] == [False, False]
     assert passes(len) is None
     assert capsys.readouterr().out == ""
+
+
+def test_no_edit_that_is_tried_uses_up_the_memory():
+    source = """
+        def lengths_from_batch_sizes(batch_sizes):
+            sizes, found = [*batch_sizes, 0], []
+            for t in range(len(sizes) - 1, 0, -1):
+                if sizes[t] < sizes[t - 1]:
+                    found.append(t)
+            return np.array(found)
+    """
+    answers = model_answers("07_packed_sequences", lengths_from_batch_sizes=dedent(source))
+    tracemalloc.start()
+    try:
+        with pytest.raises(CheckFailed):
+            check(answers.lengths_from_batch_sizes)
+        assert tracemalloc.get_traced_memory()[1] < 50e6
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has this limit")
+def test_an_edit_gets_little_more_memory():
+    with pytest.raises(MemoryError), little_more_memory():
+        np.empty(10**8)
+    assert np.empty(10**8).size == 10**8

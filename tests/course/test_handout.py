@@ -49,7 +49,7 @@ def test_lessons_and_data_travel_in_the_wheel(installed, tmp_path):
     code = "from mytorch_lite.common.resources import *; print(ASSETS, LESSON_SOURCES, sep='\\n')"
     assets, lessons = run_with(installed, "-c", code).stdout.splitlines()
     assert assets.startswith(str(installed))
-    assert [path.name for path in installed.glob("*/bundled/assets/*")] == ["cmudict"]
+    assert {path.name for path in installed.glob("*/bundled/assets/*")} == {"alice", "cmudict"}
     assert lessons.startswith(str(installed))
     assert [path.stem for path in sorted(installed.rglob("lessons/*.py"))] == list(LESSONS)
     assert (installed / "mytorch_lite/learner/jupyter_config/labconfig/page_config.json").exists()

@@ -8,6 +8,7 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from mytorch_lite.checks.locating.edits import Edit
+from mytorch_lite.checks.locating.memory import little_more_memory, puts_a_list_in_itself
 from mytorch_lite.checks.locating.source import definition_of, functions_of, name_of
 from mytorch_lite.checks.locating.syntax import ITEMS, TEST, VALUE
 
@@ -41,6 +42,8 @@ class Draft:
     def edited(self, edit: Edit) -> Iterator[bool]:
         try:
             with edit.made(), warnings.catch_warnings(action="ignore"):
+                if puts_a_list_in_itself(self.tree):
+                    raise ValueError("this edit must not run")
                 code = compile(self._module, self.original.co_filename, "exec", dont_inherit=True)
             for _ in ("the class", "the function"):
                 code = [each for each in code.co_consts if isinstance(each, CodeType)][-1]
@@ -51,7 +54,8 @@ class Draft:
         namespace = self.function.__globals__
         namespace.update(UNWATCHED)
         try:
-            yield True
+            with little_more_memory():
+                yield True
         finally:
             self.function.__code__ = self.original
             for name in (TEST, ITEMS, VALUE):
