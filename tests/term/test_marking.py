@@ -86,7 +86,7 @@ def test_a_newer_mark_clashes_only_with_a_row_that_was_filled_in(room, run, shee
         grade = gradebook.find_grade("why_sort", LESSON, LESSON, "ada")
         grade.manual_score, grade.needs_manual_grade = 0.5, False
         gradebook.db.commit()
-    run("marks", LESSON, fill_in(sheet, {"slee": "1"}))
+    run("marks", LESSON, fill_in(sheet, {"slee": "1.0E+00"}))
     assert "it has 0.5" in run("marks", LESSON, fill_in(sheet, {"ada": "2"}), status=1)
     assert marks(room) == {"ada": (0.5, None), "slee": (1, None)}
 

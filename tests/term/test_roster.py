@@ -17,7 +17,7 @@ def test_two_students_may_share_a_name(room):
 @pytest.mark.parametrize(("delimiter", "encoding"), [(";", "utf-8-sig"), ("\t", "utf-8")])
 def test_through_a_spreadsheet_everyone_is_still_one_student(room, run, delimiter, encoding):
     before = students(room)
-    rows = [["Class list"], [], ["ID", "First name"], ["ADA ", "Ada"], ["", ""], ["417", "Zoë"]]
+    rows = [["Class list"], [], ["ID", "First name"], ["ADA ", "Ada"], ["", ""], ["417.0", "Zoë"]]
     output = run("roster", write_rows(room.root / "x.csv", rows, delimiter, encoding))
     assert students(room) == before
     assert "New: 0" in output and "kept: slee, slee2" in output
@@ -37,6 +37,7 @@ def test_a_changed_login_is_known_by_its_number(room, run):
         ([["id", "email"], ["new", "a@x"], ["NEW", "b@x"]], "has the login or the number of row 2"),
         ([["id", "first_name"], ["new", ""], ["", "Max"]], "row 3, Max: it has no id"),
         ([["id"], ["new"], ["../x"]], "cannot name a folder"),
+        ([["id"], ["new"], ["---"]], "cannot name a folder"),
         ([["id"], ["new"], ["1.23E+11"]], "has rounded its number"),
         ([["id"], ["new", "extra"]], "row 2 has more cells"),
         (moodle_rows([ADA], {}), "ada@example.edu may be ada"),

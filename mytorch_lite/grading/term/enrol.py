@@ -13,7 +13,7 @@ from mytorch_lite.grading.term.people import Person, people_in, read_class_list
 from mytorch_lite.grading.term.roster import Roster, only, plain_key, why_not
 from mytorch_lite.grading.term.tables import ROSTER_MARK, create
 
-_NO_FOLDER_NAME = re.compile(r"[/\\\x00-\x1f]|^\.*$")
+_NO_FOLDER_NAME = re.compile(r"[/\\\x00-\x1f]|^\W*$")
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 
 

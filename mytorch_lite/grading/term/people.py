@@ -51,7 +51,7 @@ def _in_canvas(row: Row) -> Person:
 
 def _in_moodle(row: Row) -> Person:
     """Its Identifier is left out: that changes from one assignment to the next."""
-    first, _, last = row["Full name"].rpartition(" ")
+    first, _, last = " ".join(row["Full name"].split()).rpartition(" ")
     return Person(row, row["Username"], first, last, row["Email address"])
 
 

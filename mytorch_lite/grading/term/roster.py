@@ -53,9 +53,9 @@ def why_not(who: str, students: set[str]) -> str:
 
 
 def plain_key(key: str) -> str:
-    """Without what a spreadsheet or a keyboard changes: letter case, and a number's first zeros."""
+    """Without what a spreadsheet or a keyboard changes: letter case, and zeros around a number."""
     key = unicodedata.normalize("NFC", key.strip()).casefold()
-    return str(int(key)) if key.isdecimal() else key
+    return str(int(found[1])) if (found := re.fullmatch(r"(\d+)(?:[.,]0+)?", key)) else key
 
 
 def letters_of(name: str) -> str:

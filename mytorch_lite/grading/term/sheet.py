@@ -88,7 +88,7 @@ def read_number(text: str) -> float | None:
     """With a decimal point or a decimal comma. None for a blank."""
     if not text:
         return None
-    if not re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)", text):
+    if not re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d\d?)?", text):
         raise UserError(f"{text!r} is not a number")
     return float(text.replace(",", "."))
 
