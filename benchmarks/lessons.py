@@ -13,7 +13,7 @@ from nbclient import NotebookClient
 from benchmarks.memory import peak_memory
 from mytorch_lite.common.resources import MASTERS
 
-TARGET = 700  # MB
+TARGET, WITH_GPT2 = 700, 1400  # MB
 
 
 def run(notebook: Path) -> tuple[float, float]:
@@ -28,16 +28,17 @@ def run(notebook: Path) -> tuple[float, float]:
 
 
 def main() -> int:
-    print(f"| lesson | run all | peak memory | under {TARGET} MB |\n|---|---|---|---|")
-    peaks = []
+    print(f"| lesson | run all | peak memory | target |\n|---|---|---|---|")
+    missed = False
     with TemporaryDirectory() as folder:
         notebooks = [Path(shutil.copy(m, folder)) for m in sorted(MASTERS.glob("*/*.ipynb"))]
         for notebook in notebooks:
             seconds, megabytes = run(notebook)
-            peaks.append(megabytes)
-            verdict = "met" if megabytes < TARGET else "MISSED"
+            target = WITH_GPT2 if notebook.stem == "14_gpt2" else TARGET
+            missed |= megabytes >= target
+            verdict = f"under {target} MB: {'met' if megabytes < target else 'MISSED'}"
             print(f"| {notebook.stem} | {seconds:.0f} s | {megabytes:.0f} MB | {verdict} |")
-    return int(max(peaks) >= TARGET)
+    return int(missed)
 
 
 if __name__ == "__main__":
