@@ -31,11 +31,11 @@ class Failure:
     observed: dict[str, Value] = field(default_factory=dict)  # all that this stage produced
     upstream: dict[str, np.ndarray] = field(default_factory=dict)
     interrupted_by: Case | None = None  # a second forward, between this one and its backward
-    repeated: bool = False  # backward ran twice, and this is about the second time
     lines: list[Line] = field(default_factory=list)
     printed: str = ""
     called: set[str] = field(default_factory=set)
     wanted: dict[str, Value] = field(default_factory=dict)  # torch's side of `observed`
+    repeated: bool = False  # backward ran twice, and this is about the second time
 
     def __getitem__(self, name: str) -> Any:
         bound = self.exercise.bind(self.case.args, self.case.kwargs)
