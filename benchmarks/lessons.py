@@ -28,7 +28,7 @@ def run(notebook: Path) -> tuple[float, float]:
 
 
 def main() -> int:
-    print(f"| lesson | run all | peak memory | target |\n|---|---|---|---|")
+    print("| lesson | run all | peak memory | target |\n|---|---|---|---|")
     missed = False
     with TemporaryDirectory() as folder:
         notebooks = [Path(shutil.copy(m, folder)) for m in sorted(MASTERS.glob("*/*.ipynb"))]
