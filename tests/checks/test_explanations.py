@@ -298,6 +298,15 @@ def test_the_line_that_leaves_the_graph_is_shown(grading):
     assert "A Tensor with no history is made in line 7 of `pack_sequence`" in text
 
 
+def test_tensors_that_a_backward_makes_in_a_comprehension_are_not_blamed(grading):
+    lesson = MODEL_ANSWERS["cat"].lesson
+    body = "return Cat.apply(dim, Tensor(tensors[0].data), *tensors[1:])"
+    source = f"def cat(tensors, dim=0):\n    {body}"
+    text = report(model_answers(lesson, cat=source).cat)
+    assert "A Tensor with no history is made in line 2 of `cat`" in text
+    assert "`Cat.backward`" not in text
+
+
 def test_a_large_slip_is_traced_to_the_variable_that_it_spoils():
     wrong = slip("pack_sequence", "batch_sizes_from_lengths(lengths)", "np.ones(1, int)")
     text = report(wrong)

@@ -53,5 +53,6 @@ class Watch:
         if data is None or maker is None or maker.f_globals is not self._namespace:
             return
         constant = np.isin(data, (0, 1)).all() or (data.size > 1 and data.min() == data.max())
-        if data.dtype.kind == "f" and not constant and maker.f_code.co_name != "backward":
+        in_backward = name_of(maker.f_code).rpartition(".")[2] == "backward"
+        if data.dtype.kind == "f" and not constant and not in_backward:
             self.new_tensors[maker.f_code, maker.f_lineno] = None
