@@ -207,7 +207,8 @@ def training_step(model, optimizer, letters, stresses, max_norm: float) -> float
     """Move the model's weights once, by this batch's gradients alone, clipped to `max_norm`.
 
     `model(letters)` gives the scores. Return the batch's mean cross entropy before the move,
-    as a number and not a Tensor.
+    as a number and not a Tensor. The first step finds no gradients in the model, and each later
+    one finds what the step before it left.
     """
     optimizer.zero_grad()
     loss = cross_entropy(model(letters), stresses)
