@@ -184,6 +184,12 @@ BEYOND_DOUBT = (
 # Every failure must show these, and an exercise's own come first.
 SYMPTOMS = (
     Mistake(
+        "overwrites the result of forward",
+        "The caller still holds what `forward` returned, and `ctx` keeps that very array, not a "
+        "copy. `*=` and `x[...] = ...` write in place, also through a second name.",
+        when=lambda f: f.problem == "changed input" and f.label.startswith("result"),
+    ),
+    Mistake(
         "overwrites its input",
         "The caller still needs what it passed in. `+=`, `x[...] = ...`, `.sort()` and `.pop()` "
         "write in place, also through a second name or a slice of the same array.",
