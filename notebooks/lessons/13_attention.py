@@ -299,8 +299,8 @@ def has_leak(layer, x: Tensor, cu_seqlens: np.ndarray) -> bool:
 
     `layer(x, cu_seqlens)` takes a Tensor (N, E) and returns a Tensor (N, E): a row of E numbers
     for each of N tokens. It works on any batch. A leak may join any two sequences, in either
-    direction, and may touch only one row. It may be smaller than 0.001: only differences below
-    1e-9 are rounding. `x` stays as it is.
+    direction, and may touch only one row. It may be tiny: a difference is rounding only if it
+    is below 1e-9, however large the results are. `x` stays as it is.
     """
     together = layer(x, cu_seqlens).data
     for start, end in pairwise(cu_seqlens):

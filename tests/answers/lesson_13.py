@@ -203,7 +203,7 @@ def changing_the_others_by(change):
             changed = x.data + change(x.shape)
             changed[start:end] = x.data[start:end]
             after = layer(Tensor(changed), cu_seqlens).data
-            if not np.allclose(after[start:end], before[start:end]):
+            if not np.allclose(after[start:end], before[start:end], rtol=0, atol=1e-9):
                 return True
         return False
 
@@ -221,7 +221,7 @@ def _(layer, x, cu_seqlens):
         probe = Tensor(x.data, requires_grad=True)
         layer(probe, cu_seqlens)[start:end].sum().backward()
         leaks.append(np.abs(np.delete(probe.grad.data, slice(start, end), axis=0)).max())
-    return np.max(leaks) > 1e-6
+    return np.max(leaks) > 1e-9
 
 
 def gaps(layer, x, cu_seqlens):
@@ -250,6 +250,13 @@ def _(layer, x, cu_seqlens):
 @wrong("has_leak", "misses a leak")
 def _(layer, x, cu_seqlens):
     return any(abs(gap).mean() > 1e-3 for gap in gaps(layer, x, cu_seqlens))
+
+
+@wrong("has_leak", "misses a leak")
+def _(layer, x, cu_seqlens):
+    together = layer(x, cu_seqlens).data
+    alone = [layer(x[a:b], np.array([0, b - a])).data for a, b in pairwise(cu_seqlens)]
+    return not np.allclose(together, np.concatenate(alone), atol=1e-9)
 
 
 @wrong("has_leak", "overwrites its input")

@@ -33,14 +33,16 @@ _LEAKY: dict[str, _Weights] = {
     "adds a thousandth of row 0 to row 3": lambda i, j, a, b: (
         0.001 * (i == 3) * (j == 0) * (a != b)
     ),
+    "gives other sequences a weight of 1e-8": lambda i, j, a, b: (a == b) + 1e-8 * (a != b),
     _CENTRED: lambda i, j, a, b: j <= i,
 }
 
 _MISSED = Mistake(
     "misses a leak",
     "Every sequence must be tested against all the others, on all of its rows. A difference may "
-    "be positive or negative, below 0.001, and in one row only. If you change the "
-    "other rows, change each entry by another amount: a layer may ignore a common shift.",
+    "be positive or negative, in one row only, and smaller than `np.allclose` notices by default. "
+    "If you change the other rows, change each entry by another amount: a layer may ignore a "
+    "common shift.",
 )
 _FALSE_ALARM = Mistake(
     "reports a leak that is not there",
@@ -83,7 +85,7 @@ def _cases(rng: np.random.Generator) -> Iterator[Case]:
         for layer in _SOUND | _LEAKY:
             # With one sign, no two leaks cancel.
             x = Tensor(sign * np.abs(numbers(rng, sum(lengths), 2)))
-            x.data[0] = sign * 0.9, sign * 0.4  # so that the smallest leak is 0.0009
+            x.data[0] = sign * 0.9, sign * 0.4  # so that no leak is as small as rounding
             call = f"has_leak(layer, x, cu_seqlens={offsets(*lengths).tolist()})\n# layer {layer}"
             yield Case(layer, x, offsets(*lengths), shown_as=call)
 
