@@ -123,14 +123,19 @@ class Guard:
         with (
             redirect_stdout(stream),
             redirect_stderr(stream),
-            warnings.catch_warnings(record=True, action="default") as caught,
+            warnings.catch_warnings(action="default"),
             np.errstate(all="warn", under="ignore"),
         ):
+            warnings.showwarning = self._note_warning
             try:
                 yield
             finally:
-                warned = "".join(f"{w.category.__name__}: {w.message}\n" for w in caught or [])
-                self.printed = (self.printed + warned + stream.getvalue())[:MAX_PRINTED]
+                self.printed = (self.printed + stream.getvalue())[:MAX_PRINTED]
+
+    def _note_warning(self, message: Warning | str, category: type, *_: Any, **__: Any) -> None:
+        """NumPy warns where a nan or an inf is born, which may be far above where it shows."""
+        own = [n for frame, n in traceback.walk_stack(None) if frame.f_globals is self.namespace]
+        self.printed += f"{category.__name__}{f' on line {own[0]}' if own else ''}: {message}\n"
 
 
 class _OnTorchCall(TorchFunctionMode):

@@ -434,3 +434,34 @@ def test_an_edit_gets_little_more_memory():
     with pytest.raises(MemoryError), little_more_memory():
         np.empty(10**8)
     assert np.empty(10**8).size == 10**8
+
+
+def test_a_warning_gives_the_line_on_which_a_nan_is_born(scale, grading):
+    text = report(scale("y = x - x\n    y = y / y\n    return y * k"))
+    assert "RuntimeWarning on line 3: invalid value" in text
+
+
+def test_a_part_of_a_result_that_nothing_uses_is_named(scale, grading):
+    text = report(scale("whole, rest = np.divmod(x * k, 1)\n    return whole"))
+    assert "Nothing uses `rest`, from line 2" in text
+
+
+@pytest.mark.parametrize(
+    ("body", "line"),
+    [
+        ("d = {'k': k, 'other': 7.3}\n    y = x * d['other']\n    return y", 3),
+        (
+            "minus = False\n    for n in (k, 1):\n        minus = n < 0\n"
+            "    return -x * abs(k) if minus else x * abs(k)",
+            4,
+        ),
+    ],
+)
+def test_a_wrong_key_and_a_forgotten_tally_are_small_slips(scale, body, line):
+    assert f"line {line}" in report(scale(body)).partition("one small change to")[2][:20]
+
+
+def test_a_rule_does_not_repeat_itself_in_other_words(grading):
+    source = "def cu_seqlens_from_lengths(lengths):\n    return np.cumsum([0] + lengths)"
+    answers = model_answers("12_offsets", cu_seqlens_from_lengths=source)
+    assert "exactly when `lengths` is an ndarray." in report(answers.cu_seqlens_from_lengths)

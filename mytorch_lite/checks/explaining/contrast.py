@@ -33,11 +33,15 @@ class Contrast:
         self._cases = [c for c in evidence.trials.cases if c in self._failed or c in self._passed]
 
     @cached_property
+    def _traits(self) -> dict[Case, dict[str, bool]]:
+        return {case: traits_of(self._exercise, case) for case in self._cases}
+
+    @cached_property
     def _where(self) -> dict[str, set[Case]]:
         """The cases of which each clause is true."""
         where: dict[str, set[Case]] = {}
-        for case in self._cases:
-            for clause, holds in traits_of(self._exercise, case).items():
+        for case, traits in self._traits.items():
+            for clause, holds in traits.items():
                 where.setdefault(clause, set()).update([case] if holds else [])
         return {
             clause: cases for clause, cases in where.items() if 0 < len(cases) < len(self._cases)
@@ -73,8 +77,13 @@ class Contrast:
         if self._is_unlikely(EXACT_BY_CHANCE):
             for verb, side in (("fails", self._failed), ("passes", set(self._passed))):
                 if fitting := [c for c, cases in self._structure.items() if cases == side]:
-                    return f"{verb} exactly when {', which is also when '.join(fitting[:2])}"
+                    clauses = [fitting[0], *filter(self._was_ever_false, fitting[1:])]
+                    return f"{verb} exactly when {', which is also when '.join(clauses[:2])}"
         return None
+
+    def _was_ever_false(self, clause: str) -> bool:
+        """If not, it only did not apply: a `mask` that is None has no axes to count."""
+        return any(traits.get(clause) is False for traits in self._traits.values())
 
     def _by_experiment(self) -> str | None:
         failed = spread([case for case in self._cases if case in self._failed], EXPERIMENTS)

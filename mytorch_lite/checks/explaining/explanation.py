@@ -99,8 +99,8 @@ def _other_error(evidence: Evidence, example: Failure) -> str | None:
     """An error gives a line, which wrong numbers do not."""
     for failure in evidence.failures if example.error is None else ():
         if failure.error and failure.lines and not isinstance(failure.error, Violation):
-            line = failure.lines[-1].number
-            return f"On another input, line {line} raised {message_of(failure.error)}"
+            line = f"line {failure.lines[-1].number} of `{failure.lines[-1].function}`"
+            return f"On another input, {line} raised {message_of(failure.error)}"
     return None
 
 

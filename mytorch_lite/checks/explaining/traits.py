@@ -131,8 +131,8 @@ def _of_argument(name: str, thing: Any) -> Traits:
         yield from _of_integers(f"the lengths in {name}", lengths)
     elif integers := _integers_in(thing):
         yield f"{name} has one entry", len(integers) == 1
-        yield f"{name} has more than two entries", len(integers) > 2
-        if np.ndim(thing) == 1:  # a table's entries have no order to speak of
+        if np.ndim(thing) == 1:  # a table's entries have no order or count to speak of
+            yield f"{name} has more than two entries", len(integers) > 2
             yield from _of_integers(f"the entries of {name}", integers)
     elif type(thing) is tuple:  # an index
         yield f"{name} holds None", any(part is None for part in thing)

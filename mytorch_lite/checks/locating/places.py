@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Mapping
 from dataclasses import replace
+from types import CodeType
 from typing import Any
 
 from mytorch_lite.autograd_engine import ContextManager
@@ -17,6 +18,7 @@ from mytorch_lite.checks.locating.transplant import wrong_variable
 from mytorch_lite.checks.locating.watch import Watch
 from mytorch_lite.checks.running.trials import FINAL, Evidence
 from mytorch_lite.checks.showing.report import Place
+from mytorch_lite.checks.showing.words import listed
 
 MAX_LINES = 3
 
@@ -52,8 +54,7 @@ def places_for(
     if try_edits and (lines := lines_behind(evidence, example, drafts)):
         return [_quote("On this input, the wrong entries are exactly those that depend on", lines)]
 
-    unused = _never_used(drafts)
-    places = raised + ([_quote("A value that is never used is made in", unused)] if unused else [])
+    places = raised + _never_used(drafts)
     if watch and example.problem != "no error" and not (mistake and mistake.like):
         places += _variables(example, drafts, watch, names, raised)
     return places
@@ -68,16 +69,25 @@ def _quote(title: str, lines: Lines, joint: str = "and") -> Place:
     return Place(f"{title} {f' {joint} '.join(where)}{owner}:", code)
 
 
-def _never_used(drafts: list[Draft]) -> Lines:
-    lines = []
+def _never_used(drafts: list[Draft]) -> list[Place]:
+    unused: dict[str, tuple[CodeType, int]] = {}
     for draft in drafts:
         nodes = list(ast.walk(draft.tree))
         read = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
         for node in nodes:
             match node:
-                case ast.Assign([ast.Name(name)]) if name not in read:
-                    lines.append((draft.original, node.lineno))
-    return lines
+                case ast.Assign([ast.Name() as target]):
+                    targets: list[ast.expr] = [target]
+                case ast.Assign([ast.Tuple(parts)], ast.Call()):  # `B, T = x.shape` means nothing
+                    targets = parts
+                case _:
+                    continue
+            for name in (target.id for target in targets if isinstance(target, ast.Name)):
+                if name not in read and not name.startswith("_"):
+                    unused[f"`{name}`"] = draft.original, node.lineno
+    names = list(unused)[:MAX_LINES]
+    lines = list(dict.fromkeys(unused[name] for name in names))
+    return [_quote(f"Nothing uses {listed(names)}, from", lines)] if names else []
 
 
 def _variables(

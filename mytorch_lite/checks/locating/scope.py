@@ -20,6 +20,7 @@ class Scope:
         stored = [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
         names = [name for name in self.arguments + stored if name not in ("ctx", "self", "_")]
         self.kinds = {name: _kind(held[name]) if name in held else None for name in names}
+        self.keys = {name: _string_keys(held.get(name)) for name in names}
         self.attributes: dict[str, dict[str, None]] = defaultdict(dict)
         for node in (node for each in all_trees for node in ast.walk(each)):
             if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
@@ -46,9 +47,15 @@ class Scope:
         return False
 
 
+def _string_keys(thing: Any) -> list[str]:
+    return [key for key in thing if isinstance(key, str)] if isinstance(thing, dict) else []
+
+
 def _kind(thing: Any) -> str:
+    if isinstance(thing, bool | np.bool_):
+        return "flag"
     if isinstance(thing, int | np.integer):
-        return "flag" if isinstance(thing, bool) else "int"
+        return "int"
     if isinstance(thing, np.ndarray | np.floating | float):
         return "integers" if np.asarray(thing).dtype.kind in "iu" else "floats"
     if isinstance(thing, list | tuple) and thing and _kind(thing[0]) == "int":

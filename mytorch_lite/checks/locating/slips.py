@@ -3,6 +3,7 @@
 import ast
 import copy
 from collections.abc import Iterator
+from difflib import get_close_matches
 from itertools import pairwise
 from typing import Any
 
@@ -56,6 +57,12 @@ _MIXED_UP = [
         "forward apply",
     )
 ]
+# What a loop forgets when it assigns, and should have kept a tally.
+_TALLIES: dict[str | None, list[str]] = {
+    "flag": ["{} or _", "{} and _"],
+    "int": ["max({}, _)"],
+    "floats": ["np.maximum({}, _)"],
+}
 _AXIS_KEYWORDS = {"axis": "concatenate stack sum split cumsum flip", "dim": "cat stack split chunk"}
 
 
@@ -96,6 +103,9 @@ def renamed(node: ast.AST, scope: Scope) -> Variants:
                     )
         case ast.Attribute(value=ast.Name(id=owner)) if owner != "np":
             yield from ((1, changed(node, attr=x)) for x in scope.attributes[owner] if x != name)
+        case ast.Subscript(ast.Name(owner), ast.Constant(str(key))):
+            for other in get_close_matches(key, set(scope.keys.get(owner, ())) - {key}, cutoff=0):
+                yield 0, changed(node, slice=ast.Constant(other))
         case ast.Constant(value=bool(value)):
             yield 0, ast.Constant(not value)
         case ast.Constant(value=int(value) | float(value)):
@@ -296,6 +306,9 @@ def _of_statement(node: ast.stmt, scope: Scope) -> Variants:
             yield 0, ast.Assign([target], ast.BinOp(read, op, value))
         case ast.Assign([ast.Name() | ast.Attribute() | ast.Subscript() as target], value):
             yield 0, ast.AugAssign(target, ast.Add(), value)
+            if isinstance(target, ast.Name) and scope.kinds.get(target.id) in _TALLIES:
+                for form in _TALLIES[scope.kinds[target.id]]:
+                    yield 1, ast.Assign([target], expression(form.format(target.id), value))
             if isinstance(target, ast.Subscript):
                 so_far = ast.Call(
                     expression("_.get", target.value), [target.slice, ast.Constant(0)], []

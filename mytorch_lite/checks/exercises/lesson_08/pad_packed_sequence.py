@@ -1,6 +1,7 @@
 """The check of `pad_packed_sequence`."""
 
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,8 @@ def _pad_packed_cases(rng: np.random.Generator) -> Iterator[Case]:
         batch = packed(rng, lengths, *features)
         yield Case(batch, batch_first=True)
         yield Case(batch, padding_value=-9.5, total_length=max(lengths) + 2)
-    yield Case(packed(rng, [2, 1]), padding_value=9.0)
+    for padding_value, total_length in product((9.0, -9.0), (None, 3)):
+        yield Case(packed(rng, [2, 1]), padding_value=padding_value, total_length=total_length)
     yield Case(packed(rng, [2, 1]), total_length=2)
     yield Case(packed(rng, [2, 1], 2), batch_first=True, total_length=3)
     yield Case(PackedSequence(tensor(rng, 9), [3, 3, 3], [1, 2, 0]))
