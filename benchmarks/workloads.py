@@ -52,8 +52,9 @@ def chain(kind: str, depth: int) -> Rivals:
     return Rivals(partial(run, our_leaf, Tensor.tanh), partial(run, torch_leaf, torch.tanh))
 
 
-def hips_chain(kind: str, depth: int) -> Work:
-    return partial(autograd.grad(partial(run_chain, kind, depth, hips.tanh)), chain_inputs())
+def chain_and_hips(kind: str, depth: int) -> tuple[Work, Work]:
+    gradient = autograd.grad(partial(run_chain, kind, depth, hips.tanh))
+    return chain(kind, depth).ours, partial(gradient, chain_inputs())
 
 
 def sequences(batch: int, longest: int, dtype: str = "float64") -> list[np.ndarray]:

@@ -126,7 +126,7 @@ class Node:
                 continue
             if not isinstance(grad, Tensor) or grad.data.shape != tensor.data.shape:
                 raise _wrong_gradient(self, position, tensor, grad)
-            pairs.append((tensor, np.asarray(grad.data, tensor.data.dtype)))
+            pairs.append((tensor, grad.data.astype(tensor.data.dtype, copy=False)))
         return pairs
 
 

@@ -74,9 +74,9 @@ class LSTMStep(Function):
         H = weight_hh.shape[1]
         h, c = state.data[:, :H], state.data[:, H:]
         total = projected.data + h @ weight_hh.data.T
-        gates = Tensor(total).sigmoid().data
-        i, f, o = gates[:, :H], gates[:, H : 2 * H], gates[:, 3 * H :]
-        g = np.tanh(total[:, 2 * H : 3 * H])
+        to_i, to_f, to_g, to_o = total.reshape(len(h), 4, H).swapaxes(0, 1)
+        i, f, o = Tensor([to_i, to_f, to_o]).sigmoid().data
+        g = np.tanh(to_g)
         next_c = f * c + i * g
         squashed = np.tanh(next_c)
         ctx.save_for_backward(weight_hh)
