@@ -24,6 +24,8 @@ def pow_cases(rng: np.random.Generator) -> Iterator[Case]:
         yield Case(leaf(abs(numbers(rng, 2))), exponent)
     for exponent in (3, 2, 1, 0, 0.0):
         yield Case(leaf([0.0, abs(numbers(rng))]), exponent)
+    for shape, exponent in product([(), (2, 3)], (0, 1)):  # these may have a branch of their own
+        yield Case(leaf(numbers(rng, *shape)), exponent)
     for size, exponent in product(MAGNITUDES, (2, -1, 0.5)):
         yield Case(leaf(abs(numbers(rng, 2)) * [size, 1]), exponent)
 

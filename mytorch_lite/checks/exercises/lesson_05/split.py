@@ -47,6 +47,8 @@ def _split_cases(rng: np.random.Generator) -> Iterator[Case]:
     yield Case(tensor(rng, 4), (1, 0, 3))
     yield Case(tensor(rng, 5), np.array([3, 2]))
     yield Case(tensor(rng, 5), np.int64(2))
+    for sections in [(2, 1), np.array([1, 2]), np.int64(2)]:
+        yield Case(tensor(rng, 2, 3), sections, dim=-1)
     yield Case(tensor(rng, 2, 0), 2, dim=1)
     yield Case(tensor(rng, 0, 3), 2, dim=1)
     yield Case(tokens(4, 7, 1, 2, 9), 2)

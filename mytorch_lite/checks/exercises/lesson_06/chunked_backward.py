@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 import torch
 
+from mytorch_lite import Tensor
 from mytorch_lite.autograd_engine import Node
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
 from mytorch_lite.checks.exercises.shared.frames import variables_of
 from mytorch_lite.checks.exercises.shared.losses import (
     BATCHES,
+    TOKEN_WEIGHTS,
     backward,
     data,
     squared_error,
@@ -19,7 +21,12 @@ from mytorch_lite.checks.exercises.shared.losses import (
 )
 from mytorch_lite.checks.exercises.shared.watching import DECODER_EACH_TIME, watch_chunks
 from mytorch_lite.checks.failure import Failure
+from mytorch_lite.checks.inputs import tensor
 from mytorch_lite.ops.concat import cat
+
+
+def _error_of_numbers(x: Any, targets: Any, w: Any) -> tuple[Any, float]:
+    return squared_error(x.reshape(-1, 1), targets, w)
 
 
 def _chunked_cases(rng: np.random.Generator) -> Iterator[Case]:
@@ -30,7 +37,10 @@ def _chunked_cases(rng: np.random.Generator) -> Iterator[Case]:
     yield from (case(real, size) for real, _, size in BATCHES)
     yield case([0, 0], 1, raises=ValueError)
     outputs, targets, w = data(rng, [1, 1, 1, 1, 0])
-    yield Case(outputs, targets, partial(squared_error, w=w, token_weight=0.2), 3)
+    for token_weight in TOKEN_WEIGHTS:
+        yield Case(outputs, targets, partial(squared_error, w=w, token_weight=token_weight), 3)
+    # A step may be one number, and a target an integer.
+    yield Case(tensor(rng, 5), Tensor([2, 1, 3, 0, 2]), partial(_error_of_numbers, w=w), 2)
 
 
 def _of_chunks(outputs: torch.Tensor, targets: Any, loss_fn: Any, size: int) -> Iterator[Any]:

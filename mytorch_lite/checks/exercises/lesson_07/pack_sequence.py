@@ -26,7 +26,8 @@ def _pack_cases(rng: np.random.Generator) -> Iterator[Case]:
     yield Case([twice, tensor(rng, 3), twice])
     for dtype in (np.int64, np.float32):
         yield Case([Tensor(np.array(row, dtype)) for row in ([7, 0], [4, 0, 9], [5, 8])])
-    yield Case(sequences(rng, [3, 2, 2]), enforce_sorted=True)
+    for features in ([], [2]):
+        yield Case(sequences(rng, [3, 2, 2], *features), enforce_sorted=True)
     yield Case(sequences(rng, [1, 2]), enforce_sorted=True, raises=ValueError)
 
 

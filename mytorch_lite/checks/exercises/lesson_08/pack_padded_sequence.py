@@ -35,7 +35,13 @@ def _pack_padded_cases(rng: np.random.Generator) -> Iterator[Case]:
         yield Case(Tensor([[7], [0]]), [length])
     for dtype in (np.int64, np.float32):
         yield Case(Tensor(np.array([[7, 0, 0], [0, 4, 9]], dtype)), [2, 3], batch_first=True)
+    for padding in (np.nan, -np.inf):  # multiplying by 0 does not remove these
+        padded = tensor(rng, 3, 2)
+        padded.data[1:, 0] = padding
+        yield Case(padded, [1, 3])
     yield Case(tensor(rng, 2, 3), [2, 1, 1], enforce_sorted=True)
+    for batch_first in (False, True):
+        yield Case(tensor(rng, 3, 3), [2, 2, 1], batch_first=batch_first, enforce_sorted=True)
     yield Case(tensor(rng, 2, 2), [1, 2], enforce_sorted=True, raises=ValueError)
     yield Case(tensor(rng, 2, 2), [3, 1], raises=ValueError)
 

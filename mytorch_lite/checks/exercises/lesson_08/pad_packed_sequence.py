@@ -25,6 +25,7 @@ def _pad_packed_cases(rng: np.random.Generator) -> Iterator[Case]:
         yield Case(batch, padding_value=-9.5, total_length=max(lengths) + 2)
     for padding_value, total_length in product((9.0, -9.0), (None, 3)):
         yield Case(packed(rng, [2, 1]), padding_value=padding_value, total_length=total_length)
+    yield Case(packed(rng, [2, 1]), batch_first=True, padding_value=9.0)
     yield Case(packed(rng, [2, 1]), total_length=2)
     yield Case(packed(rng, [2, 1], 2), batch_first=True, total_length=3)
     yield Case(PackedSequence(tensor(rng, 9), [3, 3, 3], [1, 2, 0]))

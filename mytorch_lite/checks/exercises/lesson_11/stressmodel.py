@@ -7,9 +7,11 @@ import numpy as np
 import torch
 from torch.nn.utils import rnn as torch_rnn
 
+from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake, Violation
 from mytorch_lite.checks.exercises.shared.words import packed_words, words
 from mytorch_lite.checks.inputs import leaf, numbers
+from mytorch_lite.checks.values import how_different, value_of
 
 Weights = dict[str, Any]
 
@@ -22,6 +24,11 @@ _OTHER_SIZES = Mistake(
     "a layer of the wrong size",
     "Each layer takes the size of its input first, and then that of its output. Use the four "
     "arguments of `__init__`, and no fixed number.",
+)
+_REMEMBERS = Mistake(
+    "the scores change from call to call",
+    "The GRU starts from zeros in every call. Keep no state on `self`, and draw no random "
+    "numbers in `forward`.",
 )
 
 
@@ -40,7 +47,10 @@ def _run_model(model_class: Any, sizes: Sequence[int], weights: Weights, letters
             )
         layer, _, attribute = name.partition(".")
         setattr(getattr(model, layer), attribute, weight)
-    return model(letters)
+    scores, again = model(letters), model(letters)
+    if isinstance(scores, Tensor) and how_different(value_of(again), value_of(scores)):
+        raise Violation("a second call on the same words gave other scores", _REMEMBERS)
+    return scores
 
 
 def _scores_from(read: Callable[..., torch.Tensor]) -> Callable[..., torch.Tensor]:
@@ -79,6 +89,7 @@ def _shapes(tokens: int, width: int, hidden: int, classes: int) -> dict[str, tup
 def _cases(rng: np.random.Generator) -> Iterator[Case]:
     edges = [["a"], ["cab"], ["be", "a"], ["a", "be"], ["be", "ad"], ["a", "cab", "be"]]
     batches = [((6, 2, 3, 4), batch) for batch in edges]
+    batches.append(((6, 2, 3, 4), ["be_", "cab"]))  # token 0 is learned like any other
     batches.append(((27, 4, 5, 3), words(rng, [2, 5, 1, 5, 3])))
     for sizes, batch in batches:
         weights = {name: leaf(numbers(rng, *shape) / 4) for name, shape in _shapes(*sizes).items()}

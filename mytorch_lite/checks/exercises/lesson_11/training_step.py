@@ -33,10 +33,14 @@ class _FirstLetterModel(nn.Module):
 
 
 def _take_steps(
-    training_step: Callable[..., Any], weight: Tensor, batches: list[Any], max_norm: float
+    training_step: Callable[..., Any],
+    weight: Tensor,
+    batches: list[Any],
+    max_norm: float,
+    momentum: float,
 ) -> dict[str, Any]:
     model = _FirstLetterModel(weight)
-    optimizer = SGD(model.parameters(), lr=_RATE)
+    optimizer = SGD(model.parameters(), lr=_RATE, momentum=momentum)
     losses = [training_step(model, optimizer, *batch, max_norm) for batch in batches]
     return {"weight": model.weight().detach()} | _numbered(losses)
 
@@ -46,10 +50,10 @@ def _numbered(losses: list[Any]) -> dict[str, Any]:
 
 
 def _descend(
-    weight: torch.Tensor, batches: list[Any], max_norm: float, slip: str = ""
+    weight: torch.Tensor, batches: list[Any], max_norm: float, momentum: float, slip: str = ""
 ) -> dict[str, Any]:
     """Clipped gradient descent by hand, with at most one `slip` in it."""
-    losses, grad = [], torch.zeros_like(weight)
+    losses, grad, velocity = [], torch.zeros_like(weight), torch.zeros_like(weight)
     for letters, stresses in batches:
 
         def loss_at(weight: torch.Tensor, letters: Any = letters, stresses: Any = stresses) -> Any:
@@ -62,27 +66,35 @@ def _descend(
             parts = grad.chunk(2 if slip == "apart" else 1, dim=1)
             grad = torch.cat([g * (max_norm / (g.norm() + 1e-6)).clamp(max=1) for g in parts], 1)
         if slip != "stays":
-            weight = weight - _RATE * grad
+            velocity = momentum * velocity + grad
+            weight = weight - _RATE * velocity
         losses.append((loss_at(weight) if slip == "late loss" else loss).item())
     return {"weight": weight} | _numbered(losses)
 
 
 def _step_cases(rng: np.random.Generator) -> Iterator[Case]:
     first, second = [("a", 0), ("cabbage", 1), ("be", 0)], [("cinema", 2), ("ago", 0)]
-    for steps in ([first], [first, second], [second, first, first]):
+    # With momentum, only the optimiser knows how to move the weights.
+    for steps, momentum in [
+        ([first], 0),
+        ([first, second], 0),
+        ([second, first, first], 0.5),
+        ([first, [("be", 1)]], 0),
+    ]:
+        options = f"lr={_RATE}, momentum={momentum}" if momentum else f"lr={_RATE}"
         for max_norm in (100.0, 0.05):
             batches = [
                 (packed_words([word for word, _ in step]), Tensor([stress for _, stress in step]))
                 for step in steps
             ]
-            lines = [f"optimizer = SGD(model.parameters(), lr={_RATE})  # a model of two matrices"]
+            lines = [f"optimizer = SGD(model.parameters(), {options})  # a model of two matrices"]
             lines += [
                 f"training_step(model, optimizer, *collate({step}), max_norm={max_norm})"
                 for step in steps
             ]
             lines.append("result = the weight afterwards, and the loss that each step returned")
             weight = Tensor(numbers(rng, 4, 4) / 5)
-            yield Case(weight, batches, max_norm, shown_as="\n".join(lines))
+            yield Case(weight, batches, max_norm, momentum, shown_as="\n".join(lines))
 
 
 EXERCISE = Exercise(

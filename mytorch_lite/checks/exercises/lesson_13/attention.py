@@ -26,6 +26,8 @@ def _cases(rng: np.random.Generator) -> Iterator[Case]:
     yield Case(tensor(rng, 2, 2), tensor(rng, 3, 2), tensor(rng, 3, 2), scattered)
     # The hidden key has by far the highest score.
     yield Case(leaf([[30]]), leaf([[-30], [30]]), tensor(rng, 2, 1), np.array([[True, False]]))
+    # One query's scores are far below the other's.
+    yield Case(leaf([[30], [-30]]), leaf([[30], [30.01]]), tensor(rng, 2, 1))
 
 
 def _with(

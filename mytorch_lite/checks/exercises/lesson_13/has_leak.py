@@ -21,6 +21,7 @@ _SOUND: dict[str, _Weights] = {
     "is right, but rounds differently in a batch": lambda i, j, a, b: (a == b) + 1e-13 * (a != b),
 }
 _CENTRED = "subtracts each row's mean, as layer norm does, and then looks at all earlier rows"
+_ONE_COLUMN = "looks at all earlier rows, but only in the last column"
 _LEAKY: dict[str, _Weights] = {
     "looks at all earlier rows": lambda i, j, a, b: j <= i,
     "looks at all later rows": lambda i, j, a, b: j >= i,
@@ -35,6 +36,7 @@ _LEAKY: dict[str, _Weights] = {
     ),
     "gives other sequences a weight of 1e-8": lambda i, j, a, b: (a == b) + 1e-8 * (a != b),
     _CENTRED: lambda i, j, a, b: j <= i,
+    _ONE_COLUMN: lambda i, j, a, b: j <= i,
 }
 
 _MISSED = Mistake(
@@ -62,6 +64,8 @@ def _layer(name: str) -> Callable[[Tensor, np.ndarray], Tensor]:
         seen = x
         if name == _CENTRED:  # with a weight for each column, lest they add up to 0
             seen = (x - x.mean(1, keepdims=True)) * np.arange(1.0, x.shape[1] + 1)
+        if name == _ONE_COLUMN:
+            seen = x * np.eye(x.shape[1])[-1]
         return x + Tensor(weights(rows[:, None], rows, owners[:, None], owners) * 1.0) @ seen
 
     return layer

@@ -16,6 +16,8 @@ def _cases(rng: np.random.Generator) -> Iterator[Case]:
         yield Case(tensor(rng, *shape))
     for shift in ([997, 997], [-997, -997], [997, -997]):
         yield Case(leaf(numbers(rng, 2, 3) + np.array(shift)[:, None]))
+    # Along every axis but the last, neighbours are far apart.
+    yield Case(leaf(numbers(rng, 2, 2, 2) + np.array([[997, -997], [-997, 997]])[..., None]))
     yield Case(leaf([[1000, -1000, 999], [-1000, 0, -30]]))
     yield Case(leaf(np.where(np.tri(3, dtype=bool), numbers(rng, 3, 3), -np.inf)))
 

@@ -73,7 +73,11 @@ def _cases(rng: np.random.Generator) -> Iterator[Case]:
             inputs = [tensor(rng, sum(lengths), heads, size) for _ in range(3)]
             yield Case(*inputs, offsets(*lengths), is_causal)
     large = leaf([[[30]], [[-30]], [[30.1]]]), leaf([[[-30]], [[30]], [[30.1]]])
-    yield Case(*large, tensor(rng, 3, 1, 1), offsets(3), True)
+    # Each query's scores are near 900 in one head, and near -900 in the other.
+    apart = leaf([[[30], [-30]], [[-30], [30]]]), leaf([[[30], [30]], [[30.01], [30.02]]])
+    for is_causal in (False, True):
+        yield Case(*large, tensor(rng, 3, 1, 1), offsets(3), is_causal)
+        yield Case(*apart, tensor(rng, 2, 2, 1), offsets(2), is_causal)
     yield Case(
         *(tensor(rng, _MANY[-1], 1, 1) for _ in range(3)),
         _MANY,

@@ -19,9 +19,10 @@ def _gelu(a: Any) -> Any:
 
 
 def _cases(rng: np.random.Generator) -> Iterator[Case]:
-    for shape in [(1,), (2,), (2, 3), (2, 3, 2)]:
+    for shape in [(1,), (2,), (), (2, 3), (2, 3, 2)]:
         yield Case(tensor(rng, *shape))
     yield Case(leaf([0, 50, -50]))
+    yield Case(leaf([3.5, -3.5, 4.5, -4.5, 5.2, -5.2]))  # nearly a ReLU, but not yet
 
 
 def _with(slope_of_u: Callable[[Any], Any]) -> Callable[..., Any]:

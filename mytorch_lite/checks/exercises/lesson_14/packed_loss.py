@@ -56,13 +56,16 @@ def _loss(weight: Any, tokens: np.ndarray, cu_seqlens: np.ndarray, slip: str = "
 
 
 def _cases(rng: np.random.Generator) -> Iterator[Case]:
-    for lengths in [[2], [3], [2, 2], [1, 2], [2, 1], [2, 3, 1], [4, 1, 1, 2, 6]]:
+    plain = [[2], [3], [2, 2], [1, 2], [2, 1], [2, 3, 1], [4, 1, 1, 2, 6]]
+    for lengths, is_sure in [*((lengths, False) for lengths in plain), ([2, 3], True)]:
         tokens = np.resize(rng.permutation(_VOCABULARY), sum(lengths))
         shown = (
             f"packed_loss(model, tokens={tokens.tolist()}, cu_seqlens={offsets(*lengths).tolist()})"
             "\n# the model is tiny, and has one matrix, `weight`"
         )
         weight = tensor(rng, _VOCABULARY, _VOCABULARY)
+        if is_sure:  # the first prediction's loss rounds to 0, and it still counts
+            weight.data[tokens[0], tokens[1]] = 50
         yield Case(weight, tokens, offsets(*lengths), shown_as=shown)
 
 

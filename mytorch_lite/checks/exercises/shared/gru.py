@@ -45,8 +45,10 @@ def gru_cases(rng: np.random.Generator) -> Iterator[Case]:
     for batch, size in [(1, 1), (2, 1), (1, 2), (2, 2), (3, 1), (3, 3), (4, 5)]:
         shapes = [(batch, 3 * size), (batch, size), (3 * size, size), (3 * size,)]
         yield Case(*(leaf(numbers(rng, *shape) / 5) for shape in shapes))  # no flat tanh
-    saturated = leaf([[1000, -1000, 0.5], [-1000, 1000, 0.5], [0.5, -0.5, 1000]])
-    yield Case(saturated, *(leaf(numbers(rng, *shape) / 2) for shape in [(3, 1), (3, 1), (3,)]))
+    saturated = leaf(
+        [[1000, -1000, 0.5], [-1000, 1000, 0.5], [0.5, -0.5, 1000], [-0.5, 0.5, -1000]]
+    )
+    yield Case(saturated, *(leaf(numbers(rng, *shape) / 2) for shape in [(4, 1), (3, 1), (3,)]))
 
 
 def _fails_in_a_product(f: Failure) -> bool:

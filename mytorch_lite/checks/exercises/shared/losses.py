@@ -23,11 +23,14 @@ BATCHES: list[tuple[list[Any], int, int]] = [
     ([[1, 0], [0, 0], [0, 0]], 2, 2),
 ]
 
+# The weights add up to less than 1, and then to so little that an epsilon shows.
+TOKEN_WEIGHTS = (0.2, 1e-12)
+
 
 def squared_error(x: Any, targets: Any, w: Any, token_weight: float = 1) -> tuple[Any, float]:
     real = targets != 0
     errors = (x @ w - targets) * real
-    return (errors * errors).sum(), real.sum().item() * token_weight
+    return (errors * errors).sum() * token_weight, real.sum().item() * token_weight
 
 
 def data(rng: np.random.Generator, real: list[Any]) -> tuple[Tensor, Tensor, Tensor]:

@@ -14,6 +14,8 @@ SHAPES: Sequence[tuple[list[int], list[int]]] = [
     ([1, 3], [2]),
     ([2, 1, 2], [1]),
     ([1, 2], [2, 3]),
+    ([2, 2], []),  # nothing to pad
+    ([3], [2]),
 ]
 
 

@@ -71,6 +71,10 @@ class _Counted(Function):
         return grad, None
 
 
+def _rows_of(piece: Any) -> int:
+    return len(next(iter(piece.values())) if isinstance(piece, dict) else piece)
+
+
 class WatchedLoss:
     """Stands in for a loss_fn, and notes how it is used."""
 
@@ -84,7 +88,7 @@ class WatchedLoss:
 
     def __call__(self, piece: Any, *targets: Tensor) -> tuple[Tensor, float]:
         loss, weight = self._loss_fn(piece, *targets)
-        self._rows.append(len(piece["x"] if isinstance(piece, dict) else piece))
+        self._rows.append(_rows_of(piece))
         self.has_weight |= weight > 0
         if loss.requires_grad and weight > 0:  # a piece that weighs 0 may be left unused
             # The caller gets a stand-in, so only a graph that is not yet freed holds `loss`.
@@ -109,7 +113,7 @@ class WatchedLoss:
 
 
 def watch_microbatches(answer: Any, loss_fn: Any, batch: dict[str, Tensor], parts: int) -> Any:
-    watched, rows = WatchedLoss(loss_fn), len(batch["x"])
+    watched, rows = WatchedLoss(loss_fn), _rows_of(batch)
     result = answer(watched, batch, parts)
     if watched.has_weight:  # otherwise the answer had to raise, and the report says so
         watched.require_pieces(rows, [len(range(i, rows, parts)) for i in range(parts)])

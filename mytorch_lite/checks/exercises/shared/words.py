@@ -10,7 +10,7 @@ from mytorch_lite.nn.util import PackedSequence, pack_sequence
 
 
 def tokens_of(word: str) -> list[int]:
-    return [ascii_lowercase.index(letter) + 1 for letter in word]
+    return [f"_{ascii_lowercase}".index(letter) for letter in word]
 
 
 def words(rng: np.random.Generator, lengths: Sequence[int]) -> list[str]:
