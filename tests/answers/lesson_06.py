@@ -140,7 +140,7 @@ def quiet_about_no_weight(pieces, rows):
 def in_parts(backward):
     def answer(loss_fn, batch, parts):
         pieces = [lambda part=part: loss_fn(part) for part in split_batch(batch, parts)]
-        return backward(pieces, len(batch["x"]))
+        return backward(pieces, len(next(iter(batch.values()))))
 
     return answer
 
@@ -201,7 +201,7 @@ def _(loss_fn, batch, parts):
 @wrong("microbatch_backward", "takes the weight for a count")
 def _(loss_fn, batch, parts):
     def counting(part):
-        return loss_fn(part)[0], np.count_nonzero(part["targets"].data)
+        return loss_fn(part)[0], np.count_nonzero(list(part.values())[-1].data)
 
     return model.microbatch_backward(counting, batch, parts)
 

@@ -53,13 +53,13 @@ REPORTED = {
     "Mul": {
         "no unbroadcast": "a gradient has the shape of the result",
         "unbroadcasts too early": "the gradient is the slope times an already summed grad",
-        "divides by a": "nan where a is 0",
+        "divides by a": "nan where an input is 0",
         "saves in two calls": "one value where two are unpacked",
     },
     "Div": {
         "no unbroadcast": "a gradient has the shape of the result",
         "unbroadcasts too early": "the gradient is the slope times an already summed grad",
-        "divides by a": "nan where a is 0",
+        "divides by a": "nan where an input is 0",
     },
     "MatMul": {
         "np.dot in place of @": "np.dot in place of the matrix product",

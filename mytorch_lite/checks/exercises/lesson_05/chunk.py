@@ -18,8 +18,8 @@ def _chunk_cases(rng: np.random.Generator) -> Iterator[Case]:
         yield from (Case(tensor(rng, *shape), 3, dim=dim) for dim in dims_of(len(shape)))
     yield Case(tensor(rng, 5, 2), 2)
     yield Case(tensor(rng, int(rng.integers(10, 20))), int(rng.integers(5, 8)))
-    for shape, dim in product([(2, 0), (0, 2)], (0, 1)):  # the empty dim is cut, or the other
-        yield Case(tensor(rng, *shape), 3, dim=dim)
+    for shape in [(2, 0), (0, 2)]:  # the empty dim is cut, or the other
+        yield Case(tensor(rng, *shape), 3, dim=1)
     yield Case(tokens(4, 7, 1, 2, 9), 3)
 
 

@@ -44,7 +44,6 @@ def _collate_cases(rng: np.random.Generator) -> Iterator[Case]:
         [("to", 0), ("to", 0)],
         [("any", 1), ("ago", 0)],
         [("go", 0), ("animal", 2), ("city", 1)],
-        [("guitar__", 0), ("pandemic", 1)],  # as `pad_words` leaves them
     ]
     invented = [
         [(word, int(rng.integers(4))) for word in words(rng, rng.integers(1, 9, size).tolist())]

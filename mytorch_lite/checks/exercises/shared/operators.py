@@ -93,7 +93,9 @@ def too_early(slope_a: Callable[..., object], slope_b: Callable[..., object]) ->
 
 
 DIVIDES_BY_INPUT = Mistake(
-    "nan where a is 0",
-    "One way to get this is to divide the result by `a`, which is 0 / 0 there.",
-    when=lambda f: f.problem == "values" and np.isnan(f.yours).any() and (f["a"] == 0).any(),
+    "nan where an input is 0",
+    "One way to get this is to divide the result by that input, which is 0 / 0 there.",
+    when=lambda f: (
+        f.problem == "values" and np.isnan(f.yours).any() and (f["a"] * f["b"] == 0).any()
+    ),
 )
