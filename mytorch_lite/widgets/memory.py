@@ -82,7 +82,7 @@ def draw(one_chunk: Peaks, chunk_size: int, answer: Callable[..., Any] | None) -
     series = {"one chunk alone": one_chunk}
     if yours.value:
         series[f"your {NAME}"] = yours.value
-    setting = f"{STEPS} steps, a batch of {BATCH}, {VOCABULARY:,} words; measured just now"
+    setting = f"T = {STEPS}, B = {BATCH} and V = {VOCABULARY:,}; measured just now"
     spotlight = LEFT + CHUNK_SIZES.index(chunk_size) * SLOT
     shapes = [
         svg.heading(0, 12, "Peak memory of the loss and its backward, in MB", setting),

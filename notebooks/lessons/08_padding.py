@@ -251,6 +251,7 @@ from timeit import repeat
 import matplotlib.pyplot as plt
 import torch
 
+torch.set_num_threads(1)  # threads that wait for each other would blur the times
 network, milliseconds = torch.nn.GRU(16, 64).requires_grad_(False), []
 for longest in padded_lengths:
     batches = [torch.zeros(steps, 32, 16) for steps in longest]

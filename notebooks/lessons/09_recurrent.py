@@ -31,7 +31,7 @@ from mytorch_lite.widgets import recurrent_explorer
 # $B$ sequences has one row for each, so $h$ has shape $(B, H)$. The step is two linear layers, one
 # for the input and one for the old state, whose results are added:
 #
-# $$h_t = f\big(\underbrace{x_t W_{ih}^\top + b_{ih} + b_{hh}}_{\text{projected}} +
+# $$h_t = f\big({\underbrace{x_t W_{ih}^\top + b_{ih} + b_{hh}}_{\text{projected}}} +
 # h_{t-1} W_{hh}^\top\big),$$
 #
 # where $f$ is tanh or ReLU, the **nonlinearity**. In the names, $ih$ means "input to hidden" and

@@ -263,7 +263,8 @@ values.mean(dim=0)
 # plus the step.
 #
 # </details>
-#
+
+# %% [markdown]
 # Indexing with `rows` packs the batch. Indexing with its inverse brings the batch back:
 
 # %%

@@ -213,7 +213,8 @@ print("result: ", (weights @ values).round(2))  # nearly the second value
 # set the columns from the sequence's offset up to and including the row's own number.
 #
 # </details>
-#
+
+# %% [markdown]
 # The picture puts your mask over the right one, and marks each difference.
 #
 # **Predict, then try:** choose the mask that hides only later rows. Which sequence still gets the
@@ -324,7 +325,8 @@ def has_leak(layer, x: Tensor, cu_seqlens: np.ndarray) -> bool:
 # of one. Compare that result with the same rows of the first result, and allow for rounding.
 #
 # </details>
-#
+
+# %% [markdown]
 # Try your test on your own attention, with your mask and with a mask that is only causal.
 
 

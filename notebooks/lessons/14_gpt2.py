@@ -140,7 +140,8 @@ table[np.array([2, 0, 2])]
 # $x$. Multiply their sum by the arriving gradient.
 #
 # </details>
-#
+
+# %% [markdown]
 # **Predict, then try:** the slope of ReLU is always 0 or 1. Can the slope of GELU be below 0?
 
 # %% tags=["picture"]

@@ -207,7 +207,7 @@ wrong("Pow", "the exponent used as a Tensor")(op(lambda a, n: a**n.data, None))
 right("Pow")(op(np.float_power, lambda grad, a, n: grad * n * a ** ((n or 1) - 1)))
 
 
-@wrong("Pow", "not one gradient for each argument")
+@wrong("Pow", "the gradients do not match the arguments")
 class _(op(np.power, None)):
     @staticmethod
     def backward(ctx, grad):

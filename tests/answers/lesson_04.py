@@ -45,7 +45,7 @@ for mistake, forward, backward in [
     wrong("Reshape", mistake)(op(forward, backward))
 
 
-@wrong("Reshape", "not one gradient for each argument")
+@wrong("Reshape", "the gradients do not match the arguments")
 class _(Reshape):
     @staticmethod
     def backward(ctx, grad):

@@ -75,7 +75,7 @@ for mistake, cut in [
     ("gives every piece the whole gradient", lambda x, sizes, dim: [x for _ in sizes]),
     ("cuts into equal pieces", lambda x, sizes, dim: np.split(x, len(sizes), dim)),
     ("cuts into equal pieces", lambda x, sizes, dim: np.array_split(x, len(sizes), dim)),
-    ("not one gradient for each argument", lambda x, n, dim: np.split(x, np.cumsum(n), dim)),
+    ("the gradients do not match the arguments", lambda x, n, dim: np.split(x, np.cumsum(n), dim)),
     ("forgets the chain rule", lambda x, sizes, dim: by_taking(np.ones_like(x), sizes, dim)),
 ]:
     wrong("Cat", mistake)(cat_that_cuts(cut))
@@ -101,7 +101,7 @@ class _(Cat):
         return None, list(Cat.backward(ctx, grad)[1:])
 
 
-@wrong("Cat", "not one gradient for each argument")
+@wrong("Cat", "the gradients do not match the arguments")
 class _(Cat):
     @staticmethod
     def backward(ctx, grad):
@@ -279,7 +279,7 @@ def _(tensors, dim=0):
     return Cat.apply(dim, *(tensor[index] for tensor in tensors))
 
 
-wrong("Cat", "not one gradient for each argument")(
+wrong("Cat", "the gradients do not match the arguments")(
     cat_that_cuts(lambda grad, sizes, dim: np.split(grad, np.cumsum(sizes), dim))
 )
 

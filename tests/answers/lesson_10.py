@@ -91,7 +91,7 @@ slip("GRUStep", "z's gradient has the wrong sign", ("(h - n)", "(n - h)"))
 slip("GRUStep", "skips the sigmoid's derivative", (" * z * (1 - z)", ""), (" * r * (1 - r)", ""))
 slip("GRUStep", "skips the tanh's derivative", (" * (1 - n**2)", ""))
 slip("GRUStep", "tanh applied twice", ("n**2", "np.tanh(n) ** 2"))
-slip("GRUStep", "not one gradient for each argument", (", d_u.sum(axis=0)", ""))
+slip("GRUStep", "the gradients do not match the arguments", (", d_u.sum(axis=0)", ""))
 
 
 def in_sorted_order(packed):

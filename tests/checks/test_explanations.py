@@ -394,6 +394,12 @@ def test_the_failing_input_of_a_driven_answer_is_what_that_answer_takes(grading)
     assert isinstance(gradient, np.ndarray) and grad is None
 
 
+def test_a_root_that_is_a_second_output_is_named_as_the_condition():
+    to_first = "waiting[root.grad_fn] = {0: gradient}\n    root.grad_fn or send(root, gradient)"
+    wrong = slip("run_backward", "send(root, gradient)", to_first)
+    assert "fails exactly when the root is its Node's second output" in str(failure(wrong))
+
+
 def test_there_is_no_failing_input_before_a_failure():
     def never_checked(): ...
 

@@ -153,7 +153,7 @@ def _of_layout(yours: np.ndarray, expected: np.ndarray, judge: str) -> Iterator[
         for end, rest in (("last", long[: len(short)]), ("first", long[extra:])):
             if _same(short, rest) and short is yours:
                 yield f"Yours is {judge} without the {end} {some}."
-                yield f"Yours is {judge} with the {end} part missing."
+                yield f"Yours is {judge} without some of the {end} {noun[1]}."
             elif _same(short, rest):
                 yield f"Yours would be right without its {end} {some}."
-                yield f"Yours would be right without its {end} part."
+                yield f"Yours would be right without some of its {end} {noun[1]}."

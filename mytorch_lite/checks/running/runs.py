@@ -21,7 +21,7 @@ NO_RETURN = Mistake(
     "returns nothing", "Python returns None from a function that ends without a `return`."
 )
 _MISALIGNED = Mistake(
-    "not one gradient for each argument",
+    "the gradients do not match the arguments",
     "`backward` returns one flat tuple, with an entry for each argument that `forward` got after "
     "`ctx`, in the same order: a gradient for each Tensor, and None for anything else.",
 )

@@ -82,7 +82,7 @@ def _step_cases(rng: np.random.Generator) -> Iterator[Case]:
         ([first, [("be", 1)]], 0),
     ]:
         options = f"lr={_RATE}, momentum={momentum}" if momentum else f"lr={_RATE}"
-        for max_norm in (100.0, 0.05):
+        for max_norm in (99.5, 0.05):
             batches = [
                 (packed_words([word for word, _ in step]), Tensor([stress for _, stress in step]))
                 for step in steps

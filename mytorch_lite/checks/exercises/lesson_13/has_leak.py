@@ -42,9 +42,9 @@ _LEAKY: dict[str, _Weights] = {
 _MISSED = Mistake(
     "misses a leak",
     "Every sequence must be tested against all the others, on all of its rows. A difference may "
-    "be positive or negative, in one row only, and smaller than `np.allclose` notices by default. "
-    "If you change the other rows, change each entry by another amount: a layer may ignore a "
-    "common shift.",
+    "be positive or negative, in one row only, and tiny: `np.allclose` overlooks it unless you set "
+    "both `atol` and `rtol`. If you change the other rows, change each entry by another amount: a "
+    "layer may ignore a common shift.",
 )
 _FALSE_ALARM = Mistake(
     "reports a leak that is not there",

@@ -83,6 +83,7 @@ class Program:
             ),
             "one op gets the same tensor twice": any(len(set(x)) < len(x) for x in operands),
             "a Node has two outputs": self.uses("sin_cos"),
+            "the root is its Node's second output": any(made[1:] == "y" for made, *_ in self.steps),
             "a backward returns None": self.uses("stop"),
             "the tensors are 0-d": self.gradient.ndim == 0,
         }
