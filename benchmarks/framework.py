@@ -6,83 +6,15 @@ docs/benchmarks.md gives the method.
 import gc
 import os
 import sys
-import time
 import tracemalloc
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from multiprocessing import get_context
-from statistics import median
 
 # NumPy and torch read these as they load.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
 from benchmarks import workloads
-from benchmarks.workloads import Work
-
-Contest = Callable[[], tuple[Work, Work]]
-
-PROCESSES = 7
-SECONDS_A_PROCESS = 1.0
-SHORTEST_TURN = 0.02
-FEWEST_TURNS = 3
-
-
-@dataclass(frozen=True)
-class Row:
-    work: str
-    measured: str
-    ratio: float
-    target: float | None
-
-    @property
-    def missed(self) -> bool:
-        return self.target is not None and self.ratio > self.target
-
-    def __str__(self) -> str:
-        target = "none" if self.target is None else f"at most {self.target}"
-        verdict = " **missed**" if self.missed else ""
-        return f"| {self.work} | {self.measured} | {self.ratio:.2f} | {target}{verdict} |"
-
-
-def cpu_time(work: Work, repeats: int = 1) -> float:
-    start = time.process_time()
-    for _ in range(repeats):
-        work()
-    return (time.process_time() - start) / repeats
-
-
-def peak_memory(work: Work) -> int:
-    tracemalloc.start()
-    work()
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    return peak
-
-
-def take_turns(make: Contest) -> tuple[float, float, float]:
-    """The ratio of two times, and each of them."""
-    ours, theirs = make()
-    gc.freeze()  # or whoever sets off a full collection pays for a walk through torch's modules
-    ours(), theirs()  # the first call pays for caches
-    estimates = cpu_time(ours), cpu_time(theirs)
-    our_repeats, their_repeats = (round(max(SHORTEST_TURN, *estimates) / t) for t in estimates)
-    turns: list[tuple[float, float]] = []
-    deadline = time.process_time() + SECONDS_A_PROCESS
-    while len(turns) < FEWEST_TURNS or time.process_time() < deadline:
-        turns.append((cpu_time(ours, our_repeats), cpu_time(theirs, their_repeats)))
-    mine, others = zip(*turns, strict=True)
-    return median(a / b for a, b in turns), median(mine), median(others)
-
-
-def race(work: str, make: Contest, target: float | None = None) -> Row:
-    """In new processes: how a heap happens to lie can change either side's time by a third."""
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        results = sorted(pool.map(take_turns, [make] * PROCESSES))
-    ratio, *times = results[PROCESSES // 2]
-    measured = " / ".join(f"{seconds * 1e3:.1f} ms" for seconds in times)
-    return Row(work, f"{measured}; {results[0][0]:.2f} to {results[-1][0]:.2f}", ratio, target)
+from benchmarks.timing import Row, Work, print_table, race, tenfold
 
 
 def against_rivals() -> Iterator[Row]:
@@ -110,21 +42,17 @@ def large_and_small(make: Callable[[int], workloads.Rivals], size: int) -> tuple
     return make(10 * size).ours, make(size).ours
 
 
-def tenfold(what: str, make: Callable[[int], workloads.Rivals], size: int) -> Iterator[Row]:
-    both = partial(large_and_small, make, size)
-    yield race(f"{what} from {size:,} to {10 * size:,}: time", both, 13)
-    peaks = [peak_memory(work) for work in both()]
-    measured = f"{peaks[0] / 1e6:.1f} MB / {peaks[1] / 1e6:.1f} MB"
-    yield Row("the same: peak memory", measured, peaks[0] / peaks[1], 13)
+def grown(what: str, make: Callable[[int], workloads.Rivals], size: int) -> Iterable[Row]:
+    return tenfold(f"{what} from {size:,} to {10 * size:,}", partial(large_and_small, make, size))
 
 
 def growth() -> Iterator[Row]:
-    yield from tenfold("chain, depth", partial(workloads.chain, "with tensors"), 3000)
-    yield from tenfold("packing, longest", partial(workloads.packing, 64), 50)
-    yield from tenfold("packing, batch", partial(workloads.packing, longest=50), 64)
-    yield from tenfold("packing one of 10n beside n of length 1, n", workloads.uneven_packing, 200)
-    yield from tenfold("packed GRU, longest", partial(workloads.recurrent, "GRU", 32), 50)
-    yield from tenfold("packed GRU, batch", partial(workloads.recurrent, "GRU", longest=50), 32)
+    yield from grown("chain, depth", partial(workloads.chain, "with tensors"), 3000)
+    yield from grown("packing, longest", partial(workloads.packing, 64), 50)
+    yield from grown("packing, batch", partial(workloads.packing, longest=50), 64)
+    yield from grown("packing one of 10n beside n of length 1, n", workloads.uneven_packing, 200)
+    yield from grown("packed GRU, longest", partial(workloads.recurrent, "GRU", 32), 50)
+    yield from grown("packed GRU, batch", partial(workloads.recurrent, "GRU", longest=50), 32)
     yield memory_over_training()
 
 
@@ -143,14 +71,9 @@ def memory_over_training() -> Row:
 
 
 def main() -> int:
-    missed = False
-    for heading, rows in (("ours / torch's", against_rivals), ("large / small", growth)):
-        print(f"| work | {heading} | ratio | target |\n|---|---|---|---|")
-        for row in rows():
-            print(row, flush=True)
-            missed |= row.missed
-        print()
-    return int(missed)
+    slow = print_table("ours / torch's", against_rivals())
+    grows = print_table("large / small", growth())
+    return int(slow or grows)
 
 
 if __name__ == "__main__":

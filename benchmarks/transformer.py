@@ -1,7 +1,6 @@
 """Varlen attention and a DistilGPT2 step against torch: `python -m benchmarks.transformer`.
 
-float32, one thread, forward plus backward. A time is the least CPU time of several runs, which
-take turns with their rivals. The first run downloads the model, 353 MB.
+float32, one thread, forward plus backward. The first run downloads the model, 353 MB.
 """
 
 import os
@@ -10,9 +9,8 @@ import os
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
 import sys
-import time
-import tracemalloc
-from collections.abc import Callable
+from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import torch
@@ -20,6 +18,7 @@ from torch.nn.functional import scaled_dot_product_attention
 from torch.nn.utils.rnn import pad_sequence
 from transformers import GPT2LMHeadModel
 
+from benchmarks.timing import Row, Work, print_table, race, tenfold
 from mytorch_lite import Tensor
 from mytorch_lite.capstone.finale import load_sentences
 from mytorch_lite.gpt2 import GPT2, load_tokenizer
@@ -27,28 +26,10 @@ from mytorch_lite.nn.functional import varlen_attention
 from mytorch_lite.nn.offsets import cu_seqlens_from_lengths, token_positions
 
 MODEL = "distilbert/distilgpt2"
-Work = Callable[[], object]
+LENGTHS = np.random.default_rng(0).lognormal(np.log(27), 0.6, 32).round().astype(int).tolist()
 
 
-def seconds(works: list[Work], runs: int) -> np.ndarray:
-    times = np.zeros((runs, len(works)))
-    for run in range(runs):
-        for number, work in enumerate(works):
-            start = time.process_time()
-            work()
-            times[run, number] = time.process_time() - start
-    return times.min(axis=0)
-
-
-def peak_bytes(work: Work) -> int:
-    tracemalloc.start()
-    work()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
-
-
-def attentions(lengths: list[int]) -> list[Work]:
+def attentions(lengths: list[int]) -> dict[str, Work]:
     """Ours, torch's on a batch that is padded already, and torch's on one sequence at a time."""
     shape = 4, sum(lengths), 4, 32
     *arrays, grad = np.random.default_rng(0).standard_normal(shape, np.float32)
@@ -72,11 +53,20 @@ def attentions(lengths: list[int]) -> list[Work]:
         results = [scaled_dot_product_attention(*s, is_causal=True) for s in sequences]
         torch.cat(results, dim=2)[0].transpose(0, 1).backward(torch.from_numpy(grad))
 
-    return [ours, in_a_rectangle, in_a_loop]
+    return {"ours": ours, "padded call": in_a_rectangle, "loop": in_a_loop}
 
 
-def steps() -> list[Work]:
-    """Ours, transformers' padded, and transformers' flattened. Only the layer norms learn."""
+def attention_and_torchs(way: str) -> tuple[Work, Work]:
+    works = attentions(LENGTHS)
+    return works["ours"], works[way]
+
+
+def many_and_few() -> tuple[Work, Work]:
+    return attentions(LENGTHS * 10)["ours"], attentions(LENGTHS)["ours"]
+
+
+def step_and_transformers(layout: str) -> tuple[Work, Work]:
+    """Only the layer norms learn."""
     tokenizer = load_tokenizer(MODEL)
     texts = [torch.tensor(tokenizer.encode(text).ids) for text in load_sentences()[0][:16]]
     tokens, cu_seqlens = torch.cat(texts), cu_seqlens_from_lengths([len(text) for text in texts])
@@ -91,34 +81,22 @@ def steps() -> list[Work]:
         "position_ids": positions[None],
         "labels": tokens.masked_fill(positions == 0, -100)[None],
     }
-    print(f"The step has {len(tokens)} tokens, or {labels.numel()} with padding.\n")
-    return [
+    batch = padded if layout == "padded" else flattened
+    return (
         lambda: model.loss(tokens.numpy(), cu_seqlens).backward(),
-        lambda: rival(**padded, use_cache=False).loss.backward(),
-        lambda: rival(**flattened, use_cache=False).loss.backward(),
-    ]
+        lambda: rival(**batch, use_cache=False).loss.backward(),
+    )
 
 
-def main() -> bool:
-    lengths = np.random.default_rng(0).lognormal(np.log(27), 0.6, 32).round().astype(int).tolist()
-    few, many = attentions(lengths), attentions(lengths * 10)
-    ours, *torchs, tenfold = seconds([*few, many[0]], runs=30)
-    step, padded, flattened = seconds(steps(), runs=3)
-    megabytes = peak_bytes(many[0]) / 1e6, peak_bytes(few[0]) / 1e6
-    rows = [
-        ("causal `varlen_attention`, ms", "torch's faster way", 1e3 * ours, 1e3 * min(torchs), 0.9),
-        ("ten times the sequences, ms", "32 sequences", 1e3 * tenfold, 1e3 * ours, 13),
-        ("ten times the sequences, MB", "32 sequences", *megabytes, 13),
-        ("a DistilGPT2 step, s", "transformers, padded", step, padded, 0.6),
-        ("a DistilGPT2 step, s", "transformers, flattened", step, flattened, 1.2),
-    ]
-    print("| work | against | ours | that | ratio | at most |\n|---|---|---|---|---|---|")
-    for work, against, mine, theirs, target in rows:
-        figures = f"{mine:.2f} | {theirs:.2f} | {mine / theirs:.2f}"
-        verdict = "" if mine / theirs <= target else ": MISSED"
-        print(f"| {work} | {against} | {figures} | {target}{verdict} |")
-    return any(mine / theirs > target for *_, mine, theirs, target in rows)
+def rows() -> Iterator[Row]:
+    for way in ("padded call", "loop"):
+        name = f"causal `varlen_attention`, over torch's {way}"
+        yield race(name, partial(attention_and_torchs, way), 0.9)
+    yield from tenfold("`varlen_attention`, from 32 to 320 sequences", many_and_few)
+    for layout, target in [("padded", 0.6), ("flattened", 1.2)]:
+        name = f"a DistilGPT2 step, over transformers' {layout}"
+        yield race(name, partial(step_and_transformers, layout), target, processes=1)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(print_table("ours / the other", rows()))

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch.nn.utils import rnn as torch_util
 
+from benchmarks.timing import Work
 from mytorch_lite import Tensor, cat, nn
 from mytorch_lite.nn import util
 from mytorch_lite.nn.functional import cross_entropy
@@ -17,8 +18,6 @@ from mytorch_lite.optim import Adam
 
 FEATURES, HIDDEN = 32, 64
 CHAINS = ("with tensors", "with Python numbers")
-
-Work = Callable[[], object]
 
 
 class Rivals(NamedTuple):
