@@ -1,6 +1,7 @@
 """Times one piece of work against another. docs/benchmarks.md gives the method."""
 
 import gc
+import os
 import time
 import tracemalloc
 from collections.abc import Callable, Iterable
@@ -8,6 +9,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from multiprocessing import get_context
 from statistics import median
+from unittest.mock import patch
 
 Work = Callable[[], object]
 Contest = Callable[[], tuple[Work, Work]]
@@ -16,6 +18,9 @@ PROCESSES = 7
 SECONDS_A_PROCESS = 1.0
 SHORTEST_TURN = 0.02
 FEWEST_TURNS = 3
+# glibc returns a large heap to the system and keeps a small one. Only the larger of two sizes would
+# then pay for fresh pages: a step in the cost, which says nothing about how the work grows.
+KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(2**30), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
 
 
 @dataclass(frozen=True)
@@ -75,7 +80,9 @@ def race(work: str, make: Contest, target: float | None = None, processes: int =
 
 
 def tenfold(what: str, large_and_small: Contest) -> Iterable[Row]:
-    yield race(f"{what}: time", large_and_small, 13)
+    with patch.dict(os.environ, KEEP_FREED_MEMORY):
+        timed = race(f"{what}: time", large_and_small, 13)
+    yield timed
     large, small = (peak_memory(work) for work in large_and_small())
     yield Row(
         "the same: peak memory", f"{large / 1e6:.1f} MB / {small / 1e6:.1f} MB", large / small, 13
