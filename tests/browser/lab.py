@@ -167,6 +167,11 @@ class Lab:
     def output(self, cell):
         return self.cell(cell).locator(".jp-Cell-outputArea")
 
+    def count_outputs(self, text):
+        """Those that hold `text`, in the notebook's model. The page draws them a little later."""
+        script = f"{_PANEL}.model.toJSON().cells.flatMap(cell => cell.outputs ?? [])"
+        return sum(text in json.dumps(output) for output in self.page.evaluate(script))
+
     def set_source(self, cell, source):
         script = f"([i, source]) => {_PANEL}.model.cells.get(i).sharedModel.setSource(source)"
         self.page.evaluate(script, [self.index(cell), source])

@@ -34,12 +34,14 @@ def lab(browser, tmp_path_factory):
         yield lab
 
 
-def assert_nothing_is_amiss(notebook):
-    expect(notebook.locator(".mt-live")).to_have_count(notebook.locator(".mt-hint").count())
+def assert_nothing_is_amiss(lab):
+    notebook, pictures = lab.notebook(), lab.count_outputs("mt-hint")
+    expect(notebook.locator(".mt-hint")).to_have_count(pictures)
+    expect(notebook.locator(".mt-live")).to_have_count(pictures)
     expect(notebook.locator(".jp-RenderedMarkdown", has_text="$$")).to_have_count(0)
     errors = notebook.locator('[data-mime-type$="stderr"]')
     expect(errors.filter(has_not_text="not written yet")).to_have_count(0)
-    assert notebook.locator(".mt-picture, .jp-RenderedImage img").count() > 0
+    expect(notebook.locator(".mt-picture, .jp-RenderedImage img").first).to_be_attached()
     assert notebook.locator(".jupyter-widgets-error-widget, mjx-merror").count() == 0
     assert notebook.locator(".jp-OutputArea-output").evaluate_all(CLIPPED) == []
     prose = " ".join(notebook.locator(".jp-RenderedMarkdown").evaluate_all(PROSE))
@@ -68,8 +70,8 @@ def test_a_lesson_untouched_and_answered(lab, lesson):
         lab.empty_slow_cells()
         lab.run_all()
         notebook = lab.notebook()
-        assert_nothing_is_amiss(notebook)
-        checks = notebook.locator('[data-mime-type$="stderr"]').count()
+        assert_nothing_is_amiss(lab)
+        checks = lab.count_outputs('"output_type": "error"')
         assert checks > 0
         links = notebook.locator(".jp-RenderedMarkdown a:not(.jp-InternalAnchorLink)")
         targets = re.findall(
@@ -80,8 +82,8 @@ def test_a_lesson_untouched_and_answered(lab, lesson):
 
         lab.answer(answer_sources(lesson))
         lab.run_all()
-        assert_nothing_is_amiss(notebook)
-        assert notebook.locator(".mytorch-check", has_text="Passed.").count() == checks
+        assert_nothing_is_amiss(lab)
+        expect(notebook.locator(".mytorch-check", has_text="Passed.")).to_have_count(checks)
         save_pictures(lab, lesson)
     finally:
         lab.close()
