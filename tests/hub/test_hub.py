@@ -15,7 +15,6 @@ from tests.hub.hub import COURSE, MANUAL, PASSWORD, PATIENCE, URL, Person, call,
 from tests.manual.pages import blocks
 
 pytestmark = pytest.mark.hub
-expect.set_options(timeout=PATIENCE * 1000)
 
 FOLDER, NOTEBOOK = Path("/srv") / COURSE, f"{LESSON}/{LESSON}.ipynb"
 PEEK = f"print('the seed is', open('{FOLDER}/notebooks/hidden_seed.txt').read())"
