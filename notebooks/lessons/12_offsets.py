@@ -279,7 +279,7 @@ with trying():
 #
 # torch calls this layout *jagged*. It keeps the same two arrays, as `values` and `offsets`.
 
-# %%
+# %% tags=["slow"]
 import torch
 
 batch = [torch.tensor([10, 11]), torch.tensor([20, 21, 22]), torch.tensor([30])]
