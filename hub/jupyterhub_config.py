@@ -27,7 +27,10 @@ c.Authenticator.allowed_users = {*staff, *students}
 c.Authenticator.allow_existing_users = False  # whoever leaves the lists cannot log in
 
 c.Spawner.default_url = "/lab"
-c.Spawner.environment = {"JUPYTER_CONFIG_PATH": str(HERE / "students")}
+c.Spawner.environment = {
+    "JUPYTER_CONFIG_PATH": str(HERE / "students"),
+    "OMP_NUM_THREADS": "1",  # on shared cores, NumPy's threads mostly wait for each other
+}
 
 # The staff's server runs in the course's folder, as the account that owns it.
 c.JupyterHub.services = [
