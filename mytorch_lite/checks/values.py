@@ -116,7 +116,8 @@ def mismatches(yours: np.ndarray, expected: np.ndarray) -> np.ndarray:
     """Mark the entries that differ by more than rounding. The shapes are equal."""
     if expected.dtype == object:
         return np.asarray(yours != expected)
-    return ~np.isclose(yours, expected, rtol=1e-8, atol=1e-10, equal_nan=True)
+    with np.errstate(over="ignore"):  # two huge numbers can be infinitely far apart
+        return ~np.isclose(yours, expected, rtol=1e-8, atol=1e-10, equal_nan=True)
 
 
 def how_different(yours: Value, expected: Value) -> Aspect | None:

@@ -23,6 +23,7 @@ from mytorch_lite.checks import (
 )
 from mytorch_lite.checks.declaration import EXERCISES
 from mytorch_lite.checks.inputs import numbers
+from mytorch_lite.checks.values import mismatches
 from mytorch_lite.checks.locating.memory import little_more_memory
 from mytorch_lite.common.errors import UserError
 from mytorch_lite.common.syllabus import MODEL_ANSWERS
@@ -471,3 +472,8 @@ def test_a_rule_does_not_repeat_itself_in_other_words(grading):
     source = "def cu_seqlens_from_lengths(lengths):\n    return np.cumsum([0] + lengths)"
     answers = model_answers("12_offsets", cu_seqlens_from_lengths=source)
     assert "exactly when `lengths` is an ndarray." in report(answers.cu_seqlens_from_lengths)
+
+
+@pytest.mark.filterwarnings("error")
+def test_huge_numbers_are_compared_without_a_warning():
+    assert mismatches(np.array([1e308, 1e308]), np.array([-1e308, 1e308])).tolist() == [True, False]

@@ -96,6 +96,6 @@ DIVIDES_BY_INPUT = Mistake(
     "nan where an input is 0",
     "One way to get this is to divide the result by that input, which is 0 / 0 there.",
     when=lambda f: (
-        f.problem == "values" and np.isnan(f.yours).any() and (f["a"] * f["b"] == 0).any()
+        f.problem == "values" and np.isnan(f.yours).any() and not (f["a"].all() and f["b"].all())
     ),
 )
