@@ -37,7 +37,7 @@ def python(home):
 
 @pytest.fixture(scope="module")
 def lab(home, python):
-    env = {"HOME": str(home), "JUPYTER_CONFIG_DIR": str(home / ".jupyter"), "OMP_NUM_THREADS": "1"}
+    env = {"HOME": str(home), "JUPYTER_CONFIG_DIR": str(home / ".jupyter")}
     with chromium() as browser, jupyter_lab(browser, home, env=env, python=python) as lab:
         lab.server.cpu_affinity(lab.server.cpu_affinity()[:1])  # its kernels inherit this
         yield lab
@@ -60,6 +60,13 @@ def test_the_server_opens_on_the_first_lesson_with_no_instructors_menu(lab):
     assert "Kernel" in menus
     assert "Nbgrader" not in menus
     assert lab.page.locator(".jp-Dialog").count() == 0
+
+
+def test_a_kernel_gets_one_numpy_thread(lab):
+    lab.open("my_notebooks/00_start_here.ipynb")
+    threads = [kernel.environ().get("OMP_NUM_THREADS") for kernel in lab.server.children()]
+    lab.close()
+    assert set(threads) == {"1"}
 
 
 def peak_megabytes(server):
