@@ -25,6 +25,7 @@ dependencies:
   - pytorch-cpu>=2.4.1,<3
   - safetensors>=0.4
   - sqlalchemy>=2.0.25,<3
+  - threadpoolctl>=3.5
   - tokenizers>=0.20
   - tqdm>=4.66
   - traitlets>=5.14,<6

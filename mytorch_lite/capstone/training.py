@@ -9,6 +9,7 @@ from typing import Any, ParamSpec, TypeVar
 import numpy as np
 from IPython import get_ipython
 from IPython.display import HTML, DisplayHandle
+from threadpoolctl import threadpool_limits
 
 from mytorch_lite.capstone.curves import draw_curves
 from mytorch_lite.capstone.frameworks import OURS, on_framework
@@ -123,12 +124,14 @@ def train(
     baseline = shares(load_words()[1]).max()
     accuracies: list[float] = []
     screen = _Screen()
-    for number, step in enumerate(steps, 1):
-        run.step(*step)
-        if ends_epoch := number % (len(steps) // epochs) == 0:
-            accuracies.append(run.accuracy())
-        if ends_epoch or number % _STEPS_BETWEEN_PICTURES == 0:
-            screen.show(draw_curves(title, run.losses, accuracies, len(steps), epochs, baseline))
+    with threadpool_limits(1, "blas"):  # on matrices this small, more threads only wait
+        for number, step in enumerate(steps, 1):
+            run.step(*step)
+            if ends_epoch := number % (len(steps) // epochs) == 0:
+                accuracies.append(run.accuracy())
+            if ends_epoch or number % _STEPS_BETWEEN_PICTURES == 0:
+                curves = draw_curves(title, run.losses, accuracies, len(steps), epochs, baseline)
+                screen.show(curves)
     return run
 
 

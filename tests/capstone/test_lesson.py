@@ -1,6 +1,5 @@
 """The whole lesson with its model answers, slow cells and all, in a real kernel."""
 
-import os
 import re
 
 import nbformat
@@ -16,8 +15,7 @@ pytestmark = pytest.mark.slow
 def output_of(tmp_path_factory):
     notebook = nbformat.read(MASTERS / "11_capstone" / "11_capstone.ipynb", as_version=4)
     client = NotebookClient(notebook, force_raise_errors=True, store_widget_state=False)
-    one_thread = {**os.environ, "OMP_NUM_THREADS": "1"}  # more only wait, on matrices this small
-    client.execute(cwd=tmp_path_factory.mktemp("capstone"), env=one_thread)
+    client.execute(cwd=tmp_path_factory.mktemp("capstone"))
 
     def only_output(source):
         [cell] = [c for c in notebook.cells if c.cell_type == "code" and source in c.source]

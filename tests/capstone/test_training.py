@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from mytorch_lite.capstone import first_losses, load_words, train
 from mytorch_lite.capstone.curves import draw_curves
@@ -51,6 +52,20 @@ def test_only_a_padded_prediction_depends_on_the_rest_of_the_batch(answers, padd
 @pytest.mark.parametrize("position", range(3))
 def test_an_unwritten_answer_is_no_error(answers, function, position):
     assert function(*answers[:position], unwritten, *answers[position + 1 :]) is None
+
+
+def test_training_takes_one_thread_and_gives_the_others_back(answers):
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    def step_that_tells(*arguments):
+        during.update(threads())
+        raise NotImplementedError
+
+    during = set()
+    with threadpool_limits(2, "blas"):
+        train(*answers[:2], step_that_tells)
+        assert (during, threads()) == ({1}, {2})
 
 
 def test_an_endless_step_is_stopped(answers):
