@@ -60,6 +60,17 @@ def allow_more_steps(steps: int) -> None:
         counter.limit += steps
 
 
+@contextmanager
+def unwatched() -> Iterator[None]:
+    """Let a check's own work, which calls none of the learner's code, run at full speed."""
+    tracer = sys.gettrace()
+    sys.settrace(None)
+    try:
+        yield
+    finally:
+        sys.settrace(tracer)
+
+
 @cache
 def _is_learners(filename: str) -> bool:
     path = Path(filename)

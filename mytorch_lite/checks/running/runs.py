@@ -90,9 +90,14 @@ class GraphRun:
         return partial(self._drive, function) if self._drive else function
 
     def backward(self, upstream: Upstream) -> dict[str, Value]:
-        for label, output in leaves_of({"result": self.result}).items():
-            if label in upstream:
-                self.guard.run(output.backward, Tensor(upstream[label].copy()), retain_graph=True)
+        outputs = leaves_of({"result": self.result})
+        grads = {label: Tensor(upstream[label].copy()) for label in outputs if label in upstream}
+
+        def send_back() -> None:
+            for label, grad in grads.items():
+                outputs[label].backward(grad, retain_graph=True)
+
+        self.guard.run(send_back)
         return gradients_on(self._leaves)
 
 

@@ -17,7 +17,7 @@ from mytorch_lite.checks.exercises.shared.programs import Log, Program, Step, bu
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.inputs import numbers
 from mytorch_lite.checks.values import Findings
-from mytorch_lite.common.step_limit import allow_more_steps
+from mytorch_lite.common.step_limit import allow_more_steps, unwatched
 
 RUNS_TWICE = Mistake(
     "a node runs more than once",
@@ -95,7 +95,8 @@ def cases(rng: np.random.Generator) -> Iterator[Case]:
 def drive(run_backward: Callable[[Tensor, np.ndarray], None], program: Program) -> Findings:
     leaves = {name: Tensor(data.copy(), True) for name, data in program.leaves.items()}
     log = Log()
-    root, *results = build(program, leaves, log)
+    with unwatched():
+        root, *results = build(program, leaves, log)
     for _ in range(program.passes):
         gradient = program.gradient.copy()
         log.ran, log.sent = [], [(gradient, program.gradient)]
@@ -122,6 +123,7 @@ def _few_nested_calls() -> Iterator[None]:
         sys.setrecursionlimit(limit)
 
 
+@unwatched()
 def _require_one_run_each(log: Log, nodes: int) -> None:
     position = {node: i for i, node in enumerate(log.ran)}
     if len(log.ran) > len(position):

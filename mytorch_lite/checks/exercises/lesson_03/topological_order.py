@@ -14,7 +14,7 @@ from mytorch_lite.checks.exercises.shared.graphs import (
     STEPS_FOR_EACH_NODE,
     TOO_SOON,
 )
-from mytorch_lite.common.step_limit import TooManySteps, allow_more_steps
+from mytorch_lite.common.step_limit import TooManySteps, allow_more_steps, unwatched
 
 DEEP = 5_000  # beyond the recursion limit, also in a notebook
 DOUBLINGS = 40  # too many paths to walk
@@ -129,19 +129,31 @@ def _ladder(length: int, uses: int) -> Graph:
 
 
 def drive(topological_order: Callable[[Node], Any], graph: Graph) -> None:
-    nodes: dict[str, Node] = {name: NamedNode(name) for name in graph.parents}
-    edges = {nodes[name]: [nodes[p] for p in parents] for name, parents in graph.parents.items()}
-    for node, parents in edges.items():
-        node.parents = parents.copy()
+    edges = _build(graph)
     *_, root = edges
-    allow_more_steps(STEPS_FOR_EACH_NODE * len(nodes))
+    allow_more_steps(STEPS_FOR_EACH_NODE * len(edges))
     _require_valid(topological_order(root), edges)
-    if any(node.parents != parents for node, parents in edges.items()):
-        raise Violation("it changed a Node's `parents`", EMPTIES_PARENTS)
+    _require_unchanged(edges)
     if len(edges) < DOUBLINGS and Counter(again := topological_order(root)) != Counter(list(edges)):
         raise Violation(f"a second call on the same graph returned {again}", REMEMBERS)
 
 
+@unwatched()
+def _build(graph: Graph) -> dict[Node, list[Node]]:
+    """Each Node, with a copy of its parents."""
+    nodes: dict[str, Node] = {name: NamedNode(name) for name in graph.parents}
+    for name, parents in graph.parents.items():
+        nodes[name].parents = [nodes[parent] for parent in parents]
+    return {node: node.parents.copy() for node in nodes.values()}
+
+
+@unwatched()
+def _require_unchanged(edges: dict[Node, list[Node]]) -> None:
+    if any(node.parents != parents for node, parents in edges.items()):
+        raise Violation("it changed a Node's `parents`", EMPTIES_PARENTS)
+
+
+@unwatched()
 def _require_valid(order: Any, edges: dict[Node, list[Node]]) -> None:
     if not isinstance(order, list | tuple) or not all(isinstance(node, Node) for node in order):
         raise Violation(f"it must return a list of Nodes, and returned {order!r:.80}")
