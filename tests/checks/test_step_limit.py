@@ -6,7 +6,7 @@ import traceback
 
 import pytest
 
-from mytorch_lite.common.step_limit import TooManySteps, allow_more_steps, step_limit
+from mytorch_lite.common.step_limit import TooManySteps, allow_more_steps, step_limit, unwatched
 
 ENDLESS = {
     "one line": "while True: pass",
@@ -94,3 +94,10 @@ def test_a_large_input_may_be_allowed_more():
         answer()
     with pytest.raises(TooManySteps), step_limit(100):
         answer()
+
+
+def test_the_limit_holds_again_after_unwatched_work():
+    with pytest.raises(TooManySteps), step_limit(1000):
+        with unwatched():
+            assert sys.gettrace() is None
+        function(ENDLESS["one line"])()

@@ -47,6 +47,21 @@ class Trials:
         return _Trial(self, answer, blank).failure()
 
     def run_all(self, answer: Any, stop_at_first: bool = False) -> "Evidence":
+        if not self.exercise.by_hand:
+            return self._run_each_alone(answer, stop_at_first)
+        # What passes when interrupted passes alone too, so a right answer is spared those trials.
+        failures = []
+        if first := next(self._failures_when_interrupted(answer), None):
+            if (alone := self._run_each_alone(answer, stop_at_first)).failures:
+                return alone
+            failures = list(self._failures_when_interrupted(answer)) or [first]
+        if self.exercise.repeatable and not failures:
+            cases = [case for case in self.cases if case in self.with_gradients]
+            some = spread(cases[: len(cases) // 2 + 1], REPEATS)[::-1]
+            failures = [f for case in some if (f := self.run(answer, case, repeated=True))]
+        return Evidence(self, answer, failures, [] if failures else self.cases)
+
+    def _run_each_alone(self, answer: Any, stop_at_first: bool) -> "Evidence":
         failures, passed = [], []
         for case in self.cases:
             if (failure := self.run(answer, case)) is None:
@@ -55,16 +70,13 @@ class Trials:
             failures.append(failure)
             if stop_at_first or isinstance(failure.error, FINAL):
                 break
-        if failures or not self.exercise.by_hand:
-            return Evidence(self, answer, failures, passed)
-        # A graph uses one op many times before any backward runs, so state must live on ctx.
+        return Evidence(self, answer, failures, passed)
+
+    def _failures_when_interrupted(self, answer: Any) -> Iterator[Failure]:
+        """A graph uses one op many times before any backward runs, so state must live on ctx."""
         cases = [case for case in self.cases if case in self.with_gradients]
-        pairs = zip(cases, cases[1:] + cases[:1], strict=True)
-        failures = [failure for pair in pairs if (failure := self.run(answer, *pair))]
-        if self.exercise.repeatable and not failures:
-            some = spread(cases[: len(cases) // 2 + 1], REPEATS)[::-1]
-            failures = [f for case in some if (f := self.run(answer, case, repeated=True))]
-        return Evidence(self, answer, failures, [] if failures else passed)
+        following = dict(zip(cases, cases[1:] + cases[:1], strict=True))
+        return filter(None, (self.run(answer, case, following.get(case)) for case in self.cases))
 
     def backward_only(self) -> "Trials":
         """The same cases, on which wrong results do not keep gradients from being compared."""
