@@ -56,7 +56,7 @@ class Trials:
                 return alone
             failures = list(self._failures_when_interrupted(answer)) or [first]
         if self.exercise.repeatable and not failures:
-            cases = [case for case in self.cases if case in self.with_gradients]
+            cases = self._cases_with_gradients()
             some = spread(cases[: len(cases) // 2 + 1], REPEATS)[::-1]
             failures = [f for case in some if (f := self.run(answer, case, repeated=True))]
         return Evidence(self, answer, failures, [] if failures else self.cases)
@@ -74,9 +74,12 @@ class Trials:
 
     def _failures_when_interrupted(self, answer: Any) -> Iterator[Failure]:
         """A graph uses one op many times before any backward runs, so state must live on ctx."""
-        cases = [case for case in self.cases if case in self.with_gradients]
+        cases = self._cases_with_gradients()
         following = dict(zip(cases, cases[1:] + cases[:1], strict=True))
         return filter(None, (self.run(answer, case, following.get(case)) for case in self.cases))
+
+    def _cases_with_gradients(self) -> list[Case]:
+        return [case for case in self.cases if case in self.with_gradients]
 
     def backward_only(self) -> "Trials":
         """The same cases, on which wrong results do not keep gradients from being compared."""
