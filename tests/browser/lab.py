@@ -217,9 +217,23 @@ class Lab:
         self.page.set_viewport_size(LAPTOP)
 
     def _wait_for_kernel(self):
+        """Run All returns at the first failing check, and a kernel is idle between two cells.
+
+        So join the kernel's queue: the reply comes after every output of the cells before it.
+        """
+        kernel = f"{_PANEL}?.sessionContext?.session?.kernel"
+        self.page.wait_for_function(f"() => {kernel}?.status === 'idle'")
         self.page.wait_for_function(
-            f"() => {_PANEL}?.sessionContext?.session?.kernel?.status === 'idle'"
+            f"() => {kernel}.requestExecute({{code: '', silent: true}}).done.then(() => true)"
         )
+
+
+def expect_nothing(find):
+    """For what `expect` cannot ask: the page draws later than the kernel ends, so ask again."""
+    deadline = time.monotonic() + PATIENCE
+    while (found := find()) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert found == []
 
 
 def lit(picture):

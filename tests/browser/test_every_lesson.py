@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 from mytorch_lite.common.syllabus import LESSONS
 from mytorch_lite.learner.start import lab_environment, write_notebooks
 from tests.answers.masters import answer_sources
-from tests.browser.lab import LAPTOP, jupyter_lab
+from tests.browser.lab import LAPTOP, expect_nothing, jupyter_lab
 
 EVERY_CELL_AT_ONCE = {"notebook-extension/tracker": {"windowingMode": "none"}}
 CLIPPED = (
@@ -38,14 +38,17 @@ def assert_nothing_is_amiss(lab):
     notebook, pictures = lab.notebook(), lab.count_outputs("mt-hint")
     expect(notebook.locator(".mt-hint")).to_have_count(pictures)
     expect(notebook.locator(".mt-live")).to_have_count(pictures)
-    expect(notebook.locator(".jp-RenderedMarkdown", has_text="$$")).to_have_count(0)
     errors = notebook.locator('[data-mime-type$="stderr"]')
     expect(errors.filter(has_not_text="not written yet")).to_have_count(0)
     expect(notebook.locator(".mt-picture, .jp-RenderedImage img").first).to_be_attached()
+    expect_nothing(lambda: raw_markup(notebook))
+    expect_nothing(lambda: notebook.locator(".jp-OutputArea-output").evaluate_all(CLIPPED))
     assert notebook.locator(".jupyter-widgets-error-widget, mjx-merror").count() == 0
-    assert notebook.locator(".jp-OutputArea-output").evaluate_all(CLIPPED) == []
+
+
+def raw_markup(notebook):
     prose = " ".join(notebook.locator(".jp-RenderedMarkdown").evaluate_all(PROSE))
-    assert re.findall(r".{0,20}(?:\$|\\[a-z]+|`|\*\*).{0,20}", prose) == []
+    return re.findall(r".{0,20}(?:\$|\\[a-z]+|`|\*\*).{0,20}", prose)
 
 
 def save_pictures(lab, name):

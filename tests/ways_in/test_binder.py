@@ -56,9 +56,9 @@ def test_the_server_opens_on_the_first_lesson_with_no_instructors_menu(lab):
     lab.page.goto(lab.url)
     title = lab.page.get_by_role("heading", name="Start here")
     expect(title).to_be_visible(timeout=PATIENCE * 1000)
-    menus = lab.page.locator(".lm-MenuBar-itemLabel").all_inner_texts()
-    assert "Kernel" in menus
-    assert "Nbgrader" not in menus
+    menus = lab.page.locator(".lm-MenuBar-itemLabel")
+    expect(menus.filter(has_text="Kernel")).to_be_visible()
+    assert "Nbgrader" not in menus.all_inner_texts()
     assert lab.page.locator(".jp-Dialog").count() == 0
 
 
