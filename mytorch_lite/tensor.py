@@ -221,7 +221,9 @@ class Tensor:
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         """NumPy comes here for `ndarray + Tensor`, `ndarray += Tensor` and `np.exp(Tensor)`."""
-        if ufunc in _OPERATORS and method == "__call__" and not isinstance(inputs[0], Tensor):
+        others = inputs[0], *options.get("out", ()), options.get("where")
+        is_on_the_right = not any(isinstance(other, Tensor) for other in others)
+        if ufunc in _OPERATORS and method == "__call__" and is_on_the_right:
             if not options:
                 return _OPERATORS[ufunc](self._operand(inputs[0]), self)
             if not (self.requires_grad and recording.get()):  # as in `p.data -= lr * p.grad`

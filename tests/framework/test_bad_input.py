@@ -111,6 +111,8 @@ TYPE_ERRORS = [
     (lambda: mytorch_lite.tensor([1.0]), r"write Tensor\(data\)"),
     (lambda: np.exp(X), r"np.exp.*`.data`"),
     (lambda: np.ones(2).__iadd__(LEAF), r"np.add.*`.data`"),
+    (lambda: np.add(X.data, X.data, out=X), r"np.add.*`.data`"),
+    (lambda: np.add(X.data, X, where=X), r"np.add.*`.data`"),
     (lambda: unpack_sequence(X), "packed must be a PackedSequence, but got Tensor"),
     (lambda: nn.Embedding(3, 2)(X), "input must hold integers.*float64"),
     (lambda: nn.Embedding(3, 2)(PACKED), "input must be a Tensor, but got a PackedSequence"),
