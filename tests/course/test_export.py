@@ -13,7 +13,7 @@ ALONE = "import sys; sys.modules.update(mytorch_lite=None, torch=None, IPython=N
 
 TRAIN_A_STEP = """
 called = set()
-sys.setprofile(lambda f, *_: called.add((f.f_globals["__name__"], f.f_code.co_qualname)))
+sys.setprofile(lambda f, *_: called.add((f.f_globals.get("__name__", ""), f.f_code.co_qualname)))
 from PACKAGE import Tensor, manual_seed, nn
 manual_seed(0)
 gru, head = nn.GRU(2, 3, bidirectional=True), nn.Linear(6, 1)
