@@ -38,6 +38,7 @@ def assert_nothing_is_amiss(lab):
     notebook, pictures = lab.notebook(), lab.count_outputs("mt-hint")
     expect(notebook.locator(".mt-hint")).to_have_count(pictures)
     expect(notebook.locator(".mt-live")).to_have_count(pictures)
+    expect(notebook.locator(".jp-RenderedMarkdown", has_text="$$")).to_have_count(0)
     errors = notebook.locator('[data-mime-type$="stderr"]')
     expect(errors.filter(has_not_text="not written yet")).to_have_count(0)
     expect(notebook.locator(".mt-picture, .jp-RenderedImage img").first).to_be_attached()
