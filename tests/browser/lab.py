@@ -27,6 +27,7 @@ import psutil
 from playwright.sync_api import expect, sync_playwright
 
 from mytorch_lite.learner.start import write_notebooks
+from tests.waiting import wait_until
 
 LAPTOP = {"width": 1366, "height": 768}
 PATIENCE = 180  # seconds; only a failing test waits this long
@@ -230,10 +231,7 @@ class Lab:
 
 def expect_nothing(find):
     """For what `expect` cannot ask: the page draws later than the kernel ends, so ask again."""
-    deadline = time.monotonic() + PATIENCE
-    while (found := find()) and time.monotonic() < deadline:
-        time.sleep(0.1)
-    assert found == []
+    wait_until(find, PATIENCE, holds=lambda found: found == [])
 
 
 def lit(picture):

@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import sysconfig
-import time
 import zipfile
 
 import psutil
@@ -15,6 +14,7 @@ from mytorch_lite.learner.archive import save
 from tests.browser.conftest import browser  # noqa: F401
 from tests.browser.lab import LAPTOP, PATIENCE, Lab
 from tests.course.notebooks import CONCAT, OPS, Notebook, exp
+from tests.waiting import wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -49,10 +49,9 @@ def lab(browser, home):  # noqa: F811
     with (home / "log").open("wb") as log:
         server = psutil.Popen(command, cwd=home, env=env, stdout=log, stderr=subprocess.STDOUT)
     try:
-        deadline = time.monotonic() + PATIENCE
-        while not any(home.glob("runtime/jpserver-*-open.html")):
-            assert server.poll() is None and time.monotonic() < deadline
-            time.sleep(0.1)
+        listening = "runtime/jpserver-*-open.html"
+        wait_until(lambda: any(home.glob(listening)) or server.poll() is not None, PATIENCE)
+        assert server.poll() is None
         info = json.loads(next(home.glob("runtime/jpserver-*.json")).read_text(encoding="utf-8"))
         with browser.new_context(viewport=LAPTOP) as context:
             context.set_default_timeout(PATIENCE * 1000)
@@ -112,9 +111,7 @@ def test_the_terminal_finds_the_command_though_lab_has_no_tty(lab, home):
             terminal.send({type: 'stdin', content: [line]}) }""",
         f"command -v mytorch-lite > {home}/finding; mv {home}/finding {home}/found\r",
     )
-    deadline = time.monotonic() + PATIENCE
-    while not (home / "found").exists() and time.monotonic() < deadline:
-        time.sleep(0.1)
+    wait_until((home / "found").exists, PATIENCE)
     assert (home / "found").read_text().strip() == f"{sysconfig.get_path('scripts')}/mytorch-lite"
 
 

@@ -1,7 +1,6 @@
 """`mytorch-lite grade` over time: killed, run again, and given new submissions."""
 
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,17 +10,12 @@ import pytest
 
 from tests.grading.classroom import add_below, begin_with, find, written_answers
 from tests.grading.mishaps import ESSAY, HANG, INVERT, LESSON, PACK, WRONG_INVERT
+from tests.waiting import wait_until
 
 pytestmark = pytest.mark.slow
 
 LATER = "2030-01-02 10:00:00.000000 UTC"
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 900
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+PATIENCE = 900  # seconds; only a failing test waits this long
 
 
 def has_ended(process):
@@ -56,14 +50,14 @@ def test_a_killed_run_leaves_nothing_behind_and_the_next_finishes(new_room, tmp_
 
     with room.start("mytorch-lite", "grade", LESSON, "--jobs=1") as grader:
         try:
-            wait_until(lambda: any(scratches.glob("*/work/orphan")))
+            wait_until(lambda: any(scratches.glob("*/work/orphan")), PATIENCE)
             orphan = int(next(scratches.glob("*/work/orphan")).read_text(encoding="utf-8"))
             descendants = psutil.Process(grader.pid).children(recursive=True)
         finally:
             grader.kill()
     assert len(descendants) == 4  # a worker, the fork server, a kernel and what that has started
     assert orphan in [process.pid for process in descendants]
-    wait_until(lambda: all(map(has_ended, descendants)))
+    wait_until(lambda: all(map(has_ended, descendants)), PATIENCE)
     assert list(scratches.iterdir()) == []
     assert earned(room, "a") == room.points(LESSON)
     assert set(earned(room, "b").values()) == {None}
@@ -113,7 +107,7 @@ def test_what_the_system_kills_is_left_for_the_next_run(new_room, scratches):
     with room.start("mytorch-lite", "grade", LESSON, "--jobs=1") as grader:
         for student, kernel_or_server in [("a", 1), ("b", 2)]:
             pattern = f"*/work/{student}.*"
-            wait_until(lambda pattern=pattern: any(scratches.glob(pattern)))
+            wait_until(lambda pattern=pattern: any(scratches.glob(pattern)), PATIENCE)
             pid = next(scratches.glob(pattern)).name.split(".")[kernel_or_server]
             psutil.Process(int(pid)).kill()
         output, _ = grader.communicate()
