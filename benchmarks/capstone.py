@@ -15,7 +15,7 @@ from benchmarks.widgets import slowest_redraw
 from mytorch_lite.capstone import first_losses, load_words, stress_explorer, train
 from mytorch_lite.capstone.training import Run
 from mytorch_lite.capstone.words import shares
-from mytorch_lite.common.resources import MASTERS
+from mytorch_lite.course.resources import MASTERS
 
 SEEDS = range(3)
 

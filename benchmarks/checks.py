@@ -12,8 +12,8 @@ from typing import Any
 import nbformat
 
 from mytorch_lite.checks import CheckFailed, check
-from mytorch_lite.common.resources import MASTERS
-from mytorch_lite.common.syllabus import LESSONS
+from mytorch_lite.course.resources import MASTERS
+from mytorch_lite.course.syllabus import LESSONS
 
 # Each goes before the last statement of the answer. Between them they meet every long way round.
 SLIPS = {

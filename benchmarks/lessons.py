@@ -11,7 +11,7 @@ import psutil
 from nbclient import NotebookClient
 
 from benchmarks.memory import peak_memory
-from mytorch_lite.common.resources import MASTERS
+from mytorch_lite.course.resources import MASTERS
 
 TARGET, WITH_GPT2 = 700, 1400  # MB
 

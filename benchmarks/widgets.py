@@ -14,7 +14,7 @@ from typing import Any
 import ipywidgets
 
 from mytorch_lite import widgets
-from mytorch_lite.common.syllabus import MODEL_ANSWERS
+from mytorch_lite.course.syllabus import MODEL_ANSWERS
 from mytorch_lite.widgets.toolkit.explorer import Explorer
 
 TARGET = 0.020

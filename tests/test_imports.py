@@ -10,27 +10,28 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from mytorch_lite.common.resources import PACKAGE, ROOT
+from mytorch_lite.course.resources import PACKAGE, ROOT
 
 MAY_IMPORT = {
     "framework": set(),
     "gpt2": {"framework"},
-    "common": {"framework"},
-    "checks": {"framework", "common"},
-    "widgets": {"framework", "common", "checks"},
-    "capstone": {"framework", "gpt2", "common", "widgets", "notebook"},
-    "notebook": {"framework", "common", "checks"},
-    "authoring": {"common", "notebook"},
-    "learner": {"common", "notebook"},
-    "course": {"common", "learner"},
-    "grading": {"common", "checks", "notebook", "authoring"},
-    "cli": {"common", "authoring", "learner", "grading"},
+    "course": {"framework"},  # the modules directly in it, which every tool shares
+    "checks": {"framework", "course"},
+    "widgets": {"framework", "course", "checks"},
+    "course.notebook": {"framework", "course", "checks"},
+    "capstone": {"framework", "gpt2", "course", "widgets", "course.notebook"},
+    "course.authoring": {"course", "course.notebook"},
+    "course.learner": {"course", "course.notebook"},
+    "course.__init__": {"course", "course.learner"},  # what a lesson imports to save its work
+    "grading": {"course", "checks", "course.notebook", "course.authoring"},
+    "cli": {"course", "course.authoring", "course.learner", "grading"},
 }
 
 
 def layer_of(module):
-    part = [*module.split("."), ""][1]
-    return part if part in MAY_IMPORT else "framework"
+    parts = module.split(".")[1:]
+    folders = (".".join(parts[:2]), ".".join(parts[:1]))
+    return next((folder for folder in folders if folder in MAY_IMPORT), "framework")
 
 
 def imported_by(layer):

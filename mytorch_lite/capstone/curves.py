@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mytorch_lite.common.palette import MUTED, RULE, WASH, colour, line_colour
+from mytorch_lite.course.palette import MUTED, RULE, WASH, colour, line_colour
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.page import WIDTH, picture
 from mytorch_lite.widgets.toolkit.svg import Point

@@ -6,7 +6,7 @@ import numpy as np
 
 from mytorch_lite.capstone.training import Run
 from mytorch_lite.capstone.words import STRESSES, encode, load_words, shares
-from mytorch_lite.common.palette import MUTED, WASH, blend, colour
+from mytorch_lite.course.palette import MUTED, WASH, blend, colour
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.attempt import attempt
 from mytorch_lite.widgets.toolkit.controls import BadInput, shortened, text_box

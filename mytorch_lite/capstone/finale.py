@@ -9,8 +9,8 @@ import numpy as np
 from IPython.display import HTML, display
 
 from mytorch_lite.capstone.frameworks import on_framework
-from mytorch_lite.common.errors import UserError
-from mytorch_lite.common.resources import ASSETS
+from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.resources import ASSETS
 from mytorch_lite.gpt2 import Parts
 from mytorch_lite.widgets.toolkit.answers import passes
 from mytorch_lite.widgets.toolkit.page import note

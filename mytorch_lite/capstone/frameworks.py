@@ -18,7 +18,12 @@ from typing import Any
 
 from IPython import get_ipython
 
-from mytorch_lite.notebook.statements import LAZY_ANNOTATIONS, Statement, needed_for, split_cell
+from mytorch_lite.course.notebook.statements import (
+    LAZY_ANNOTATIONS,
+    Statement,
+    needed_for,
+    split_cell,
+)
 
 OURS = "mytorch_lite"
 YOURS = "my_mytorch"

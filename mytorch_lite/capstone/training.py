@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from mytorch_lite.capstone.curves import draw_curves
 from mytorch_lite.capstone.frameworks import OURS, on_framework
 from mytorch_lite.capstone.words import ALPHABET, STRESSES, Example, load_words, pad_words, shares
-from mytorch_lite.common.step_limit import step_limit
+from mytorch_lite.checks.step_limit import step_limit
 from mytorch_lite.validation import require_integer
 from mytorch_lite.widgets.toolkit.page import note
 from mytorch_lite.widgets.toolkit.still import as_still

@@ -7,7 +7,7 @@ from string import ascii_lowercase
 
 import numpy as np
 
-from mytorch_lite.common.resources import ASSETS
+from mytorch_lite.course.resources import ASSETS
 
 Example = tuple[str, int]  # a word, and its place in STRESSES
 

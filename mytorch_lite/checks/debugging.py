@@ -7,7 +7,7 @@ from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import exercise_for
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.running.copies import for_learner
-from mytorch_lite.common.errors import UserError
+from mytorch_lite.course.errors import UserError
 
 _last_shown: dict[str, Failure] = {}
 

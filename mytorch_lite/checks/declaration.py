@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mytorch_lite.common.step_limit import MAX_STEPS
-from mytorch_lite.common.syllabus import MODEL_ANSWERS
+from mytorch_lite.checks.step_limit import MAX_STEPS
+from mytorch_lite.course.syllabus import MODEL_ANSWERS
 
 if TYPE_CHECKING:
     from mytorch_lite.checks.failure import Failure

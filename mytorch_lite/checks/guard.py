@@ -19,8 +19,8 @@ import numpy as np
 from torch.overrides import TorchFunctionMode, resolve_name
 
 from mytorch_lite.checks.declaration import Exercise
-from mytorch_lite.common.step_limit import step_limit
-from mytorch_lite.common.syllabus import MODEL_ANSWERS, answers_from
+from mytorch_lite.checks.step_limit import step_limit
+from mytorch_lite.course.syllabus import MODEL_ANSWERS, answers_from
 
 MAX_PRINTED = 1000
 

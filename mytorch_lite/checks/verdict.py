@@ -18,10 +18,10 @@ from mytorch_lite.checks.running.trials import Trials
 from mytorch_lite.checks.showing import html
 from mytorch_lite.checks.showing.report import Report
 from mytorch_lite.checks.showing.text import as_text
-from mytorch_lite.common.display import show
-from mytorch_lite.common.errors import UserError
-from mytorch_lite.common.step_limit import TooManySteps, step_limit
-from mytorch_lite.common.syllabus import MODEL_ANSWERS
+from mytorch_lite.checks.step_limit import TooManySteps, step_limit
+from mytorch_lite.course.display import show
+from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.syllabus import MODEL_ANSWERS
 
 PARTS = ("forward", "backward")
 

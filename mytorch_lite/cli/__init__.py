@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from mytorch_lite.cli.registry import COMMANDS, Command, Group
-from mytorch_lite.common.errors import UserError
+from mytorch_lite.course.errors import UserError
 
 
 def make_parser() -> argparse.ArgumentParser:

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from mytorch_lite.cli.registry import Group, argument, command
-from mytorch_lite.learner.folder import learner_folder
+from mytorch_lite.course.learner.folder import learner_folder
 
 
 def folder(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +21,7 @@ def folder(parser: argparse.ArgumentParser) -> None:
 )
 def start(args: argparse.Namespace) -> None:
     """Write your notebooks, never over your work, and open JupyterLab on them."""
-    from mytorch_lite.learner.start import open_lab, write_notebooks
+    from mytorch_lite.course.learner.start import open_lab, write_notebooks
 
     added = write_notebooks(args.dir)
     print(f"Your notebooks are in {args.dir.resolve()}. New: {len(added) or 'none'}.", flush=True)
@@ -32,8 +32,8 @@ def start(args: argparse.Namespace) -> None:
 @command(Group.LEARNING, 20, folder)
 def progress(args: argparse.Namespace) -> int:
     """Run the answers in your saved notebooks, and show which pass."""
-    from mytorch_lite.learner.progress import counted, progress
-    from mytorch_lite.learner.progress_view import as_text
+    from mytorch_lite.course.learner.progress import counted, progress
+    from mytorch_lite.course.learner.progress_view import as_text
 
     results = progress(args.dir)
     print(as_text(results))
@@ -43,7 +43,7 @@ def progress(args: argparse.Namespace) -> int:
 @command(Group.LEARNING, 30, folder)
 def save(args: argparse.Namespace) -> None:
     """Put all your work in one zip, in this folder."""
-    from mytorch_lite.learner.archive import save
+    from mytorch_lite.course.learner.archive import save
 
     print(f"Saved your work in {save(args.dir, Path()).resolve()}")
 
@@ -51,7 +51,7 @@ def save(args: argparse.Namespace) -> None:
 @command(Group.LEARNING, 40, argument("file", type=Path, metavar="FILE"), folder)
 def restore(args: argparse.Namespace) -> None:
     """Bring back the work in a zip from `save`, never over newer work."""
-    from mytorch_lite.learner.archive import restore
+    from mytorch_lite.course.learner.archive import restore
 
     print("\n".join(restore(args.file, args.dir)))
     print(f"Your notebooks are in {args.dir.resolve()}.")
@@ -65,6 +65,6 @@ def restore(args: argparse.Namespace) -> None:
 )
 def export(args: argparse.Namespace) -> None:
     """Write the package my_mytorch from your passing answers."""
-    from mytorch_lite.learner.export import export
+    from mytorch_lite.course.learner.export import export
 
     print(export(args.dir, args.out or args.dir))

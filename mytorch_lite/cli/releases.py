@@ -62,7 +62,7 @@ def release(args: argparse.Namespace) -> int:
 )
 def update(args: argparse.Namespace) -> int:
     """Give your notebooks the corrected text and checks, and keep your work."""
-    from mytorch_lite.learner.update import update
+    from mytorch_lite.course.learner.update import update
 
     return 0 if update(args.dir, args.released) else 1
 
@@ -77,8 +77,8 @@ def update(args: argparse.Namespace) -> int:
 )
 def build(args: argparse.Namespace) -> None:
     """Turn the lessons of the course in this folder into nbgrader masters."""
-    from mytorch_lite.authoring.build import build, require_up_to_date
-    from mytorch_lite.authoring.layout import Course
+    from mytorch_lite.course.authoring.build import build, require_up_to_date
+    from mytorch_lite.course.authoring.layout import Course
 
     course = Course.around(Path.cwd())
     if args.check:
@@ -97,7 +97,7 @@ def build(args: argparse.Namespace) -> None:
 )
 def handout(args: argparse.Namespace) -> None:
     """Write the package that a class installs, without the answers that are still due."""
-    from mytorch_lite.authoring.handout import write_handout
+    from mytorch_lite.course.authoring.handout import write_handout
 
     lesson = write_handout(args.lesson, args.out)
     print(f"Wrote {args.out}, with no answer for {lesson} or later.")

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from mytorch_lite.cli.registry import LESSON, Group, argument, command
-from mytorch_lite.common.errors import UserError
+from mytorch_lite.course.errors import UserError
 
 
 @command(Group.PREPARING, 20, argument("file", type=Path, metavar="FILE"))

@@ -9,8 +9,8 @@ from nbgrader.apps import NbGrader
 from nbgrader.coursedir import CourseDirectory
 from traitlets.config import Config
 
-from mytorch_lite.authoring.layout import Course, pick_lesson
-from mytorch_lite.common.errors import UserError
+from mytorch_lite.course.authoring.layout import Course, pick_lesson
+from mytorch_lite.course.errors import UserError
 
 
 def open_course(folder: Path) -> CourseDirectory:

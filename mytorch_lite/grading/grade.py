@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from mytorch_lite.common.errors import UserError
+from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.course import open_assignment, open_gradebook
 from mytorch_lite.grading.jobs import run_jobs
 from mytorch_lite.grading.lock import course_lock

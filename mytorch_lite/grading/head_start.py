@@ -4,7 +4,7 @@ import gc
 import sys
 from importlib import import_module
 
-from mytorch_lite.notebook.kernels import fork_server
+from mytorch_lite.course.notebook.kernels import fork_server
 
 
 def head_start() -> None:

@@ -5,10 +5,10 @@ import sysconfig
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
-from mytorch_lite.common.errors import UserError
-from mytorch_lite.common.files import write_whole
-from mytorch_lite.common.generated import read_files
-from mytorch_lite.common.resources import ROOT
+from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.files import write_whole
+from mytorch_lite.course.generated import read_files
+from mytorch_lite.course.resources import ROOT
 
 _USUAL_EXCHANGE = "/srv/nbgrader/exchange"
 _USE_IT = 'load_subconfig("hub/students/nbgrader_config.py")'

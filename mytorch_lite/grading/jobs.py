@@ -21,12 +21,12 @@ from sqlalchemy.exc import SAWarning
 from tqdm import tqdm
 from traitlets.config import Config
 
+from mytorch_lite.course.notebook.kernels import fork_server, linux
 from mytorch_lite.grading.course import open_assignment, open_gradebook
 from mytorch_lite.grading.plugins.autograde import Grader
 from mytorch_lite.grading.plugins.notice import printable
 from mytorch_lite.grading.readiness import check_grader
 from mytorch_lite.grading.submission import Submission
-from mytorch_lite.notebook.kernels import fork_server, linux
 
 _CHECK = re.compile(r"""^check\((\w+)(?:, ["'](\w+)["'])?(?:, seed=(\d+))?\)""", re.MULTILINE)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock, Timeout
 from nbgrader.coursedir import CourseDirectory
 
-from mytorch_lite.common.errors import UserError
+from mytorch_lite.course.errors import UserError
 
 _BUSY = "Another command is working on this course"
 

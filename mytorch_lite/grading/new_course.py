@@ -5,10 +5,10 @@ import secrets
 import shutil
 from pathlib import Path
 
-from mytorch_lite.authoring.build import build
-from mytorch_lite.authoring.layout import Course, require_full_package, require_plain_path
-from mytorch_lite.common.errors import UserError
-from mytorch_lite.common.resources import LESSON_SOURCES
+from mytorch_lite.course.authoring.build import build
+from mytorch_lite.course.authoring.layout import Course, require_full_package, require_plain_path
+from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.resources import LESSON_SOURCES
 from mytorch_lite.grading.course import open_course
 from mytorch_lite.grading.hub import require_exchange, write_hub
 

@@ -4,13 +4,13 @@ from pathlib import Path
 
 from nbformat import NotebookNode
 
-from mytorch_lite.common.errors import UserError
+from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.notebook.cells import grade_id, is_locked
+from mytorch_lite.course.notebook.choice import choose
+from mytorch_lite.course.notebook.kernels.limits import GradingLimits
 from mytorch_lite.grading.course import settings_of
 from mytorch_lite.grading.records.basis import Standard
 from mytorch_lite.grading.submission import Contents, Submission
-from mytorch_lite.notebook.cells import grade_id, is_locked
-from mytorch_lite.notebook.choice import choose
-from mytorch_lite.notebook.kernels.limits import GradingLimits
 
 
 def prepare_lesson(

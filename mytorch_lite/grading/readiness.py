@@ -5,10 +5,10 @@ from pathlib import Path
 import nbformat
 from traitlets.config import Config
 
-from mytorch_lite.common.errors import UserError
-from mytorch_lite.common.resources import LESSON_SOURCES, PACKAGE
-from mytorch_lite.notebook.kernels.confinement import Confinement
-from mytorch_lite.notebook.kernels.execute import ExecuteLesson
+from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.notebook.kernels.confinement import Confinement
+from mytorch_lite.course.notebook.kernels.execute import ExecuteLesson
+from mytorch_lite.course.resources import LESSON_SOURCES, PACKAGE
 
 
 def check_grader(config: Config, source: Path) -> list[str]:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.utils import is_ignored
 
-from mytorch_lite.common.errors import UserError
+from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.term.times import parse_utc
 
 

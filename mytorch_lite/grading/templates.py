@@ -5,7 +5,7 @@ from typing import Any
 
 import jinja2
 
-from mytorch_lite.common import palette
+from mytorch_lite.course import palette
 
 
 def render(template: str, **values: Any) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mytorch_lite.common.palette import BAD, MUTED, blend, colour
+from mytorch_lite.course.palette import BAD, MUTED, blend, colour
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.answers import praise
 from mytorch_lite.widgets.toolkit.attempt import Attempt, attempt

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 
-from mytorch_lite.common.palette import MUTED, blend, colour, line_colour
+from mytorch_lite.course.palette import MUTED, blend, colour, line_colour
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.controls import BadInput, choice, slider, text_box, whole_numbers
 from mytorch_lite.widgets.toolkit.explorer import Explorer

@@ -10,7 +10,7 @@ import torch
 
 from mytorch_lite import Tensor
 from mytorch_lite.autograd_engine import ContextManager
-from mytorch_lite.common.palette import BAD, INK, MUTED, PAPER, blend, colour, line_colour
+from mytorch_lite.course.palette import BAD, INK, MUTED, PAPER, blend, colour, line_colour
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.answers import praise
 from mytorch_lite.widgets.toolkit.attempt import Attempt, attempt

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from mytorch_lite.common.palette import ACCENT, BAD, INK, MUTED, RULE, SPOTLIGHT, WASH
+from mytorch_lite.course.palette import ACCENT, BAD, INK, MUTED, RULE, SPOTLIGHT, WASH
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.controls import choice, slider
 from mytorch_lite.widgets.toolkit.explorer import Explorer

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mytorch_lite.common.palette import MUTED, WASH, blend, colour, line_colour
+from mytorch_lite.course.palette import MUTED, WASH, blend, colour, line_colour
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.controls import choice, text_box, whole_numbers
 from mytorch_lite.widgets.toolkit.explorer import Explorer

@@ -7,7 +7,7 @@ from statistics import fmean
 
 import numpy as np
 
-from mytorch_lite.common.palette import MUTED, colour
+from mytorch_lite.course.palette import MUTED, colour
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.controls import BadInput, slider, text_box, whole_numbers
 from mytorch_lite.widgets.toolkit.explorer import Explorer

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mytorch_lite import Tensor
-from mytorch_lite.common.palette import MUTED, SPOTLIGHT, colour
+from mytorch_lite.course.palette import MUTED, SPOTLIGHT, colour
 from mytorch_lite.nn.functional import cross_entropy
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.answers import praise, until_next_cell

@@ -26,7 +26,7 @@ from tempfile import TemporaryDirectory
 import psutil
 from playwright.sync_api import expect, sync_playwright
 
-from mytorch_lite.learner.start import write_notebooks
+from mytorch_lite.course.learner.start import write_notebooks
 from tests.waiting import wait_until
 
 LAPTOP = {"width": 1366, "height": 768}

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from mytorch_lite.common.syllabus import LESSONS
-from mytorch_lite.learner.start import lab_environment, write_notebooks
+from mytorch_lite.course.learner.start import lab_environment, write_notebooks
+from mytorch_lite.course.syllabus import LESSONS
 from tests.answers.masters import answer_sources
 from tests.browser.lab import LAPTOP, expect_nothing, jupyter_lab
 

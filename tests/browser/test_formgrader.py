@@ -6,7 +6,7 @@ import nbformat
 from nbgrader.utils import get_username
 from playwright.sync_api import expect
 
-from mytorch_lite.common.resources import ROOT
+from mytorch_lite.course.resources import ROOT
 from tests.browser.lab import jupyter_lab
 from tests.grading.classroom import Classroom, find, written_answers
 from tests.grading.mishaps import ESSAY, INVERT, LESSON, PACK, WRONG_INVERT

@@ -6,7 +6,7 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from mytorch_lite.common.resources import MASTERS
+from mytorch_lite.course.resources import MASTERS
 
 pytestmark = pytest.mark.slow
 

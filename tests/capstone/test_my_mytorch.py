@@ -11,7 +11,7 @@ from traitlets.config import Config
 from mytorch_lite import Tensor
 from mytorch_lite.capstone import first_losses, train
 from mytorch_lite.checks import check
-from mytorch_lite.learner.export import export
+from mytorch_lite.course.learner.export import export
 from tests.answers.masters import cells_of
 from tests.course.notebooks import Notebook
 

@@ -5,7 +5,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from mytorch_lite.capstone import first_losses, load_words, train
 from mytorch_lite.capstone.curves import draw_curves
 from mytorch_lite.capstone.training import Run, schedule
-from mytorch_lite.common.step_limit import TooManySteps
+from mytorch_lite.checks.step_limit import TooManySteps
 
 
 def unwritten(*arguments):

@@ -4,7 +4,7 @@ import pytest
 
 from mytorch_lite.capstone import encode, load_words, pad_words
 from mytorch_lite.capstone.words import shares
-from mytorch_lite.common.resources import ASSETS
+from mytorch_lite.course.resources import ASSETS
 
 
 def test_twelve_thousand_different_words():

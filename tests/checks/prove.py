@@ -8,7 +8,7 @@ import sys
 from unittest.mock import patch
 
 from mytorch_lite.checks import CheckFailed, check, passes
-from mytorch_lite.common.syllabus import LESSONS
+from mytorch_lite.course.syllabus import LESSONS
 from tests.answers import registry
 from tests.answers.masters import answer_sources, model_answers
 from tests.checks.mutants import mutants_of

@@ -5,7 +5,7 @@ from importlib import import_module
 import pytest
 
 from mytorch_lite.checks.declaration import EXERCISES
-from mytorch_lite.common.syllabus import LESSONS, MODEL_ANSWERS
+from mytorch_lite.course.syllabus import LESSONS, MODEL_ANSWERS
 from tests.answers import registry
 from tests.answers.masters import answer_sources, model_answers
 from tests.checks.prove import KILL_RATE, failure_of, mutate, named_failure_of

@@ -25,8 +25,8 @@ from mytorch_lite.checks.declaration import EXERCISES
 from mytorch_lite.checks.inputs import numbers
 from mytorch_lite.checks.locating.memory import little_more_memory
 from mytorch_lite.checks.values import mismatches
-from mytorch_lite.common.errors import UserError
-from mytorch_lite.common.syllabus import MODEL_ANSWERS
+from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.syllabus import MODEL_ANSWERS
 from tests.answers.masters import model_answers, run_cells
 
 RIGHT = {

@@ -17,7 +17,7 @@ from dataclasses import replace
 from mytorch_lite.checks import declare
 from mytorch_lite.checks.declaration import EXERCISES
 from mytorch_lite.checks.running import prepared, trials
-from mytorch_lite.common.syllabus import MODEL_ANSWERS
+from mytorch_lite.course.syllabus import MODEL_ANSWERS
 
 calls = [("pack_sequence", None, 7), ("Split", "backward", 7), ("stack", None, 7)]
 prepared.prepare([("no_such_exercise", None, 0), *calls])

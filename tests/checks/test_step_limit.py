@@ -6,7 +6,7 @@ import traceback
 
 import pytest
 
-from mytorch_lite.common.step_limit import TooManySteps, allow_more_steps, step_limit, unwatched
+from mytorch_lite.checks.step_limit import TooManySteps, allow_more_steps, step_limit, unwatched
 
 ENDLESS = {
     "one line": "while True: pass",

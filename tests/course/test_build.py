@@ -2,12 +2,12 @@ import nbformat
 import pytest
 from nbgrader.nbgraderformat import MetadataValidator
 
-from mytorch_lite.authoring.build import build, require_up_to_date
-from mytorch_lite.authoring.layout import Course
 from mytorch_lite.cli import main
-from mytorch_lite.common.errors import UserError
-from mytorch_lite.common.resources import ROOT
-from mytorch_lite.common.syllabus import LESSONS, MODEL_ANSWERS
+from mytorch_lite.course.authoring.build import build, require_up_to_date
+from mytorch_lite.course.authoring.layout import Course
+from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.resources import ROOT
+from mytorch_lite.course.syllabus import LESSONS, MODEL_ANSWERS
 
 LESSON = '''# %% [markdown]
 # # Doubling, café style

@@ -1,7 +1,7 @@
 import pytest
 
-from mytorch_lite.common import definitions
-from mytorch_lite.common.errors import UserError
+from mytorch_lite.course import definitions
+from mytorch_lite.course.errors import UserError
 
 SOURCE = '''import x
 

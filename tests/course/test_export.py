@@ -4,9 +4,9 @@ import sys
 import pytest
 
 from mytorch_lite.cli import main
-from mytorch_lite.common.errors import UserError
-from mytorch_lite.common.syllabus import LESSONS, MODEL_ANSWERS
-from mytorch_lite.learner.export import export
+from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.learner.export import export
+from mytorch_lite.course.syllabus import LESSONS, MODEL_ANSWERS
 from tests.course.notebooks import CONCAT, OPS, PACKING, Notebook, exp
 
 ALONE = "import sys; sys.modules.update(mytorch_lite=None, torch=None, IPython=None)\n"

@@ -6,9 +6,9 @@ import zipfile
 import pytest
 
 from mytorch_lite.cli import main
-from mytorch_lite.common import definitions
-from mytorch_lite.common.resources import ROOT
-from mytorch_lite.common.syllabus import LESSONS, MODEL_ANSWERS
+from mytorch_lite.course import definitions
+from mytorch_lite.course.resources import ROOT
+from mytorch_lite.course.syllabus import LESSONS, MODEL_ANSWERS
 from tests.course.notebooks import CONCAT, Notebook
 
 pytestmark = pytest.mark.slow
@@ -46,13 +46,15 @@ def handout(installed, tmp_path_factory):
 
 
 def test_lessons_and_data_travel_in_the_wheel(installed, tmp_path):
-    code = "from mytorch_lite.common.resources import *; print(ASSETS, LESSON_SOURCES, sep='\\n')"
+    code = "from mytorch_lite.course.resources import *; print(ASSETS, LESSON_SOURCES, sep='\\n')"
     assets, lessons = run_with(installed, "-c", code).stdout.splitlines()
     assert assets.startswith(str(installed))
     assert {path.name for path in installed.glob("*/bundled/assets/*")} == {"alice", "cmudict"}
     assert lessons.startswith(str(installed))
     assert [path.stem for path in sorted(installed.rglob("lessons/*.py"))] == list(LESSONS)
-    assert (installed / "mytorch_lite/learner/jupyter_config/labconfig/page_config.json").exists()
+    assert (
+        installed / "mytorch_lite/course/learner/jupyter_config/labconfig/page_config.json"
+    ).exists()
     run_with(installed, "-m", "mytorch_lite.cli", "start", tmp_path, "--no-lab")
     assert [path.stem for path in sorted(tmp_path.iterdir())] == list(LESSONS)
 

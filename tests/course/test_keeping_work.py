@@ -13,7 +13,7 @@ from itertools import count
 import nbformat
 import pytest
 
-from mytorch_lite.learner.archive import ARCHIVE_NAME, restore, save
+from mytorch_lite.course.learner.archive import ARCHIVE_NAME, restore, save
 from tests.course.notebooks import OPS, Notebook
 
 START = "00_start_here"

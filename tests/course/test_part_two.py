@@ -4,11 +4,11 @@ import shutil
 
 import nbformat
 
-from mytorch_lite.authoring.build import build
-from mytorch_lite.authoring.layout import Course, pick_lesson
 from mytorch_lite.cli import main
-from mytorch_lite.common.resources import LESSON_SOURCES
-from mytorch_lite.common.syllabus import LESSONS
+from mytorch_lite.course.authoring.build import build
+from mytorch_lite.course.authoring.layout import Course, pick_lesson
+from mytorch_lite.course.resources import LESSON_SOURCES
+from mytorch_lite.course.syllabus import LESSONS
 from tests.course.notebooks import OPS, Notebook
 
 OWN = """\

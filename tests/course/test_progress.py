@@ -3,10 +3,10 @@ from copy import deepcopy
 import pytest
 
 from mytorch_lite.cli import main
-from mytorch_lite.common.errors import UserError
 from mytorch_lite.course import show_progress
-from mytorch_lite.learner.progress import progress
-from mytorch_lite.learner.progress_view import as_html, as_text
+from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.learner.progress import progress
+from mytorch_lite.course.learner.progress_view import as_html, as_text
 from tests.course.notebooks import CONCAT, OPS, PACKING, Notebook, exp
 
 
@@ -15,7 +15,7 @@ def passing(results):
 
 
 def test_untouched_notebooks_earn_nothing_and_run_nothing(tmp_path, monkeypatch):
-    monkeypatch.setattr("mytorch_lite.learner.progress.run_on", None)
+    monkeypatch.setattr("mytorch_lite.course.learner.progress.run_on", None)
     Notebook("00_start_here").save(tmp_path)
     Notebook(OPS).save(tmp_path)
     [result] = progress(tmp_path)

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from mytorch_lite.common.resources import MASTERS, master_path
-from mytorch_lite.learner.archive import restore
-from mytorch_lite.learner.progress import progress
-from mytorch_lite.notebook.cells import grade_id
-from mytorch_lite.notebook.files import read_notebook
+from mytorch_lite.course.learner.archive import restore
+from mytorch_lite.course.learner.progress import progress
+from mytorch_lite.course.notebook.cells import grade_id
+from mytorch_lite.course.notebook.files import read_notebook
+from mytorch_lite.course.resources import MASTERS, master_path
 
 
 @pytest.fixture(params=["0.1.0"])

@@ -6,15 +6,15 @@ import sys
 import nbformat
 import pytest
 
-from mytorch_lite.authoring.layout import Course
 from mytorch_lite.cli import main
-from mytorch_lite.common import definitions
-from mytorch_lite.common.errors import UserError
-from mytorch_lite.common.resources import MASTERS, ROOT
-from mytorch_lite.common.syllabus import LESSONS
-from mytorch_lite.learner.folder import learner_folder
-from mytorch_lite.learner.start import write_notebooks
-from mytorch_lite.notebook.work import work_in
+from mytorch_lite.course import definitions
+from mytorch_lite.course.authoring.layout import Course
+from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.learner.folder import learner_folder
+from mytorch_lite.course.learner.start import write_notebooks
+from mytorch_lite.course.notebook.work import work_in
+from mytorch_lite.course.resources import MASTERS, ROOT
+from mytorch_lite.course.syllabus import LESSONS
 
 
 @pytest.fixture(scope="module")

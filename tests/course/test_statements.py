@@ -1,6 +1,6 @@
 import pytest
 
-from mytorch_lite.notebook.statements import needed_for, split_cell
+from mytorch_lite.course.notebook.statements import needed_for, split_cell
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,11 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from mytorch_lite.authoring.handout import write_handout
 from mytorch_lite.capstone.finale import load_sentences
-from mytorch_lite.common.resources import MASTERS, master_path
-from mytorch_lite.learner.export import export
-from mytorch_lite.notebook.release import learner_notebook
+from mytorch_lite.course.authoring.handout import write_handout
+from mytorch_lite.course.learner.export import export
+from mytorch_lite.course.notebook.release import learner_notebook
+from mytorch_lite.course.resources import MASTERS, master_path
 
 LESSON = master_path(MASTERS, "14_gpt2")
 WHO_RUNS = """

@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 import psutil
 import pytest
 
-from mytorch_lite.common.resources import ROOT
+from mytorch_lite.course.resources import ROOT
 from tests.grading.classroom import SCRIPTS, Classroom, add_below, find
 from tests.grading.mishaps import INVERT, LESSON
 from tests.grading.probes import ALLOWED, FORBIDDEN, probing_cell

@@ -6,7 +6,7 @@ import re
 import nbformat
 import pytest
 
-from mytorch_lite.common.syllabus import LESSONS
+from mytorch_lite.course.syllabus import LESSONS
 from tests.grading.classroom import find, is_check, written_answers
 
 pytestmark = pytest.mark.slow

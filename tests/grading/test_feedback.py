@@ -8,7 +8,7 @@ import pytest
 from bs4 import BeautifulSoup
 from nbgrader.exchange.abc import ExchangeReleaseFeedback
 
-from mytorch_lite.common.resources import MASTERS
+from mytorch_lite.course.resources import MASTERS
 from mytorch_lite.grading.feedback import markup
 from mytorch_lite.grading.feedback.send import is_due
 from tests.grading.tiny import LESSON

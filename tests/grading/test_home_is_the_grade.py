@@ -8,10 +8,10 @@ from copy import deepcopy
 import nbformat
 import pytest
 
-from mytorch_lite.learner.export import export
-from mytorch_lite.learner.progress import progress
-from mytorch_lite.notebook.choice import choose
-from mytorch_lite.notebook.files import NEW_CELL
+from mytorch_lite.course.learner.export import export
+from mytorch_lite.course.learner.progress import progress
+from mytorch_lite.course.notebook.choice import choose
+from mytorch_lite.course.notebook.files import NEW_CELL
 from tests.grading.classroom import add_below, begin_with, find
 from tests.grading.mishaps import ALL, INVERT, LESSON, PACK, UNPACK, WRONG_INVERT
 
@@ -112,7 +112,7 @@ def code_of(notebook):
 
 @pytest.mark.parametrize("seed", range(100, 140))
 def test_home_and_grading_would_run_the_same_cells(room, seed, tmp_path, monkeypatch):
-    monkeypatch.setattr("mytorch_lite.learner.progress.run_on", lambda *_: None)
+    monkeypatch.setattr("mytorch_lite.course.learner.progress.run_on", lambda *_: None)
     home, path = live(room, seed, tmp_path)
     [result] = progress(home)
     graded = choose(path, [path], room.read("release", LESSON), max_mb=1).notebook

@@ -11,13 +11,13 @@ import pytest
 from nbformat import v4
 from traitlets.config import Config
 
-from mytorch_lite.common.errors import UserError
-from mytorch_lite.common.resources import MASTERS, ROOT
+from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.notebook.kernels.confinement import Confinement
+from mytorch_lite.course.notebook.kernels.guarded import GuardedExecute
+from mytorch_lite.course.notebook.kernels.limits import GradingLimits
+from mytorch_lite.course.resources import MASTERS, ROOT
 from mytorch_lite.grading import readiness
 from mytorch_lite.grading.jobs import default_jobs
-from mytorch_lite.notebook.kernels.confinement import Confinement
-from mytorch_lite.notebook.kernels.guarded import GuardedExecute
-from mytorch_lite.notebook.kernels.limits import GradingLimits
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it needs /proc and Landlock")
 

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from mytorch_lite.notebook.record import Record
+from mytorch_lite.course.notebook.record import Record
 from tests.grading.classroom import Classroom, written_answers
 from tests.grading.mishaps import ALL, ESSAY, INVERT, LESSON, LIMITS, MISHAPS, PACK, hand_in_all
 

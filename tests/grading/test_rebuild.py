@@ -6,9 +6,9 @@ import random
 import nbformat
 import pytest
 
-from mytorch_lite.notebook.choice import choose
-from mytorch_lite.notebook.rebuild import rebuild
-from mytorch_lite.notebook.record import Record
+from mytorch_lite.course.notebook.choice import choose
+from mytorch_lite.course.notebook.rebuild import rebuild
+from mytorch_lite.course.notebook.record import Record
 from tests.grading.classroom import add_below, begin_with, copy_of, find, is_check, written_answers
 from tests.grading.mishaps import ALL, ESSAY, INVERT, LESSON, PACK, UNPACK
 

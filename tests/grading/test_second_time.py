@@ -7,7 +7,7 @@ import sys
 import nbformat
 import pytest
 
-from mytorch_lite.common.errors import UserError
+from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.lock import course_lock
 from mytorch_lite.grading.records import basis
 from mytorch_lite.grading.records.marks import NewMark, set_marks, written_answers

@@ -6,8 +6,8 @@ from importlib import import_module
 import numpy as np
 import pytest
 
-from mytorch_lite.common.syllabus import MODEL_ANSWERS
-from mytorch_lite.learner.export import export
+from mytorch_lite.course.learner.export import export
+from mytorch_lite.course.syllabus import MODEL_ANSWERS
 from tests.course.notebooks import Notebook
 
 PACK = "pack_sequence batch_sizes_from_lengths invert_permutation cat Cat Slice"

@@ -5,7 +5,7 @@ import re
 import nbformat
 import pytest
 
-from mytorch_lite.common.resources import MASTERS
+from mytorch_lite.course.resources import MASTERS
 
 QUESTIONS = {
     cell.id: cell

@@ -4,9 +4,9 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from mytorch_lite.authoring.handout import write_handout
-from mytorch_lite.common.resources import MASTERS
-from mytorch_lite.common.syllabus import LESSONS
+from mytorch_lite.course.authoring.handout import write_handout
+from mytorch_lite.course.resources import MASTERS
+from mytorch_lite.course.syllabus import LESSONS
 
 pytestmark = pytest.mark.slow
 

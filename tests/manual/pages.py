@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from mytorch_lite.common.resources import ROOT
+from mytorch_lite.course.resources import ROOT
 from tests.grading.classroom import SCRIPTS
 
 

@@ -9,8 +9,8 @@ import shlex
 import pytest
 
 from mytorch_lite.cli import make_parser
-from mytorch_lite.common.resources import ROOT
-from mytorch_lite.common.syllabus import LESSONS
+from mytorch_lite.course.resources import ROOT
+from mytorch_lite.course.syllabus import LESSONS
 from tests.manual.pages import blocks, page
 
 README = page("README.md")

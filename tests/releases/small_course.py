@@ -4,8 +4,8 @@ import shutil
 
 import nbformat
 
-from mytorch_lite.authoring.build import build
-from mytorch_lite.authoring.layout import Course
+from mytorch_lite.course.authoring.build import build
+from mytorch_lite.course.authoring.layout import Course
 from mytorch_lite.grading.releases.release import release
 from tests.grading.classroom import Classroom, find
 

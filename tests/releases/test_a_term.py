@@ -7,8 +7,8 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from mytorch_lite.authoring.handout import write_handout
-from mytorch_lite.notebook.record import Record
+from mytorch_lite.course.authoring.handout import write_handout
+from mytorch_lite.course.notebook.record import Record
 from tests.grading.classroom import Classroom, find
 from tests.releases.small_course import CONCAT, ESSAY, INVERT, PACKING, SIZES
 

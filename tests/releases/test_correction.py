@@ -7,9 +7,15 @@ from copy import deepcopy
 import pytest
 from nbformat import v4
 
-from mytorch_lite.notebook.cells import fingerprint, grade_id, is_answer, is_check, is_solution
-from mytorch_lite.notebook.correction import corrected, guess_version, own_version
-from mytorch_lite.notebook.work import work_of
+from mytorch_lite.course.notebook.cells import (
+    fingerprint,
+    grade_id,
+    is_answer,
+    is_check,
+    is_solution,
+)
+from mytorch_lite.course.notebook.correction import corrected, guess_version, own_version
+from mytorch_lite.course.notebook.work import work_of
 from tests.course.notebooks import PACKING, Notebook
 
 # These three once left a blank stub below a moved answer, or took the wrong version.

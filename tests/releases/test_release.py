@@ -6,9 +6,9 @@ import nbformat
 import pytest
 from nbgrader.apps import NbGraderAPI
 
-from mytorch_lite.authoring.build import build, require_up_to_date
 from mytorch_lite.cli import main
-from mytorch_lite.common.errors import UserError
+from mytorch_lite.course.authoring.build import build, require_up_to_date
+from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.course import open_course
 from mytorch_lite.grading.releases.versions import Versions
 from tests.grading.classroom import find

@@ -1,9 +1,9 @@
 import pytest
 
-from mytorch_lite.common.resources import MASTERS, master_path
-from mytorch_lite.common.syllabus import LESSONS
+from mytorch_lite.course.notebook.files import read_notebook
+from mytorch_lite.course.resources import MASTERS, master_path
+from mytorch_lite.course.syllabus import LESSONS
 from mytorch_lite.grading.term.marking import RUBRIC
-from mytorch_lite.notebook.files import read_notebook
 from tests.grading.classroom import written_answers
 from tests.grading.mishaps import LESSON
 from tests.term.lms import fill_in, read_rows, write_rows

@@ -2,7 +2,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from mytorch_lite.common.errors import UserError
+from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.term.late import LatePolicy
 from mytorch_lite.grading.term.times import in_utc, read_time, utc_now
 

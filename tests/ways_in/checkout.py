@@ -3,7 +3,7 @@
 import shutil
 import subprocess
 
-from mytorch_lite.common.resources import ROOT
+from mytorch_lite.course.resources import ROOT
 
 
 def copy_checkout(to):

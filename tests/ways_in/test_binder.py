@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from mytorch_lite.common.syllabus import LESSONS
+from mytorch_lite.course.syllabus import LESSONS
 from tests.answers.masters import answer_sources
 from tests.browser.lab import PATIENCE, chromium, jupyter_lab
 from tests.ways_in.checkout import copy_checkout

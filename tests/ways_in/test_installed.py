@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from mytorch_lite.common.syllabus import LESSONS
+from mytorch_lite.course.syllabus import LESSONS
 from tests.ways_in.checkout import copy_checkout
 
 pytestmark = pytest.mark.slow

@@ -7,7 +7,7 @@ import pytest
 from nbconvert import HTMLExporter
 from nbformat.v4 import new_code_cell, new_notebook, new_output
 
-from mytorch_lite.common.palette import ON_PALETTE, PALETTE
+from mytorch_lite.course.palette import ON_PALETTE, PALETTE
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.attempt import attempt
 from mytorch_lite.widgets.toolkit.controls import BadInput, slider, text_box, whole_numbers

@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 
 from mytorch_lite.checks.declaration import Exercise, declare
-from mytorch_lite.common.syllabus import LESSONS, MODEL_ANSWERS
+from mytorch_lite.course.syllabus import LESSONS, MODEL_ANSWERS
 
 
 def declare_all() -> None:

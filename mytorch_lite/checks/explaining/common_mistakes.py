@@ -12,7 +12,7 @@ from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.guard import ReachedFramework, ReachedTorch
 from mytorch_lite.checks.locating.errors import learners_frames
 from mytorch_lite.checks.running.runs import NO_RETURN, TorchRun
-from mytorch_lite.common.step_limit import TooManySteps
+from mytorch_lite.checks.step_limit import TooManySteps
 
 
 def tensor_method_called(failure: Failure) -> str | None:

@@ -5,8 +5,8 @@ from mytorch_lite.checks.declaration import Violation
 from mytorch_lite.checks.explaining.common_mistakes import tensor_method_called
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.guard import OutOfBounds, ReachedFramework
+from mytorch_lite.checks.step_limit import TooManySteps
 from mytorch_lite.checks.values import Difference, mismatches
-from mytorch_lite.common.step_limit import TooManySteps
 
 MAX_ERROR_LENGTH = 300
 

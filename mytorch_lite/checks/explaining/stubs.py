@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.showing.report import Report
-from mytorch_lite.common import resources
+from mytorch_lite.course import resources
 
 
 def report_stub(failure: Failure) -> Report:

@@ -9,7 +9,7 @@ from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.locating.source import line_of, name_of, tree_of, variables_on
 from mytorch_lite.checks.showing.arrays import MARK, UNMARK
 from mytorch_lite.checks.showing.report import Place
-from mytorch_lite.common.step_limit import TooManySteps
+from mytorch_lite.checks.step_limit import TooManySteps
 
 MAX_FUNCTIONS = 2
 MAX_LINES = 4

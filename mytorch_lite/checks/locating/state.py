@@ -13,7 +13,7 @@ from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.locating.source import functions_of
 from mytorch_lite.checks.running.trials import Evidence
 from mytorch_lite.checks.showing.words import listed
-from mytorch_lite.common.step_limit import TooManySteps
+from mytorch_lite.checks.step_limit import TooManySteps
 
 
 def lasting_state(evidence: Evidence, example: Failure) -> Mistake | None:

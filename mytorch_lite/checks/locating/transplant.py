@@ -22,7 +22,7 @@ from mytorch_lite.checks.locating.syntax import VALUE
 from mytorch_lite.checks.locating.watch import Watch
 from mytorch_lite.checks.running.trials import Evidence, spread
 from mytorch_lite.checks.values import value_of
-from mytorch_lite.common.syllabus import MODEL_ANSWERS
+from mytorch_lite.course.syllabus import MODEL_ANSWERS
 
 CONFIRMATIONS = 3  # other failures, and as many passes, lest a value fit by chance
 SMALL_PASSES = 12

@@ -16,8 +16,8 @@ from mytorch_lite.checks.guard import OutOfBounds
 from mytorch_lite.checks.inputs import numbers
 from mytorch_lite.checks.running.runs import ByHandRun, GraphRun, TorchRun, leaves_of, parts_of
 from mytorch_lite.checks.running.ties import Order, stable_order, tie_order, with_ties_in
+from mytorch_lite.checks.step_limit import TooManySteps
 from mytorch_lite.checks.values import Difference, Value, differences, snapshot, value_of
-from mytorch_lite.common.step_limit import TooManySteps
 
 Thing = TypeVar("Thing")
 

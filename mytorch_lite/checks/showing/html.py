@@ -8,7 +8,7 @@ from html import escape
 
 from mytorch_lite.checks.showing.arrays import MARK, PLAIN, UNMARK
 from mytorch_lite.checks.showing.report import Comparison, Panel, Place, Report
-from mytorch_lite.common.palette import BLUE, GREEN, GREY, RED, tint
+from mytorch_lite.course.palette import BLUE, GREEN, GREY, RED, tint
 
 # A failed check must end in an error, for nbgrader. Its red strip adds nothing to the report.
 _HIDE_ERROR = (

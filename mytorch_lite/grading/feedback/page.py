@@ -6,21 +6,21 @@ from markupsafe import Markup
 from nbformat import NotebookNode
 from nbgrader.preprocessors import ClearHiddenTests
 
-from mytorch_lite.grading.course import settings_of
-from mytorch_lite.grading.feedback import markup
-from mytorch_lite.grading.plugins.notice import NOTICE_ID
-from mytorch_lite.grading.plugins.showable import as_typed, is_students_prose
-from mytorch_lite.grading.records.results import Mark, Result
-from mytorch_lite.grading.templates import render
-from mytorch_lite.notebook.cells import (
+from mytorch_lite.course.notebook.cells import (
     NEXT_LESSON_ID,
     grade_id,
     is_blank,
     is_check,
     is_solution,
 )
-from mytorch_lite.notebook.record import Record
-from mytorch_lite.notebook.verdicts import one_line
+from mytorch_lite.course.notebook.record import Record
+from mytorch_lite.course.notebook.verdicts import one_line
+from mytorch_lite.grading.course import settings_of
+from mytorch_lite.grading.feedback import markup
+from mytorch_lite.grading.plugins.notice import NOTICE_ID
+from mytorch_lite.grading.plugins.showable import as_typed, is_students_prose
+from mytorch_lite.grading.records.results import Mark, Result
+from mytorch_lite.grading.templates import render
 
 
 @dataclass

@@ -12,8 +12,9 @@ from nbconvert.writers import FilesWriter
 from nbgrader.converters import GenerateFeedback, NbGraderException
 from nbgrader.utils import rmtree
 
-from mytorch_lite.common.errors import UserError
-from mytorch_lite.common.files import write_whole
+from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.files import write_whole
+from mytorch_lite.course.notebook.cells import is_lesson
 from mytorch_lite.grading.feedback.page import lesson_page
 from mytorch_lite.grading.lock import course_lock
 from mytorch_lite.grading.plugins.notice import cause_of, printable
@@ -21,7 +22,6 @@ from mytorch_lite.grading.records.basis import digest
 from mytorch_lite.grading.records.penalties import store_penalties
 from mytorch_lite.grading.records.results import Result, State, read_results
 from mytorch_lite.grading.submission import Submission, contents_of
-from mytorch_lite.notebook.cells import is_lesson
 
 MADE_FROM = ".made_from"  # beside a student's pages, and written after them
 _ADDRESS = ("timestamp.txt", "submission_secret.txt")  # by which an exchange finds the student

@@ -13,8 +13,8 @@ from nbgrader.exchange import ExchangeFactory
 from nbgrader.exchange.default import ExchangeReleaseFeedback
 from nbgrader.utils import notebook_hash, temp_attrs
 
-from mytorch_lite.common.errors import UserError
-from mytorch_lite.common.files import replacing
+from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.files import replacing
 from mytorch_lite.grading.course import open_assignment, settings_of
 from mytorch_lite.grading.feedback.pages import PageWriter, current_pages
 from mytorch_lite.grading.lock import course_lock

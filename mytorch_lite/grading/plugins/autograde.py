@@ -17,9 +17,11 @@ from nbgrader.utils import rmtree, setenv
 from sqlalchemy.exc import SAWarning
 from traitlets.utils.importstring import import_item
 
-from mytorch_lite.common.errors import UserError
-from mytorch_lite.common.files import write_whole
-from mytorch_lite.common.lesson_package import ARCHIVE, LOADER
+from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.files import write_whole
+from mytorch_lite.course.lesson_package import ARCHIVE, LOADER
+from mytorch_lite.course.notebook.cells import KEY
+from mytorch_lite.course.notebook.record import Record
 from mytorch_lite.grading.course import open_gradebook
 from mytorch_lite.grading.lock import course_lock
 from mytorch_lite.grading.plugins.notice import add_notice, cause_of, printable
@@ -35,8 +37,6 @@ from mytorch_lite.grading.records.scores import save_scores
 from mytorch_lite.grading.submission import Contents, Submission, read_timestamp
 from mytorch_lite.grading.term.filing import file_by_roster
 from mytorch_lite.grading.term.tables import ROSTER_MARK, exists
-from mytorch_lite.notebook.cells import KEY
-from mytorch_lite.notebook.record import Record
 
 
 class Grader(Autograde):

@@ -11,7 +11,7 @@ from typing import Any
 from nbgrader.exchange.default import ExchangeCollect
 from nbgrader.utils import ignore_patterns
 
-from mytorch_lite.common.errors import UserError
+from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.plugins.notice import cause_of, printable
 from mytorch_lite.grading.submission import Submission, timestamp_or_none
 from mytorch_lite.grading.term.times import parse_utc

@@ -4,8 +4,8 @@ from html import escape
 
 from nbformat import NotebookNode, v4
 
-from mytorch_lite.common.errors import UserError
-from mytorch_lite.notebook.record import Record
+from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.notebook.record import Record
 
 NOTICE_ID = "grading-notes"
 

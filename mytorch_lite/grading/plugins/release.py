@@ -9,15 +9,15 @@ from nbformat import NotebookNode
 from nbgrader.converters import NbGraderException
 from nbgrader.preprocessors import NbGraderPreprocessor
 
-from mytorch_lite.authoring.layout import Course
-from mytorch_lite.common.errors import UserError
-from mytorch_lite.common.files import replace_folder
+from mytorch_lite.course.authoring.layout import Course
+from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.files import replace_folder
+from mytorch_lite.course.notebook.cells import KEY, NEXT_LESSON_ID, has_tag, is_lesson
 from mytorch_lite.grading.course import open_gradebook
 from mytorch_lite.grading.lock import course_lock
 from mytorch_lite.grading.releases.draft import Draft, drafting
 from mytorch_lite.grading.releases.gradebook_cells import find_assignment
 from mytorch_lite.grading.releases.versions import lessons_in
-from mytorch_lite.notebook.cells import KEY, NEXT_LESSON_ID, has_tag, is_lesson
 
 
 class GenerateLessons(NotebookExporter):

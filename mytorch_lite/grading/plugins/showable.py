@@ -6,7 +6,7 @@ from html import escape
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 from nbformat import NotebookNode
 
-from mytorch_lite.notebook.cells import facts_of, is_as_built, is_locked, is_solution
+from mytorch_lite.course.notebook.cells import facts_of, is_as_built, is_locked, is_solution
 
 
 def is_students_prose(cell: NotebookNode) -> bool:

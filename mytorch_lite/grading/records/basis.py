@@ -11,9 +11,9 @@ from nbformat import NotebookNode
 from nbgrader.api import Gradebook, GradeCell, MissingEntry, Notebook, TaskCell
 from nbgrader.coursedir import CourseDirectory
 
-from mytorch_lite.common.errors import UserError
-from mytorch_lite.common.resources import PACKAGE
-from mytorch_lite.common.syllabus import MODEL_ANSWERS
+from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.resources import PACKAGE
+from mytorch_lite.course.syllabus import MODEL_ANSWERS
 from mytorch_lite.grading.course import settings_of
 from mytorch_lite.grading.releases.versions import Release, Versions, lessons_in
 from mytorch_lite.grading.submission import Contents, Submission, contents_of

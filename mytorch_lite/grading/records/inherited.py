@@ -3,12 +3,12 @@
 import nbformat
 from nbformat import NotebookNode
 
+from mytorch_lite.course.notebook.cells import grade_id, is_locked
+from mytorch_lite.course.notebook.record import read_graded
 from mytorch_lite.grading.preparation import prepare_lesson
 from mytorch_lite.grading.records.basis import Standard
 from mytorch_lite.grading.records.receipts import Receipt, answers_in
 from mytorch_lite.grading.submission import Contents, Submission, timestamp_or_none
-from mytorch_lite.notebook.cells import grade_id, is_locked
-from mytorch_lite.notebook.record import read_graded
 
 
 def inherited_receipt(submission: Submission, name: str) -> Receipt | None:

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import nbformat
 from nbgrader.coursedir import CourseDirectory
 
-from mytorch_lite.common.errors import UserError
+from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.notebook.cells import grade_id
 from mytorch_lite.grading.course import open_gradebook
 from mytorch_lite.grading.lock import course_lock
 from mytorch_lite.grading.plugins.showable import as_typed
 from mytorch_lite.grading.records.results import Result, read_results
-from mytorch_lite.notebook.cells import grade_id
 
 
 class NewMark(NamedTuple):

@@ -14,8 +14,7 @@ from nbgrader.utils import determine_grade, is_grade, is_solution, is_task
 from sqlalchemy import Column, MetaData, String, Table, Text, inspect
 from sqlalchemy.schema import CreateTable
 
-from mytorch_lite.grading.records.basis import Basis, digest
-from mytorch_lite.notebook.cells import (
+from mytorch_lite.course.notebook.cells import (
     exercise_checked_by,
     grade_id,
     is_blank,
@@ -23,8 +22,9 @@ from mytorch_lite.notebook.cells import (
     is_lesson,
     is_locked,
 )
-from mytorch_lite.notebook.record import Record
-from mytorch_lite.notebook.verdicts import verdict_of
+from mytorch_lite.course.notebook.record import Record
+from mytorch_lite.course.notebook.verdicts import verdict_of
+from mytorch_lite.grading.records.basis import Basis, digest
 
 # No foreign key: nbgrader, which knows nothing of this table, must be able to remove a submission.
 _TABLE = Table(

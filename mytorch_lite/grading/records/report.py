@@ -4,8 +4,8 @@ from collections import Counter
 from pathlib import Path
 from statistics import mean, median
 
-from mytorch_lite.common.errors import UserError
-from mytorch_lite.common.files import write_whole
+from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.files import write_whole
 from mytorch_lite.grading.course import open_assignment
 from mytorch_lite.grading.records.results import Mark, Result, State, read_results
 from mytorch_lite.grading.records.spreadsheet import write_csv

@@ -18,13 +18,13 @@ from nbgrader.api import (
 )
 from nbgrader.coursedir import CourseDirectory
 
+from mytorch_lite.course.notebook.verdicts import Verdict
 from mytorch_lite.grading.course import open_gradebook
 from mytorch_lite.grading.records.basis import CHANGES, Basis, Standard
 from mytorch_lite.grading.records.inherited import inherited_basis, inherited_receipt
 from mytorch_lite.grading.records.receipts import Receipt, read_receipts
 from mytorch_lite.grading.submission import Contents, Submission, selects, timestamp_or_none
 from mytorch_lite.grading.term.deadlines import Deadlines
-from mytorch_lite.notebook.verdicts import Verdict
 
 
 class State(StrEnum):

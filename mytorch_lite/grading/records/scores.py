@@ -6,9 +6,9 @@ from nbformat import NotebookNode
 from nbgrader.api import BaseCell, Comment, Grade, Gradebook, SubmittedNotebook
 from nbgrader.utils import compute_checksum, is_solution
 
+from mytorch_lite.course.notebook.cells import grade_id
 from mytorch_lite.grading.records.basis import GivenCell
 from mytorch_lite.grading.records.receipts import Receipt, write_receipt
-from mytorch_lite.notebook.cells import grade_id
 
 _GIVEN_BY_HAND = {Grade: ("manual_score", "extra_credit"), Comment: ("manual_comment",)}
 

@@ -8,8 +8,8 @@ from nbgrader.api import Assignment, Gradebook, Student
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.plugins import CsvExportPlugin
 
-from mytorch_lite.common.errors import UserError
-from mytorch_lite.common.files import replacing
+from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.files import replacing
 from mytorch_lite.grading.plugins.notice import printable
 from mytorch_lite.grading.records.results import Result, State, read_results
 

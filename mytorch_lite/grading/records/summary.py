@@ -5,8 +5,8 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
+from mytorch_lite.course.notebook.verdicts import Verdict
 from mytorch_lite.grading.records.results import Mark, Result
-from mytorch_lite.notebook.verdicts import Verdict
 
 Outcome = Literal["passed", "wrong", "unwritten"]
 MAX_BINS = 15

@@ -16,10 +16,11 @@ from nbgrader.converters import GenerateAssignment
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.preprocessors import SaveCells
 
-from mytorch_lite.authoring.build import Master
-from mytorch_lite.authoring.handout import package_for_a_lesson
-from mytorch_lite.authoring.layout import Course
-from mytorch_lite.common.files import replace_folder, write_whole
+from mytorch_lite.course.authoring.build import Master
+from mytorch_lite.course.authoring.handout import package_for_a_lesson
+from mytorch_lite.course.authoring.layout import Course
+from mytorch_lite.course.files import replace_folder, write_whole
+from mytorch_lite.course.notebook.release import RELEASE_COPIES, lesson_of
 from mytorch_lite.grading.course import open_gradebook, settings_of
 from mytorch_lite.grading.releases import gradebook_cells
 from mytorch_lite.grading.releases.versions import (
@@ -29,7 +30,6 @@ from mytorch_lite.grading.releases.versions import (
     identity_of,
     lessons_in,
 )
-from mytorch_lite.notebook.release import RELEASE_COPIES, lesson_of
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from nbgrader.auth import Authenticator
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.exchange import ExchangeError, ExchangeFactory, default
 
-from mytorch_lite.common.files import replace_folder
+from mytorch_lite.course.files import replace_folder
 from mytorch_lite.grading.course import settings_of
 
 

@@ -11,9 +11,9 @@ from typing import Any
 from nbformat import NotebookNode
 from nbgrader import api, utils
 
-from mytorch_lite.common.errors import UserError
+from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.notebook.cells import grade_id
 from mytorch_lite.grading.releases.versions import Notebooks
-from mytorch_lite.notebook.cells import grade_id
 
 Rows = dict[tuple[type, str | None], dict[str, Any]]  # (table, grade id) -> columns
 

@@ -7,13 +7,13 @@ from pathlib import Path
 from nbgrader.converters import GenerateAssignment, NbGraderException
 from nbgrader.exchange import ExchangeError
 
-from mytorch_lite.authoring.layout import (
+from mytorch_lite.course.authoring.layout import (
     Course,
     pick_lesson,
     require_full_package,
     require_plain_path,
 )
-from mytorch_lite.common.errors import UserError
+from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.course import open_course, open_gradebook
 from mytorch_lite.grading.lock import course_lock
 from mytorch_lite.grading.releases import exchange

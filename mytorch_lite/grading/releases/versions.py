@@ -17,10 +17,10 @@ import nbformat
 from nbformat import NotebookNode
 from nbgrader.coursedir import CourseDirectory
 
-from mytorch_lite.common.errors import UserError
-from mytorch_lite.common.files import write_whole
-from mytorch_lite.notebook.cells import is_lesson
-from mytorch_lite.notebook.files import read_notebook
+from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.files import write_whole
+from mytorch_lite.course.notebook.cells import is_lesson
+from mytorch_lite.course.notebook.files import read_notebook
 
 Notebooks = dict[str, NotebookNode]  # by name, without ".ipynb"
 

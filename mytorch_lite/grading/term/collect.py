@@ -14,7 +14,7 @@ from nbgrader.auth import Authenticator
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.exchange import ExchangeError, ExchangeFactory
 
-from mytorch_lite.common.errors import UserError
+from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.course import open_assignment, open_gradebook
 from mytorch_lite.grading.lock import course_lock
 from mytorch_lite.grading.submission import Submission, contents_of

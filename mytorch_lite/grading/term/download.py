@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
-from mytorch_lite.common.errors import UserError
-from mytorch_lite.common.files import numbered
+from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.files import numbered
 
 MAX_MEGABYTES, MAX_FILES = 2000, 50_000
 

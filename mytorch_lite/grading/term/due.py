@@ -5,7 +5,7 @@ from pathlib import Path
 
 from nbgrader.api import SubmittedAssignment
 
-from mytorch_lite.authoring.layout import Course, pick_lesson
+from mytorch_lite.course.authoring.layout import Course, pick_lesson
 from mytorch_lite.grading.course import assignment_names, open_course, open_gradebook
 from mytorch_lite.grading.lock import course_lock
 from mytorch_lite.grading.records.penalties import store_penalties

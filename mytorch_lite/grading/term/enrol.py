@@ -5,7 +5,7 @@ from pathlib import Path
 
 from nbgrader.api import Student
 
-from mytorch_lite.common.errors import UserError
+from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.course import open_course, open_gradebook
 from mytorch_lite.grading.lock import course_lock
 from mytorch_lite.grading.term.filing import file_by_roster

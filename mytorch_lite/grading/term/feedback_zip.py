@@ -5,8 +5,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from nbgrader.coursedir import CourseDirectory
 
-from mytorch_lite.common.errors import UserError
-from mytorch_lite.common.files import replacing
+from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.files import replacing
 from mytorch_lite.grading.feedback.pages import current_pages
 from mytorch_lite.grading.term.standing import Standing
 

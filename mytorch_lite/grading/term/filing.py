@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nbgrader.coursedir import CourseDirectory
 
-from mytorch_lite.common.files import numbered
+from mytorch_lite.course.files import numbered
 from mytorch_lite.grading.course import open_gradebook, settings_of
 from mytorch_lite.grading.submission import Submission, contents_of, timestamp_or_none
 from mytorch_lite.grading.term.roster import Roster

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mytorch_lite.common.errors import UserError
+from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.course import assignment_names, open_assignment, open_course
 from mytorch_lite.grading.lock import course_lock
 from mytorch_lite.grading.records.spreadsheet import write_csv

@@ -7,7 +7,9 @@ from pathlib import Path
 
 from nbgrader.coursedir import CourseDirectory
 
-from mytorch_lite.common.errors import UserError
+from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.notebook.cells import grade_id
+from mytorch_lite.course.notebook.files import read_notebook
 from mytorch_lite.grading.course import open_assignment, open_gradebook
 from mytorch_lite.grading.lock import course_lock
 from mytorch_lite.grading.records.basis import digest
@@ -17,8 +19,6 @@ from mytorch_lite.grading.records.results import Mark, Result, read_results
 from mytorch_lite.grading.records.spreadsheet import unguarded, write_csv
 from mytorch_lite.grading.term.roster import Roster
 from mytorch_lite.grading.term.sheet import Row, Sheet, read_number
-from mytorch_lite.notebook.cells import grade_id
-from mytorch_lite.notebook.files import read_notebook
 
 RUBRIC = "**Rubric.**"
 _COLUMNS = ("student", "answer", "mark", "comment", "key")

@@ -6,7 +6,7 @@ from collections import defaultdict
 
 from nbgrader.api import Gradebook, Student
 
-from mytorch_lite.common.errors import UserError
+from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.term.tables import ROSTER_MARK, exists
 
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mytorch_lite.common.errors import UserError
-from mytorch_lite.common.files import write_whole
+from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.files import write_whole
 
 _BOM = "\ufeff"
 csv.field_size_limit(2**24)  # an essay is one cell

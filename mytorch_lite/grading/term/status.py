@@ -5,7 +5,7 @@ from pathlib import Path
 
 from nbgrader.coursedir import CourseDirectory
 
-from mytorch_lite.common.errors import UserError
+from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.course import assignment_names, open_assignment, open_course
 from mytorch_lite.grading.feedback.send import is_due
 from mytorch_lite.grading.plugins.notice import printable

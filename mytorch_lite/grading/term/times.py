@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from dateutil import parser
 from dateutil.relativedelta import relativedelta
 
-from mytorch_lite.common.errors import UserError
+from mytorch_lite.course.errors import UserError
 
 # CST, BST, IST and the like are left out: each names several zones.
 _HOURS = {

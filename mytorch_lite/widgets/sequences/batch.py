@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Self
 
-from mytorch_lite.common.palette import PALETTE
+from mytorch_lite.course.palette import PALETTE
 from mytorch_lite.widgets.toolkit.controls import BadInput, shortened, whole_numbers
 from mytorch_lite.widgets.toolkit.svg import label
 

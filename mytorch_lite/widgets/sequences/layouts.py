@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import accumulate
 
-from mytorch_lite.common.palette import INK, MUTED, RULE, WASH, colour
+from mytorch_lite.course.palette import INK, MUTED, RULE, WASH, colour
 from mytorch_lite.widgets.sequences.batch import EXAMPLE, Batch, Element
 from mytorch_lite.widgets.sequences.shapes import (
     BLOCK_GAP,

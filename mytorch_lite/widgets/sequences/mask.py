@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mytorch_lite.common.palette import BAD, INK, MUTED, ON_PALETTE, WASH, blend, colour
+from mytorch_lite.course.palette import BAD, INK, MUTED, ON_PALETTE, WASH, blend, colour
 from mytorch_lite.widgets.sequences.batch import EXAMPLE, Batch
 from mytorch_lite.widgets.sequences.layouts import end_to_end, offsets, small_batch
 from mytorch_lite.widgets.sequences.shapes import counted, key

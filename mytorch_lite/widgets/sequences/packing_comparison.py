@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from mytorch_lite import Tensor
-from mytorch_lite.common.palette import BAD, GOOD, MUTED, WASH
+from mytorch_lite.course.palette import BAD, GOOD, MUTED, WASH
 from mytorch_lite.widgets.sequences.batch import MOST_ELEMENTS, MOST_STEPS, Batch, Element
 from mytorch_lite.widgets.sequences.packing_built import FIELDS, INDEX_FIELDS, Built, Fields, build
 from mytorch_lite.widgets.sequences.shapes import cell_width, element_cell

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mytorch_lite.common.palette import ACCENT, INK, MUTED, RULE, SPOTLIGHT, WASH, blend
+from mytorch_lite.course.palette import ACCENT, INK, MUTED, RULE, SPOTLIGHT, WASH, blend
 from mytorch_lite.widgets.sequences.batch import Batch
 from mytorch_lite.widgets.sequences.shapes import (
     WIDEST_PITCH,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mytorch_lite.common.palette import MUTED, WASH
+from mytorch_lite.course.palette import MUTED, WASH
 from mytorch_lite.widgets.sequences.batch import EXAMPLE, Batch, Element
 from mytorch_lite.widgets.sequences.shapes import (
     Strip,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mytorch_lite.common.palette import ACCENT, MUTED, SPOTLIGHT, colour, line_colour
+from mytorch_lite.course.palette import ACCENT, MUTED, SPOTLIGHT, colour, line_colour
 from mytorch_lite.widgets.sequences.batch import EXAMPLE, Batch, Element
 from mytorch_lite.widgets.sequences.shapes import (
     ROW,

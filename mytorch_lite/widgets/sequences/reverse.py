@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mytorch_lite.common.palette import MUTED, line_colour
+from mytorch_lite.course.palette import MUTED, line_colour
 from mytorch_lite.widgets.sequences.batch import EXAMPLE, Batch, Element
 from mytorch_lite.widgets.sequences.shapes import (
     WIDEST_PITCH,

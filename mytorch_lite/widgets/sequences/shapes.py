@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from mytorch_lite.common.palette import ACCENT, MUTED, blend, colour, line_colour
+from mytorch_lite.course.palette import ACCENT, MUTED, blend, colour, line_colour
 from mytorch_lite.widgets.sequences.batch import Batch, Element
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.page import linked

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mytorch_lite.common.palette import MUTED, SPOTLIGHT, WASH, colour, line_colour
+from mytorch_lite.course.palette import MUTED, SPOTLIGHT, WASH, colour, line_colour
 from mytorch_lite.widgets.sequences.shapes import index_text
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.controls import BadInput, range_slider, shortened, text_box

@@ -8,7 +8,7 @@
     def row_explorer() -> Explorer:
         return Explorer(draw_row, {"text": text_box("size", "4")})
 
-svg       shapes and text, in the colours of `common.palette`
+svg       shapes and text, in the colours of `course.palette`
 page      hover links, and the HTML around a drawing
 controls  text boxes, sliders, and reading what was typed
 explorer  controls + a drawing function = a widget

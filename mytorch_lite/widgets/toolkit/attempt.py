@@ -8,7 +8,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from typing import Any
 
-from mytorch_lite.common.step_limit import TooManySteps, step_limit
+from mytorch_lite.checks.step_limit import TooManySteps, step_limit
 from mytorch_lite.widgets.toolkit.controls import shortened
 from mytorch_lite.widgets.toolkit.page import note
 

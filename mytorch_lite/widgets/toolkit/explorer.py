@@ -11,7 +11,7 @@ import ipywidgets
 from IPython import get_ipython
 from IPython.display import DisplayHandle, display
 
-from mytorch_lite.common.palette import CODE_FONT, INK
+from mytorch_lite.course.palette import CODE_FONT, INK
 from mytorch_lite.widgets.toolkit.answers import Latest
 from mytorch_lite.widgets.toolkit.controls import BadInput
 from mytorch_lite.widgets.toolkit.page import note

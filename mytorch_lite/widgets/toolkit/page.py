@@ -3,7 +3,7 @@
 import re
 from html import escape
 
-from mytorch_lite.common.palette import CODE_FONT, GREEN, GREY, INK, PAPER, RED, TEXT_FONT, tint
+from mytorch_lite.course.palette import CODE_FONT, GREEN, GREY, INK, PAPER, RED, TEXT_FONT, tint
 from mytorch_lite.widgets.toolkit.svg import Shapes, join, printable
 
 WIDTH = 860  # what a notebook offers on a laptop

@@ -7,7 +7,7 @@ images. An image cannot see the page's colours, so it brings its own for either 
 import re
 from base64 import b64encode
 
-from mytorch_lite.common.palette import FOLLOW_THEME
+from mytorch_lite.course.palette import FOLLOW_THEME
 from mytorch_lite.widgets.toolkit.page import DRAWING_STYLE
 
 _DRAWING = re.compile(

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from html import escape
 from string import ascii_lowercase
 
-from mytorch_lite.common.palette import BAD, BADGE, INK, MUTED, ON_BADGE, ON_PALETTE, PALETTE, RULE
+from mytorch_lite.course.palette import BAD, BADGE, INK, MUTED, ON_BADGE, ON_PALETTE, PALETTE, RULE
 
 Point = tuple[float, float]
 Shapes = str | Iterable[str]

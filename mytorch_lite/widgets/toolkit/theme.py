@@ -1,6 +1,6 @@
 """A released import path for the colours of `common.palette`."""
 
-from mytorch_lite.common.palette import (
+from mytorch_lite.course.palette import (
     ACCENT,
     BAD,
     GOOD,

@@ -16,8 +16,8 @@ from mytorch_lite.checks.exercises.shared.graphs import STEPS_FOR_EACH_NODE, TOO
 from mytorch_lite.checks.exercises.shared.programs import Log, Program, Step, build, torch_gradients
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.inputs import numbers
+from mytorch_lite.checks.step_limit import allow_more_steps, unwatched
 from mytorch_lite.checks.values import Findings
-from mytorch_lite.common.step_limit import allow_more_steps, unwatched
 
 RUNS_TWICE = Mistake(
     "a node runs more than once",

@@ -14,7 +14,7 @@ from mytorch_lite.checks.exercises.shared.graphs import (
     STEPS_FOR_EACH_NODE,
     TOO_SOON,
 )
-from mytorch_lite.common.step_limit import TooManySteps, allow_more_steps, unwatched
+from mytorch_lite.checks.step_limit import TooManySteps, allow_more_steps, unwatched
 
 DEEP = 5_000  # beyond the recursion limit, also in a notebook
 DOUBLINGS = 40  # too many paths to walk

@@ -1,0 +1,45 @@
+"""`progress`, `save` and `restore`, for use in a notebook.
+
+They import on demand, so that a lesson's set-up cell stays quick.
+"""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from mytorch_lite.course.display import show
+from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.learner.folder import learner_folder
+
+__all__ = ["restore_work", "save_work", "show_progress"]
+
+
+def show_progress() -> None:
+    """Run the answers in the saved notebooks, and show which pass."""
+    # In a process of its own, whose memory goes with it: a server on Binder has little.
+    view = "mytorch_lite.course.learner.progress_view"
+    command = [sys.executable, "-P", "-m", view, str(learner_folder())]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
+    if done.returncode:
+        raise UserError(done.stderr.strip())
+    show(*json.loads(done.stdout))
+
+
+def save_work() -> None:
+    """Put all saved work in one zip, and show a link that downloads it."""
+    from mytorch_lite.course.learner.archive import save
+
+    archive = save(learner_folder(), Path())
+    link = f'<a href="{archive.name}" download="{archive.name}">Download {archive.name}</a>'
+    show(f"Saved your work in {archive}", f"<p><b>{link}</b></p>")
+
+
+def restore_work(file: str | Path = "mytorch_work.zip") -> None:
+    """Bring back the work in a zip from `save_work`, never over newer work."""
+    from mytorch_lite.course.learner.archive import restore
+
+    caller = Path(os.environ.get("JPY_SESSION_NAME", ""))  # Jupyter names the kernel's notebook
+    print("\n".join(restore(Path(file), learner_folder(), caller if caller.is_file() else None)))
+    print("If another of these notebooks is open, choose File > Reload Notebook from Disk there.")

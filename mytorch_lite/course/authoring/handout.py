@@ -1,0 +1,79 @@
+"""`mytorch-lite handout`: the package for a class, without the answers that are still due."""
+
+import io
+import json
+import zipfile
+from importlib.metadata import distribution
+from pathlib import Path
+
+from mytorch_lite.course import definitions, lesson_package
+from mytorch_lite.course.authoring.layout import pick_lesson
+from mytorch_lite.course.generated import Files, read_files, write_files
+from mytorch_lite.course.resources import ASSETS, PACKAGE
+from mytorch_lite.course.syllabus import LESSONS, answers_from
+
+_PYPROJECT = """\
+[build-system]
+requires = ["hatchling>=1.27"]
+build-backend = "hatchling.build"
+
+[project]
+name = "mytorch-lite"
+version = "{version}+lesson{number}"
+description = "mytorch_lite for a class, without the answers of {lesson} and later lessons."
+license = "MIT"
+requires-python = "{python}"
+dependencies = {dependencies}
+
+[project.scripts]
+mytorch-lite = "mytorch_lite.cli:main"
+
+[tool.hatch.build]
+ignore-vcs = true
+exclude = ["__pycache__"]
+"""
+
+
+def write_handout(lesson: str, out: Path) -> str:
+    """Write a project for `pip install OUT` or for PYTHONPATH. Returns the lesson's full name."""
+    lesson = pick_lesson(lesson, LESSONS)
+    write_files(out, _package(lesson) | _project_files(lesson))
+    return lesson
+
+
+def package_for_a_lesson(lesson: str) -> Files:
+    """The two files that bring the handout along in a released lesson's folder."""
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as zipped:
+        for name, content in sorted(_package(lesson).items()):
+            # With no date, the same package gives the same file.
+            zipped.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+        zipped.writestr(zipfile.ZipInfo("LICENSE"), _project_files(lesson)["LICENSE"])
+    loader = Path(lesson_package.__file__).read_bytes()
+    return {lesson_package.ARCHIVE: archive.getvalue(), lesson_package.LOADER: loader}
+
+
+def _package(lesson: str) -> Files:
+    package = read_files(PACKAGE, skip=["bundled"])
+    package["bundled/open_lesson.txt"] = lesson.encode()
+    package |= {f"bundled/assets/{n}": c for n, c in read_files(ASSETS, ["screenshots"]).items()}
+    for answer in answers_from(lesson):
+        file = definitions.file_of(answer.module)
+        reason = f"{answer.name} waits for you in lesson {answer.lesson}"
+        source = package[file].decode()
+        stubbed = definitions.stub(source, answer.name, f'raise NotImplementedError("{reason}")')
+        package[file] = stubbed.encode()
+    return {f"mytorch_lite/{name}": content for name, content in package.items()}
+
+
+def _project_files(lesson: str) -> Files:
+    installed = distribution("mytorch-lite")
+    pyproject = _PYPROJECT.format(
+        version=installed.version.partition("+")[0],
+        number=lesson.partition("_")[0],
+        lesson=lesson,
+        python=installed.metadata["Requires-Python"],
+        dependencies=json.dumps([r for r in installed.requires or [] if "extra ==" not in r]),
+    )
+    licence = installed.read_text("licenses/LICENSE") or ""
+    return {"pyproject.toml": pyproject.encode(), "LICENSE": licence.encode()}

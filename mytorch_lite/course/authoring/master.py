@@ -1,0 +1,133 @@
+"""Turns a lesson's cells into an nbgrader master.
+
+A cell's id is its grade id, or else its kind and a hash of its text, such as "example-3fa2c81d".
+So no id changes when another cell is added or reworded.
+"""
+
+from collections import Counter
+from typing import Any
+
+from nbformat import NotebookNode, from_dict
+
+from mytorch_lite.course import definitions
+from mytorch_lite.course.authoring.lesson import LessonCell
+from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.notebook.cells import NEXT_LESSON_ID, fingerprint
+from mytorch_lite.course.resources import PACKAGE
+from mytorch_lite.course.syllabus import MODEL_ANSWERS, PART_TWO
+
+
+def make_master(
+    lesson: str, cells: list[LessonCell], seed: int, next_lesson: str | None
+) -> NotebookNode:
+    _require_checked_exercises(cells)
+    made: dict[str, dict[str, Any]] = {}
+    seen: Counter[str] = Counter()
+    for cell in cells:
+        cell_id = _cell_id(cell)
+        seen[cell_id] += 1
+        if seen[cell_id] > 1 and not cell.name:
+            cell_id += f"_{seen[cell_id]}"
+        try:
+            if cell_id in made:
+                raise UserError(f"the grade id {cell_id} is used twice")
+            made[cell_id] = _make_cell(cell, cell_id, seed)
+        except SyntaxError as error:
+            raise UserError(f"{cell.place}: {error.msg}, in line {error.lineno} below") from error
+        except UserError as error:
+            raise UserError(f"{cell.place}: {error}") from error
+    if next_lesson:
+        link = f"---\n\n**Next:** [{next_lesson}](../{next_lesson}/{next_lesson}.ipynb)"
+        made[NEXT_LESSON_ID] = _markdown_cell(NEXT_LESSON_ID, link)
+    metadata = {
+        "kernelspec": {
+            "display_name": "Python 3 (ipykernel)",
+            "language": "python",
+            "name": "python3",
+        },
+        "language_info": {"name": "python"},
+        "mytorch_lite": {"lesson": lesson},
+    }
+    return from_dict(
+        {"cells": list(made.values()), "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
+    )
+
+
+def _markdown_cell(cell_id: str, source: str, **metadata: Any) -> dict[str, Any]:
+    return {"cell_type": "markdown", "id": cell_id, "metadata": metadata, "source": source}
+
+
+def _code_cell(cell_id: str, source: str, **metadata: Any) -> dict[str, Any]:
+    never_run: dict[str, Any] = {"cell_type": "code", "execution_count": None, "outputs": []}
+    return _markdown_cell(cell_id, source, **metadata) | never_run
+
+
+def _cell_id(cell: LessonCell) -> str:
+    if cell.kind == "check":
+        return "_".join(filter(None, ["check", cell.name, cell.part]))
+    if cell.kind == "setup":
+        return "setup"
+    return cell.name or f"{cell.kind}-{fingerprint(cell.body)}"
+
+
+def _make_cell(cell: LessonCell, cell_id: str, seed: int) -> dict[str, Any]:
+    if len(cell_id) > 64:
+        raise UserError(f"the grade id {cell_id} is longer than a notebook's limit, 64 characters")
+    plain = {
+        "grade": False,
+        "grade_id": cell_id,
+        "locked": False,
+        "schema_version": 3,
+        "solution": False,
+        "task": False,
+    }
+    graded = plain | {"grade": True, "points": cell.points}
+    match cell.kind:
+        case "prose":
+            return _markdown_cell(cell_id, cell.body)
+        case "question":
+            return _markdown_cell(cell_id, cell.body, nbgrader=graded | {"solution": True})
+        case "setup":
+            return _code_cell(cell_id, cell.body, nbgrader=plain | {"locked": True}, tags=["setup"])
+        case "exercise":
+            return _code_cell(cell_id, _answer(cell), nbgrader=plain | {"solution": True})
+        case "check":
+            locked = graded | {"locked": True}
+            return _code_cell(
+                cell_id, _test(cell, seed), nbgrader=locked, tags=["raises-exception"]
+            )
+    return _code_cell(cell_id, cell.body, tags=[cell.kind])
+
+
+def _answer(cell: LessonCell) -> str:
+    model = MODEL_ANSWERS.get(cell.name)
+    # Part two's names, such as Softmax and GELU, are likely ones for an instructor's own exercise.
+    if model is None or (model.lesson in PART_TWO and cell.body.strip()):
+        if not cell.body.strip():
+            raise UserError(f"{cell.name} is no exercise of the framework: define it in this cell")
+        return definitions.mark_solutions(cell.body, cell.name)
+    if cell.body.strip():
+        raise UserError(f"the framework defines {cell.name}: leave this cell empty, or rename it")
+    module = PACKAGE / definitions.file_of(model.module)
+    definition = definitions.extract(module.read_text(encoding="utf-8"), cell.name)
+    return definitions.mark_solutions(definition, cell.name)
+
+
+def _test(cell: LessonCell, seed: int) -> str:
+    arguments = f'{cell.name}, "{cell.part}"' if cell.part else cell.name
+    return (
+        f"check({arguments})\n"
+        "### BEGIN HIDDEN TESTS\n"
+        f"check({arguments}, seed={seed})\n"
+        "### END HIDDEN TESTS"
+    )
+
+
+def _require_checked_exercises(cells: list[LessonCell]) -> None:
+    for position, cell in enumerate(cells):
+        above = {other.name for other in cells[:position] if other.kind == "exercise"}
+        below = {other.name for other in cells[position:] if other.kind == "check"}
+        if cell.kind == "check" and cell.name not in above:
+            raise UserError(f'{cell.place}: no cell above this check has exercise="{cell.name}"')
+        if cell.kind == "exercise" and cell.name not in below:
+            raise UserError(f'{cell.place}: no cell below this exercise has check="{cell.name}"')

@@ -1,0 +1,215 @@
+"""`mytorch-lite save` and `restore`: all of a learner's work as one zip.
+
+Neither ever loses work. A new zip holds whatever the zips beside it hold and the folder lacks. Of
+two versions of a file one keeps the name, and the other is set aside.
+"""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.files import numbered, write_whole
+from mytorch_lite.course.learner.folder import notebooks_in
+from mytorch_lite.course.learner.saved_file import SavedFile, digest_of
+from mytorch_lite.course.learner.work_zip import (
+    SET_ASIDE,
+    WorkZip,
+    name_aside,
+    read_zip,
+    stays_inside,
+    write_zip,
+)
+from mytorch_lite.course.notebook.files import lesson_in_name
+from mytorch_lite.course.notebook.release import RELEASE_COPIES
+
+ARCHIVE_NAME = "mytorch_work.zip"
+# The digests of what this folder has saved or restored. They tell a version that the learner has
+# since rewritten from one that has never been here.
+HISTORY = ".mytorch_work_history"
+_OVER_ANOTHER = "+"  # marks one that was restored over a notebook, which an editor may have held
+_NOT_WORK = (".*", "__pycache__", "my_mytorch", "mytorch_work*.zip", "mytorch_work.json")
+
+
+def save(folder: Path, destination: Path, tell: Callable[[str], object] = print) -> Path:
+    """Zip the work in `folder` into the folder `destination`, and return the file."""
+    files = list(_work_files(folder, tell))
+    history = _history(folder)
+    with TemporaryDirectory() as scratch:
+        carried: dict[tuple[str, str], SavedFile] = {}
+        replaceable = []
+        for earlier in _zips_in([destination, folder], Path(scratch)):
+            lacking = [file for file in earlier.files if _is_lacking(file, files, history)]
+            carried |= {(file.name, file.digest): file for file in lacking}
+            if not earlier.damaged and (not lacking or digest_of(earlier.path) in history):
+                replaceable.append(earlier.path.resolve())
+        names = numbered(destination / ARCHIVE_NAME)
+        archive = next(path for path in names if not path.exists() or path.resolve() in replaceable)
+        write_zip(archive, [*files, *carried.values()])
+    _remember(folder, [digest_of(archive), *(file.digest for file in files)])
+    if carried:
+        tell(
+            "An earlier zip holds work that this folder lacks, in "
+            f"{', '.join(sorted({name for name, _ in carried}))}. "
+            f"{archive.name} holds that too: restore it to get that work back."
+        )
+    return archive
+
+
+def restore(archive: Path, folder: Path, open_notebook: Path | None = None) -> list[str]:
+    """Unpack into `folder`, and say what happened. `open_notebook` is not written to."""
+    with TemporaryDirectory() as scratch:
+        # A browser or an upload renames a second zip, so the usual name stands for them all.
+        places = [archive.parent, folder] if archive.name == ARCHIVE_NAME else []
+        others = [
+            other for other in _zips_in(places, Path(scratch)) if other.path != archive.resolve()
+        ]
+        named = [read_zip(archive, Path(scratch))] if archive.exists() or not others else []
+        report = [line for found in named for line in _unpack(found, folder, open_notebook)]
+        for other in others:
+            if not named or any(_is_ahead(file, folder) for file in other.files):
+                lines = _unpack(other, folder, open_notebook)
+                report += [f"From {other.path.name}:", *lines] if lines else []
+        if all(file.is_untouched for found in named + others for file in found.files):
+            report.append(f"{archive.name} holds no work: its notebooks are untouched.")
+    return report or ["All of that work is here already."]
+
+
+def _work_files(folder: Path, tell: Callable[[str], object]) -> Iterator[SavedFile]:
+    # A class fetches its lessons into folders of their own, often among unrelated files.
+    homes = {notebook.parent for notebook in notebooks_in(folder) if lesson_in_name(notebook)}
+    tops = [folder] if folder in homes or not homes else [*sorted(homes), folder / SET_ASIDE]
+    for path in (path for top in tops if top.is_dir() for path in _walk(top)):
+        name = path.relative_to(folder).as_posix()
+        if cause := _why_not_saved(path, name):
+            tell(f"Left out {name.encode(errors='replace').decode()}: {cause}.")
+        else:
+            yield SavedFile.in_folder(folder, path)
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    for path in sorted(folder.iterdir()):
+        is_clutter = any(map(path.match, _NOT_WORK)) or os.path.exists(path / "pyvenv.cfg")  # noqa: PTH110
+        if is_clutter and path.name != RELEASE_COPIES:
+            continue
+        if path.is_dir() and not path.is_symlink() and os.access(path, os.R_OK | os.X_OK):
+            yield from _walk(path)
+        else:
+            yield path
+
+
+def _why_not_saved(path: Path, name: str) -> str | None:
+    if name.encode(errors="replace").decode() != name or not stays_inside(name):
+        return "a zip cannot hold that name, so rename it"
+    if not os.access(path, os.R_OK):
+        return "it cannot be read"
+    if not path.is_file():
+        return "it is a link to a folder" if path.is_dir() else "it is no ordinary file"
+    return None
+
+
+def _zips_in(places: list[Path], scratch: Path) -> Iterator[WorkZip]:
+    """Those that can be read, the newest first."""
+    paths = {path.resolve() for place in places for path in place.glob("mytorch_work*.zip")}
+    for path in sorted(filter(Path.is_file, paths), key=lambda p: (-p.stat().st_mtime, p)):
+        with suppress(UserError):
+            yield read_zip(path, scratch)
+
+
+def _is_lacking(saved: SavedFile, files: list[SavedFile], history: set[str]) -> bool:
+    """Whether work would be lost if only `files` were kept."""
+    if saved.is_untouched or any(f.holds_all_of(saved) for f in files if f.name == saved.name):
+        return False
+    in_use = [file for file in files if SET_ASIDE not in Path(file.name).parts]
+    went_on_from_it = saved.digest in history or (
+        saved.digest + _OVER_ANOTHER in history and any(map(saved.shares_an_answer, in_use))
+    )
+    # Then the learner has rewritten, renamed or deleted it. Only a blank is no successor.
+    return not (went_on_from_it and saved.answered <= {n for f in in_use for n in f.answered})
+
+
+def _is_ahead(saved: SavedFile, folder: Path) -> bool:
+    """Whether this is a notebook that would change the one in the folder."""
+    path = folder / saved.name
+    if not saved.work or saved.name.startswith(f"{SET_ASIDE}/"):
+        return False
+    if not path.is_file():
+        return True
+    here = SavedFile.in_folder(folder, path)
+    fills_a_blank = not saved.answered <= here.answered
+    return fills_a_blank or (saved.beats(here) and not here.holds_all_of(saved))
+
+
+def _unpack(found: WorkZip, folder: Path, open_notebook: Path | None) -> list[str]:
+    digests, lines = [], []
+    for file in found.files:
+        is_over_another = file.answered and (folder / file.name).exists()
+        digests.append(file.digest + (_OVER_ANOTHER if is_over_another else ""))
+        lines.append(_take_in(file, folder, open_notebook))
+    lines += [f"Left out {name}: it is damaged in {found.path.name}." for name in found.damaged]
+    _remember(folder, digests)
+    return list(filter(None, lines))
+
+
+def _take_in(saved: SavedFile, folder: Path, open_notebook: Path | None) -> str | None:
+    name, path = saved.name, folder / saved.name
+    here = SavedFile.in_folder(folder, path) if path.is_file() else None
+    if here and here.holds_all_of(saved):
+        return None
+    if not _can_hold_a_file(path, folder):
+        return f"Something else stands at {name}, so that file is {set_aside(saved, folder)}"
+    if here is None:
+        saved.copy_to(path)
+        return f"Restored {name}"
+
+    winner, loser = (saved, here) if saved.beats(here) else (here, saved)
+    completed = winner.completed_from(loser)
+    if (completed or winner is saved) and open_notebook and path.samefile(open_notebook):
+        # The editor holds the old text, and would write it back at its next save.
+        beside = Path(name).with_stem(f"{path.stem}_restored").as_posix()
+        if _take_in(replace(saved, name=beside), folder, None):
+            return f"{name} is open here, so your saved version of it is {beside}"
+        return None
+    is_spare = loser.is_untouched or winner.holds_all_of(loser)
+    aside = "" if is_spare else f"; the other version is {set_aside(loser, folder)}"
+    if completed:
+        write_whole(path, completed)
+        os.utime(path, (winner.modified, winner.modified))  # a third version may be newer
+        return f"Joined the answers of two versions of {name}{aside}"
+    if winner is saved:
+        saved.copy_to(path)
+        return f"Restored {name}{aside}"
+    return f"Kept your {name}{aside}"
+
+
+def _can_hold_a_file(path: Path, folder: Path) -> bool:
+    """Not so a folder, a place under a file, or one that a link leads out to."""
+    is_inside = Path(os.path.realpath(path)).is_relative_to(folder.resolve())
+    is_free = path.is_file() or not os.path.lexists(path)
+    return is_inside and is_free and all(p.is_dir() or not os.path.lexists(p) for p in path.parents)
+
+
+def set_aside(file: SavedFile, folder: Path) -> str:
+    """Keep a copy where it harms nothing, and return its name."""
+
+    def will_do(name: str) -> bool:
+        path = folder / name
+        return digest_of(path) == file.digest if path.is_file() else not os.path.lexists(path)
+
+    fits = _can_hold_a_file((folder / SET_ASIDE / file.name).with_name(".new"), folder)
+    name = name_aside(file.name if fits else Path(file.name).name, will_do)
+    file.copy_to(folder / name)
+    return name
+
+
+def _history(folder: Path) -> set[str]:
+    path = folder / HISTORY
+    return set(path.read_text(encoding="ascii", errors="replace").split() if path.exists() else [])
+
+
+def _remember(folder: Path, digests: list[str]) -> None:
+    with suppress(PermissionError):  # without a history, `save` only keeps more than it needs to
+        write_whole(folder / HISTORY, "\n".join(sorted(_history(folder) | set(digests))))

@@ -1,0 +1,45 @@
+"""Which copy of mytorch_lite a learner's code runs on: a released lesson brings its own."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from nbformat import NotebookNode, v4
+
+from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.lesson_package import unpacked
+from mytorch_lite.course.notebook.kernels.home import run_at_home
+from mytorch_lite.course.resources import LESSON_SOURCES, PACKAGE
+
+_USE_PACKAGE = """
+from mytorch_lite.course.notebook.kernels.inside import use_package
+use_package({!r})
+"""
+
+
+def run_on(package: Path | None, notebook: NotebookNode, folder: Path) -> None:
+    """Run at home, with the `mytorch_lite` in the folder `package` if there is one."""
+    if package is None:
+        return run_at_home(notebook, folder)
+    given = {"nbgrader": {"grade_id": "that loads the package", "locked": True}}
+    notebook.cells.insert(0, v4.new_code_cell(_USE_PACKAGE.format(str(package)), metadata=given))
+    run_at_home(notebook, folder)
+    del notebook.cells[0]
+
+
+def brought_to(folder: Path) -> Path | None:
+    try:
+        return unpacked(folder)
+    except ImportError as error:
+        raise UserError(str(error)) from error
+
+
+def fullest_package(lesson_folders: Sequence[Path]) -> Path:
+    """The one with the most model answers. A handout may be from the first week of term."""
+    if not LESSON_SOURCES.is_dir():
+        candidates = [PACKAGE, *(p / "mytorch_lite" for p in map(brought_to, lesson_folders) if p)]
+        return max(reversed(candidates), key=_open_lesson)
+    return PACKAGE
+
+
+def _open_lesson(package: Path) -> str:
+    return (package / "bundled" / "open_lesson.txt").read_text(encoding="utf-8")

@@ -1,0 +1,28 @@
+"""Which statements of a notebook have run, and which of them each check has seen."""
+
+from nbformat import NotebookNode
+
+from mytorch_lite.course.notebook.cells import exercise_checked_by, facts_of, is_check, is_run
+from mytorch_lite.course.notebook.statements import Statement, split_cell
+
+
+class History:
+    """Of a rebuilt notebook, after its run. A statement's `cell` is a place in `cells`."""
+
+    def __init__(self, notebook: NotebookNode) -> None:
+        self.cells = notebook.cells
+        self.statements = [
+            statement
+            for place, cell in enumerate(self.cells)
+            if is_run(cell) and not is_check(cell)
+            for statement in split_cell(cell.source, place)
+        ]
+        self._checks = {exercise_checked_by(c): i for i, c in enumerate(self.cells) if is_check(c)}
+
+    def has_run(self, statement: Statement) -> bool:
+        """An error ends its cell, and the next cell runs."""
+        stopped_at = facts_of(self.cells[statement.cell]).get("stopped_at")
+        return stopped_at is None or (statement.node.end_lineno or 0) < stopped_at
+
+    def is_above_check(self, statement: Statement, exercise: str) -> bool:
+        return statement.cell < self._checks[exercise]

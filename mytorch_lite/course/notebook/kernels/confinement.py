@@ -1,0 +1,113 @@
+"""The instructor's settings for confinement, and the files that they leave a submission."""
+
+import stat
+import sys
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from tempfile import gettempdir
+
+from traitlets import Enum, Integer, List, Unicode
+from traitlets.config import Configurable
+
+from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.notebook.kernels import fork_server
+from mytorch_lite.course.resources import ASSETS, MASTERS, PACKAGE
+
+_SYSTEM = """
+    /usr /bin /sbin /lib /lib32 /lib64 /etc /nix/store /sys/devices/system/cpu
+    /proc/cpuinfo /proc/meminfo /proc/stat /dev/zero /dev/random /dev/urandom
+"""
+_OF_PYTHON = ["bin", "lib", "lib64", "share", "pyvenv.cfg"]
+
+
+class Confinement(Configurable):
+    """Set in nbgrader_config.py, as in `c.Confinement.mode = "required"`."""
+
+    mode = Enum(
+        ["auto", "required", "off"],
+        "auto",
+        help="Where the system cannot confine, auto says so and grades, and required refuses.",
+    ).tag(config=True)
+    scratch_mb = Integer(200, min=1, help="What a submission may write.").tag(config=True)
+    readable = List(Unicode(), help="More files and folders that it may read.").tag(config=True)
+    environment = List(Unicode(), help="More variables that it may see.").tag(config=True)
+
+    def why_not(self) -> str | None:
+        """Why submissions run unconfined, if they do. Raises if that is not allowed."""
+        if self.mode == "off":
+            return 'c.Confinement.mode is "off"'
+        reason = _obstacle()
+        if reason and self.mode == "required":
+            raise UserError(f'submissions cannot be confined: {reason}. Confinement is "required".')
+        return reason
+
+    def visible(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """The paths that a submission may read, and those that it may list."""
+        private = [Path.home(), Path(gettempdir()), *self._course_paths()]
+        return _visible(_resolved(private), _resolved(self.readable))
+
+    def _course_paths(self) -> Iterator[str | Path]:
+        root = Path(self.config.CourseDirectory.get("root", Path.cwd()))
+        yield root.parent if (root.parent / "nbgrader_config.py").exists() else root
+        yield self.config.Exchange.get("root", "/usr/local/share/nbgrader/exchange")
+        if (url := self.config.CourseDirectory.get("db_url", "")).startswith("sqlite:///"):
+            yield root / url.removeprefix("sqlite:///").partition("?")[0]
+
+
+def _obstacle() -> str | None:
+    if not fork_server.CAN_FORK:
+        return "confinement needs Linux"
+    from mytorch_lite.course.notebook.kernels.sandbox import obstacle
+
+    return obstacle()
+
+
+@cache
+def _visible(
+    private: frozenset[Path], extra: frozenset[Path]
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Python may lie inside the course or the home folder, and either of those inside /usr."""
+    unreadable = private | {MASTERS.parent, *_not_for_everyone(Path("/etc"))}
+    python = [Path(prefix, part) for prefix in (sys.prefix, sys.base_prefix) for part in _OF_PYTHON]
+    # A folder on the path that holds a course or its masters is a checkout, not a library.
+    libraries = [
+        entry
+        for entry in map(Path, fork_server.import_path())
+        if entry.name == "site-packages" or not any(p.is_relative_to(entry) for p in unreadable)
+    ]
+    roots = _resolved([*_SYSTEM.split(), *python, *libraries, PACKAGE, ASSETS])
+    readable = {*extra, *(part for root in roots for part in _without(root, unreadable))}
+    listable = {*extra, *(part for root in roots for part in _without(root, private))}
+    return tuple(map(str, readable)), tuple(str(path) for path in listable if path.is_dir())
+
+
+def _without(path: Path, excluded: Iterable[Path]) -> Iterator[Path]:
+    """Landlock only grants, so grant all the neighbours of what is excluded."""
+    within = [each for each in excluded if each.is_relative_to(path)]
+    if not within:
+        yield path
+    elif path not in within:
+        for entry in _entries(path):
+            yield from _without(entry, within)
+
+
+def _not_for_everyone(folder: Path) -> Iterator[Path]:
+    """Such as /etc/shadow, which a grader that runs as root could read."""
+    for entry in _entries(folder):
+        if not entry.stat().st_mode & stat.S_IROTH:
+            yield entry
+        elif entry.is_dir():
+            yield from _not_for_everyone(entry)
+
+
+def _entries(folder: Path) -> list[Path]:
+    """Links are left out: Landlock judges what they lead to by where that lies."""
+    try:
+        return [entry for entry in folder.iterdir() if not entry.is_symlink()]
+    except OSError:
+        return []
+
+
+def _resolved(paths: Iterable[str | Path]) -> frozenset[Path]:
+    return frozenset(Path(path).expanduser().resolve() for path in paths)

@@ -1,0 +1,163 @@
+"""Runs a rebuilt lesson within limits, so that one bad cell costs no more than it must."""
+
+import os
+from typing import Any
+
+from jupyter_client import KernelManager
+from nbclient.exceptions import DeadKernelError
+from nbformat import NotebookNode, ValidationError, v4
+from traitlets import Type
+
+from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.notebook.cells import (
+    CHECK_CALL,
+    facts_of,
+    is_check,
+    is_lesson,
+    is_run,
+    is_setup,
+    name_of,
+)
+from mytorch_lite.course.notebook.kernels.guarded import GuardedExecute
+from mytorch_lite.course.notebook.kernels.limits import GradingLimits
+from mytorch_lite.course.notebook.kernels.outputs import (
+    error_output,
+    freeze_widgets,
+    shorten_errors,
+    verdict_only,
+)
+from mytorch_lite.course.notebook.record import Record
+from mytorch_lite.course.notebook.surprises import note_surprises
+
+SECONDS_AFTER_A_TIMEOUT = 10  # what hung once is likely to hang in each cell that calls it
+
+_OUTPUTS = {"stream", "display_data", "update_display_data", "execute_result", "error"}
+# The notebook's folder comes last, so that a stray torch.py hides nothing.
+_PREPARE = """
+import sys
+sys.path[:] = [*filter(None, sys.path), ""]
+from mytorch_lite.course.notebook.kernels.inside import prepare
+prepare()
+"""
+
+
+class ExecuteLesson(GuardedExecute):
+    """Takes the place of nbgrader's Execute, and leaves other notebooks to nbgrader's rules."""
+
+    lesson_kernel_manager = Type(
+        None,
+        KernelManager,
+        allow_none=True,
+        help="A kernel manager of the instructor's own. Its kernels are not confined.",
+    ).tag(config=True)
+
+    limits: GradingLimits
+    kernel_environment = {"PYTHONSAFEPATH": "1"}  # noqa: RUF012
+    shares_folder = False  # a lesson's notebook holds the hidden tests
+
+    def preprocess(self, nb: NotebookNode, resources: Any = None, km: Any = None) -> Any:
+        if not is_lesson(nb):
+            return GuardedExecute(parent=self.parent).preprocess(nb, resources, km)
+        self.shutdown_kernel = "immediate"
+        self.store_widget_state = self.record_timing = False
+        self.limits, self._record = GradingLimits(parent=self), Record.of(nb)
+        self._kernel_lost = self._timed_out = False
+        super().preprocess(nb, resources, km)
+        note_surprises(nb)
+        return nb, resources
+
+    def own_kernel(self, notebook: NotebookNode) -> str | None:
+        if not is_lesson(notebook):
+            return GuardedExecute(parent=self.parent, config=self.config).own_kernel(notebook)
+        if self.lesson_kernel_manager:
+            return self.lesson_kernel_manager.__name__
+        return super().own_kernel(notebook)
+
+    def create_kernel_manager(self) -> Any:
+        self.kernel_manager_class = self.lesson_kernel_manager or self.kernel_manager_class
+        return super().create_kernel_manager()
+
+    async def on_notebook_start(self, **_: Any) -> None:
+        # The kernel takes requests in order, so there is no need to wait for this one.
+        self.kc.execute(f"exec({_PREPARE!r}, {{}})", silent=True, stop_on_error=False)
+
+    def seconds_for(self, cell: NotebookNode) -> int | None:
+        if is_setup(cell):  # it is the instructor's, and may have torch to import
+            return None
+        seconds = super().seconds_for(cell)
+        return min(seconds, SECONDS_AFTER_A_TIMEOUT) if seconds and self._timed_out else seconds
+
+    def preprocess_cell(self, cell: NotebookNode, resources: Any, index: int) -> Any:
+        if self._kernel_lost and is_check(cell):
+            cell.outputs = [error_output("NotRun", "the run stopped before this check")]
+        if self._kernel_lost or not is_run(cell):
+            return cell, resources
+        self._name = name_of(cell)
+        self._room = self.limits.output_kb * 1000
+        source = cell.source
+        # An instructor's own test cell is scored by nbgrader's rules, partial credit included.
+        self._calls_check = is_check(cell) and bool(CHECK_CALL.search(source))
+        if self._calls_check:
+            cell.source = f"__run_check__({source!r})"
+        try:
+            super().preprocess_cell(cell, resources, index)
+        except DeadKernelError:
+            # That is no fault of the student's, so it must not become a score.
+            if "NBGRADER_EXECUTION" in os.environ and self.was_killed_from_outside():
+                raise UserError(
+                    "its kernel was killed, as when the machine is out of memory. "
+                    "Grade again, with fewer --jobs."
+                ) from None
+            self._give_up(cell, self.watchdog.cause or "The kernel died")
+        cell.source = source
+        freeze_widgets(cell.outputs)
+        shorten_errors(cell.outputs, self.limits.output_kb * 1000)
+        return cell, resources
+
+    def take_reply(self, cell: NotebookNode, reply: dict[str, Any]) -> None:
+        for payload in reply.get("payload", []):
+            facts_of(cell).update(payload.get("facts", {}))
+        if reply.get("ename") == "CellTimeoutError":
+            reply["evalue"] = f"stopped at the limit of {self.seconds_for(cell)} seconds"
+            self._record.flags.append(f"Timed out: {self._name} was {reply['evalue']}.")
+            self._timed_out = True
+        elif reply["status"] == "error" and is_setup(cell):
+            problem = f"{reply['ename']}: {reply['evalue']:.200}"
+            self._record.flags.append(f"The given cell {self._name} failed with {problem}")
+        if self._calls_check:
+            cell.outputs = verdict_only(cell.outputs, reply)
+        else:
+            super().take_reply(cell, reply)
+
+    def process_message(self, msg: dict[str, Any], cell: NotebookNode, cell_index: int) -> Any:
+        # No widget lives on, so what is printed into one stays with its cell.
+        if msg["msg_type"].startswith("comm"):
+            return None
+        # A check cell's verdict comes last, and what comes before it is dropped in any case.
+        if self._calls_check:
+            msg["content"].pop("transient", None)  # or an update would look for what is dropped
+            del cell.outputs[:-2]
+        elif msg["msg_type"] in _OUTPUTS and not self._fits(msg["content"], cell):
+            return None
+        try:
+            return super().process_message(msg, cell, cell_index)
+        except ValidationError:  # code may display what no notebook can hold
+            return None
+
+    def _fits(self, content: dict[str, Any], cell: NotebookNode) -> bool:
+        room = self._room
+        if room < 0:
+            return False
+        self._room -= len(str(content))
+        if self._room < 0:
+            cut = f"cut at the limit of {self.limits.output_kb} kB"
+            text = f"{content.get('text', '')[:room]}\n[The output was {cut}.]\n"
+            cell.outputs.append(v4.new_output("stream", name="stdout", text=text))
+            self._record.repairs.append(f"The output of {self._name} was {cut}.")
+        return self._room >= 0
+
+    def _give_up(self, cell: NotebookNode, cause: str) -> None:
+        self._kernel_lost = True
+        kept = [] if is_check(cell) else cell.outputs
+        cell.outputs = [*kept, error_output("KernelLost", f"{cause}.")]
+        self._record.flags.append(f"{cause} in {self._name}. The checks from there on earn 0.")

@@ -1,0 +1,101 @@
+"""The fork server's own side. It never runs a student's code, nor reads a kernel's messages."""
+
+import gc
+import json
+import os
+import select
+import signal
+import socket
+import subprocess
+import sys
+import traceback
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import NoReturn
+
+from ipykernel.kernelapp import IPKernelApp
+
+from mytorch_lite.checks.running.prepared import prepare
+from mytorch_lite.course.notebook.kernels import kernel_app, linux
+from mytorch_lite.course.notebook.kernels.fork_server import LONGEST_REQUEST, Order
+
+
+def serve(descriptor: int, folder: str) -> None:
+    linux.adopt_orphans()
+    requests = socket.socket(fileno=descriptor)
+    leases: dict[int, tuple[int, Path]] = {}  # by descriptor
+    events = select.poll()
+    events.register(requests, select.POLLIN)
+    signal.signal(signal.SIGTERM, lambda *_: requests.shutdown(socket.SHUT_RDWR))
+    try:
+        while True:
+            for ready, _ in events.poll():
+                if ready in leases:
+                    events.unregister(ready)
+                    _clear_away(*leases.pop(ready))
+                    os.close(ready)
+                    continue
+                request, lines, _, _ = socket.recv_fds(requests, LONGEST_REQUEST, 1)
+                if not request:
+                    return
+                if not lines:
+                    prepare(json.loads(request))
+                    gc.freeze()
+                    continue
+                [line] = lines
+                leases[line] = _fork(line, folder, close=[descriptor, *leases])
+                events.register(line, select.POLLRDHUP)
+    finally:
+        for pid, scratch in leases.values():
+            _clear_away(pid, scratch)
+
+
+def _fork(line: int, folder: str, close: list[int]) -> tuple[int, Path]:
+    scratch = Path(mkdtemp(prefix="mytorch-lite-", dir=folder))
+    pid = os.fork()
+    if pid == 0:
+        for descriptor in close:
+            os.close(descriptor)
+        _await_order(line)
+    os.setpgid(pid, pid)
+    with suppress(ConnectionError), Connection(os.dup(line)) as connection:
+        connection.send((pid, scratch))
+    return pid, scratch
+
+
+def _clear_away(group: int, scratch: Path) -> None:
+    """No process is reaped before this, so the group's id cannot have passed to another."""
+    os.killpg(group, signal.SIGKILL)
+    with suppress(ChildProcessError):
+        while True:
+            os.waitpid(-group, 0)
+    # Python's rmtree gives up on folders that are nested too deeply.
+    subprocess.run(["rm", "-rf", "--", scratch], env={"PATH": os.defpath}, check=False)
+
+
+def _await_order(line: int) -> NoReturn:
+    try:
+        linux.die_with_parent()
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        with Connection(line) as connection:
+            order = connection.recv()
+        _new_kernel(order).start()
+    finally:
+        os._exit(1)
+
+
+def _new_kernel(order: Order) -> IPKernelApp:
+    with os.fdopen(os.dup(sys.stderr.fileno()), "w") as terminal:  # closed before any cell runs
+        os.dup2(sys.stdout.fileno(), sys.stderr.fileno())  # which leads nowhere
+        try:
+            os.environ.clear()
+            os.environ.update(order.environment)
+            os.chdir(order.folder)
+            if order.sandbox:
+                order.sandbox.enter()
+            return kernel_app.new_kernel(order.arguments, confined=bool(order.sandbox))
+        except BaseException:
+            traceback.print_exc(file=terminal)
+            raise

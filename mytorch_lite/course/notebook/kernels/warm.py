@@ -1,0 +1,134 @@
+"""Makes jupyter_client start a kernel through the fork server. Linux only.
+
+All that this package relies on of jupyter_client's internals is here:
+
+- A manager keeps a `provisioner` that it is given before it starts. The documented way to choose
+  one is an entry point and a kernelspec, which would have to be installed for each user.
+- `LocalProvisioner` writes the connection file, and signals the group `pgid` for as long as
+  `process` is set. Inheriting that leaves only starting and ending to be written.
+"""
+
+import os
+import signal
+from contextlib import suppress
+from pathlib import Path
+from queue import Empty
+from typing import Any
+
+import zmq
+from jupyter_client import AsyncKernelClient, AsyncKernelManager
+from jupyter_client.provisioning import LocalProvisioner
+
+from mytorch_lite.course.notebook.kernels import fork_server
+from mytorch_lite.course.notebook.kernels.confinement import Confinement
+from mytorch_lite.course.notebook.kernels.fork_server import Order
+from mytorch_lite.course.notebook.kernels.sandbox import Sandbox
+from mytorch_lite.course.notebook.kernels.scratch import (
+    HOME,
+    WORK,
+    bring_back,
+    bytes_under,
+    furnish,
+)
+from mytorch_lite.course.notebook.kernels.usage import end_group, exit_code_of
+
+_PLACES_TO_WRITE = ["HOME", "TMPDIR", "IPYTHONDIR", "MPLCONFIGDIR"]
+
+
+class WarmKernelManager(AsyncKernelManager):
+    """Its kernel works in the notebook's folder, with the rights of whoever started it."""
+
+    provisioner: Any
+
+    def __init__(self, **kwargs: Any) -> None:
+        # Not TCP: parallel kernels could pick the same port, and any user could listen in.
+        super().__init__(transport="ipc", cache_ports=False, client_factory=_Client, **kwargs)
+        self.provisioner = _Provisioner(kernel_spec=self.kernel_spec, parent=self)
+
+    async def start_kernel(self, **kwargs: Any) -> None:  # type: ignore[override]
+        self.lease = fork_server.lease()
+        self.ip = str(self.lease.scratch / "kernel")
+        self.connection_file = str(self.lease.scratch / "kernel.json")
+        try:
+            await super().start_kernel(**kwargs)
+        except BaseException:
+            self.lease.end()
+            raise
+
+    def order(self, arguments: list[str], folder: Path, environment: dict[str, str]) -> Order:
+        profile = {"IPYTHONDIR": str(self.lease.scratch)}  # nobody's start-up files
+        return Order(arguments, folder, environment | profile, sandbox=None)
+
+    def clear_away(self) -> None:
+        self.lease.end()
+
+
+class ConfinedKernelManager(WarmKernelManager):
+    """Its kernel works in a copy of the notebook's folder, and reaches little else."""
+
+    # An assignment of several notebooks may pass files from one to the next.
+    shares_folder = False
+
+    def order(self, arguments: list[str], folder: Path, environment: dict[str, str]) -> Order:
+        settings, scratch = Confinement(parent=self), self.lease.scratch
+        self._folder = folder
+        furnish(scratch, folder, with_notebooks=self.shares_folder)
+        self.given_bytes = bytes_under(scratch)
+        places = dict.fromkeys(_PLACES_TO_WRITE, str(scratch / HOME))
+        # What the kernelspec adds is the instructor's wish, like the names in the settings.
+        names = ["NBGRADER_*", *settings.environment]
+        added = {name: text for name, text in environment.items() if text != os.environ.get(name)}
+        offline = {"PIP_NO_INDEX": "1"}  # or pip would keep trying
+        environment = fork_server.harmless_environment(*names) | added | places | offline
+        sandbox = Sandbox(*settings.visible(), scratch, settings.scratch_mb * 10**6)
+        return Order(arguments, scratch / WORK, environment, sandbox)
+
+    def clear_away(self) -> None:
+        try:
+            if self.shares_folder and not self.lease.connection.closed:
+                end_group(self.lease.pid)  # or it could swap a file for a link while we copy
+                bring_back(self.lease.scratch, self._folder)
+        finally:
+            super().clear_away()
+
+
+class _Provisioner(LocalProvisioner):
+    parent: Any
+    process: Any
+    pid: int
+
+    async def launch_kernel(self, cmd: list[str], **kwargs: Any) -> Any:
+        folder, lease = Path(kwargs.get("cwd") or ".").resolve(), self.parent.lease
+        lease.connection.send(self.parent.order(cmd[cmd.index("-f") :], folder, kwargs["env"]))
+        self.pid = self.pgid = lease.pid
+        self.process = lease
+        return self.connection_info
+
+    async def poll(self) -> int | None:
+        return exit_code_of(self.pid) if self.process else 0
+
+    async def wait(self) -> int | None:
+        self.process = None
+        return 0
+
+    async def kill(self, restart: bool = False) -> None:
+        await self.send_signal(signal.SIGKILL)
+
+    async def cleanup(self, restart: bool = False) -> None:
+        self.process = None
+        self.parent.clear_away()
+
+
+class _Client(AsyncKernelClient):
+    def start_channels(self, *_: bool, **__: bool) -> None:
+        self.context.setsockopt(zmq.RECONNECT_IVL, 10)  # milliseconds
+        super().start_channels(stdin=False, hb=False, control=False)
+
+    async def wait_for_ready(self, timeout: float | None = None) -> None:
+        """With no time limit, since only the machine's load can hold a fork up."""
+        while await self.is_alive():
+            self.kernel_info()
+            with suppress(Empty):
+                await self.get_iopub_msg(timeout=0.5)
+                return
+        raise RuntimeError("The kernel died as it started")

@@ -1,0 +1,109 @@
+"""Finds which lesson a learner's notebook is, and the blank notebook that it began as."""
+
+import re
+from collections import Counter
+from copy import deepcopy
+from functools import cache
+from pathlib import Path
+
+import nbformat
+from nbformat import NotebookNode, v4
+
+from mytorch_lite.course.notebook.cells import (
+    CHECK_CALL,
+    KEY,
+    NEXT_LESSON_ID,
+    exercise_checked_by,
+    fingerprint,
+    grade_id,
+    is_answer,
+    is_check,
+    is_solution,
+    is_written_answer,
+)
+from mytorch_lite.course.notebook.files import NEW_CELL, read_notebook
+from mytorch_lite.course.resources import MASTERS, master_path
+from mytorch_lite.course.syllabus import MODEL_ANSWERS
+
+RELEASE_COPIES = ".released"  # in an assignment's folder, which students fetch whole
+_NAMED = re.compile(r"^(?:def\s+|class\s+|check\()(\w+)", re.MULTILINE)
+
+
+def lesson_of(notebook: NotebookNode) -> str | None:
+    """By its metadata, or else by the exercises that it defines and checks."""
+    if isinstance(lesson := notebook.metadata.get(KEY, {}).get("lesson"), str):
+        return lesson
+    names = (name for cell in notebook.cells for name in _NAMED.findall(cell.source))
+    votes = Counter(filter(None, map(_lessons_by_exercise().get, names)))
+    return max(votes, key=votes.__getitem__, default=None)
+
+
+@cache
+def _lessons_by_exercise() -> dict[str | None, str]:
+    lessons: dict[str | None, str] = {name: a.lesson for name, a in MODEL_ANSWERS.items()}
+    for master in MASTERS.glob("*/*.ipynb"):
+        lessons |= {grade_id(c): master.stem for c in read_notebook(master).cells if is_answer(c)}
+    return lessons
+
+
+def release_at_home(
+    lesson: str, folder: Path, notebook: NotebookNode, masters: Path = MASTERS
+) -> NotebookNode:
+    """What grading would rebuild `notebook` from, as far as the learner's machine can tell."""
+    copy, master = folder / RELEASE_COPIES / f"{lesson}.ipynb", master_path(masters, lesson)
+    if copy.is_file():
+        return read_notebook(copy)
+    release = learner_notebook(master) if master.is_file() else v4.new_notebook()
+    release.metadata[KEY] = {"lesson": lesson}
+    if lesson_of(notebook) in (lesson, None):
+        _take_graded_cells(release, notebook)
+    return release
+
+
+def learner_notebook(master: Path) -> NotebookNode:
+    """The notebook that nbgrader would release, made fit for someone who studies alone."""
+    return deepcopy(_for_a_learner(master.read_text(encoding="utf-8")))
+
+
+@cache
+def _for_a_learner(master: str) -> NotebookNode:
+    from nbgrader.preprocessors import ClearHiddenTests, ClearSolutions, LockCells  # slow to load
+
+    notebook = nbformat.reads(master, as_version=4)
+    cells = []
+    for cell in notebook.cells:
+        cells.append(cell)
+        if is_written_answer(cell):
+            folded = f"<details><summary>A model answer</summary>\n\n{cell.source}\n\n</details>"
+            cells.append(v4.new_markdown_cell(folded, id=f"model-{fingerprint(folded)}"))
+        elif cell.id == NEXT_LESSON_ID:
+            cell.source = re.sub(r"\(\.\./[^/]+/", "(", cell.source)
+    notebook.cells = cells
+    for preprocessor in (LockCells, ClearSolutions, ClearHiddenTests):
+        notebook, _ = preprocessor().preprocess(notebook, {})
+    return notebook
+
+
+def _take_graded_cells(release: NotebookNode, notebook: NotebookNode) -> None:
+    """An instructor may have changed points, added exercises or written the whole lesson."""
+    known = {grade_id(cell): cell for cell in release.cells}
+    marked = [cell for cell in notebook.cells if grade_id(cell)]
+    for cell in marked if release.cells or marked else _guess_graded_cells(notebook):
+        if grade_id(cell) not in known:
+            source = "" if is_solution(cell) else cell.source
+            made = NEW_CELL[cell.cell_type](source, metadata={"nbgrader": cell.metadata.nbgrader})
+            known[grade_id(cell)] = made
+            release.cells.append(made)
+        elif is_check(cell):
+            known[grade_id(cell)].metadata.nbgrader.points = cell.metadata.nbgrader.get("points", 0)
+
+
+def _guess_graded_cells(notebook: NotebookNode) -> list[NotebookNode]:
+    """With neither metadata nor a release to say what a check is worth, each counts one point."""
+    cells = []
+    for cell in notebook.cells:
+        if CHECK_CALL.fullmatch(call := cell.source.strip()):
+            answer = {"grade_id": exercise_checked_by(cell), "solution": True}
+            check = {"grade_id": call, "grade": True, "points": 1}
+            cells += [v4.new_code_cell(call, metadata={"nbgrader": m}) for m in (answer, check)]
+    return cells
