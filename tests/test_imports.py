@@ -19,7 +19,7 @@ MAY_IMPORT = {
     "checks": {"framework", "course"},
     "widgets": {"framework", "course", "checks"},
     "course.notebook": {"framework", "course", "checks"},
-    "capstone": {"framework", "gpt2", "course", "widgets", "course.notebook"},
+    "capstone": {"framework", "gpt2", "course", "checks", "widgets", "course.notebook"},
     "course.authoring": {"course", "course.notebook"},
     "course.learner": {"course", "course.notebook"},
     "course.__init__": {"course", "course.learner"},  # what a lesson imports to save its work

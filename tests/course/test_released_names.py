@@ -5,7 +5,6 @@ the framework, and of the modules that the manual, a lesson or a course's config
 A default of `...` stands for one that may change. Add new lists; never shorten one.
 """
 
-import argparse
 import importlib
 import inspect
 import re
@@ -15,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from mytorch_lite.cli import main
+from mytorch_lite.cli import main, program
 
 RELEASED = Path(__file__).parent / "released"
 
@@ -86,12 +85,6 @@ def test_only_new_optional_arguments_pass_for_no_break(new, breaks):
 
 @pytest.mark.parametrize("line", lines_of("*_commands.txt"))
 def test_every_released_command_line_is_understood(line, monkeypatch):
-    parse = argparse.ArgumentParser.parse_args
-
-    def parse_and_stop(parser, *arguments):
-        parse(parser, *arguments)
-        raise SystemExit("understood")
-
-    monkeypatch.setattr(argparse.ArgumentParser, "parse_args", parse_and_stop)
-    with pytest.raises(SystemExit, match="understood"):
-        main(line.split())
+    command = program.commands[line.split()[0]]
+    monkeypatch.setattr(command, "callback", lambda **arguments: 42)
+    assert main(line.split()) == 42

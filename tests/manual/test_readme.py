@@ -8,7 +8,7 @@ import shlex
 
 import pytest
 
-from mytorch_lite.cli import make_parser
+from mytorch_lite.cli import program
 from mytorch_lite.course.resources import ROOT
 from mytorch_lite.course.syllabus import LESSONS
 from tests.manual.pages import blocks, page
@@ -48,4 +48,4 @@ def test_the_conda_route_names_the_real_environment_and_command():
     [route] = [block for block in blocks("sh", README) if "conda" in block]
     create, activate, start = map(shlex.split, route.splitlines())
     assert f"\nname: {activate[-1]}\n" in page(create[-1])
-    assert make_parser().parse_args(start[1:]).run.__name__ == "start"
+    assert start[1:] == [program.commands["start"].name]

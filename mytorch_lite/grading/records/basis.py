@@ -121,6 +121,6 @@ def _checks_digest(numbers: frozenset[str]) -> str:
     for path in PACKAGE.rglob("*.py"):
         parts = path.relative_to(PACKAGE).parts
         lessons = {part.removeprefix("lesson_") for part in parts[:-1] if "lesson_" in part}
-        if parts[0] not in _BESIDE_THE_POINT and lessons <= numbers:
+        if _BESIDE_THE_POINT.isdisjoint(parts) and lessons <= numbers:
             sources["/".join(parts)] = path.read_text(encoding="utf-8")
     return digest(sources)
