@@ -90,5 +90,6 @@ def test_the_default_folder(tmp_path, monkeypatch, notebook, cwd, expected):
 
 def test_help_loads_nothing_heavy():
     code = "import sys, mytorch_lite.cli as cli; cli.main(['--help']); print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], encoding="utf-8").split()
+    output = subprocess.check_output([sys.executable, "-c", code], encoding="utf-8")
+    loaded = output.splitlines()[-1].split()
     assert not {"torch", "nbformat", "nbgrader", "IPython"} & {*loaded}
