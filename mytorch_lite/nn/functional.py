@@ -6,19 +6,11 @@ import numpy as np
 
 from mytorch_lite.modes import generator
 from mytorch_lite.nn.attention import varlen_attention
-from mytorch_lite.nn.gates import GRUStep, LSTMStep, RNNStep
+from mytorch_lite.nn.gates import GRUStep, LSTMStep
 from mytorch_lite.ops.arithmetic import Add, Div, MatMul, Mul, Sub, Sum, unbroadcast
 from mytorch_lite.ops.concat import Cat, Split
 from mytorch_lite.ops.elementwise import Exp, Log, Pow, ReLU, Sigmoid, Tanh
-from mytorch_lite.ops.extras import (
-    AddNumber,
-    LogSoftmax,
-    Max,
-    MulNumber,
-    Permute,
-    ReorderRows,
-    TensorPow,
-)
+from mytorch_lite.ops.extras import LogSoftmax, Max, Permute, TensorPow
 from mytorch_lite.ops.shapes import Reshape, Slice, Transpose
 from mytorch_lite.tensor import Tensor
 from mytorch_lite.validation import (
@@ -31,7 +23,6 @@ from mytorch_lite.validation import (
 
 __all__ = [
     "Add",
-    "AddNumber",
     "Cat",
     "Div",
     "Exp",
@@ -42,12 +33,9 @@ __all__ = [
     "MatMul",
     "Max",
     "Mul",
-    "MulNumber",
     "Permute",
     "Pow",
-    "RNNStep",
     "ReLU",
-    "ReorderRows",
     "Reshape",
     "Sigmoid",
     "Slice",

@@ -1,4 +1,4 @@
-"""One time step of a GRU, from ops and fused into one node, and those of an LSTM and an RNN."""
+"""One time step of a GRU, from ops and fused into one node, and one step of an LSTM."""
 
 import numpy as np
 
@@ -97,21 +97,3 @@ class LSTMStep(Function):
         d_total = np.concatenate([d_i, d_f, d_g, d_o], axis=1)
         d_state = np.concatenate([d_total @ weight_hh.data, d_c * f], axis=1)
         return Tensor(d_total), Tensor(d_state), Tensor(d_total.T @ h)
-
-
-class RNNStep(Function):
-    """`rnn_step` with tanh, as one node in place of four. The layers run `rnn_step` instead."""
-
-    @staticmethod
-    def forward(
-        ctx: ContextManager, projected: Tensor, hidden: Tensor, weight_hh: Tensor
-    ) -> Tensor:
-        ctx.save_for_backward(hidden, weight_hh)
-        ctx.out = np.tanh(projected.data + hidden.data @ weight_hh.data.T)
-        return Tensor(ctx.out)
-
-    @staticmethod
-    def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        hidden, weight_hh = ctx.saved_tensors
-        d_total = grad.data * (1.0 - ctx.out**2)
-        return Tensor(d_total), Tensor(d_total @ weight_hh.data), Tensor(d_total.T @ hidden.data)

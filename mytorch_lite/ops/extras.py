@@ -8,46 +8,6 @@ from mytorch_lite.tensor import Tensor
 from mytorch_lite.validation import require_broadcastable, require_dim, require_dims
 
 
-class AddNumber(Function):
-    """a + number, with no gradient for the number. The operator `+` runs Add instead."""
-
-    @staticmethod
-    def forward(ctx: ContextManager, a: Tensor, number: float) -> Tensor:
-        return Tensor(a.data + number)
-
-    @staticmethod
-    def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, None]:
-        return grad, None
-
-
-class MulNumber(Function):
-    """a * number, with no gradient for the number. The operator `*` runs Mul instead."""
-
-    @staticmethod
-    def forward(ctx: ContextManager, a: Tensor, number: float) -> Tensor:
-        ctx.number = number
-        return Tensor(a.data * number)
-
-    @staticmethod
-    def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, None]:
-        return Tensor(grad.data * ctx.number), None
-
-
-class ReorderRows(Function):
-    """a[order], where `order` picks every row once. Indexing runs Slice instead."""
-
-    @staticmethod
-    def forward(ctx: ContextManager, a: Tensor, order: np.ndarray) -> Tensor:
-        ctx.order = order
-        return Tensor(a.data.take(order, axis=0))
-
-    @staticmethod
-    def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, None]:
-        origins = np.empty_like(ctx.order)
-        np.put(origins, ctx.order, np.arange(len(origins)))
-        return Tensor(grad.data.take(origins, axis=0)), None
-
-
 class TensorPow(Function):
     """a ** b where the exponent is a tensor too, with broadcasting."""
 

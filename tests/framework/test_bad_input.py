@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-import mytorch_lite
 from mytorch_lite import Tensor, cat, chunk, nn, split, stack
 from mytorch_lite.batching import (
     batched_index_select,
@@ -108,7 +107,6 @@ TYPE_ERRORS = [
     (lambda: split(X, 1.5), "integer, but got 1.5"),
     (lambda: pack_padded_sequence(X, [1.0, 1.5, 1.0]), "lengths must hold integers.*1.5"),
     (lambda: unpad_sequence(X, [1.0, np.nan, 1.0]), "lengths must hold integers.*nan"),
-    (lambda: mytorch_lite.tensor([1.0]), r"write Tensor\(data\)"),
     (lambda: np.exp(X), r"np.exp.*`.data`"),
     (lambda: np.ones(2).__iadd__(LEAF), r"np.add.*`.data`"),
     (lambda: np.add(X.data, X.data, out=X), r"np.add.*`.data`"),

@@ -11,7 +11,6 @@ from hypothesis.extra import numpy as arrays
 from mytorch_lite import Tensor
 from mytorch_lite.autograd_engine import ContextManager
 from mytorch_lite.nn import functional
-from mytorch_lite.nn.functional import AddNumber, MulNumber, ReorderRows, RNNStep
 from tests.framework.oracle import (
     OURS,
     assert_like_torch,
@@ -233,25 +232,3 @@ def test_by_hand_every_tensor_gets_a_gradient(name):
     grads = op.backward(ctx, Tensor(np.ones_like(out.data)))
     assert out.grad_fn is None
     assert [(grad.shape, grad.dtype) for grad in grads] == [(a.shape, a.dtype), (b.shape, b.dtype)]
-
-
-@pytest.mark.parametrize(
-    ("op", "plain", "constant"),
-    [
-        (AddNumber, operator.add, 2.5),
-        (MulNumber, operator.mul, 2.5),
-        (ReorderRows, operator.getitem, np.array([1, 2, 0])),
-    ],
-)
-def test_the_ops_that_no_operator_runs(op, plain, constant):
-    def run(library, x):
-        return op.apply(x, constant) if library is OURS else plain(x, constant)
-
-    assert_like_torch(run, *numbers((3, 2)))
-
-
-def test_the_fused_rnn_step():
-    def step(library, x, h, weight):
-        return RNNStep.apply(x, h, weight) if library is OURS else (x + h @ weight.T).tanh()
-
-    assert_like_torch(step, *numbers((3, 2), (3, 2), (2, 2)))
