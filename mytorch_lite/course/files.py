@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A hidden file to write, which takes the place of `path` if the block ends well."""
+    """Give a hidden path at which to write a file. It replaces `path` if the block ends well."""
     path = path.resolve()  # a link stays a link
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{secrets.token_hex(8)}.partial")
@@ -29,22 +30,25 @@ def write_whole(path: Path, content: str | bytes) -> None:
 
 
 def numbered(path: Path) -> Iterator[Path]:
-    """Names to try, until one is free."""
+    """Yield `path`, and then the same name with _2, _3 and so on."""
     yield path
     for number in count(2):
         yield path.with_stem(f"{path.stem}_{number}")
 
 
-def replace_folder(path: Path, draft: Path) -> None:
-    """Move the folder `draft` into the place of `path`."""
+@contextmanager
+def replacing_folder(path: Path) -> Iterator[Path]:
+    """Give a hidden path at which to make a folder. It replaces `path` if the block ends well."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    old = path.with_name(f".{secrets.token_hex(8)}.old")
-    if path.exists():
-        path.rename(old)
-    try:
-        shutil.move(draft, path)
-    except BaseException:
-        if old.exists() and not path.exists():
-            old.rename(path)
-        raise
-    shutil.rmtree(old, ignore_errors=True)
+    with TemporaryDirectory(prefix=".", dir=path.parent, ignore_cleanup_errors=True) as scratch:
+        draft = Path(scratch, "new")
+        yield draft
+        old = path.rename(path.with_name(f".{secrets.token_hex(8)}.old")) if path.exists() else None
+        try:
+            draft.rename(path)
+        except BaseException:
+            if old and not path.exists():
+                old.rename(path)
+            raise
+        if old:
+            old.rename(Path(scratch, "old"))  # only now may it be deleted

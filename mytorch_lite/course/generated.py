@@ -2,11 +2,13 @@
 
 import hashlib
 import json
+import shutil
 from collections.abc import Collection
+from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.files import replacing_folder, write_whole
 
 Files = dict[str, bytes]  # by path, with forward slashes
 
@@ -41,21 +43,17 @@ def require_replaceable(folder: Path) -> None:
 def write_files(folder: Path, files: Files) -> None:
     """Make `files` the contents of `folder`. Hidden entries, such as .git, stay."""
     require_replaceable(folder)
-    folder = folder.resolve()
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    record = json.dumps({name: _digest(content) for name, content in files.items()}, indent=1)
-    with TemporaryDirectory(dir=folder.parent, prefix=".") as scratch:
-        new, old = Path(scratch, "new"), Path(scratch, "old")
-        for name, content in (files | {_RECORD: record.encode()}).items():
-            (new / name).parent.mkdir(parents=True, exist_ok=True)
-            (new / name).write_bytes(content)
-        # Only now that all is written does the old version go, and by renaming alone.
-        old.mkdir()
-        folder.mkdir(exist_ok=True)
-        for entry in list(folder.glob("[!.]*")):
-            entry.rename(old / entry.name)
-        for entry in sorted(new.iterdir()):
-            entry.replace(folder / entry.name)
+    names = {Path(name).parts[0] for name in files}
+    # Entry by entry, since a shell may stand in `folder`. None is replaced until all are written.
+    with ExitStack() as stack:
+        drafts = {name: stack.enter_context(replacing_folder(folder / name)) for name in names}
+        for name, content in files.items():
+            top, *below = Path(name).parts
+            write_whole(drafts[top].joinpath(*below), content)
+    for stale in [entry for entry in folder.glob("[!.]*") if entry.name not in names]:
+        shutil.rmtree(stale) if stale.is_dir() else stale.unlink()
+    record = {name: _digest(content) for name, content in files.items()}
+    write_whole(folder / _RECORD, json.dumps(record, indent=1))
 
 
 def _digest(content: bytes) -> str:

@@ -18,9 +18,9 @@ def configure(c: Config, config_file: str, course_id: str = "mytorch_lite") -> N
     c.Exchange.root = str(root / "exchange")
     (root / "exchange").mkdir(exist_ok=True)
 
-    releasing = "mytorch_lite.grading.plugins.release"
-    c.GenerateAssignment.exporter_class = f"{releasing}.GenerateLessons"
-    c.GenerateAssignment.preprocessors.append(f"{releasing}.PrepareForStudents")
+    generating = "mytorch_lite.grading.plugins.generate"
+    c.GenerateAssignment.exporter_class = f"{generating}.GenerateLessons"
+    c.GenerateAssignment.preprocessors.append(f"{generating}.PrepareForStudents")
     # Our grader saves the scores and assigns the late penalty itself, after these.
     c.Autograde.autograde_preprocessors = [
         "mytorch_lite.course.notebook.kernels.execute.ExecuteLesson",

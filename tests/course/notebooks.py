@@ -6,7 +6,7 @@ from functools import cache
 import nbformat
 from nbformat.v4 import new_code_cell
 
-from mytorch_lite.course.notebook.release import learner_notebook
+from mytorch_lite.course.notebook.blank import learner_notebook
 from mytorch_lite.course.resources import MASTERS, master_path
 
 OPS, CONCAT, PACKING = "01_tensor_ops", "05_concat_and_split", "07_packed_sequences"

@@ -10,7 +10,7 @@ from nbclient import NotebookClient
 from mytorch_lite.capstone.finale import load_sentences
 from mytorch_lite.course.authoring.handout import write_handout
 from mytorch_lite.course.learner.export import export
-from mytorch_lite.course.notebook.release import learner_notebook
+from mytorch_lite.course.notebook.blank import learner_notebook
 from mytorch_lite.course.resources import MASTERS, master_path
 
 LESSON = master_path(MASTERS, "14_gpt2")

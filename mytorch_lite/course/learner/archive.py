@@ -23,8 +23,8 @@ from mytorch_lite.course.learner.work_zip import (
     stays_inside,
     write_zip,
 )
+from mytorch_lite.course.notebook.blank import RELEASE_COPIES
 from mytorch_lite.course.notebook.files import lesson_in_name
-from mytorch_lite.course.notebook.release import RELEASE_COPIES
 
 ARCHIVE_NAME = "mytorch_work.zip"
 # The digests of what this folder has saved or restored. They tell a version that the learner has

@@ -12,11 +12,11 @@ from nbformat import NotebookNode, v4
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.learner.folder import home_of, notebooks_in
 from mytorch_lite.course.learner.packages import brought_to, run_on
+from mytorch_lite.course.notebook.blank import lesson_of, release_at_home
 from mytorch_lite.course.notebook.choice import Choice, choose
 from mytorch_lite.course.notebook.files import lesson_in_name, read_notebook
 from mytorch_lite.course.notebook.kernels.limits import GradingLimits
 from mytorch_lite.course.notebook.record import Record
-from mytorch_lite.course.notebook.release import lesson_of, release_at_home
 from mytorch_lite.course.notebook.verdicts import verdicts_of
 from mytorch_lite.course.resources import MASTERS
 from mytorch_lite.course.syllabus import PART_TWO

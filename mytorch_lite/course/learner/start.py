@@ -8,7 +8,7 @@ import nbformat
 
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.files import write_whole
-from mytorch_lite.course.notebook.release import learner_notebook
+from mytorch_lite.course.notebook.blank import learner_notebook
 from mytorch_lite.course.resources import MASTERS
 from mytorch_lite.course.syllabus import LESSONS
 

@@ -17,10 +17,10 @@ from mytorch_lite.course.learner.archive import set_aside
 from mytorch_lite.course.learner.folder import notebooks_in
 from mytorch_lite.course.learner.saved_file import SavedFile
 from mytorch_lite.course.lesson_package import ARCHIVE, LOADER
+from mytorch_lite.course.notebook.blank import RELEASE_COPIES, learner_notebook, lesson_of
 from mytorch_lite.course.notebook.cells import KEY, fingerprint, grade_id, is_answer, is_as_built
 from mytorch_lite.course.notebook.correction import corrected, guess_version
 from mytorch_lite.course.notebook.files import lesson_in_name, read_notebook
-from mytorch_lite.course.notebook.release import RELEASE_COPIES, learner_notebook, lesson_of
 from mytorch_lite.course.resources import MASTERS, master_path
 
 _OURS = (LOADER, ARCHIVE)

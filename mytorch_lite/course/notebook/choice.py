@@ -12,12 +12,12 @@ from nbformat import NotebookNode, ValidationError, validate
 
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.lesson_package import LOADER
+from mytorch_lite.course.notebook.blank import lesson_of
 from mytorch_lite.course.notebook.cells import facts_of
 from mytorch_lite.course.notebook.correction import corrected, own_version
 from mytorch_lite.course.notebook.files import read_notebook
 from mytorch_lite.course.notebook.rebuild import rebuild
 from mytorch_lite.course.notebook.record import Record
-from mytorch_lite.course.notebook.release import lesson_of
 from mytorch_lite.course.notebook.work import Work, work_of
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from nbformat import NotebookNode
 
+from mytorch_lite.course.notebook.blank import lesson_of, release_at_home
 from mytorch_lite.course.notebook.cells import (
     is_as_built,
     is_blank,
@@ -14,7 +15,6 @@ from mytorch_lite.course.notebook.cells import (
 )
 from mytorch_lite.course.notebook.files import lesson_in_name, read_notebook
 from mytorch_lite.course.notebook.matching import find_origins
-from mytorch_lite.course.notebook.release import lesson_of, release_at_home
 
 
 @dataclass(frozen=True)

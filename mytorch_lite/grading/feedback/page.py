@@ -18,7 +18,7 @@ from mytorch_lite.course.notebook.verdicts import one_line
 from mytorch_lite.grading.course import settings_of
 from mytorch_lite.grading.feedback import markup
 from mytorch_lite.grading.plugins.notice import NOTICE_ID
-from mytorch_lite.grading.plugins.showable import as_typed, is_students_prose
+from mytorch_lite.grading.plugins.prose import as_typed, is_students_prose
 from mytorch_lite.grading.records.results import Mark, Result
 from mytorch_lite.grading.templates import render
 

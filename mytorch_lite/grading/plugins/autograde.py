@@ -25,7 +25,7 @@ from mytorch_lite.course.notebook.record import Record
 from mytorch_lite.grading.course import open_gradebook
 from mytorch_lite.grading.lock import course_lock
 from mytorch_lite.grading.plugins.notice import add_notice, cause_of, printable
-from mytorch_lite.grading.plugins.showable import make_showable
+from mytorch_lite.grading.plugins.prose import escape_unsafe_prose
 from mytorch_lite.grading.preparation import prepare_lesson
 from mytorch_lite.grading.readiness import check_grader
 from mytorch_lite.grading.records.basis import Standard
@@ -232,7 +232,7 @@ class Grader(Autograde):
             self.log.warning("%s: %s", submission.student, note)
         receipt = Receipt.of(notebook, basis)
         if name in standard.lessons:
-            make_showable(notebook)
+            escape_unsafe_prose(notebook)
         add_notice(notebook)
         return notebook, receipt
 

@@ -10,7 +10,7 @@ from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.notebook.cells import grade_id
 from mytorch_lite.grading.course import open_gradebook
 from mytorch_lite.grading.lock import course_lock
-from mytorch_lite.grading.plugins.showable import as_typed
+from mytorch_lite.grading.plugins.prose import as_typed
 from mytorch_lite.grading.records.results import Result, read_results
 
 

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from logging.handlers import BufferingHandler
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from nbgrader.auth import Authenticator
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.exchange import ExchangeError, ExchangeFactory, default
 
-from mytorch_lite.course.files import replace_folder
+from mytorch_lite.course.files import replacing_folder
 from mytorch_lite.grading.course import settings_of
 
 
@@ -52,8 +51,6 @@ class _ReleaseWhole(default.ExchangeReleaseAssignment):
     dest_path: str
 
     def copy_files(self) -> None:
-        outbound = Path(self.dest_path)
-        with TemporaryDirectory(prefix=".", dir=outbound.parent) as scratch:
-            self.dest_path = str(Path(scratch, outbound.name))
+        with replacing_folder(Path(self.dest_path)) as draft:
+            self.dest_path = str(draft)
             super().copy_files()
-            replace_folder(outbound, Path(self.dest_path))

@@ -17,8 +17,8 @@ from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.course import open_course, open_gradebook
 from mytorch_lite.grading.lock import course_lock
 from mytorch_lite.grading.releases import exchange
-from mytorch_lite.grading.releases.draft import Draft, drafting
 from mytorch_lite.grading.releases.gradebook_cells import find_assignment
+from mytorch_lite.grading.releases.staging import StagedRelease, staging
 from mytorch_lite.grading.releases.versions import lessons_in
 from mytorch_lite.grading.term.deadlines import open_before
 
@@ -35,40 +35,40 @@ def release(
     log = logging.Logger(name, logging.ERROR)
     stock = GenerateAssignment(coursedir=course, config=course.config, log=log)
     try:
-        with course_lock(course), drafting(stock, name) as draft:
-            before = draft.versions.current()
-            if warnings := _warnings(draft):
+        with course_lock(course), staging(stock, name) as staged:
+            before = staged.versions.current()
+            if warnings := _warnings(staged):
                 print(f"If {name} is released as it reads now:", *warnings, sep="\n  ", flush=True)
             if dry_run or (warnings and not agree()):
                 print(f"{name} is ready to release. Nothing was changed.")
                 return False
-            is_sent = not exchange.would_lose_submissions(draft.staged)
-            draft.take_effect(lambda: exchange.send(draft.staged) if is_sent else None)
+            is_sent = not exchange.would_lose_submissions(staged.staged_course)
+            staged.take_effect(lambda: exchange.send(staged.staged_course) if is_sent else None)
     except (NbGraderException, ExchangeError, OSError) as error:
         raise UserError(f"{name} was not released: {error}") from error
     print(f"Released {name}." if is_sent else f"Released {name} for grading alone.")
-    if before and before.identity != draft.release.identity:
+    if before and before.identity != staged.release.identity:
         if is_sent:
             print("Students who have fetched it get this version from `mytorch-lite update`.")
-        if _has_scores(draft):
+        if _has_scores(staged):
             print(f"The scores are out of date until you run `mytorch-lite grade {name}`.")
     return True
 
 
-def _warnings(draft: Draft) -> list[str]:
+def _warnings(staged: StagedRelease) -> list[str]:
     """All that the instructor should hear before a lesson goes out, a line each."""
-    warnings = draft.consequences()
-    with open_gradebook(draft.course) as gradebook:
-        warnings += open_before(draft.course, draft.course.assignment_id, gradebook)
-    if exchange.would_lose_submissions(draft.staged):
+    warnings = staged.consequences()
+    with open_gradebook(staged.course) as gradebook:
+        warnings += open_before(staged.course, staged.course.assignment_id, gradebook)
+    if exchange.would_lose_submissions(staged.staged_course):
         warnings.append(
             "The exchange keeps the version that it has: ngshare would delete the submissions with "
-            f"it. Send students {draft.versions.release_folder} for `mytorch-lite update --from`."
+            f"it. Send students {staged.versions.release_folder} for `mytorch-lite update --from`."
         )
     return warnings
 
 
-def _has_scores(draft: Draft) -> bool:
-    with open_gradebook(draft.course) as gradebook:
-        assignment = find_assignment(gradebook, draft.course.assignment_id)
+def _has_scores(staged: StagedRelease) -> bool:
+    with open_gradebook(staged.course) as gradebook:
+        assignment = find_assignment(gradebook, staged.course.assignment_id)
         return bool(assignment and assignment.submissions)

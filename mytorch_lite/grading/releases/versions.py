@@ -11,14 +11,13 @@ import json
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import nbformat
 from nbformat import NotebookNode
 from nbgrader.coursedir import CourseDirectory
 
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.course.files import write_whole
+from mytorch_lite.course.files import replacing_folder, write_whole
 from mytorch_lite.course.notebook.cells import is_lesson
 from mytorch_lite.course.notebook.files import read_notebook
 
@@ -70,12 +69,9 @@ class Versions:
         """Returns whether it is new."""
         if (self.folder / release.identity).exists():
             return False
-        self.folder.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".", dir=self.folder) as scratch:
-            draft = Path(scratch, release.identity)
+        with replacing_folder(self.folder / release.identity) as draft:
             for name, notebook in release.notebooks.items():
                 write_whole(draft / f"{name}.ipynb", nbformat.writes(notebook) + "\n")
-            draft.rename(self.folder / release.identity)
         return True
 
     def make_current(self, release: Release) -> None:

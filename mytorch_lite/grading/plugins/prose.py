@@ -18,7 +18,7 @@ def as_typed(cell: NotebookNode) -> str:
     return facts_of(cell).get("typed", cell.source)
 
 
-def make_showable(notebook: NotebookNode) -> None:
+def escape_unsafe_prose(notebook: NotebookNode) -> None:
     """Formgrader would run HTML, and fail on a missing attachment. It gets such a cell as text."""
     for cell in filter(is_students_prose, notebook.cells):
         if not _is_plain_markdown(cell):

@@ -11,12 +11,11 @@ from nbgrader.preprocessors import NbGraderPreprocessor
 
 from mytorch_lite.course.authoring.layout import Course
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.course.files import replace_folder
 from mytorch_lite.course.notebook.cells import KEY, NEXT_LESSON_ID, has_tag, is_lesson
 from mytorch_lite.grading.course import open_gradebook
 from mytorch_lite.grading.lock import course_lock
-from mytorch_lite.grading.releases.draft import Draft, drafting
 from mytorch_lite.grading.releases.gradebook_cells import find_assignment
+from mytorch_lite.grading.releases.staging import StagedRelease, staging
 from mytorch_lite.grading.releases.versions import lessons_in
 
 
@@ -40,30 +39,30 @@ class GenerateLessons(NotebookExporter):
                 del self.parent.assignments[folder]
                 try:
                     # Formgrader generates in the server's only thread, which must not wait.
-                    with course_lock(course, wait=False), drafting(self.parent, name) as draft:
-                        self._put_in_place(draft)
+                    with course_lock(course, wait=False), staging(self.parent, name) as staged:
+                        self._put_in_place(staged)
                 except UserError as error:
                     self.parent.log.error("%s", error)
                     raise NbGraderException(str(error)) from error
 
-    def _put_in_place(self, draft: Draft) -> None:
-        stock, versions = self.parent, draft.versions
-        if not stock.force and lessons_in(versions.release_folder) == draft.release.notebooks:
+    def _put_in_place(self, staged: StagedRelease) -> None:
+        stock, versions = self.parent, staged.versions
+        if not stock.force and lessons_in(versions.release_folder) == staged.release.notebooks:
             current = versions.current()
-            if stock.no_database or (current and current.identity == draft.release.identity):
+            if stock.no_database or (current and current.identity == staged.release.identity):
                 stock.log.info("Skipping existing assignment: %s", versions.release_folder)
                 return
         if stock.no_database:
             versions.keep_what_was_generated()
-            replace_folder(versions.release_folder, draft.folder)
+            staged.replace_release_folder()
             return
-        name = draft.course.assignment_id
-        with open_gradebook(draft.course) as gradebook:
+        name = staged.course.assignment_id
+        with open_gradebook(staged.course) as gradebook:
             if not stock.create_assignment and not find_assignment(gradebook, name):
                 raise UserError(f"No assignment called '{name}' exists in the database")
-        for line in draft.consequences():
+        for line in staged.consequences():
             stock.log.warning("%s", line)
-        draft.take_effect()
+        staged.take_effect()
 
 
 class PrepareForStudents(NbGraderPreprocessor):

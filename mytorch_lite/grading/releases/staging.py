@@ -19,8 +19,8 @@ from nbgrader.preprocessors import SaveCells
 from mytorch_lite.course.authoring.build import Master
 from mytorch_lite.course.authoring.handout import package_for_a_lesson
 from mytorch_lite.course.authoring.layout import Course
-from mytorch_lite.course.files import replace_folder, write_whole
-from mytorch_lite.course.notebook.release import RELEASE_COPIES, lesson_of
+from mytorch_lite.course.files import replacing_folder, write_whole
+from mytorch_lite.course.notebook.blank import RELEASE_COPIES, lesson_of
 from mytorch_lite.grading.course import open_gradebook, settings_of
 from mytorch_lite.grading.releases import gradebook_cells
 from mytorch_lite.grading.releases.versions import (
@@ -33,9 +33,9 @@ from mytorch_lite.grading.releases.versions import (
 
 
 @dataclass(frozen=True)
-class Draft:
+class StagedRelease:
     course: CourseDirectory  # with the assignment selected
-    staged: CourseDirectory  # the same, but its source and release folders are the draft's
+    staged_course: CourseDirectory  # the same, but its source and release folders are temporary
     master: Master | None  # None if no lesson file has the assignment's name
     release: Release
     with_hidden_tests: Notebooks
@@ -46,7 +46,7 @@ class Draft:
 
     @property
     def folder(self) -> Path:
-        return _folder(self.staged, self.staged.release_directory)
+        return _folder(self.staged_course, self.staged_course.release_directory)
 
     def consequences(self) -> list[str]:
         with open_gradebook(self.course) as gradebook:
@@ -73,13 +73,17 @@ class Draft:
                 write_whole(log, earlier + "".join(f"{json.dumps(mark)}\n" for mark in marks))
             gradebook.db.commit()
         versions.make_current(self.release)
-        replace_folder(versions.release_folder, self.folder)
+        self.replace_release_folder()
         if self.master:
             self.master.write()
 
+    def replace_release_folder(self) -> None:
+        with replacing_folder(self.versions.release_folder) as draft:
+            shutil.move(self.folder, draft)
+
 
 @contextmanager
-def drafting(stock: GenerateAssignment, assignment: str) -> Iterator[Draft]:
+def staging(stock: GenerateAssignment, assignment: str) -> Iterator[StagedRelease]:
     """Generate as `stock` would, from the lesson as it reads now, and change nothing."""
     course = _copy_of(stock.coursedir, assignment_id=assignment, notebook_id="*")
     with (
@@ -95,7 +99,7 @@ def drafting(stock: GenerateAssignment, assignment: str) -> Iterator[Draft]:
         _add_what_travels(folder, lessons, int(str(stock.permissions), 8))
         hidden = [[cell.source for cell in with_hidden_tests[name].cells] for name in lessons]
         made = Release(identity_of(lessons, hidden), lessons)
-        yield Draft(course, staged, master, made, with_hidden_tests)
+        yield StagedRelease(course, staged, master, made, with_hidden_tests)
 
 
 def _stage_source(course: CourseDirectory, staged: CourseDirectory) -> Master | None:
