@@ -12,10 +12,10 @@ import click
 @click.option("--jobs", type=int, metavar="N", help="How many at once (default: cores + 1).")
 def grade(lesson: str, student: str | None, force: bool, jobs: int | None) -> int:
     """Grade whatever is new or out of date, several submissions at once."""
-    from mytorch_lite.grading.head_start import head_start
+    from mytorch_lite.grading.imports import quick_imports
 
-    head_start()
-    from mytorch_lite.grading.grade import grade
+    with quick_imports():
+        from mytorch_lite.grading.grade import grade
 
     return 0 if grade(Path.cwd(), lesson, force, jobs, student) else 1
 

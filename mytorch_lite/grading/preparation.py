@@ -9,15 +9,15 @@ from mytorch_lite.course.notebook.cells import grade_id, is_locked
 from mytorch_lite.course.notebook.choice import choose
 from mytorch_lite.course.notebook.kernels.limits import GradingLimits
 from mytorch_lite.grading.course import settings_of
-from mytorch_lite.grading.records.basis import Standard
+from mytorch_lite.grading.records.provenance import AssignmentSpec
 from mytorch_lite.grading.submission import Contents, Submission
 
 
 def prepare_lesson(
-    submission: Submission, name: str, handed_in: Contents, standard: Standard
+    submission: Submission, name: str, handed_in: Contents, spec: AssignmentSpec
 ) -> NotebookNode:
     """The release, with the student's work and the hidden tests in it."""
-    others = {f"{other}.ipynb" for other in standard.cells if other != name}
+    others = {f"{other}.ipynb" for other in spec.cells if other != name}
     paths = [
         submission.submitted / path
         for path in handed_in.files
@@ -25,17 +25,17 @@ def prepare_lesson(
     ]
     max_mb = GradingLimits(config=settings_of(submission.course)).notebook_mb
     expected = submission.submitted / f"{name}.ipynb"
-    older = [release.notebooks[name] for release in standard.older if name in release.notebooks]
-    notebook = choose(expected, paths, standard.lessons[name], max_mb, older).notebook
+    older = [release.notebooks[name] for release in spec.older if name in release.notebooks]
+    notebook = choose(expected, paths, spec.lessons[name], max_mb, older).notebook
 
     cells = {key: cell for cell in notebook.cells if (key := grade_id(cell))}
-    if differing := cells.keys() ^ standard.cells[name].keys():
+    if differing := cells.keys() ^ spec.cells[name].keys():
         raise UserError(
             f"the gradebook and the release of {name} disagree on {', '.join(sorted(differing))}. "
             f"Run `mytorch-lite release {submission.assignment}`."
         )
     for key, cell in cells.items():
-        given = standard.cells[name][key]
+        given = spec.cells[name][key]
         cell.metadata.nbgrader.checksum = given.checksum
         if given.points is not None:
             cell.metadata.nbgrader.points = given.points

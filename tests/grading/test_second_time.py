@@ -9,7 +9,7 @@ import pytest
 
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.lock import course_lock
-from mytorch_lite.grading.records import basis
+from mytorch_lite.grading.records import provenance
 from mytorch_lite.grading.records.marks import NewMark, set_marks, written_answers
 from mytorch_lite.grading.records.results import State
 from tests.grading.classroom import find
@@ -78,8 +78,8 @@ def test_a_correction_puts_scores_out_of_date_and_keeps_marks(tiny, change):
 
 def test_the_checks_of_this_lesson_count_and_those_of_others_do_not(tiny, tmp_path, monkeypatch):
     package = tmp_path / "package"
-    monkeypatch.setattr(basis, "PACKAGE", package)
-    monkeypatch.setattr(basis, "_checks_digest", basis._checks_digest.__wrapped__)
+    monkeypatch.setattr(provenance, "PACKAGE", package)
+    monkeypatch.setattr(provenance, "_checks_digest", provenance._checks_digest.__wrapped__)
 
     def state_after_editing(name):
         (package / name).parent.mkdir(parents=True, exist_ok=True)

@@ -18,8 +18,8 @@ from mytorch_lite.course.notebook.cells import is_lesson
 from mytorch_lite.grading.feedback.page import lesson_page
 from mytorch_lite.grading.lock import course_lock
 from mytorch_lite.grading.plugins.notice import cause_of, printable
-from mytorch_lite.grading.records.basis import digest
 from mytorch_lite.grading.records.penalties import store_penalties
+from mytorch_lite.grading.records.provenance import digest
 from mytorch_lite.grading.records.results import Result, State, read_results
 from mytorch_lite.grading.submission import Submission, contents_of
 

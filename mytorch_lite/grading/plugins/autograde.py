@@ -28,9 +28,9 @@ from mytorch_lite.grading.plugins.notice import add_notice, cause_of, printable
 from mytorch_lite.grading.plugins.prose import escape_unsafe_prose
 from mytorch_lite.grading.preparation import prepare_lesson
 from mytorch_lite.grading.readiness import check_grader
-from mytorch_lite.grading.records.basis import Standard
 from mytorch_lite.grading.records.inherited import inherited_receipt
 from mytorch_lite.grading.records.penalties import store_penalties
+from mytorch_lite.grading.records.provenance import AssignmentSpec
 from mytorch_lite.grading.records.receipts import Receipt, read_receipts, write_receipt
 from mytorch_lite.grading.records.results import read_results
 from mytorch_lite.grading.records.scores import save_scores
@@ -76,7 +76,7 @@ class Grader(Autograde):
         """Whatever its state. The caller holds the course's lock."""
         self.log.info("Autograding %s", submission.submitted)
         with self._gradebook as gradebook:  # closing it leaves it fit to be used again
-            standard = self._standard_of(submission.assignment)
+            spec = self._spec_of(submission.assignment)
             handed_in = submission.contents()
             entry, flags = self._enrol(submission, gradebook)
             receipts = self._receipts(submission, entry, gradebook)
@@ -90,12 +90,12 @@ class Grader(Autograde):
 
             self.notebooks = [str(submission.submitted / f"{name}.ipynb") for name in notebooks]
             self.run_pre_convert_hook()
-            self._lay_out(submission, handed_in, standard, list(notebooks))
+            self._lay_out(submission, handed_in, spec, list(notebooks))
             flags += handed_in.oddities
             for name, stored in sorted(notebooks.items()):
                 resources = self._resources(submission, name)
-                graded, receipt = self._run(submission, resources, handed_in, standard, flags)
-                save_scores(gradebook, stored, standard.cells[name], graded, olds[name], receipt)
+                graded, receipt = self._run(submission, resources, handed_in, spec, flags)
+                save_scores(gradebook, stored, spec.cells[name], graded, olds[name], receipt)
                 # Last, since the grade counts as finished once this file bears the stamp.
                 if receipt.handed_in:
                     graded.metadata[f"{KEY}_stamp"] = receipt.stamp
@@ -110,9 +110,9 @@ class Grader(Autograde):
         return open_gradebook(self.coursedir)
 
     @cached_property
-    def _standard_of(self) -> Callable[[str], Standard]:
+    def _spec_of(self) -> Callable[[str], AssignmentSpec]:
         """Read once for each assignment, since the course is locked while a grader lives."""
-        return cache(lambda assignment: Standard.read(self.coursedir, assignment, self._gradebook))
+        return cache(lambda name: AssignmentSpec.read(self.coursedir, name, self._gradebook))
 
     def _waiting(self) -> list[Submission]:
         found = Submission.require_all(self.coursedir)
@@ -165,7 +165,7 @@ class Grader(Autograde):
         return receipts
 
     def _lay_out(
-        self, submission: Submission, handed_in: Contents, standard: Standard, names: list[str]
+        self, submission: Submission, handed_in: Contents, spec: AssignmentSpec, names: list[str]
     ) -> None:
         """The folder in which the notebooks run: the student's files, with the course's on top."""
         folder = submission.autograded
@@ -181,7 +181,7 @@ class Grader(Autograde):
             # The package that went out with the lesson may have been changed since.
             if path.suffix != ".ipynb" and path.as_posix() not in (LOADER, ARCHIVE)
         }
-        sources |= {path: submission.source for path in standard.files if path not in theirs}
+        sources |= {path: submission.source for path in spec.files if path not in theirs}
         for path, source in sources.items():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).unlink(missing_ok=True)
@@ -200,13 +200,13 @@ class Grader(Autograde):
         submission: Submission,
         resources: ResourcesDict,
         handed_in: Contents,
-        standard: Standard,
+        spec: AssignmentSpec,
         flags: list[str],
     ) -> tuple[NotebookNode, Receipt]:
-        name, basis = resources["unique_key"], standard.basis(handed_in)
+        name, provenance = resources["unique_key"], spec.provenance(handed_in)
         file = Path(f"{name}.ipynb")
-        if name in standard.lessons:
-            notebook = prepare_lesson(submission, name, handed_in, standard)
+        if name in spec.lessons:
+            notebook = prepare_lesson(submission, name, handed_in, spec)
             # Rebuilding has done what nbgrader's own would do.
             stock = Autograde.sanitize_preprocessors.default()
             added = [step for step in self.sanitize_preprocessors if step not in stock]
@@ -218,9 +218,10 @@ class Grader(Autograde):
         else:
             flags = [*flags, f"{file} is missing, so it scores 0."]
             self.log.warning("%s: %s", submission.student, flags[-1])
-            points = {key: cell.points for key, cell in standard.cells[name].items()}
+            points = {key: cell.points for key, cell in spec.cells[name].items()}
             zeros: dict[str, Any] = {key: 0.0 for key in points if points[key] is not None}
-            return v4.new_notebook(), Receipt(basis, handed_in=False, scores=zeros, flags=flags)
+            receipt = Receipt(provenance, handed_in=False, scores=zeros, flags=flags)
+            return v4.new_notebook(), receipt
 
         with setenv(NBGRADER_EXECUTION="autograde"):
             notebook = self._apply(self.autograde_preprocessors, notebook, resources)
@@ -230,8 +231,8 @@ class Grader(Autograde):
             notes[:] = map(printable, notes)
         for note in [*record.flags, *record.repairs]:
             self.log.warning("%s: %s", submission.student, note)
-        receipt = Receipt.of(notebook, basis)
-        if name in standard.lessons:
+        receipt = Receipt.of(notebook, provenance)
+        if name in spec.lessons:
             escape_unsafe_prose(notebook)
         add_notice(notebook)
         return notebook, receipt

@@ -24,7 +24,7 @@ from mytorch_lite.course.notebook.cells import (
 )
 from mytorch_lite.course.notebook.record import Record
 from mytorch_lite.course.notebook.verdicts import verdict_of
-from mytorch_lite.grading.records.basis import Basis, digest
+from mytorch_lite.grading.records.provenance import Provenance, digest
 
 # No foreign key: nbgrader, which knows nothing of this table, must be able to remove a submission.
 _TABLE = Table(
@@ -33,13 +33,14 @@ _TABLE = Table(
     Column("submitted_notebook_id", String(32), primary_key=True),
     Column("receipt", Text, nullable=False),
 )
+_PROVENANCE = "basis"  # its key in a stored receipt
 
 
 @dataclass
 class Receipt:
     """Its dicts go by grade id, in the notebook's order."""
 
-    basis: Basis = field(default_factory=dict)  # empty if it is not known
+    provenance: Provenance = field(default_factory=dict)  # empty if it is not known
     handed_in: bool = True
     scores: dict[str, float | None] = field(default_factory=dict)  # automatic ones
     verdicts: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -50,9 +51,9 @@ class Receipt:
     set_aside: dict[str, dict[str, dict[str, Any]]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, graded: NotebookNode, basis: Basis) -> "Receipt":
+    def of(cls, graded: NotebookNode, provenance: Provenance) -> "Receipt":
         record = Record.of(graded)
-        receipt = cls(basis, flags=list(record.flags), repairs=list(record.repairs))
+        receipt = cls(provenance, flags=list(record.flags), repairs=list(record.repairs))
         texts = answers_in(graded)
         for cell in graded.cells:
             if (name := grade_id(cell)) is None:
@@ -76,7 +77,7 @@ class Receipt:
     @property
     def stamp(self) -> str:
         """Stands in the autograded notebook that goes with this receipt."""
-        return digest(self.basis, self.scores)
+        return digest(self.provenance, self.scores)
 
 
 def answers_in(notebook: NotebookNode) -> dict[str, str]:
@@ -109,11 +110,14 @@ def read_receipts(gradebook: Gradebook, *conditions: Any) -> dict[str, Receipt]:
     query = gradebook.db.query(_TABLE).join(
         SubmittedNotebook, SubmittedNotebook.id == _TABLE.c.submitted_notebook_id
     )
-    return {key: Receipt(**json.loads(text)) for key, text in query.filter(*conditions)}
+    stored = {key: json.loads(text) for key, text in query.filter(*conditions)}
+    return {key: Receipt(fields.pop(_PROVENANCE), **fields) for key, fields in stored.items()}
 
 
 def write_receipt(gradebook: Gradebook, entry: SubmittedNotebook, receipt: Receipt) -> None:
     """The caller commits."""
     gradebook.db.execute(CreateTable(_TABLE, if_not_exists=True))
     gradebook.db.execute(_TABLE.delete().where(_TABLE.c.submitted_notebook_id == entry.id))
-    gradebook.db.execute(_TABLE.insert().values((entry.id, json.dumps(asdict(receipt)))))
+    fields = asdict(receipt)
+    fields[_PROVENANCE] = fields.pop("provenance")
+    gradebook.db.execute(_TABLE.insert().values((entry.id, json.dumps(fields))))

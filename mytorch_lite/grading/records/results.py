@@ -20,8 +20,8 @@ from nbgrader.coursedir import CourseDirectory
 
 from mytorch_lite.course.notebook.verdicts import Verdict
 from mytorch_lite.grading.course import open_gradebook
-from mytorch_lite.grading.records.basis import CHANGES, Basis, Standard
-from mytorch_lite.grading.records.inherited import inherited_basis, inherited_receipt
+from mytorch_lite.grading.records.inherited import inherited_provenance, inherited_receipt
+from mytorch_lite.grading.records.provenance import CHANGES, AssignmentSpec, Provenance
 from mytorch_lite.grading.records.receipts import Receipt, read_receipts
 from mytorch_lite.grading.submission import Contents, Submission, selects, timestamp_or_none
 from mytorch_lite.grading.term.deadlines import Deadlines
@@ -113,12 +113,12 @@ def read_results(course: CourseDirectory, assignment: str = "") -> list[Result]:
     assignment = assignment or course.assignment_id
     handed_in = {each.student for each in Submission.find_all(course, assignment)}
     with open_gradebook(course) as gradebook:
-        standard = Standard.read(course, assignment, gradebook)
+        spec = AssignmentSpec.read(course, assignment, gradebook)
         book = _Book(gradebook, assignment)
         deadlines = Deadlines(course, assignment, gradebook)
     enrolled = {student for student in book.students if selects(course, student)}
     results = [
-        _result(Submission(course, assignment, student), student in handed_in, standard, book)
+        _result(Submission(course, assignment, student), student in handed_in, spec, book)
         for student in sorted(handed_in | enrolled)
     ]
     for result in results:
@@ -158,7 +158,7 @@ class _Book:
         )
 
 
-def _result(submission: Submission, is_there: bool, standard: Standard, book: _Book) -> Result:
+def _result(submission: Submission, is_there: bool, spec: AssignmentSpec, book: _Book) -> Result:
     entries = book.notebooks.get(submission.student, [])
     stored = entries[0].timestamp if entries else None
     result = Result(
@@ -169,16 +169,16 @@ def _result(submission: Submission, is_there: bool, standard: Standard, book: _B
         return result
 
     handed_in = submission.contents() if is_there else None
-    receipts = {entry: _receipt(result, entry, handed_in, standard, book) for entry in entries}
+    receipts = {entry: _receipt(result, entry, handed_in, spec, book) for entry in entries}
     if is_there and not any(receipts.values()):
         result.state = State.UNGRADED
         return result
     for entry, receipt in receipts.items():
-        if receipt and (why := _change(submission, entry, receipt, handed_in, standard, book)):
+        if receipt and (why := _change(submission, entry, receipt, handed_in, spec, book)):
             return Result(submission, State.OUT_OF_DATE, why, timestamp=result.timestamp)
 
     for entry, receipt in receipts.items():
-        _add_notebook(result, entry, receipt or Receipt(), standard, book)
+        _add_notebook(result, entry, receipt or Receipt(), spec, book)
     if not is_there:
         result.flags.append("The submission's folder is gone, so nothing vouches for this score.")
     unflagged = State.UNMARKED if result.to_mark else State.CURRENT
@@ -187,14 +187,14 @@ def _result(submission: Submission, is_there: bool, standard: Standard, book: _B
 
 
 def _receipt(
-    result: Result, entry: Any, handed_in: Contents | None, standard: Standard, book: _Book
+    result: Result, entry: Any, handed_in: Contents | None, spec: AssignmentSpec, book: _Book
 ) -> Receipt | None:
     submission = result.submission
     if entry.id in book.receipts or handed_in is None:
         return book.receipts.get(entry.id)
     if receipt := inherited_receipt(submission, entry.name):
         result.inherited = True
-        receipt.basis = inherited_basis(submission, entry.name, handed_in, standard)
+        receipt.provenance = inherited_provenance(submission, entry.name, handed_in, spec)
     elif any(e.id in book.receipts for e in book.notebooks[result.student]):
         return Receipt()  # of several notebooks, this one has not been graded
     return receipt
@@ -205,23 +205,23 @@ def _change(
     entry: Any,
     receipt: Receipt,
     handed_in: Contents | None,
-    standard: Standard,
+    spec: AssignmentSpec,
     book: _Book,
 ) -> str:
     """What has changed since the receipt was written, if anything."""
-    if not receipt.basis:
+    if not receipt.provenance:
         return "its grading was not finished"
-    now: Basis = (
-        standard.basis(handed_in) if handed_in else {"release": standard.digests["release"]}
+    now: Provenance = (
+        spec.provenance(handed_in) if handed_in else {"release": spec.digests["release"]}
     )
     for part, digest in now.items():
         # A submission that met a limit has a note that says so.
-        if receipt.basis[part] != digest and (part != "limits" or receipt.flags):
+        if receipt.provenance[part] != digest and (part != "limits" or receipt.flags):
             return CHANGES[part]
     for name, grade in book.grades[entry.id].items():
         if grade.auto_score != receipt.scores.get(name):
             return "its scores in the gradebook have changed"
-        if (grade.manual_score or 0) > (standard.cells[entry.name][name].points or 0):
+        if (grade.manual_score or 0) > (spec.cells[entry.name][name].points or 0):
             return f"its mark for {name} is above the points"
     if handed_in and receipt.handed_in and entry.id in book.receipts:
         path = submission.autograded / f"{entry.name}.ipynb"
@@ -231,7 +231,7 @@ def _change(
 
 
 def _add_notebook(
-    result: Result, entry: Any, receipt: Receipt, standard: Standard, book: _Book
+    result: Result, entry: Any, receipt: Receipt, spec: AssignmentSpec, book: _Book
 ) -> None:
     result.repairs += receipt.repairs
     if entry.flagged or result.inherited:
@@ -240,14 +240,14 @@ def _add_notebook(
         result.stamps[entry.name] = receipt.stamp
 
     grades, comments = book.grades[entry.id], book.comments[entry.id]
-    prefix = f"{entry.name}/" if len(standard.cells) > 1 else ""
+    prefix = f"{entry.name}/" if len(spec.cells) > 1 else ""
     for name in [name for name in {**receipt.answers, **grades} if name in grades]:
         verdict = Verdict(**receipt.verdicts[name]) if name in receipt.verdicts else None
         exercise = verdict.exercise if verdict else name
         mark, grade = result.marks.setdefault(prefix + exercise, Mark(entry.name)), grades[name]
         mark.cells.append(name)
-        mark.points += standard.cells[entry.name][name].points or 0
-        mark.by_hand |= not standard.cells[entry.name][name].is_test
+        mark.points += spec.cells[entry.name][name].points or 0
+        mark.by_hand |= not spec.cells[entry.name][name].is_test
         if grade.manual_score is not None:
             mark.given = (mark.given or 0) + grade.manual_score
         score = grade.auto_score if grade.manual_score is None else grade.manual_score

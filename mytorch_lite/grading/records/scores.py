@@ -7,7 +7,7 @@ from nbgrader.api import BaseCell, Comment, Grade, Gradebook, SubmittedNotebook
 from nbgrader.utils import compute_checksum, is_solution
 
 from mytorch_lite.course.notebook.cells import grade_id
-from mytorch_lite.grading.records.basis import GivenCell
+from mytorch_lite.grading.records.provenance import GivenCell
 from mytorch_lite.grading.records.receipts import Receipt, write_receipt
 
 _GIVEN_BY_HAND = {Grade: ("manual_score", "extra_credit"), Comment: ("manual_comment",)}
@@ -48,7 +48,7 @@ def save_scores(
         )
 
     # Formgrader's flag is ours too, so that a person who has looked can take it down there.
-    if not old or not old.basis or old.flags != new.flags:
+    if not old or not old.provenance or old.flags != new.flags:
         entry.flagged = bool(new.flags or (entry.flagged and not (old and old.flags)))
     write_receipt(gradebook, entry, new)
     gradebook.db.commit()

@@ -12,9 +12,9 @@ from mytorch_lite.course.notebook.cells import grade_id
 from mytorch_lite.course.notebook.files import read_notebook
 from mytorch_lite.grading.course import open_assignment, open_gradebook
 from mytorch_lite.grading.lock import course_lock
-from mytorch_lite.grading.records.basis import digest
 from mytorch_lite.grading.records.marks import NewMark, refusal, set_marks, written_answers
 from mytorch_lite.grading.records.penalties import store_penalties
+from mytorch_lite.grading.records.provenance import digest
 from mytorch_lite.grading.records.results import Mark, Result, read_results
 from mytorch_lite.grading.records.spreadsheet import unguarded, write_csv
 from mytorch_lite.grading.term.roster import Roster

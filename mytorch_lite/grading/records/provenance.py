@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from nbformat import NotebookNode
 from nbgrader.api import Gradebook, GradeCell, MissingEntry, Notebook, TaskCell
@@ -18,7 +18,7 @@ from mytorch_lite.grading.course import settings_of
 from mytorch_lite.grading.releases.versions import Release, Versions, lessons_in
 from mytorch_lite.grading.submission import Contents, Submission, contents_of
 
-Basis = dict[str, str]  # a digest for each of CHANGES
+Provenance = dict[str, str]  # a digest for each of CHANGES
 CHANGES = {
     "submission": "the submission has changed",
     "release": "the assignment has changed",  # its text, points, hidden tests, seed or files
@@ -39,17 +39,17 @@ class GivenCell(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Standard:
+class AssignmentSpec:
     """What every submission of an assignment is graded against."""
 
     cells: dict[str, dict[str, GivenCell]]  # by notebook and grade id
     lessons: dict[str, NotebookNode]  # as released: those notebooks that `build` made
     older: list[Release]  # other versions of them, which students may hold
     files: list[Path]  # the others in the assignment's source folder
-    digests: Basis
+    digests: Provenance
 
     @classmethod
-    def read(cls, course: CourseDirectory, assignment: str, gradebook: Gradebook) -> "Standard":
+    def read(cls, course: CourseDirectory, assignment: str, gradebook: Gradebook) -> Self:
         anyone = Submission(course, assignment, ".")
         try:
             notebooks = gradebook.find_assignment(assignment).notebooks
@@ -68,7 +68,7 @@ class Standard:
         }
         return cls(cells, lessons, older, list(files), digests)
 
-    def basis(self, handed_in: Contents) -> Basis:
+    def provenance(self, handed_in: Contents) -> Provenance:
         return {"submission": digest(_by_name(handed_in.files), handed_in.oddities)} | self.digests
 
 
