@@ -34,7 +34,7 @@ def feedback(lesson: str, archive: Path | None) -> int:
 @click.argument("lesson")
 def report(lesson: str) -> None:
     """Write the class's results and commonest mistakes, as HTML and CSV."""
-    from mytorch_lite.grading.records.report import write_report
+    from mytorch_lite.grading.reports.lesson import write_report
 
     for path in write_report(Path.cwd(), lesson):
         print(f"Wrote {path}")

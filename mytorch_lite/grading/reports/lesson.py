@@ -9,7 +9,7 @@ from mytorch_lite.course.files import write_whole
 from mytorch_lite.grading.course import open_assignment
 from mytorch_lite.grading.records.results import Mark, Result, State, read_results
 from mytorch_lite.grading.records.spreadsheet import write_csv
-from mytorch_lite.grading.records.summary import commonest_mistakes, outcome, spread
+from mytorch_lite.grading.reports.summary import commonest_mistakes, outcome, spread
 from mytorch_lite.grading.templates import render
 
 
@@ -39,7 +39,7 @@ def _page(assignment: str, results: list[Result]) -> str:
     scores, marks = [result.score for result in graded], _marks_by_exercise(graded)
     points = sum(column[0].points for column in marks.values())
     return render(
-        "records/report.html.j2",
+        "reports/lesson.html.j2",
         assignment=assignment,
         results=results,
         graded=len(graded),
