@@ -1,4 +1,4 @@
-"""The lessons' interactive pictures. Each is a function that returns a widget; see `toolkit`."""
+"""The lessons' interactive pictures. Each explorer returns a widget; see `toolkit`."""
 
 from mytorch_lite.widgets.broadcast import broadcast_explorer
 from mytorch_lite.widgets.concat import concat_explorer
@@ -7,6 +7,7 @@ from mytorch_lite.widgets.graph import graph_explorer
 from mytorch_lite.widgets.indexing import index_explorer
 from mytorch_lite.widgets.means import mean_explorer
 from mytorch_lite.widgets.memory import memory_explorer
+from mytorch_lite.widgets.plot import line_plot
 from mytorch_lite.widgets.sequences.layouts import layouts_explorer
 from mytorch_lite.widgets.sequences.mask import mask_explorer
 from mytorch_lite.widgets.sequences.packing import packing_explorer
@@ -22,6 +23,7 @@ __all__ = [
     "graph_explorer",
     "index_explorer",
     "layouts_explorer",
+    "line_plot",
     "mask_explorer",
     "mean_explorer",
     "memory_explorer",

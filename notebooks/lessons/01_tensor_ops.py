@@ -292,7 +292,7 @@ with trying():
 # torch keeps the three `ctx`s and makes the three calls for you, as your own engine will in lesson
 # 03. To add an op to torch, you subclass `torch.autograd.Function` just as you did here.
 
-# %%
+# %% tags=["slow"]
 import torch
 
 x = torch.tensor(0.5, dtype=torch.float64, requires_grad=True)

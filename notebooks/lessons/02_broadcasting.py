@@ -302,13 +302,14 @@ with trying():
 #
 # torch broadcasts by NumPy's rules. Its name for `unbroadcast` is `Tensor.sum_to_size`.
 
-# %%
+# %% tags=["slow"]
 import torch
 
-torch_weight = torch.tensor(weight, requires_grad=True)
-torch_bias = torch.tensor(bias, requires_grad=True)
-(torch.tensor(x) @ torch_weight + torch_bias).sum().backward()
-print(torch_weight.grad, torch_bias.grad, sep="\n")
+x = torch.tensor([[1.0, 2.0], [3.0, 4.0]])
+weight = torch.full((2, 3), 0.5, requires_grad=True)
+bias = torch.zeros(3, requires_grad=True)
+(x @ weight + bias).sum().backward()
+print(weight.grad, bias.grad, sep="\n")
 
 # %% [markdown]
 # ## A question

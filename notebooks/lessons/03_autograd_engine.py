@@ -282,18 +282,12 @@ with trying():
 # you train.
 #
 # **Predict, then try:** how does the curve change with a `learning_rate` of 0.005? And with 0.2?
-# Change it above, and run both cells again. Then replace `plt.plot` by `plt.semilogy`, to see the
-# small values.
+# Change it above, and run both cells again. Then set `log=True`, to see the small values.
 
 # %% tags=["slow"]
-import matplotlib.pyplot as plt
+from mytorch_lite.widgets import line_plot
 
-if losses:
-    plt.figure(figsize=(6, 2.5), facecolor="white")
-    plt.plot(losses)
-    plt.xlabel("step")
-    plt.ylabel("loss")
-    plt.show()
+line_plot(losses, "step", "loss", log=False)
 
 # %% [markdown]
 # With steps that are too small, the loss falls slowly. With steps that are too large, the weights
@@ -303,7 +297,7 @@ if losses:
 #
 # torch has the same parts under almost the same names. A node's parents are its `next_functions`.
 
-# %%
+# %% tags=["slow"]
 import torch
 
 x = torch.tensor(2.0, requires_grad=True)
@@ -318,7 +312,7 @@ print("dy/dx:", x.grad)
 # shape**, which gives the gradient of its sum. torch does so only for a single number, and
 # otherwise raises an error. In torch you write `y.sum().backward()`, or pass the gradient yourself.
 
-# %%
+# %% tags=["slow"]
 try:
     (x * torch.ones(3)).backward()
 except RuntimeError as refusal:

@@ -255,7 +255,7 @@ with trying():
 # `reshape`, `transpose`, `unsqueeze` and indexing are methods there, as they are on our Tensors.
 # This is an embedding table of four words, reading a sentence in which word 1 comes three times.
 
-# %%
+# %% tags=["slow"]
 import torch
 
 table = torch.zeros(4, 2, requires_grad=True)

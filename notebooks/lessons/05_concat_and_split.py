@@ -255,7 +255,7 @@ with trying():
 # The four functions have the same names and arguments there. All the pieces of a split share one
 # node, as those of your `Split` do.
 
-# %%
+# %% tags=["slow"]
 import torch
 
 x = torch.arange(5.0, requires_grad=True)

@@ -247,7 +247,7 @@ memory_explorer(chunked_backward)
 # torch has no function for this. It is called gradient accumulation, and people write the loop.
 # `tensor_split` cuts as your `split_batch` does, and `detach().requires_grad_()` makes a leaf.
 
-# %%
+# %% tags=["slow"]
 import torch
 
 x, targets = torch.tensor([[1.0], [2.0], [3.0]]), torch.tensor([2.0, 4.0, 9.0])

@@ -276,7 +276,7 @@ with trying():
 # torch has the same four fields, in the same order. There, `enforce_sorted` is True unless you say
 # otherwise: an unsorted batch is an error, and a sorted one gets `None` for both index arrays.
 
-# %%
+# %% tags=["slow"]
 import torch
 from torch.nn.utils import rnn
 

@@ -238,32 +238,30 @@ for pool_size in pool_sizes:
     print(f"batches in a pool: {pool_size:2}, padding: {shares[-1]:.0%}")
 
 # %% [markdown]
-# A step of padding takes as much time as a real step. The next cell times one of torch's recurrent
-# networks on the same batches, and plots the time against the padding. Your times will differ a
+# A step of padding takes as much time as a real step. The next cell times a small recurrent
+# network on the same batches, and plots the time against the padding. Your times will differ a
 # little from run to run.
 #
 # **Try:** in the cell above, make the lengths run from 50 to 60, and run both cells again. Does
 # sorting still help?
 
 # %% tags=["slow"]
+from functools import partial
 from timeit import repeat
 
-import matplotlib.pyplot as plt
-import torch
+from mytorch_lite.widgets import line_plot
 
-torch.set_num_threads(1)  # threads that wait for each other would blur the times
-network, milliseconds = torch.nn.GRU(16, 64).requires_grad_(False), []
-for longest in padded_lengths:
-    batches = [torch.zeros(steps, 32, 16) for steps in longest]
-    seconds = repeat("for batch in batches: network(batch)", globals=globals(), number=1)
-    milliseconds.append(1000 * min(seconds))
 
-plt.figure(figsize=(6, 2.5), facecolor="white")
-plt.plot(100 * np.array(shares), milliseconds, "o-")
-plt.xlabel("padding, % of all steps")
-plt.ylabel("time, ms")
-plt.ylim(0, 1.1 * max(milliseconds))
-plt.show()
+def read_every_batch(longest, weight):
+    for steps in longest:
+        state = np.ones((32, 64))
+        for _ in range(steps):
+            state = np.tanh(state @ weight)
+
+
+weight = np.eye(64)
+seconds = [min(repeat(partial(read_every_batch, T, weight), number=1)) for T in padded_lengths]
+line_plot(1000 * np.array(seconds), "padding, % of all steps", "time, ms", x=100 * np.array(shares))
 
 # %% [markdown]
 # Sorting removes most of the padding, and packing removes all of it. Networks that are not
@@ -275,7 +273,7 @@ plt.show()
 # torch's functions have the same names and arguments, except for one default: `enforce_sorted` is
 # True. Here the time axis shrinks from 4 to 2, and `total_length` restores it.
 
-# %%
+# %% tags=["slow"]
 import torch
 from torch.nn.utils import rnn
 

@@ -78,7 +78,7 @@ print(projected.data, projected.tanh().data, projected.relu().data)
 # **Predict, then try:** what happens to the curve if you change `scale` from 1 to 0.5? And to 5?
 
 # %% tags=["slow"]
-import matplotlib.pyplot as plt
+from mytorch_lite.widgets import line_plot
 
 scale, rng, sizes = 1.0, np.random.default_rng(0), []
 weight = Tensor(scale * rng.normal(size=(16, 16)) / 4)
@@ -91,12 +91,7 @@ with trying():
     h.sum().backward()
     sizes = [np.linalg.norm(x_t.grad.data) for x_t in steps]
 
-if sizes:
-    plt.figure(figsize=(6, 2.5), facecolor="white")
-    plt.semilogy(sizes)
-    plt.xlabel("step of the input")
-    plt.ylabel("size of its gradient")
-    plt.show()
+line_plot(sizes, "step of the input", "size of its gradient", log=True)
 
 # %% [markdown]
 # Read the plot from right to left, as the gradient travels. With small weights it **vanishes**, and
@@ -215,37 +210,41 @@ with trying():
 # ## The same in torch
 #
 # `torch.nn.RNN` takes a PackedSequence and returns what your `run_in_caller_order` does, except
-# that its `h_n` has one more axis in front. We read `h_n[0]` now, and explain `h_n[1]` below. Given
-# the same weights, your functions compute the same numbers.
+# that its `h_n` has one more axis in front. We read `h_n[0]` now, and explain `h_n[1]` below.
 
-# %%
+# %% tags=["slow"]
 import torch
 from torch.nn.utils import rnn
 
 torch.manual_seed(0)
-layer = torch.nn.RNN(input_size=3, hidden_size=2, bidirectional=True)
-inputs = [torch.randn(length, 3) for length in (1, 3, 2)]
+layer = torch.nn.RNN(input_size=1, hidden_size=2, bias=False, bidirectional=True)
+layer.weight_ih_l0.data = torch.tensor([[0.5], [-0.3]])
+layer.weight_hh_l0.data = torch.tensor([[0.1, 0.8], [-0.6, 0.4]])
+inputs = [torch.tensor(x) for x in ([[1.0]], [[2.0], [0.0], [-1.0]], [[-2.0], [1.0]])]
 with torch.no_grad():
     their_states, their_h_n = layer(rnn.pack_sequence(inputs, enforce_sorted=False))
 print("torch:", their_h_n[0].numpy().round(4), sep="\n")
 
+# %% [markdown]
+# Given the same weights and inputs, your functions compute the same numbers.
+
+# %%
+weight_ih, weight_hh = Tensor([[0.5], [-0.3]]), Tensor([[0.1, 0.8], [-0.6, 0.4]])
 with trying():
-    w = {name: Tensor(weight.numpy()) for name, weight in layer.state_dict().items()}
-    packed = pack_sequence([Tensor(x.numpy()) for x in inputs])
-    projected = packed.data @ w["weight_ih_l0"].T + w["bias_ih_l0"] + w["bias_hh_l0"]
+    packed = pack_sequence([Tensor(x) for x in ([[1.0]], [[2.0], [0.0], [-1.0]], [[-2.0], [1.0]])])
     _, h_n = run_in_caller_order(
-        lambda x_t, h: rnn_step(x_t, h, w["weight_hh_l0"]),
-        packed._replace(data=projected),
+        lambda x_t, h: rnn_step(x_t, h, weight_hh),
+        packed._replace(data=packed.data @ weight_ih.T),
         Tensor.zeros(3, 2),
     )
     print("yours:", h_n.data.round(4), sep="\n")
 
 # %% [markdown]
-# That layer is **bidirectional**: a second RNN reads each sequence from its own end back to its
+# torch's layer is **bidirectional**: a second RNN reads each sequence from its own end back to its
 # start, and fills the second half of each state. It finishes at step 0, so that is where you find
 # its last state, `h_n[1]`. You will build this direction in lesson 10.
 
-# %%
+# %% tags=["slow"]
 output, lengths = rnn.pad_packed_sequence(their_states)
 print("forward ends at length - 1:", torch.equal(their_h_n[0], output[lengths - 1, [0, 1, 2], :2]))
 print("reverse ends at step 0:    ", torch.equal(their_h_n[1], output[0, :, 2:]))

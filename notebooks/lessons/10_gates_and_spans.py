@@ -93,7 +93,7 @@ print("state   ", h.data.round(3), "\ngradient", start.grad.data.round(3))
 # the list.
 
 # %% tags=["slow"]
-import matplotlib.pyplot as plt
+from mytorch_lite.widgets import line_plot
 
 rng, curves = np.random.default_rng(0), {}
 weight, numbers = Tensor(rng.normal(size=(48, 16)) / 4), rng.normal(size=(40, 1, 48))
@@ -105,16 +105,9 @@ with trying():
         for x_t in steps:
             h = gru_step(x_t, h, weight, bias)
         h.sum().backward()
-        curves[update_bias] = [np.linalg.norm(x_t.grad.data) for x_t in steps]
+        curves[f"bias {update_bias}"] = [np.linalg.norm(x_t.grad.data) for x_t in steps]
 
-if curves:
-    plt.figure(figsize=(6, 2.5), facecolor="white")
-    for number, (update_bias, sizes) in enumerate(curves.items()):
-        plt.semilogy(sizes, [":", "--", "-"][number % 3], label=f"bias {update_bias}")
-    plt.xlabel("step of the input")
-    plt.ylabel("size of its gradient")
-    plt.legend()
-    plt.show()
+line_plot(curves, "step of the input", "size of its gradient", log=True)
 
 # %% [markdown]
 # With $z$ near 1, the gradient reaches even the first step. A GRU learns its gates, so it can learn
@@ -358,7 +351,7 @@ picked * ~at_edge + sentinel * at_edge
 # `torch.nn.GRU(..., bidirectional=True)` is your step, your reversal and lesson 09's loop. Its
 # output has the forward half first, ready for `endpoint_spans`, which torch does not have.
 
-# %%
+# %% tags=["slow"]
 import torch
 from torch.nn.utils import rnn
 

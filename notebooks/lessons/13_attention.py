@@ -350,15 +350,20 @@ with trying():
 # attention takes `cu_seqlens` like yours, but needs a GPU. In our framework, the function
 # `nn.functional.varlen_attention` calls `VarlenAttention.apply`.
 
-# %%
+# %% tags=["slow"]
 import torch
 
-x = np.random.default_rng(0).normal(size=(5, 1, 2))  # 5 tokens, 1 head, D = 2
+x = torch.tensor(np.random.default_rng(0).normal(size=(5, 2)))  # 5 tokens, D = 2
+mask = torch.block_diag(torch.ones(2, 2), torch.ones(3, 3)).tril().bool()
+print(torch.nn.functional.scaled_dot_product_attention(x, x, x, attn_mask=mask))
+
+# %% [markdown]
+# Your op gives the same numbers from the offsets alone.
+
+# %%
+x = Tensor(np.random.default_rng(0).normal(size=(5, 1, 2)))  # the same tokens, with 1 head
 with trying():
-    mask = torch.tensor(packed_causal_mask(np.array([0, 2, 5])))
-    t = torch.tensor(x[:, 0])
-    print(torch.nn.functional.scaled_dot_product_attention(t, t, t, attn_mask=mask))
-    print(VarlenAttention.apply(Tensor(x), Tensor(x), Tensor(x), np.array([0, 2, 5]), True)[:, 0])
+    print(VarlenAttention.apply(x, x, x, np.array([0, 2, 5]), True)[:, 0])
 
 # %% [markdown]
 # ## A question

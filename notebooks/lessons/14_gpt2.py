@@ -429,14 +429,15 @@ if model:
 # torch has your layer norm and your GELU under almost the same names. The library `transformers`
 # builds GPT-2 from them, and with the same weights it gives the same logits as your model.
 
-# %%
+# %% tags=["slow"]
 import torch
 
-x, ones, zeros = np.array([[1.0, 5.0, -3.0]]), np.ones(3), np.zeros(3)
-normal = torch.nn.functional.layer_norm(torch.tensor(x), [3])
+normal = torch.nn.functional.layer_norm(torch.tensor([[1.0, 5.0, -3.0]]), [3])
 print(torch.nn.functional.gelu(normal, approximate="tanh"))
+
+# %%
 with trying():
-    print(GELU.apply(layer_norm(Tensor(x), Tensor(ones), Tensor(zeros))))
+    print(GELU.apply(layer_norm(Tensor([[1.0, 5.0, -3.0]]), Tensor.ones(3), Tensor.zeros(3))))
 
 # %% [markdown]
 # ## A question

@@ -21,7 +21,7 @@ def changes(control):
     return [("value", value) for value in [*others, control.value]]
 
 
-@pytest.mark.parametrize("name", widgets.__all__)
+@pytest.mark.parametrize("name", [name for name in widgets.__all__ if name.endswith("_explorer")])
 def test_every_control_changes_the_picture(name):
     arguments = [Exp, Pow] if name == "derivative_explorer" else []
     for label in getattr(widgets, name)(*arguments).controls:
