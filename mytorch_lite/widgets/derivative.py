@@ -1,4 +1,4 @@
-"""An op's two halves as curves: the learner's, drawn over torch's."""
+"""Draws an op's forward and backward as curves, the learner's over the expected ones."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -6,7 +6,6 @@ from itertools import groupby
 from typing import Any
 
 import numpy as np
-import torch
 
 from mytorch_lite import Tensor
 from mytorch_lite.autograd_engine import ContextManager
@@ -20,33 +19,47 @@ from mytorch_lite.widgets.toolkit.page import WIDTH, note, picture
 
 STEPS = 80  # along the axis of the input
 PLOT_WIDTH, PLOT_HEIGHT = 360, 200
-TORCHS = blend(colour(0), 65)
+EXPECTED = blend(colour(0), 65)
 
 
 @dataclass(frozen=True)
 class Curve:
-    """A stretch of a function that is worth seeing, and the arguments that follow the input."""
+    """A function, the inputs on which it is drawn, and the arguments that follow the input."""
 
-    function: Callable[..., torch.Tensor]
+    function: Callable[..., np.ndarray]  # must accept complex numbers
     low: float
     high: float
     constants: tuple[float, ...] = ()
 
+    def at(self, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the function's values and its slopes.
+
+        A tiny imaginary step gives the slope to full precision (the complex-step method). So
+        this file needs no formula for a derivative, which would give an exercise away.
+        """
+        step = 1e-30
+        results = self.function(inputs + step * 1j, *self.constants)
+        return results.real, results.imag / step
+
+
+def _gelu(a: np.ndarray) -> np.ndarray:
+    return a * (1 + np.tanh(np.sqrt(2 / np.pi) * (a + 0.044715 * a**3))) / 2
+
 
 CURVES = {
-    "Sin": [Curve(torch.sin, -4, 4)],
-    "Exp": [Curve(torch.exp, -2, 2)],
-    "Log": [Curve(torch.log, 0.2, 4.2)],
-    "ReLU": [Curve(torch.relu, -2, 2)],
-    "Sigmoid": [Curve(torch.sigmoid, -6, 6)],
-    "Tanh": [Curve(torch.tanh, -4, 4)],
-    "Pow": [Curve(torch.pow, -2, 2, (3,)), Curve(torch.pow, 0.2, 4.2, (0.5,))],
-    "GELU": [Curve(lambda a: torch.nn.functional.gelu(a, approximate="tanh"), -4, 4)],
+    "Sin": [Curve(np.sin, -4, 4)],
+    "Exp": [Curve(np.exp, -2, 2)],
+    "Log": [Curve(np.log, 0.2, 4.2)],
+    "ReLU": [Curve(lambda a: a * (a.real > 0), -2, 2)],
+    "Sigmoid": [Curve(lambda a: 1 / (1 + np.exp(-a)), -6, 6)],
+    "Tanh": [Curve(np.tanh, -4, 4)],
+    "Pow": [Curve(pow, -2, 2, (3,)), Curve(pow, 0.2, 4.2, (0.5,))],
+    "GELU": [Curve(_gelu, -4, 4)],
 }
 
 
 def derivative_explorer(*ops: type) -> Explorer:
-    """Each of `ops`, which are element-wise Functions, beside torch's function of that name."""
+    """Draw each of `ops`, which are element-wise Functions, over its expected curves."""
     names = [getattr(op, "__name__", repr(op)) for op in ops]
     if not names or not set(names) <= set(CURVES):
         raise ValueError(f"derivative_explorer draws ops named {', '.join(CURVES)}; got {names}")
@@ -67,9 +80,10 @@ def derivative_explorer(*ops: type) -> Explorer:
 
 
 def draw_derivative(name: str, op: Any, curve: Curve, point: int, grad: float) -> str:
-    """`op` over `curve`, when `grad` arrives at every entry, with input number `point` marked."""
+    """Draw `op` over `curve` and mark input number `point`. `grad` arrives at every entry."""
     inputs = np.linspace(curve.low, curve.high, STEPS + 1).round(6)
-    results, gradients = _torchs(curve, inputs, grad)
+    results, slopes = curve.at(inputs)
+    gradients = grad * slopes
     forward = attempt(_forward, op, inputs, curve.constants)
     backward = forward if forward.problem else attempt(_backward, op, inputs, curve.constants, grad)
     left, right = _Plot(inputs, results, forward.value), _Plot(inputs, gradients, backward.value)
@@ -86,13 +100,6 @@ def draw_derivative(name: str, op: Any, curve: Curve, point: int, grad: float) -
     return picture(shapes, WIDTH, 320, description) + _verdict(
         name, op, {"forward": (forward, left), "backward": (backward, right)}
     )
-
-
-def _torchs(curve: Curve, inputs: np.ndarray, grad: float) -> tuple[np.ndarray, np.ndarray]:
-    a = torch.tensor(inputs, requires_grad=True)
-    result = curve.function(a, *curve.constants)
-    (gradient,) = torch.autograd.grad((result * grad).sum(), a)
-    return result.detach().numpy(), gradient.numpy()
 
 
 def _forward(op: Any, inputs: np.ndarray, constants: tuple[float, ...]) -> np.ndarray:
@@ -113,20 +120,20 @@ def _numbers(returned: Any, inputs: np.ndarray) -> np.ndarray:
 
 
 class _Plot:
-    """torch's curve, with the learner's over it if there is one."""
+    """Draws the expected curve, with the learner's over it if there is one."""
 
-    def __init__(self, inputs: np.ndarray, torchs: np.ndarray, yours: np.ndarray | None) -> None:
-        self.inputs, self.torchs, self.yours = inputs, torchs, yours
-        shown = torchs if yours is None else yours
-        self.wrong = ~np.isclose(shown, torchs)
-        # Make room for a wrong curve, but never so much that torch's is flattened.
-        reach = 5 * abs(torchs).max()
-        heights = np.concatenate([[0], torchs, np.nan_to_num(shown).clip(-reach, reach)])
+    def __init__(self, inputs: np.ndarray, expected: np.ndarray, yours: np.ndarray | None) -> None:
+        self.inputs, self.expected, self.yours = inputs, expected, yours
+        shown = expected if yours is None else yours
+        self.wrong = ~np.isclose(shown, expected)
+        # Make room for a wrong curve, but never so much that the expected one is flattened.
+        reach = 5 * abs(expected).max()
+        heights = np.concatenate([[0], expected, np.nan_to_num(shown).clip(-reach, reach)])
         self.low, self.high = heights.min(), heights.max()
 
     def shapes(self, point: int) -> Iterator[str]:
         yield from self._axes()
-        yield svg.line(self._points(self.torchs), TORCHS, 8, stroke_linejoin="round")
+        yield svg.line(self._points(self.expected), EXPECTED, 8, stroke_linejoin="round")
         if self.yours is not None:
             points = self._points(self.yours)
             fits = (self.low <= self.yours) & (self.yours <= self.high)
@@ -134,14 +141,14 @@ class _Plot:
                 if on_scale:  # beyond the scale there are only dots, along its edge
                     yield svg.line([points[i] for i in run], INK, 1.5)
             yield from (svg.circle(*points[i], 2.5, BAD) for i in np.flatnonzero(self.wrong))
-        x, y = self._points(self.torchs)[point]
+        x, y = self._points(self.expected)[point]
         yield svg.line([(x, 0), (x, PLOT_HEIGHT)], stroke_dasharray="3 3")
         yield svg.circle(x, y, 4.5, line_colour(1), stroke=PAPER)
         yield from self._readout(point)
 
     def tangent(self, point: int, slope: float) -> str:
         along = self.inputs - self.inputs[point]
-        heights = self.torchs[point] + along * np.nan_to_num(slope).clip(-1e6, 1e6)
+        heights = self.expected[point] + along * np.nan_to_num(slope).clip(-1e6, 1e6)
         near = abs(np.arange(STEPS + 1) - point) <= STEPS // 5
         margin = (self.high - self.low) / 25
         inside = near & (self.low - margin <= heights) & (heights <= self.high + margin)
@@ -161,8 +168,8 @@ class _Plot:
     def _readout(self, point: int) -> Iterator[str]:
         y = PLOT_HEIGHT + 50
         yield svg.text(0, y, f"at a = {self.inputs[point]:g}")
-        yield svg.line([(92, y), (112, y)], TORCHS, 8)
-        yield svg.text(118, y, f"torch's {self.torchs[point] + 0:.3g}")
+        yield svg.line([(92, y), (112, y)], EXPECTED, 8)
+        yield svg.text(118, y, f"expected {self.expected[point] + 0:.3g}")
         if self.yours is not None:
             ink = BAD if self.wrong[point] else INK
             yield svg.line([(235, y), (255, y)], INK, 1.5)
@@ -189,5 +196,5 @@ def _verdict(name: str, op: Any, halves: dict[str, tuple[Attempt, _Plot]]) -> st
             return tried.note(f"{name}.{half}")
         if plot.wrong.any():
             count = f"{plot.wrong.sum()} of these {plot.wrong.size} inputs"
-            return note(f"`{name}.{half}` differs from torch's at {count}, marked by dots.", "bad")
-    return praise(name, op, f"Both halves of `{name}` lie on torch's curves.")
+            return note(f"`{name}.{half}` is wrong at {count}. Dots mark them.", "bad")
+    return praise(name, op, f"Both halves of `{name}` lie on the expected curves.")

@@ -84,7 +84,7 @@ print(Sin.backward(ctx, Tensor([10.0, 10.0])))  # the slopes are 1 and 0.5
 # ## What backward returns
 #
 # The picture calls an op's `forward` and `backward`, as we did above, and draws the results on top
-# of those of torch (PyTorch). On the left, the straight line has the slope that `backward` gives.
+# of the expected curves. On the left, the straight line has the slope that `backward` gives.
 # If `backward` is right, this line is the tangent of the curve.
 #
 # **Predict:** what happens to each side when the arriving `grad` changes from 1 to -2? Then try it,

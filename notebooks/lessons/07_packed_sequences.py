@@ -214,9 +214,9 @@ PackedSequence(
 #
 # </details>
 #
-# ## Yours beside torch's
+# ## Your packing in the picture
 #
-# Now the explorer draws your result beside torch's, and marks any difference.
+# Now the explorer draws your result under the expected one, and marks any difference.
 #
 # **Predict, then try:** for lengths `2, 2, 2`, how much does packing save, and what is the order of
 # `data`?

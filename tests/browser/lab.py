@@ -23,6 +23,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import matplotlib
 import psutil
 from playwright.sync_api import expect, sync_playwright
 
@@ -67,8 +68,11 @@ def learner_folder(folder):
 
 @contextmanager
 def chromium():
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=find_chromium(), args=_OFFLINE)
+    with TemporaryDirectory() as scratch, sync_playwright() as playwright:
+        env = {**os.environ, "FONTCONFIG_FILE": _fixed_fonts(Path(scratch))}
+        browser = playwright.chromium.launch(
+            executable_path=find_chromium(), args=_OFFLINE, env=env
+        )
         try:
             yield browser
         finally:
@@ -190,7 +194,7 @@ class Lab:
         self.page.evaluate(
             f"""() => [...{_PANEL}.model.cells]
                 .filter(cell => cell.getMetadata('tags')?.includes('slow'))
-                .filter(cell => !cell.sharedModel.source.includes('plt.'))
+                .filter(cell => !cell.sharedModel.source.includes('line_plot'))
                 .forEach(cell => cell.sharedModel.setSource(''))"""
         )
 
@@ -267,6 +271,28 @@ def _server(python, folder, options, env, settings):
             yield server, _address(server, home), token
         finally:
             _stop(server)
+
+
+def _fixed_fonts(folder):
+    """Write a fontconfig file with matplotlib's fonts alone: installed ones would move the text."""
+    families = {
+        "monospace": "DejaVu Sans Mono",
+        "serif": "DejaVu Serif",
+        **dict.fromkeys(["sans", "sans-serif", "system-ui"], "DejaVu Sans"),
+    }
+    aliases = "".join(
+        f"<alias><family>{name}</family><prefer><family>{font}</family></prefer></alias>"
+        for name, font in families.items()
+    )
+    fonts = Path(matplotlib.get_data_path(), "fonts", "ttf")
+    # Full hinting would round each letter's width to whole pixels.
+    hinting = '<match><edit name="hintstyle"><const>hintslight</const></edit></match>'
+    file = folder / "fonts.conf"
+    file.write_text(
+        f"<fontconfig><dir>{fonts}</dir><cachedir>{folder}</cachedir>{aliases}{hinting}</fontconfig>",
+        encoding="utf-8",
+    )
+    return str(file)
 
 
 def _quiet_settings(folder, more):

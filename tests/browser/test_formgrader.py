@@ -116,4 +116,4 @@ def test_the_report_and_the_feedback_fit_a_phone(browser, tmp_path):
             phone.goto((room.notebooks / page).as_uri())
             assert phone.evaluate("document.documentElement.scrollWidth") == 360
             name = phone.locator("th code", has_text="lengths_from_batch_sizes").first
-            assert name.bounding_box()["height"] < 20  # on one line
+            assert name.evaluate("name => name.getClientRects().length") == 1  # on one line

@@ -95,8 +95,8 @@ def test_bad_lengths_get_a_message(explorer):
     ("instead", "verdict"),
     [
         ({"pack_sequence": UNWRITTEN}, "is not written yet"),
-        ({"pack_sequence": END_TO_END}, "differs from torch"),
-        ({}, "agrees with torch"),
+        ({"pack_sequence": END_TO_END}, "is wrong at the marked cells"),
+        ({}, "gives the expected result"),
     ],
 )
 def test_the_explorer_judges_the_latest_packing_without_being_run_again(lab, instead, verdict):

@@ -10,7 +10,10 @@ from hypothesis import strategies as st
 from mytorch_lite import Tensor
 from mytorch_lite.nn.util import PackedSequence, pack_sequence
 from mytorch_lite.widgets import packing_explorer
+from mytorch_lite.widgets.sequences.batch import Batch
 from mytorch_lite.widgets.sequences.packing import draw
+from mytorch_lite.widgets.sequences.packing_built import INDEX_FIELDS
+from mytorch_lite.widgets.sequences.packing_comparison import compare
 from mytorch_lite.widgets.toolkit import answers
 from tests.widgets.reading import cells, description, lit_by, message, parsed, rows, texts
 
@@ -26,6 +29,9 @@ def test_the_picture_shows_what_torch_packs(lengths):
     assert rows(html)[-1] == [f"{'abcdefgh'[n // 10]}{n % 10}" for n in packed.data.tolist()]
     for name in ("batch_sizes", "sorted_indices", "unsorted_indices"):
         assert f" {name} is {getattr(packed, name).tolist()}" in description(html)
+    expected = compare(Batch.from_lengths(str(lengths)), unwritten).expected
+    assert (expected["data"][:, 0] // 100 - 1).tolist() == (packed.data // 10).tolist()
+    assert [expected[name].tolist() for name in INDEX_FIELDS] == [f.tolist() for f in packed[1:]]
     for t, size in enumerate(packed.batch_sizes.tolist()):
         assert parsed(html).select_one(f'[data-key="t{t}"] text').text == str(size)
 
@@ -101,12 +107,12 @@ def marked(html):
     return [cell.text for cell in cells(html) if cell.wrong]
 
 
-def test_a_right_answer_is_drawn_under_torchs_with_no_mark():
+def test_a_right_answer_is_drawn_under_the_expected_one_with_no_mark():
     html = draw(TIED, "", 0, pack_sequence)
     assert rows(html)[-4] == rows(html)[-3] == ["b0", "a0", "c0", "b1", "b2"]
     assert rows(html)[-2] == rows(html)[-1] == list("311102102")
     assert marked(html) == []
-    assert message(html) == "Your pack_sequence agrees with torch on this batch."
+    assert message(html) == "Your pack_sequence gives the expected result on this batch."
 
 
 def test_another_order_of_ties_is_no_difference(monkeypatch):
@@ -119,23 +125,23 @@ def test_another_order_of_ties_is_no_difference(monkeypatch):
 
     html = draw(TIED, "", 0, last_tie_first)
     assert marked(html) == []
-    assert "agrees" in message(html) and "ties in another order" in message(html)
+    assert "gives the expected" in message(html) and "in another order" in message(html)
     assert rows(html)[3] == rows(html)[-3] == ["b0", "c0", "a0", "b1", "b2"]
 
 
 @pytest.mark.parametrize(
     ("changes", "wrong_cells", "verdict"),
     [
-        ({"data": lambda p: p.data[[0, 2, 1, 3, 4]]}, ["c0", "a0"], "data differs"),
+        ({"data": lambda p: p.data[[0, 2, 1, 3, 4]]}, ["c0", "a0"], "data is wrong"),
         ({"data": lambda p: p.data[:3]}, ["", ""], "data has shape (3, 2), not (5, 2)"),
         ({"data": lambda p: p.data.reshape(10)}, [], "data has shape (10,)"),
         ({"data": lambda p: p.data[0, 0]}, ["200", "", "", "", ""], "data has shape ()"),
-        ({"data": lambda p: p.data * np.nan}, ["?"] * 5, "data differs"),
+        ({"data": lambda p: p.data * np.nan}, ["?"] * 5, "data is wrong"),
         ({"data": lambda p: Tensor(p.data.data)}, [], "has left the graph"),
-        ({"batch_sizes": lambda p: [1, 3, 1]}, ["1", "3"], "batch_sizes differs"),
+        ({"batch_sizes": lambda p: [1, 3, 1]}, ["1", "3"], "batch_sizes is wrong"),
         ({"batch_sizes": lambda p: [3] + [1] * 9999}, ["1"] * 7, "shape (10000,), not (3,)"),
-        ({"sorted_indices": lambda p: [0, 1, 2]}, ["0", "1"], "sorted_indices differs"),
-        ({"sorted_indices": lambda p: [1, 1, 7]}, ["1", "7"], "sorted_indices differs"),
+        ({"sorted_indices": lambda p: [0, 1, 2]}, ["0", "1"], "sorted_indices is wrong"),
+        ({"sorted_indices": lambda p: [1, 1, 7]}, ["1", "7"], "sorted_indices is wrong"),
     ],
 )
 def test_differences_are_marked_and_named(changes, wrong_cells, verdict):
@@ -187,7 +193,7 @@ def unwritten(sequences):
         (lambda sequences: sequences[0], "returned a Tensor"),
     ],
 )
-def test_without_a_result_torchs_is_still_drawn(answer, verdict):
+def test_without_a_result_the_expected_one_is_still_drawn(answer, verdict):
     html = draw(TIED, "", 0, answer)
     assert verdict in message(html)
     assert rows(html)[-2:] == [["b0", "a0", "c0", "b1", "b2"], list("311102102")]

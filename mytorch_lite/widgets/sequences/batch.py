@@ -1,5 +1,6 @@
 """The batch that a picture shows: only its lengths, and where each element belongs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -62,6 +63,21 @@ class Batch:
     @property
     def steps(self) -> int:
         return max(self.lengths)
+
+    @property
+    def places(self) -> list[int]:
+        """The place of each sequence in `order`."""
+        return [self.order.index(i) for i in range(self.size)]
+
+    @property
+    def batch_sizes(self) -> list[int]:
+        return [len(block) for block in self.blocks]
+
+    def is_longest_first(self, order: Sequence[float]) -> bool:
+        """Say whether `order` sorts the sequences. Equal lengths may come in any order."""
+        if sorted(order) != list(range(self.size)):
+            return False
+        return [self.lengths[int(i)] for i in order] == sorted(self.lengths, reverse=True)
 
     @cached_property
     def blocks(self) -> list[list[Element]]:

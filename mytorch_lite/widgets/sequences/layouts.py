@@ -70,7 +70,7 @@ def draw(lengths: str) -> str:
     description = (
         f"Sequences of lengths {batch.lengths}. Padded, they fill {tokens} of {cells} cells. "
         f"A PackedSequence holds {' '.join(map(batch.name, batch.packed))}, with batch_sizes "
-        f"{[len(block) for block in batch.blocks]} and sorted_indices {batch.order}. End to end "
+        f"{batch.batch_sizes} and sorted_indices {batch.order}. End to end "
         f"they are {' '.join(map(batch.name, end_to_end(batch)))}, "
         f"with cu_seqlens {offsets(batch)}."
     )

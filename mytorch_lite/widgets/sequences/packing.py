@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from mytorch_lite.widgets.sequences.batch import EXAMPLE, Batch
+from mytorch_lite.widgets.sequences.packing_comparison import compare, draw_comparison
 from mytorch_lite.widgets.sequences.packing_picture import describe, draw_packing
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.controls import slider, text_box
@@ -15,7 +16,7 @@ from mytorch_lite.widgets.toolkit.page import picture
 def packing_explorer(pack_sequence: Callable[..., Any] | None = None) -> Explorer:
     """Pack a batch of your own lengths or words, and step through time.
 
-    Given your `pack_sequence`, it draws your result beside torch's and marks the differences.
+    Given your `pack_sequence`, it draws your result under the expected one and marks the differences.
     """
     lengths = text_box("lengths", EXAMPLE, 240)
     words = text_box("or words", "", 280, example="to pack a long row")
@@ -44,9 +45,6 @@ def draw(
     batch = _read(lengths, words)
     if pack_sequence is None:
         return picture(*draw_packing(batch, step), describe(batch, step))
-    # Imported here because it loads torch, which takes seconds and no other picture needs.
-    from mytorch_lite.widgets.sequences.packing_comparison import compare, draw_comparison
-
     comparison = compare(batch, pack_sequence)
     batch = replace(batch, order=comparison.order)
     shapes, width, height = draw_packing(batch, step)

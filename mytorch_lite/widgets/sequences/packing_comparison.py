@@ -1,12 +1,11 @@
-"""Holds a learner's `pack_sequence` against torch's, and draws the two results together."""
+"""Draws the result of a learner's `pack_sequence` under the expected result."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import Any
 
 import numpy as np
-import torch
 
 from mytorch_lite import Tensor
 from mytorch_lite.course.palette import BAD, GOOD, MUTED, WASH
@@ -19,14 +18,14 @@ from mytorch_lite.widgets.toolkit.attempt import attempt
 from mytorch_lite.widgets.toolkit.page import note
 
 FEATURES = 2
-LEFT = 72  # of the cells; the rows' names stand before it
+LEFT = 84  # of the cells; the rows' names stand before it
 HEIGHT = 236
 
 
 @dataclass(frozen=True)
 class Comparison:
     order: list[int]  # the learner's, if that is a valid sort: ties may come in any order
-    torchs: Fields
+    expected: Fields
     yours: Fields  # empty if the answer gave no PackedSequence
     wrong: set[str]  # the names of fields
     verdict: str
@@ -42,23 +41,23 @@ def compare(batch: Batch, pack_sequence: Callable[..., Any]) -> Comparison:
         verdict = result.note("pack_sequence") or note(
             f"Your `pack_sequence` returned {built}, where a PackedSequence belongs.", "bad"
         )
-        return Comparison(batch.order, _torch_fields(arrays, batch.order), {}, set(), verdict)
-    claimed = built.arrays["sorted_indices"].tolist()
-    order = [int(i) for i in claimed] if _is_longest_first(claimed, batch) else batch.order
-    torchs = _torch_fields(arrays, order)
-    faults = dict(_differences(torchs, built.arrays)) | built.faults
+        return Comparison(batch.order, _expected_fields(batch), {}, set(), verdict)
+    claimed = built.arrays["sorted_indices"].ravel().tolist()
+    order = [int(i) for i in claimed] if batch.is_longest_first(claimed) else batch.order
+    expected = _expected_fields(replace(batch, order=order))
+    faults = dict(_differences(expected, built.arrays)) | built.faults
     if faults or built.refusal:
         sentences = [f"Your `{name}` {faults[name]}." for name in FIELDS if name in faults]
         verdict = note(" ".join(sentences) or built.refusal, "bad")
     else:
-        ties = " It breaks ties in another order, which is as right, so the picture follows yours."
-        agrees = "Your `pack_sequence` agrees with torch on this batch."
+        ties = " It puts equal lengths in another order. That is also right."
+        agrees = "Your `pack_sequence` gives the expected result on this batch."
         verdict = praise("pack_sequence", pack_sequence, agrees + ties * (order != batch.order))
-    return Comparison(order, torchs, built.arrays, set(faults), verdict)
+    return Comparison(order, expected, built.arrays, set(faults), verdict)
 
 
 def draw_comparison(batch: Batch, comparison: Comparison, width: float) -> tuple[str, float]:
-    """The shapes, and their height."""
+    """Return the shapes and their height."""
     column = (width - LEFT) / len(INDEX_FIELDS)
     legend = f"each cell is a row of {FEATURES} numbers"
     shapes = [
@@ -66,7 +65,7 @@ def draw_comparison(batch: Batch, comparison: Comparison, width: float) -> tuple
         svg.text(width - 24, 28, legend, anchor="end", size=12, fill=MUTED),
     ]
     for y in (28, 136):
-        shapes.append(svg.text(LEFT - 14, y + 31, "torch", anchor="end", fill=MUTED))
+        shapes.append(svg.text(LEFT - 14, y + 31, "expected", anchor="end", fill=MUTED))
         shapes.append(svg.text(LEFT - 14, y + 67, "yours", anchor="end", fill=MUTED))
     data = _field(batch, comparison, "data", width - LEFT - 10, MOST_ELEMENTS)
     shapes.append(svg.group(data, LEFT, 28))
@@ -82,32 +81,25 @@ def _features(element: Element) -> tuple[float, ...]:
     return tuple(code + feature / FEATURES for feature in range(FEATURES))
 
 
-def _torch_fields(arrays: list[np.ndarray], order: list[int]) -> Fields:
-    rnn = torch.nn.utils.rnn
-    ordered = rnn.pack_sequence([torch.from_numpy(arrays[i]) for i in order])
-    packed = rnn.PackedSequence(ordered.data, ordered.batch_sizes, torch.tensor(order))
-    return {name: getattr(packed, name).numpy() for name in FIELDS}
+def _expected_fields(batch: Batch) -> Fields:
+    data = [_features(element) for element in batch.packed]
+    fields = data, batch.batch_sizes, batch.order, batch.places
+    return {name: np.array(field) for name, field in zip(FIELDS, fields, strict=True)}
 
 
-def _is_longest_first(order: Any, batch: Batch) -> bool:
-    if np.ndim(order) != 1 or sorted(order) != list(range(batch.size)):
-        return False
-    return [batch.lengths[int(i)] for i in order] == sorted(batch.lengths, reverse=True)
-
-
-def _differences(torchs: Fields, yours: Fields) -> Iterator[tuple[str, str]]:
-    for name, expected in torchs.items():
+def _differences(expected_fields: Fields, yours: Fields) -> Iterator[tuple[str, str]]:
+    for name, expected in expected_fields.items():
         if yours[name].shape != expected.shape:
             yield name, f"has shape {yours[name].shape}, not {expected.shape}"
         elif not np.array_equal(yours[name], expected):
-            yield name, "differs from torch's at the marked cells"
+            yield name, "is wrong at the marked cells"
 
 
 def _field(
     batch: Batch, comparison: Comparison, name: str, room: float, most: int
 ) -> Iterator[str]:
-    """One field's heading, torch's cells and the learner's, of which at most `most` are drawn."""
-    expected, got = comparison.torchs[name], comparison.yours.get(name)
+    """Draw one field: its heading, then up to `most` expected cells above the learner's."""
+    expected, got = comparison.expected[name], comparison.yours.get(name)
     if got is None:
         yield svg.text(0, 0, name, code=True, font_weight=600)
     else:

@@ -54,9 +54,9 @@ def describe(batch: Batch, step: int) -> str:
     return (
         f"Sequences of lengths {batch.lengths}, packed. "
         f"data is {' '.join(map(batch.name, batch.packed))}; "
-        f"batch_sizes is {[len(block) for block in batch.blocks]}; "
+        f"batch_sizes is {batch.batch_sizes}; "
         f"sorted_indices is {batch.order}; "
-        f"unsorted_indices is {[batch.order.index(i) for i in range(batch.size)]}. "
+        f"unsorted_indices is {batch.places}. "
         f"Step {step} is data[{rows.start}:{rows.stop}]."
     )
 

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from IPython import get_ipython
 
+from mytorch_lite import checks
 from mytorch_lite.widgets.toolkit.page import note
 
 Result = TypeVar("Result")
@@ -82,7 +83,4 @@ def praise(name: str, answer: Any, message: str) -> str:
 @until_next_cell
 def passes(name: str, answer: Any) -> bool | None:
     """Whether `answer` passes the check of that name, or None if there is no such check."""
-    # Imported here because it loads torch, which takes seconds and few pictures need.
-    from mytorch_lite.checks import passes
-
-    return passes(answer, name)
+    return checks.passes(answer, name)

@@ -21,6 +21,7 @@ _HINT = (
     '<div class="mt-hint" style="font-size:12px;opacity:0.75">This is a saved picture. '
     "To get its controls back, choose <b>Run &gt; Run All Cells</b>.</div>"
 )
+_WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"  # the same in ipywidgets 7 and 8
 _LIVE = ".mt-live:not(.jupyter-widgets-disconnected)"
 _OUTPUT = ".jp-OutputArea-child"
 _STILL_STYLE = (
@@ -94,7 +95,8 @@ class Explorer(ipywidgets.VBox):
 
     def _ipython_display_(self) -> None:
         self._still_output.display(self._still(), raw=True)
-        display({**super()._repr_mimebundle_(), "text/html": "", "text/plain": ""}, raw=True)
+        view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
+        display({_WIDGET_VIEW: view, "text/html": "", "text/plain": ""}, raw=True)
         if self._answers:
             self._drawn_from = self._ingredients()
             get_ipython().events.register("post_run_cell", self._follow_answers)
