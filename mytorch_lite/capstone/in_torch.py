@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-import torch
-from torch.nn.utils.rnn import pad_sequence
 
 from mytorch_lite.capstone.frameworks import OURS
 from mytorch_lite.capstone.training import MAX_NORM, SIZES, Run, schedule, unless_unwritten
@@ -31,7 +29,11 @@ def first_losses(
 
 
 class _TorchRun:
+    """The same training in torch, which is imported late: the rest of lesson 11 needs none."""
+
     def __init__(self, model: Any) -> None:
+        import torch
+
         tokens, width, hidden, classes = SIZES
         self._layers = torch.nn.ModuleDict(
             {
@@ -46,8 +48,10 @@ class _TorchRun:
         self.losses: list[float] = []
 
     def step(self, examples: Sequence[Example], learning_rate: float) -> None:
+        import torch
+
         words, stresses = zip(*examples, strict=True)
-        tokens = pad_sequence([torch.from_numpy(encode(word)) for word in words])
+        tokens = torch.nn.utils.rnn.pad_sequence([torch.from_numpy(encode(word)) for word in words])
         states, _ = self._layers["gru"](self._layers["embedding"](tokens))
         last_states = states[[len(word) - 1 for word in words], range(len(words))]
         scores = self._layers["output"](last_states)

@@ -77,7 +77,9 @@ def test_a_picture_follows_its_answer_and_obeys_the_check(notebook, lesson, expl
     notebook.show(explorer, name)
     assert "is not written yet" in notebook.verdict
     notebook.answer(lesson)
-    assert any(words in notebook.verdict for words in ("lie on", "gives both", "peaks", "gives the"))
+    assert any(
+        words in notebook.verdict for words in ("lie on", "gives both", "peaks", "gives the")
+    )
     notebook.run(WRONG_ELSEWHERE[name])
     assert notebook.verdict.startswith(f"Your {name} is wrong")
 

@@ -44,7 +44,8 @@ def test_every_right_op_lies_on_the_expected_curves():
     for name, option in explorer.controls["op"].options:
         explorer.controls["op"].value = option
         assert (
-            message(explorer.html) == f"Both halves of {name.split(',')[0]} lie on the expected curves."
+            message(explorer.html)
+            == f"Both halves of {name.split(',')[0]} lie on the expected curves."
         )
 
 
@@ -57,9 +58,7 @@ def test_the_readout_follows_the_slider_and_the_arriving_gradient():
 def test_a_forgotten_chain_rule_is_never_praised_and_shows_once_grad_is_not_1():
     op = exp_with(backward=lambda ctx, grad: Exp.backward(ctx, Tensor.ones(grad.shape)))
     assert "Your Exp is wrong" in message(shown("derivative_explorer", op, grad=1))
-    assert "Exp.backward is wrong at 81 of" in message(
-        shown("derivative_explorer", op, grad=3)
-    )
+    assert "Exp.backward is wrong at 81 of" in message(shown("derivative_explorer", op, grad=3))
 
 
 @pytest.mark.parametrize("number", [np.nan, np.inf, -1e300])

@@ -16,7 +16,7 @@ from mytorch_lite.widgets.toolkit.page import picture
 def packing_explorer(pack_sequence: Callable[..., Any] | None = None) -> Explorer:
     """Pack a batch of your own lengths or words, and step through time.
 
-    Given your `pack_sequence`, it draws your result under the expected one and marks the differences.
+    Given your `pack_sequence`, it also draws your result, and marks where that is wrong.
     """
     lengths = text_box("lengths", EXAMPLE, 240)
     words = text_box("or words", "", 280, example="to pack a long row")
