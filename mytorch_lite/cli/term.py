@@ -64,16 +64,17 @@ def collect(lesson: str, download: Path | None, sheet: Path | None) -> None:
 @click.argument("names", metavar="[FILE... | --among TA...]", nargs=-1)
 @click.option("--among", is_flag=True, help="Write a sheet for each TA that is named after this.")
 @click.option("--all", "marked_too", is_flag=True, help="Also the answers that have a mark.")
-def marks(lesson: str, names: tuple[str, ...], among: bool, marked_too: bool) -> None:
+@click.option("--csv", "as_csv", is_flag=True, help="Write CSV files in place of workbooks.")
+def marks(lesson: str, names: tuple[str, ...], among: bool, marked_too: bool, as_csv: bool) -> None:
     """Write a sheet of answers for each written question, or read marked ones back."""
     from mytorch_lite.grading.term.marking import read_sheets, write_sheets
 
     if among and not names:
         raise click.UsageError("--among needs the names of the TAs")
     if among or not names:
-        _say(write_sheets(Path.cwd(), lesson, list(names), marked_too))
-    elif marked_too:
-        raise UserError("--all is for writing sheets, so it takes no FILE")
+        _say(write_sheets(Path.cwd(), lesson, list(names), marked_too, as_csv))
+    elif marked_too or as_csv:
+        raise UserError("--all and --csv are for writing sheets, so they take no FILE")
     else:
         _say(read_sheets(Path.cwd(), lesson, list(map(Path, names))))
 

@@ -29,7 +29,7 @@ def zoes_score_everywhere(room, run):
 
 
 def mark_zoe(room, run, points):
-    run("marks", LESSON, "--all")
+    run("marks", LESSON, "--all", "--csv")
     sheet = room.notebooks / "marking" / LESSON / "why_sort.csv"
     run("marks", LESSON, fill_in(sheet, {ZOE.login: points}))
 

@@ -30,7 +30,7 @@ def same_work(room, name, students=(ADA, ZOE, SAM)):
 
 
 def mark_all(room, run, but=None):
-    run("marks", LESSON)
+    run("marks", LESSON, "--csv")
     given = {student.login: "1" for student in STUDENTS if student is not but}
     run("marks", LESSON, fill_in(room.notebooks / "marking" / LESSON / "why_sort.csv", given))
 

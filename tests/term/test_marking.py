@@ -3,7 +3,7 @@ import pytest
 from mytorch_lite.course.notebook.files import read_notebook
 from mytorch_lite.course.resources import MASTERS, master_path
 from mytorch_lite.course.syllabus import LESSONS
-from mytorch_lite.grading.term.marking import RUBRIC
+from mytorch_lite.grading.term.marking_sheet import RUBRIC
 from tests.grading.classroom import written_answers
 from tests.grading.mishaps import LESSON
 from tests.term.lms import fill_in, read_rows, write_rows
@@ -12,7 +12,7 @@ from tests.term.students import ESSAYS, ZOE
 
 @pytest.fixture
 def sheet(room, run):
-    run("marks", LESSON)
+    run("marks", LESSON, "--csv")
     return room.notebooks / "marking" / LESSON / "why_sort.csv"
 
 
@@ -51,12 +51,12 @@ def test_marks_come_back_through_a_spreadsheet_and_twice_is_once(room, run, shee
     assert "set or changed: 2. Answers left to mark: 1" in run("marks", LESSON, sheet)
     assert "set or changed: 0" in run("marks", LESSON, sheet)
     assert marks(room) == {"ada": (1.5, "Très bien;\nalmost."), ZOE.login: (0, "- see lesson 7")}
-    run("marks", LESSON)
+    run("marks", LESSON, "--csv")
     assert [row[0] for row in read_rows(sheet)[7:]] == ["slee"]
 
 
 def test_tas_share_the_answers_and_unread_marks_are_never_written_over(room, run, sheet):
-    run("marks", LESSON, "--among", "kim", "lee")
+    run("marks", LESSON, "--csv", "--among", "kim", "lee")
     kim, lee = sorted(sheet.parent.iterdir())
     shares = [[row[0] for row in read_rows(path)[7:]] for path in (kim, lee)]
     assert shares == [[ZOE.login, "slee"], ["ada"]]

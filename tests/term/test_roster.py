@@ -51,11 +51,6 @@ def test_a_file_in_doubt_changes_nothing(room, run, rows, cause):
     assert students(room) == before
 
 
-def test_another_encoding_is_named(room, run):
-    path = write_rows(room.root / "x.csv", [["id"], ["zoë"]], encoding="cp1252")
-    assert "CSV UTF-8" in run("roster", path, status=1)
-
-
 @pytest.mark.slow
 def test_work_under_another_name_is_the_students_and_a_stranger_waits(room, run):
     for name in ("SLee2", "stranger"):

@@ -26,7 +26,8 @@ def write_csv(path: Path, rows: Iterable[Sequence[object]], for_excel: bool = Fa
         replacing(path) as draft,
         draft.open("w", encoding=encoding, errors="backslashreplace", newline="") as file,
     ):
-        csv.writer(file).writerows(map(_as_text, row) for row in rows)
+        # LibreOffice splits at semicolons too, unless they stand between quotes.
+        csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_as_text, row) for row in rows)
 
 
 def _as_text(value: object) -> object:

@@ -21,9 +21,8 @@ from mytorch_lite.grading.submission import Submission, contents_of
 from mytorch_lite.grading.term.deadlines import course_zone
 from mytorch_lite.grading.term.download import Parcel, unpack
 from mytorch_lite.grading.term.filing import file_by_roster, put_in_place
-from mytorch_lite.grading.term.people import MOODLE, people_in
+from mytorch_lite.grading.term.people import MOODLE, people_in, read_class_list
 from mytorch_lite.grading.term.roster import Roster, only, why_not
-from mytorch_lite.grading.term.sheet import Sheet
 from mytorch_lite.grading.term.tables import DOWNLOADS, ROSTER_MARK, create, write_row
 from mytorch_lite.grading.term.times import in_utc, read_time
 
@@ -125,7 +124,9 @@ def _file(parcel: Parcel, own: Submission, time: datetime | None, gradebook: Gra
 
 
 def _read_details(path: Path, roster: Roster, zone: str) -> _Details:
-    sheet = Sheet.read(path, "a Moodle worksheet or a list of times", MOODLE, ("student", "time"))
+    sheet = read_class_list(
+        path, "a Moodle worksheet or a list of times", MOODLE, ("student", "time")
+    )
     details, times = _Details(), []
     if sheet.has(*MOODLE):
         for person in people_in(sheet):

@@ -9,8 +9,15 @@ from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.course import open_course, open_gradebook
 from mytorch_lite.grading.lock import course_lock
 from mytorch_lite.grading.term.filing import file_by_roster
-from mytorch_lite.grading.term.people import Person, people_in, read_class_list
-from mytorch_lite.grading.term.roster import Roster, only, plain_key, why_not
+from mytorch_lite.grading.term.people import (
+    CANVAS,
+    MOODLE,
+    NBGRADER,
+    Person,
+    people_in,
+    read_class_list,
+)
+from mytorch_lite.grading.term.roster import Roster, only, plain_key, why_not, without_domain
 from mytorch_lite.grading.term.tables import ROSTER_MARK, create
 
 _NO_FOLDER_NAME = re.compile(r"[/\\\x00-\x1f]|^\W*$")
@@ -18,7 +25,9 @@ _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 
 
 def enrol(folder: Path, file: Path) -> list[str]:
-    course, people = open_course(folder), people_in(read_class_list(file))
+    what = "a roster, a Canvas gradebook export or a Moodle grading worksheet in English"
+    course, sheet = open_course(folder), read_class_list(file, what, *CANVAS, MOODLE, *NBGRADER)
+    people = people_in(sheet)
     if not people:
         raise UserError(f"{file} has a header, and no student below it")
     with course_lock(course):
@@ -38,11 +47,13 @@ def enrol(folder: Path, file: Path) -> list[str]:
         filed = file_by_roster(course)
     new, absent = listed.keys() - roster.students, sorted(roster.students - listed.keys())
     lines = [f"{file} lists {len(listed)} students. New: {len(new)}.", *filed]
+    if titles := [row[row.filled[0]] for row in sheet.all_rows() if row.number <= sheet.header_at]:
+        lines.append(f"Above the header, and so not read as students: {'; '.join(titles)}")
     return lines + ([f"Not in this file, and kept: {', '.join(absent)}"] if absent else [])
 
 
 def _identify(people: list[Person], roster: Roster, file: Path) -> dict[str, Person]:
-    """By the id that each has, or will have."""
+    """Return the people by the id that each has in the gradebook, or will have."""
     listed: dict[str, Person] = {}
     seen: dict[str, Person] = {}
     faults = []
@@ -69,13 +80,16 @@ def _identify(people: list[Person], roster: Roster, file: Path) -> dict[str, Per
 def _id_of(person: Person, roster: Roster) -> str:
     if any(map(_ROUNDED.fullmatch, (person.login, person.number))):
         raise UserError("a spreadsheet has rounded its number. Use the file as it was downloaded.")
+    if "\n" in person.first_name + person.last_name + person.email:
+        raise UserError('a cell holds several lines. Is a quote (") not closed?')
     if matches := person.matches(roster):
         if not (student := only(matches)):
             raise UserError(why_not("it", matches))
         return student
-    student = person.login or person.email or person.number
+    student = without_domain(person.login) or person.email or person.number
     if _NO_FOLDER_NAME.search(student):
-        raise UserError(f"{student!r} cannot name a folder" if student else "it has no id")
+        no_id = "it has no id, e-mail address or number. A name alone is not enough."
+        raise UserError(f"{student!r} cannot name a folder" if student else no_id)
     namesakes = roster.matches(student.partition("@")[0])
     if unsure := {each for each in namesakes if not roster.students[each].email}:
         raise UserError(f"{why_not(student, unsure)}. If so, give them this address first.")

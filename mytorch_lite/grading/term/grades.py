@@ -10,7 +10,14 @@ from mytorch_lite.grading.course import assignment_names, open_assignment, open_
 from mytorch_lite.grading.lock import course_lock
 from mytorch_lite.grading.records.spreadsheet import write_csv
 from mytorch_lite.grading.term.download import participant_in
-from mytorch_lite.grading.term.people import CANVAS, MOODLE, Person, is_canvas, people_in
+from mytorch_lite.grading.term.people import (
+    CANVAS,
+    MOODLE,
+    Person,
+    is_canvas,
+    people_in,
+    read_class_list,
+)
 from mytorch_lite.grading.term.roster import letters_of, only, why_not
 from mytorch_lite.grading.term.sheet import Sheet, read_number
 from mytorch_lite.grading.term.standing import Grade, Standing
@@ -53,9 +60,9 @@ def write_grades(
         if flagged := [result.student for result in standing.handed_in if result.flags]:
             outcome.notes.append(f"{standing.assignment}, still flagged: {', '.join(flagged)}")
     if into:
-        out = out or into.with_stem(f"{into.stem}-filled")
+        out = out or into.with_name(f"{into.stem}-filled.csv")
         what = "a Canvas gradebook export or a Moodle grading worksheet in English"
-        sheet = Sheet.read(into, what, *CANVAS, MOODLE)
+        sheet = read_class_list(into, what, *CANVAS, MOODLE)
         if is_canvas(sheet):
             _fill_canvas(sheet, term, column, outcome)
         else:

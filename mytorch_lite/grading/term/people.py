@@ -1,14 +1,17 @@
 """The students in a file: nbgrader's CSV, a Canvas gradebook export or a Moodle worksheet."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.term.roster import Roster
-from mytorch_lite.grading.term.sheet import Row, Sheet
+from mytorch_lite.grading.term.sheet import Row, Sheet, Table, read_tables
 
 CANVAS = [("Student", "ID", "Section"), ("LastName", "FirstName", "ID", "Section")]
 MOODLE = ("Identifier", "Full name", "Grade")
-_NBGRADER = [("id",), ("student_id",)]  # the second is ngshare's, and that of nbgrader's export
+NBGRADER = [("id",), ("student_id",)]  # the second is ngshare's, and that of nbgrader's export
 
 
 @dataclass(frozen=True)
@@ -19,18 +22,35 @@ class Person:
     last_name: str
     email: str = ""
     number: str = ""  # in the LMS, for the whole course
+    id_number: str = ""  # Moodle's name for the number that the school gives a student
 
     def __str__(self) -> str:
         name = f"{self.first_name} {self.last_name}".strip()
         return f"row {self.row.number}, {name or self.login}"
 
     def matches(self, roster: Roster) -> set[str]:
-        return roster.matches(self.login, self.email, number=self.number)
+        return roster.matches(self.login, self.email, self.id_number, number=self.number)
 
 
-def read_class_list(path: Path) -> Sheet:
-    what = "a roster, a Canvas gradebook export or a Moodle grading worksheet in English"
-    return Sheet.read(path, what, *CANVAS, MOODLE, *_NBGRADER)
+def read_class_list(path: Path, what: str, *headers: Sequence[str]) -> Sheet:
+    """Do as `Sheet.read`, but say why if this is a Moodle worksheet that we cannot use."""
+    for table in read_tables(path):
+        if why := _unusable_worksheet(table):
+            raise UserError(f"{path} is a Moodle grading worksheet, but {why}")
+    return Sheet.read(path, what, *headers)
+
+
+def _unusable_worksheet(table: Table) -> str:
+    cells = {cell.strip().casefold() for row in table.cells for cell in row}
+    if {"identifier", "grade can be changed"} <= cells and "full name" not in cells:
+        return "an anonymous one. Choose Reveal student identities, and download it again."
+    # In every language, a row begins as "Participant 13" does, and its status has " - " in it.
+    if not cells & {"identifier", "section", "email", "first_name"} and any(
+        len(row) >= 7 and re.fullmatch(r"\D+\d+", row[0]) and " - " in "".join(row[1:6])
+        for row in table.cells
+    ):
+        return "not in English. Set your language in Moodle to English, and download it again."
+    return ""
 
 
 def is_canvas(sheet: Sheet) -> bool:
@@ -39,8 +59,17 @@ def is_canvas(sheet: Sheet) -> bool:
 
 def people_in(sheet: Sheet) -> list[Person]:
     if is_canvas(sheet):
-        return [_in_canvas(row) for row in sheet.rows() if row["ID"]]  # the others head columns
+        return [_in_canvas(row) for row in sheet.rows() if _is_canvas_student(row)]
     return [*map(_in_moodle if sheet.has(*MOODLE) else _in_nbgrader, sheet.rows())]
+
+
+def _is_canvas_student(row: Row) -> bool:
+    """Rows without an ID describe the columns. The Test Student is the staff's "Student View"."""
+    # Its name follows the course's language, but its login is always a SHA-1 hash.
+    is_hash = re.fullmatch("[0-9a-f]{40}", row["SIS Login ID"])
+    name = row["Student"] or f"{row['LastName']}, {row['FirstName']}"
+    is_test = not row["SIS User ID"] and (is_hash or name in ("Student, Test", "Test Student"))
+    return bool(row["ID"]) and not is_test
 
 
 def _in_canvas(row: Row) -> Person:
@@ -50,9 +79,10 @@ def _in_canvas(row: Row) -> Person:
 
 
 def _in_moodle(row: Row) -> Person:
-    """Its Identifier is left out: that changes from one assignment to the next."""
+    """The row's Identifier is not used, since it changes from one assignment to the next."""
     first, _, last = " ".join(row["Full name"].split()).rpartition(" ")
-    return Person(row, row["Username"], first, last, row["Email address"])
+    number = row["ID number"]
+    return Person(row, row["Username"], first, last, row["Email address"], number, number)
 
 
 def _in_nbgrader(row: Row) -> Person:

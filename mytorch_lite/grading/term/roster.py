@@ -23,7 +23,7 @@ class Roster:
                 self._by["name", letters_of(name)].add(student)
 
     def matches(self, *logins: str, number: str = "") -> set[str]:
-        """Everyone who has one of these logins or addresses, or this number in the LMS."""
+        """Find everyone who has one of these logins or addresses, or this number in the LMS."""
         keys = [*(("login", plain_key(login)) for login in logins), ("number", plain_key(number))]
         return {student for key in keys if key[1] for student in self._by.get(key, ())}
 
@@ -31,7 +31,7 @@ class Roster:
         return self._by.get(("name", letters_of(full_name)), set()) if full_name.strip() else set()
 
     def find(self, key: str) -> str | None:
-        """The one student whom a login, an address or an LMS number means."""
+        """Find the student who has this login, address or LMS number, if only one has."""
         return key if key in self.students else only(self.matches(key, number=key))
 
     def require(self, key: str) -> str:
@@ -53,9 +53,14 @@ def why_not(who: str, students: set[str]) -> str:
 
 
 def plain_key(key: str) -> str:
-    """Without what a spreadsheet or a keyboard changes: letter case, and zeros around a number."""
-    key = unicodedata.normalize("NFC", key.strip()).casefold()
+    """Drop what varies in an id: letter case, a Windows domain, and zeros around a number."""
+    key = unicodedata.normalize("NFC", without_domain(key.strip())).casefold()
     return str(int(found[1])) if (found := re.fullmatch(r"(\d+)(?:[.,]0+)?", key)) else key
+
+
+def without_domain(login: str) -> str:
+    r"""Turn `CAMPUS\aroe` into `aroe`."""
+    return re.sub(r"^\w[\w.-]*\\", "", login)
 
 
 def letters_of(name: str) -> str:
