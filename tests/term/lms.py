@@ -7,6 +7,7 @@ from typing import NamedTuple
 from zipfile import ZipFile
 
 import nbformat
+import openpyxl
 
 
 class Student(NamedTuple):
@@ -17,12 +18,22 @@ class Student(NamedTuple):
 
 
 def write_rows(path, rows, delimiter=",", encoding="utf-8"):
+    if path.suffix == ".xlsx":
+        book = openpyxl.Workbook()
+        for row in rows:
+            book.active.append(row)
+        for cell in (cell for row in book.active for cell in row if cell.data_type == "f"):
+            cell.data_type = "s"  # openpyxl takes text that begins with = for a formula
+        book.save(path)
+        return path
     with path.open("w", encoding=encoding, newline="") as file:
         csv.writer(file, delimiter=delimiter).writerows(rows)
     return path
 
 
 def read_rows(path, delimiter=","):
+    if path.suffix == ".xlsx":
+        return [[cell or "" for cell in row] for row in openpyxl.load_workbook(path).active.values]
     text = path.read_bytes().decode("utf-8-sig")
     return list(csv.reader(io.StringIO(text, ""), delimiter=delimiter))
 
