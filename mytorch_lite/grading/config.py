@@ -23,7 +23,7 @@ def configure(c: Config, config_file: str, course_id: str = "mytorch_lite") -> N
     c.GenerateAssignment.preprocessors.append(f"{generating}.PrepareForStudents")
     # Our grader saves the scores and assigns the late penalty itself, after these.
     c.Autograde.autograde_preprocessors = [
-        "mytorch_lite.course.notebook.kernels.execute.ExecuteLesson",
+        "mytorch_lite.grading.judging.execute.GradeLesson",
         "nbgrader.preprocessors.IgnorePattern",
         "nbconvert.preprocessors.ClearMetadataPreprocessor",
         "nbgrader.preprocessors.LimitOutput",

@@ -5,7 +5,6 @@ import logging
 import math
 import multiprocessing
 import os
-import re
 import signal
 import sys
 import warnings
@@ -22,13 +21,11 @@ from tqdm import tqdm
 from traitlets.config import Config
 
 from mytorch_lite.course.notebook.kernels import fork_server, linux
-from mytorch_lite.grading.course import open_assignment, open_gradebook
+from mytorch_lite.grading.course import open_assignment
 from mytorch_lite.grading.plugins.autograde import Grader
 from mytorch_lite.grading.plugins.notice import printable
 from mytorch_lite.grading.readiness import check_grader
 from mytorch_lite.grading.submission import Submission
-
-_CHECK = re.compile(r"""^check\((\w+)(?:, ["'](\w+)["'])?(?:, seed=(\d+))?\)""", re.MULTILINE)
 
 
 def run_jobs(folder: Path, waiting: list[Submission], jobs: int | None) -> None:
@@ -37,9 +34,7 @@ def run_jobs(folder: Path, waiting: list[Submission], jobs: int | None) -> None:
     for warning in check_grader(course.config, waiting[0].source):
         print(warning, file=sys.stderr)
     if fork_server.CAN_FORK:
-        fork_server.start()  # one, which the workers share
-        if len(waiting) > 1:
-            fork_server.prepare(_calls_of_check(course, waiting[0].assignment))
+        fork_server.WITH_TORCH.start()  # one, which the workers share
     tqdm.monitor_interval = 0  # no thread, in a process that forks
     with tqdm(total=len(waiting), desc=course.assignment_id, unit=" submissions") as bar:
         for _ in _share_out(folder, waiting, jobs or default_jobs()):
@@ -53,15 +48,6 @@ def default_jobs(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
         quota, period = map(int, (cgroup / "cpu.max").read_text(encoding="ascii").split())
         cores = min(cores, math.ceil(quota / period))
     return cores + 1
-
-
-def _calls_of_check(course: CourseDirectory, assignment: str) -> list[tuple[str, str | None, int]]:
-    """The exercise, part and seed of each check that the assignment runs, hidden or not."""
-    with open_gradebook(course) as gradebook:
-        notebooks = gradebook.find_assignment(assignment).notebooks
-        sources = [cell.source or "" for each in notebooks for cell in each.source_cells]
-    calls = _CHECK.findall("\n".join(sources))
-    return [(name, part or None, int(seed or 0)) for name, part, seed in calls]
 
 
 def _share_out(folder: Path, waiting: list[Submission], jobs: int) -> Iterator[None]:

@@ -6,9 +6,9 @@ import nbformat
 from traitlets.config import Config
 
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.course.notebook.kernels.confinement import Confinement
-from mytorch_lite.course.notebook.kernels.execute import ExecuteLesson
 from mytorch_lite.course.resources import LESSON_SOURCES, PACKAGE
+from mytorch_lite.grading.judging.execute import GradeLesson
+from mytorch_lite.grading.sandbox.settings import Confinement
 
 
 def check_grader(config: Config, source: Path) -> list[str]:
@@ -18,7 +18,7 @@ def check_grader(config: Config, source: Path) -> list[str]:
             f"{PACKAGE} is a class's handout. It lacks some model answers, so right work would "
             "lose points. Grade with the full package."
         )
-    executor = ExecuteLesson(config=config)
+    executor = GradeLesson(config=config)
     masters = (nbformat.read(path, as_version=4) for path in source.glob("*.ipynb"))
     kernels = {executor.own_kernel(master) for master in masters}
     reasons = [f"they run on your kernel {name}" for name in sorted(filter(None, kernels))]

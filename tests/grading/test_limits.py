@@ -12,12 +12,12 @@ from nbformat import v4
 from traitlets.config import Config
 
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.course.notebook.kernels.confinement import Confinement
-from mytorch_lite.course.notebook.kernels.guarded import GuardedExecute
 from mytorch_lite.course.notebook.kernels.limits import GradingLimits
 from mytorch_lite.course.resources import MASTERS, ROOT
 from mytorch_lite.grading import readiness
 from mytorch_lite.grading.jobs import default_jobs
+from mytorch_lite.grading.sandbox.execute import ConfinedExecute
+from mytorch_lite.grading.sandbox.settings import Confinement
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it needs /proc and Landlock")
 
@@ -25,7 +25,7 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it needs /proc an
 def run(folder, *sources, **settings):
     """The cells of an instructor's own notebook, once it has run."""
     notebook = v4.new_notebook(cells=[v4.new_code_cell(source) for source in sources])
-    executor = GuardedExecute(log=logging.Logger("quiet"), shutdown_kernel="immediate", **settings)
+    executor = ConfinedExecute(log=logging.Logger("quiet"), shutdown_kernel="immediate", **settings)
     if hook := settings.get("on_cell_start"):
         hook.executor = executor
     executor.preprocess(notebook, {"metadata": {"path": str(folder)}})

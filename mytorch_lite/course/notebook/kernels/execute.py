@@ -3,17 +3,14 @@
 import os
 from typing import Any
 
-from jupyter_client import KernelManager
 from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode, ValidationError, v4
-from traitlets import Type
 
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.notebook.cells import (
     CHECK_CALL,
     facts_of,
     is_check,
-    is_lesson,
     is_run,
     is_setup,
     name_of,
@@ -42,22 +39,12 @@ prepare()
 
 
 class ExecuteLesson(GuardedExecute):
-    """Takes the place of nbgrader's Execute, and leaves other notebooks to nbgrader's rules."""
-
-    lesson_kernel_manager = Type(
-        None,
-        KernelManager,
-        allow_none=True,
-        help="A kernel manager of the instructor's own. Its kernels are not confined.",
-    ).tag(config=True)
+    """Runs the cells from top to bottom. An error ends only its own cell."""
 
     limits: GradingLimits
     kernel_environment = {"PYTHONSAFEPATH": "1"}  # noqa: RUF012
-    shares_folder = False  # a lesson's notebook holds the hidden tests
 
     def preprocess(self, nb: NotebookNode, resources: Any = None, km: Any = None) -> Any:
-        if not is_lesson(nb):
-            return GuardedExecute(parent=self.parent).preprocess(nb, resources, km)
         self.shutdown_kernel = "immediate"
         self.store_widget_state = self.record_timing = False
         self.limits, self._record = GradingLimits(parent=self), Record.of(nb)
@@ -65,17 +52,6 @@ class ExecuteLesson(GuardedExecute):
         super().preprocess(nb, resources, km)
         note_surprises(nb)
         return nb, resources
-
-    def own_kernel(self, notebook: NotebookNode) -> str | None:
-        if not is_lesson(notebook):
-            return GuardedExecute(parent=self.parent, config=self.config).own_kernel(notebook)
-        if self.lesson_kernel_manager:
-            return self.lesson_kernel_manager.__name__
-        return super().own_kernel(notebook)
-
-    def create_kernel_manager(self) -> Any:
-        self.kernel_manager_class = self.lesson_kernel_manager or self.kernel_manager_class
-        return super().create_kernel_manager()
 
     async def on_notebook_start(self, **_: Any) -> None:
         # The kernel takes requests in order, so there is no need to wait for this one.

@@ -1,18 +1,17 @@
-"""Asks for processes that have torch loaded already, from a server that forks them. Linux only.
+"""Asks a server for new processes that have their libraries loaded already. Linux only.
 
-The server is a new program with a bare environment, so a kernel inherits nothing that the
-grader knows, but for the calls of `check` that it is about to be sent in any case. This module is
-quick to import: the server can load while its caller does.
+The server is a new program with a bare environment, so its forks know nothing that the grader
+knows.
 """
 
 import atexit
-import json
 import os
 import shutil
 import signal
 import socket
 import subprocess
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -20,12 +19,8 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from tempfile import gettempdir
 from threading import Lock
-from typing import TYPE_CHECKING
 
 from mytorch_lite.course.resources import PACKAGE
-
-if TYPE_CHECKING:
-    from mytorch_lite.course.notebook.kernels.sandbox import Sandbox
 
 # macOS has fork, but its system libraries are not safe to use after one.
 CAN_FORK = sys.platform == "linux" and hasattr(os, "fork")
@@ -34,17 +29,13 @@ _HARMLESS = ["PATH", "HOME", "USER", "LANG", "LC_*", "TZ", "PYTHON*", "LD_LIBRAR
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
 _SERVE = """
 import gc, sys
-_, requests, folder, *sys.path = sys.argv
+_, requests, folder, rubbish, preload, *sys.path = sys.argv
 gc.disable()  # imports make little garbage, and looking for it nearly doubles their time
-import mytorch_lite.course.notebook.kernels.preload
+sys.modules["debugpy"] = None  # ipykernel does without a debugger
 from mytorch_lite.course.notebook.kernels.forking import serve
-serve(int(requests), folder)
+serve(int(requests), folder, rubbish, preload)
 """
-LONGEST_REQUEST = 65536
 _LONGEST_FOLDER = 60  # a socket's whole path has at most 107 bytes
-
-_requests: socket.socket | None = None  # forks of this process share it, and so the server
-_starting = Lock()
 
 
 @dataclass(frozen=True)
@@ -54,7 +45,7 @@ class Order:
     arguments: list[str]
     folder: Path
     environment: dict[str, str]
-    sandbox: "Sandbox | None"
+    confine: Callable[[], None] | None = None
 
 
 @dataclass
@@ -76,60 +67,77 @@ class Lease:
             shutil.rmtree(self.scratch, ignore_errors=True)
 
 
-def start() -> None:
-    """Start the server unless it runs. It ends when this process and its forks have."""
-    global _requests
-    with _starting:
-        if _requests and _is_open(_requests):
-            return
-        _requests, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        folder = gettempdir() if len(os.fsencode(gettempdir())) <= _LONGEST_FOLDER else "/tmp"
+class ForkServer:
+    """Runs the code `preload` once, and then forks on request. Forks of this process share it.
+
+    `package` is a temporary folder with another `mytorch_lite` in it. The server runs on that one,
+    and removes the folder when it ends, even if this process has been killed.
+    """
+
+    def __init__(self, preload: str, package: Path | None = None) -> None:
+        self.package = package
+        self._preload = preload
+        self._requests: socket.socket | None = None
+        self._process: subprocess.Popen[bytes] | None = None
+        self._starting = Lock()
+
+    def start(self) -> socket.socket:
+        """Start the server unless it is running, and return the socket that leads to it."""
+        with self._starting:
+            if self._requests and _is_open(self._requests):
+                return self._requests
+            package = [str(self.package)] if self.package else []
+            # Several workers may each replace a server that was killed, and share the folder.
+            rubbish = "" if self._process else "".join(package)
+            folder = gettempdir() if len(os.fsencode(gettempdir())) <= _LONGEST_FOLDER else "/tmp"
+            self._requests, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+            arguments = [str(theirs.fileno()), folder, rubbish, self._preload]
+            with theirs:
+                self._process = subprocess.Popen(
+                    [sys.executable, "-c", _SERVE, *arguments, *package, *import_path()],
+                    pass_fds=[theirs.fileno()],
+                    stdin=subprocess.DEVNULL,
+                    stdout=subprocess.DEVNULL,
+                    cwd="/",
+                    env=harmless_environment(),
+                    start_new_session=True,  # Ctrl+C must leave it time to clear up
+                )
+            atexit.register(self.stop)
+            return self._requests
+
+    def stop(self) -> None:
+        if self._process and self._requests:
+            self._process.terminate()
+            self._process.wait()
+            self._requests.close()
+            self._requests = None
+
+    def lease(self) -> Lease:
+        """Return a new process, which waits to be sent an `Order`."""
+        ours, theirs = socket.socketpair()
         with theirs:
-            server = subprocess.Popen(
-                [sys.executable, "-c", _SERVE, str(theirs.fileno()), folder, *import_path()],
-                pass_fds=[theirs.fileno()],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                cwd="/",
-                env=harmless_environment(),
-                start_new_session=True,  # Ctrl+C must leave it time to clear up
-            )
-        atexit.register(server.wait)
-        atexit.register(server.terminate)
+            socket.send_fds(self.start(), [b"fork"], [theirs.fileno()])
+        connection = Connection(ours.detach())
+        try:
+            pid, scratch = connection.recv()
+        except (EOFError, ConnectionError):
+            raise ChildProcessError("the process that starts kernels has ended") from None
+        return Lease(pid, scratch, connection)
 
 
-def prepare(calls: list[tuple[str, str | None, int]]) -> None:
-    """Have the server prepare these calls of `check`: each an exercise, a part and a seed."""
-    start()
-    assert _requests
-    if len(message := json.dumps(calls).encode()) <= LONGEST_REQUEST:
-        _requests.send(message)
-
-
-def lease() -> Lease:
-    """A process that waits to be sent a `Order`."""
-    start()
-    assert _requests
-    ours, theirs = socket.socketpair()
-    with theirs:
-        socket.send_fds(_requests, [b"fork"], [theirs.fileno()])
-    connection = Connection(ours.detach())
-    try:
-        pid, scratch = connection.recv()
-    except (EOFError, ConnectionError):
-        raise ChildProcessError("the process that starts kernels has ended") from None
-    return Lease(pid, scratch, connection)
+# It serves a learner at home, and an assignment that is no lesson.
+WITH_TORCH = ForkServer("import mytorch_lite.course.notebook.kernels.preload_torch")
 
 
 def harmless_environment(*also: str) -> dict[str, str]:
-    """The variables that Python needs. The rest may hold a token, as on a JupyterHub."""
+    """Return the variables that Python needs. The rest may hold a token, as on a JupyterHub."""
     patterns = [*_HARMLESS, *also]
     names = [name for name in os.environ if any(fnmatchcase(name, each) for each in patterns)]
     return _ONE_THREAD | {name: os.environ[name] for name in names}
 
 
 def import_path() -> list[str]:
-    """`sys.path` without this program's own folders, where a stray torch.py may lie."""
+    """Return `sys.path` without this program's own folders, where a stray torch.py may lie."""
     incidental = {Path.cwd(), Path(sys.argv[0]).resolve().parent} - {PACKAGE.parent}
     return [str(path) for entry in sys.path if (path := Path(entry).resolve()) not in incidental]
 

@@ -1,7 +1,6 @@
 """The fork server's own side. It never runs a student's code, nor reads a kernel's messages."""
 
 import gc
-import json
 import os
 import select
 import signal
@@ -10,6 +9,7 @@ import subprocess
 import sys
 import traceback
 from contextlib import suppress
+from importlib import import_module
 from multiprocessing.connection import Connection
 from pathlib import Path
 from tempfile import mkdtemp
@@ -17,12 +17,12 @@ from typing import NoReturn
 
 from ipykernel.kernelapp import IPKernelApp
 
-from mytorch_lite.checks.running.prepared import prepare
 from mytorch_lite.course.notebook.kernels import kernel_app, linux
-from mytorch_lite.course.notebook.kernels.fork_server import LONGEST_REQUEST, Order
+from mytorch_lite.course.notebook.kernels.fork_server import Order
 
 
-def serve(descriptor: int, folder: str) -> None:
+def serve(descriptor: int, folder: str, rubbish: str, preload: str) -> None:
+    """Fork a process for each request, with its scratch folder in `folder`. See `ForkServer`."""
     linux.adopt_orphans()
     requests = socket.socket(fileno=descriptor)
     leases: dict[int, tuple[int, Path]] = {}  # by descriptor
@@ -30,6 +30,7 @@ def serve(descriptor: int, folder: str) -> None:
     events.register(requests, select.POLLIN)
     signal.signal(signal.SIGTERM, lambda *_: requests.shutdown(socket.SHUT_RDWR))
     try:
+        _load(preload)
         while True:
             for ready, _ in events.poll():
                 if ready in leases:
@@ -37,19 +38,26 @@ def serve(descriptor: int, folder: str) -> None:
                     _clear_away(*leases.pop(ready))
                     os.close(ready)
                     continue
-                request, lines, _, _ = socket.recv_fds(requests, LONGEST_REQUEST, 1)
+                request, lines, _, _ = socket.recv_fds(requests, 16, 1)
                 if not request:
                     return
-                if not lines:
-                    prepare(json.loads(request))
-                    gc.freeze()
-                    continue
                 [line] = lines
                 leases[line] = _fork(line, folder, close=[descriptor, *leases])
                 events.register(line, select.POLLRDHUP)
     finally:
         for pid, scratch in leases.values():
             _clear_away(pid, scratch)
+        if rubbish:
+            _remove(Path(rubbish))
+
+
+def _load(preload: str) -> None:
+    for module in kernel_app.LOADED_ON_FIRST_USE:
+        with suppress(ModuleNotFoundError):  # another version may lack one
+            import_module(module)
+    exec(preload, {})
+    gc.freeze()  # or each fork's first collection would copy every page
+    gc.enable()
 
 
 def _fork(line: int, folder: str, close: list[int]) -> tuple[int, Path]:
@@ -71,8 +79,12 @@ def _clear_away(group: int, scratch: Path) -> None:
     with suppress(ChildProcessError):
         while True:
             os.waitpid(-group, 0)
+    _remove(scratch)
+
+
+def _remove(folder: Path) -> None:
     # Python's rmtree gives up on folders that are nested too deeply.
-    subprocess.run(["rm", "-rf", "--", scratch], env={"PATH": os.defpath}, check=False)
+    subprocess.run(["rm", "-rf", "--", folder], env={"PATH": os.defpath}, check=False)
 
 
 def _await_order(line: int) -> NoReturn:
@@ -93,9 +105,9 @@ def _new_kernel(order: Order) -> IPKernelApp:
             os.environ.clear()
             os.environ.update(order.environment)
             os.chdir(order.folder)
-            if order.sandbox:
-                order.sandbox.enter()
-            return kernel_app.new_kernel(order.arguments, confined=bool(order.sandbox))
+            if order.confine:
+                order.confine()
+            return kernel_app.new_kernel(order.arguments, confined=bool(order.confine))
         except BaseException:
             traceback.print_exc(file=terminal)
             raise

@@ -12,6 +12,7 @@ from nbformat import NotebookNode
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.notebook.kernels.execute import ExecuteLesson
 from mytorch_lite.course.notebook.kernels.fork_server import CAN_FORK
+from mytorch_lite.course.notebook.kernels.manager import ForkedKernelManager
 
 
 class _ThisPython(AsyncKernelManager):
@@ -25,7 +26,7 @@ def run_at_home(notebook: NotebookNode, folder: Path) -> None:
     if "NBGRADER_EXECUTION" in os.environ:
         raise UserError("progress and export cannot run inside a notebook that is being checked")
     ExecuteLesson(
-        lesson_kernel_manager=_unconfined_manager(),
+        kernel_manager_class=_unconfined_manager(),
         kernel_name="python3",
         log=logging.Logger("quiet", logging.CRITICAL),  # the notebook's record says what happened
     ).preprocess(notebook, {"metadata": {"path": str(folder.resolve())}})
@@ -34,6 +35,4 @@ def run_at_home(notebook: NotebookNode, folder: Path) -> None:
 def _unconfined_manager() -> type[AsyncKernelManager]:
     if not CAN_FORK:
         return _ThisPython
-    from mytorch_lite.course.notebook.kernels.warm import WarmKernelManager
-
-    return type("_ThisPythonWarm", (_ThisPython, WarmKernelManager), {})
+    return type("_ThisPythonForked", (_ThisPython, ForkedKernelManager), {})

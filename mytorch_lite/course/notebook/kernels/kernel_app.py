@@ -13,6 +13,22 @@ from ipykernel import kernelapp
 
 import mytorch_lite
 
+# The fork server loads these, or each kernel would.
+LOADED_ON_FIRST_USE = [
+    "mytorch_lite.course.notebook.kernels.inside",
+    "IPython.core.completerlib",
+    "IPython.core.debugger",
+    "IPython.core.logger",
+    "IPython.core.oinspect",
+    "IPython.extensions.storemagic",
+    "ipykernel.debugger",
+    "faulthandler",
+    "importlib.readers",
+    "sqlite3",
+    "tornado.platform.asyncio",
+    "zmq.utils.garbage",
+]
+
 
 class IPKernelApp(kernelapp.IPKernelApp):  # its options are named after its class
     def init_iopub(self, context: zmq.Context) -> None:
@@ -24,7 +40,6 @@ class IPKernelApp(kernelapp.IPKernelApp):  # its options are named after its cla
 def new_kernel(arguments: list[str], confined: bool) -> IPKernelApp:
     # Forks would all draw the same "random" numbers.
     np.random.seed()
-    sys.modules["torch"].default_generator.seed()
     mytorch_lite.manual_seed(secrets.randbits(32))
     tempfile.tempdir = None  # look at TMPDIR again
     sys.argv = ["ipykernel_launcher", *arguments]

@@ -10,12 +10,9 @@ import psutil
 from nbclient.util import ensure_async
 
 from mytorch_lite.course.notebook.kernels import usage
-from mytorch_lite.course.notebook.kernels.confinement import Confinement
 from mytorch_lite.course.notebook.kernels.limits import GradingLimits
-from mytorch_lite.course.notebook.kernels.scratch import bytes_under
 
 SECONDS_TO_RESPOND = 10  # to an interrupt, or the cell's own limit if that is less
-MOST_THREADS = 256  # of a confined kernel, where each process has at least one
 
 _SECONDS_BETWEEN_LOOKS = 0.1
 
@@ -23,11 +20,11 @@ _SECONDS_BETWEEN_LOOKS = 0.1
 class Watchdog(Thread):
     """Make it in the thread that runs the notebook. Its seconds are those of a `usage.Clock`."""
 
-    def __init__(self, manager: Any, limits: GradingLimits | None, confined: bool) -> None:
+    def __init__(self, manager: Any, limits: GradingLimits | None) -> None:
         super().__init__(daemon=True)
         self.cause: str | None = None  # why it ended the kernel
         self._manager, self._limits = manager, limits
-        self._confinement = Confinement(parent=manager) if confined else None
+        self._is_confined = hasattr(manager, "limit_passed")  # which has limits of its own
         self._pid = getattr(manager.provisioner, "pid", None)  # a remote kernel has none
         self._clock = usage.Clock(self._processes(), get_native_id())
         self._interrupt_at = self._end_at = math.inf
@@ -42,7 +39,7 @@ class Watchdog(Thread):
                 self._end_at += min(seconds, SECONDS_TO_RESPOND)
 
     def end_cell(self) -> bool:
-        """Whether it was interrupted."""
+        """Stop the cell's clock, and return whether the cell was interrupted."""
         with self._lock:
             self._interrupt_at = self._end_at = math.inf
             interrupted, self._interrupted = self._interrupted, False
@@ -70,15 +67,11 @@ class Watchdog(Thread):
     def _processes(self) -> list[psutil.Process]:
         if not self._pid:
             return []
-        return (usage.group_of if self._confinement else usage.descendants_of)(self._pid)
+        return (usage.group_of if self._is_confined else usage.descendants_of)(self._pid)
 
     def _broken_limit(self, processes: list[psutil.Process]) -> str | None:
-        if self._confinement:
-            if len(usage.threads_of(processes)) > MOST_THREADS:
-                return f"The kernel passed the limit of {MOST_THREADS} processes and threads"
-            written = bytes_under(self._manager.lease.scratch) - self._manager.given_bytes
-            if written + usage.deleted_bytes(processes) > self._confinement.scratch_mb * 1e6:
-                return f"The kernel passed the limit of {self._confinement.scratch_mb} MB of files"
+        if self._is_confined and (limit := self._manager.limit_passed(processes)):
+            return f"The kernel passed the limit of {limit}"
         if self._limits:
             if usage.memory_bytes(processes) > self._limits.memory_mb * 1e6:
                 return f"The kernel passed the limit of {self._limits.memory_mb} MB of memory"

@@ -13,7 +13,8 @@ import landlockpy
 import seccompy
 from landlockpy import AccessFS, Ruleset, Scope
 
-from mytorch_lite.course.notebook.kernels import linux, syscalls
+from mytorch_lite.course.notebook.kernels import linux
+from mytorch_lite.grading.sandbox import syscalls
 
 _READ = AccessFS.READ_FILE | AccessFS.EXECUTE
 _DEVICES = AccessFS.MAKE_CHAR | AccessFS.MAKE_BLOCK | AccessFS.IOCTL_DEV

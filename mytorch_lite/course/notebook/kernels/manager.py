@@ -8,7 +8,6 @@ All that this package relies on of jupyter_client's internals is here:
   `process` is set. Inheriting that leaves only starting and ending to be written.
 """
 
-import os
 import signal
 from contextlib import suppress
 from pathlib import Path
@@ -19,26 +18,15 @@ import zmq
 from jupyter_client import AsyncKernelClient, AsyncKernelManager
 from jupyter_client.provisioning import LocalProvisioner
 
-from mytorch_lite.course.notebook.kernels import fork_server
-from mytorch_lite.course.notebook.kernels.confinement import Confinement
-from mytorch_lite.course.notebook.kernels.fork_server import Order
-from mytorch_lite.course.notebook.kernels.sandbox import Sandbox
-from mytorch_lite.course.notebook.kernels.scratch import (
-    HOME,
-    WORK,
-    bring_back,
-    bytes_under,
-    furnish,
-)
-from mytorch_lite.course.notebook.kernels.usage import end_group, exit_code_of
-
-_PLACES_TO_WRITE = ["HOME", "TMPDIR", "IPYTHONDIR", "MPLCONFIGDIR"]
+from mytorch_lite.course.notebook.kernels.fork_server import WITH_TORCH, Order
+from mytorch_lite.course.notebook.kernels.usage import exit_code_of
 
 
-class WarmKernelManager(AsyncKernelManager):
+class ForkedKernelManager(AsyncKernelManager):
     """Its kernel works in the notebook's folder, with the rights of whoever started it."""
 
     provisioner: Any
+    server = WITH_TORCH
 
     def __init__(self, **kwargs: Any) -> None:
         # Not TCP: parallel kernels could pick the same port, and any user could listen in.
@@ -46,7 +34,7 @@ class WarmKernelManager(AsyncKernelManager):
         self.provisioner = _Provisioner(kernel_spec=self.kernel_spec, parent=self)
 
     async def start_kernel(self, **kwargs: Any) -> None:  # type: ignore[override]
-        self.lease = fork_server.lease()
+        self.lease = self.server.lease()
         self.ip = str(self.lease.scratch / "kernel")
         self.connection_file = str(self.lease.scratch / "kernel.json")
         try:
@@ -57,39 +45,10 @@ class WarmKernelManager(AsyncKernelManager):
 
     def order(self, arguments: list[str], folder: Path, environment: dict[str, str]) -> Order:
         profile = {"IPYTHONDIR": str(self.lease.scratch)}  # nobody's start-up files
-        return Order(arguments, folder, environment | profile, sandbox=None)
+        return Order(arguments, folder, environment | profile)
 
     def clear_away(self) -> None:
         self.lease.end()
-
-
-class ConfinedKernelManager(WarmKernelManager):
-    """Its kernel works in a copy of the notebook's folder, and reaches little else."""
-
-    # An assignment of several notebooks may pass files from one to the next.
-    shares_folder = False
-
-    def order(self, arguments: list[str], folder: Path, environment: dict[str, str]) -> Order:
-        settings, scratch = Confinement(parent=self), self.lease.scratch
-        self._folder = folder
-        furnish(scratch, folder, with_notebooks=self.shares_folder)
-        self.given_bytes = bytes_under(scratch)
-        places = dict.fromkeys(_PLACES_TO_WRITE, str(scratch / HOME))
-        # What the kernelspec adds is the instructor's wish, like the names in the settings.
-        names = ["NBGRADER_*", *settings.environment]
-        added = {name: text for name, text in environment.items() if text != os.environ.get(name)}
-        offline = {"PIP_NO_INDEX": "1"}  # or pip would keep trying
-        environment = fork_server.harmless_environment(*names) | added | places | offline
-        sandbox = Sandbox(*settings.visible(), scratch, settings.scratch_mb * 10**6)
-        return Order(arguments, scratch / WORK, environment, sandbox)
-
-    def clear_away(self) -> None:
-        try:
-            if self.shares_folder and not self.lease.connection.closed:
-                end_group(self.lease.pid)  # or it could swap a file for a link while we copy
-                bring_back(self.lease.scratch, self._folder)
-        finally:
-            super().clear_away()
 
 
 class _Provisioner(LocalProvisioner):
@@ -125,7 +84,7 @@ class _Client(AsyncKernelClient):
         super().start_channels(stdin=False, hb=False, control=False)
 
     async def wait_for_ready(self, timeout: float | None = None) -> None:
-        """With no time limit, since only the machine's load can hold a fork up."""
+        """Wait with no time limit, since only the machine's load can hold a fork up."""
         while await self.is_alive():
             self.kernel_info()
             with suppress(Empty):

@@ -34,7 +34,7 @@ class Confinement(Configurable):
     environment = List(Unicode(), help="More variables that it may see.").tag(config=True)
 
     def why_not(self) -> str | None:
-        """Why submissions run unconfined, if they do. Raises if that is not allowed."""
+        """Return why submissions run unconfined, if they do. Raise if that is not allowed."""
         if self.mode == "off":
             return 'c.Confinement.mode is "off"'
         reason = _obstacle()
@@ -42,10 +42,13 @@ class Confinement(Configurable):
             raise UserError(f'submissions cannot be confined: {reason}. Confinement is "required".')
         return reason
 
-    def visible(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        """The paths that a submission may read, and those that it may list."""
+    def visible(self, package: Path | None = None) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """Return the paths that a submission may read, and those that it may list.
+
+        A kernel that has a `package` of its own may read neither ours nor torch.
+        """
         private = [Path.home(), Path(gettempdir()), *self._course_paths()]
-        return _visible(_resolved(private), _resolved(self.readable))
+        return _visible(_resolved(private), _resolved(self.readable), package)
 
     def _course_paths(self) -> Iterator[str | Path]:
         root = Path(self.config.CourseDirectory.get("root", Path.cwd()))
@@ -58,14 +61,14 @@ class Confinement(Configurable):
 def _obstacle() -> str | None:
     if not fork_server.CAN_FORK:
         return "confinement needs Linux"
-    from mytorch_lite.course.notebook.kernels.sandbox import obstacle
+    from mytorch_lite.grading.sandbox.landlock import obstacle
 
     return obstacle()
 
 
 @cache
 def _visible(
-    private: frozenset[Path], extra: frozenset[Path]
+    private: frozenset[Path], extra: frozenset[Path], package: Path | None
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Python may lie inside the course or the home folder, and either of those inside /usr."""
     unreadable = private | {MASTERS.parent, *_not_for_everyone(Path("/etc"))}
@@ -77,9 +80,22 @@ def _visible(
         if entry.name == "site-packages" or not any(p.is_relative_to(entry) for p in unreadable)
     ]
     roots = _resolved([*_SYSTEM.split(), *python, *libraries, PACKAGE, ASSETS])
-    readable = {*extra, *(part for root in roots for part in _without(root, unreadable))}
+    withheld = _installed(["torch", "mytorch_lite"]) | {PACKAGE} if package else set()
+    readable = {part for root in roots for part in _without(root, unreadable | withheld)}
+    readable |= {part for root in extra for part in _without(root, withheld)}
     listable = {*extra, *(part for root in roots for part in _without(root, private))}
+    if package:
+        readable.add(package)
+        listable.add(package)
     return tuple(map(str, readable)), tuple(str(path) for path in listable if path.is_dir())
+
+
+def _installed(names: list[str]) -> frozenset[Path]:
+    """Find these packages on the import path, and in the system's other Pythons."""
+    prefixes = map(Path, (sys.prefix, sys.base_prefix, "/usr", "/usr/local"))
+    others = [folder for prefix in prefixes for folder in prefix.glob("lib*/python*/*-packages")]
+    paths = (folder / name for folder in [*map(Path, sys.path), *others] for name in names)
+    return _resolved(path for path in paths if path.is_dir())
 
 
 def _without(path: Path, excluded: Iterable[Path]) -> Iterator[Path]:
@@ -93,7 +109,7 @@ def _without(path: Path, excluded: Iterable[Path]) -> Iterator[Path]:
 
 
 def _not_for_everyone(folder: Path) -> Iterator[Path]:
-    """Such as /etc/shadow, which a grader that runs as root could read."""
+    """Find files such as /etc/shadow, which a grader that runs as root could read."""
     for entry in _entries(folder):
         if not entry.stat().st_mode & stat.S_IROTH:
             yield entry
