@@ -117,3 +117,12 @@ def test_another_exchange_gets_each_new_page_once(tiny, monkeypatch):
         output = tiny.run("feedback", LESSON, status=1)
         assert "bob: It is written, but not sent: ExchangeError: the server said no" in output
     assert Post.sent == ["ada", "cy"]
+
+
+def test_a_syntax_error_is_named_in_the_exercises_row(tiny):
+    tiny.place("ada", code="def twice(a):\n    return a +")
+    tiny.run("grade", "90")
+    tiny.run("feedback", "90")
+    [page] = tiny.folder("ada", "feedback").glob("*.html")
+    row = BeautifulSoup(page.read_text(encoding="utf-8"), "html.parser").select("header tr")[1].text
+    assert "SyntaxError: invalid syntax, in line 2." in row and "NameError" not in row

@@ -102,3 +102,21 @@ def test_a_file_that_is_no_notebook_is_flagged_by_name(release, tmp_path, conten
     flags = Record.of(choose(path, [path], release, max_mb=1).notebook).flags
     assert path.name in flags[0]
     assert "the score is 0" in flags[1]
+
+
+@pytest.mark.parametrize("keeps_metadata", [True, False])
+@pytest.mark.parametrize("where", ["question", "code above", "code below", "comment", "nowhere"])
+def test_a_marker_sees_an_answer_next_to_its_cell(release, notebook, where, keeps_metadata):
+    stub = written_answers(notebook)[0]
+    name, question = stub.id, notebook.cells[position(notebook, stub.id) - 1]
+    if where == "question":
+        question.source += f" {ESSAY}"
+    elif where != "nowhere":
+        text = f"# {ESSAY}" if where == "comment" else ESSAY
+        add_below(notebook, question.id if where == "code above" else name, text)
+    add_below(notebook, f"check_{UNPACK}", "print('trying it')")
+    for cell in [] if keeps_metadata else notebook.cells:
+        cell.metadata.clear()
+        del cell["id"]
+    expected = "YOUR ANSWER HERE" if where == "nowhere" else ESSAY
+    assert find(rebuild(release, notebook), name).source == expected

@@ -1,6 +1,7 @@
 import json
 import shutil
 import zipfile
+from datetime import timedelta
 
 import nbformat
 import pytest
@@ -11,6 +12,7 @@ from mytorch_lite.course.authoring.build import build, require_up_to_date
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.course import open_course
 from mytorch_lite.grading.releases.versions import Versions
+from mytorch_lite.grading.term.times import utc_now
 from tests.grading.classroom import find
 from tests.releases.small_course import CONCAT, INVERT, PACKING, QUESTION, SIZES
 
@@ -191,3 +193,41 @@ def test_a_release_from_before_versions_is_kept_as_one(course):
 def test_init_refuses_a_folder_that_nbgrader_cannot_search(tmp_path, capsys):
     assert main(["init", str(tmp_path / "CS 101 [fall]")]) == 1
     assert "wildcards" in capsys.readouterr().err and not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("hours_ago", "setting", "warning"),
+    [
+        (None, "", "has no deadline"),
+        (-5, "", "is open until"),
+        (1, "c.LatePolicy.grace_hours = 2", "takes late work until"),
+        (30, "c.LatePolicy.cutoff_days = 2", "takes late work until"),
+        (3, "c.LatePolicy.grace_hours = 2", None),
+    ],
+)
+def test_release_asks_while_an_earlier_lesson_is_open(course, capsys, hours_ago, setting, warning):
+    course.configure(setting)
+    course.release(CONCAT)
+    with course.gradebook() as gradebook:
+        due = hours_ago and utc_now() - timedelta(hours=hours_ago)
+        gradebook.update_or_create_assignment(CONCAT, duedate=due)
+    assert course.release(agree=lambda: False) == (warning is None)
+    assert warning is None or f"answers of {CONCAT}, which {warning}" in capsys.readouterr().out
+
+
+def test_release_names_those_for_whom_an_earlier_lesson_is_open(course, capsys, monkeypatch):
+    course.release(CONCAT)
+    course.enter_marks()
+    monkeypatch.chdir(course.root)
+    assert main(["due", "05", "2020-01-01 UTC"]) == 0
+    assert main(["due", "05", "2999-01-01 UTC", "--student", "ada"]) == 0
+    assert not course.release(agree=lambda: False)
+    assert "is open until Tue 2999-01-01 23:59 UTC for ada." in capsys.readouterr().out
+
+
+def test_generate_sends_a_lesson_only_if_it_is_out_already(course):
+    course.edit("Why do", "And why do")
+    assert "exchange now has this version" in generate(course)["log"]
+    assert "And why" in course.sent()
+    shutil.rmtree(course.outbound())
+    assert generate(course)["success"] and not course.outbound().exists()

@@ -85,11 +85,3 @@ def test_dates_can_be_set_before_a_lesson_is_out(room, run):
     run("due", "9", "2999-01-08 UTC", "--student", "ADA")
     assert "eve is not on the roster" in run("due", "9", DUE, "--student", "eve", status=1)
     assert "Next: mytorch-lite release 09_recurrent" in run("status")
-
-
-def test_release_warns_while_anyones_earlier_deadline_is_open(room, run):
-    run("due", LESSON, DUE)
-    assert "holds the answers" not in run("release", "8", "--dry-run")
-    run("due", LESSON, "2999-01-01 UTC", "--student", "ada")
-    warning = f"answers of {LESSON}, which is open until Tue 2999-01-01 23:59 UTC for ada"
-    assert warning in run("release", "8", "--dry-run")

@@ -5,6 +5,7 @@ so nothing that has happened to those can change a score.
 """
 
 from copy import deepcopy
+from itertools import pairwise
 
 from nbformat import NotebookNode, v4
 
@@ -24,6 +25,7 @@ from mytorch_lite.course.notebook.matching import find_origins
 from mytorch_lite.course.notebook.order import put_in_order
 from mytorch_lite.course.notebook.record import Record
 from mytorch_lite.course.notebook.statements import bound_in, defined_in
+from mytorch_lite.course.notebook.stray_answers import typed_beside
 
 
 def rebuild(release: NotebookNode, submitted: NotebookNode) -> NotebookNode:
@@ -44,6 +46,7 @@ class _Rebuilder:
             for new in self.notebook.cells[taken:]:
                 facts_of(new).number = cell.metadata.get(KEY, {}).get("number", number)
         self._restore_missing(release.cells)
+        self._take_stray_answers(release.cells)
         self._note_redefinitions()
         for cell in put_in_order(self.notebook.cells, release.cells):
             self._note("Moved back into place", cell)
@@ -125,6 +128,16 @@ class _Rebuilder:
                     cell.source = f"# {grade_id(origin)} is defined in another cell."
             if origin.id in self._placed:
                 position = self.notebook.cells.index(self._placed[origin.id]) + 1
+
+    def _take_stray_answers(self, release: list[NotebookNode]) -> None:
+        """The text is copied, not moved: a code cell may also hold something that has to run."""
+        given = {cell.id for cell in release}
+        for question, stub in pairwise(release):
+            if not is_written_answer(stub) or is_written(answer := self._placed[stub.id], stub):
+                continue
+            if text := typed_beside(answer, question, self.notebook.cells, given):
+                answer.source = text
+                self._note("Took what was typed next to it as the answer to", stub)
 
     def _note_redefinitions(self) -> None:
         for answer in filter(is_answer, self.notebook.cells):

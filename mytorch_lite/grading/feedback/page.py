@@ -1,5 +1,6 @@
 """A lesson's feedback page: how each exercise went, and then the notebook as it ran."""
 
+import re
 from dataclasses import dataclass
 
 from markupsafe import Markup
@@ -14,7 +15,7 @@ from mytorch_lite.course.notebook.cells import (
     is_solution,
 )
 from mytorch_lite.course.notebook.record import Record
-from mytorch_lite.course.notebook.verdicts import one_line
+from mytorch_lite.course.notebook.verdicts import error_in, one_line
 from mytorch_lite.grading.course import settings_of
 from mytorch_lite.grading.feedback import markup
 from mytorch_lite.grading.plugins.notice import NOTICE_ID
@@ -55,10 +56,19 @@ def lesson_page(graded: NotebookNode, name: str, result: Result) -> str:
         result=result,
         marks=marks,
         blank={key for key, cell in answers.items() if is_blank(cell)},
+        broken={key: cause for key, cell in answers.items() if (cause := _syntax_error(cell))},
         notes=[*record.flags, *record.repairs, *record.remarks],
         blocks=blocks,
         markdown=markup.markdown,
     )
+
+
+def _syntax_error(answer: NotebookNode) -> str:
+    """The check of such an answer only knows that the exercise's name is not defined."""
+    error = error_in(answer)
+    if not error or error.ename not in ("SyntaxError", "IndentationError", "TabError"):
+        return ""
+    return re.sub(r" \([^()]*, (line \d+)\)$", r", in \1", one_line(error))
 
 
 def _body(cell: NotebookNode, result: Result) -> Markup:

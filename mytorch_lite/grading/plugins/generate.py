@@ -7,6 +7,7 @@ from typing import Any
 from nbconvert.exporters import NotebookExporter
 from nbformat import NotebookNode
 from nbgrader.converters import NbGraderException
+from nbgrader.exchange import ExchangeError
 from nbgrader.preprocessors import NbGraderPreprocessor
 
 from mytorch_lite.course.authoring.layout import Course
@@ -14,6 +15,7 @@ from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.notebook.cells import KEY, NEXT_LESSON_ID, has_tag, is_lesson
 from mytorch_lite.grading.course import open_gradebook
 from mytorch_lite.grading.lock import course_lock
+from mytorch_lite.grading.releases import exchange
 from mytorch_lite.grading.releases.gradebook_cells import find_assignment
 from mytorch_lite.grading.releases.staging import StagedRelease, staging
 from mytorch_lite.grading.releases.versions import lessons_in
@@ -41,7 +43,7 @@ class GenerateLessons(NotebookExporter):
                     # Formgrader generates in the server's only thread, which must not wait.
                     with course_lock(course, wait=False), staging(self.parent, name) as staged:
                         self._put_in_place(staged)
-                except UserError as error:
+                except (UserError, ExchangeError) as error:
                     self.parent.log.error("%s", error)
                     raise NbGraderException(str(error)) from error
 
@@ -60,9 +62,12 @@ class GenerateLessons(NotebookExporter):
         with open_gradebook(staged.course) as gradebook:
             if not stock.create_assignment and not find_assignment(gradebook, name):
                 raise UserError(f"No assignment called '{name}' exists in the database")
-        for line in staged.consequences():
+        # Grading will use the new version, so students who can fetch the old one must get it too.
+        is_out = exchange.is_released(staged.course)
+        for line in staged.warnings(to_send=is_out):
             stock.log.warning("%s", line)
-        staged.take_effect()
+        if staged.take_effect(to_send=is_out):
+            stock.log.info("%s is released, so the exchange now has this version too.", name)
 
 
 class PrepareForStudents(NbGraderPreprocessor):

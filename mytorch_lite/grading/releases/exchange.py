@@ -20,14 +20,25 @@ def send(course: CourseDirectory) -> None:
         sender.start()
 
 
+def is_released(course: CourseDirectory) -> bool:
+    """Tell whether students can fetch the course's assignment."""
+    with _sender(course) as sender:
+        if isinstance(sender, _ReleaseWhole):
+            return Path(sender.root, course.course_id, "outbound", course.assignment_id).is_dir()
+        return course.assignment_id in _ask_ngshare(sender, "assignments", course.course_id)
+
+
 def would_lose_submissions(course: CourseDirectory) -> bool:
     """ngshare can replace an assignment only by deleting it, with its submissions and feedback."""
-    course_id, name = course.course_id, course.assignment_id
     with _sender(course) as sender:
-        get = getattr(sender, "ngshare_api_get", lambda _: None)
-        if name not in (get(f"/assignments/{course_id}") or {}).get("assignments", []):
-            return False
-        return bool((get(f"/submissions/{course_id}/{name}") or {}).get("submissions"))
+        ids = (course.course_id, course.assignment_id)
+        return is_released(course) and bool(_ask_ngshare(sender, "submissions", *ids))
+
+
+def _ask_ngshare(sender: Any, what: str, *ids: str) -> list[Any]:
+    """Any other exchange gives an empty list."""
+    get = getattr(sender, "ngshare_api_get", lambda _: None)
+    return (get("/".join(["", what, *ids])) or {}).get(what, [])
 
 
 @contextmanager

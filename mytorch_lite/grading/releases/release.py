@@ -16,11 +16,9 @@ from mytorch_lite.course.authoring.layout import (
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.course import open_course, open_gradebook
 from mytorch_lite.grading.lock import course_lock
-from mytorch_lite.grading.releases import exchange
 from mytorch_lite.grading.releases.gradebook_cells import find_assignment
 from mytorch_lite.grading.releases.staging import StagedRelease, staging
 from mytorch_lite.grading.releases.versions import lessons_in
-from mytorch_lite.grading.term.deadlines import open_before
 
 
 def release(
@@ -37,13 +35,12 @@ def release(
     try:
         with course_lock(course), staging(stock, name) as staged:
             before = staged.versions.current()
-            if warnings := _warnings(staged):
+            if warnings := staged.warnings(to_send=True):
                 print(f"If {name} is released as it reads now:", *warnings, sep="\n  ", flush=True)
             if dry_run or (warnings and not agree()):
                 print(f"{name} is ready to release. Nothing was changed.")
                 return False
-            is_sent = not exchange.would_lose_submissions(staged.staged_course)
-            staged.take_effect(lambda: exchange.send(staged.staged_course) if is_sent else None)
+            is_sent = staged.take_effect(to_send=True)
     except (NbGraderException, ExchangeError, OSError) as error:
         raise UserError(f"{name} was not released: {error}") from error
     print(f"Released {name}." if is_sent else f"Released {name} for grading alone.")
@@ -53,19 +50,6 @@ def release(
         if _has_scores(staged):
             print(f"The scores are out of date until you run `mytorch-lite grade {name}`.")
     return True
-
-
-def _warnings(staged: StagedRelease) -> list[str]:
-    """All that the instructor should hear before a lesson goes out, a line each."""
-    warnings = staged.consequences()
-    with open_gradebook(staged.course) as gradebook:
-        warnings += open_before(staged.course, staged.course.assignment_id, gradebook)
-    if exchange.would_lose_submissions(staged.staged_course):
-        warnings.append(
-            "The exchange keeps the version that it has: ngshare would delete the submissions with "
-            f"it. Send students {staged.versions.release_folder} for `mytorch-lite update --from`."
-        )
-    return warnings
 
 
 def _has_scores(staged: StagedRelease) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
@@ -22,7 +22,8 @@ from mytorch_lite.course.authoring.layout import Course
 from mytorch_lite.course.files import replacing_folder, write_whole
 from mytorch_lite.course.notebook.blank import RELEASE_COPIES, lesson_of
 from mytorch_lite.grading.course import open_gradebook, settings_of
-from mytorch_lite.grading.releases import gradebook_cells
+from mytorch_lite.grading.releases import exchange, gradebook_cells
+from mytorch_lite.grading.releases.open_lessons import open_lessons
 from mytorch_lite.grading.releases.versions import (
     Notebooks,
     Release,
@@ -48,13 +49,27 @@ class StagedRelease:
     def folder(self) -> Path:
         return _folder(self.staged_course, self.staged_course.release_directory)
 
-    def consequences(self) -> list[str]:
+    def warnings(self, to_send: bool) -> list[str]:
+        """Say what the instructor should know before this takes effect, a line for each thing."""
         with open_gradebook(self.course) as gradebook:
             name = self.course.assignment_id
-            return gradebook_cells.consequences(gradebook, name, self.with_hidden_tests)
+            warnings = gradebook_cells.consequences(gradebook, name, self.with_hidden_tests)
+            warnings += open_lessons(self.course, name, gradebook)
+        if to_send and exchange.would_lose_submissions(self.staged_course):
+            warnings.append(
+                "The exchange keeps its old version, because ngshare would delete the submissions "
+                f"with it. Send students {self.versions.release_folder}, which they give to "
+                "`mytorch-lite update --from`."
+            )
+        return warnings
 
-    def take_effect(self, send: Callable[[], object] = lambda: None) -> None:
-        """Unless `send` fails. Sending cannot be undone, so all that can be comes before it."""
+    def take_effect(self, to_send: bool) -> bool:
+        """Make this the current version, and return whether it went to the exchange.
+
+        If sending fails, nothing changes. Sending cannot be undone, so every step that can be
+        undone comes before it.
+        """
+        is_sent = to_send and not exchange.would_lose_submissions(self.staged_course)
         versions = self.versions
         versions.keep_what_was_generated()
         with open_gradebook(self.course) as gradebook:
@@ -62,7 +77,8 @@ class StagedRelease:
             marks = gradebook_cells.follow(gradebook, name, self.with_hidden_tests)
             is_new = versions.keep(self.release)  # before any student can hold it
             try:
-                send()
+                if is_sent:
+                    exchange.send(self.staged_course)
             except Exception:
                 if is_new:
                     shutil.rmtree(versions.folder / self.release.identity)
@@ -76,6 +92,7 @@ class StagedRelease:
         self.replace_release_folder()
         if self.master:
             self.master.write()
+        return is_sent
 
     def replace_release_folder(self) -> None:
         with replacing_folder(self.versions.release_folder) as draft:

@@ -9,7 +9,6 @@ from traitlets.utils.importstring import import_item
 from mytorch_lite.grading.course import settings_of
 from mytorch_lite.grading.term.late import LatePolicy
 from mytorch_lite.grading.term.tables import EXTENSIONS, read_rows
-from mytorch_lite.grading.term.times import show_time, utc_now
 
 
 class Deadlines:
@@ -47,20 +46,3 @@ class Deadlines:
 
 def course_zone(course: CourseDirectory) -> str:
     return LatePolicy(config=settings_of(course)).timezone
-
-
-def open_before(course: CourseDirectory, lesson: str, gradebook: Gradebook) -> list[str]:
-    """A warning for each earlier lesson that someone may still hand in on time."""
-    warnings, now = [], utc_now()
-    for name in sorted(each.name for each in gradebook.assignments):
-        if not (name[:1].isdigit() and name < lesson):
-            continue
-        deadlines = Deadlines(course, name, gradebook)
-        dates = {"the class": deadlines.usual} | deadlines.extended
-        if still_open := {who: due for who, due in dates.items() if due and due > now}:
-            until = show_time(max(still_open.values()), course_zone(course))
-            warnings.append(
-                f"Its package holds the answers of {name}, which is open until {until} for "
-                f"{', '.join(still_open)}."
-            )
-    return warnings
