@@ -1,16 +1,30 @@
 """The step limit stops every endless loop of the learner's, and counts nothing else."""
 
 import contextlib
+import gc
+import inspect
+import itertools
+import subprocess
 import sys
+import textwrap
 import traceback
+import zipfile
+from pathlib import Path
 
 import pytest
 
+from mytorch_lite.checks import trying
 from mytorch_lite.checks.step_limit import TooManySteps, allow_more_steps, step_limit, unwatched
+
+pytestmark = pytest.mark.filterwarnings("ignore:.continue. in a .finally. block")
 
 ENDLESS = {
     "one line": "while True: pass",
     "one line with a test": "while not 0 < len(''): pass",
+    "a test that stays true": "x = 0\nwhile x < 5: y = 1",
+    "ending in `is None`": "x = 0\nwhile True:\n if x is None:\n  y = 1",
+    "a jump with no line": "x = 1\nwhile True:\n try: continue\n finally:\n  if not x: x = 1",
+    "long body with a test": "x = 0\nwhile x < 5:\n" + " x = [x, 1][0]\n" * 200,
     "continue": "while True: continue",
     "bare except": "while True:\n try:\n  x = 1\n except:\n  pass",
     "one-line try": "while True:\n try: x = 1\n except: pass",
@@ -33,7 +47,7 @@ ENDLESS = {
 
 
 def function(body):
-    namespace = {"contextlib": contextlib}
+    namespace = {"contextlib": contextlib, "step_limit": step_limit, "TooManySteps": TooManySteps}
     source = "def answer():\n" + "".join(f" {line}\n" for line in body.splitlines())
     exec(compile(source, "<cell>", "exec"), namespace)
     return namespace["answer"]
@@ -50,9 +64,18 @@ def test_an_endless_loop_is_stopped(name):
     assert sys.exception() is None
 
 
-def test_a_loop_in_the_block_itself_is_stopped():
-    with pytest.raises(TooManySteps), step_limit(1000):
-        while True: pass  # fmt: skip  # noqa: E701
+@pytest.mark.parametrize("name", ENDLESS)
+def test_a_loop_in_the_block_itself_is_stopped_inside_the_block(name):
+    block = textwrap.indent(ENDLESS[name], " ")
+    answer = function(f"with contextlib.suppress(TooManySteps), step_limit(1000):\n{block}")
+    tracer = sys.gettrace()
+    answer()
+    assert sys.gettrace() is tracer
+
+
+def test_trying_reports_an_endless_loop(capsys):
+    exec("i = 0\nwith trying():\n while i < 5: x = 1", {"trying": trying})
+    assert "stopped with TooManySteps" in capsys.readouterr().out
 
 
 def test_a_stopped_loop_leaves_its_with_blocks():
@@ -101,3 +124,56 @@ def test_the_limit_holds_again_after_unwatched_work():
         with unwatched():
             assert sys.gettrace() is None
         function(ENDLESS["one line"])()
+
+
+def test_a_zipped_standard_library_takes_no_steps(tmp_path):
+    with zipfile.ZipFile(tmp_path / "python.zip", "w") as zipped:
+        for module in ("inspect.py", "graphlib.py"):
+            zipped.write(Path(inspect.__file__).with_name(module), module)
+    program = f"""
+import runpy, sys
+sys.path.insert(0, {zipped.filename!r})
+import graphlib
+assert "python.zip" in graphlib.__file__
+with runpy.run_path({inspect.getfile(step_limit)!r})["step_limit"](200):
+    graphlib.TopologicalSorter(dict.fromkeys(range(5000), ())).prepare()
+"""
+    subprocess.run([sys.executable, "-I", "-S", "-c", program], check=True)
+
+
+def interrupt_at(moment):
+    """A profiler that stands for Ctrl+C, which Python looks for around each call."""
+    moments = itertools.count()
+
+    def profiler(frame, event, argument):
+        if event != "return" and next(moments) == moment:
+            raise KeyboardInterrupt
+
+    return profiler
+
+
+@pytest.mark.filterwarnings("error")  # Python only warns of an interrupt that it has to drop
+@pytest.mark.parametrize("limit", [step_limit, trying])
+def test_an_interrupt_at_any_moment_ends_the_limit(limit):
+    def interrupted_at(moment):
+        try:
+            sys.setprofile(interrupt_at(moment))
+            with limit():
+                with unwatched():
+                    pass
+                len("")
+            sys.setprofile(None)
+        except KeyboardInterrupt as interrupt:
+            return interrupt  # as IPython does, keep the frames that were cut short
+
+    tracer, interrupts = sys.gettrace(), []
+    while interrupt := interrupted_at(len(interrupts)):
+        assert sys.gettrace() is tracer
+        interrupts.append(interrupt)
+    assert len(interrupts) > 20
+
+    with pytest.raises(TooManySteps), step_limit(1000):
+        interrupts.clear()  # their half-finished blocks end now, and must not touch this limit
+        gc.collect()
+        function("for _ in range(2000): pass")()
+    assert sys.gettrace() is tracer
