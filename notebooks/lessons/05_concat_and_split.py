@@ -153,6 +153,13 @@ with trying():
     print(x.grad)
 
 # %% [markdown]
+# **Your turn.** This picture shows a random `cat` or `split`, and the gradient that arrives. Type
+# where each of its numbers goes. This earns no points, so take as many new examples as you like.
+
+# %% tags=["picture"]
+concat_explorer(your_turn=True)
+
+# %% [markdown]
 # ## By size, or by count
 #
 # It is tiring to list every size, so two functions compute the sizes for you. Each takes one

@@ -145,6 +145,12 @@ print("the sort undone:", sorted_batch[unsorted_indices])
 # that mixes them up still works. That happens for every batch of two. So test your code on lengths
 # `[1, 3, 2]`. Their sort moves three sequences in a ring: `a` goes to the place of `c`, `c` to that
 # of `b`, and `b` to that of `a`.
+#
+# **Your turn.** Pack a random batch by hand. The picture moves the rows as your indices say. This
+# earns no points, so take as many new examples as you like.
+
+# %% tags=["picture"]
+packing_explorer(your_turn=True)
 
 # %% exercise="invert_permutation"
 

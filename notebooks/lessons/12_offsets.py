@@ -104,6 +104,12 @@ layouts_explorer()
 #
 # With bug 1, the model is told that `b0` stands in the middle of a text. The result for `b` then
 # depends on the length of `a`.
+#
+# **Your turn.** Find the offsets and the positions of a random batch. This earns no points, so take
+# as many new examples as you like.
+
+# %% tags=["picture"]
+layouts_explorer(your_turn=True)
 
 # %% exercise="token_positions"
 

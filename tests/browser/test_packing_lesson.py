@@ -60,13 +60,20 @@ def test_the_end_key_reaches_the_last_step_of_a_longer_batch(explorer):
     expect(explorer).to_contain_text("Time step 8")
 
 
-def test_on_a_narrow_page_the_picture_scrolls_and_its_controls_stay(lab, explorer):
-    lab.page.set_viewport_size({**LAPTOP, "width": 768})
+def test_on_a_narrow_page_the_picture_scrolls_and_keeps_its_place(lab, explorer):
+    lab.page.set_viewport_size({**LAPTOP, "width": 820})
     try:
-        frame = lab.output(EXPLORER).locator(".mt-live div:has(> .mt-picture)")
+        frame = lab.output(EXPLORER).locator(".mt-live .widget-html-content:has(.mt-picture)")
         lab.page.wait_for_function("f => f.scrollWidth > f.clientWidth", arg=frame.element_handle())
         assert explorer.locator(".mt-picture").bounding_box()["width"] > 700
         assert explorer.evaluate("live => live.scrollWidth <= live.clientWidth")
+        frame.evaluate("frame => frame.scrollTo(150, 0)")
+        explorer.get_by_label("lengths", exact=True).fill("3, 1")
+        expect(explorer).to_contain_text("[0, 1]")
+        explorer.get_by_label("lengths", exact=True).fill("3, 0")
+        expect(explorer.locator(".mt-note")).to_be_visible()
+        assert frame.evaluate("frame => frame.scrollLeft") == 150
+        assert explorer.locator(".mt-note").bounding_box()["x"] == frame.bounding_box()["x"]
     finally:
         lab.page.set_viewport_size(LAPTOP)
 

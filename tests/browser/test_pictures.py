@@ -1,12 +1,15 @@
 """What only a browser can tell about a picture: where its text falls, and what lights up."""
 
 import io
+from random import Random
 
 import pytest
 from PIL import Image
 
+from mytorch_lite import widgets
 from mytorch_lite.nn.util import pack_sequence
 from mytorch_lite.widgets import packing_explorer
+from mytorch_lite.widgets.toolkit.quiz import marked
 from tests.browser.lab import LAPTOP, lit
 from tests.widgets.extremes import EXTREMES, shown
 
@@ -60,6 +63,14 @@ def test_nothing_is_clipped_and_no_text_meets_other_text(page, name):
 @pytest.mark.parametrize("answer", [pack_sequence, lambda sequences: pack_sequence(sequences * 9)])
 def test_nor_with_a_learners_packing_beneath(page, answer):
     assert flaws(page, "packing_explorer", answer) == []
+
+
+@pytest.mark.parametrize("name", ["packing_explorer", "concat_explorer", "layouts_explorer"])
+def test_nor_in_a_quiz(page, name):
+    for seed in range(12):
+        quiz = type(getattr(widgets, name)(your_turn=True).quiz)(Random(seed))
+        page.set_content(marked(quiz, dict.fromkeys(quiz.questions({}), "3 0 99 10 1 1 1 1")))
+        assert page.evaluate(FLAWS) == []
 
 
 @pytest.mark.parametrize("name", EXTREMES)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple, Self
 
 from mytorch_lite.course.palette import PALETTE
@@ -29,7 +30,7 @@ class Batch:
 
     @classmethod
     def from_lengths(cls, text: str) -> Self:
-        return cls._of(whole_numbers(text, "length", low=1, high=MOST_STEPS, most=MOST_SEQUENCES))
+        return cls.of(whole_numbers(text, "length", low=1, high=MOST_STEPS, most=MOST_SEQUENCES))
 
     @classmethod
     def from_words(cls, text: str) -> Self:
@@ -45,10 +46,10 @@ class Batch:
                     f"{shortened(word)} is too long to draw: "
                     f"a word may have at most {MOST_STEPS} letters."
                 )
-        return cls._of([len(word) for word in words], *words)
+        return cls.of([len(word) for word in words], *words)
 
     @classmethod
-    def _of(cls, lengths: list[int], *words: str) -> Self:
+    def of(cls, lengths: list[int], *words: str) -> Self:
         if sum(lengths) > MOST_ELEMENTS:
             raise BadInput(
                 f"{sum(lengths)} elements are too many to draw: "
@@ -89,6 +90,14 @@ class Batch:
     @cached_property
     def packed(self) -> list[Element]:
         return [element for block in self.blocks for element in block]
+
+    @property
+    def end_to_end(self) -> list[Element]:
+        return sorted(self.packed)
+
+    @property
+    def offsets(self) -> list[int]:
+        return [0, *accumulate(self.lengths)]
 
     def rows(self, step: int) -> range:
         """Where the block of `step` lies in the packed data."""

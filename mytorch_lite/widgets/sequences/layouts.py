@@ -1,10 +1,10 @@
 """The layouts explorer: where is one token in a padded batch, a PackedSequence, and end to end?"""
 
 from collections.abc import Iterator
-from itertools import accumulate
 
 from mytorch_lite.course.palette import INK, MUTED, RULE, WASH, colour
-from mytorch_lite.widgets.sequences.batch import EXAMPLE, Batch, Element
+from mytorch_lite.widgets.sequences.batch import EXAMPLE, Batch
+from mytorch_lite.widgets.sequences.layouts_quiz import LayoutsQuiz
 from mytorch_lite.widgets.sequences.shapes import (
     BLOCK_GAP,
     WIDEST_PITCH,
@@ -19,17 +19,22 @@ from mytorch_lite.widgets.sequences.shapes import (
 )
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.controls import BadInput, text_box
-from mytorch_lite.widgets.toolkit.explorer import Explorer
 from mytorch_lite.widgets.toolkit.page import WIDTH, linked, picture
+from mytorch_lite.widgets.toolkit.quiz import QuizExplorer
 
 MOST_TOKENS = 20
 NAMES = 120  # the room for an array's name, left of its cells
 PACKED, END_TO_END = 14, 190  # the tops of the two panels on the right
 
 
-def layouts_explorer() -> Explorer:
-    """One batch in three layouts. Point at a token to find it in the other two."""
-    return Explorer(draw, {"lengths": text_box("lengths", EXAMPLE, 240)})
+def layouts_explorer(*, your_turn: bool = False) -> QuizExplorer:
+    """Show one batch in three layouts. Point at a token to find it in the other two.
+
+    With `your_turn`, it opens on a random batch and asks for `cu_seqlens` and the positions.
+    """
+    return QuizExplorer(
+        LayoutsQuiz, your_turn, draw, {"lengths": text_box("lengths", EXAMPLE, 240)}
+    )
 
 
 def small_batch(lengths: str) -> Batch:
@@ -40,14 +45,6 @@ def small_batch(lengths: str) -> Batch:
             f"the lengths may add up to at most {MOST_TOKENS}."
         )
     return batch
-
-
-def end_to_end(batch: Batch) -> list[Element]:
-    return [Element(i, t) for i, length in enumerate(batch.lengths) for t in range(length)]
-
-
-def offsets(batch: Batch) -> list[int]:
-    return [0, *accumulate(batch.lengths)]
 
 
 def draw(lengths: str) -> str:
@@ -71,8 +68,8 @@ def draw(lengths: str) -> str:
         f"Sequences of lengths {batch.lengths}. Padded, they fill {tokens} of {cells} cells. "
         f"A PackedSequence holds {' '.join(map(batch.name, batch.packed))}, with batch_sizes "
         f"{batch.batch_sizes} and sorted_indices {batch.order}. End to end "
-        f"they are {' '.join(map(batch.name, end_to_end(batch)))}, "
-        f"with cu_seqlens {offsets(batch)}."
+        f"they are {' '.join(map(batch.name, batch.end_to_end))}, "
+        f"with cu_seqlens {batch.offsets}."
     )
     return picture(shapes, width, height, description)
 
@@ -100,11 +97,11 @@ def _packed(batch: Batch, pitch: float) -> Iterator[str]:
 def _end_to_end(batch: Batch, pitch: float) -> Iterator[str]:
     yield svg.heading(0, 0, "End to end", "sequence by sequence, in the caller's order")
     yield _name(46, "tokens") + _name(104, "cu_seqlens")
-    for row, element in enumerate(end_to_end(batch)):
+    for row, element in enumerate(batch.end_to_end):
         x = NAMES + row * pitch + BLOCK_GAP * element.sequence
         yield index_text(x + cell_width(pitch) / 2, 37, row)
         yield element_cell(batch, element, x, 46, pitch)
-    for sequence, offset in enumerate(offsets(batch)):
+    for sequence, offset in enumerate(batch.offsets):
         x = NAMES + offset * pitch + BLOCK_GAP * (sequence - 0.5) - (pitch - cell_width(pitch)) / 2
         mark = [
             svg.arrow((x, 104), (x, 78), MUTED),
@@ -113,6 +110,6 @@ def _end_to_end(batch: Batch, pitch: float) -> Iterator[str]:
         ]
         # An offset is the end of one sequence and the start of the next.
         beside = [i for i in (sequence - 1, sequence) if 0 <= i < batch.size]
-        tokens = [key(element) for element in end_to_end(batch) if element.sequence in beside]
+        tokens = [key(element) for element in batch.end_to_end if element.sequence in beside]
         tip = f"cu_seqlens[{sequence}] = {offset}"
         yield linked(mark, f"s{beside[-1]}", f"s{beside[0]}", *tokens, tip=tip)

@@ -7,7 +7,7 @@ import numpy as np
 
 from mytorch_lite.course.palette import BAD, INK, MUTED, ON_PALETTE, WASH, blend, colour
 from mytorch_lite.widgets.sequences.batch import EXAMPLE, Batch
-from mytorch_lite.widgets.sequences.layouts import end_to_end, offsets, small_batch
+from mytorch_lite.widgets.sequences.layouts import small_batch
 from mytorch_lite.widgets.sequences.shapes import counted, key
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.answers import praise
@@ -32,7 +32,7 @@ def mask_explorer(packed_causal_mask: Callable[..., Any] | None = None) -> Explo
 
 def draw(lengths: str, mask: str, packed_causal_mask: Any = None) -> str:
     batch = small_batch(lengths)
-    owners = np.array([element.sequence for element in end_to_end(batch)])
+    owners = np.array([element.sequence for element in batch.end_to_end])
     together, not_later = owners[:, None] == owners, np.tri(len(owners), dtype=bool)
     right = together & not_later
     problem = ""
@@ -62,7 +62,7 @@ def draw(lengths: str, mask: str, packed_causal_mask: Any = None) -> str:
 
 def _your_mask(answer: Callable[..., Any], batch: Batch) -> tuple[np.ndarray | None, str]:
     """The learner's mask, or else a note on why there is none."""
-    tried, rows = attempt(answer, np.array(offsets(batch))), sum(batch.lengths)
+    tried, rows = attempt(answer, np.array(batch.offsets)), sum(batch.lengths)
     if tried.problem:
         return None, tried.note(NAME)
     mask = tried.value
@@ -83,7 +83,7 @@ def _faults(mask: np.ndarray, together: np.ndarray, not_later: np.ndarray) -> st
 
 
 def _matrix(batch: Batch, right: np.ndarray, shown: np.ndarray | None, pitch: int) -> Iterator[str]:
-    tokens, side = end_to_end(batch), pitch - 2
+    tokens, side = batch.end_to_end, pitch - 2
     middle = pitch * len(tokens) / 2
     yield svg.text(LEFT - pitch, 14, "keys: the token that is looked at", size=12, fill=MUTED)
     upright = {"transform": "rotate(-90deg)", "anchor": "middle", "size": 12, "fill": MUTED}

@@ -7,16 +7,20 @@ from typing import Any
 from mytorch_lite.widgets.sequences.batch import EXAMPLE, Batch
 from mytorch_lite.widgets.sequences.packing_comparison import compare, draw_comparison
 from mytorch_lite.widgets.sequences.packing_picture import describe, draw_packing
+from mytorch_lite.widgets.sequences.packing_quiz import PackingQuiz
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.controls import slider, text_box
-from mytorch_lite.widgets.toolkit.explorer import Explorer
 from mytorch_lite.widgets.toolkit.page import picture
+from mytorch_lite.widgets.toolkit.quiz import QuizExplorer
 
 
-def packing_explorer(pack_sequence: Callable[..., Any] | None = None) -> Explorer:
+def packing_explorer(
+    pack_sequence: Callable[..., Any] | None = None, *, your_turn: bool = False
+) -> QuizExplorer:
     """Pack a batch of your own lengths or words, and step through time.
 
     Given your `pack_sequence`, it also draws your result, and marks where that is wrong.
+    With `your_turn`, it opens on a random batch and asks for its sizes and indices.
     """
     lengths = text_box("lengths", EXAMPLE, 240)
     words = text_box("or words", "", 280, example="to pack a long row")
@@ -31,7 +35,9 @@ def packing_explorer(pack_sequence: Callable[..., Any] | None = None) -> Explore
 
     words.observe(show_lengths_of_words, "value")
     lengths.observe(drop_outdated_words, "value")
-    return Explorer(
+    return QuizExplorer(
+        PackingQuiz,
+        your_turn,
         draw,
         {"lengths": lengths, "words": words, "step": slider("time step", 1, 0, 1)},
         {"step": lambda values: _read(values["lengths"], values["words"]).steps - 1},

@@ -67,20 +67,21 @@ class Grid:
     def middle(self, row: int) -> float:
         return self.top(row) + svg.CELL / 2
 
-    def frame(self, batch: Batch, sequences: Sequence[int], step: int | None = None) -> str:
+    def frame(self, batch: Batch, sequences: Sequence[int | None], step: int | None = None) -> str:
         """The numbers of the rows and columns, and dashed cells where padding would be."""
         shapes = [index_text(self.centre(t), self.y - 11, t, t == step) for t in range(batch.steps)]
         for row, sequence in enumerate(sequences):
             shapes.append(index_text(self.x - 11, self.middle(row), row))
-            for t in range(batch.lengths[sequence], batch.steps):
+            for t in range(0 if sequence is None else batch.lengths[sequence], batch.steps):
                 shapes.append(svg.cell(self.left(t), self.top(row), width=cell_width(self.pitch)))
         return svg.join(shapes)
 
-    def draw(self, batch: Batch, sequences: Sequence[int], step: int | None = None) -> str:
-        """The `sequences` from top to bottom, in their frame."""
+    def draw(self, batch: Batch, sequences: Sequence[int | None], step: int | None = None) -> str:
+        """Draw the `sequences` from top to bottom, in their frame. None leaves a row empty."""
         return self.frame(batch, sequences, step) + svg.join(
             element_cell(batch, Element(sequence, t), self.left(t), self.top(row), self.pitch)
             for row, sequence in enumerate(sequences)
+            if sequence is not None
             for t in range(batch.lengths[sequence])
         )
 

@@ -12,6 +12,7 @@ svg       shapes and text, in the colours of `course.palette`
 page      hover links, and the HTML around a drawing
 controls  text boxes, sliders, and reading what was typed
 explorer  controls + a drawing function = a widget
+quiz      an explorer's "your turn" mode, which marks the numbers that a learner types
 still     the picture as a saved notebook keeps it
 attempt   calls a learner's answer, whatever it does
 answers   follows that answer as it is mended, and praises it only if it passes its check

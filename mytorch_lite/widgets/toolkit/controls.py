@@ -1,7 +1,7 @@
 """Labelled controls, and the reading of what a learner types into them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import ipywidgets
@@ -35,6 +35,16 @@ def choice(label: str, options: Iterable[Any], value: Any = None) -> ipywidgets.
 
 def checkbox(label: str, value: bool = False) -> ipywidgets.Checkbox:
     return ipywidgets.Checkbox(value, indent=False, **_look(label, "max-content"))
+
+
+def button(label: str, action: Callable[[], object]) -> ipywidgets.Button:
+    made = ipywidgets.Button(**_look(label, "max-content") | {"style": {}})
+    made.on_click(lambda _: action())
+    return made
+
+
+def row_of(controls: Iterable[ipywidgets.Widget]) -> ipywidgets.HBox:
+    return ipywidgets.HBox(list(controls), layout={"flex_flow": "row wrap"})
 
 
 def entries(text: str) -> list[str]:

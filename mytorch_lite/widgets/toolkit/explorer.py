@@ -13,7 +13,7 @@ from IPython.display import DisplayHandle, display
 
 from mytorch_lite.course.palette import CODE_FONT, INK
 from mytorch_lite.widgets.toolkit.answers import Latest
-from mytorch_lite.widgets.toolkit.controls import BadInput
+from mytorch_lite.widgets.toolkit.controls import BadInput, row_of
 from mytorch_lite.widgets.toolkit.page import note
 from mytorch_lite.widgets.toolkit.still import as_still
 
@@ -33,7 +33,10 @@ _STILL_STYLE = (
     "body:not([data-jp-theme-light=false]) .mt-still{color-scheme:light}"  # and is always white
 )
 _LIVE_STYLE = (
-    f".mt-live .widget-html-content{{min-width:0;color:{INK}}}"  # a wide drawing scrolls by itself
+    # A redraw replaces the drawing's own frame. Scroll the element that stays, to keep the place.
+    f".mt-live .widget-html-content{{min-width:0;overflow:auto;color:{INK}}}"
+    ".mt-live div:has(>.mt-picture){overflow:visible!important}"
+    ".mt-live .mt-note{position:sticky;left:0}"
     f".mt-live code{{font-family:{CODE_FONT}}}"
     ".mt-live .widget-dropdown>select{appearance:auto;background-image:none}"  # follows the theme
 )
@@ -69,8 +72,7 @@ class Explorer(ipywidgets.VBox):
             f"<style>{_LIVE_STYLE}{hide_still}</style>", layout={"display": "none"}
         )
         slots = [_slot(c) if name in self._maxima else c for name, c in controls.items()]
-        row = ipywidgets.HBox(slots, layout={"flex_flow": "row wrap"})
-        super().__init__([row, self._view, style], _dom_classes=["mt-live"])
+        super().__init__([row_of(slots), self._view, style], _dom_classes=["mt-live"])
         self.redraw()
         for control in controls.values():
             control.observe(lambda change: self.redraw(), "value")

@@ -1,33 +1,20 @@
-"""The concat and split explorer: values flow one way, so which way do gradients flow?"""
+"""Draws a matrix and its pieces, with values that flow forward and gradients that flow back."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import product
 
 from mytorch_lite.course.palette import MUTED, blend, colour, line_colour
 from mytorch_lite.widgets.toolkit import svg
-from mytorch_lite.widgets.toolkit.controls import BadInput, choice, slider, text_box, whole_numbers
-from mytorch_lite.widgets.toolkit.explorer import Explorer
-from mytorch_lite.widgets.toolkit.page import WIDTH, linked, note, picture
+from mytorch_lite.widgets.toolkit.page import WIDTH, linked, picture
 from mytorch_lite.widgets.toolkit.svg import label
 
-MOST_PIECES, MOST_IN_ALL = 4, 8
 GAP = 36  # between two pieces
 FLOW = 92  # between the pieces and the whole
 TOP = 92
 
 Place = tuple[int, int]  # in the whole: along the dim, and across it
-
-
-def concat_explorer() -> Explorer:
-    """Choose the pieces and the dim; see values flow forward and gradients flow back."""
-    controls = {
-        "operation": choice("operation", ["cat", "split"]),
-        "sizes": text_box("sizes", "2, 3, 1", 160),
-        "dim": choice("dim", [0, 1, -1, -2], 1),
-        "across": slider("other axis", 2, 1, 3),
-    }
-    return Explorer(draw, controls)
+DrawCell = Callable[[float, float, Place, bool], str]  # x, y, the place, whether it is an input's
 
 
 @dataclass(frozen=True)
@@ -35,9 +22,20 @@ class Cut:
     """A matrix and the pieces that it is cut into, or made of."""
 
     sizes: list[int]
-    axis: int
+    dim: int
     across: int
     joining: bool  # whether the pieces are the input
+
+    @property
+    def axis(self) -> int:
+        return self.dim % 2
+
+    @property
+    def call(self) -> str:
+        names = ", ".join(map(label, range(len(self.sizes))))
+        if self.joining:
+            return f"y = cat([{names}], dim={self.dim})"
+        return f"{names} = split(x, {self.sizes}, dim={self.dim})"
 
     def span(self, piece: int) -> range:
         return range(sum(self.sizes[:piece]), sum(self.sizes[: piece + 1]))
@@ -49,46 +47,48 @@ class Cut:
         span = self.span(piece)
         return f"[{':, ' * self.axis}{span.start}:{span.stop}]"
 
+    def places(self, span: range) -> list[Place]:
+        """List the places of `span`, row by row."""
+        return sorted(product(span, range(self.across)), key=lambda place: place[self.axis])
+
     def reading_order(self, of_pieces: bool) -> list[Place]:
-        """Every place, row by row: through one piece after another, or through the whole."""
+        """List every place, going through one piece after another, or through the whole."""
         pieces = [self.span(piece) for piece in range(len(self.sizes))]
-        return [
-            place
-            for span in (pieces if of_pieces else [range(sum(self.sizes))])
-            for place in sorted(product(span, range(self.across)), key=lambda p: p[self.axis])
-        ]
+        spans = pieces if of_pieces else [range(sum(self.sizes))]
+        return [place for span in spans for place in self.places(span)]
 
     def point(self, along: float, flow: float) -> svg.Point:
         """Pieces lie along their dim, and values flow across it."""
         return (flow, along) if self.axis == 0 else (along, flow)
 
 
-def draw(operation: str, sizes: str, dim: int, across: int) -> str:
-    lengths = whole_numbers(sizes, "size", low=1, high=MOST_IN_ALL, most=MOST_PIECES)
-    if sum(lengths) > MOST_IN_ALL:
-        raise BadInput(f"The sizes add up to {sum(lengths)}: at most {MOST_IN_ALL} can be drawn.")
-    cut = Cut(lengths, dim % 2, across, joining=operation == "cat")
-    names = ", ".join(map(label, range(len(lengths))))
-    if cut.joining:
-        calls = f"y = cat([{names}], dim={dim})", "y's gradient is split among the pieces"
-    else:
-        calls = f"{names} = split(x, {lengths}, dim={dim})", "the pieces' gradients are joined"
-    along = sum(lengths) * svg.PITCH + (len(lengths) - 1) * GAP - 4
-    width, height = cut.point(along, 2 * across * svg.PITCH + FLOW - 4)
+def draw_cut(cut: Cut, story: str, gradient_cell: DrawCell | None = None) -> str:
+    """Draw forward beside backward. `story` goes into the description.
+
+    A quiz draws the cells of backward itself, with `gradient_cell`, and gets no arrows there.
+    """
+    back = (
+        "y's gradient is split among the pieces"
+        if cut.joining
+        else "the pieces' gradients are joined"
+    )
+    along = sum(cut.sizes) * svg.PITCH + (len(cut.sizes) - 1) * GAP - 4
+    width, height = cut.point(along, 2 * cut.across * svg.PITCH + FLOW - 4)
     shapes = [svg.line([(WIDTH / 2, 6), (WIDTH / 2, TOP + height + 40)])]
-    for backward, middle in enumerate([WIDTH / 4, WIDTH * 3 / 4]):
-        title = "Backward: gradients" if backward else "Forward: values"
+    for middle, title, remark, panel in [
+        (WIDTH / 4, "Forward: values", cut.call, _panel(cut, False, None)),
+        (WIDTH * 3 / 4, "Backward: gradients", back, _panel(cut, True, gradient_cell)),
+    ]:
         shapes += [
             svg.heading(middle, 14, title, anchor="middle"),
-            svg.text(middle, 33, calls[backward], anchor="middle", fill=MUTED, code=not backward),
-            svg.group(_panel(cut, bool(backward)), middle - width / 2, TOP),
+            svg.text(middle, 33, remark, anchor="middle", fill=MUTED, code=remark != back),
+            svg.group(panel, middle - width / 2, TOP),
         ]
-    story = _story(cut, dim)
-    description = f"{calls[0]}, with pieces of sizes {lengths}. {story.replace('`', '')}"
-    return picture(shapes, WIDTH, TOP + height + 46, description) + note(story)
+    description = f"{cut.call}, with pieces of sizes {cut.sizes}. {story}"
+    return picture(shapes, WIDTH, TOP + height + 46, description)
 
 
-def _panel(cut: Cut, backward: bool) -> Iterator[str]:
+def _panel(cut: Cut, backward: bool, own_cell: DrawCell | None) -> Iterator[str]:
     """The inputs come first, at the top or on the left, in both panels."""
     thickness = cut.across * svg.PITCH
     pieces_at, whole_at = (0, thickness + FLOW) if cut.joining else (thickness + FLOW, 0)
@@ -97,15 +97,19 @@ def _panel(cut: Cut, backward: bool) -> Iterator[str]:
     suffix = ".grad" * backward
     for piece, size in enumerate(cut.sizes):
         fill = blend(colour(piece), 42) if backward else colour(piece)
-        for place in product(cut.span(piece), range(cut.across)):
+        for place in cut.places(cut.span(piece)):
             number = order.index(place) + 1
             for shift, flow in [(piece * GAP, pieces_at), (inset, whole_at)]:
                 corner = cut.point(place[0] * svg.PITCH + shift, flow + place[1] * svg.PITCH)
-                box = svg.cell(*corner, f"g{number}" if backward else number, fill)
-                yield linked(box, f"v{place[0]}-{place[1]}", f"p{piece}")
+                if own_cell:
+                    yield own_cell(*corner, place, flow == 0)
+                else:
+                    box = svg.cell(*corner, f"g{number}" if backward else number, fill)
+                    yield linked(box, f"v{place[0]}-{place[1]}", f"p{piece}")
         start = cut.span(piece).start * svg.PITCH
         yield _name(cut, label(piece) + suffix, size, start + piece * GAP, pieces_at)
-        yield _flow(cut, piece, inset, backward)
+        if not own_cell:
+            yield _flow(cut, piece, inset, backward)
     name = "y" if cut.joining else "x"
     yield _name(cut, name + suffix, sum(cut.sizes), inset, whole_at)
 
@@ -140,11 +144,3 @@ def _flow(cut: Cut, piece: int, inset: float, backward: bool) -> str:
     arrow = svg.arrow(start, end, line_colour(piece), 2, bend="xy"[cut.axis])
     cells = (f"v{along}-{across}" for along, across in product(span, range(cut.across)))
     return linked([band, arrow], f"p{piece}", *cells, tip=cut.index(piece))
-
-
-def _story(cut: Cut, dim: int) -> str:
-    whole = "y.grad" if cut.joining else "x.grad"
-    pairs = [(f"{label(n)}.grad", whole + cut.index(n)) for n in range(len(cut.sizes))]
-    moves = ", ".join(f"`{' = '.join(pair if cut.joining else pair[::-1])}`" for pair in pairs)
-    negative = f" For a matrix, dim {dim} is dim {cut.axis}." if dim < 0 else ""
-    return f"Each gradient goes back the way that its value came: {moves}.{negative}"
