@@ -1,6 +1,7 @@
 """Puts a generated assignment in the course's exchange."""
 
 import logging
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from logging.handlers import BufferingHandler
@@ -15,6 +16,12 @@ from mytorch_lite.course.files import replacing_folder
 from mytorch_lite.grading.course import settings_of
 
 
+def is_available(course: CourseDirectory) -> bool:
+    """Tell whether the course has an exchange. nbgrader's own does not run on Windows."""
+    kind = ExchangeFactory(config=settings_of(course)).release_assignment
+    return sys.platform != "win32" or not issubclass(kind, default.Exchange)
+
+
 def send(course: CourseDirectory) -> None:
     with _sender(course) as sender:
         sender.start()
@@ -24,7 +31,8 @@ def is_released(course: CourseDirectory) -> bool:
     """Tell whether students can fetch the course's assignment."""
     with _sender(course) as sender:
         if isinstance(sender, _ReleaseWhole):
-            return Path(sender.root, course.course_id, "outbound", course.assignment_id).is_dir()
+            outbound = Path(sender.root, course.course_id, "outbound", course.assignment_id)
+            return is_available(course) and outbound.is_dir()
         return course.assignment_id in _ask_ngshare(sender, "assignments", course.course_id)
 
 

@@ -16,6 +16,7 @@ from mytorch_lite.course.authoring.layout import (
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.course import open_course, open_gradebook
 from mytorch_lite.grading.lock import course_lock
+from mytorch_lite.grading.releases import exchange
 from mytorch_lite.grading.releases.gradebook_cells import find_assignment
 from mytorch_lite.grading.releases.staging import StagedRelease, staging
 from mytorch_lite.grading.releases.versions import lessons_in
@@ -32,21 +33,26 @@ def release(
     name = pick_lesson(lesson, list(dict.fromkeys([*authored.lesson_names(), *copies])))
     log = logging.Logger(name, logging.ERROR)
     stock = GenerateAssignment(coursedir=course, config=course.config, log=log)
+    to_send = exchange.is_available(course)
     try:
         with course_lock(course), staging(stock, name) as staged:
             before = staged.versions.current()
-            if warnings := staged.warnings(to_send=True):
+            if warnings := staged.warnings(to_send):
                 print(f"If {name} is released as it reads now:", *warnings, sep="\n  ", flush=True)
             if dry_run or (warnings and not agree()):
                 print(f"{name} is ready to release. Nothing was changed.")
                 return False
-            is_sent = staged.take_effect(to_send=True)
+            is_sent = staged.take_effect(to_send)
     except (NbGraderException, ExchangeError, OSError) as error:
         raise UserError(f"{name} was not released: {error}") from error
-    print(f"Released {name}." if is_sent else f"Released {name} for grading alone.")
+    print(f"Released {name}." if is_sent or not to_send else f"Released {name} for grading alone.")
+    if not to_send:
+        print(f"Windows has no exchange. Give students the folder {staged.versions.release_folder}")
     if before and before.identity != staged.release.identity:
         if is_sent:
             print("Students who have fetched it get this version from `mytorch-lite update`.")
+        elif not to_send:
+            print("Students who have the old version run `mytorch-lite update --from FOLDER`.")
         if _has_scores(staged):
             print(f"The scores are out of date until you run `mytorch-lite grade {name}`.")
     return True
