@@ -1,12 +1,15 @@
 """The instructor's settings for confinement, and the files that they leave a submission."""
 
+import asyncio
 import stat
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from tempfile import gettempdir
 
+import click
 from traitlets import Enum, Integer, List, Unicode
 from traitlets.config import Configurable
 
@@ -25,9 +28,9 @@ class Confinement(Configurable):
     """Set in nbgrader_config.py, as in `c.Confinement.mode = "required"`."""
 
     mode = Enum(
-        ["auto", "required", "off"],
+        ["auto", "required", "if_possible", "off"],
         "auto",
-        help="Where the system cannot confine, auto says so and grades, and required refuses.",
+        help="Where the system cannot confine, auto asks, required refuses and if_possible grades.",
     ).tag(config=True)
     scratch_mb = Integer(200, min=1, help="What a submission may write.").tag(config=True)
     readable = List(Unicode(), help="More files and folders that it may read.").tag(config=True)
@@ -41,6 +44,20 @@ class Confinement(Configurable):
         if reason and self.mode == "required":
             raise UserError(f'submissions cannot be confined: {reason}. Confinement is "required".')
         return reason
+
+    def require_consent(self, reason: str) -> None:
+        """Raise unless the instructor agrees that submissions run unconfined, for `reason`."""
+        if self.mode in ("if_possible", "off"):
+            return
+        risk = (
+            f"Submissions are not confined by mytorch-lite: {reason}. Students' code would run "
+            "with your rights, so it could read, change or delete your files and the grades."
+        )
+        if self.mode == "required" or not (_can_ask() and _agrees(risk)):
+            raise UserError(
+                f"nothing was graded. {risk} To allow that, answer yes to `mytorch-lite grade` in "
+                'a terminal, or put c.Confinement.mode = "if_possible" in nbgrader_config.py.'
+            )
 
     def visible(self, package: Path | None = None) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """Return the paths that a submission may read, and those that it may list.
@@ -56,6 +73,20 @@ class Confinement(Configurable):
         yield self.config.Exchange.get("root", "/usr/local/share/nbgrader/exchange")
         if (url := self.config.CourseDirectory.get("db_url", "")).startswith("sqlite:///"):
             yield root / url.removeprefix("sqlite:///").partition("?")[0]
+
+
+def _can_ask() -> bool:
+    with suppress(RuntimeError):
+        asyncio.get_running_loop()
+        return False  # this is a server, such as Formgrader's, and nobody watches its terminal
+    return sys.stdin is not None and sys.stdin.isatty()
+
+
+@cache  # one command may grade in several rounds
+def _agrees(risk: str) -> bool:
+    with suppress(click.Abort):  # Ctrl+C, or the end of the input
+        return click.confirm(f"{risk}\nRun it all the same?", err=True)
+    return False
 
 
 def _obstacle() -> str | None:
