@@ -3,14 +3,11 @@
 Learners need `check`, `failing_input` and `trying`. Authors describe an exercise with `declare`.
 """
 
-from mytorch_lite.checks import exercises
 from mytorch_lite.checks.debugging import failing_input
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake, Violation, declare
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.showing.text import mistake_named_in
 from mytorch_lite.checks.verdict import CheckFailed, check, passes, trying
-
-exercises.declare_all()
 
 __all__ = [
     "Case",

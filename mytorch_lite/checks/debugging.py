@@ -1,10 +1,11 @@
 """Hands a learner the input on which their answer failed."""
 
+import sys
 from contextlib import suppress
 from typing import Any, NamedTuple, NoReturn
 
 from mytorch_lite import Tensor
-from mytorch_lite.checks.declaration import exercise_for
+from mytorch_lite.checks.exercises import exercise_for
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.running.copies import for_learner
 from mytorch_lite.course.errors import UserError
@@ -32,7 +33,7 @@ def failing_input(answer: Any) -> FailingInput:
     `args` holds its sizes, its weights and its input. `grad` is the gradient that the check sent
     back, or a tuple of them if there were several results. It is None if none was sent.
     """
-    exercise = exercise_for(answer)
+    exercise = exercise_for(answer, sys._getframe(1).f_globals)
     if exercise.name not in _last_shown:
         raise UserError(f"No check of {exercise.name} has failed yet, so there is no such input.")
     failure = _last_shown[exercise.name]

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import difflib
 import inspect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -54,7 +54,7 @@ class Mistake:
 
 
 class Violation(Exception):
-    """A broken rule that no comparison would show. An exercise's `drive` raises it."""
+    """A broken rule that no comparison would show. A `drive` or a `verify` raises it."""
 
     def __init__(self, what: str, mistake: Mistake | None = None) -> None:
         super().__init__(what)
@@ -74,6 +74,9 @@ class Exercise:
     repeatable:    with `by_hand`, a second backward on the same ctx must give the same gradients.
     drive:         `drive(answer, *args)` runs in place of `answer(*args)`. With `by_hand`, it is
                    `drive(answer.forward, ctx, *args)`.
+    verify:        for an exercise with many right results. `verify(values, *args)` takes the place
+                   of the comparison, and raises a `Violation` if the result is wrong.
+                   `values["result"].array` is the result as an ndarray, or None.
     lesson:        the framework's answers from this lesson on are out of bounds. The syllabus
                    knows it for the framework's own exercises.
     judge:         what a report calls the expected result.
@@ -88,6 +91,7 @@ class Exercise:
     any_tie_order: bool = False
     repeatable: bool = False
     drive: Callable[..., Any] | None = None
+    verify: Callable[..., None] | None = None
     lesson: str | None = None
     judge: str = "torch's"
     max_steps: int = MAX_STEPS // 10
@@ -96,26 +100,20 @@ class Exercise:
     def taught_in(self) -> str | None:
         return MODEL_ANSWERS[self.name].lesson if self.name in MODEL_ANSWERS else self.lesson
 
+    @property
+    def versions(self) -> list[Callable[..., Any]]:
+        """The reference, and then the wrong versions of it that the known mistakes give."""
+        return [self.reference, *(mistake.like for mistake in self.mistakes if mistake.like)]
+
     def bind(self, args: Sequence[Any], kwargs: dict[str, Any]) -> inspect.BoundArguments:
-        return inspect.signature(self.reference).bind(*args, **kwargs)
+        return _signature(self.reference).bind(*args, **kwargs)
 
 
-EXERCISES: dict[str, Exercise] = {}
+DECLARED: dict[str, Exercise] = {}
+
+_signature = cache(inspect.signature)
 
 
 def declare(exercise: Exercise) -> None:
     """Make `check` know an exercise. A second declaration of a name replaces the first."""
-    EXERCISES[exercise.name] = exercise
-
-
-def exercise_for(answer: Any) -> Exercise:
-    name = getattr(answer, "__name__", None)
-    if name is None:
-        raise TypeError(
-            f"check() takes the function or class itself, as in check(Exp); got {answer!r}"
-        )
-    if name not in EXERCISES:
-        similar = difflib.get_close_matches(name, EXERCISES, n=1)
-        hint = f" Did you mean {similar[0]}?" if similar else ""
-        raise ValueError(f"No exercise is named {name}. An answer keeps its stub's name.{hint}")
-    return EXERCISES[name]
+    DECLARED[exercise.name] = exercise

@@ -1,5 +1,6 @@
 """What happened on one case that failed: the evidence for a diagnosis."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -36,6 +37,7 @@ class Failure:
     called: set[str] = field(default_factory=set)
     wanted: dict[str, Value] = field(default_factory=dict)  # torch's side of `observed`
     repeated: bool = False  # backward ran twice, and this is about the second time
+    gradients_for_ones: Callable[[], dict[str, Value]] = dict  # torch's, if `upstream` were ones
 
     def __getitem__(self, name: str) -> Any:
         bound = self.exercise.bind(self.case.args, self.case.kwargs)

@@ -9,15 +9,21 @@ import linecache
 import traceback
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import (
+    AbstractContextManager,
+    contextmanager,
+    nullcontext,
+    redirect_stderr,
+    redirect_stdout,
+)
 from dataclasses import dataclass
 from functools import cache
 from types import FrameType
 from typing import Any
 
 import numpy as np
-from torch.overrides import TorchFunctionMode, resolve_name
 
+from mytorch_lite.checks import torch_stand_in
 from mytorch_lite.checks.declaration import Exercise
 from mytorch_lite.checks.step_limit import step_limit
 from mytorch_lite.course.syllabus import MODEL_ANSWERS, answers_from
@@ -47,8 +53,15 @@ class Line:
 
 
 def is_model_answer(answer: Any) -> bool:
-    model = MODEL_ANSWERS.get(answer.__name__)
+    model = MODEL_ANSWERS.get(getattr(answer, "__name__", ""))
     return model is not None and answer is model.load()
+
+
+def message_of(error: BaseException) -> str:
+    try:
+        return str(error)
+    except Exception:  # a KeyError shows its key, which may be any object of the learner's
+        return ""
 
 
 def namespace_of(answer: Any) -> dict[str, Any]:
@@ -81,7 +94,7 @@ class Guard:
     def run(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         with (
             self._capturing_output(),
-            _OnTorchCall(self._refuse_torch),
+            _on_torch_call(self._refuse_torch),
             step_limit(self._max_steps, self._on_call),
         ):
             result = function(*args, **kwargs)
@@ -111,9 +124,11 @@ class Guard:
             raise self._trespass
         if namespace is self.namespace:
             self.called.add(function)
+        elif frame.f_code is torch_stand_in.refuse.__code__:
+            self._refuse_torch(frame.f_locals["name"])
 
-    def _refuse_torch(self, function: Callable[..., Any]) -> None:
-        self._trespass = ReachedTorch(f"`{resolve_name(function) or 'torch'}`")
+    def _refuse_torch(self, function: str) -> None:
+        self._trespass = ReachedTorch(f"`{function}`")
         raise self._trespass
 
     @contextmanager
@@ -138,9 +153,20 @@ class Guard:
         self.printed += f"{category.__name__}{f' on line {own[0]}' if own else ''}: {message}\n"
 
 
-class _OnTorchCall(TorchFunctionMode):
-    def __init__(self, callback: Callable[[Callable[..., Any]], None]) -> None:
-        self._callback = callback
+def _on_torch_call(callback: Callable[[str], None]) -> AbstractContextManager[Any]:
+    """Give `callback` the name of each torch function that is called in the block."""
+    return _torch_mode()(callback) if torch_stand_in.is_real_torch_loaded() else nullcontext()
 
-    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> None:
-        self._callback(func)
+
+@cache
+def _torch_mode() -> Any:
+    from torch.overrides import TorchFunctionMode, resolve_name
+
+    class OnTorchCall(TorchFunctionMode):
+        def __init__(self, callback: Callable[[str], None]) -> None:
+            self._callback = callback
+
+        def __torch_function__(self, func: Any, *_: Any, **__: Any) -> None:
+            self._callback(resolve_name(func) or "torch")
+
+    return OnTorchCall

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from itertools import permutations, product
 
 import numpy as np
-import torch
 
 from mytorch_lite import Tensor
 from mytorch_lite.nn.util import PackedSequence
@@ -39,12 +38,15 @@ def sequences(rng: np.random.Generator, lengths: Sequence[int], *features: int) 
     return [leaf(piece) for piece in np.split(rows, np.cumsum(lengths)[:-1])]
 
 
+def batch_sizes_for(lengths: Sequence[int]) -> np.ndarray:
+    steps = np.concatenate([np.arange(length) for length in lengths])
+    return np.unique(steps, return_counts=True)[1].astype(np.int64)
+
+
 def packed(rng: np.random.Generator, lengths: Sequence[int], *features: int) -> PackedSequence:
     """A packed batch whose ties are in a random order, as another packer might leave them."""
     order = np.lexsort((rng.random(len(lengths)), np.negative(lengths)))
-    blanks = [torch.zeros(lengths[i]) for i in order]
-    batch_sizes = torch.nn.utils.rnn.pack_sequence(blanks).batch_sizes.numpy()
-    return PackedSequence(tensor(rng, sum(lengths), *features), batch_sizes, order)
+    return PackedSequence(tensor(rng, sum(lengths), *features), batch_sizes_for(lengths), order)
 
 
 def batches_of_lengths(rng: np.random.Generator) -> list[list[int]]:

@@ -7,8 +7,6 @@ from numbers import Number
 from typing import Any, Literal
 
 import numpy as np
-import torch
-from torch.nn.utils.rnn import PackedSequence as TorchPacked
 
 from mytorch_lite import Tensor
 from mytorch_lite.nn.util import PackedSequence
@@ -26,6 +24,12 @@ class Value:
     kind: str
     array: np.ndarray | None = None
     contents: str = ""  # shown with a list's kind, but never compared
+
+
+Values = dict[str, Value]  # by label, such as "result.data" or "the gradient of a"
+Upstream = dict[str, np.ndarray]  # the gradient that arrives at each output, by its label
+
+_MISSING = Value("missing")
 
 
 @dataclass(frozen=True)
@@ -54,12 +58,11 @@ def walk(thing: Any, label: str) -> Iterator[tuple[str, Any]]:
 
 
 def _parts(thing: Any) -> list[tuple[str, Any]]:
-    if isinstance(thing, TorchPacked):
-        identity = torch.arange(int(thing.batch_sizes[0]))
-        data, *indices = (identity if field is None else field for field in thing)
-        fields = [data, *(field.numpy() for field in indices)]
-    elif isinstance(thing, PackedSequence):
-        fields = [getattr(thing, name) for name in TorchPacked._fields]
+    if isinstance(thing, PackedSequence):
+        fields = list(thing)
+    elif _is_packed(thing):  # torch's may leave its indices out
+        identity = np.arange(int(thing.batch_sizes[0]))
+        fields = [thing.data, *(identity if x is None else x.numpy() for x in thing[1:])]
     elif isinstance(thing, partial):
         return [(f".{name}", part) for name, part in thing.keywords.items()]
     elif isinstance(thing, dict):
@@ -69,8 +72,18 @@ def _parts(thing: Any) -> list[tuple[str, Any]]:
     else:
         return []
     # The data comes last, since a wrong size or index explains wrong data.
-    named = [(f".{name}", field) for name, field in zip(TorchPacked._fields, fields, strict=True)]
+    named = [(f".{name}", field) for name, field in zip(thing._fields, fields, strict=True)]
     return named[1:] + named[:1]
+
+
+def _is_packed(thing: Any) -> bool:
+    """Whether it is our PackedSequence or torch's, which this module must not import."""
+    return isinstance(thing, tuple) and getattr(thing, "_fields", None) == PackedSequence._fields
+
+
+def _is_tensor(thing: Any) -> bool:
+    """Whether it is our Tensor or torch's."""
+    return isinstance(thing, Tensor) or hasattr(type(thing), "__torch_function__")
 
 
 def _is_list_of_numbers(thing: list[Any] | tuple[Any, ...]) -> bool:
@@ -78,7 +91,7 @@ def _is_list_of_numbers(thing: list[Any] | tuple[Any, ...]) -> bool:
 
 
 def _shapes_of(parts: list[Any] | tuple[Any, ...]) -> str:
-    if not 0 < len(parts) <= 12 or not all(isinstance(p, Tensor | torch.Tensor) for p in parts):
+    if not 0 < len(parts) <= 12 or not all(map(_is_tensor, parts)):
         return ""
     return "shapes " + ", ".join(str(tuple(part.shape)) for part in parts)
 
@@ -86,12 +99,12 @@ def _shapes_of(parts: list[Any] | tuple[Any, ...]) -> str:
 def value_of(thing: Any) -> Value:
     if isinstance(thing, Tensor):
         return Value("a Tensor", np.array(thing.data))
-    if isinstance(thing, torch.Tensor):
+    if _is_tensor(thing):
         return Value("a Tensor", thing.detach().numpy().copy())
     if isinstance(thing, _NUMERIC):
         array = np.array(thing)
         return Value("an ndarray" if array.ndim else "a number", array)
-    if isinstance(thing, PackedSequence | TorchPacked):
+    if _is_packed(thing):
         return Value("a PackedSequence")
     if isinstance(thing, list | tuple):
         if _is_list_of_numbers(thing):
@@ -106,7 +119,25 @@ def value_of(thing: Any) -> Value:
     return Value("a function" if callable(thing) else f"a {type(thing).__name__}")
 
 
-def snapshot(named: dict[str, Any]) -> dict[str, Value]:
+def parts_of(named: dict[str, Any]) -> dict[str, Any]:
+    return dict(part for name, thing in named.items() for part in walk(thing, name))
+
+
+def leaves_of(named: dict[str, Any]) -> dict[str, Any]:
+    """Return the tensors among these things that require grad, by label."""
+    parts = parts_of(named).items()
+    return {label: part for label, part in parts if _is_tensor(part) and part.requires_grad}
+
+
+def gradients_on(leaves: dict[str, Any]) -> Values:
+    return {f"the gradient of {label}": value_of(leaf.grad) for label, leaf in leaves.items()}
+
+
+def gradient_name(output_label: str) -> str:
+    return output_label.replace("result", "grad", 1)
+
+
+def snapshot(named: dict[str, Any]) -> Values:
     return {
         label: value_of(part) for name, thing in named.items() for label, part in walk(thing, name)
     }
@@ -135,10 +166,13 @@ def how_different(yours: Value, expected: Value) -> Aspect | None:
     return "values" if mismatches(yours.array, expected.array).any() else None
 
 
-def differences(yours: dict[str, Value], expected: dict[str, Value]) -> list[Difference]:
-    # Where a label is missing, the container that lacks it differs in kind.
-    return [
+def differences(yours: Values, expected: Values) -> list[Difference]:
+    found = [
         Difference(label, aspect, yours[label], value)
         for label, value in expected.items()
         if label in yours and (aspect := how_different(yours[label], value))
     ]
+    if any(difference.aspect != "values" for difference in found):
+        return found  # a container of the wrong kind or size explains its missing parts
+    missing = (label for label in expected if label not in yours)
+    return found + [Difference(label, "kind", _MISSING, expected[label]) for label in missing]

@@ -1,6 +1,7 @@
 """`check`: from an answer to a confirmation or a report."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -8,12 +9,13 @@ from typing import Any
 from IPython import get_ipython
 
 from mytorch_lite.checks.debugging import remember
-from mytorch_lite.checks.declaration import EXERCISES, Mistake, exercise_for
+from mytorch_lite.checks.declaration import Mistake
+from mytorch_lite.checks.exercises import all_exercises, exercise_for
 from mytorch_lite.checks.explaining.example import telling_example
 from mytorch_lite.checks.explaining.explanation import explain
 from mytorch_lite.checks.explaining.stubs import lacking_in_handout
 from mytorch_lite.checks.guard import is_model_answer
-from mytorch_lite.checks.running.prepared import trials_for
+from mytorch_lite.checks.running.expected import VISIBLE_SEED
 from mytorch_lite.checks.running.trials import Trials
 from mytorch_lite.checks.showing import html
 from mytorch_lite.checks.showing.report import Report
@@ -37,6 +39,10 @@ class CheckFailed(AssertionError):
         self.mistake = report.mistake.name if report.mistake else None
         self._report, self._shown = report, False
 
+    @property
+    def html(self) -> str:
+        return html.as_html(self._report)
+
     def _render_traceback_(self) -> list[str]:
         """What IPython shows in place of the checker's stack."""
         # Validate shows nothing but this text.
@@ -44,7 +50,7 @@ class CheckFailed(AssertionError):
             return str(self).replace("`", "").splitlines()
         if not self._shown:  # a kernel asks for the traceback twice
             self._shown = True
-            show(str(self), html.as_html(self._report))
+            show(str(self), self.html)
         return [f"{self.exercise} {'is not written' if self.unwritten else 'does not pass'} yet."]
 
 
@@ -54,14 +60,14 @@ def check(answer: Any, part: str | None = None, *, seed: int | None = None) -> N
     The exercise is the one with the answer's name. `part` is "forward" to compare only results,
     or "backward" to compare only gradients. `seed` picks other random inputs.
     """
-    exercise = exercise_for(answer)
+    exercise = exercise_for(answer, sys._getframe(1).f_globals)
     if part not in (None, *PARTS):
         raise ValueError(f"part must be 'forward', 'backward' or None; got {part!r}")
-    trials = trials_for(exercise, part, seed or 0)
+    trials = Trials(exercise, part, seed or VISIBLE_SEED)
     if not trials.cases:
         raise ValueError(f"{exercise.name} has no case that could check {part or 'it'}")
-    if get_ipython() and _is_ours(answer):
-        raise CheckFailed(_not_your_own(exercise.name))
+    if failed := not_your_own(answer):
+        raise failed
     evidence = trials.run_all(answer)
     if evidence.failures:
         example = telling_example(evidence)
@@ -69,21 +75,24 @@ def check(answer: Any, part: str | None = None, *, seed: int | None = None) -> N
         # Grading needs the verdict alone, and a class's worth of searches would add up.
         grading = os.environ.get("NBGRADER_EXECUTION") == "autograde"
         raise CheckFailed(explain(evidence, example, try_edits=not grading))
-    name = f"`{exercise.name}`" + (f" ({part})" if part else "")
-    message = f"{name} is right on all {len(trials.cases)} inputs."
-    show(f"Passed. {message}".replace("`", ""), html.confirmation(message))
+    show(*confirmation(exercise.name, part, len(trials.cases)))
 
 
-def passes(answer: Any, name: str | None = None, *, seed: int = 0) -> bool | None:
+def confirmation(name: str, part: str | None, inputs: int) -> tuple[str, str]:
+    """Return what a passing check says, as text and as HTML."""
+    message = f"`{name}`{f' ({part})' if part else ''} is right on all {inputs} inputs."
+    return f"Passed. {message}".replace("`", ""), html.confirmation(message)
+
+
+def passes(answer: Any, name: str | None = None, *, seed: int = VISIBLE_SEED) -> bool | None:
     """The verdict alone, in silence. `name` is the exercise, if the answer has another name.
 
     The result is None if there is no such exercise.
     """
-    exercise = EXERCISES.get(name or getattr(answer, "__name__", ""))
+    exercise = all_exercises().get(name or getattr(answer, "__name__", ""))
     if exercise is None:
         return None
-    named = answer if hasattr(answer, "__name__") else lambda *a, **k: answer(*a, **k)
-    return not Trials(exercise, None, seed).run_all(named, stop_at_first=True).failures
+    return not Trials(exercise, None, seed).run_all(answer, stop_at_first=True).failures
 
 
 @contextmanager
@@ -105,12 +114,14 @@ def _notify(message: str) -> None:
     show(message, html.notice(message))
 
 
-def _is_ours(answer: Any) -> bool:
-    """In an export, the learner's answer stands in the model answer's place, and is not ours."""
-    return is_model_answer(answer) and answer.__module__ == MODEL_ANSWERS[answer.__name__].module
-
-
-def _not_your_own(name: str) -> Report:
+def not_your_own(answer: Any) -> CheckFailed | None:
+    """In a notebook, refuse the framework's own answer, which an import has put in its place."""
+    if not get_ipython() or not is_model_answer(answer):
+        return None
+    name = answer.__name__
+    if answer.__module__ != MODEL_ANSWERS[name].module:  # an export holds the learner's own
+        return None
     advice = "An import has replaced your definition. Remove it, and run your own cell again."
+    mistake = Mistake("uses the framework's answer", advice)
     headline = f"This `{name}` is the framework's, not yours."
-    return Report(name, headline, mistake=Mistake("uses the framework's answer", advice))
+    return CheckFailed(Report(name, headline, mistake=mistake))

@@ -4,7 +4,7 @@ import numpy as np
 
 from mytorch_lite import Tensor
 from mytorch_lite.autograd_engine import Function
-from tests.answers.registry import equivalent, right, wrong
+from tests.answers.registry import equivalent, named, right, wrong
 
 equivalent("a maximum is the same either way round", "ReLU: return Tensor(np.maximum(0, a.data))")
 equivalent("the result is the same, and an answer may warn", "Sigmoid: with np.errstate():")
@@ -42,7 +42,9 @@ with_gradients(
         "overwrites its input": lambda grad, a: np.multiply(grad, np.exp(a), out=grad),
     },
 )
-wrong("Exp", "treats an array as one number")(op(math.exp, lambda grad, a: grad * math.exp(a)))
+wrong("Exp", named("treats an array as one number", "an array is used as one number"))(
+    op(math.exp, lambda grad, a: grad * math.exp(a))
+)
 right("Exp")(op(lambda a: np.e**a, lambda grad, a: np.e**a * grad))
 
 
@@ -66,7 +68,7 @@ class SavesExp(Function):
         return result
 
 
-@wrong("Exp", "uses an op inside an op")
+@wrong("Exp", named("uses an op inside an op", "computes on a Tensor"))
 class _(SavesExp):
     @staticmethod
     def backward(ctx, grad):
@@ -80,7 +82,9 @@ class _(SavesExp):
         return Tensor(grad.data * ctx.saved_tensors.data)
 
 
-@wrong("Exp", "multiplies by the tuple saved_tensors")
+@wrong(
+    "Exp", named("multiplies by the tuple saved_tensors", "the gradient has an extra axis in front")
+)
 class _(SavesExp):
     @staticmethod
     def backward(ctx, grad):
@@ -101,11 +105,15 @@ with_gradients(
         "the result where the input belongs": lambda grad, a: grad / np.log(a),
         "multiplies where it should divide": lambda grad, a: grad * a,
         "the value in place of the slope": lambda grad, a: grad * np.log(a),
-        "adds an epsilon": lambda grad, a: grad / (a + 1e-8),
+        named("adds an epsilon", "right for a slightly different input"): lambda grad, a: (
+            grad / (a + 1e-8)
+        ),
     },
 )
 wrong("Log", "the wrong base")(op(np.log10, np.divide))
-wrong("Log", "adds an epsilon")(op(lambda a: np.log(a + 1e-12), np.divide))
+wrong("Log", named("adds an epsilon", "right for a slightly different input"))(
+    op(lambda a: np.log(a + 1e-12), np.divide)
+)
 right("Log")(op(lambda a: np.log2(a) / np.log2(np.e), lambda grad, a: grad * a**-1))
 
 
@@ -132,12 +140,16 @@ with_gradients(
         "the gate the wrong way round": lambda grad, a: np.where(a > 0, 0, grad),
         "applies ReLU to the gradient": lambda grad, a: relu(grad),
         "the value in place of the slope": lambda grad, a: grad * relu(a),
-        "treats an array as one number": lambda grad, a: grad if a > 0 else 0 * grad,
+        named("treats an array as one number", "an array is used as one number"): lambda grad, a: (
+            grad if a > 0 else 0 * grad
+        ),
     },
 )
-wrong("ReLU", "np.max in place of np.maximum")(op(lambda a: np.max(a, 0), gate))
+wrong("ReLU", named("np.max in place of np.maximum", "the largest entry along axis 0"))(
+    op(lambda a: np.max(a, 0), gate)
+)
 wrong("ReLU", "overwrites its input")(op(lambda a: np.maximum(a, 0, out=a), gate))
-wrong("ReLU", "fails on 0-d")(op(relu_by_assignment, gate))
+wrong("ReLU", named("fails on 0-d", "only 0-d inputs fail"))(op(relu_by_assignment, gate))
 right("ReLU")(op(lambda a: (a + abs(a)) / 2, gate))
 
 
@@ -160,14 +172,20 @@ with_gradients(
     "Sigmoid",
     sigmoid,
     {
-        "overflow gives nan": lambda grad, a: grad * np.exp(-a) / (1 + np.exp(-a)) ** 2,
+        named("overflow gives nan", "nan or inf for a huge input"): lambda grad, a: (
+            grad * np.exp(-a) / (1 + np.exp(-a)) ** 2
+        ),
         "the input where the result belongs": lambda grad, a: grad * a * (1 - a),
         "applies the function twice": lambda grad, a: sigmoid_gradient(grad, sigmoid(a)),
         "the value in place of the slope": lambda grad, a: grad * sigmoid(a),
     },
 )
-wrong("Sigmoid", "overflow gives nan")(op(lambda a: np.exp(a) / (1 + np.exp(a)), sigmoid_gradient))
-wrong("Sigmoid", "fails on 0-d")(op(sigmoid_by_masks, sigmoid_gradient))
+wrong("Sigmoid", named("overflow gives nan", "nan or inf for a huge input"))(
+    op(lambda a: np.exp(a) / (1 + np.exp(a)), sigmoid_gradient)
+)
+wrong("Sigmoid", named("fails on 0-d", "only 0-d inputs fail"))(
+    op(sigmoid_by_masks, sigmoid_gradient)
+)
 wrong("Sigmoid", "the sigmoid mirrored")(op(lambda a: sigmoid(-a), sigmoid_gradient))
 right("Sigmoid")(op(sigmoid, sigmoid_gradient))
 right("Sigmoid")(op(lambda a: (1 + np.tanh(a / 2)) / 2, sigmoid_gradient))
@@ -189,7 +207,9 @@ with_gradients(
         "missing brackets": lambda grad, a: grad * 1 - np.tanh(a) ** 2,
     },
 )
-wrong("Tanh", "overflow gives nan")(op(lambda a: np.sinh(a) / np.cosh(a), tanh_gradient))
+wrong("Tanh", named("overflow gives nan", "nan or inf for a huge input"))(
+    op(lambda a: np.sinh(a) / np.cosh(a), tanh_gradient)
+)
 right("Tanh")(op(lambda a: 2 * sigmoid(2 * a) - 1, tanh_gradient))
 
 with_gradients(
@@ -203,7 +223,7 @@ with_gradients(
         "the slope with respect to the exponent": lambda grad, a, n: grad * a**n * np.log(a),
     },
 )
-wrong("Pow", "the exponent used as a Tensor")(op(lambda a, n: a**n.data, None))
+wrong("Pow", named("the exponent used as a Tensor", None))(op(lambda a, n: a**n.data, None))
 right("Pow")(op(np.float_power, lambda grad, a, n: grad * n * a ** ((n or 1) - 1)))
 
 

@@ -3,7 +3,7 @@ import numpy as np
 from mytorch_lite import Tensor
 from mytorch_lite.autograd_engine import Function
 from tests.answers.masters import model_answers
-from tests.answers.registry import equivalent, right, wrong
+from tests.answers.registry import equivalent, named, right, wrong
 
 unbroadcast = model_answers("02_broadcasting").unbroadcast
 
@@ -43,7 +43,7 @@ def _(grad, shape):
     return total
 
 
-@wrong("unbroadcast", "guesses the axis from its size")
+@wrong("unbroadcast", named("guesses the axis from its size", "the sum is over other axes"))
 def _(grad, shape):
     while grad.ndim > len(shape):
         unmatched = [i for i, size in enumerate(shape) if size not in (1, grad.shape[i])]
@@ -51,36 +51,38 @@ def _(grad, shape):
     return grad.sum(ones_in(shape), keepdims=True)
 
 
-@wrong("unbroadcast", "averages the copies")
+@wrong("unbroadcast", named("averages the copies", "the mean of the copies"))
 def _(grad, shape):
     grad = grad.mean(tuple(range(grad.ndim - len(shape))))
     return grad.mean(ones_in(shape), keepdims=True)
 
 
-@wrong("unbroadcast", "keeps one copy")
+@wrong("unbroadcast", named("keeps one copy", None))
 def _(grad, shape):
     return grad[(0,) * (grad.ndim - len(shape)) + tuple(map(slice, shape))]
 
 
-@wrong("unbroadcast", "drops an axis of size 1")
+@wrong("unbroadcast", named("drops an axis of size 1", "an axis of size 1 is missing"))
 def _(grad, shape):
     return without_added_axes(grad, shape).sum(ones_in(shape))
 
 
-@wrong("unbroadcast", "fails on an empty axis")
+@wrong("unbroadcast", named("fails on an empty axis", "a stretched axis is still there"))
 def _(grad, shape):
     grad = without_added_axes(grad, shape)
     return grad.sum(tuple(np.flatnonzero(np.greater(grad.shape, shape))), keepdims=True)
 
 
-@wrong("unbroadcast", "undoes only one added axis")
+@wrong("unbroadcast", named("undoes only one added axis", "fails only with several added axes"))
 def _(grad, shape):
     if grad.ndim > len(shape):
         grad = grad.sum(0)
     return grad.sum(ones_in(shape), keepdims=True)
 
 
-@wrong("unbroadcast", "undoes only one stretched axis")
+@wrong(
+    "unbroadcast", named("undoes only one stretched axis", "fails only with several stretched axes")
+)
 def _(grad, shape):
     grad = without_added_axes(grad, shape)
     for axis, size in enumerate(shape):
@@ -89,12 +91,12 @@ def _(grad, shape):
     return grad
 
 
-@wrong("unbroadcast", "leaves the added axes")
+@wrong("unbroadcast", named("leaves the added axes", "the result has too many axes"))
 def _(grad, shape):
     return grad.sum(ones_in(shape), keepdims=True)
 
 
-@wrong("unbroadcast", "leaves the stretched axes")
+@wrong("unbroadcast", named("leaves the stretched axes", "a stretched axis is still there"))
 def _(grad, shape):
     return without_added_axes(grad, shape)
 
@@ -143,30 +145,39 @@ OPERATORS = {
 }
 for name, (value, slopes) in OPERATORS.items():
     right(name)(op(value, summed_last(slopes)))
-    wrong(name, "no unbroadcast")(op(value, never_summed(slopes)))
+    wrong(name, named("no unbroadcast", "a gradient has the shape of the result"))(
+        op(value, never_summed(slopes))
+    )
     if name in ("Mul", "Div"):
-        wrong(name, "unbroadcasts too early")(op(value, summed_first(slopes)))
+        wrong(
+            name,
+            named(
+                "unbroadcasts too early", "the gradient is the slope times an already summed grad"
+            ),
+        )(op(value, summed_first(slopes)))
 
 for name, mistake, slopes in [
     ("Add", "shares the gradient out", lambda a, b: (0.5, 0.5)),
     ("Sub", "no minus for b", lambda a, b: (1, 1)),
-    ("Sub", "the wrong sign", lambda a, b: (-1, 1)),
+    ("Sub", named("the wrong sign", "the minus on the wrong input"), lambda a, b: (-1, 1)),
     ("Mul", "each input times itself", lambda a, b: (a, b)),
-    ("Mul", "divides by a", lambda a, b: (a * b / a, a * b / b)),
+    ("Mul", named("divides by a", "nan where an input is 0"), lambda a, b: (a * b / a, a * b / b)),
     ("Div", "no minus for b", lambda a, b: (1 / b, a / b**2)),
     ("Div", "a missing square", lambda a, b: (1 / b, -a / b)),
     ("Div", "a missing numerator", lambda a, b: (1 / b, -1 / b**2)),
-    ("Div", "divides by a", lambda a, b: (a / b / a, -a / b / b)),
+    ("Div", named("divides by a", "nan where an input is 0"), lambda a, b: (a / b / a, -a / b / b)),
 ]:
     wrong(name, mistake)(op(OPERATORS[name][0], summed_last(slopes)))
 
-wrong("Add", "no unbroadcast")(op(np.add, lambda grad, a, b: (grad, unbroadcast(grad, b.shape))))
-wrong("Add", "the other input's shape")(
+wrong("Add", named("no unbroadcast", "a gradient has the shape of the result"))(
+    op(np.add, lambda grad, a, b: (grad, unbroadcast(grad, b.shape)))
+)
+wrong("Add", named("the other input's shape", "a gradient has the other input's shape"))(
     op(np.add, lambda grad, a, b: (unbroadcast(grad, b.shape), unbroadcast(grad, a.shape)))
 )
 
 
-@wrong("Mul", "saves in two calls")
+@wrong("Mul", named("saves in two calls", "one value where two are unpacked"))
 class _(Function):
     @staticmethod
     def forward(ctx, a, b):
@@ -194,15 +205,24 @@ def with_vectors(gradients):
 
 
 right("MatMul")(op(np.matmul, with_vectors(matrix_gradients)))
-wrong("MatMul", "np.dot in place of @")(op(np.dot, with_vectors(matrix_gradients)))
+wrong("MatMul", named("np.dot in place of @", "np.dot in place of the matrix product"))(
+    op(np.dot, with_vectors(matrix_gradients))
+)
 wrong("MatMul", "multiplies entry by entry")(op(np.multiply, matrix_gradients))
 for mistake, gradients in {
-    "2-D only": lambda grad, a, b: (grad @ b.T, a.T @ grad),
-    "a missing transpose": lambda grad, a, b: (grad @ b, a @ grad),
-    "the factors in the wrong order": lambda grad, a, b: (grad @ b.T, grad @ a.T),
-    "fails on vectors": matrix_gradients,
-    "fails on stacks": with_vectors(lambda grad, a, b: (grad @ b.T, a.T @ grad)),
-    "no unbroadcast": with_vectors(lambda grad, a, b: (grad @ b.mT, a.mT @ grad)),
+    named("2-D only", "fails only with a vector or a stack"): lambda grad, a, b: (
+        grad @ b.T,
+        a.T @ grad,
+    ),
+    named("a missing transpose", None): lambda grad, a, b: (grad @ b, a @ grad),
+    named("the factors in the wrong order", None): lambda grad, a, b: (grad @ b.T, grad @ a.T),
+    named("fails on vectors", "fails only with a vector"): matrix_gradients,
+    named("fails on stacks", "fails only with a stack"): with_vectors(
+        lambda grad, a, b: (grad @ b.T, a.T @ grad)
+    ),
+    named("no unbroadcast", "fails only with a stack"): with_vectors(
+        lambda grad, a, b: (grad @ b.mT, a.mT @ grad)
+    ),
 }.items():
     wrong("MatMul", mistake)(op(np.matmul, gradients))
 
@@ -249,23 +269,38 @@ def setting_sizes_to_one(is_summed):
 
 
 right("Sum")(sum_with(spread))
-wrong("Sum", "ignores keepdims")(sum_with(spread, lambda a, axis, keepdims: a.sum(axis)))
+wrong("Sum", named("ignores keepdims", "fails only with keepdims"))(
+    sum_with(spread, lambda a, axis, keepdims: a.sum(axis))
+)
 for mistake, backward in {
     "backward loses the axis": expanding_if(lambda axis, keepdims: False),
-    "ignores keepdims": expanding_if(lambda axis, keepdims: axis is not None),
-    "fails on axis None": expanding_if(lambda axis, keepdims: not keepdims),
-    "the gradient not copied out": restored,
+    named("ignores keepdims", "fails only with keepdims"): expanding_if(
+        lambda axis, keepdims: axis is not None
+    ),
+    named("fails on axis None", "fails only for axis None"): expanding_if(
+        lambda axis, keepdims: not keepdims
+    ),
+    named("the gradient not copied out", "the gradient has only as many entries as grad"): restored,
     "averages": lambda grad, shape, *rest: spread(grad, shape, *rest) * grad.size / np.prod(shape),
-    "fails on a negative axis": setting_sizes_to_one(lambda i, axis, n: i in np.atleast_1d(axis)),
-    "fails on a tuple of axes": setting_sizes_to_one(lambda i, axis, n: i == axis % n),
+    named("fails on a negative axis", "fails only for a negative axis"): setting_sizes_to_one(
+        lambda i, axis, n: i in np.atleast_1d(axis)
+    ),
+    named("fails on a tuple of axes", "fails only for a tuple of axes"): setting_sizes_to_one(
+        lambda i, axis, n: i == axis % n
+    ),
 }.items():
     wrong("Sum", mistake)(sum_with(backward))
-wrong("Sum", "takes axis 0 for None")(
+wrong("Sum", named("takes axis 0 for None", "fails only for axis 0"))(
     sum_with(spread, lambda a, axis, keepdims: a.sum(axis or None, keepdims=keepdims))
 )
 
 
-@wrong("unbroadcast", "counts axes before the shapes line up")
+@wrong(
+    "unbroadcast",
+    named(
+        "counts axes before the shapes line up", "fails only with both added axes and sizes of 1"
+    ),
+)
 def _(grad, shape):
     return without_added_axes(grad.sum(ones_in(shape), keepdims=True), shape)
 
@@ -275,7 +310,9 @@ def squeezed(grad, a, b):
     return [g.squeeze() if x.ndim == 1 else g for g, x in zip(gradients, (a, b), strict=True)]
 
 
-wrong("MatMul", "squeezes every axis")(op(np.matmul, squeezed))
+wrong("MatMul", named("squeezes every axis", "the gradient of a vector of size 1 has no axis"))(
+    op(np.matmul, squeezed)
+)
 
 WITH_A_TENSOR = """
 class Add(Function):
@@ -288,6 +325,6 @@ class Add(Function):
     def backward(ctx, grad):
         return [Tensor(unbroadcast(grad, shape)) for shape in ctx.shapes]
 """
-wrong("Add", "a Tensor given to unbroadcast")(
+wrong("Add", named("a Tensor given to unbroadcast", "computes on a Tensor"))(
     model_answers("02_broadcasting", Add=WITH_A_TENSOR).Add
 )

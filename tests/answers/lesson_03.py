@@ -6,7 +6,7 @@ import numpy as np
 from mytorch_lite import Tensor
 from mytorch_lite.autograd_engine import Node
 from tests.answers.masters import model_answers
-from tests.answers.registry import equivalent, right, wrong
+from tests.answers.registry import equivalent, named, right, wrong
 
 topological_order = model_answers("03_autograd_engine").topological_order
 
@@ -56,31 +56,56 @@ def is_tensor(arg):
 
 right("record")(recorder())
 for mistake, change in {
-    "gradients and arguments misaligned": {"inputs": lambda args: kept(filter(is_tensor, args))},
-    "records a node when nothing requires grad": {"needed": lambda args: True},
-    "needs every argument to require grad": {"needed": lambda args: all(map(wants_grad, args))},
-    "keeps an input that needs no gradient": {"inputs": lambda args: kept(args, is_tensor)},
-    "links only to leaves": {
+    named("gradients and arguments misaligned", "inputs and args do not line up"): {
+        "inputs": lambda args: kept(filter(is_tensor, args))
+    },
+    named(
+        "records a node when nothing requires grad",
+        "an output joins the graph when nothing requires grad",
+    ): {"needed": lambda args: True},
+    named("needs every argument to require grad", "no node, though an argument requires grad"): {
+        "needed": lambda args: all(map(wants_grad, args))
+    },
+    named("keeps an input that needs no gradient", "inputs holds what needs no gradient"): {
+        "inputs": lambda args: kept(args, is_tensor)
+    },
+    named("links only to leaves", "an earlier op's result is left out of inputs"): {
         "inputs": lambda args: kept(args, lambda a: wants_grad(a) and a.is_leaf)
     },
-    "a copy in place of the input": {"inputs": lambda args: [Tensor(a.data, True) for a in args]},
-    "takes every argument for a Tensor": {
+    named("a copy in place of the input", "inputs holds another object than the argument"): {
+        "inputs": lambda args: [Tensor(a.data, True) for a in args]
+    },
+    named("takes every argument for a Tensor", "an argument that is no Tensor is used as one"): {
         "inputs": lambda args: kept(args, lambda a: a.requires_grad)
     },
-    "a Tensor used as a truth value": {"needed": lambda args: any(kept(args))},
+    named("a Tensor used as a truth value", "a Tensor is used as a truth value"): {
+        "needed": lambda args: any(kept(args))
+    },
     "an output without its node": {"link": lambda node, outputs: link(node, outputs[:1])},
-    "a node for each output": {"link": link_separately},
-    "changes its arguments": {"link": lambda node, outputs: link(node, node.inputs)},
-    "output_index not set": {"link": link_without_index},
+    named("a node for each output", "the outputs do not share a node"): {"link": link_separately},
+    named("changes its arguments", "an argument is changed"): {
+        "link": lambda node, outputs: link(node, node.inputs)
+    },
+    named("output_index not set", "a later output has output_index 0"): {
+        "link": link_without_index
+    },
     "the output does not require grad": {"link": link_without_flag},
 }.items():
     wrong("record", mistake)(recorder(**change))
 
 
-wrong("record", "puts every argument in inputs")(recorder(inputs=list))
+wrong("record", named("puts every argument in inputs", "inputs holds what needs no gradient"))(
+    recorder(inputs=list)
+)
 
 
-@wrong("record", "records a node when nothing requires grad")
+@wrong(
+    "record",
+    named(
+        "records a node when nothing requires grad",
+        "an output joins the graph when nothing requires grad",
+    ),
+)
 def _(function, ctx, args, outputs):
     for output in outputs:
         output.requires_grad = True
@@ -128,19 +153,31 @@ def _(root):
     return list(sorter.static_order())[::-1]
 
 
-wrong("topological_order", "a node before one of its users")(lambda root: breadth_first(root))
-wrong("topological_order", "the order of the forward pass")(lambda root: parents_first(root))
-wrong("topological_order", "walks a shared node again for each path")(
-    lambda root: every_visit(root)
+wrong(
+    "topological_order",
+    named("a node before one of its users", "a node comes before one of its users"),
+)(lambda root: breadth_first(root))
+wrong(
+    "topological_order",
+    named("the order of the forward pass", "every node comes after its parents"),
+)(lambda root: parents_first(root))
+wrong(
+    "topological_order", named("walks a shared node again for each path", "a node is listed twice")
+)(lambda root: every_visit(root))
+
+
+@wrong(
+    "topological_order",
+    named("walks every path, and then drops repeats", "too slow on a graph with many paths"),
 )
-
-
-@wrong("topological_order", "walks every path, and then drops repeats")
 def keeps_the_last_visit(root):
     return list(dict.fromkeys(reversed(every_visit(root))))[::-1]
 
 
-@wrong("topological_order", "a node before one of its users")
+@wrong(
+    "topological_order",
+    named("a node before one of its users", "a node comes before one of its users"),
+)
 def marks_a_node_when_it_is_pushed(root):
     finished, seen, stack = [], {root}, [(root, False)]
     while stack:
@@ -168,7 +205,7 @@ def _(root):
     return list(finished)[::-1]
 
 
-@wrong("topological_order", "leaves nodes out")
+@wrong("topological_order", named("leaves nodes out", "a node is missing"))
 def _(root):
     uses = Counter(parent for node in breadth_first(root) for parent in node.parents)
     order = [root]
@@ -191,13 +228,13 @@ def _(root):
 ORDER_SO_FAR = []
 
 
-@wrong("topological_order", "remembers an earlier call")
+@wrong("topological_order", named("remembers an earlier call", "state outlives the call"))
 def _(root):
     ORDER_SO_FAR.extend(parents_first(root))
     return ORDER_SO_FAR[::-1]
 
 
-@wrong("topological_order", "changes the graph")
+@wrong("topological_order", named("changes the graph", "the graph is changed"))
 def _(root):
     order = parents_first(root)[::-1]
     root.parents.clear()
@@ -276,25 +313,34 @@ right("run_backward")(
         run=lambda node, waiting: node.backward(waiting[node]) if node in waiting else [],
     )
 )
-OVERWRITES = "overwrites where it should accumulate"
+OVERWRITES = named("overwrites where it should accumulate", "wrong only where two gradients meet")
 for mistake, change in [
     (OVERWRITES, {"to_leaf": lambda leaf, grad: setattr(leaf, "grad", Tensor(grad.copy()))}),
     (OVERWRITES, {"to_waiting": lambda grads, t, grad: grads.update({t.output_index: grad})}),
-    ("adds in place", {"to_waiting": add_in_place}),
+    (named("adds in place", "a gradient is changed in place"), {"to_waiting": add_in_place}),
     ("a .grad that shares memory", {"to_leaf": add_without_copy}),
     ("a .grad that is no Tensor", {"to_leaf": lambda leaf, grad: setattr(leaf, "grad", grad)}),
-    ("keeps .grad on a tensor that is no leaf", {"to_waiting": add_and_keep}),
-    ("fails on a leaf", {"order": topological_order}),
-    ("a node before one of its users", {"order": lambda node: breadth_first(node) if node else []}),
     (
-        "mixes up a node's outputs",
+        named("keeps .grad on a tensor that is no leaf", "a .grad on a tensor that is no leaf"),
+        {"to_waiting": add_and_keep},
+    ),
+    (named("fails on a leaf", "fails only when the root is a leaf"), {"order": topological_order}),
+    (
+        named("a node before one of its users", "a node comes before one of its users"),
+        {"order": lambda node: breadth_first(node) if node else []},
+    ),
+    (
+        named("mixes up a node's outputs", "fails only with a node of two outputs"),
         {"to_waiting": lambda g, t, grad: g.update({0: g.get(0, 0) + grad})},
     ),
     (
-        "fails on a node that nothing reached",
+        named("fails on a node that nothing reached", "fails only when a backward returns None"),
         {"run": lambda n, waiting: n.backward(waiting.pop(n))},
     ),
-    ("gradients not in a dict", {"run": lambda node, waiting: node.backward(waiting[node][0])}),
+    (
+        named("gradients not in a dict", "the gradients are not in a dict"),
+        {"run": lambda node, waiting: node.backward(waiting[node][0])},
+    ),
 ]:
     wrong("run_backward", mistake)(engine(**change))
 
@@ -312,7 +358,9 @@ def _(root, gradient):
         leaf.grad = Tensor(total)
 
 
-@wrong("run_backward", "walks a shared node again for each path")
+@wrong(
+    "run_backward", named("walks a shared node again for each path", "a node runs more than once")
+)
 def _(root, gradient):
     arrivals = deque([(root, gradient)])
     while arrivals:
@@ -346,12 +394,14 @@ def _(root):
     return order
 
 
-@wrong("run_backward", "a Tensor where its Node belongs")
+@wrong(
+    "run_backward", named("a Tensor where its Node belongs", "a Tensor is asked for its parents")
+)
 def _(root, gradient):
     topological_order(root)
 
 
-wrong("run_backward", "a Tensor used as a truth value")(
+wrong("run_backward", named("a Tensor used as a truth value", "a Tensor is used as a truth value"))(
     engine(
         to_leaf=lambda leaf, grad: setattr(
             leaf, "grad", Tensor(leaf.grad.data + grad if leaf.grad else grad.copy())

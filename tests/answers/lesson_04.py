@@ -5,7 +5,7 @@ import numpy as np
 from mytorch_lite import Tensor
 from mytorch_lite.autograd_engine import Function
 from tests.answers.masters import model_answers
-from tests.answers.registry import equivalent, right, wrong
+from tests.answers.registry import equivalent, named, right, wrong
 
 model = model_answers("04_shapes_and_indexing")
 Reshape, Slice = model.Reshape, model.Slice
@@ -35,11 +35,27 @@ def reshape_back(grad, a, *options):
 
 right("Reshape")(op(lambda a, shape: a.flatten().reshape(shape), reshape_back))
 for mistake, forward, backward in [
-    ("reshapes the gradient to the new shape", np.reshape, lambda g, a, shape: g.reshape(shape)),
-    ("transposes where it should reshape", np.reshape, lambda g, a, shape: g.T),
-    ("reads by columns", np.reshape, lambda g, a, shape: g.reshape(a.shape, order="F")),
-    ("reads by columns", lambda a, shape: a.reshape(shape, order="F"), reshape_back),
-    ("mishandles a size of -1", np.resize, reshape_back),
+    (
+        named("reshapes the gradient to the new shape", "the gradient is grad, unchanged"),
+        np.reshape,
+        lambda g, a, shape: g.reshape(shape),
+    ),
+    (
+        named("transposes where it should reshape", "the gradient is grad, transposed"),
+        np.reshape,
+        lambda g, a, shape: g.T,
+    ),
+    (
+        named("reads by columns", "the entries are read by columns"),
+        np.reshape,
+        lambda g, a, shape: g.reshape(a.shape, order="F"),
+    ),
+    (
+        named("reads by columns", "the entries are read by columns"),
+        lambda a, shape: a.reshape(shape, order="F"),
+        reshape_back,
+    ),
+    (named("mishandles a size of -1", None), np.resize, reshape_back),
     ("forgets the chain rule", np.reshape, lambda g, a, shape: np.ones_like(a)),
 ]:
     wrong("Reshape", mistake)(op(forward, backward))
@@ -52,7 +68,7 @@ class _(Reshape):
         return Reshape.backward(ctx, grad)[0]
 
 
-@wrong("Reshape", "uses an op inside an op")
+@wrong("Reshape", named("uses an op inside an op", "computes on a Tensor"))
 class _(Reshape):
     @staticmethod
     def forward(ctx, a, shape):
@@ -75,25 +91,42 @@ def both_ways(move):
 
 right("Transpose")(both_ways(swap_in_a_list))
 for mistake, answer in [
-    ("mishandles a negative dim", both_ways(swap_by_comparing)),
-    ("reverses all dims", both_ways(lambda x, i, j: x.T)),
-    ("reverses all dims", op(np.swapaxes, lambda g, a, i, j: g.T)),
-    ("moves one dim", both_ways(np.moveaxis)),
-    ("takes the two dims for an order", both_ways(lambda x, i, j: x.transpose(i, j))),
-    ("reshapes where it should transpose", op(np.swapaxes, reshape_back)),
-    ("passes the gradient on unchanged", op(np.swapaxes, lambda g, a, i, j: g)),
+    (named("mishandles a negative dim", None), both_ways(swap_by_comparing)),
+    (named("reverses all dims", "all the dims are reversed"), both_ways(lambda x, i, j: x.T)),
+    (
+        named("reverses all dims", "all the dims are reversed"),
+        op(np.swapaxes, lambda g, a, i, j: g.T),
+    ),
+    (named("moves one dim", "one dim is moved, and others shift"), both_ways(np.moveaxis)),
+    (
+        named(
+            "takes the two dims for an order",
+            "NumPy takes the two dims for an order of all the axes",
+        ),
+        both_ways(lambda x, i, j: x.transpose(i, j)),
+    ),
+    (
+        named(
+            "reshapes where it should transpose", "the entries keep their order, as in a reshape"
+        ),
+        op(np.swapaxes, reshape_back),
+    ),
+    (
+        named("passes the gradient on unchanged", "the gradient is grad, unchanged"),
+        op(np.swapaxes, lambda g, a, i, j: g),
+    ),
 ]:
     wrong("Transpose", mistake)(answer)
 
 
-@wrong("unsqueeze", "mishandles a negative dim")
+@wrong("unsqueeze", named("mishandles a negative dim", "fails only for a negative dim"))
 def _(a, dim):
     shape = list(a.shape)
     shape.insert(dim, 1)
     return Reshape.apply(a, tuple(shape))
 
 
-@wrong("unsqueeze", "mishandles a negative dim")
+@wrong("unsqueeze", named("mishandles a negative dim", "fails only for a negative dim"))
 def _(a, dim):
     dim = dim + a.ndim if dim < 0 else dim
     return Reshape.apply(a, (*a.shape[:dim], 1, *a.shape[dim:]))
@@ -155,12 +188,28 @@ right("Slice")(op(pick, by_counting))
 for mistake, forward, backward in [
     ("assigns where it should add", pick, by_assigning),
     ("assigns where it should add", pick, by_adding_in_place),
-    ("passes the gradient on unchanged", pick, lambda g, a, index: g),
-    ("does not start from zeros", pick, lambda g, a, index: a + by_counting(g, a, index)),
+    (
+        named("passes the gradient on unchanged", "the gradient is grad, unchanged"),
+        pick,
+        lambda g, a, index: g,
+    ),
+    (
+        named("does not start from zeros", "the gradient does not start from zeros"),
+        pick,
+        lambda g, a, index: a + by_counting(g, a, index),
+    ),
     ("forgets the chain rule", pick, lambda g, a, index: by_counting(np.ones_like(g), a, index)),
-    ("zeros of the wrong shape", pick, lambda g, a, index: by_assigning(g, g, index)),
-    ("uses what np.add.at returns", pick, lambda g, a, i: np.add.at(np.zeros(a.shape), i, g)),
-    ("takes a list for a tuple", pick_by_tuple, by_counting),
+    (named("zeros of the wrong shape", None), pick, lambda g, a, index: by_assigning(g, g, index)),
+    (
+        named("uses what np.add.at returns", "a Tensor is made of None"),
+        pick,
+        lambda g, a, i: np.add.at(np.zeros(a.shape), i, g),
+    ),
+    (
+        named("takes a list for a tuple", "fails only when the index is a list"),
+        pick_by_tuple,
+        by_counting,
+    ),
 ]:
     wrong("Slice", mistake)(op(forward, backward))
 
@@ -187,7 +236,10 @@ for mistake, answer in [
     ("picks from every sequence", select_from(lambda steps: slice(None))),
     ("picks from the first sequence only", select_from_flat_rows(lambda target: 0)),
     ("sequence numbers on the wrong axis", select_from(lambda steps: np.arange(len(steps)))),
-    ("takes only 2-D indices", select_from(lambda steps: np.arange(len(steps))[:, None])),
+    (
+        named("takes only 2-D indices", "fails only when indices is not 2-D"),
+        select_from(lambda steps: np.arange(len(steps))[:, None]),
+    ),
     ("steps by B where T belongs", select_from_flat_rows(len)),
 ]:
     wrong("batched_index_select", mistake)(answer)
@@ -198,12 +250,12 @@ def _(target, indices):
     return Slice.apply(target, (np.indices(indices.shape)[0], indices.data.copy()))
 
 
-@wrong("batched_index_select", "takes only one kind of indices")
+@wrong("batched_index_select", named("takes only one kind of indices", None))
 def _(target, indices):
     return Slice.apply(target, (np.indices(indices.shape)[0], indices.astype(int)))
 
 
-@wrong("batched_index_select", "a list where a tuple belongs")
+@wrong("batched_index_select", named("a list where a tuple belongs", None))
 def _(target, indices):
     return Slice.apply(target, [np.indices(indices.shape)[0], np.asarray(indices)])
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from mytorch_lite import Tensor
 from tests.answers.masters import model_answers
-from tests.answers.registry import equivalent, right, wrong
+from tests.answers.registry import equivalent, named, right, wrong
 
 model = model_answers("05_concat_and_split")
 Cat, cat, Split, split = model.Cat, model.cat, model.Split, model.split
@@ -60,21 +60,40 @@ right("Cat")(cat_that_cuts(by_taking))
 right("Split")(split_that_cuts(by_taking))
 
 for mistake, cut in [
-    ("mishandles a negative dim", by_counting_colons),
-    ("ignores dim", lambda x, sizes, dim: np.split(x, np.cumsum(sizes)[:-1])),
+    (named("mishandles a negative dim", "fails only for a negative dim"), by_counting_colons),
+    (
+        named("ignores dim", "fails only when dim is not 0"),
+        lambda x, sizes, dim: np.split(x, np.cumsum(sizes)[:-1]),
+    ),
     ("sizes where cut points belong", lambda x, sizes, dim: np.split(x, sizes[:-1], dim)),
-    ("starts every piece at 0", lambda x, sizes, dim: [x.take(range(n), dim) for n in sizes]),
 ]:
     wrong("Cat", mistake)(cat_that_cuts(cut))
     wrong("Split", mistake)(split_that_cuts(cut))
+
+
+def from_the_start(x, sizes, dim):
+    return [x.take(range(n), dim) for n in sizes]
+
+
+wrong("Cat", "every piece starts at 0")(cat_that_cuts(from_the_start))
+wrong("Split", "starts every piece at 0")(split_that_cuts(from_the_start))
 
 for mistake, cut in [
     ("pieces of the gradient in the wrong order", lambda *args: by_taking(*args)[::-1]),
     ("pieces of the gradient in the wrong order", lambda x, n, d: by_taking(x, n[::-1], d)[::-1]),
     ("pieces of the gradient in the wrong order", lambda x, n, d: by_taking(x, n[::-1], d)),
-    ("gives every piece the whole gradient", lambda x, sizes, dim: [x for _ in sizes]),
-    ("cuts into equal pieces", lambda x, sizes, dim: np.split(x, len(sizes), dim)),
-    ("cuts into equal pieces", lambda x, sizes, dim: np.array_split(x, len(sizes), dim)),
+    (
+        named("gives every piece the whole gradient", "every tensor gets the whole gradient"),
+        lambda x, sizes, dim: [x for _ in sizes],
+    ),
+    (
+        named("cuts into equal pieces", "the gradient is cut into equal pieces"),
+        lambda x, sizes, dim: np.split(x, len(sizes), dim),
+    ),
+    (
+        named("cuts into equal pieces", "the gradient is cut into equal pieces"),
+        lambda x, sizes, dim: np.array_split(x, len(sizes), dim),
+    ),
     ("the gradients do not match the arguments", lambda x, n, dim: np.split(x, np.cumsum(n), dim)),
     ("forgets the chain rule", lambda x, sizes, dim: by_taking(np.ones_like(x), sizes, dim)),
 ]:
@@ -94,7 +113,7 @@ class _(Cat):
         return Tensor(np.stack([tensor.data for tensor in tensors], axis=dim))
 
 
-@wrong("Cat", "gradients left in a list")
+@wrong("Cat", named("gradients left in a list", None))
 class _(Cat):
     @staticmethod
     def backward(ctx, grad):
@@ -115,39 +134,39 @@ class _(Split):
         return Split.backward(ctx, *reversed(grads))
 
 
-@wrong("Split", "adds the pieces' gradients")
+@wrong("Split", named("adds the pieces' gradients", None))
 class _(Split):
     @staticmethod
     def backward(ctx, *grads):
         return Tensor(sum(grad.data for grad in grads)), None, None
 
 
-@wrong("Split", "uses an op inside an op")
+@wrong("Split", named("uses an op inside an op", "computes on a Tensor"))
 class _(Split):
     @staticmethod
     def forward(ctx, a, sizes, dim):
         return a.split(sizes, dim)
 
 
-@wrong("cat", "mishandles a tuple of tensors")
+@wrong("cat", named("mishandles a tuple of tensors", "fails only for a tuple of tensors"))
 def _(tensors, dim=0):
     if isinstance(tensors, list):
         return Cat.apply(dim, *tensors)
     return Tensor(np.concatenate([tensor.data for tensor in tensors], dim))
 
 
-@wrong("cat", "mishandles a tuple of tensors")
+@wrong("cat", named("mishandles a tuple of tensors", "fails only for a tuple of tensors"))
 def _(tensors, dim=0):
     arguments = [dim] + tensors  # noqa: RUF005
     return Cat.apply(*arguments)
 
 
-@wrong("cat", "passes the tensors as one argument")
+@wrong("cat", named("passes the tensors as one argument", None))
 def _(tensors, dim=0):
     return Cat.apply(dim, tensors)
 
 
-@wrong("cat", "passes dim last")
+@wrong("cat", named("passes dim last", None))
 def _(tensors, dim=0):
     return Cat.apply(*tensors, dim)
 
@@ -157,7 +176,7 @@ def _(tensors, dim=0):
     return Tensor(np.concatenate([tensor.data for tensor in tensors], dim))
 
 
-@wrong("cat", "ignores dim")
+@wrong("cat", named("ignores dim", "fails only when dim is not 0"))
 def _(tensors, dim=0):
     return Cat.apply(0, *tensors)
 
@@ -181,26 +200,30 @@ def split_with(sizes_of):
 
 right("split")(split_with(lambda n, size: np.diff([*range(0, n, size), n])))
 wrong("split", "an empty last piece")(split_with(lambda n, size: [size] * (n // size) + [n % size]))
-wrong("split", "drops the remainder")(split_with(lambda n, size: [size] * (n // size)))
-wrong("split", "a full last piece")(split_with(lambda n, size: [size for _ in range(0, n, size)]))
+wrong("split", named("drops the remainder", "fails only when the size does not divide the axis"))(
+    split_with(lambda n, size: [size] * (n // size))
+)
+wrong("split", named("a full last piece", "fails only when the size does not divide the axis"))(
+    split_with(lambda n, size: [size for _ in range(0, n, size)])
+)
 wrong("split", "takes the size for a count")(
     split_with(lambda n, size: [len(part) for part in np.array_split(range(n), size)])
 )
 
 
-@wrong("split", "takes only a list of sizes")
+@wrong("split", named("takes only a list of sizes", "fails only for sizes in a tuple or an array"))
 def _(a, sizes, dim=0):
     if isinstance(sizes, list):
         return Split.apply(a, sizes, dim)
     return split(a, int(sizes), dim)
 
 
-@wrong("split", "takes only a Python int")
+@wrong("split", named("takes only a Python int", "fails only for a NumPy integer"))
 def _(a, sizes, dim=0):
     return split(a, sizes, dim) if isinstance(sizes, int) else Split.apply(a, sizes, dim)
 
 
-@wrong("split", "mishandles an empty dim")
+@wrong("split", named("mishandles an empty dim", "fails only for a dim of size 0"))
 def _(a, sizes, dim=0):
     if np.ndim(sizes) == 0:
         full, rest = divmod(a.shape[dim], int(sizes))
@@ -208,7 +231,7 @@ def _(a, sizes, dim=0):
     return Split.apply(a, sizes, dim)
 
 
-@wrong("split", "ignores dim")
+@wrong("split", named("ignores dim", "fails only when dim is not 0"))
 def _(a, sizes, dim=0):
     return split(a, sizes)
 
@@ -233,12 +256,12 @@ def _(a, chunks, dim=0):
     return split(a, [len(part) for part in np.array_split(range(a.shape[dim]), chunks)], dim)
 
 
-@wrong("chunk", "ignores dim")
+@wrong("chunk", named("ignores dim", "fails only when dim is not 0"))
 def _(a, chunks, dim=0):
     return split(a, math.ceil(a.shape[0] / chunks), dim)
 
 
-@wrong("chunk", "mishandles an empty dim")
+@wrong("chunk", named("mishandles an empty dim", "fails only for a dim of size 0"))
 def _(a, chunks, dim=0):
     return split(a, math.ceil(a.shape[dim] / chunks), dim)
 
@@ -256,14 +279,14 @@ def _(tensors, dim=0):
     return cat(tensors, dim)
 
 
-@wrong("stack", "mishandles a negative dim")
+@wrong("stack", named("mishandles a negative dim", "fails only for a negative dim"))
 def _(tensors, dim=0):
     shape = list(tensors[0].shape)
     shape.insert(dim, 1)
     return cat([tensor.reshape(shape) for tensor in tensors], dim)
 
 
-@wrong("stack", "ignores dim")
+@wrong("stack", named("ignores dim", "fails only when dim is not 0"))
 def _(tensors, dim=0):
     return cat([tensor[None] for tensor in tensors], dim)
 
@@ -284,7 +307,7 @@ wrong("Cat", "the gradients do not match the arguments")(
 )
 
 
-@wrong("chunk", "a float for a size")
+@wrong("chunk", named("a float for a size", None))
 def _(input, chunks, dim=0):
     return split(input, np.ceil(input.shape[dim] / chunks), dim)
 

@@ -7,7 +7,7 @@ import numpy as np
 from mytorch_lite import Tensor, cat, chunk, no_grad, split
 from mytorch_lite.validation import require_batch
 from tests.answers.masters import model_answers
-from tests.answers.registry import equivalent, right, wrong
+from tests.answers.registry import equivalent, named, right, wrong
 
 model = model_answers("06_splitting_batches")
 split_batch = model.split_batch
@@ -56,20 +56,20 @@ def _(batch, parts):
     return [{key: chunk(x, parts)[i] for key, x in batch.items()} for i in range(parts)]
 
 
-@wrong("split_batch", "expects certain keys")
+@wrong("split_batch", named("expects certain keys", "a key is looked up that is not there"))
 def _(batch, parts):
     require_batch(batch, parts)
     rows = np.array_split(range(len(batch["x"])), parts)
     return [{key: x[its_rows] for key, x in batch.items()} for its_rows in rows]
 
 
-@wrong("split_batch", "a dict of lists")
+@wrong("split_batch", named("a dict of lists", "the result is a dict"))
 def _(batch, parts):
     require_batch(batch, parts)
     return {key: split(x, even_sizes(x, parts)) for key, x in batch.items()}
 
 
-@wrong("split_batch", "one dict for all the parts")
+@wrong("split_batch", named("one dict for all the parts", "the parts are one and the same dict"))
 def _(batch, parts):
     require_batch(batch, parts)
     result = [{}] * parts
@@ -168,20 +168,28 @@ for mistake, backward in [
     ("divides by the number of pieces", scaling_by(lambda i, w, rows: 1 / len(w))),
     ("divides by the weight so far", scaling_by(lambda i, w, rows: 1 / sum(w[: i + 1]))),
     ("counts rows, and not weights", scaling_by(lambda i, w, rows: 1 / rows)),
-    ("divides by a weight of 0", scaling_by(lambda i, w, rows: w[i] / sum(w) / w[i])),
-    ("returns only the last piece's loss", last_share),
-    ("keeps several graphs alive", one_backward),
-    ("keeps several graphs alive", weights_with_graphs),
+    (
+        named("divides by a weight of 0", "nan, or a division by 0"),
+        scaling_by(lambda i, w, rows: w[i] / sum(w) / w[i]),
+    ),
+    (named("keeps several graphs alive", "several graphs are alive at once"), one_backward),
+    (named("keeps several graphs alive", "several graphs are alive at once"), weights_with_graphs),
     ("no ValueError when nothing has weight", quiet_about_no_weight),
 ]:
     wrong("microbatch_backward", mistake)(in_parts(backward))
     wrong("chunked_backward", mistake)(in_chunks(backward))
 
+wrong("microbatch_backward", "returns only the last piece's loss")(in_parts(last_share))
+wrong("chunked_backward", named("returns only the last piece's loss", None))(in_chunks(last_share))
 wrong("chunked_backward", "pieces of the wrong size")(
     in_chunks(weighted, cut=lambda x, size: split(x, 1))
 )
-wrong("chunked_backward", "never reaches the decoder")(in_chunks(weighted, join=lambda *_: None))
-wrong("chunked_backward", "a chunk has no gradient")(in_chunks(weighted, leaf=False))
+wrong("chunked_backward", named("never reaches the decoder", "no gradient reaches the decoder"))(
+    in_chunks(weighted, join=lambda *_: None)
+)
+wrong("chunked_backward", named("a chunk has no gradient", "None where a Tensor is needed"))(
+    in_chunks(weighted, leaf=False)
+)
 
 
 @right("microbatch_backward")
@@ -198,7 +206,10 @@ def _(loss_fn, batch, parts):
     return mean
 
 
-@wrong("microbatch_backward", "takes the weight for a count")
+@wrong(
+    "microbatch_backward",
+    named("takes the weight for a count", "fails only when a weight is no whole number"),
+)
 def _(loss_fn, batch, parts):
     def counting(part):
         return loss_fn(part)[0], np.count_nonzero(list(part.values())[-1].data)
@@ -206,7 +217,10 @@ def _(loss_fn, batch, parts):
     return model.microbatch_backward(counting, batch, parts)
 
 
-@wrong("chunked_backward", "takes the weight for a count")
+@wrong(
+    "chunked_backward",
+    named("takes the weight for a count", "fails only when a weight is no whole number"),
+)
 def _(outputs, targets, loss_fn, chunk_size):
     def counting(piece, its_targets):
         return loss_fn(piece, its_targets)[0], np.count_nonzero(its_targets.data)
@@ -214,12 +228,12 @@ def _(outputs, targets, loss_fn, chunk_size):
     return model.chunked_backward(outputs, targets, counting, chunk_size)
 
 
-@wrong("microbatch_backward", "one big call")
+@wrong("microbatch_backward", named("one big call", "loss_fn gets the whole batch"))
 def _(loss_fn, batch, parts):
     return weighted([lambda: loss_fn(batch)], None)
 
 
-@wrong("microbatch_backward", "never calls backward")
+@wrong("microbatch_backward", named("never calls backward", "no loss is backpropagated"))
 def _(loss_fn, batch, parts):
     results = [loss_fn(part) for part in split_batch(batch, parts)]
     return sum(loss for loss, _ in results) / sum(weight for _, weight in results)
@@ -230,12 +244,12 @@ def _(loss_fn, batch, parts):
     return model.microbatch_backward(loss_fn, batch, parts).item()
 
 
-@wrong("chunked_backward", "one big call")
+@wrong("chunked_backward", named("one big call", "loss_fn gets the whole batch"))
 def _(outputs, targets, loss_fn, chunk_size):
     return weighted([lambda: loss_fn(outputs, targets)], None)
 
 
-@wrong("chunked_backward", "one big call")
+@wrong("chunked_backward", named("one big call", "loss_fn gets the whole batch"))
 def _(outputs, targets, loss_fn, chunk_size):
     weights_of([lambda: loss_fn(outputs, targets)])
     return model.chunked_backward(outputs, targets, loss_fn, chunk_size)
@@ -249,13 +263,20 @@ def without_detaching(cut):
     return answer
 
 
-wrong("chunked_backward", "goes through the decoder for each chunk")(without_detaching(split))
-wrong("chunked_backward", "backpropagates slices of outputs")(
-    without_detaching(lambda x, size: [x[t : t + size] for t in range(0, len(x), size)])
+wrong(
+    "chunked_backward",
+    named("goes through the decoder for each chunk", "several passes through the decoder"),
+)(without_detaching(split))
+wrong(
+    "chunked_backward",
+    named("backpropagates slices of outputs", "backward comes to a graph that was freed"),
+)(without_detaching(lambda x, size: [x[t : t + size] for t in range(0, len(x), size)]))
+
+
+@wrong(
+    "chunked_backward",
+    named("goes through the decoder for each chunk", "several passes through the decoder"),
 )
-
-
-@wrong("chunked_backward", "goes through the decoder for each chunk")
 def _(outputs, targets, loss_fn, chunk_size):
     def join(outputs, grad):
         for piece, its_grad in zip(

@@ -3,7 +3,7 @@ import numpy as np
 from mytorch_lite import Tensor, cat, split, stack
 from mytorch_lite.nn.util import PackedSequence
 from tests.answers.masters import model_answers
-from tests.answers.registry import equivalent, right, wrong
+from tests.answers.registry import equivalent, named, right, wrong
 
 model = model_answers("07_packed_sequences")
 
@@ -41,7 +41,7 @@ def _(lengths):
     return np.bincount(lengths)[1:]
 
 
-@wrong("batch_sizes_from_lengths", "assumes sorted lengths")
+@wrong("batch_sizes_from_lengths", named("assumes sorted lengths", "the wrong number of steps"))
 def _(lengths):
     return np.array([sum(length > t for length in lengths) for t in range(lengths[0])])
 
@@ -54,7 +54,7 @@ def _(lengths):
     return sizes
 
 
-@wrong("batch_sizes_from_lengths", "a list used as an ndarray")
+@wrong("batch_sizes_from_lengths", named("a list used as an ndarray", "fails only for a list"))
 def _(lengths):
     return np.array([(lengths > t).sum() for t in range(max(lengths))])
 
@@ -74,22 +74,28 @@ def _(batch_sizes):
     return np.repeat(np.arange(1, len(batch_sizes) + 1), -np.diff(batch_sizes, append=0))
 
 
-@wrong("lengths_from_batch_sizes", "lengths off by one")
+@wrong("lengths_from_batch_sizes", named("lengths off by one", "every length is off by one"))
 def _(batch_sizes):
     return np.repeat(np.arange(len(batch_sizes)), -np.diff(batch_sizes, append=0))[::-1]
 
 
-@wrong("lengths_from_batch_sizes", "sequences counted from 1")
+@wrong(
+    "lengths_from_batch_sizes",
+    named("sequences counted from 1", "the lengths are shifted by one sequence"),
+)
 def _(batch_sizes):
     return np.array([sum(size >= k for size in batch_sizes) for k in range(batch_sizes[0])])
 
 
-@wrong("lengths_from_batch_sizes", "forgets the longest sequences")
+@wrong(
+    "lengths_from_batch_sizes",
+    named("forgets the longest sequences", "the longest sequences are missing"),
+)
 def _(batch_sizes):
     return np.repeat(np.arange(1, len(batch_sizes)), -np.diff(batch_sizes))[::-1]
 
 
-@wrong("lengths_from_batch_sizes", "miscounts ties")
+@wrong("lengths_from_batch_sizes", named("miscounts ties", "equal lengths are listed once"))
 def _(batch_sizes):
     return np.flatnonzero(np.diff(batch_sizes, append=0))[::-1] + 1
 
@@ -176,94 +182,105 @@ def _(sequences, lengths, sizes, order):
     return PackedSequence(Tensor(rows, requires_grad=sequences[0].requires_grad), sizes, order)
 
 
-@wrong("pack_sequence", "gives PackedSequence an ndarray")
+@wrong("pack_sequence", named("gives PackedSequence an ndarray", "data is an ndarray"))
 @packer
 def _(sequences, lengths, sizes, order):
     return PackedSequence(data_of(sequences, order).data, sizes, order)
 
 
-@wrong("pack_sequence", "fields in the wrong order")
+@wrong("pack_sequence", named("fields in the wrong order", "batch_sizes holds a permutation"))
 @packer
 def _(sequences, lengths, sizes, order):
     return PackedSequence(data_of(sequences, order), order, sizes)
 
 
-@wrong("pack_sequence", "floats where integers belong")
+@wrong("pack_sequence", named("floats where integers belong", "a field holds floats"))
 @packer
 def _(sequences, lengths, sizes, order):
     return PackedSequence(data_of(sequences, order), np.zeros(len(sizes)) + sizes, order)
 
 
-@wrong("pack_sequence", "lengths taken for batch sizes")
+@wrong("pack_sequence", named("lengths taken for batch sizes", "batch_sizes holds the lengths"))
 @packer
 def _(sequences, lengths, sizes, order):
     return PackedSequence(data_of(sequences, order), lengths[order], order)
 
 
-@wrong("pack_sequence", "lengths taken for batch sizes")
+@wrong("pack_sequence", named("lengths taken for batch sizes", "batch_sizes holds the lengths"))
 @packer
 def _(sequences, lengths, sizes, order):
     return PackedSequence(data_of(sequences, order), lengths)
 
 
-@wrong("pack_sequence", "the permutation where its inverse belongs")
+@wrong(
+    "pack_sequence",
+    named("the permutation where its inverse belongs", "unsorted_indices equals sorted_indices"),
+)
 @packer
 def _(sequences, lengths, sizes, order):
     return PackedSequence(data_of(sequences, order), sizes, order, order)
 
 
-@wrong("pack_sequence", "the sort is not recorded")
+@wrong("pack_sequence", named("the sort is not recorded", "sorted_indices is 0, 1, 2, ..."))
 @packer
 def _(sequences, lengths, sizes, order):
     return PackedSequence(data_of(sequences, order), sizes)
 
 
-@wrong("pack_sequence", "shortest first")
+@wrong("pack_sequence", named("shortest first", "sorted_indices puts the shortest first"))
 @packer
 def _(sequences, lengths, sizes, order):
     order = np.argsort(lengths)
     return PackedSequence(data_of(sequences, order), sizes, order)
 
 
-@wrong("pack_sequence", "sorted and unsorted indices swapped")
+@wrong(
+    "pack_sequence",
+    named("sorted and unsorted indices swapped", "sorted_indices is the inverse of the sort"),
+)
 @packer
 def _(sequences, lengths, sizes, order):
     return PackedSequence(data_of(sequences, order), sizes, np.argsort(order), order)
 
 
-@wrong("pack_sequence", "sequence by sequence")
+@wrong("pack_sequence", named("sequence by sequence", "data has the sequences end to end"))
 @packer
 def _(sequences, lengths, sizes, order):
     return PackedSequence(cat([sequences[i] for i in order]), sizes, order)
 
 
-@wrong("pack_sequence", "data not sorted")
+@wrong("pack_sequence", named("data not sorted", "the rows are in the caller's order"))
 @packer
 def _(sequences, lengths, sizes, order):
     return PackedSequence(data_of(sequences, range(len(sequences))), sizes, order)
 
 
-@wrong("pack_sequence", "rows joined on the wrong axis")
+@wrong("pack_sequence", named("rows joined on the wrong axis", None))
 @packer
 def _(sequences, lengths, sizes, order):
     return PackedSequence(cat(rows_of(sequences, order)), sizes, order)
 
 
-@wrong("pack_sequence", "stacks rows that kept their time axis")
+@wrong(
+    "pack_sequence",
+    named("stacks rows that kept their time axis", "data has the right size and the wrong shape"),
+)
 @packer
 def _(sequences, lengths, sizes, order):
     rows = [sequences[i][t : t + 1] for t, size in enumerate(sizes) for i in order[:size]]
     return PackedSequence(stack(rows), sizes, order)
 
 
-@wrong("pack_sequence", "keeps the padding")
+@wrong(
+    "pack_sequence", named("keeps the padding", "data has a row for every sequence at every step")
+)
 @packer
 def _(sequences, lengths, sizes, order):
     rows = [sequences[i][min(t, lengths[i] - 1)] for t in range(len(sizes)) for i in order]
     return PackedSequence(stack(rows), sizes, order)
 
 
-@wrong("pack_sequence", "ties in two orders")
+@wrong("pack_sequence", named("ties in two orders", "fails only when lengths tie"))
 @packer
 def _(sequences, lengths, sizes, order):
     longest_first = sorted(sequences, key=len, reverse=True)
@@ -312,7 +329,7 @@ def _(packed):
     return [packed.data[k :: packed.batch_sizes[0]] for k in packed.unsorted_indices]
 
 
-@wrong("unpack_sequence", "miscounts ties")
+@wrong("unpack_sequence", named("miscounts ties", "fails only when lengths tie"))
 def _(packed):
     lengths = np.flatnonzero(np.diff(packed.batch_sizes, append=0))[::-1] + 1
     starts = np.cumsum(packed.batch_sizes) - packed.batch_sizes
@@ -335,7 +352,10 @@ equivalent(
 )
 
 
-@wrong("pack_sequence", "reads past the end of a sequence")
+@wrong(
+    "pack_sequence",
+    named("reads past the end of a sequence", "an index is out of bounds only when lengths differ"),
+)
 @packer
 def _(sequences, lengths, sizes, order):
     order = np.argsort(lengths, kind="stable")
@@ -354,7 +374,9 @@ def unpacking_rows(join, starts_of):
     return answer
 
 
-wrong("unpack_sequence", "reads past the end of data")(unpacking_rows(stack, np.cumsum))
-wrong("unpack_sequence", "rows joined on the wrong axis")(
+wrong("unpack_sequence", named("reads past the end of data", "an index is out of bounds"))(
+    unpacking_rows(stack, np.cumsum)
+)
+wrong("unpack_sequence", named("rows joined on the wrong axis", None))(
     unpacking_rows(cat, lambda sizes: np.cumsum(sizes) - sizes)
 )

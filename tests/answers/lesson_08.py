@@ -4,7 +4,7 @@ from mytorch_lite import Tensor, cat, stack
 from mytorch_lite.nn.packing import batch_sizes_from_lengths, lengths_from_batch_sizes
 from mytorch_lite.nn.util import PackedSequence, pack_sequence, unpack_sequence
 from tests.answers.masters import model_answers
-from tests.answers.registry import equivalent, right, wrong
+from tests.answers.registry import equivalent, named, right, wrong
 
 model = model_answers("08_padding")
 
@@ -22,23 +22,26 @@ def _(sequences, batch_first=False, padding_value=0.0):
     return table[rows.T if batch_first else rows]
 
 
-@wrong("pad_sequence", "time and batch axes swapped")
+@wrong("pad_sequence", named("time and batch axes swapped", "the time and batch axes are swapped"))
 def _(sequences, batch_first=False, padding_value=0.0):
     return model.pad_sequence(sequences, True, padding_value)
 
 
-@wrong("pad_sequence", "reshapes where it should transpose")
+@wrong(
+    "pad_sequence",
+    named("reshapes where it should transpose", "the entries keep the other layout's order"),
+)
 def _(sequences, batch_first=False, padding_value=0.0):
     rows = model.pad_sequence(sequences, True, padding_value)
     return rows if batch_first else rows.reshape(rows.shape[1], len(rows), *rows.shape[2:])
 
 
-@wrong("pad_sequence", "ignores padding_value")
+@wrong("pad_sequence", named("ignores padding_value", "some padding is 0"))
 def _(sequences, batch_first=False, padding_value=0.0):
     return model.pad_sequence(sequences, batch_first)
 
 
-@wrong("pad_sequence", "the padding changes the dtype")
+@wrong("pad_sequence", named("the padding changes the dtype", "the padded batch has another dtype"))
 def _(sequences, batch_first=False, padding_value=0.0):
     longest = max(map(len, sequences))
     fill = [Tensor(np.zeros((longest - len(s), *s.shape[1:])) + padding_value) for s in sequences]
@@ -52,18 +55,21 @@ def _(sequences, batch_first=False, padding_value=0.0):
     return stack(rows, 1 - batch_first)
 
 
-@wrong("pad_sequence", "sorts the batch")
+@wrong("pad_sequence", named("sorts the batch", "the batch is sorted"))
 def _(sequences, batch_first=False, padding_value=0.0):
     return model.pad_sequence(sorted(sequences, key=len, reverse=True), batch_first, padding_value)
 
 
-@wrong("pad_sequence", "assumes that the first is the longest")
+@wrong(
+    "pad_sequence",
+    named("assumes that the first is the longest", "fails only when the first is not the longest"),
+)
 def _(sequences, batch_first=False, padding_value=0.0):
     rows = [cat([s, filler(s, len(sequences[0]) - len(s), padding_value)]) for s in sequences]
     return stack(rows, 1 - batch_first)
 
 
-@wrong("pad_sequence", "assumes the shape of a step")
+@wrong("pad_sequence", named("assumes the shape of a step", None))
 def _(sequences, batch_first=False, padding_value=0.0):
     longest = max(map(len, sequences))
     rows = [cat([s, Tensor(np.full(longest - len(s), padding_value, s.dtype))]) for s in sequences]
@@ -120,44 +126,49 @@ def _(input, lengths, batch_first):
     return PackedSequence(gather(input, sizes, ties_reversed, batch_first), sizes, ties_reversed)
 
 
-@wrong("pack_padded_sequence", "mishandles batch_first")
+@wrong("pack_padded_sequence", named("mishandles batch_first", "fails only with batch_first"))
 @packer
 def _(input, lengths, batch_first):
     return pack_sequence(cut(input, lengths, False))
 
 
-@wrong("pack_padded_sequence", "assumes batch_first")
+@wrong("pack_padded_sequence", named("assumes batch_first", "fails only without batch_first"))
 @packer
 def _(input, lengths, batch_first):
     return pack_sequence(cut(input, lengths, True))
 
 
-@wrong("pack_padded_sequence", "assumes one kind of lengths")
+@wrong("pack_padded_sequence", named("assumes one kind of lengths", None))
 @packer
 def _(input, lengths, batch_first):
     return pack_sequence(cut(input, lengths.copy(), batch_first))
 
 
-@wrong("pack_padded_sequence", "assumes one kind of lengths")
+@wrong("pack_padded_sequence", named("assumes one kind of lengths", None))
 @packer
 def _(input, lengths, batch_first):
     return pack_sequence(cut(input, lengths.tolist(), batch_first))
 
 
-@wrong("pack_padded_sequence", "keeps the padding")
+@wrong(
+    "pack_padded_sequence", named("keeps the padding", "every sequence is packed with all T steps")
+)
 @packer
 def _(input, lengths, batch_first):
     return pack_sequence([input[i] if batch_first else input[:, i] for i in range(len(lengths))])
 
 
-@wrong("pack_padded_sequence", "tells padding by its value")
+@wrong("pack_padded_sequence", named("tells padding by its value", None))
 @packer
 def _(input, lengths, batch_first):
     counts = (input.data != 0).sum(int(batch_first)).reshape(len(lengths), -1)[:, 0]
     return pack_sequence(cut(input, counts, batch_first))
 
 
-@wrong("pack_padded_sequence", "assumes that the longest fills T")
+@wrong(
+    "pack_padded_sequence",
+    named("assumes that the longest fills T", "fails only when T exceeds every length"),
+)
 @packer
 def _(input, lengths, batch_first):
     lengths = np.asarray(lengths)
@@ -166,7 +177,7 @@ def _(input, lengths, batch_first):
     return PackedSequence(gather(input, sizes, order, batch_first), sizes, order)
 
 
-@wrong("pack_padded_sequence", "the sort is not recorded")
+@wrong("pack_padded_sequence", named("the sort is not recorded", "sorted_indices is 0, 1, 2, ..."))
 @packer
 def _(input, lengths, batch_first):
     return pack_sequence(sorted(cut(input, lengths, batch_first), key=len, reverse=True))
@@ -199,44 +210,54 @@ def _(sequence, batch_first=False, padding_value=0.0, total_length=None):
     return padded, Tensor(lengths_from_batch_sizes(sizes)[unsorted])
 
 
-@wrong("pad_packed_sequence", "returns no lengths")
+@wrong("pad_packed_sequence", named("returns no lengths", "the result is no pair"))
 @padder
 def _(padded, *_):
     return padded
 
 
-@wrong("pad_packed_sequence", "lengths not in a Tensor")
+@wrong("pad_packed_sequence", named("lengths not in a Tensor", "the lengths are not in a Tensor"))
 @padder
 def _(padded, lengths, *_):
     return padded, lengths.data.tolist()
 
 
-@wrong("pad_packed_sequence", "lengths permuted the wrong way")
+@wrong(
+    "pad_packed_sequence",
+    named("lengths permuted the wrong way", "the lengths are sorted a second time"),
+)
 @padder
 def _(padded, lengths, packed, *_):
     lengths = lengths_from_batch_sizes(packed.batch_sizes)
     return padded, Tensor([lengths[i] for i in packed.sorted_indices])
 
 
-@wrong("pad_packed_sequence", "lengths left in sorted order")
+@wrong(
+    "pad_packed_sequence", named("lengths left in sorted order", "the lengths are longest first")
+)
 @padder
 def _(padded, lengths, packed, *_):
     return padded, Tensor(lengths_from_batch_sizes(packed.batch_sizes))
 
 
-@wrong("pad_packed_sequence", "batch sizes taken for lengths")
+@wrong(
+    "pad_packed_sequence", named("batch sizes taken for lengths", "the lengths are the batch sizes")
+)
 @padder
 def _(padded, lengths, packed, *_):
     return padded, Tensor(packed.batch_sizes)
 
 
-@wrong("pad_packed_sequence", "left in sorted order")
+@wrong("pad_packed_sequence", named("left in sorted order", "the sequences are longest first"))
 @padder
 def _(padded, lengths, packed, *options):
     return model.pad_packed_sequence(PackedSequence(*packed[:2]), *options)
 
 
-@wrong("pad_packed_sequence", "the permutation where its inverse belongs")
+@wrong(
+    "pad_packed_sequence",
+    named("the permutation where its inverse belongs", "the sequences are sorted a second time"),
+)
 @padder
 def _(padded, lengths, packed, *options):
     return model.pad_packed_sequence(PackedSequence(*packed[:2], packed.unsorted_indices), *options)
@@ -248,21 +269,27 @@ def _(padded, lengths, packed, batch_first, value, total):
     return model.pad_sequence(unpack_sequence(packed), batch_first, value), lengths
 
 
-@wrong("pad_packed_sequence", "total_length taken for extra steps")
+@wrong(
+    "pad_packed_sequence",
+    named("total_length taken for extra steps", "the time axis is total_length steps too long"),
+)
 @padder
 def _(padded, lengths, packed, batch_first, value, total):
     steps = len(packed.batch_sizes) + (total or 0)
     return model.pad_packed_sequence(packed, batch_first, value, steps)
 
 
-@wrong("pad_packed_sequence", "total_length on the wrong axis")
+@wrong(
+    "pad_packed_sequence",
+    named("total_length on the wrong axis", "fails only with both batch_first and total_length"),
+)
 @padder
 def _(padded, lengths, packed, batch_first, value, total):
     padded = model.pad_sequence(unpack_sequence(packed), batch_first, value)
     return cat([padded, filler(padded, total - len(padded), value)]) if total else padded, lengths
 
 
-@wrong("pad_packed_sequence", "ignores padding_value")
+@wrong("pad_packed_sequence", named("ignores padding_value", "some padding is 0"))
 @padder
 def _(padded, lengths, packed, batch_first, value, total):
     padded = model.pad_sequence(unpack_sequence(packed), padding_value=value)
@@ -270,7 +297,10 @@ def _(padded, lengths, packed, batch_first, value, total):
     return padded.transpose(0, 1) if batch_first else padded, lengths
 
 
-@wrong("pad_packed_sequence", "time and batch axes swapped")
+@wrong(
+    "pad_packed_sequence",
+    named("time and batch axes swapped", "the time and batch axes are swapped"),
+)
 @padder
 def _(padded, lengths, packed, batch_first, value, total):
     return model.pad_packed_sequence(packed, False, value, total)
@@ -313,7 +343,7 @@ equivalent(
 )
 
 
-@wrong("pad_sequence", "reverses all the axes")
+@wrong("pad_sequence", named("reverses all the axes", "all the axes are reversed"))
 def _(sequences, batch_first=False, padding_value=0.0):
     padded = model.pad_sequence(sequences, False, padding_value)
     return padded.T if batch_first else padded
@@ -325,7 +355,10 @@ def _(input, lengths, batch_first=False, enforce_sorted=False):
     return model.pack_padded_sequence(input, lengths, False, enforce_sorted)
 
 
-@wrong("pad_packed_sequence", "the padding changes the dtype")
+@wrong(
+    "pad_packed_sequence",
+    named("the padding changes the dtype", "the padded batch has another dtype"),
+)
 def _(sequence, batch_first=False, padding_value=0.0, total_length=None):
     padded, lengths = model.pad_packed_sequence(sequence, batch_first, padding_value, total_length)
     return padded * np.ones(1) if total_length else padded, lengths

@@ -4,7 +4,7 @@ from mytorch_lite import Tensor, cat, split, stack
 from mytorch_lite.nn.packing import lengths_from_batch_sizes
 from mytorch_lite.nn.util import PackedSequence, pack_sequence, pad_packed_sequence, unpack_sequence
 from tests.answers.masters import model_answers
-from tests.answers.registry import equivalent, right, wrong
+from tests.answers.registry import equivalent, named, right, wrong
 
 model = model_answers("09_recurrent")
 
@@ -106,7 +106,7 @@ def _(step, packed, hidden):
     return results(packed, [hidden := step(x, hidden) for x in blocks(packed)])
 
 
-@wrong("run_packed", "slices the state wrongly")
+@wrong("run_packed", named("slices the state wrongly", "step gets the wrong rows of the state"))
 def _(step, packed, hidden):
     states, start = [], 0
     for size in packed.batch_sizes:
@@ -116,30 +116,30 @@ def _(step, packed, hidden):
     return results(packed, states)
 
 
-@wrong("run_packed", "slices the state wrongly")
+@wrong("run_packed", named("slices the state wrongly", "step gets the wrong rows of the state"))
 def _(step, packed, hidden):
     return results(packed, [hidden := step(x, hidden[-len(x) :]) for x in blocks(packed)])
 
 
-@wrong("run_packed", "the wrong block of data")
+@wrong("run_packed", named("the wrong block of data", "step gets the wrong block of data"))
 def _(step, packed, hidden):
     starts = np.cumsum(packed.batch_sizes) - packed.batch_sizes
     pairs = zip(starts, packed.batch_sizes, strict=True)
     return results(packed, [hidden := step(packed.data[i:n], hidden[:n]) for i, n in pairs])
 
 
-@wrong("run_packed", "the wrong block of data")
+@wrong("run_packed", named("the wrong block of data", "step gets the wrong block of data"))
 def _(step, packed, hidden):
     states = [hidden := step(packed.data[:n], hidden[:n]) for n in packed.batch_sizes]
     return results(packed, states)
 
 
-@wrong("run_packed", "does not carry the state")
+@wrong("run_packed", named("does not carry the state", "every step starts from the first state"))
 def _(step, packed, hidden):
     return results(packed, [step(x, hidden[: len(x)]) for x in blocks(packed)])
 
 
-@wrong("run_packed", "ignores the first state")
+@wrong("run_packed", named("ignores the first state", "the states start from zeros"))
 def _(step, packed, hidden):
     return model.run_packed(step, packed, Tensor.zeros(*hidden.shape))
 
@@ -151,7 +151,9 @@ def _(step, packed, hidden):
     return packed, last
 
 
-@wrong("run_packed", "assigns to a field of packed")
+@wrong(
+    "run_packed", named("assigns to a field of packed", "a field that cannot be set is assigned")
+)
 def _(step, packed, hidden):
     states, last = model.run_packed(step, packed, hidden)
     packed.data = states.data
@@ -167,43 +169,63 @@ def _(step, packed, hidden):
     return packed._replace(data=cat(states)), hidden
 
 
-@wrong("run_packed", "states not packed")
+@wrong("run_packed", named("states not packed", "the first result is no PackedSequence"))
 def _(step, packed, hidden):
     states, last = model.run_packed(step, packed, hidden)
     return states.data, last
 
 
-@wrong("run_packed", "repacks its output as one long sequence")
+@wrong(
+    "run_packed",
+    named("repacks its output as one long sequence", "the states are packed as one long sequence"),
+)
 def _(step, packed, hidden):
     states, last = model.run_packed(step, packed, hidden)
     return pack_sequence([states.data]), last
 
 
-@wrong("run_packed", "repacks the steps as sequences")
+@wrong(
+    "run_packed",
+    named("repacks the steps as sequences", "the steps are packed as if they were sequences"),
+)
 def _(step, packed, hidden):
     states, last = model.run_packed(step, packed, hidden)
     return pack_sequence(blocks(states)), last
 
 
-@wrong("run_packed", "drops the indices")
+@wrong("run_packed", named("drops the indices", "the states' indices are 0, 1, 2, ..."))
 def _(step, packed, hidden):
     states, last = model.run_packed(step, packed, hidden)
     return PackedSequence(states.data, packed.batch_sizes), last
 
 
-@wrong("run_packed", "the last step taken for the last states")
+@wrong(
+    "run_packed",
+    named(
+        "the last step taken for the last states",
+        "the last states are the final rows of the packed states",
+    ),
+)
 def _(step, packed, hidden):
     states, _ = model.run_packed(step, packed, hidden)
     return states, blocks(states)[-1]
 
 
-@wrong("run_packed", "the last step taken for the last states")
+@wrong(
+    "run_packed",
+    named(
+        "the last step taken for the last states",
+        "the last states are the final rows of the packed states",
+    ),
+)
 def _(step, packed, hidden):
     states, _ = model.run_packed(step, packed, hidden)
     return states, states.data[-len(hidden) :]
 
 
-@wrong("run_packed", "last states in the wrong order")
+@wrong(
+    "run_packed", named("last states in the wrong order", "the last states are in the wrong order")
+)
 def _(step, packed, hidden):
     states, finished = [], []
     for x in blocks(packed):
@@ -217,7 +239,7 @@ def _(step, packed, hidden):
     return model.run_in_caller_order(step, packed, hidden)
 
 
-@wrong("run_packed", "detaches the last states")
+@wrong("run_packed", named("detaches the last states", "one result passes no gradient back"))
 def _(step, packed, hidden):
     states, last = model.run_packed(step, packed, hidden)
     return states, Tensor(last.data)
@@ -292,6 +314,8 @@ def run_keeping(keep):
 right("run_packed")(run_keeping(lambda new, h, h0: cat([new, h[len(new) :]])))
 for mistake, keep in {
     "leaves the graph": lambda new, h, h0: cat([new, Tensor(h.data[len(new) :])]),
-    "first states taken for last states": lambda new, h, h0: cat([new, h0[len(new) :]]),
+    named(
+        "first states taken for last states", "a last state is that sequence's first state"
+    ): lambda new, h, h0: cat([new, h0[len(new) :]]),
 }.items():
     wrong("run_packed", mistake)(run_keeping(keep))

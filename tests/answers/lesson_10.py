@@ -14,7 +14,7 @@ from mytorch_lite.nn.util import (
 )
 from tests.answers import lesson_10_drafts as drafts
 from tests.answers.masters import model_answers, run_cells
-from tests.answers.registry import right, wrong
+from tests.answers.registry import named, right, wrong
 
 model = model_answers("10_gates_and_spans")
 for draft in (drafts.gru_step, drafts.GRUStep, drafts.reverse_packed, drafts.endpoint_spans):
@@ -31,13 +31,21 @@ def slip(exercise, mistake, *changes):
 
 
 CANDIDATE = "(x_n + r * u_n).tanh()"
-slip("gru_step", "not cut in thirds", ("chunk(projected, 3, dim=1)", "chunk(projected, 3)"))
 slip(
     "gru_step",
-    "split in place of chunk",
+    named("not cut in thirds", None),
+    ("chunk(projected, 3, dim=1)", "chunk(projected, 3)"),
+)
+slip(
+    "gru_step",
+    named("split in place of chunk", "the number of pieces does not fit the names"),
     ("chunk(projected, 3, dim=1)", "projected.split(3, dim=1)"),
 )
-slip("gru_step", "weight_hh not transposed", ("weight_hh.T", "weight_hh"))
+slip(
+    "gru_step",
+    named("weight_hh not transposed", "the shapes of a matrix product do not fit"),
+    ("weight_hh.T", "weight_hh"),
+)
 slip(
     "gru_step",
     "r and z swapped",
@@ -61,7 +69,7 @@ slip("gru_step", "resets the input too", (CANDIDATE, "(r * (x_n + u_n)).tanh()")
 slip("gru_step", "a sigmoid for the candidate", (".tanh()", ".sigmoid()"))
 slip(
     "gru_step",
-    "overflow in a gate",
+    named("overflow in a gate", "nan for a huge input"),
     ("(x_z + u_z).sigmoid()", "(x_z + u_z).exp() / (1 + (x_z + u_z).exp())"),
 )
 slip("gru_step", "leaves the graph", ("weight_hh.T", "weight_hh.data.T"))
@@ -77,10 +85,22 @@ def _(projected, hidden, weight_hh, bias_hh):
     return candidate + (x[1] + h[1]).sigmoid() * (hidden - candidate)
 
 
-slip("GRUStep", "weight_hh not transposed", ("w.T", "w"))
+slip(
+    "GRUStep",
+    named("weight_hh not transposed", "the shapes of a matrix product do not fit"),
+    ("w.T", "w"),
+)
 slip("GRUStep", "forgets bias_hh", (" + bias_hh.data", ""))
-slip("GRUStep", "the bias's gradient not summed", ("d_u.sum(axis=0)", "d_u"))
-slip("GRUStep", "the weight's gradient transposed", ("d_u.T @ h", "h.T @ d_u"))
+slip(
+    "GRUStep",
+    named("the bias's gradient not summed", "the bias's gradient has a row for each sequence"),
+    ("d_u.sum(axis=0)", "d_u"),
+)
+slip(
+    "GRUStep",
+    named("the weight's gradient transposed", "the weight's gradient is transposed"),
+    ("d_u.T @ h", "h.T @ d_u"),
+)
 slip("GRUStep", "forgets the direct path to hidden", ("g * z + ", ""))
 slip("GRUStep", "forgets the path through the gates", (" + d_u @ w", ""))
 slip("GRUStep", "one gradient for x_n and u_n", ("d_n * r]", "d_n]"))
@@ -98,12 +118,15 @@ def in_sorted_order(packed):
     return unpack_sequence(PackedSequence(packed.data, packed.batch_sizes))
 
 
-@wrong("reverse_packed", "packing again reorders the ties")
+@wrong(
+    "reverse_packed",
+    named("packing again reorders the ties", "sorted_indices has the ties in another order"),
+)
 def _(packed):
     return pack_sequence([sequence[::-1] for sequence in unpack_sequence(packed)])
 
 
-@wrong("reverse_packed", "drops the indices")
+@wrong("reverse_packed", named("drops the indices", "sorted_indices is 0, 1, 2, ..."))
 def _(packed):
     return PackedSequence(model.reverse_packed(packed).data, packed.batch_sizes)
 
@@ -136,7 +159,11 @@ def _(packed):
     return packed._replace(data=pack_sequence(flipped).data)
 
 
-slip("reverse_packed", "reads past the last step", (" - 1 - t]", " - t]"))
+slip(
+    "reverse_packed",
+    named("reads past the last step", "an index is out of bounds"),
+    (" - 1 - t]", " - t]"),
+)
 slip("reverse_packed", "leaves the graph", ("packed.data[", "packed.data.detach()["))
 
 
@@ -178,14 +205,42 @@ def _(states, spans, start_sentinel, end_sentinel, lengths=None):
     return span_by_span(states, np.asarray(spans) - [0, 1], start_sentinel, end_sentinel, lengths)
 
 
-slip("endpoint_spans", "lengths has no default", ("if lengths is None", "if False"))
+slip(
+    "endpoint_spans",
+    named("lengths has no default", "an error only when lengths is None"),
+    ("if lengths is None", "if False"),
+)
 slip("endpoint_spans", "the halves swapped", ("forward, backward = ", "backward, forward = "))
-slip("endpoint_spans", "the four parts in another order", ("after, first]", "first, after]"))
-slip("endpoint_spans", "no start sentinel", (" * ~at_first + start_sentinel * at_first", ""))
-slip("endpoint_spans", "no end sentinel", (" * ~at_last + end_sentinel * at_last", ""))
-slip("endpoint_spans", "adds a sentinel to a state", ("after * ~at_last +", "after +"))
-slip("endpoint_spans", "an index beyond the edge", ("np.maximum(starts - 1, 0)", "starts - 1"))
-slip("endpoint_spans", "an index beyond the edge", ("steps - 1", "steps"))
+slip(
+    "endpoint_spans",
+    named("the four parts in another order", "the four parts come in another order"),
+    ("after, first]", "first, after]"),
+)
+slip(
+    "endpoint_spans",
+    named("no start sentinel", "wrong only where the start sentinel belongs"),
+    (" * ~at_first + start_sentinel * at_first", ""),
+)
+slip(
+    "endpoint_spans",
+    named("no end sentinel", "wrong only where the end sentinel belongs"),
+    (" * ~at_last + end_sentinel * at_last", ""),
+)
+slip(
+    "endpoint_spans",
+    named("adds a sentinel to a state", "a sentinel is added to a state"),
+    ("after * ~at_last +", "after +"),
+)
+slip(
+    "endpoint_spans",
+    named("an index beyond the edge", "an index is out of bounds at an edge"),
+    ("np.maximum(starts - 1, 0)", "starts - 1"),
+)
+slip(
+    "endpoint_spans",
+    named("an index beyond the edge", "an index is out of bounds at an edge"),
+    ("steps - 1", "steps"),
+)
 slip("endpoint_spans", "leaves the graph", ("+ end_sentinel", "+ end_sentinel.data"))
 
 
@@ -202,11 +257,28 @@ def span_by_span(states, spans, start_sentinel, end_sentinel, lengths=None):
 
 
 slip("GRUStep", "r's gradient misses u_n", ("d_n * u_n * r", "d_n * r"))
-slip("GRUStep", "the bias's gradient from the wrong place", ("d_u.sum(", "d_u.mean("))
-slip("endpoint_spans", "adds a sentinel to a state", ("before * ~at_first", "before"))
-slip("endpoint_spans", "a span meets another sequence's length", ("[:, None, None]", "[:, None]"))
+slip(
+    "GRUStep",
+    named("the bias's gradient from the wrong place", "only the bias's gradient is wrong"),
+    ("d_u.sum(", "d_u.mean("),
+)
+slip(
+    "endpoint_spans",
+    named("adds a sentinel to a state", "a sentinel is added to a state"),
+    ("before * ~at_first", "before"),
+)
+slip(
+    "endpoint_spans",
+    named(
+        "a span meets another sequence's length", "fails only for several sequences with lengths"
+    ),
+    ("[:, None, None]", "[:, None]"),
+)
 
 
-@wrong("reverse_packed", "packs again, under the old indices")
+@wrong(
+    "reverse_packed",
+    named("packs again, under the old indices", "the data is wrong only when lengths tie"),
+)
 def _(packed):
     return packed._replace(data=pack_sequence([s[::-1] for s in unpack_sequence(packed)]).data)

@@ -13,7 +13,7 @@ from mytorch_lite.nn.util import (
     unpack_sequence,
 )
 from tests.answers.masters import model_answers
-from tests.answers.registry import equivalent, right, wrong
+from tests.answers.registry import equivalent, named, right, wrong
 
 model = model_answers("11_capstone")
 
@@ -29,18 +29,18 @@ def _(examples):
     return model.collate(examples)
 
 
-@wrong("collate", "stresses in sorted order")
+@wrong("collate", named("stresses in sorted order", "the stresses are in another order"))
 def _(examples):
     letters, stresses = model.collate(examples)
     return letters, stresses[letters.sorted_indices]
 
 
-@wrong("collate", "pads the words")
+@wrong("collate", named("pads the words", "a word is longer than it was"))
 def _(examples):
     return model.collate(pad_words(examples))
 
 
-@wrong("collate", "tokens of its own")
+@wrong("collate", named("tokens of its own", "every token is 1 too small"))
 def _(examples):
     words = [Tensor([ord(letter) - ord("a") for letter in word]) for word, _ in examples]
     return pack_sequence(words), model.collate(examples)[1]
@@ -97,7 +97,7 @@ class _(Reader):
         super().__init__(vocabulary_size, embedding_size, hidden_size, 4)
 
 
-@wrong("StressModel", "a PackedSequence given to the embedding")
+@wrong("StressModel", named("a PackedSequence given to the embedding", None))
 class _(Reader):
     def forward(self, letters):
         return self.output(self.gru(self.embedding(letters))[1][0])
@@ -109,19 +109,24 @@ class _(Reader):
         return self.output(self.gru(self.embedding(letters.data))[1][0])
 
 
-@wrong("StressModel", "keeps the first axis of h_n")
+@wrong(
+    "StressModel", named("keeps the first axis of h_n", "the scores have an extra axis in front")
+)
 class _(Reader):
     def forward(self, letters):
         return self.output(self.read(letters)[1])
 
 
-@wrong("StressModel", "loses the batch axis of one word")
+@wrong(
+    "StressModel",
+    named("loses the batch axis of one word", "the batch axis of one word is missing"),
+)
 class _(Reader):
     def forward(self, letters):
         return self.output(self.read(letters)[1].squeeze())
 
 
-@wrong("StressModel", "scores every letter")
+@wrong("StressModel", named("scores every letter", "a row of scores for each letter"))
 class _(Reader):
     def forward(self, letters):
         return self.output(self.read(letters)[0].data)
@@ -146,7 +151,10 @@ class _(Reader):
         return self.output(pad_packed_sequence(self.read(letters)[0])[0][-1])
 
 
-@wrong("StressModel", "a softmax in the model")
+@wrong(
+    "StressModel",
+    named("a softmax in the model", "the scores are probabilities, or their logarithms"),
+)
 class _(Reader):
     def forward(self, letters):
         return log_softmax(super().forward(letters))
@@ -198,12 +206,12 @@ wrong("training_step", "gradients not clipped")(step_that("zero", "backward", "s
 right("training_step")(step_that("backward", "clip", "step", "zero"))
 
 
-@wrong("training_step", "a Tensor where a float belongs")
+@wrong("training_step", named("a Tensor where a float belongs", "the loss is a Tensor"))
 def _(*arguments):
     return Tensor(model.training_step(*arguments))
 
 
-@wrong("training_step", "does not return the loss")
+@wrong("training_step", named("does not return the loss", "the loss is None"))
 def _(*arguments):
     model.training_step(*arguments)
 

@@ -3,17 +3,24 @@
 from importlib import import_module
 from pathlib import Path
 
-from tests.answers.reported import REPORTED
-
 WRONG = []  # (answer, the name that its report must give, or None if it must give none)
 RIGHT = []
 EQUIVALENT = {}  # mutant -> why it behaves as the model answer does
 
 
+def named(cause, name):
+    """For a wrong answer whose report must not give its true cause as the name.
+
+    A report names a cause only if a wrong version predicts the answer on every input. Otherwise it
+    says what was seen, which must be true of that answer. With None it gives no name.
+    """
+    return cause, name
+
+
 def wrong(exercise, cause):
     def register(answer):
         answer.__name__ = exercise
-        WRONG.append((answer, REPORTED.get(exercise, {}).get(cause, cause)))
+        WRONG.append((answer, cause if isinstance(cause, str) else cause[1]))
         return answer
 
     return register

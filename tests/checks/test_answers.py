@@ -4,7 +4,7 @@ from importlib import import_module
 
 import pytest
 
-from mytorch_lite.checks.declaration import EXERCISES
+from mytorch_lite.checks.exercises import all_exercises
 from mytorch_lite.course.syllabus import LESSONS, MODEL_ANSWERS
 from tests.answers import registry
 from tests.answers.masters import answer_sources, model_answers
@@ -19,13 +19,13 @@ def name_of(value):
 
 
 def test_every_exercise_is_taught_and_checked():
-    assert set(LESSON_OF) == set(EXERCISES)
+    assert set(LESSON_OF) == set(all_exercises())
     assert all(LESSON_OF[name] == answer.lesson for name, answer in MODEL_ANSWERS.items())
 
 
 @pytest.mark.parametrize("name", LESSON_OF)
 def test_a_check_stands_in_the_file_named_after_it(name):
-    file = name.lower() + ("_op" if EXERCISES[name].by_hand else "")
+    file = name.lower() + ("_op" if all_exercises()[name].by_hand else "")
     module = import_module(f"mytorch_lite.checks.exercises.lesson_{LESSON_OF[name][:2]}.{file}")
     assert module.EXERCISE.name == name
 

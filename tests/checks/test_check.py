@@ -21,7 +21,7 @@ from mytorch_lite.checks import (
     mistake_named_in,
     trying,
 )
-from mytorch_lite.checks.declaration import EXERCISES
+from mytorch_lite.checks.declaration import DECLARED
 from mytorch_lite.checks.inputs import numbers
 from mytorch_lite.checks.showing.html import as_html
 from mytorch_lite.nn import functional
@@ -40,7 +40,7 @@ def double_is_an_exercise():
     tripled = Mistake("triples", "Twice is enough.", like=lambda x: 3 * x)
     declare(Exercise("double", lambda x: (2 * torch.from_numpy(x)).numpy(), cases, [tripled]))
     yield
-    del EXERCISES["double"]
+    del DECLARED["double"]
 
 
 def double(body):

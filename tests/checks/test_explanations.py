@@ -21,7 +21,7 @@ from mytorch_lite.checks import (
     mistake_named_in,
     passes,
 )
-from mytorch_lite.checks.declaration import EXERCISES
+from mytorch_lite.checks.declaration import DECLARED
 from mytorch_lite.checks.inputs import numbers
 from mytorch_lite.checks.locating.memory import little_more_memory
 from mytorch_lite.checks.values import mismatches
@@ -135,7 +135,7 @@ def scale():
         return run_cells("import numpy as np", f"def scale(x, k):\n    {body}").scale
 
     yield answer
-    del EXERCISES["scale"]
+    del DECLARED["scale"]
 
 
 def test_a_wrong_version_must_predict_the_inputs_that_pass_too(scale):
@@ -231,7 +231,7 @@ def test_a_rule_about_entries_must_survive_other_numbers(grading, wrong_if, told
     inputs = [[1.0, 2.0], [2.0, 3.0], [99.0, 3.0], [77.0, 0.0]]
     declare(Exercise("same", lambda x: x, lambda rng: (Case(np.array(x)) for x in inputs)))
     text = report(run_cells(f"def same(x):\n    return x + ({wrong_if})").same)
-    del EXERCISES["same"]
+    del DECLARED["same"]
     assert ("exactly when `x` has an entry that is 0" in text) == told
 
 
@@ -268,13 +268,6 @@ def test_an_endless_loop_is_shown_by_its_while(scale, grading):
     assert "the loop of line 2, in your `scale`: while k:" in text
 
 
-def test_it_finds_the_line_behind_the_wrong_entries(scale):
-    body = """head = x[:1] * k
-    tail = np.sin(np.cos(x[1:]))
-    return np.concatenate([head, tail])"""
-    assert "exactly those that depend on line 3 of `scale`" in report(scale(body))
-
-
 def test_an_error_shows_the_variables_of_its_line(scale, grading):
     text = report(scale("row = np.ones(5)\n    return x * k + row"))
     assert "`x` is an ndarray of shape (2,)" in text
@@ -306,13 +299,6 @@ def test_tensors_that_a_backward_makes_in_a_comprehension_are_not_blamed(grading
     text = report(model_answers(lesson, cat=source).cat)
     assert "A Tensor with no history is made in line 2 of `cat`" in text
     assert "`Cat.backward`" not in text
-
-
-def test_a_large_slip_is_traced_to_the_variable_that_it_spoils():
-    wrong = slip("pack_sequence", "batch_sizes_from_lengths(lengths)", "np.ones(1, int)")
-    text = report(wrong)
-    assert "once `sizes` is right. It comes from line 5 of `pack_sequence`" in text
-    assert "batch_sizes_from_lengths" not in text
 
 
 def test_counting_those_that_have_ended_is_not_called_a_skipped_step():
@@ -407,7 +393,7 @@ def test_there_is_no_failing_input_before_a_failure():
     declare(Exercise("never_checked", lambda: None, lambda rng: [Case()]))
     with pytest.raises(UserError, match="has failed yet"):
         failing_input(never_checked)
-    del EXERCISES["never_checked"]
+    del DECLARED["never_checked"]
 
 
 def test_passes_gives_the_verdict_in_silence(scale, capsys):

@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 
 from mytorch_lite.checks import trying
-from mytorch_lite.checks.declaration import EXERCISES
+from mytorch_lite.checks.exercises import all_exercises
 from mytorch_lite.widgets.toolkit.attempt import attempt
 from tests.answers.masters import model_answers, run_cells
 from tests.checks.prove import failure_of
 
 
 def answer(name, source):
-    return getattr(model_answers(EXERCISES[name].lesson, **{name: source}), name)
+    return getattr(model_answers(all_exercises()[name].lesson, **{name: source}), name)
 
 
 def op(name, forward, backward, arguments="a"):

@@ -11,7 +11,7 @@ from mytorch_lite.checks.declaration import Mistake
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.guard import ReachedFramework, ReachedTorch
 from mytorch_lite.checks.locating.errors import learners_frames
-from mytorch_lite.checks.running.runs import NO_RETURN, TorchRun
+from mytorch_lite.checks.running.runner import NO_RETURN
 from mytorch_lite.checks.step_limit import TooManySteps
 
 
@@ -69,9 +69,7 @@ def _gave(failure: Failure, *kinds: str, instead_of: str = "") -> bool:
 def _ignores_upstream(failure: Failure) -> bool:
     if not failure.upstream or not failure.exercise.by_hand:
         return False
-    ones = {label: np.ones_like(grad) for label, grad in failure.upstream.items()}
-    theirs = TorchRun(failure.exercise, failure.exercise.reference, failure.case)
-    return failure.yours_is(theirs.backward(ones)[failure.label].array)
+    return failure.yours_is(failure.gradients_for_ones()[failure.label].array)
 
 
 # One failure is enough to show these, and they come before an exercise's own.

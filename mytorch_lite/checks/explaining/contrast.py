@@ -1,6 +1,5 @@
 """Says when an answer fails, by setting the inputs that fail against those that pass."""
 
-from copy import copy
 from functools import cached_property
 from itertools import combinations
 from math import comb
@@ -94,9 +93,8 @@ class Contrast:
         return None
 
     def _passes_without(self, clause: str, case: Case) -> bool:
-        trials, plain = copy(self._evidence.trials), without(clause, self._exercise, case)
-        trials.with_gradients = {plain} if case in trials.with_gradients else set()
-        return trials.run(self._evidence.answer, plain) is None
+        plain = without(clause, self._exercise, case)
+        return self._evidence.trials.run(self._evidence.answer, plain) is None
 
     def _pair(self) -> str | None:
         if not self._is_unlikely(PAIR_BY_CHANCE):

@@ -28,7 +28,7 @@ def telling_example(evidence: Evidence) -> Failure:
         return smallest
     largest_size = size_of(smallest.case) + EXTRA_NUMBERS
     alike = [f for f in evidence.failures if manner_of(f) == manner_of(smallest)][:CANDIDATES]
-    versions = [mistake.like for mistake in smallest.exercise.mistakes if mistake.like]
+    versions = smallest.exercise.versions[1:]
 
     def coincidences(failure: Failure) -> int:
         lookalikes = sum(fails_alike(evidence.trials, version, failure) for version in versions)

@@ -3,7 +3,7 @@
 from mytorch_lite.checks.declaration import Case, Violation
 from mytorch_lite.checks.explaining import naming, relations
 from mytorch_lite.checks.explaining.contrast import Contrast
-from mytorch_lite.checks.explaining.headline import headline, message_of
+from mytorch_lite.checks.explaining.headline import error_in_words, headline
 from mytorch_lite.checks.explaining.labels import labels_for
 from mytorch_lite.checks.explaining.stubs import report_stub
 from mytorch_lite.checks.failure import Failure
@@ -23,9 +23,21 @@ def explain(evidence: Evidence, example: Failure, try_edits: bool) -> Report:
     try:
         return _in_full(evidence, example, try_edits)
     except Exception:
-        tally, call, inputs = _tally(evidence), call_of(example), inputs_of(example, {})
-        name = example.exercise.name
-        return Report(name, headline(example), tally=tally, call=call, inputs=inputs)
+        return bare_report(example, _tally(evidence))
+
+
+def bare_report(failure: Failure, tally: str) -> Report:
+    """Say what went wrong on one input, without running or reading the answer."""
+    if failure.raised(NotImplementedError):
+        return report_stub(failure)
+    return Report(
+        failure.exercise.name,
+        headline(failure),
+        tally=tally,
+        call=call_of(failure),
+        inputs=inputs_of(failure, {}),
+        comparisons=comparisons_of(failure, {}),
+    )
 
 
 def _in_full(evidence: Evidence, example: Failure, try_edits: bool) -> Report:
@@ -85,13 +97,13 @@ def _tally(evidence: Evidence) -> str:
 def _other_half(evidence: Evidence, example: Failure) -> str | None:
     """For an answer that calls `backward` itself, whose result and gradients can fail apart."""
     trials, case = evidence.trials, example.case
-    if trials.part or example.problem != "values" or case not in trials.with_gradients:
+    if trials.part or example.problem != "values" or not trials.has_gradients(case):
         return None
-    if trials.expected(case, example.result).upstream:
+    if trials.expected(case).upstream:
         return None
     if example.stage == "backward":
         return "On this input the value that it returns is right."
-    right = trials.backward_only().run(evidence.answer, case) is None
+    right = trials.with_part("backward").run(evidence.answer, case) is None
     return "On this input the gradients are right." if right else None
 
 
@@ -100,7 +112,7 @@ def _other_error(evidence: Evidence, example: Failure) -> str | None:
     for failure in evidence.failures if example.error is None else ():
         if failure.error and failure.lines and not isinstance(failure.error, Violation):
             line = f"line {failure.lines[-1].number} of `{failure.lines[-1].function}`"
-            return f"On another input, {line} raised {message_of(failure.error)}"
+            return f"On another input, {line} raised {error_in_words(failure.error)}"
     return None
 
 

@@ -4,7 +4,7 @@ from mytorch_lite.autograd_engine import Node
 from mytorch_lite.checks.declaration import Violation
 from mytorch_lite.checks.explaining.common_mistakes import tensor_method_called
 from mytorch_lite.checks.failure import Failure
-from mytorch_lite.checks.guard import OutOfBounds, ReachedFramework
+from mytorch_lite.checks.guard import OutOfBounds, ReachedFramework, message_of
 from mytorch_lite.checks.step_limit import TooManySteps
 from mytorch_lite.checks.values import Difference, mismatches
 
@@ -29,7 +29,7 @@ def headline(failure: Failure) -> str:
         if failure.stage == "backward" and not exercise.by_hand:
             who = f"Backward through the result of {who}"
         instead = f", in place of a {wanted.__name__}," if wanted else ""
-        return f"{who} raised{instead} {message_of(error)}"
+        return f"{who} raised{instead} {error_in_words(error)}"
     if wanted:
         return f"{who} must raise a {wanted.__name__} for this input, and did not."
     if failure.problem == "changed input":
@@ -37,11 +37,8 @@ def headline(failure: Failure) -> str:
     return f"{who}: {_describe(failure.differences[0], exercise.judge)}."
 
 
-def message_of(error: BaseException) -> str:
-    try:
-        text = " ".join(str(error).split())
-    except Exception:  # a KeyError shows its key, which may be any object of the learner's
-        text = ""
+def error_in_words(error: BaseException) -> str:
+    text = " ".join(message_of(error).split())
     for stand_in in Node.__subclasses__():  # a check's own, of which no lesson speaks
         text = text.replace(stand_in.__name__, Node.__name__)
     return f"{type(error).__name__}: {text[:MAX_ERROR_LENGTH]}".removesuffix(": ")
@@ -64,6 +61,8 @@ def _describe(found: Difference, judge: str) -> str:
         return f"{what} has shape {yours.shape}, but must have shape {expected.shape}"
     if found.aspect == "dtype":
         return f"{what} has dtype {yours.dtype}, but must have dtype {expected.dtype}"
+    if yours.shape == () and yours.dtype == bool:
+        return f"{what} is {yours}, but must be {expected}"
     wrong = mismatches(yours, expected)
     where = f" in {wrong.sum()} of {wrong.size} entries" if wrong.size > 1 else ""
     return f"{what} differs from {judge}{where}"

@@ -11,8 +11,7 @@ import numpy as np
 from mytorch_lite import Tensor
 from mytorch_lite.checks.explaining.traits import lengths_in
 from mytorch_lite.checks.failure import Failure
-from mytorch_lite.checks.running.runs import gradient_name
-from mytorch_lite.checks.values import walk
+from mytorch_lite.checks.values import gradient_name, walk
 from mytorch_lite.nn.util import PackedSequence
 
 

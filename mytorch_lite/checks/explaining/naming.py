@@ -4,19 +4,22 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mytorch_lite.checks.declaration import EXERCISES, Case, Exercise, Mistake, Violation
+from mytorch_lite.checks.declaration import Case, Exercise, Mistake, Violation
+from mytorch_lite.checks.exercises import all_exercises
 from mytorch_lite.checks.explaining.common_mistakes import BEYOND_DOUBT, SYMPTOMS
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.guard import namespace_of
-from mytorch_lite.checks.running.trials import Evidence, Trials, gradient_differences
-from mytorch_lite.checks.values import differences
+from mytorch_lite.checks.running.expected import VersionRaised
+from mytorch_lite.checks.running.judge import gradient_differences
+from mytorch_lite.checks.running.trials import Evidence, Trials
+from mytorch_lite.checks.values import differences, snapshot
 
 Version = Callable[..., object]
 
 
 def wrong_earlier_answer(evidence: Evidence, example: Failure) -> Mistake | None:
     namespace = namespace_of(evidence.answer)
-    for name, exercise in EXERCISES.items():
+    for name, exercise in all_exercises().items():
         if name == example.exercise.name or name not in namespace:
             continue
         for function, part in _functions_of(exercise).items():
@@ -70,16 +73,20 @@ def known_mistake(evidence: Evidence, example: Failure) -> Mistake | None:
 
 def fails_alike(trials: Trials, version: Version, failure: Failure) -> bool:
     """Whether a torch version with a mistake in it fails in this very way."""
+    if failure.case.raises:  # torch is not asked about an input that must be refused
+        return False
+    packed = snapshot({"result": failure.result}) if failure.exercise.any_tie_order else None
     try:
-        theirs = trials.expected(failure.case, failure.result, version)
+        theirs = trials.expected(failure.case, version, ties_as_in=packed)
+        outputs = theirs.outputs  # which may raise, as the answer's did
         if failure.stage == "forward":
-            return bool(failure.observed) and not differences(failure.observed, theirs.outputs)
-        right = trials.expected(failure.case, failure.result)
-        if trials.part != "backward" and differences(theirs.outputs, right.outputs):
+            return bool(failure.observed) and not differences(failure.observed, outputs)
+        right = trials.expected(failure.case, ties_as_in=packed)
+        if trials.part != "backward" and differences(outputs, right.outputs):
             return False
-        gradients = theirs.gradients  # which may raise, as the answer's did
+        gradients = theirs.gradients
         return bool(failure.observed) and not gradient_differences(failure.observed, gradients)
-    except Exception:
+    except VersionRaised:
         return failure.problem == "raised"
 
 
@@ -87,7 +94,7 @@ def _predicts_gradients(evidence: Evidence, version: Version, example: Failure) 
     """An answer that calls `backward` itself may have a wrong result and right gradients."""
     if example.upstream or example.problem != "values" or not example.exercise.drive:
         return True
-    backward = evidence.trials.backward_only()
+    backward = evidence.trials.with_part("backward")
     failure = backward.run(evidence.answer, example.case)
     if failure is None:
         return _passes_too(backward, version, example.case)
@@ -96,13 +103,13 @@ def _predicts_gradients(evidence: Evidence, version: Version, example: Failure) 
 
 def _passes_too(trials: Trials, version: Version, case: Case) -> bool:
     try:
-        theirs, right = trials.expected(case, version=version), trials.expected(case)
+        theirs, right = trials.expected(case, version), trials.expected(case)
         if trials.part != "backward" and differences(theirs.outputs, right.outputs):
             return False
-        return case not in trials.with_gradients or not gradient_differences(
+        return not trials.has_gradients(case) or not gradient_differences(
             theirs.gradients, right.gradients
         )
-    except Exception:
+    except VersionRaised:
         return False
 
 

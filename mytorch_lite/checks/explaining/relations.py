@@ -6,9 +6,8 @@ import numpy as np
 
 from mytorch_lite.checks.explaining.example import manner_of
 from mytorch_lite.checks.failure import Failure
-from mytorch_lite.checks.running.runs import gradient_name
 from mytorch_lite.checks.showing.words import listed
-from mytorch_lite.checks.values import mismatches, snapshot
+from mytorch_lite.checks.values import gradient_name, mismatches, snapshot
 
 SAMPLE = 8  # failures enough to tell a relation from a coincidence
 

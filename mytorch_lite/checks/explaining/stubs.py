@@ -10,7 +10,11 @@ from mytorch_lite.course import resources
 
 def report_stub(failure: Failure) -> Report:
     name = failure.exercise.name
-    if failure.error and (lacking := lacking_in_handout(failure.error)):
+    if (
+        failure.error
+        and failure.error.__traceback__
+        and (lacking := lacking_in_handout(failure.error))
+    ):
         return Report(name, lacking[0], facts=[lacking[1]])
     stub = failure.lines[-1].function if failure.lines else name
     if stub.partition(".")[0] == name:

@@ -10,7 +10,7 @@ from typing import Any
 from mytorch_lite.checks.locating.edits import Edit
 from mytorch_lite.checks.locating.memory import little_more_memory, puts_a_list_in_itself
 from mytorch_lite.checks.locating.source import definition_of, functions_of, name_of
-from mytorch_lite.checks.locating.syntax import ITEMS, TEST, VALUE
+from mytorch_lite.checks.locating.syntax import ITEMS, TEST
 
 UNWATCHED = {TEST: bool, ITEMS: iter}
 
@@ -58,5 +58,5 @@ class Draft:
                 yield True
         finally:
             self.function.__code__ = self.original
-            for name in (TEST, ITEMS, VALUE):
+            for name in UNWATCHED:
                 namespace.pop(name, None)

@@ -8,12 +8,7 @@ from typing import Any
 
 from mytorch_lite.checks.locating.scope import Scope
 from mytorch_lite.checks.locating.slips import rearranged, renamed, variants
-from mytorch_lite.checks.locating.syntax import (
-    VALUE,
-    expression,
-    is_given,
-    placed_at,
-)
+from mytorch_lite.checks.locating.syntax import is_given, placed_at
 
 
 @dataclass(frozen=True)
@@ -54,26 +49,6 @@ def edits_of(tree: ast.FunctionDef, scope: Scope) -> Iterator[Edit]:
             if field in ("body", "orelse") and isinstance(value, list):
                 for rank, line, block in rearranged(value):
                     yield Edit(rank, line, holder, field, None, block)
-
-
-def nudges_of(tree: ast.FunctionDef) -> Iterator[Edit]:
-    """Edits that mend nothing: each changes one value, to show what depends on it."""
-    for holder in _nodes_in(tree):
-        if isinstance(holder, ast.Assign | ast.AugAssign):
-            nudged = placed_at(holder, expression("_ * 1.37", holder.value))
-            yield Edit(0, holder.lineno, holder, "value", None, nudged)
-
-
-def transplants_of(tree: ast.FunctionDef) -> Iterator[tuple[str, Edit]]:
-    """For each variable that is set just once, an edit that gives it the value on loan."""
-    nodes = list(_nodes_in(tree))
-    stored = [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
-    for node in nodes:
-        match node:
-            case ast.Assign([ast.Name(name)], value) if stored.count(name) == 1:
-                if not isinstance(value, ast.List):  # it may be filled further on
-                    lent = placed_at(node, ast.Name(VALUE, ast.Load()))
-                    yield name, Edit(0, node.lineno, node, "value", None, lent)
 
 
 def _nodes_in(node: ast.AST) -> Iterator[ast.AST]:

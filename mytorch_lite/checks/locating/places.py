@@ -11,12 +11,11 @@ from mytorch_lite.checks.declaration import Mistake
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.locating.drafts import Draft, drafts_of
 from mytorch_lite.checks.locating.errors import places_that_raised
-from mytorch_lite.checks.locating.influence import lines_behind
 from mytorch_lite.checks.locating.search import Search
 from mytorch_lite.checks.locating.source import MAX_VARIABLES, Lines, line_of, name_of, sentences
-from mytorch_lite.checks.locating.transplant import wrong_variable
 from mytorch_lite.checks.locating.watch import Watch
-from mytorch_lite.checks.running.trials import FINAL, Evidence
+from mytorch_lite.checks.running.runner import FINAL
+from mytorch_lite.checks.running.trials import Evidence
 from mytorch_lite.checks.showing.report import Place
 from mytorch_lite.checks.showing.words import listed
 
@@ -44,15 +43,6 @@ def places_for(
             title = f"{raised[-1].title[:-1]}, where one small change makes every input pass:"
             return [*raised[:-1], replace(raised[-1], title=title)]
         return [*raised, _quote("Every input would pass after one small change to", lines, "or")]
-    if try_edits and watch and (found := wrong_variable(evidence, example, drafts, watch)):
-        name, lines = found
-        place = _quote(
-            f"This input gives the right values once `{name}` is right. It comes from", lines
-        )
-        held = watch.variables[name_of(lines[0][0])]
-        return [*raised, replace(place, variables=sentences({name: held[name]}, names))]
-    if try_edits and (lines := lines_behind(evidence, example, drafts)):
-        return [_quote("On this input, the wrong entries are exactly those that depend on", lines)]
 
     places = raised + _never_used(drafts)
     if watch and example.problem != "no error" and not (mistake and mistake.like):

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mytorch_lite.checks.declaration import EXERCISES
+from mytorch_lite.checks.exercises import all_exercises
 from mytorch_lite.checks.guard import namespace_of
 from mytorch_lite.checks.showing.words import describe
 
@@ -21,7 +21,8 @@ Lines = list[tuple[CodeType, int]]  # each a function, and the number of a line 
 def functions_of(answer: Any, called: set[str]) -> list[FunctionType]:
     """The answer's functions that ran, and then its helpers'. Other answers have own checks."""
     namespace = namespace_of(answer)
-    helpers = [thing for name, thing in namespace.items() if name not in EXERCISES]
+    exercises = all_exercises()
+    helpers = [thing for name, thing in namespace.items() if name not in exercises]
     functions: dict[FunctionType, None] = {}
     for owner in (answer, *helpers):
         for member in vars(owner).values() if isinstance(owner, type) else [owner]:

@@ -6,7 +6,6 @@ from typing import Any
 
 # Globals through which each `while` passes its test, and each `for` its items.
 TEST, ITEMS = "<test>", "<items>"
-VALUE = "<value>"  # a global that holds a value on loan
 
 
 def is_given(node: ast.AST) -> bool:

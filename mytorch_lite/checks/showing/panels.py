@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 
 from mytorch_lite.checks.failure import Failure
-from mytorch_lite.checks.running.runs import gradient_name
 from mytorch_lite.checks.showing.arrays import digits_to_tell_apart, layout
 from mytorch_lite.checks.showing.report import Comparison, Panel
-from mytorch_lite.checks.values import Difference, Value, mismatches, snapshot
+from mytorch_lite.checks.values import Difference, Value, gradient_name, mismatches, snapshot
 
 MAX_INPUTS = 8
 MAX_COMPARISONS = 3

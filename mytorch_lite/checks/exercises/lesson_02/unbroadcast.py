@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
+import torch
 
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
 from mytorch_lite.checks.exercises.shared.operators import (
     shapes_that_broadcast_to,
-    summed_to,
 )
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.inputs import numbers
@@ -105,4 +105,8 @@ MISTAKES = (
 )
 
 
-EXERCISE = Exercise("unbroadcast", summed_to, unbroadcast_cases, MISTAKES)
+def _torch_unbroadcast(grad: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    return torch.tensor(grad).sum_to_size(shape).numpy()
+
+
+EXERCISE = Exercise("unbroadcast", _torch_unbroadcast, unbroadcast_cases, MISTAKES)

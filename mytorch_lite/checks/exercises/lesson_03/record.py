@@ -112,8 +112,8 @@ def _arguments(call: Call, tensors: dict[str, Any]) -> tuple[Any, ...]:
     return tuple(tensors[arg] if isinstance(arg, str) else arg for arg in call.args)
 
 
-def _findings(outputs: Any, index: str) -> Findings:
-    found = Findings()
+def _findings(outputs: Any, index: str, in_node: list[bool]) -> Findings:
+    found = Findings({"which arguments the Node holds": in_node})
     for i, output in enumerate(outputs):
         found[f"outputs[{i}].requires_grad"] = output.requires_grad
         found[f"outputs[{i}].output_index"] = getattr(output, index)
@@ -128,7 +128,8 @@ def torch_record(call: Call) -> Findings:
 
     x = torch.ones(2, requires_grad=True)
     outputs = TorchOp.apply(*_arguments(call, {"x": x, "h": x + x, "c": torch.ones(2)}))
-    return _findings(outputs, "output_nr")
+    node = outputs[0].grad_fn
+    return _findings(outputs, "output_nr", list(node.needs_input_grad) if node else [])
 
 
 def drive(record: Callable[..., None], call: Call) -> Findings:
@@ -148,7 +149,8 @@ def drive(record: Callable[..., None], call: Call) -> Findings:
         _require_inputs(node, inputs)
     elif any(output.grad_fn is not None for output in outputs):
         raise Violation("no argument requires grad, yet an output has a `grad_fn`", NEEDLESS_NODE)
-    return _findings(outputs, "output_index")
+    held = outputs[0].grad_fn.inputs if outputs[0].grad_fn else []
+    return _findings(outputs, "output_index", [tensor is not None for tensor in held])
 
 
 def _the_node_of(outputs: tuple[Tensor, ...], partly_constant: bool) -> Node:

@@ -1,7 +1,7 @@
 """The check of `topological_order`."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, product
 from typing import Any
@@ -15,6 +15,7 @@ from mytorch_lite.checks.exercises.shared.graphs import (
     TOO_SOON,
 )
 from mytorch_lite.checks.step_limit import TooManySteps, allow_more_steps, unwatched
+from mytorch_lite.checks.values import Findings, Values
 
 DEEP = 5_000  # beyond the recursion limit, also in a notebook
 DOUBLINGS = 40  # too many paths to walk
@@ -128,14 +129,15 @@ def _ladder(length: int, uses: int) -> Graph:
     return Graph({f"y{i}": [f"y{i - 1}"] * uses if i else [] for i in range(length)})
 
 
-def drive(topological_order: Callable[[Node], Any], graph: Graph) -> None:
+def drive(topological_order: Callable[[Node], Any], graph: Graph) -> Findings:
+    """Find the order, with each Node as its position in the graph."""
     edges = _build(graph)
     *_, root = edges
     allow_more_steps(STEPS_FOR_EACH_NODE * len(edges))
-    _require_valid(topological_order(root), edges)
+    order = _positions(topological_order(root), edges)
     _require_unchanged(edges)
-    if len(edges) < DOUBLINGS and Counter(again := topological_order(root)) != Counter(list(edges)):
-        raise Violation(f"a second call on the same graph returned {again}", REMEMBERS)
+    again = _positions(topological_order(root), edges) if len(edges) < DOUBLINGS else order
+    return Findings(order=order, again=again)
 
 
 @unwatched()
@@ -148,29 +150,42 @@ def _build(graph: Graph) -> dict[Node, list[Node]]:
 
 
 @unwatched()
+def _positions(order: Any, edges: dict[Node, list[Node]]) -> np.ndarray:
+    if not isinstance(order, list | tuple) or not all(isinstance(node, Node) for node in order):
+        raise Violation(f"it must return a list of Nodes, and returned {order!r:.80}")
+    position = {node: i for i, node in enumerate(edges)}
+    if set(order) - position.keys():
+        raise Violation(f"it returned {_shown(order)}, with Nodes of another graph", REMEMBERS)
+    return np.array([position[node] for node in order], np.int64)
+
+
+@unwatched()
 def _require_unchanged(edges: dict[Node, list[Node]]) -> None:
     if any(node.parents != parents for node, parents in edges.items()):
         raise Violation("it changed a Node's `parents`", EMPTIES_PARENTS)
 
 
-@unwatched()
-def _require_valid(order: Any, edges: dict[Node, list[Node]]) -> None:
-    if not isinstance(order, list | tuple) or not all(isinstance(node, Node) for node in order):
-        raise Violation(f"it must return a list of Nodes, and returned {order!r:.80}")
-    returned = f"it returned {list(order)}" if len(order) <= 20 else "it returned a long list"
+def _shown(order: Sequence[Any]) -> str:
+    return f"[{', '.join(map(str, order))}]" if len(order) <= 20 else "a long list"
+
+
+def verify(found: Values, graph: Graph) -> None:
+    names = np.array(list(graph.parents))
+    order, again = (names[found[label].array].tolist() for label in ("order", "again"))
+    returned = f"it returned {_shown(order)}"
     position = {node: i for i, node in enumerate(order)}
-    if position.keys() - edges.keys():
-        raise Violation(f"{returned}, with Nodes of another graph", REMEMBERS)
-    if missing := [node for node in edges if node not in position]:
+    if missing := [node for node in graph.parents if node not in position]:
         raise Violation(f"{returned}, which lacks `{missing[0]}`", MISSES_NODES)
     if len(order) > len(position):
         [(node, times)] = Counter(order).most_common(1)
         raise Violation(f"{returned}, which has `{node}` {times} times", TWICE)
-    pairs = [(user, parent) for user, parents in edges.items() for parent in parents]
+    pairs = [(user, parent) for user, parents in graph.parents.items() for parent in parents]
     if early := [(user, parent) for user, parent in pairs if position[parent] < position[user]]:
         user, parent = early[0]
         what = f"{returned}, but `{user}` used `{parent}` and must come before it"
         raise Violation(what, REVERSED if early == pairs else TOO_SOON)
+    if sorted(again) != sorted(order):
+        raise Violation(f"a second call on the same graph returned {_shown(again)}", REMEMBERS)
 
 
 MISTAKES = (
@@ -189,4 +204,6 @@ MISTAKES = (
 )
 
 
-EXERCISE = Exercise("topological_order", lambda graph: None, cases, MISTAKES, drive=drive)
+EXERCISE = Exercise(
+    "topological_order", lambda graph: None, cases, MISTAKES, drive=drive, verify=verify
+)

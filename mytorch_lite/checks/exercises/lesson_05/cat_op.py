@@ -40,11 +40,15 @@ def _sizes(f: Failure) -> list[int]:
     return [piece.shape[f["dim"]] for piece in f["tensors"]]
 
 
-def _gradients_are(cut: Callable[[torch.Tensor, list[int], int], Any]) -> Callable[..., bool]:
+def _cut(grad: np.ndarray, sizes: list[int], dim: int) -> list[np.ndarray]:
+    return np.split(grad, np.cumsum(sizes)[:-1], dim)
+
+
+def _gradients_are(cut: Callable[[np.ndarray, list[int], int], Any]) -> Callable[..., bool]:
     """The symptom that backward gave `cut(grad, sizes, dim)`."""
 
     def symptom(f: Failure) -> bool:
-        pieces, tensors = cut(torch.from_numpy(f.grad), _sizes(f), f["dim"]), f.case.args[1:]
+        pieces, tensors = cut(f.grad, _sizes(f), f["dim"]), f.case.args[1:]
         # A tensor that is passed twice has the sum of two pieces, which tells nothing.
         return bool(f.observed) and all(
             np.array_equal(np.asarray(f.observed[label].array), piece)
@@ -60,9 +64,9 @@ def _in_another_order(f: Failure) -> bool:
     return any(
         _gradients_are(cut)(f)
         for cut in (
-            lambda grad, sizes, dim: grad.split(sizes, dim)[::-1],
-            lambda grad, sizes, dim: grad.split(sizes[::-1], dim)[::-1],
-            lambda grad, sizes, dim: grad.split(sizes[::-1], dim),
+            lambda grad, sizes, dim: _cut(grad, sizes, dim)[::-1],
+            lambda grad, sizes, dim: _cut(grad, sizes[::-1], dim)[::-1],
+            lambda grad, sizes, dim: _cut(grad, sizes[::-1], dim),
         )
     )
 
@@ -95,18 +99,18 @@ EXERCISE = Exercise(
         Mistake(
             "every piece starts at 0",
             "Each piece of `grad` begins where the one before it ended.",
-            when=_gradients_are(lambda grad, sizes, d: [grad.narrow(d, 0, n) for n in sizes]),
+            when=_gradients_are(lambda grad, sizes, d: [grad.take(range(n), d) for n in sizes]),
         ),
         Mistake(
             *SIZES_FOR_CUTS,
-            when=_gradients_are(lambda grad, sizes, dim: grad.tensor_split(sizes[:-1], dim)),
+            when=_gradients_are(lambda grad, sizes, dim: np.split(grad, sizes[:-1], dim)),
         ),
         Mistake(
             "the gradient is cut into equal pieces",
             "The tensors may differ in size along `dim`, and each gets a piece of its own size.",
             when=lambda f: (
                 f.raised(ValueError, "equal division")
-                or _gradients_are(lambda grad, sizes, d: grad.tensor_split(len(sizes), d))(f)
+                or _gradients_are(lambda grad, sizes, d: np.array_split(grad, len(sizes), d))(f)
             ),
         ),
     ],

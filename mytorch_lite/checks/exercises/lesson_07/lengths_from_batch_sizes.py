@@ -12,10 +12,9 @@ from mytorch_lite.checks.exercises.shared.lengths import (
     LONG,
     STEPS_FOR_LONG,
     has_wrong_count,
-    torch_batch_sizes,
     torch_lengths,
 )
-from mytorch_lite.checks.inputs import batches_of_lengths
+from mytorch_lite.checks.inputs import batch_sizes_for, batches_of_lengths
 
 
 def _batch_size_cases(rng: np.random.Generator) -> Iterator[Case]:
@@ -25,7 +24,7 @@ def _batch_size_cases(rng: np.random.Generator) -> Iterator[Case]:
             Case(np.array(sizes)) for sizes in combinations_with_replacement((3, 2, 1), steps)
         )
     for lengths in [*batches_of_lengths(rng)[-5:], [2, LONG], [1, 2] * (LONG // 2)]:
-        yield Case(torch_batch_sizes(lengths))
+        yield Case(batch_sizes_for(lengths))
     yield Case([3, 3, 1])
 
 

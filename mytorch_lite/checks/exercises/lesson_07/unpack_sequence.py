@@ -9,7 +9,7 @@ from torch.nn.utils import rnn
 
 from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
-from mytorch_lite.checks.exercises.shared.lengths import has_ties, torch_lengths
+from mytorch_lite.checks.exercises.shared.lengths import has_ties, sorted_lengths, torch_lengths
 from mytorch_lite.checks.inputs import batches_of_lengths, packed, tensor
 from mytorch_lite.nn.util import PackedSequence
 
@@ -81,7 +81,7 @@ EXERCISE = Exercise(
             "fails only when lengths tie",
             "The batch size then drops by more than one at once, and only the batch's own indices "
             "tell which sequence is which.",
-            only_if=lambda f: has_ties(torch_lengths(f["packed"].batch_sizes)),
+            only_if=lambda f: has_ties(sorted_lengths(f["packed"])),
         ),
         Mistake(
             "an index is out of bounds",

@@ -1,11 +1,11 @@
 """The check of `exposing_lengths`."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake, Violation
+from mytorch_lite.checks.values import Values
 
 _NOT_A_BATCH = Mistake(
     "not a batch's lengths",
@@ -23,18 +23,16 @@ _ONLY_SWAPS = Mistake(
 )
 
 
-def _require_exposing(answer: Callable[[int], Any], count: int) -> bool:
-    returned = answer(count)
-    if not isinstance(returned, list | tuple | np.ndarray):
-        raise Violation(f"the result is {returned!r}, but must be a list", _NOT_A_BATCH)
-    if len(returned) != count or not all(
-        isinstance(n, int | np.integer) and n > 0 for n in returned
-    ):
-        raise Violation(f"{returned} is not {count} positive integers", _NOT_A_BATCH)
-    lengths = np.array(returned, np.int64)
-    order = np.argsort(-lengths, kind="stable")
+def _require_exposing(values: Values, count: int) -> None:
+    result = values["result"]
+    if result.array is None or result.kind not in ("a list of numbers", "an ndarray"):
+        raise Violation(f"the result is {result.kind}, but must be a list of numbers", _NOT_A_BATCH)
+    lengths = result.array
+    if lengths.shape != (count,) or lengths.dtype.kind not in "iu" or lengths.min() < 1:
+        raise Violation(f"{lengths.tolist()} is not {count} positive integers", _NOT_A_BATCH)
+    order = np.argsort(-lengths.astype(np.int64), kind="stable")
     if (lengths[order][order] != lengths).any():
-        return True
+        return
     raise Violation(
         f"`to_table` is right for lengths {lengths.tolist()}, whose `sorted_indices` are "
         f"{order.tolist()}",
@@ -46,9 +44,4 @@ def _counts(rng: np.random.Generator) -> Iterator[Case]:
     return (Case(count) for count in range(3, 13))
 
 
-EXERCISE = Exercise(
-    "exposing_lengths",
-    lambda count: True,
-    _counts,
-    drive=_require_exposing,
-)
+EXERCISE = Exercise("exposing_lengths", lambda count: None, _counts, verify=_require_exposing)

@@ -9,11 +9,17 @@ from torch.nn.utils import rnn
 
 from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
-from mytorch_lite.checks.exercises.shared.lengths import torch_lengths
+from mytorch_lite.checks.exercises.shared.lengths import sorted_lengths
 from mytorch_lite.checks.exercises.shared.padding import ANY_PADDED_RESULT, SHAPES, reordered
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.inputs import batches_of_lengths, packed, tensor
 from mytorch_lite.nn.util import PackedSequence
+
+
+def _torch_pad(
+    sequence: Any, batch_first: bool = False, padding_value: float = 0.0, total_length: Any = None
+) -> Any:
+    return rnn.pad_packed_sequence(sequence, batch_first, padding_value, total_length)
 
 
 def _pad_packed_cases(rng: np.random.Generator) -> Iterator[Case]:
@@ -42,7 +48,7 @@ def _lengths_are(failure: Failure, lengths: Any) -> bool:
 
 
 def _sorted_lengths(failure: Failure) -> np.ndarray:
-    return torch_lengths(failure["sequence"].batch_sizes)
+    return sorted_lengths(failure["sequence"])
 
 
 def _is_sorted_twice(failure: Failure) -> bool:
@@ -110,6 +116,4 @@ PAD_PACKED_MISTAKES = (
 )
 
 
-EXERCISE = Exercise(
-    "pad_packed_sequence", rnn.pad_packed_sequence, _pad_packed_cases, PAD_PACKED_MISTAKES
-)
+EXERCISE = Exercise("pad_packed_sequence", _torch_pad, _pad_packed_cases, PAD_PACKED_MISTAKES)

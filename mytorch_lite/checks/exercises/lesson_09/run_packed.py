@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mytorch_lite.checks.declaration import Exercise, Mistake
-from mytorch_lite.checks.exercises.shared.lengths import torch_lengths
+from mytorch_lite.checks.exercises.shared.lengths import sorted_lengths
 from mytorch_lite.checks.exercises.shared.recurrence import (
     SORT,
     UNSORT,
@@ -71,7 +71,7 @@ RUN_MISTAKES = (
         "the steps are packed as if they were sequences",
         "Each result of `step` is one time step of many sequences. Joined in order they are "
         "packed already, and need only the sizes and indices of the input.",
-        when=lambda f: _has_batch_sizes(f, torch_lengths(f["packed"].batch_sizes)),
+        when=lambda f: _has_batch_sizes(f, sorted_lengths(f["packed"])),
     ),
     Mistake(
         "the states' indices are 0, 1, 2, ...",

@@ -9,7 +9,7 @@ from torch.nn.utils import rnn
 
 from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
-from mytorch_lite.checks.exercises.shared.lengths import has_ties, torch_lengths
+from mytorch_lite.checks.exercises.shared.lengths import has_ties, sorted_lengths
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.inputs import batches_of_lengths, packed, tensor
 from mytorch_lite.nn.util import PackedSequence
@@ -62,7 +62,7 @@ EXERCISE = Exercise(
             "One way to get this is to pack again: `pack_sequence` chooses its own order for "
             "equal lengths, so its data need not fit the original's indices.",
             when=lambda f: f.label == "result.data",
-            only_if=lambda f: has_ties(torch_lengths(f["packed"].batch_sizes)),
+            only_if=lambda f: has_ties(sorted_lengths(f["packed"])),
         ),
         Mistake(
             "sorted_indices is 0, 1, 2, ...",

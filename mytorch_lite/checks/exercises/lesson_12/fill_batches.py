@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
+import torch
 
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
 from mytorch_lite.checks.inputs import batches_of_lengths
@@ -24,7 +25,8 @@ def _filled(fits: Callable[[list[int], int], bool]) -> Callable[..., list[list[i
     return fill
 
 
-_fill = _filled(lambda lengths, budget: sum(lengths) <= budget)
+# With torch, so that a submission cannot call it.
+_fill = _filled(lambda lengths, budget: bool(torch.tensor(lengths).sum() <= budget))
 
 
 def _first_fit(lengths: Any, budget: int) -> list[list[int]]:

@@ -1,42 +1,79 @@
 """The check of `has_leak`, which must tell layers that leak from layers that do not."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
+import torch
 
 from mytorch_lite import Tensor
-from mytorch_lite.checks.declaration import Case, Exercise, Mistake, Violation
+from mytorch_lite.checks.declaration import Case, Exercise, Mistake
 from mytorch_lite.checks.exercises.shared.end_to_end import offsets
 from mytorch_lite.checks.inputs import numbers
 from mytorch_lite.nn.validation import require_cu_seqlens
 from mytorch_lite.validation import require_tensor
 
-# Each layer adds to row i some rows j, weighted by a function of i, j and their sequences a, b.
-_Weights = Callable[[Any, Any, Any, Any], Any]
-_SOUND: dict[str, _Weights] = {
-    "treats each row by itself": lambda i, j, a, b: i == j,
-    "looks at the earlier rows of its own sequence": lambda i, j, a, b: (a == b) & (j <= i),
-    "looks at all of its own sequence": lambda i, j, a, b: a == b,
-    "is right, but rounds differently in a batch": lambda i, j, a, b: (a == b) + 1e-13 * (a != b),
-}
-_CENTRED = "subtracts each row's mean, as layer norm does, and then looks at all earlier rows"
-_ONE_COLUMN = "looks at all earlier rows, but only in the last column"
-_LEAKY: dict[str, _Weights] = {
-    "looks at all earlier rows": lambda i, j, a, b: j <= i,
-    "looks at all later rows": lambda i, j, a, b: j >= i,
-    "looks one row back, also over a boundary": lambda i, j, a, b: j == i - 1,
-    "looks one row ahead, also over a boundary": lambda i, j, a, b: j == i + 1,
-    "lets only sequence 2 look at sequence 1": lambda i, j, a, b: (a == 2) & (b == 1),
-    "lets only sequence 1 look at sequence 2": lambda i, j, a, b: (a == 1) & (b == 2),
-    "lets only sequence 0 look at sequence 2": lambda i, j, a, b: (a == 0) & (b == 2),
-    "gives other sequences a weight of 0.01": lambda i, j, a, b: (a == b) + 0.01 * (a != b),
-    "adds a thousandth of row 0 to row 3": lambda i, j, a, b: (
-        0.001 * (i == 3) * (j == 0) * (a != b)
+ROUNDING = 1e-9  # a smaller weight is no leak
+
+# Weights for a row that is further back, one back, the same, one ahead and further ahead.
+_NONE, _ALL, _EARLIER = (0, 0, 0, 0, 0), (1, 1, 1, 1, 1), (1, 1, 1, 0, 0)
+
+
+@dataclass(frozen=True)
+class _Layer:
+    """Adds to each row some of the others. It is all numbers: no name gives the answer away."""
+
+    own: tuple[float, ...]  # the weights of the rows of its own sequence
+    others: tuple[float, ...] = _NONE  # those of other sequences' rows
+    scale: float = 1  # of `others`
+    sequences: tuple[int, int] | None = None  # only the first sees another, which is the second
+    rows: tuple[int, int] | None = None  # the same for two rows
+    centred: bool = False
+    one_column: bool = False
+
+    def __call__(self, x: Tensor, cu_seqlens: np.ndarray) -> Tensor:
+        require_tensor("x", x, ("N", "E"))
+        require_cu_seqlens(cu_seqlens, len(x))
+        seen = x
+        if self.centred:  # with a weight for each column, so that they do not add up to 0
+            seen = (x - x.mean(1, keepdims=True)) * np.arange(1.0, x.shape[1] + 1)
+        if self.one_column:
+            seen = x * np.eye(x.shape[1])[-1]
+        return x + Tensor(self.weights(cu_seqlens)) @ seen
+
+    def weights(self, cu_seqlens: np.ndarray) -> np.ndarray:
+        i, j = np.indices((cu_seqlens[-1], cu_seqlens[-1]))
+        a, b = (np.searchsorted(cu_seqlens, rows, side="right") - 1 for rows in (i, j))
+        distance = np.clip(j - i, -2, 2) + 2
+        others = np.array(self.others, float)[distance] * self.scale
+        for pair, (looking, seen) in [(self.sequences, (a, b)), (self.rows, (i, j))]:
+            if pair:
+                others *= (looking == pair[0]) & (seen == pair[1])
+        return np.where(a == b, np.array(self.own, float)[distance], others)
+
+
+_BACK, _AHEAD = (0, 1, 0, 0, 0), (0, 0, 0, 1, 0)
+_LAYERS = {
+    "treats each row by itself": _Layer((0, 0, 1, 0, 0)),
+    "looks at the earlier rows of its own sequence": _Layer(_EARLIER),
+    "looks at all of its own sequence": _Layer(_ALL),
+    "is right, but rounds differently in a batch": _Layer(_ALL, _ALL, 1e-13),
+    "looks at all earlier rows": _Layer(_EARLIER, _EARLIER),
+    "looks at all later rows": _Layer(_EARLIER[::-1], _EARLIER[::-1]),
+    "looks one row back, also over a boundary": _Layer(_BACK, _BACK),
+    "looks one row ahead, also over a boundary": _Layer(_AHEAD, _AHEAD),
+    "lets only sequence 2 look at sequence 1": _Layer(_NONE, _ALL, sequences=(2, 1)),
+    "lets only sequence 1 look at sequence 2": _Layer(_NONE, _ALL, sequences=(1, 2)),
+    "lets only sequence 0 look at sequence 2": _Layer(_NONE, _ALL, sequences=(0, 2)),
+    "gives other sequences a weight of 0.01": _Layer(_ALL, _ALL, 0.01),
+    "adds a thousandth of row 0 to row 3": _Layer(_NONE, _ALL, 0.001, rows=(3, 0)),
+    "gives other sequences a weight of 1e-8": _Layer(_ALL, _ALL, 1e-8),
+    "subtracts each row's mean, as layer norm does, and then looks at all earlier rows": _Layer(
+        _EARLIER, _EARLIER, centred=True
     ),
-    "gives other sequences a weight of 1e-8": lambda i, j, a, b: (a == b) + 1e-8 * (a != b),
-    _CENTRED: lambda i, j, a, b: j <= i,
-    _ONE_COLUMN: lambda i, j, a, b: j <= i,
+    "looks at all earlier rows, but only in the last column": _Layer(
+        _EARLIER, _EARLIER, one_column=True
+    ),
 }
 
 _MISSED = Mistake(
@@ -45,55 +82,29 @@ _MISSED = Mistake(
     "be positive or negative, in one row only, and tiny: `np.allclose` overlooks it unless you set "
     "both `atol` and `rtol`. If you change the other rows, change each entry by another amount: a "
     "layer may ignore a common shift.",
+    when=lambda f: f.problem == "values" and f.expected,
 )
 _FALSE_ALARM = Mistake(
     "reports a leak that is not there",
     "A row may depend on any row of its own sequence, and results may differ by rounding. The "
     "offsets that `layer` gets must describe the rows that it gets.",
+    when=lambda f: f.problem == "values" and f.yours,
 )
 
 
-def _layer(name: str) -> Callable[[Tensor, np.ndarray], Tensor]:
-    weights = (_SOUND | _LEAKY)[name]
-
-    def layer(x: Tensor, cu_seqlens: np.ndarray) -> Tensor:
-        require_tensor("x", x, ("N", "E"))
-        require_cu_seqlens(cu_seqlens, len(x))
-        rows = np.arange(len(x))
-        owners = np.searchsorted(cu_seqlens, rows, side="right") - 1
-        seen = x
-        if name == _CENTRED:  # with a weight for each column, lest they add up to 0
-            seen = (x - x.mean(1, keepdims=True)) * np.arange(1.0, x.shape[1] + 1)
-        if name == _ONE_COLUMN:
-            seen = x * np.eye(x.shape[1])[-1]
-        return x + Tensor(weights(rows[:, None], rows, owners[:, None], owners) * 1.0) @ seen
-
-    return layer
-
-
-def _judge(answer: Callable[..., Any], layer: str, x: Tensor, cu_seqlens: np.ndarray) -> bool:
-    before = x.data.copy()
-    verdict = answer(_layer(layer), x, cu_seqlens)
-    if not np.array_equal(x.data, before):
-        return False  # the changed input is reported, and it explains any wrong verdict
-    if not isinstance(verdict, bool | np.bool_):
-        raise Violation(f"it must return True or False, but returned {verdict!r:.60}")
-    if verdict != (layer in _LEAKY):
-        mistake = _FALSE_ALARM if verdict else _MISSED
-        raise Violation(f"it returned {verdict} for a layer that {layer}", mistake)
-    return bool(verdict)
+def _torch_has_leak(layer: _Layer, x: torch.Tensor, cu_seqlens: np.ndarray) -> bool:
+    within = torch.block_diag(*(torch.ones(n, n) for n in np.diff(cu_seqlens))).bool()
+    return bool((torch.from_numpy(layer.weights(cu_seqlens))[~within] > ROUNDING).any())
 
 
 def _cases(rng: np.random.Generator) -> Iterator[Case]:
     for sign, lengths in [(1, (2, 3, 2)), (-1, (3, 1, 2, 2))]:
-        for layer in _SOUND | _LEAKY:
+        for about in rng.permutation(list(_LAYERS)):  # so that no place gives the answer away
             # With one sign, no two leaks cancel.
             x = Tensor(sign * np.abs(numbers(rng, sum(lengths), 2)))
             x.data[0] = sign * 0.9, sign * 0.4  # so that no leak is as small as rounding
-            call = f"has_leak(layer, x, cu_seqlens={offsets(*lengths).tolist()})\n# layer {layer}"
-            yield Case(layer, x, offsets(*lengths), shown_as=call)
+            call = f"has_leak(layer, x, cu_seqlens={offsets(*lengths).tolist()})\n# layer {about}"
+            yield Case(_LAYERS[about], x, offsets(*lengths), shown_as=call)
 
 
-EXERCISE = Exercise(
-    "has_leak", lambda layer, x, cu_seqlens: layer in _LEAKY, _cases, drive=_judge, judge="expected"
-)
+EXERCISE = Exercise("has_leak", _torch_has_leak, _cases, [_MISSED, _FALSE_ALARM], judge="expected")

@@ -8,6 +8,8 @@ from torch.nn.utils import rnn
 
 from mytorch_lite.checks.declaration import Mistake
 from mytorch_lite.checks.failure import Failure
+from mytorch_lite.checks.showing.words import lengths_of
+from mytorch_lite.nn.util import PackedSequence
 
 LONG = 300  # more than one byte can count
 
@@ -31,6 +33,10 @@ def torch_batch_sizes(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
 def torch_lengths(batch_sizes: np.ndarray) -> np.ndarray:
     packed = rnn.PackedSequence(torch.zeros(sum(batch_sizes)), torch.tensor(batch_sizes))
     return rnn.pad_packed_sequence(packed)[1].numpy()
+
+
+def sorted_lengths(packed: PackedSequence) -> np.ndarray:
+    return np.array(sorted(lengths_of(packed), reverse=True))
 
 
 def has_wrong_count(failure: Failure) -> bool:

@@ -1,11 +1,11 @@
 """Inputs and mistakes for the operators that broadcast."""
 
+import math
 from collections.abc import Callable, Iterator
 from itertools import product
 from typing import Any
 
 import numpy as np
-import torch
 
 from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Mistake
@@ -17,7 +17,10 @@ Shape = tuple[int, ...]
 
 
 def summed_to(grad: np.ndarray, shape: Shape) -> np.ndarray:
-    return torch.tensor(grad).sum_to_size(shape).numpy()
+    """For symptoms, which must work without torch."""
+    total = np.zeros(math.prod(shape))
+    np.add.at(total, np.broadcast_to(np.arange(total.size).reshape(shape), grad.shape), grad)
+    return total.reshape(shape)
 
 
 def shapes_that_broadcast_to(result: Shape) -> list[Shape]:

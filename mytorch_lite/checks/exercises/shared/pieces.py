@@ -3,7 +3,6 @@
 from itertools import permutations
 
 import numpy as np
-import torch
 
 from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Mistake
@@ -43,8 +42,8 @@ def cuts(rng: np.random.Generator) -> list[tuple[Shape, list[int], int]]:
 
 
 def pieces(rng: np.random.Generator, shape: Shape, sizes: list[int], dim: int) -> list[Tensor]:
-    whole = torch.from_numpy(numbers(rng, *shape))
-    return [Tensor(piece.numpy(), requires_grad=True) for piece in whole.split(sizes, dim)]
+    cut = np.split(numbers(rng, *shape), np.cumsum(sizes)[:-1], dim)
+    return [Tensor(piece, requires_grad=True) for piece in cut]
 
 
 def tokens(*values: int) -> Tensor:
