@@ -11,16 +11,16 @@ def configure(c: Config, config_file: str, course_id: str = "mytorch_lite") -> N
     """Set nbgrader up for the course whose `nbgrader_config.py` is `config_file`."""
     from mytorch_lite.grading.plugins.hooks import install_hooks
 
-    install_hooks(c)
+    install_hooks(c, Path(config_file).resolve())
     root = Path(config_file).resolve().parent / "notebooks"
     c.CourseDirectory.root = str(root)
     c.CourseDirectory.course_id = course_id
     c.Exchange.root = str(root / "exchange")
     (root / "exchange").mkdir(exist_ok=True)
 
-    generating = "mytorch_lite.grading.plugins.generate"
-    c.GenerateAssignment.exporter_class = f"{generating}.GenerateLessons"
-    c.GenerateAssignment.preprocessors.append(f"{generating}.PrepareForStudents")
+    c.GenerateAssignment.preprocessors.append(
+        "mytorch_lite.grading.plugins.generate.PrepareForStudents"
+    )
     # Our grader saves the scores and assigns the late penalty itself, after these.
     c.Autograde.autograde_preprocessors = [
         "mytorch_lite.grading.judging.execute.GradeLesson",

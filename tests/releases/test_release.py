@@ -61,7 +61,7 @@ def test_the_gradebook_gets_the_cells_that_nbgrader_would_give_it(course):
             return notebook.kernelspec, sorted(dicts, key=str)
 
     shutil.copytree(course.path("source", PACKING).parent, course.notebooks / "source" / "stock")
-    course.configure("c.GenerateAssignment.exporter_class = 'nbconvert.NotebookExporter'")
+    course.configure("c.MytorchLite.hooks = False")
     directory = open_course(course.root)
     assert NbGraderAPI(directory, config=directory.config).generate_assignment("stock")["success"]
     assert cells(PACKING) == cells("stock")

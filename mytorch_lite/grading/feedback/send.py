@@ -34,6 +34,13 @@ class Dispatch:
     by_hand: list[str] = field(default_factory=list)  # they did not hand in through the exchange
     problems: dict[str, str] = field(default_factory=dict)
 
+    def summary(self) -> list[str]:
+        nothing = "Nothing was sent: no feedback has been generated that students do not have yet."
+        lines = [f"Released new feedback to {len(self.sent)} students." if self.sent else nothing]
+        lines += [f"{student} did not hand in through the exchange." for student in self.by_hand]
+        lines += [f"No feedback for {student}: {why}" for student, why in self.problems.items()]
+        return [*map(printable, lines)]
+
 
 def feedback(folder: Path, assignment: str, archive: Path | None = None) -> bool:
     """Returns whether everyone who has handed in now has current feedback."""
@@ -63,6 +70,12 @@ def is_due(result: Result) -> bool:
     """Whether `feedback` has something to do for this student."""
     is_sent = (result.submission.feedback / _SENT).exists() or not _came_by_exchange(result)
     return bool(result.stamps) and not (is_sent and current_pages(result))
+
+
+def release_written_feedback(course: CourseDirectory) -> Dispatch:
+    """Send feedback to those for whom it has been generated, after bringing it up to date."""
+    with course_lock(course, wait=False):
+        return dispatch(course, [r for r in read_results(course) if r.submission.feedback.exists()])
 
 
 def dispatch(course: CourseDirectory, results: list[Result]) -> Dispatch:
@@ -117,18 +130,11 @@ class FeedbackSender(ExchangeReleaseFeedback):
 
     def copy_files(self) -> None:
         try:
-            with course_lock(self.coursedir, wait=False):
-                results = read_results(self.coursedir)
-                done = dispatch(
-                    self.coursedir, [r for r in results if r.submission.feedback.exists()]
-                )
+            done = release_written_feedback(self.coursedir)
         except UserError as error:
             self.fail(str(error))
-        self.log.info("Released new feedback to %d students", len(done.sent))
-        for student in done.by_hand:
-            self.log.warning("%s did not hand in through the exchange", printable(student))
-        for student, why in done.problems.items():
-            self.log.warning("%s", printable(f"No feedback for {student}: {why}"))
+        for line in done.summary():
+            self.log.warning("%s", line)
 
     def deliver(self, result: Result) -> bool:
         """Under the name of each notebook that was handed in, since the student asks by those."""

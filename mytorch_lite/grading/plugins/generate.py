@@ -4,9 +4,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from nbconvert.exporters import NotebookExporter
 from nbformat import NotebookNode
-from nbgrader.converters import NbGraderException
+from nbgrader.converters import GenerateAssignment, NbGraderException
 from nbgrader.exchange import ExchangeError
 from nbgrader.preprocessors import NbGraderPreprocessor
 
@@ -21,53 +20,47 @@ from mytorch_lite.grading.releases.staging import StagedRelease, staging
 from mytorch_lite.grading.releases.versions import lessons_in
 
 
-class GenerateLessons(NotebookExporter):
-    """`GenerateAssignment.exporter_class`. Its parent is the converter.
+class LessonGenerator(GenerateAssignment):
+    """Generates lessons as `mytorch-lite release` does, and other assignments as nbgrader does."""
 
-    The converter makes its exporter before it deletes anything, and offers no earlier hook. So
-    this takes the lessons off its list, and generates them as `mytorch-lite release` does.
-    """
-
-    parent: Any
-
-    def __init__(self, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        course = self.parent.coursedir
+    def convert_notebooks(self) -> None:
+        course = self.coursedir
         lessons = Course(Path(course.root).parent).lesson_names()
         names = course.format_path(course.source_directory, ".", "(.*)", escape=True)
-        for folder in sorted(self.parent.assignments):
+        for folder in sorted(self.assignments):
             [name] = re.findall(f"^{names}$", folder)
             if name in lessons or lessons_in(Path(folder)):
-                del self.parent.assignments[folder]
+                del self.assignments[folder]
                 try:
                     # Formgrader generates in the server's only thread, which must not wait.
-                    with course_lock(course, wait=False), staging(self.parent, name) as staged:
+                    with course_lock(course, wait=False), staging(self, name) as staged:
                         self._put_in_place(staged)
                 except (UserError, ExchangeError) as error:
-                    self.parent.log.error("%s", error)
+                    self.log.error("%s", error)
                     raise NbGraderException(str(error)) from error
+        super().convert_notebooks()
 
     def _put_in_place(self, staged: StagedRelease) -> None:
-        stock, versions = self.parent, staged.versions
-        if not stock.force and lessons_in(versions.release_folder) == staged.release.notebooks:
+        versions = staged.versions
+        if not self.force and lessons_in(versions.release_folder) == staged.release.notebooks:
             current = versions.current()
-            if stock.no_database or (current and current.identity == staged.release.identity):
-                stock.log.info("Skipping existing assignment: %s", versions.release_folder)
+            if self.no_database or (current and current.identity == staged.release.identity):
+                self.log.info("Skipping existing assignment: %s", versions.release_folder)
                 return
-        if stock.no_database:
+        if self.no_database:
             versions.keep_what_was_generated()
             staged.replace_release_folder()
             return
         name = staged.course.assignment_id
         with open_gradebook(staged.course) as gradebook:
-            if not stock.create_assignment and not find_assignment(gradebook, name):
+            if not self.create_assignment and not find_assignment(gradebook, name):
                 raise UserError(f"No assignment called '{name}' exists in the database")
         # Grading will use the new version, so students who can fetch the old one must get it too.
         is_out = exchange.is_released(staged.course)
         for line in staged.warnings(to_send=is_out):
-            stock.log.warning("%s", line)
+            self.log.warning("%s", line)
         if staged.take_effect(to_send=is_out):
-            stock.log.info("%s is released, so the exchange now has this version too.", name)
+            self.log.info("%s is released, so the exchange now has this version too.", name)
 
 
 class PrepareForStudents(NbGraderPreprocessor):

@@ -1,72 +1,123 @@
-"""Where nbgrader has no setting for what we must replace. All such reaching in is here."""
+"""The one place that patches nbgrader, where it has no setting for what we need.
 
-from datetime import datetime
+A server may have other courses open too. So a patch acts only on a course whose configuration
+has called `configure`, and on any other course it calls nbgrader's own code.
+"""
+
+import sys
+from collections.abc import Callable
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any
 
-from nbgrader import utils
+from nbgrader.api import Gradebook
 from nbgrader.apps.api import NbGraderAPI
-from nbgrader.converters import Autograde, BaseConverter, GenerateFeedback
+from nbgrader.converters import Autograde, BaseConverter, GenerateAssignment, GenerateFeedback
 from nbgrader.coursedir import CourseDirectory
 from traitlets.config import Config
 from traitlets.utils.importstring import import_item
 
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.grading.submission import Submission, timestamp_or_none
-from mytorch_lite.grading.term.times import parse_utc
+from mytorch_lite.grading.course import settings_of
+from mytorch_lite.grading.submission import timestamp_or_none
+from mytorch_lite.grading.term.late import LatePolicy
+from mytorch_lite.grading.term.times import read_time
 
-_CONVERTERS = {
+# No setting names the classes that nbgrader's commands and Formgrader work with.
+_SUBCLASSES = {
     Autograde: "mytorch_lite.grading.plugins.autograde.Grader",
+    GenerateAssignment: "mytorch_lite.grading.plugins.generate.LessonGenerator",
     GenerateFeedback: "mytorch_lite.grading.feedback.pages.PageWriter",
+    NbGraderAPI: "mytorch_lite.grading.formgrader.api.CourseAPI",
 }
-_stock_submissions = NbGraderAPI.get_submissions
-_stock_start = BaseConverter.start
+_FORMGRADER = "nbgrader.server_extensions.formgrader.base"
+_configs: dict[Path, Config] = {}  # the newest of each of our courses, by its file
 
 
-def install_hooks(config: Config) -> None:
+def install_hooks(config: Config, config_file: Path) -> None:
     config.MytorchLite.hooks = True
-    # No setting names the class that a command or Formgrader grades with, or writes feedback with.
-    BaseConverter.start = _start
-    # One garbled timestamp.txt would stop `collect`, or empty Formgrader's list, for a whole class.
-    CourseDirectory.get_existing_timestamp = _existing_timestamp
-    NbGraderAPI.get_submitted_timestamp = _submitted_timestamp
-    # Formgrader goes by timestamps alone, and would list an old score as graded. And it would
-    # leave out the late penalty.
-    NbGraderAPI.get_submissions = _submissions
-    utils.parse_utc = parse_utc  # for due dates from `nbgrader db` and Formgrader
+    _configs[config_file] = config
+    _patch_nbgrader()
+    if _FORMGRADER in sys.modules:  # only a server has it, and it is slow to import
+        _patch_formgrader(sys.modules[_FORMGRADER].BaseHandler)
 
 
 def _is_ours(config: Config) -> bool:
-    """A server may have other courses open too."""
-    return config.MytorchLite.get("hooks", False)
+    return config.get("MytorchLite", {}).get("hooks", False)
 
 
-def _start(self: BaseConverter) -> None:
-    if type(self) in _CONVERTERS and _is_ours(self.config):
-        self.__class__ = import_item(_CONVERTERS[type(self)])
-    _stock_start(self)
+def _patch(owner: type, name: str) -> Callable[[Callable[..., Any]], None]:
+    """Replace a method. The new one gets the stock method as its first argument."""
+
+    def replace(new: Callable[..., Any]) -> None:
+        stock = getattr(owner, name)
+        setattr(owner, name, wraps(stock)(lambda *args, **kwargs: new(stock, *args, **kwargs)))
+
+    return replace
 
 
-def _existing_timestamp(self: CourseDirectory, dest_path: str) -> datetime | None:
-    return timestamp_or_none(Path(dest_path))
+def _use_our_subclass(stock: Any, config: Config) -> None:
+    if type(stock) in _SUBCLASSES and _is_ours(config):
+        stock.__class__ = import_item(_SUBCLASSES[type(stock)])
 
 
-def _submitted_timestamp(self: Any, assignment_id: str, student_id: str) -> datetime | None:
-    return timestamp_or_none(Submission(self.coursedir, assignment_id, student_id).submitted)
+@cache
+def _patch_nbgrader() -> None:
+    @_patch(BaseConverter, "start")
+    def start(stock: Any, converter: BaseConverter) -> None:
+        _use_our_subclass(converter, converter.config)
+        stock(converter)
+
+    @_patch(NbGraderAPI, "__init__")
+    def make_api(stock: Any, api: NbGraderAPI, *args: Any, **kwargs: Any) -> None:
+        stock(api, *args, **kwargs)
+        _use_our_subclass(api, settings_of(api.coursedir))
+
+    @_patch(CourseDirectory, "get_existing_timestamp")
+    def timestamp(stock: Any, course: CourseDirectory, dest_path: str) -> Any:
+        """One garbled timestamp.txt would stop ngshare's `collect` for the whole class."""
+        is_ours = _is_ours(settings_of(course))
+        return timestamp_or_none(Path(dest_path)) if is_ours else stock(course, dest_path)
+
+    @_patch(Gradebook, "update_or_create_assignment")
+    def set_due_date(stock: Any, gradebook: Gradebook, name: str, **values: Any) -> Any:
+        """`nbgrader db` and Formgrader would read a time with no zone, or with EDT, as UTC."""
+        for config in _configs.values() if isinstance(values.get("duedate"), str) else []:
+            if CourseDirectory(config=config).db_url == gradebook.engine.url.render_as_string():
+                zone = LatePolicy(config=config).timezone or "UTC"
+                values["duedate"] = read_time(values["duedate"], zone)
+                break
+        return stock(gradebook, name, **values)
 
 
-def _submissions(self: Any, assignment_id: str) -> list[dict[str, Any]]:
-    from mytorch_lite.grading.records.results import read_results
+@cache
+def _patch_formgrader(handler_class: Any) -> None:
+    stock_api = handler_class.api.fget
 
-    rows = _stock_submissions(self, assignment_id)
-    if _is_ours(self.config):
-        try:
-            results = read_results(self.coursedir, assignment_id) if rows else []
-        except UserError:  # it has not been generated, so nothing is graded
-            return rows
-        by_student = {result.student: result for result in results}
-        for row in rows:
-            if result := by_student.get(row["student"]):
-                row["autograded"] &= result.graded
-                row["score"] -= result.late_penalty
-    return rows
+    def api(handler: Any) -> NbGraderAPI:
+        """Formgrader merges each reading of the file into the last, so no setting ever goes."""
+        formgrader = handler.settings["nbgrader_formgrader"]
+        if not _is_ours(formgrader.config):
+            return stock_api(handler)
+        if not _is_ours(config := formgrader.load_config()):
+            raise UserError("nbgrader_config.py fails. `mytorch-lite status` shows the error.")
+        course = CourseDirectory(config=config)
+        return NbGraderAPI(course, handler.authenticator, parent=formgrader, config=config)
+
+    handler_class.api = property(api)
+
+    @_patch(handler_class, "write")
+    def write(stock: Any, handler: Any, chunk: Any) -> None:
+        from mytorch_lite.grading.formgrader.page import is_page, with_our_script
+
+        is_ours = is_page(chunk) and _is_ours(settings_of(handler.coursedir))
+        stock(handler, with_our_script(chunk, handler) if is_ours else chunk)
+
+    @_patch(handler_class, "write_error")
+    def write_error(stock: Any, handler: Any, status_code: int, **details: Any) -> None:
+        """Only our code raises a UserError. Our script shows its message in the page."""
+        if isinstance(error := details.get("exc_info", [None, None])[1], UserError):
+            handler.set_status(400)
+            handler.finish({"message": str(error)})
+        else:
+            stock(handler, status_code, **details)

@@ -10,7 +10,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from nbconvert.exporters import NotebookExporter
 from nbformat import NotebookNode
 from nbgrader.converters import GenerateAssignment
 from nbgrader.coursedir import CourseDirectory
@@ -131,6 +130,10 @@ def _stage_source(course: CourseDirectory, staged: CourseDirectory) -> Master | 
     return master
 
 
+class _StockGenerator(GenerateAssignment):
+    """hooks.py would turn a plain GenerateAssignment into our own, which calls `staging`."""
+
+
 def _generate(stock: GenerateAssignment, staged: CourseDirectory) -> Notebooks:
     """Returns the notebooks as they are when nbgrader would put their cells in the gradebook."""
     seen: Notebooks = {}
@@ -139,8 +142,8 @@ def _generate(stock: GenerateAssignment, staged: CourseDirectory) -> Notebooks:
         seen[resources["nbgrader"]["notebook"]] = deepcopy(notebook)
         return notebook, resources
 
-    converter = GenerateAssignment(coursedir=staged, config=stock.config.copy(), log=stock.log)
-    converter.exporter_class, converter.no_database = NotebookExporter, True
+    converter = _StockGenerator(coursedir=staged, config=stock.config.copy(), log=stock.log)
+    converter.no_database = True
     converter.preprocessors = [
         remember if step in (SaveCells, "nbgrader.preprocessors.SaveCells") else step
         for step in stock.preprocessors

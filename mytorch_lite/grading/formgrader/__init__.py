@@ -1,0 +1,1 @@
+"""Makes each page of Formgrader show the grades that `mytorch-lite grades` exports."""

@@ -1,0 +1,24 @@
+"""Adds our script to a page of Formgrader."""
+
+from pathlib import Path
+from typing import Any
+
+from jinja2.utils import htmlsafe_json_dumps
+from nbgrader.server_extensions.formgrader.handlers import SubmissionHandler
+
+from mytorch_lite.grading.course import settings_of
+from mytorch_lite.grading.term.late import LatePolicy
+
+
+def is_page(response: object) -> bool:
+    return isinstance(response, str) and response.lstrip()[:14].lower() == "<!doctype html"
+
+
+def with_our_script(page: str, handler: Any) -> str:
+    facts = {"zone": LatePolicy(config=settings_of(handler.coursedir)).timezone}
+    if isinstance(handler, SubmissionHandler):  # the page on which one notebook is marked
+        notebook = handler.gradebook.find_submission_notebook_by_id(handler.path_args[0])
+        facts["student"] = notebook.student.id
+    script = Path(__file__).with_name("page.js").read_text(encoding="utf-8")
+    tag = f"<script>(facts => {{\n{script}}})({htmlsafe_json_dumps(facts)})</script>"
+    return page.replace("</head>", f"{tag}</head>", 1)
