@@ -1,4 +1,6 @@
+import openpyxl
 import pytest
+from openpyxl.comments import Comment
 
 from mytorch_lite.course.notebook.files import read_notebook
 from mytorch_lite.course.resources import MASTERS, master_path
@@ -107,3 +109,66 @@ def test_a_changed_answer_is_refused(room, run, sheet):
     assert "the submission is out of date" in run("marks", LESSON, sheet, status=1)
     room.run("mytorch-lite", "grade", LESSON)
     assert "the answer has changed" in run("marks", LESSON, sheet, status=1)
+
+
+@pytest.fixture
+def workbook(room, run):
+    run("marks", LESSON)
+    return room.notebooks / "marking" / LESSON / "why_sort.xlsx"
+
+
+def test_every_cell_of_a_workbook_is_text(workbook):
+    page = openpyxl.load_workbook(workbook).active
+    cells = [cell for row in page for cell in row if cell.value is not None]
+    assert {(cell.data_type, cell.number_format) for cell in cells} == {("s", "@")}
+    assert {ZOE.login, *ESSAYS.values()} <= {cell.value for cell in cells}
+    assert page.column_dimensions["C"].number_format == "@"  # where marks will be typed
+
+
+@pytest.mark.parametrize(
+    ("name", "how"),
+    [
+        ("saved.xlsx", {}),
+        ("saved.csv", {"delimiter": ";", "encoding": "cp1252"}),
+        ("saved.txt", {"delimiter": "\t", "encoding": "utf-16"}),
+    ],
+)
+def test_a_sheet_that_was_sorted_header_and_all_loses_no_mark(room, run, workbook, name, how):
+    given = {"ada": ("2", "Très bien…"), ZOE.login: ("0,5", ""), "slee": ("1", "")}
+    rows = sorted(read_rows(fill_in(workbook, given)))
+    assert "holds marks that were not read" in run("marks", LESSON, status=1)
+    rows = [["4.17E+02" if cell == ZOE.login else cell for cell in row] for row in rows]
+    rows = [["Comments" if cell == "comment" else cell for cell in row] for row in rows]
+    assert "Not read" not in run("marks", LESSON, write_rows(room.root / name, rows, **how))
+    assert marks(room) == {"ada": (2, "Très bien…"), ZOE.login: (0.5, None), "slee": (1, None)}
+
+
+def test_text_in_a_column_that_a_ta_added_is_refused(room, run, workbook):
+    rows = read_rows(fill_in(workbook, {"ada": "2"}))
+    rows[6].append("comments")
+    rows[8].append("Well done")
+    output = run("marks", LESSON, write_rows(workbook, rows), status=1)
+    assert "row 9, ada: 'Well done' is in a column that is not read" in output
+    assert marks(room) == {}
+
+
+def test_whatever_else_was_typed_is_named_and_never_written_over(room, run, workbook):
+    book = openpyxl.load_workbook(workbook)
+    book.active["C9"] = 2
+    book.active["C9"].comment = Comment("Generous", "kim")
+    book.active["B10"] = "Naïve, says kim"
+    book.active["A12"] = "Ask about ada"
+    book.create_sheet("Notes")["A1"] = "Hard question"
+    book.save(workbook)
+    output = run("marks", LESSON, workbook)
+    assert marks(room) == {"ada": (2, None)}
+    for named in ("notes that are attached", "worksheet Notes", "kim says", "Ask about ada"):
+        assert named in output
+    assert "has no place for it" in run("marks", LESSON, status=1)
+
+
+def test_a_comment_that_excel_could_not_encode_stays_whole(room, run, workbook):
+    run("marks", LESSON, fill_in(workbook, {"ada": ("1", "∂y → 0")}))
+    run("marks", LESSON, "--all")
+    run("marks", LESSON, fill_in(workbook, {"ada": ("2", "?y ? 0")}))
+    assert marks(room) == {"ada": (2, "∂y → 0")}

@@ -42,6 +42,9 @@ def test_a_changed_login_is_known_by_its_number(room, run):
         ([["id"], ["new", "extra"]], "row 2 has more cells"),
         (moodle_rows([ADA], {}), "ada@example.edu may be ada"),
         ([["Kennung", "Vollständiger Name"]], "in English"),
+        ([["ID", *"abcdef"], ["Teilnehmer/in9", "A", "Bewertet -  - ", *"1234"]], "not in English"),
+        ([["Identifier", "Grade can be changed"], ["Participant 1", "Yes"]], "an anonymous one"),
+        ([["id", "email"], ["new", "a@x\nbob,b@x"]], "not closed"),
         ([["id"]], "no student below it"),
     ],
 )
@@ -49,6 +52,22 @@ def test_a_file_in_doubt_changes_nothing(room, run, rows, cause):
     before = students(room)
     assert cause in run("roster", write_rows(room.root / "x.csv", rows), status=1)
     assert students(room) == before
+
+
+def test_canvas_test_student_is_skipped_and_a_domain_is_dropped(room, run):
+    rows = canvas_rows([Student("CAMPUS\\aroe", "Ann", "Roe", 9)], {})
+    rows += [["Student, Test", "7", "", "", "A"], ["Testteilnehmer", "8", "", "c0de" * 10, "A"]]
+    path = write_rows(room.root / "x.csv", rows)
+    assert "lists 1 students. New: 1" in run("roster", path)
+    assert "New: 0" in run("roster", write_rows(path, [["id"], ["campus\\ARoe"]]))
+    assert students(room)["aroe"] == ("Ann", "Roe", "9")
+
+
+def test_a_worksheet_may_know_students_by_their_id_number_alone(room, run):
+    rows = [["Identifier", "Full name", "ID number", "Grade"]]
+    rows += [["Participant 1", "Zoë de la Cruz", "00417", ""], ["Participant 2", "E F", "099", ""]]
+    assert "New: 1" in run("roster", write_rows(room.root / "x.xlsx", rows))
+    assert students(room)["099"] == ("E", "F", "099")
 
 
 @pytest.mark.slow

@@ -15,6 +15,7 @@ from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.files import write_whole
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that fits is taken
 csv.field_size_limit(2**24)  # an essay is one cell
 
 
@@ -133,9 +134,11 @@ def read_tables(path: Path) -> list[Table]:
         except CalamineError as error:
             raise UserError(f"{path} cannot be read as a workbook: {error}") from error
         return [_as_table(page) for page in pages]
-    # With a lower threshold, answers that are full of symbols would not pass for text.
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    text = from_bytes(content, cp_isolation=encodings, threshold=math.inf).best()
+    # Only the bytes decide, not how the text looks: an answer may be full of odd symbols.
+    readings = from_bytes(
+        content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    text = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
     if text is None:
         raise UserError(f'{path} is not text. Save it as .xlsx, or as "CSV UTF-8".')
     encoding = "utf-8" if text.encoding == "utf_8" and not text.bom else "utf-8-sig"
