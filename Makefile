@@ -8,7 +8,7 @@ start: .venv/installed  ## Open JupyterLab on the learner's notebooks
 	$(BIN)/mytorch-lite start
 
 test: .venv/installed  ## The quick tests
-	$(BIN)/pytest -n 2 --dist loadfile -m 'not slow and not binder and not hub'
+	$(BIN)/pytest -n 2 --dist loadfile -m 'not slow and not binder and not hub and not site'
 
 test-slow: .venv/installed  ## Those with a browser, an install or a whole class to grade
 	$(BIN)/pytest -n 2 --dist loadfile -m 'slow and not binder and not hub'
@@ -29,7 +29,7 @@ hub: .venv/hub/installed  ## A real JupyterHub, in namespaces of its own; needs 
 		$(BIN)/python tests/hub/machine.py $(BIN)/pytest -m hub tests/hub
 
 bench: .venv/installed  ## Runs every benchmark, and fails if any misses its target
-	@missed=0; for name in framework checks widgets lessons capstone transformer grading; do \
+	@missed=0; for name in framework checks widgets lessons capstone transformer grading site; do \
 		$(BIN)/python -m benchmarks.$$name || missed=1; done; exit $$missed
 
 .venv/installed: pyproject.toml

@@ -22,9 +22,13 @@ MAY_IMPORT = {
     "capstone": {"framework", "gpt2", "course", "checks", "widgets", "course.notebook"},
     "course.authoring": {"course", "course.notebook"},
     "course.learner": {"course", "course.notebook"},
+    "course.site": {
+        *("framework", "course", "checks", "widgets", "capstone"),
+        *("course.notebook", "course.authoring", "course.learner"),
+    },
     "course.__init__": {"course", "course.learner"},  # what a lesson imports to save its work
     "grading": {"course", "checks", "course.notebook", "course.authoring"},
-    "cli": {"course", "course.authoring", "course.learner", "grading"},
+    "cli": {"course", "course.authoring", "course.learner", "course.site", "grading"},
 }
 
 

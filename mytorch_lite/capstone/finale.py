@@ -10,8 +10,7 @@ from IPython.display import HTML, display
 
 from mytorch_lite.capstone.frameworks import on_framework
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.course.resources import ASSETS
-from mytorch_lite.gpt2 import Parts
+from mytorch_lite.course.resources import ASSETS, IN_BROWSER
 from mytorch_lite.widgets.toolkit.answers import passes
 from mytorch_lite.widgets.toolkit.page import note
 
@@ -21,6 +20,12 @@ def load_gpt2(source: str | Path, framework: str, *answers: Callable[..., Any]) 
 
     `answers` are the learner's `Parts`, in order. `framework` is "mytorch_lite" or "my_mytorch".
     """
+    if IN_BROWSER:
+        message = "GPT-2 is too large for a browser: run this part on Binder or on your computer."
+        display(HTML(note(f"{message} `save_work()` in lesson 00 takes your answers there.")))
+        return None, None
+    from mytorch_lite.gpt2 import Parts  # a browser lacks its libraries
+
     named = zip(Parts._fields, answers, strict=True)
     if waiting := [f"`{name}`" for name, answer in named if not passes(name, answer)]:
         message = f"The model loads once these pass their checks: {', '.join(waiting)}."

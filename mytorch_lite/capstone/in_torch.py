@@ -1,13 +1,15 @@
 """The first steps of training, taken from equal weights by the learner's answers and by torch."""
 
-from collections.abc import Callable, Sequence
+import json
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from mytorch_lite.capstone.frameworks import OURS
 from mytorch_lite.capstone.training import MAX_NORM, SIZES, Run, schedule, unless_unwritten
-from mytorch_lite.capstone.words import Example, encode
+from mytorch_lite.capstone.words import encode
+from mytorch_lite.course.resources import RECORDED_LOSSES
 
 STEPS = 8
 
@@ -19,46 +21,46 @@ def first_losses(
     training_step: Callable[..., Any],
     framework: str = OURS,
 ) -> np.ndarray:
-    """A row for each of the first steps that `train` takes: your loss, and torch's."""
+    """Return a row for each of the first steps of training: your loss, and torch's."""
     yours = Run([collate, model_class, training_step], framework)
-    theirs = _TorchRun(yours.model)
+    yours.model.load_state_dict(_first_weights(yours.model))
     for step in schedule()[:STEPS]:
         yours.step(*step)
-        theirs.step(*step)
-    return np.column_stack([yours.losses, theirs.losses])
+    is_recorded = RECORDED_LOSSES.exists()
+    theirs = json.loads(RECORDED_LOSSES.read_bytes()) if is_recorded else torch_losses()
+    return np.column_stack([yours.losses, theirs])
 
 
-class _TorchRun:
-    """The same training in torch, which is imported late: the rest of lesson 11 needs none."""
+def torch_losses() -> list[float]:
+    import torch  # the rest of lesson 11 needs none
+    from torch.nn.utils.rnn import pad_sequence
 
-    def __init__(self, model: Any) -> None:
-        import torch
-
-        tokens, width, hidden, classes = SIZES
-        self._layers = torch.nn.ModuleDict(
-            {
-                "embedding": torch.nn.Embedding(tokens, width),
-                "gru": torch.nn.GRU(width, hidden),
-                "output": torch.nn.Linear(hidden, classes),
-            }
-        ).double()
-        weights = {name: torch.tensor(weight.data) for name, weight in model.named_parameters()}
-        self._layers.load_state_dict(weights)
-        self._optimizer = torch.optim.Adam(self._layers.parameters())
-        self.losses: list[float] = []
-
-    def step(self, examples: Sequence[Example], learning_rate: float) -> None:
-        import torch
-
+    tokens, width, hidden, classes = SIZES
+    layers = torch.nn.ModuleDict(
+        {
+            "embedding": torch.nn.Embedding(tokens, width),
+            "gru": torch.nn.GRU(width, hidden),
+            "output": torch.nn.Linear(hidden, classes),
+        }
+    ).double()
+    layers.load_state_dict({name: torch.tensor(w) for name, w in _first_weights(layers).items()})
+    optimizer, losses = torch.optim.Adam(layers.parameters()), []
+    for examples, learning_rate in schedule()[:STEPS]:
         words, stresses = zip(*examples, strict=True)
-        tokens = torch.nn.utils.rnn.pad_sequence([torch.from_numpy(encode(word)) for word in words])
-        states, _ = self._layers["gru"](self._layers["embedding"](tokens))
-        last_states = states[[len(word) - 1 for word in words], range(len(words))]
-        scores = self._layers["output"](last_states)
+        letters = pad_sequence([torch.from_numpy(encode(word)) for word in words])
+        states, _ = layers["gru"](layers["embedding"](letters))
+        scores = layers["output"](states[[len(word) - 1 for word in words], range(len(words))])
         loss = torch.nn.functional.cross_entropy(scores, torch.tensor(stresses))
-        self._optimizer.param_groups[0]["lr"] = learning_rate
-        self._optimizer.zero_grad()
+        optimizer.param_groups[0]["lr"] = learning_rate
+        optimizer.zero_grad()
         loss.backward()
-        torch.nn.utils.clip_grad_norm_(self._layers.parameters(), MAX_NORM)
-        self._optimizer.step()
-        self.losses.append(loss.item())
+        torch.nn.utils.clip_grad_norm_(layers.parameters(), MAX_NORM)
+        optimizer.step()
+        losses.append(loss.item())
+    return losses
+
+
+def _first_weights(model: Any) -> dict[str, np.ndarray]:
+    """Draw the same weights for either model, in whatever order it made its layers."""
+    rng, weights = np.random.default_rng(0), dict(model.named_parameters())
+    return {name: rng.normal(0, 0.1, tuple(weights[name].shape)) for name in sorted(weights)}

@@ -29,6 +29,7 @@ SECTIONS = {
         term.due,
         preparing.build,
         preparing.handout,
+        preparing.site,
     ],
     "For an instructor, to grade": [
         term.status,

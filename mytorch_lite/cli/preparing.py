@@ -67,3 +67,15 @@ def handout(lesson: str, out: Path) -> None:
     lesson = write_handout(lesson, out)
     print(f"Wrote {out}, with no answer for {lesson} or later.")
     print(f'To install it: pip install "{out.resolve()}"')
+
+
+@click.command()
+@click.option("--out", type=Path, default="site", show_default=True, help="The folder to write.")
+@click.option("--repository", metavar="URL", help="The course's git repository, to link to.")
+def site(out: Path, repository: str | None) -> None:
+    """Build the course as a static site, which runs in a browser with nothing to install."""
+    from mytorch_lite.course.site.build import build_site
+
+    build_site(out, repository)
+    print(f"The site is in {out.resolve()}. Any static host can serve that folder. To try it:")
+    print(f'python -m http.server --bind 127.0.0.1 --directory "{out}"')

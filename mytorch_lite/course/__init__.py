@@ -12,12 +12,19 @@ from pathlib import Path
 from mytorch_lite.course.display import show
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.learner.folder import learner_folder
+from mytorch_lite.course.resources import IN_BROWSER
 
 __all__ = ["restore_work", "save_work", "show_progress"]
 
 
 def show_progress() -> None:
     """Run the answers in the saved notebooks, and show which pass."""
+    if IN_BROWSER:
+        from mytorch_lite.course.learner.progress import progress
+        from mytorch_lite.course.learner.progress_view import as_html, as_text
+
+        results = progress(learner_folder())
+        return show(as_text(results), as_html(results))
     # In a process of its own, whose memory goes with it: a server on Binder has little.
     view = "mytorch_lite.course.learner.progress_view"
     command = [sys.executable, "-P", "-m", view, str(learner_folder())]

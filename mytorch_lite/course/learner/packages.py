@@ -7,8 +7,12 @@ from nbformat import NotebookNode, v4
 
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.lesson_package import unpacked
-from mytorch_lite.course.notebook.kernels.home import run_at_home
-from mytorch_lite.course.resources import LESSON_SOURCES, PACKAGE
+from mytorch_lite.course.resources import IN_BROWSER, LESSON_SOURCES, PACKAGE
+
+if IN_BROWSER:
+    from mytorch_lite.course.notebook.in_process import run_in_process as run_at_home
+else:
+    from mytorch_lite.course.notebook.kernels.home import run_at_home
 
 _USE_PACKAGE = """
 from mytorch_lite.course.notebook.kernels.inside import use_package

@@ -22,7 +22,7 @@ from mytorch_lite.course.notebook.cells import (
     is_written_answer,
 )
 from mytorch_lite.course.notebook.files import NEW_CELL, read_notebook
-from mytorch_lite.course.resources import MASTERS, master_path
+from mytorch_lite.course.resources import IN_BROWSER, MASTERS, master_path
 from mytorch_lite.course.syllabus import MODEL_ANSWERS
 
 RELEASE_COPIES = ".released"  # in an assignment's folder, which students fetch whole
@@ -62,6 +62,8 @@ def release_at_home(
 
 def learner_notebook(master: Path) -> NotebookNode:
     """The notebook that nbgrader would release, made fit for someone who studies alone."""
+    if IN_BROWSER:  # it has no nbgrader, so the site's masters are blank already
+        return read_notebook(master)
     return deepcopy(_for_a_learner(master.read_text(encoding="utf-8")))
 
 

@@ -1,0 +1,85 @@
+"""Prepares a kernel in the browser, so that the lessons run there as they are."""
+
+import json
+import sys
+from functools import cache
+from typing import Any
+
+from IPython import get_ipython
+
+from mytorch_lite.autograd_engine import Node
+from mytorch_lite.checks import CheckFailed, recording, torch_stand_in
+from mytorch_lite.checks.showing.html import notice
+from mytorch_lite.course.display import show
+from mytorch_lite.course.resources import RECORDED_CHECKS, RECORDED_OUTPUTS
+
+_ELSEWHERE = "To run this code, use Binder or install the course on your computer."
+_ABSENT_LIBRARIES = ("huggingface_hub", "matplotlib", "safetensors", "tokenizers")
+
+
+def prepare() -> None:
+    shell: Any = get_ipython()
+    torch_stand_in.install()
+    for file in RECORDED_CHECKS.iterdir():
+        recording.replay(file.name, file.read_bytes())
+    shell.input_transformers_cleanup.append(_use_saved_output)
+    _explain_errors(shell)
+    Node.__del__ = _free_in_a_loop  # type: ignore[attr-defined]
+    shell.Completer.use_jedi = False  # it is 5 MB, and IPython completes names without it
+    # The notebooks' folder comes last, because each look into the browser's storage is slow.
+    sys.path[:] = [*filter(None, sys.path), ""]
+
+
+def show_saved_output(source: str) -> None:
+    print(_saved_outputs()[source], end="")
+    _notify("torch does not run in a browser. This is what it printed when this site was built.")
+
+
+def _use_saved_output(lines: list[str]) -> list[str]:
+    """Replace a lesson's torch cell, unless the learner has changed it."""
+    source = "".join(lines).strip()
+    if source not in _saved_outputs():
+        return lines
+    return [f"__import__('sys').modules[{__name__!r}].show_saved_output({source!r})\n"]
+
+
+@cache
+def _saved_outputs() -> dict[str, str]:
+    return json.loads(RECORDED_OUTPUTS.read_bytes())
+
+
+def _explain_errors(shell: Any) -> None:
+    """JupyterLite ends Run All at any error, even in a check's cell, whose tag says to go on."""
+    report_error = shell._showtraceback
+
+    def show_error(kind: type, error: BaseException, traceback: list[str]) -> None:
+        if isinstance(error, CheckFailed):
+            print(*traceback, sep="\n", file=sys.stderr)
+        elif isinstance(error, torch_stand_in.TorchIsAbsent):
+            _notify(f"torch does not run in a browser. {_ELSEWHERE}")
+        elif isinstance(error, ModuleNotFoundError) and error.name in _ABSENT_LIBRARIES:
+            _notify(f"This site does not have {error.name}. {_ELSEWHERE}")
+        else:
+            report_error(kind.__name__, error, traceback)
+
+    shell._showtraceback = show_error
+
+
+def _notify(message: str) -> None:
+    show(message, notice(message))
+
+
+_to_free: list[object] = []
+
+
+def _free_in_a_loop(node: Node) -> None:
+    """Python frees a chain of Nodes by recursion, and some 3,000 overflow a browser's stack.
+
+    So a dying Node hands what it holds to the first Node that died, which drops it in a loop.
+    """
+    is_first = not _to_free
+    _to_free.append([getattr(node, name, None) for name in ("ctx", "inputs", "parents")])
+    node.ctx, node.inputs, node.parents = None, (), []
+    while is_first and _to_free:
+        _to_free[0] = None  # this may append more
+        del _to_free[0]
