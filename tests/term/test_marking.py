@@ -167,8 +167,10 @@ def test_whatever_else_was_typed_is_named_and_never_written_over(room, run, work
     assert "has no place for it" in run("marks", LESSON, status=1)
 
 
-def test_a_comment_that_excel_could_not_encode_stays_whole(room, run, workbook):
+def test_a_comment_outlives_a_lossy_encoding_and_a_deleted_column(room, run, workbook):
     run("marks", LESSON, fill_in(workbook, {"ada": ("1", "∂y → 0")}))
     run("marks", LESSON, "--all")
     run("marks", LESSON, fill_in(workbook, {"ada": ("2", "?y ? 0")}))
+    assert marks(room) == {"ada": (2, "∂y → 0")}
+    run("marks", LESSON, write_rows(workbook, [row[:3] + row[4:] for row in read_rows(workbook)]))
     assert marks(room) == {"ada": (2, "∂y → 0")}

@@ -110,6 +110,9 @@ class _Correction:
         is_answered = is_solution(origin) and is_solution(new) and is_written(cell, origin)
         if origin.cell_type != new.cell_type or not (is_answered or new.source == origin.source):
             return [*self._work_in(cell, origin), deepcopy(new)]
+        if is_as_built(cell) and cell.id != new.id:  # the same text, but with other tags
+            cell.id = new.id
+            cell.metadata.tags = list(new.metadata.get("tags", []))
         # A written answer in a cell of its own must not depend on the question above it.
         if grade_id(new) and (grade_id(cell) or is_written_answer(new)):
             cell.metadata.update(deepcopy(new.metadata))  # such as its points

@@ -46,7 +46,7 @@ class MarkedSheets:
             if self._students_in(row) and (row["mark"] or row["comment"]):
                 raise UserError("its key is gone or has been changed")
             texts = [row[place] for place in row.filled]
-            if not (texts[0] in LABELS and len(texts) <= 2):
+            if len(texts) > 2 or not {*texts} & {*LABELS}:
                 self.unread.append(f"{where}, which has no key: {'; '.join(texts)[:80]}")
             return
         known = {sheet.place_of(column) for column in COLUMNS if sheet.has(column)}
@@ -61,12 +61,12 @@ class MarkedSheets:
             self.unread.append(
                 f"{where}, typed in the answer's cell: {' '.join(sorted(added))[:80]}"
             )
-        new = self._new_mark(row, result, question, as_written)
+        new = self._new_mark(sheet, row, result, question, as_written)
         if new and self.marks.setdefault((new.student, question), new) != new:
             raise UserError("another row gives this answer another mark or comment")
 
     def _new_mark(
-        self, row: Row, result: Result | None, question: str, as_written: str
+        self, sheet: Sheet, row: Row, result: Result | None, question: str, as_written: str
     ) -> NewMark | None:
         """Return None if the TA left the row alone, or if the gradebook says the same already."""
         score, comment = read_number(row["mark"]), unguarded(row["comment"]).replace("\r\n", "\n")
@@ -80,7 +80,7 @@ class MarkedSheets:
         if named and result.student not in named:
             raise UserError(f"the key is {result.student}'s. Was one column sorted alone?")
         mark = result.marks[question]
-        if _is_as_saved(comment, mark.comment):
+        if not sheet.has("comment") or _is_as_saved(comment, mark.comment):
             comment = mark.comment
         new = NewMark(result.student, question, mark.answer, score, comment)
         if why := refusal(new, result):
