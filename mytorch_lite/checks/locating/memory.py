@@ -5,8 +5,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import psutil
-
 _ALLOWANCE = 300_000_000  # bytes
 
 
@@ -28,6 +26,8 @@ def little_more_memory() -> Iterator[None]:
         yield
         return
     import resource
+
+    import psutil  # a browser has none
 
     before = soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
     limit = psutil.Process().memory_info().data + _ALLOWANCE

@@ -18,8 +18,9 @@ import importlib, py_compile, sys, zipfile
 from pathlib import Path
 
 importlib.invalidate_caches()
-import piplite, pyodide_kernel, startup
-import mytorch_lite.widgets
+import piplite, pyodide_kernel
+sys.stderr = sys.__stderr__  # the kernel has taken it, and would hide an error
+import startup, mytorch_lite.widgets
 mytorch_lite.checks.exercises.all_exercises()
 
 checked = {"invalidation_mode": py_compile.PycInvalidationMode.CHECKED_HASH, "doraise": True}
