@@ -1,4 +1,4 @@
-"""Writes a folder of generated files, and rewrites it later, but never over anyone's own files."""
+"""Writes a folder of generated files, and never replaces a file that someone has edited."""
 
 import hashlib
 import json
@@ -16,7 +16,7 @@ _RECORD = ".generated.json"
 
 
 def read_files(folder: Path, skip: Collection[str] = ()) -> Files:
-    """The files under `folder`, without caches and the top-level entries in `skip`."""
+    """Read the files under `folder`, without caches and the top-level entries in `skip`."""
     paths = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
     return {
         path.as_posix(): (folder / path).read_bytes()

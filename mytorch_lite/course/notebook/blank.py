@@ -30,7 +30,7 @@ _NAMED = re.compile(r"^(?:def\s+|class\s+|check\()(\w+)", re.MULTILINE)
 
 
 def lesson_of(notebook: NotebookNode) -> str | None:
-    """By its metadata, or else by the exercises that it defines and checks."""
+    """Name the notebook's lesson, from its metadata or else from the exercises in it."""
     if isinstance(lesson := notebook.metadata.get(KEY, {}).get("lesson"), str):
         return lesson
     names = (name for cell in notebook.cells for name in _NAMED.findall(cell.source))
@@ -49,7 +49,7 @@ def _lessons_by_exercise() -> dict[str | None, str]:
 def release_at_home(
     lesson: str, folder: Path, notebook: NotebookNode, masters: Path = MASTERS
 ) -> NotebookNode:
-    """What grading would rebuild `notebook` from, as far as the learner's machine can tell."""
+    """Find the blank lesson that grading would use, as far as the learner's machine knows it."""
     copy, master = folder / RELEASE_COPIES / f"{lesson}.ipynb", master_path(masters, lesson)
     if copy.is_file():
         return read_notebook(copy)
@@ -61,7 +61,7 @@ def release_at_home(
 
 
 def learner_notebook(master: Path) -> NotebookNode:
-    """The notebook that nbgrader would release, made fit for someone who studies alone."""
+    """Make the notebook that nbgrader would release, with model answers for self-study."""
     if IN_BROWSER:  # it has no nbgrader, so the site's masters are blank already
         return read_notebook(master)
     return deepcopy(_for_a_learner(master.read_text(encoding="utf-8")))
@@ -101,7 +101,7 @@ def _take_graded_cells(release: NotebookNode, notebook: NotebookNode) -> None:
 
 
 def _guess_graded_cells(notebook: NotebookNode) -> list[NotebookNode]:
-    """With neither metadata nor a release to say what a check is worth, each counts one point."""
+    """Give each check one point, when neither metadata nor a release says what it is worth."""
     cells = []
     for cell in notebook.cells:
         if CHECK_CALL.fullmatch(call := cell.source.strip()):

@@ -1,4 +1,4 @@
-"""From the files in a learner's folder to the one notebook that counts."""
+"""Chooses the notebook that counts among the files in a learner's folder."""
 
 import os
 import pkgutil
@@ -34,7 +34,7 @@ def choose(
     max_mb: int,
     older: Sequence[NotebookNode] = (),
 ) -> Choice:
-    """Of `paths`, the notebook with the most answers in it, whatever its file is called.
+    """Choose the notebook with the most answers in it, whatever its file is called.
 
     It may have begun as `release`, or as one of the `older` versions of that.
     """
@@ -96,7 +96,7 @@ def _nothing_to_grade(folder: Path) -> str:
 
 
 def _shadowing(folder: Path) -> list[str]:
-    """The learner's modules that bear the name of an installed one, which a kernel finds first."""
+    """List the learner's modules that would hide an installed module of the same name."""
     installed = [entry for entry in sys.path if Path(entry).resolve() != folder.resolve()]
     return [
         module.name + ("" if module.ispkg else ".py")

@@ -1,7 +1,7 @@
 """Carries a learner's notebook from the version that it began as to a corrected one.
 
 Only what the correction changed is touched. The learner's cells keep their text and their order,
-however untidy, so `update` and grading see the same work in the result.
+so `update` and grading see the same work in the result.
 """
 
 from collections.abc import Sequence
@@ -28,7 +28,7 @@ from mytorch_lite.course.notebook.statements import bound_in, defined_in, split_
 
 
 def own_version(notebook: NotebookNode, versions: Sequence[NotebookNode]) -> NotebookNode:
-    """The one that `notebook` is most like, or the first of those. This needs no metadata."""
+    """Find the version that `notebook` is most like. On a tie, take the first."""
     texts = {cell.source.strip() for cell in notebook.cells}
     names = {grade_id(cell) for cell in notebook.cells}
     has_metadata = any(names)
@@ -48,7 +48,7 @@ def own_version(notebook: NotebookNode, versions: Sequence[NotebookNode]) -> Not
 
 
 def guess_version(notebook: NotebookNode, new: NotebookNode) -> NotebookNode:
-    """What `notebook` began as, told from its own cells, for when no copy of that is left."""
+    """Work out from its own cells what `notebook` began as, when no copy of that is left."""
     cells: dict[str, NotebookNode] = {}
     for cell, origin in zip(notebook.cells, find_origins(new.cells, notebook.cells), strict=True):
         if origin or grade_id(cell) or is_as_built(cell):
@@ -77,7 +77,7 @@ def _key(cell: NotebookNode) -> str:
 
 
 def _draft_of(cell: NotebookNode, exercises: set[str]) -> str | None:
-    """An earlier definition moves with its answer. Left below it, it would replace it."""
+    """Name the exercise that the cell defines. Such a cell must move with that answer."""
     return min(defined_in(cell.source) & exercises, default=None)
 
 
@@ -119,7 +119,7 @@ class _Correction:
         return [cell]
 
     def _work_in(self, cell: NotebookNode, origin: NotebookNode) -> list[NotebookNode]:
-        """What must outlive a cell that is replaced or removed, as a cell of the learner's own."""
+        """Return what must be kept of a cell that is replaced or removed, in a new cell."""
         if is_written(cell, origin):
             source = cell.source
         elif cell.cell_type == "code" and not is_solution(origin):
@@ -137,7 +137,7 @@ class _Correction:
         return [kept]
 
     def _place_new_cells(self, old: list[str], new: list[str]) -> None:
-        """From the bottom up: each takes a removed cell's place, or stands above its successor."""
+        """Put each new cell where a removed one was, or else above the cell that follows it."""
         replaced: dict[str, str] = {}
         steady = set()
         for kind, a, b, c, d in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():

@@ -13,7 +13,7 @@ NEW_CELL = {"code": v4.new_code_cell, "markdown": v4.new_markdown_cell, "raw": v
 
 
 def read_notebook(path: Path) -> NotebookNode:
-    """The notebook as it was saved, with plain line ends, or a UserError that says why not."""
+    """Read a notebook, and make its line ends plain. Raise a UserError if that fails."""
     try:
         # nbformat.read would also complain of harmless faults, such as a duplicated cell's id.
         notebook = nbformat.convert(nbformat.reader.reads(path.read_text(encoding="utf-8-sig")), 4)
@@ -33,18 +33,18 @@ def read_notebook(path: Path) -> NotebookNode:
 
 
 def _tidy_metadata(metadata: NotebookNode) -> NotebookNode:
-    """Without entries of the wrong type, such as the `null` that some editors leave."""
+    """Drop entries of the wrong type, such as the `null` that some editors leave."""
     types = {"nbgrader": dict, "mytorch_lite": dict, "kernelspec": dict, "tags": list}
     return NotebookNode({k: v for k, v in metadata.items() if isinstance(v, types.get(k, object))})
 
 
 def notebooks_under(folder: Path) -> list[Path]:
-    """At any depth, but for hidden ones, such as Jupyter's checkpoints."""
+    """Find the notebooks at any depth, except hidden ones such as Jupyter's checkpoints."""
     paths = (path.relative_to(folder) for path in sorted(folder.rglob("*.ipynb")))
     return [folder / p for p in paths if not any(part.startswith(".") for part in p.parts)]
 
 
 def lesson_in_name(path: Path) -> str | None:
-    """The lesson of a file with a name like "05_concat_and_split (1).ipynb"."""
+    """Find the lesson in a file name such as "05_concat_and_split (1).ipynb"."""
     found = re.search("|".join([*LESSONS, r"^\d\d_\w+"]), path.stem)
     return found[0] if found else None

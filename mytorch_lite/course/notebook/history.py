@@ -1,4 +1,4 @@
-"""Which statements of a notebook have run, and which of them each check has seen."""
+"""Tells which statements of a notebook have run, and which of them each check has seen."""
 
 from nbformat import NotebookNode
 
@@ -7,7 +7,7 @@ from mytorch_lite.course.notebook.statements import Statement, split_cell
 
 
 class History:
-    """Of a rebuilt notebook, after its run. A statement's `cell` is a place in `cells`."""
+    """It describes a rebuilt notebook that has run. A statement's `cell` indexes `cells`."""
 
     def __init__(self, notebook: NotebookNode) -> None:
         self.cells = notebook.cells

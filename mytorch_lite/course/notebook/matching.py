@@ -15,7 +15,7 @@ Origins = list[NotebookNode | None]
 
 
 def find_origins(release: list[NotebookNode], submitted: list[NotebookNode]) -> Origins:
-    """For each submitted cell, its released cell, or None if the learner added it."""
+    """Return the released cell for each submitted cell, or None if the learner added it."""
     by_id = {cell.id: cell for cell in release} | {grade_id(c): c for c in release if grade_id(c)}
     # The stubs of written answers all read alike, so their text says nothing.
     by_text = {cell.source.strip(): cell for cell in release if not is_written_answer(cell)}

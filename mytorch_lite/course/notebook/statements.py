@@ -1,4 +1,4 @@
-"""A notebook's code as top-level statements, and which of them an answer needs."""
+"""Splits a notebook's code into top-level statements, and finds those that an answer needs."""
 
 import ast
 import re
@@ -28,7 +28,7 @@ class Statement:
 
     @cached_property
     def defines(self) -> set[str]:
-        """The names that it is sure to bind anew."""
+        """Return the names that it is sure to bind anew."""
         match self.node:
             case ast.FunctionDef() | ast.ClassDef():
                 return {self.node.name}
@@ -38,19 +38,19 @@ class Statement:
 
     @cached_property
     def changes(self) -> set[str]:
-        """The names that it may bind or alter, as in `if x: y = 1` or `table[0] = 1`."""
+        """Return the names that it may bind or alter, as in `if x: y = 1` or `table[0] = 1`."""
         if isinstance(self.node, Definition):
             return set()
         return {*_bound(self.node), *_altered(self.node)} - self.defines
 
     @cached_property
     def uses(self) -> set[str]:
-        """The global names that it reads, at once or when its functions are called."""
+        """Return the global names that it reads, at once or when its functions are called."""
         return set(_globals_read(_scope(self.source), in_functions=True))
 
     @cached_property
     def uses_at_once(self) -> set[str]:
-        """The part of `uses` that it reads as it runs, if annotations are not evaluated."""
+        """Return the part of `uses` that it reads as it runs, if annotations are not evaluated."""
         if not isinstance(self.node, Definition):
             return self.uses
         return set(_globals_read(_scope(LAZY_ANNOTATIONS + self.source), in_functions=False))
@@ -58,7 +58,7 @@ class Statement:
 
 @lru_cache(maxsize=1024)
 def split_cell(source: str, cell: int = 0) -> list[Statement]:
-    """The cell's statements, with magics turned into Python. None if it does not compile."""
+    """Return a cell's statements, with magics as Python. A syntax error gives an empty list."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return _split(source, cell)
@@ -67,12 +67,12 @@ def split_cell(source: str, cell: int = 0) -> list[Statement]:
 
 
 def defined_in(source: str) -> set[str]:
-    """The names that a cell defines by `def` or `class`."""
+    """Return the names that a cell defines by `def` or `class`."""
     return {s.node.name for s in split_cell(source) if isinstance(s.node, Definition)}
 
 
 def bound_in(source: str) -> set[str]:
-    """The names that a cell defines, imports, assigns or alters."""
+    """Return the names that a cell defines, imports, assigns or alters."""
     return {name for s in split_cell(source) for name in s.defines | s.changes}
 
 
@@ -93,7 +93,7 @@ def _split(source: str, cell: int) -> list[Statement]:
 
 
 def needed_for(names: Iterable[str], statements: Sequence[Statement]) -> list[Statement]:
-    """The statements, in order, that give `names` the values which they have after a full run."""
+    """Find the statements that give `names` their final values, and keep them in order."""
     end = len(statements)
     needed: set[int] = set()
     wanted = [(name, end) for name in names]
@@ -109,7 +109,7 @@ def needed_for(names: Iterable[str], statements: Sequence[Statement]) -> list[St
 
 
 def _sources_of(name: str, statements: Sequence[Statement]) -> list[int]:
-    """The last statement to define `name`, and those that change it afterwards."""
+    """Find the last statement to define `name`, and those that change it afterwards."""
     changes: list[int] = []
     for index, statement in reversed(list(enumerate(statements))):
         if name in statement.defines:

@@ -1,4 +1,4 @@
-"""What a learner has written in a notebook."""
+"""Finds what a learner has written in a notebook."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,1 +1,1 @@
-"""Each student's feedback: how a page looks, when it is written, and how it is sent."""
+"""Lays out each student's feedback page, keeps it up to date, and sends it."""

@@ -1,4 +1,4 @@
-"""The parts of a notebook as HTML that needs no script and no network."""
+"""Turns the parts of a notebook into HTML that needs no script and no network."""
 
 import base64
 import re
@@ -21,7 +21,7 @@ from pygments.lexers import PythonLexer
 
 
 def markdown(text: str, attachments: Any = None, folder: Path | None = None) -> Markup:
-    """The course's own text comes with the `folder` of its pictures. In any other, HTML is text."""
+    """Render Markdown. HTML in it works only in the course's own text, which has a `folder`."""
     renderer = _Renderer(
         escape=folder is None,
         allow_harmful_protocols=False,
@@ -91,7 +91,7 @@ class _Renderer(IPythonRenderer):
 
 
 def _formula(latex: str, display: str) -> str:
-    """As MathML, which browsers draw themselves. What does not parse is shown as it was typed."""
+    """Convert LaTeX to MathML, which browsers draw. If that fails, show it as it was typed."""
     # latex2mathml knows `aligned` by this name. It has no common base for its errors.
     known = re.sub(r"(\\(?:begin|end))\{(?:aligned|align)\}", r"\1{align*}", latex)
     with suppress(Exception):

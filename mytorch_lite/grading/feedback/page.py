@@ -1,4 +1,4 @@
-"""A lesson's feedback page: how each exercise went, and then the notebook as it ran."""
+"""Lays out a lesson's feedback page: how each exercise went, and then the notebook."""
 
 import re
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Keeps the pages in nbgrader's feedback folder equal to what the grades say."""
+"""Keeps the pages in nbgrader's feedback folder up to date with the grades."""
 
 import shutil
 from dataclasses import asdict
@@ -28,7 +28,7 @@ _ADDRESS = ("timestamp.txt", "submission_secret.txt")  # by which an exchange fi
 
 
 def current_pages(result: Result) -> list[Path]:
-    """Empty unless they have been written, from the grades and comments as they now are."""
+    """Return the student's pages, or an empty list if they are missing or out of date."""
     folder = result.submission.feedback
     pages = [folder / f"{name}.html" for name in result.stamps]
     if not all(path.is_file() for path in [*pages, folder / MADE_FROM]):
@@ -49,10 +49,10 @@ def _design() -> list[str]:
 
 
 class PageWriter(GenerateFeedback):
-    """Behind `mytorch-lite feedback`, `nbgrader generate_feedback` and Formgrader."""
+    """Writes pages for `mytorch-lite feedback`, `nbgrader generate_feedback` and Formgrader."""
 
     def init_notebooks(self) -> None:
-        """The results say whose pages there are to write."""
+        """Do nothing: `convert_notebooks` finds the students from their results."""
 
     def convert_notebooks(self) -> None:
         try:
@@ -75,7 +75,7 @@ class PageWriter(GenerateFeedback):
             raise NbGraderException(str(error)) from error
 
     def update(self, result: Result) -> str:
-        """Leave this student's pages current, or else leave none. Returns why there are none."""
+        """Bring a student's pages up to date. If that fails, remove them and return the cause."""
         if not self.force and current_pages(result):
             return ""
         folder = result.submission.feedback
@@ -113,7 +113,7 @@ class PageWriter(GenerateFeedback):
         self.run_post_convert_hook()
 
     def _prepare_exporter(self) -> None:
-        """`start` does this, but `update` may be called without it."""
+        """Set up nbgrader's exporter, for when `update` is called without `start`."""
         if not self.trait_has_value("exporter"):
             self.writer = FilesWriter(parent=self, config=self.config)
             self.exporter: Any = self.exporter_class(parent=self, config=self.config)

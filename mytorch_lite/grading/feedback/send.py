@@ -27,7 +27,7 @@ _SENT = ".sent"  # beside the pages, and gone when they are written again
 
 @dataclass
 class Dispatch:
-    """What became of each student's feedback."""
+    """Records what happened to each student's feedback."""
 
     written: list[str] = field(default_factory=list)
     sent: list[str] = field(default_factory=list)
@@ -43,7 +43,7 @@ class Dispatch:
 
 
 def feedback(folder: Path, assignment: str, archive: Path | None = None) -> bool:
-    """Returns whether everyone who has handed in now has current feedback."""
+    """Write and send, and return whether everyone who has handed in has current feedback."""
     course = open_assignment(folder, assignment)
     with course_lock(course):
         results = [result for result in read_results(course) if result.state is not State.MISSING]
@@ -67,7 +67,7 @@ def feedback(folder: Path, assignment: str, archive: Path | None = None) -> bool
 
 
 def is_due(result: Result) -> bool:
-    """Whether `feedback` has something to do for this student."""
+    """Tell whether `feedback` has something to do for this student."""
     is_sent = (result.submission.feedback / _SENT).exists() or not _came_by_exchange(result)
     return bool(result.stamps) and not (is_sent and current_pages(result))
 
@@ -113,7 +113,7 @@ def _came_by_exchange(result: Result) -> bool:
 
 
 def _send(course: CourseDirectory, result: Result, log: logging.Logger) -> bool:
-    """Returns whether there was anything new to send."""
+    """Send a student's pages, and return whether any was new."""
     authenticator = Authenticator(config=settings_of(course))
     exchange = _exchange_of(course)(course, authenticator, config=settings_of(course), log=log)
     if isinstance(exchange, FeedbackSender):
@@ -137,7 +137,7 @@ class FeedbackSender(ExchangeReleaseFeedback):
             self.log.warning("%s", line)
 
     def deliver(self, result: Result) -> bool:
-        """Under the name of each notebook that was handed in, since the student asks by those."""
+        """Send a page for each notebook that was handed in: Assignment List asks by its name."""
         submitted = result.submission.submitted
         pages = {page.stem: page for page in sorted(current_pages(result))}
         names = sorted(path.stem for path in submitted.glob("[!.]*.ipynb"))

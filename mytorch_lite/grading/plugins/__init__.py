@@ -1,1 +1,1 @@
-"""What `configure` plugs into nbgrader's own commands."""
+"""`configure` plugs these into nbgrader's own commands."""

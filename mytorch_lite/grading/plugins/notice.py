@@ -23,7 +23,7 @@ def add_notice(notebook: NotebookNode) -> None:
 
 
 def printable(line: str) -> str:
-    """A student's file name must not steer a terminal, nor stop a file from being written."""
+    """Replace the characters that could control a terminal, or that cannot be encoded."""
     return "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in line)
 
 

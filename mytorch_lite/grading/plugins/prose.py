@@ -19,7 +19,7 @@ def as_typed(cell: NotebookNode) -> str:
 
 
 def escape_unsafe_prose(notebook: NotebookNode) -> None:
-    """Formgrader would run HTML, and fail on a missing attachment. It gets such a cell as text."""
+    """Turn into plain text each cell with HTML or a missing attachment, for Formgrader's sake."""
     for cell in filter(is_students_prose, notebook.cells):
         if not _is_plain_markdown(cell):
             facts_of(cell).typed = cell.source

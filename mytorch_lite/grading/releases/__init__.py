@@ -1,1 +1,1 @@
-"""Releasing a lesson, and correcting it: its versions, and the gradebook's cells."""
+"""Releases and corrects a lesson, and keeps its versions and the gradebook's cells."""

@@ -65,7 +65,7 @@ def _sender(course: CourseDirectory) -> Iterator[Any]:
 
 
 class _ReleaseWhole(default.ExchangeReleaseAssignment):
-    """nbgrader would delete what is out first, and a student might fetch half of the new."""
+    """nbgrader deletes the old version and then copies, so a student might fetch only a part."""
 
     dest_path: str
 

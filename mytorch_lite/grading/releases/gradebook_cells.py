@@ -19,7 +19,7 @@ Rows = dict[tuple[type, str | None], dict[str, Any]]  # (table, grade id) -> col
 
 
 def follow(gradebook: api.Gradebook, name: str, notebooks: Notebooks) -> list[dict[str, Any]]:
-    """Returns the marks and comments, given by hand, of the cells that it removed."""
+    """Update the cells, and return the marks and comments that were given for removed ones."""
     assignment = find_assignment(gradebook, name) or api.Assignment(
         name=name, course_id=gradebook.course_id
     )
@@ -40,7 +40,7 @@ def follow(gradebook: api.Gradebook, name: str, notebooks: Notebooks) -> list[di
 
 
 def consequences(gradebook: api.Gradebook, name: str, notebooks: Notebooks) -> list[str]:
-    """What `follow` would do to the scores, a line for each cell. Refuses what it cannot do."""
+    """Say what `follow` would do to the scores. Raise a UserError if it cannot be done."""
     assignment = find_assignment(gradebook, name)
     if assignment is None or not assignment.submissions:
         return []

@@ -25,7 +25,7 @@ from mytorch_lite.grading.releases.versions import lessons_in
 def release(
     folder: Path, lesson: str, agree: Callable[[], bool] = lambda: True, dry_run: bool = False
 ) -> bool:
-    """Returns whether it was released. If there is a warning, it goes on only if `agree` does."""
+    """Release a lesson, and return whether that was done. After a warning, ask `agree` first."""
     require_full_package()
     authored, course = Course.around(folder), open_course(folder)
     require_plain_path(authored.root)
@@ -38,7 +38,7 @@ def release(
         with course_lock(course), staging(stock, name) as staged:
             before = staged.versions.current()
             if warnings := staged.warnings(to_send):
-                print(f"If {name} is released as it reads now:", *warnings, sep="\n  ", flush=True)
+                print(f"If {name} is released now:", *warnings, sep="\n  ", flush=True)
             if dry_run or (warnings and not agree()):
                 print(f"{name} is ready to release. Nothing was changed.")
                 return False

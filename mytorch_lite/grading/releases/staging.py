@@ -1,4 +1,4 @@
-"""An assignment generated off to the side, which then takes effect whole or not at all."""
+"""Generates an assignment in temporary folders, so that it takes effect whole or not at all."""
 
 import json
 import shutil
@@ -100,7 +100,7 @@ class StagedRelease:
 
 @contextmanager
 def staging(stock: GenerateAssignment, assignment: str) -> Iterator[StagedRelease]:
-    """Generate as `stock` would, from the lesson as it reads now, and change nothing."""
+    """Generate the lesson's current text with the settings of `stock`, and change nothing."""
     course = _copy_of(stock.coursedir, assignment_id=assignment, notebook_id="*")
     with (
         TemporaryDirectory(prefix=".source-", dir=course.root) as source,
@@ -112,7 +112,7 @@ def staging(stock: GenerateAssignment, assignment: str) -> Iterator[StagedReleas
         with_hidden_tests = _generate(stock, staged)
         folder = _folder(staged, staged.release_directory)
         lessons = lessons_in(folder)
-        _add_what_travels(folder, lessons, int(str(stock.permissions), 8))
+        _add_student_files(folder, lessons, int(str(stock.permissions), 8))
         hidden = [[cell.source for cell in with_hidden_tests[name].cells] for name in lessons]
         made = Release(identity_of(lessons, hidden), lessons)
         yield StagedRelease(course, staged, master, made, with_hidden_tests)
@@ -135,7 +135,7 @@ class _StockGenerator(GenerateAssignment):
 
 
 def _generate(stock: GenerateAssignment, staged: CourseDirectory) -> Notebooks:
-    """Returns the notebooks as they are when nbgrader would put their cells in the gradebook."""
+    """Generate, and return the notebooks as they were before their hidden tests were removed."""
     seen: Notebooks = {}
 
     def remember(notebook: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
@@ -152,13 +152,13 @@ def _generate(stock: GenerateAssignment, staged: CourseDirectory) -> Notebooks:
     return seen
 
 
-def _add_what_travels(folder: Path, lessons: Notebooks, permissions: int) -> None:
+def _add_student_files(folder: Path, lessons: Notebooks, permissions: int) -> None:
     # `progress` and `update` hold a student's notebook against the copy, as grading will.
     files = {
         f"{RELEASE_COPIES}/{name}.ipynb": (folder / f"{name}.ipynb").read_bytes()
         for name in lessons
     }
-    # No one package suits two lessons, nor is it known what a renamed copy of one needs.
+    # Two lessons would need two packages, and we cannot know what a renamed copy needs.
     if len(lessons) == 1 and (name := next(iter(lessons))) == lesson_of(lessons[name]):
         files |= package_for_a_lesson(name)
     for name, content in files.items():

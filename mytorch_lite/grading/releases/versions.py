@@ -1,9 +1,9 @@
-"""Every version of an assignment's lessons that students may hold.
+"""Keeps every version of an assignment's lessons that students may have.
 
     notebooks/versions/ASSIGNMENT/IDENTITY/NOTEBOOK.ipynb    as students got it
     notebooks/versions/ASSIGNMENT/current                    the identity that grading uses
 
-Grading rests on these and not on nbgrader's `release/`, which stock commands delete when they fail.
+Grading uses these and not `release/`, because nbgrader's commands delete that when they fail.
 """
 
 import hashlib
@@ -36,7 +36,7 @@ class Versions:
         self.release_folder = Path(course.format_path(course.release_directory, ".", assignment))
 
     def current(self) -> Release | None:
-        """None for an assignment with no lesson in it, and for one that was never generated."""
+        """Return the version that grading uses, or None if no lesson has been generated."""
         pointer = self.folder / "current"
         if not pointer.exists():  # a course of mytorch_lite 0.1 has nothing but `release/`
             return self._in_release_folder()
@@ -49,7 +49,7 @@ class Versions:
         return Release(identity, notebooks)
 
     def all(self) -> list[Release]:
-        """The current one first."""
+        """Return the versions that differ in their text, with the current one first."""
         current = self.current()
         found = [current] if current else []
         for release in [*self._kept(), self._in_release_folder()]:
@@ -58,7 +58,7 @@ class Versions:
         return found
 
     def keep_what_was_generated(self) -> None:
-        """Call this before `release/` changes: it may be a version's only copy."""
+        """Keep what is in `release/` before that changes, since it may be the only copy."""
         release = self._in_release_folder()
         if release and all(release.notebooks != kept.notebooks for kept in self._kept()):
             self.keep(release)
@@ -66,7 +66,7 @@ class Versions:
                 self.make_current(release)
 
     def keep(self, release: Release) -> bool:
-        """Returns whether it is new."""
+        """Store a version, and return whether it is new."""
         if (self.folder / release.identity).exists():
             return False
         with replacing_folder(self.folder / release.identity) as draft:
@@ -87,7 +87,7 @@ class Versions:
 
 
 def lessons_in(folder: Path) -> Notebooks:
-    """Those of a folder's notebooks that `build` made."""
+    """Read those notebooks of a folder that `build` made."""
     notebooks = {}
     for path in sorted(folder.glob("*.ipynb")):
         with suppress(UserError):  # nbgrader reports a broken one when it needs it

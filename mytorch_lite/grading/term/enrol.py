@@ -92,5 +92,7 @@ def _id_of(person: Person, roster: Roster) -> str:
         raise UserError(f"{student!r} cannot name a folder" if student else no_id)
     namesakes = roster.matches(student.partition("@")[0])
     if unsure := {each for each in namesakes if not roster.students[each].email}:
-        raise UserError(f"{why_not(student, unsure)}. If so, give them this address first.")
+        raise UserError(
+            f"{why_not(student, unsure)}. If so, first read a roster with their id and this email."
+        )
     return student

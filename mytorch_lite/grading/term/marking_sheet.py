@@ -1,4 +1,4 @@
-"""What a marking sheet holds, and how it is written."""
+"""Lays out a marking sheet, and writes it."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""The students in a file: nbgrader's CSV, a Canvas gradebook export or a Moodle worksheet."""
+"""Reads the students from nbgrader's CSV, a Canvas gradebook export or a Moodle worksheet."""
 
 import re
 from collections.abc import Sequence

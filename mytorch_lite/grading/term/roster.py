@@ -1,4 +1,4 @@
-"""Who is in the class, under whichever of their names they arrive."""
+"""Finds a student of the class by their login, address, LMS number or name."""
 
 import re
 import unicodedata
