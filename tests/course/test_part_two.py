@@ -50,4 +50,4 @@ def test_an_instructors_exercise_may_have_a_name_from_part_two(tmp_path):
     shutil.copy(LESSON_SOURCES / "12_offsets.py", course.lessons)
     (course.lessons / "12_own.py").write_text(OWN)
     assert build(course, ["12"]) == [course.master("12_own")]
-    assert "the instructor's" in nbformat.read(course.master("12_own"), 4).cells[1].source
+    assert "the instructor's" in nbformat.read(course.master("12_own"), 4).cells[2].source

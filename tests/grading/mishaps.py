@@ -122,6 +122,46 @@ def saved_by_another_editor(notebook, release):
     )
 
 
+MOUNT_DRIVE = """\
+from google.colab import drive, output  # a helper below has a variable of this name
+import os; drive.mount("/content/drive")
+FOLDER = "/content/drive/MyDrive/course"
+os.chdir(FOLDER)
+%cd /content/drive
+"""
+
+
+@mishap(repairs=(f"works only in Colab, from: {INVERT}, cell ",))
+def saved_by_colab(notebook, release):
+    find(notebook, INVERT).source = MOUNT_DRIVE + find(notebook, INVERT).source
+    helper = "from google.colab import files\noutput = int\none = output('1')\nfiles.upload()"
+    add_below(notebook, INVERT, helper)
+    begin_with(notebook, PACK, "assert one == 1")
+    written_answers(notebook)[0].source = ESSAY
+    notebook.cells.insert(0, nbformat.v4.new_markdown_cell("<a href='#'>Open in Colab</a>"))
+    notebook.nbformat_minor = 0
+    notebook.metadata = {
+        "colab": {"provenance": []},
+        "kernelspec": {"name": "python3", "display_name": "Python 3"},
+        "widgets": {"application/vnd.jupyter.widget-state+json": {"1f": {"state": {}}}},
+    }
+    error = {"ename": "E", "evalue": "", "traceback": [], "errorDetails": {"actions": []}}
+    for cell in notebook.cells:
+        cell.metadata |= {"id": cell.pop("id"), "colab": {"height": 35}, "outputId": "1f"}
+        if cell.cell_type == "code":
+            cell.outputs = [nbformat.from_dict({"output_type": "error", **error})]
+
+
+@mishap()
+def saved_by_vs_code(notebook, release):
+    written_answers(notebook)[0].source = ESSAY
+    notebook.metadata.kernelspec.display_name = ".venv (3.13.1)"
+    notebook.metadata |= {"orig_nbformat": 4, "vscode": {"interpreter": {"hash": "1f"}}}
+    for cell in notebook.cells:
+        cell.metadata.vscode = {"languageId": "plaintext"}
+    return lambda path: path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+
+
 @mishap(repairs=("(1).ipynb as",))
 def misnamed(notebook, release):
     return lambda path: path.rename(renamed(path))

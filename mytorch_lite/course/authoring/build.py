@@ -16,7 +16,7 @@ from nbformat import NotebookNode
 
 from mytorch_lite.course.authoring.layout import Course, pick_lesson
 from mytorch_lite.course.authoring.lesson import read_lesson
-from mytorch_lite.course.authoring.master import make_master
+from mytorch_lite.course.authoring.master import FIND_THE_PACKAGE, make_master
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.files import write_whole
 from mytorch_lite.course.notebook.cells import KEY, fingerprint, grade_id, is_as_built
@@ -132,7 +132,9 @@ def _stamp(master: NotebookNode) -> str | None:
 
 
 def _digest(master: NotebookNode) -> str:
-    return fingerprint(json.dumps([_content(cell) for cell in master.cells], sort_keys=True))
+    """Leave out the cell that `build` adds itself, which says nothing about the lesson."""
+    cells = [_content(cell) for cell in master.cells if cell.source != FIND_THE_PACKAGE]
+    return fingerprint(json.dumps(cells, sort_keys=True))
 
 
 def _content(cell: NotebookNode) -> list[object]:

@@ -16,6 +16,21 @@ from mytorch_lite.course.notebook.cells import NEXT_LESSON_ID, fingerprint
 from mytorch_lite.course.resources import PACKAGE
 from mytorch_lite.course.syllabus import MODEL_ANSWERS, PART_TWO
 
+# The first code cell of every lesson. Its error ends Run All, before each cell fails in turn.
+# It is no ImportError, to which Colab would add the advice to install a package of that name.
+FIND_THE_PACKAGE = """\
+# @title Run this first. It looks for the course's package.
+try:
+    import mytorch_lite.checks
+except ModuleNotFoundError as error:
+    raise RuntimeError(
+        f"{error}. Do one of these, and then run this cell again.\\n"
+        "- In a class, in Colab: upload the lesson's mytorch_lite.py and mytorch_lite.zip "
+        "under Files.\\n"
+        "- Alone, in Colab: run `%pip install --no-deps git+URL`, with the course's URL.\\n"
+        "- In VS Code or Jupyter: select the kernel in which you installed the course."
+    ) from None"""
+
 
 def make_master(
     lesson: str, cells: list[LessonCell], seed: int, next_lesson: str | None
@@ -23,7 +38,12 @@ def make_master(
     _require_checked_exercises(cells)
     made: dict[str, dict[str, Any]] = {}
     seen: Counter[str] = Counter()
+    first_code = next((cell for cell in cells if cell.kind not in ("prose", "question")), None)
     for cell in cells:
+        if cell is first_code:
+            finder_id = f"package-{fingerprint(FIND_THE_PACKAGE)}"
+            folded = {"cellView": "form", "jupyter": {"source_hidden": True}}  # Colab's, Jupyter's
+            made[finder_id] = _code_cell(finder_id, FIND_THE_PACKAGE, **folded)
         cell_id = _cell_id(cell)
         seen[cell_id] += 1
         if seen[cell_id] > 1 and not cell.name:

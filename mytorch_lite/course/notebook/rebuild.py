@@ -19,7 +19,9 @@ from mytorch_lite.course.notebook.cells import (
     is_locked,
     is_written,
     is_written_answer,
+    name_of,
 )
+from mytorch_lite.course.notebook.colab import turn_off_colab
 from mytorch_lite.course.notebook.files import NEW_CELL
 from mytorch_lite.course.notebook.matching import find_origins
 from mytorch_lite.course.notebook.order import put_in_order
@@ -47,6 +49,8 @@ class _Rebuilder:
                 facts_of(new).number = cell.metadata.get(KEY, {}).get("number", number)
         self._restore_missing(release.cells)
         self._take_stray_answers(release.cells)
+        for cell in turn_off_colab(c for c in self._code() if not is_locked(c)):
+            self._note("Left out what works only in Colab, from", cell)
         self._note_redefinitions()
         for cell in put_in_order(self.notebook.cells, release.cells):
             self._note("Moved back into place", cell)
@@ -123,7 +127,7 @@ class _Rebuilder:
         for origin in release:
             if origin.id not in self._placed and (grade_id(origin) or has_tag(origin, "picture")):
                 cell = self._place(origin, position)
-                self._note("Restored the missing cell", origin)
+                self._note("Restored the missing cell", cell)
                 if is_answer(origin) and grade_id(origin) in bound:
                     cell.source = f"# {grade_id(origin)} is defined in another cell."
             if origin.id in self._placed:
@@ -149,5 +153,5 @@ class _Rebuilder:
 
     def _note(self, what: str, cell: NotebookNode) -> None:
         names = self._repaired.setdefault(what, [])
-        if (name := grade_id(cell) or "a picture") not in names:
+        if (name := grade_id(cell) or name_of(cell)) not in names:
             names.append(name)
