@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mytorch_lite.modes import recording
+from mytorch_lite.safety import aliases, saved_data
 from mytorch_lite.tensor import Tensor
 
 
@@ -44,28 +45,42 @@ class Function:
     def apply(cls, *args: Any) -> Any:
         """Run `forward` and record the call in the graph."""
         ctx = ContextManager()
-        result = cls.forward(ctx, *args)
-        if not isinstance(result, Tensor):
-            return _record_several(cls, ctx, args, result)
-        # The graph gets its own Tensor: forward may have saved its result, or returned an input.
-        output = result.detach()
-        if recording.get() and output.data.dtype.kind == "f":  # integers have no gradient
-            record(cls, ctx, args, (output,))
-        return output
+        is_recorded = recording.get()
+        try:
+            recording.set(False)  # the op is one Node, whatever its forward is made of
+            result = cls.forward(ctx, *args)
+        finally:
+            recording.set(is_recorded)
+
+        # The graph gets its own Tensors: forward may have saved its result, or returned an input.
+        if isinstance(result, Tensor):
+            output = result.detach()
+            _connect(cls, ctx, args, (output,), is_recorded and output.data.dtype.kind == "f")
+            return output
+        _require_results(cls, result)
+        outputs = tuple(part.detach() for part in result)
+        _connect(cls, ctx, args, outputs, is_recorded)
+        return tuple(  # integers have no gradient
+            output if part.data.dtype.kind == "f" else part.detach()
+            for output, part in zip(outputs, result, strict=True)
+        )
 
 
-def _record_several(
-    function: type[Function], ctx: ContextManager, args: Sequence[Any], results: Sequence[Tensor]
-) -> tuple[Tensor, ...]:
-    """The end of `apply`, for a Function that returns a tuple. Its outputs share one Node."""
-    _require_results(function, results)
-    outputs = tuple(result.detach() for result in results)
-    if recording.get():
+def _connect(
+    function: type[Function],
+    ctx: ContextManager,
+    args: Sequence[Any],
+    outputs: Sequence[Tensor],
+    is_recorded: bool,
+) -> None:
+    """Record the call, and note what is needed in case any of its data is changed later."""
+    if is_recorded and outputs:
         record(function, ctx, args, outputs)
-    return tuple(
-        output if result.data.dtype.kind == "f" else result.detach()
-        for output, result in zip(outputs, results, strict=True)
-    )
+        if (node := outputs[0].grad_fn) is not None:
+            node._fingerprints = saved_data.take_fingerprints(ctx, args, outputs)
+    for output in outputs:
+        if args and (output.data.base is not None or output.data is getattr(args[0], "data", None)):
+            aliases.link_if_view(output, args[0])
 
 
 class Node:
@@ -77,7 +92,17 @@ class Node:
     parents:   the Nodes that made those inputs. A Node is listed once for each input that it made.
     """
 
-    __slots__ = ("__dict__", "__weakref__", "_several", "ctx", "function", "inputs", "parents")
+    __slots__ = (
+        "__dict__",
+        "__weakref__",
+        "_fingerprints",  # this and `_time` belong to `safety`
+        "_several",
+        "_time",
+        "ctx",
+        "function",
+        "inputs",
+        "parents",
+    )
 
     def __init__(
         self,
@@ -94,6 +119,8 @@ class Node:
             if tensor is not None and tensor.grad_fn is not None:
                 self.parents.append(tensor.grad_fn)
         self._several = _SeveralOutputs(outputs) if len(outputs) > 1 else None
+        self._fingerprints: saved_data.Fingerprints | None = None
+        self._time = next(aliases.clock)
 
     def __repr__(self) -> str:
         return f"<{self.function.__name__}>"
@@ -111,6 +138,8 @@ class Node:
             )
         if not grads:
             return []
+        if self._fingerprints:
+            saved_data.require_unchanged(self._fingerprints, self.function)
         if self._several is None:
             returned = self.function.backward(self.ctx, Tensor(grads[0]))
         else:
@@ -122,7 +151,11 @@ class Node:
         pairs = []
         for position, tensor in enumerate(self.inputs):
             grad = entries[position]
-            if tensor is None or grad is None or not tensor._requires_grad:  # frozen since forward
+            if tensor is None or grad is None:
+                continue
+            if tensor._past:
+                tensor = aliases.as_it_was(tensor, self._time)
+            if not tensor._requires_grad:  # frozen since forward
                 continue
             if not isinstance(grad, Tensor) or grad.data.shape != tensor.data.shape:
                 raise _wrong_gradient(self, position, tensor, grad)
@@ -243,7 +276,7 @@ def free_graph(root: Tensor) -> None:
         node = nodes.pop()
         if node._several is None or not node._several.unreached:
             nodes += node.parents
-            node.ctx, node.inputs, node._several = None, (), None
+            node.ctx, node.inputs, node._several, node._fingerprints = None, (), None, None
             node.parents.clear()
 
 

@@ -14,8 +14,10 @@ class Optimizer:
     def __init__(self, params: Iterable[Tensor], lr: float, weight_decay: float) -> None:
         if isinstance(params, Tensor):
             raise TypeError("params must be a list of Tensors, but got one Tensor")
-        self.params = list(dict.fromkeys(params))
+        self.params = list(params)
         require_tensors("params", self.params)
+        if len(set(self.params)) < len(self.params):  # torch would update it twice
+            raise ValueError("params must hold each Tensor once: use `dict.fromkeys(params)`")
         for i, param in enumerate(self.params):
             if not param.is_leaf:
                 raise ValueError(f"params[{i}] must be a leaf, but was made by {param.grad_fn}")

@@ -10,26 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from mytorch_lite.modes import generator, no_grad, recording
+from mytorch_lite.modes import generator, no_grad
 
 __all__ = ["Tensor", "cat", "chunk", "split", "stack"]
 
 Dims = int | Sequence[int] | None
 _FLOAT64 = np.dtype(np.float64)
-_OPERATORS: dict[np.ufunc, Callable[[Any, Any], Any]] = {
-    np.add: operator.add,
-    np.subtract: operator.sub,
-    np.multiply: operator.mul,
-    np.divide: operator.truediv,
-    np.matmul: operator.matmul,
-    np.power: operator.pow,
-    np.equal: operator.eq,
-    np.not_equal: operator.ne,
-    np.less: operator.lt,
-    np.less_equal: operator.le,
-    np.greater: operator.gt,
-    np.greater_equal: operator.ge,
-}
 
 
 class Maximum(NamedTuple):
@@ -46,7 +32,16 @@ class Tensor:
     output_index:  which of that Node's outputs this tensor is
     """
 
-    __slots__ = ("__weakref__", "_requires_grad", "data", "grad", "grad_fn", "output_index")
+    __slots__ = (
+        "__weakref__",
+        "_link",  # this and `_past` belong to `safety`
+        "_past",
+        "_requires_grad",
+        "data",
+        "grad",
+        "grad_fn",
+        "output_index",
+    )
     __hash__ = object.__hash__
 
     def __init__(self, data: Any, requires_grad: bool = False) -> None:
@@ -57,8 +52,19 @@ class Tensor:
         self.grad_fn: engine.Node | None = None
         self.output_index = 0
         self._requires_grad = False
+        self._link: aliases.ViewLink | None = None
+        self._past: Any = ()
         if requires_grad:
             self.requires_grad = True
+
+    def __getstate__(self) -> Any:
+        state: Any = super().__getstate__()
+        return state[0], state[1] | {"_link": None}  # a copy is no view
+
+    def __setstate__(self, state: Any) -> None:
+        self._link, self._past = None, ()
+        for name, value in ((state[0] or {}) | state[1]).items():
+            setattr(self, name, value)
 
     @staticmethod
     def zeros(*shape: Any, requires_grad: bool = False) -> Tensor:
@@ -85,6 +91,8 @@ class Tensor:
                 raise RuntimeError("requires_grad can be switched off on a leaf only: use detach()")
         elif self.data.dtype.kind != "f":
             self.data = self.data.astype(np.float64)
+        if wanted and not self._requires_grad:
+            self._link = None  # a new leaf has no part in its base's graph
         self._requires_grad = wanted
 
     @property
@@ -96,6 +104,7 @@ class Tensor:
         twin = object.__new__(Tensor)  # every op comes through here, so skip __init__'s checks
         twin.data, twin.grad, twin.grad_fn = self.data, None, None
         twin.output_index, twin._requires_grad = 0, False
+        twin._link, twin._past = None, ()
         return twin
 
     def backward(self, gradient: Any = None, retain_graph: bool = False) -> None:
@@ -105,10 +114,10 @@ class Tensor:
                 "backward needs a tensor that requires grad, but this one does not: "
                 "no input required grad, or it was made under no_grad, by detach() or from .data"
             )
-        seed = np.ones_like(self.data) if gradient is None else np.asarray(gradient, self.dtype)
+        seed = np.ones_like(self.data) if gradient is None else _as_numbers(gradient)
         validation.require_shape("gradient", seed, self.shape)
         with no_grad():
-            engine.run_backward(self, seed)
+            engine.run_backward(self, seed.astype(self.dtype, copy=False))
         if not retain_graph:
             engine.free_graph(self)
 
@@ -140,9 +149,6 @@ class Tensor:
 
     def numpy(self) -> ndarray:
         return self.data
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> ndarray:
-        return np.array(self.data, dtype, copy=copy)
 
     def __len__(self) -> int:
         return len(self.data)
@@ -219,50 +225,23 @@ class Tensor:
     def __rpow__(self, other: Any) -> Tensor:
         return self._operand(other) ** self
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        """NumPy comes here for `ndarray + Tensor`, `ndarray += Tensor` and `np.exp(Tensor)`."""
-        others = inputs[0], *options.get("out", ()), options.get("where")
-        is_on_the_right = not any(isinstance(other, Tensor) for other in others)
-        if ufunc in _OPERATORS and method == "__call__" and is_on_the_right:
-            if not options:
-                return _OPERATORS[ufunc](self._operand(inputs[0]), self)
-            if not (self.requires_grad and recording.get()):  # as in `p.data -= lr * p.grad`
-                return ufunc(inputs[0], self.data, **options)
-        raise TypeError(
-            f"a Tensor does not support ufuncs such as np.{ufunc.__name__}: use the Tensor's own "
-            "methods to stay in the graph, or give NumPy its `.data` to leave it"
-        )
-
     def __neg__(self) -> Tensor:
         return self * -1
 
     def __iadd__(self, other: Any) -> Tensor:
-        return self._updated(self + other)
+        return in_place.update(self, operator.add, other)
 
     def __isub__(self, other: Any) -> Tensor:
-        return self._updated(self - other)
+        return in_place.update(self, operator.sub, other)
 
     def __imul__(self, other: Any) -> Tensor:
-        return self._updated(self * other)
+        return in_place.update(self, operator.mul, other)
 
     def __itruediv__(self, other: Any) -> Tensor:
-        return self._updated(self / other)
+        return in_place.update(self, operator.truediv, other)
 
     def __ipow__(self, other: Any) -> Tensor:
-        return self._updated(self**other)
-
-    def __imatmul__(self, other: Any) -> Tensor:
-        return self._updated(self @ other)
-
-    def _updated(self, result: Tensor) -> Tensor:
-        """`weight -= step` must change the weight itself. Other tensors are just replaced."""
-        if not self._changes_in_place():
-            return result
-        self[...] = result
-        return self
-
-    def _changes_in_place(self) -> bool:
-        return self.requires_grad and (self.is_leaf or not recording.get())
+        return in_place.update(self, operator.pow, other)
 
     def _compare(self, comparison: Callable[..., Any], other: Any) -> Any:
         if not isinstance(other, (Tensor, ndarray, np.generic, int, float)):
@@ -388,23 +367,32 @@ class Tensor:
         return chunk(self, chunks, dim)
 
     def __getitem__(self, index: Any) -> Tensor:
-        return shapes.Slice.apply(self, _numpy_index(index))
+        index = _numpy_index(index)
+        parts = index if isinstance(index, tuple) else (index,)
+        if len(parts) == self.data.ndim and all(type(part) is int for part in parts):
+            index = (*parts, ...)  # or NumPy would copy the one element, where torch gives a view
+        return shapes.Slice.apply(self, index)
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        value = self._operand(value)
-        if recording.get() and (self.requires_grad or value.requires_grad):
-            raise RuntimeError(
-                "a change in place cannot be recorded: build a new tensor, as `x = x + y`, cat "
-                "and stack do, or update a weight under `with no_grad():`"
-            )
-        self.data[_numpy_index(index)] = value.data
+        in_place.assign(self, _numpy_index(index), self._operand(value))
 
     def __iter__(self) -> Iterator[Tensor]:
         return (self[i] for i in range(len(self)))
 
+    # NumPy's functions
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> ndarray:
+        return numpy_calls.as_array(self, dtype, copy)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        return numpy_calls.call_ufunc(self, ufunc, method, inputs, options)
+
+    def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
+        return numpy_calls.call_function(function, args, options)
+
 
 def _as_numbers(data: Any) -> ndarray:
-    array = np.asarray(data)
+    array = np.asarray(data.data if isinstance(data, Tensor) else data)
     if array.dtype.kind not in "fiub":
         raise TypeError(f"data must hold real numbers, but got {data!r:.60}")
     return array
@@ -419,7 +407,13 @@ def _either(dim: Dims, axis: Dims) -> int | tuple[int, ...] | None:
     if dim is not None and axis is not None:
         raise TypeError(f"give dim or axis, but not both: got dim={dim} and axis={axis}")
     dims = axis if dim is None else dim
-    return tuple(dims) if isinstance(dims, Sequence) else dims
+    if not isinstance(dims, Sequence):
+        return dims
+    if not dims:
+        raise ValueError(
+            "dim must not be empty: NumPy would then sum nothing, and torch everything"
+        )
+    return tuple(dims)
 
 
 def _numpy_index(index: Any) -> Any:
@@ -428,7 +422,12 @@ def _numpy_index(index: Any) -> Any:
         return tuple(map(_numpy_index, index))
     if isinstance(index, list):
         return list(map(_numpy_index, index))
-    return np.array(index) if isinstance(index, (Tensor, ndarray)) else index
+    if isinstance(index, slice):
+        return slice(*map(_numpy_index, (index.start, index.stop, index.step)))
+    if isinstance(index, (Tensor, ndarray, np.integer)):
+        array = np.array(index)
+        return array.item() if array.ndim == 0 and array.dtype.kind in "iu" else array
+    return index
 
 
 # These need Tensor, and Tensor's methods need them, so they come last.
@@ -436,3 +435,4 @@ from mytorch_lite import autograd_engine as engine  # noqa: E402
 from mytorch_lite import validation  # noqa: E402
 from mytorch_lite.ops import arithmetic, elementwise, extras, shapes  # noqa: E402
 from mytorch_lite.ops.concat import cat, chunk, split, stack  # noqa: E402
+from mytorch_lite.safety import aliases, in_place, numpy_calls  # noqa: E402

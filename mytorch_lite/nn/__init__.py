@@ -2,7 +2,8 @@
 
 from mytorch_lite.nn import functional, util
 from mytorch_lite.nn.cells import GRUCell, LSTMCell, RNNCell
-from mytorch_lite.nn.layers import Dropout, Embedding, Linear, ReLU, Sequential, Sigmoid, Tanh
+from mytorch_lite.nn.containers import ModuleDict, ModuleList, Sequential
+from mytorch_lite.nn.layers import Dropout, Embedding, Linear, ReLU, Sigmoid, Tanh
 from mytorch_lite.nn.module import Module, Parameter
 from mytorch_lite.nn.rnn import GRU, LSTM, RNN
 
@@ -16,6 +17,8 @@ __all__ = [
     "LSTMCell",
     "Linear",
     "Module",
+    "ModuleDict",
+    "ModuleList",
     "Parameter",
     "RNNCell",
     "ReLU",

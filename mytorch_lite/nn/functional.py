@@ -10,7 +10,7 @@ from mytorch_lite.nn.gates import GRUStep, LSTMStep
 from mytorch_lite.ops.arithmetic import Add, Div, MatMul, Mul, Sub, Sum, unbroadcast
 from mytorch_lite.ops.concat import Cat, Split
 from mytorch_lite.ops.elementwise import Exp, Log, Pow, ReLU, Sigmoid, Tanh
-from mytorch_lite.ops.extras import LogSoftmax, Max, Permute, TensorPow
+from mytorch_lite.ops.extras import LogSoftmax, Max, Permute, TensorPow, Where
 from mytorch_lite.ops.shapes import Reshape, Slice, Transpose
 from mytorch_lite.tensor import Tensor
 from mytorch_lite.validation import (
@@ -45,6 +45,7 @@ __all__ = [
     "Tanh",
     "TensorPow",
     "Transpose",
+    "Where",
     "cross_entropy",
     "dropout",
     "linear",
@@ -77,12 +78,15 @@ def dropout(input: Tensor, p: float = 0.5, training: bool = True) -> Tensor:
     return kept if p == 1 else kept / (1 - p)
 
 
-def log_softmax(input: Tensor, dim: int = -1) -> Tensor:
+def log_softmax(input: Tensor, dim: int | None = None) -> Tensor:
+    """The logarithm of the softmax. `dim` may be left out for a vector or a matrix: it is -1."""
     require_type("input", input, Tensor)
-    return LogSoftmax.apply(input, dim)
+    if dim is None and input.ndim > 2:  # torch would not choose the last
+        raise TypeError(f"dim must be given for shape {input.shape}: the last one is dim=-1")
+    return LogSoftmax.apply(input, -1 if dim is None else dim)
 
 
-def softmax(input: Tensor, dim: int = -1) -> Tensor:
+def softmax(input: Tensor, dim: int | None = None) -> Tensor:
     return log_softmax(input, dim).exp()
 
 
@@ -95,16 +99,16 @@ def cross_entropy(
     """
     require_type("input", input, Tensor)
     class_dim = 1 if input.ndim > 1 else 0
-    log_probabilities = log_softmax(input, class_dim)
     classes = np.asarray(target)
     require_shape("target", classes, input.shape[:class_dim] + input.shape[class_dim + 1 :])
     counted = classes != ignore_index
     require_indices("target", classes[counted], input.shape[class_dim])
 
-    # An ignored target reads the likeliest class, since 0 times another's -inf would be nan.
+    if not counted.all():  # an ignored row may hold -inf or nan, and 0 times those is nan
+        input = Where.apply(np.expand_dims(counted, class_dim), input, input._operand(0))
     where: list[np.ndarray] = list(np.indices(classes.shape, sparse=True))
-    where.insert(class_dim, np.where(counted, classes, input.data.argmax(class_dim)))
-    losses = -log_probabilities[tuple(where)] * counted
+    where.insert(class_dim, np.where(counted, classes, 0))
+    losses = -log_softmax(input, class_dim)[tuple(where)] * counted
     return _reduce(losses, reduction, int(counted.sum()))
 
 

@@ -1,14 +1,13 @@
 """The layers that have no memory."""
 
-from typing import Any
-
 import numpy as np
 
 from mytorch_lite.nn.functional import dropout, linear
 from mytorch_lite.nn.module import Module, Parameter, uniform_parameter
 from mytorch_lite.nn.packed_sequence import PackedSequence
+from mytorch_lite.ops.extras import Where
 from mytorch_lite.tensor import Tensor
-from mytorch_lite.validation import require_between, require_indices, require_integer, require_type
+from mytorch_lite.validation import require_between, require_indices, require_integer
 
 
 class Linear(Module):
@@ -42,15 +41,18 @@ class Embedding(Module):
         self.padding_idx = padding_idx
 
     def forward(self, input: Tensor | np.ndarray) -> Tensor:
-        if isinstance(input, PackedSequence):
-            raise TypeError("input must be a Tensor, but got a PackedSequence: embed its .data")
-        require_indices("input", input, self.num_embeddings)
-        tokens = np.asarray(input)
-        rows = self.weight[tokens]
-        if self.padding_idx is None:
-            return rows
-        is_padding = (tokens == self.padding_idx)[..., None]
-        return rows * ~is_padding + rows.detach() * is_padding
+        return embedding(input, self.weight, self.padding_idx)
+
+
+def embedding(input: Tensor | np.ndarray, weight: Tensor, padding_idx: int | None = None) -> Tensor:
+    if isinstance(input, PackedSequence):
+        raise TypeError("input must be a Tensor, but got a PackedSequence: embed its .data")
+    require_indices("input", input, len(weight))
+    tokens = np.asarray(input)
+    rows = weight[tokens.reshape(-1)].reshape(*tokens.shape, weight.shape[1])  # never a view
+    if padding_idx is None:
+        return rows
+    return Where.apply((tokens == padding_idx)[..., None], rows.detach(), rows)
 
 
 class Dropout(Module):
@@ -77,24 +79,3 @@ class Sigmoid(Module):
 class Tanh(Module):
     def forward(self, input: Tensor) -> Tensor:
         return input.tanh()
-
-
-class Sequential(Module):
-    """Calls its modules in turn. They are named "0", "1" and so on."""
-
-    def __init__(self, *modules: Module) -> None:
-        for i, module in enumerate(modules):
-            require_type(f"modules[{i}]", module, Module)
-            setattr(self, str(i), module)
-
-    def __len__(self) -> int:
-        return len(self._attributes(Module))
-
-    def __getitem__(self, index: int) -> Any:
-        require_integer("index", index)
-        return self._attributes(Module)[index][1]
-
-    def forward(self, input: Any) -> Any:
-        for _, module in self._attributes(Module):
-            input = module(input)
-        return input

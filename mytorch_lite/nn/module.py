@@ -9,6 +9,8 @@ from mytorch_lite.modes import generator
 from mytorch_lite.tensor import Tensor
 from mytorch_lite.validation import require_shape
 
+_CONTAINERS = (list, tuple, set, dict)
+
 
 class Parameter(Tensor):
     """A tensor that the Module which holds it will train."""
@@ -20,10 +22,7 @@ class Parameter(Tensor):
 
     def __setattr__(self, name: str, value: Any) -> None:
         # `p.data = p.data - lr * p.grad` assigns a Tensor, but `data` must stay an ndarray.
-        super().__setattr__(name, np.asarray(value) if name == "data" else value)
-
-    def _changes_in_place(self) -> bool:
-        return True  # even when frozen, or its Module would lose it
+        super().__setattr__(name, Tensor(value).data if name == "data" else value)
 
 
 def uniform_parameter(shape: tuple[int, ...], fan_in: int) -> Parameter:
@@ -35,6 +34,16 @@ class Module:
     """Subclass it, keep Parameters and Modules in attributes, and write `forward`."""
 
     training = True
+    _parameter_type: Any = Parameter  # `as_torch` has its own
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        for kind in self._parameter_type, Module:
+            if isinstance(vars(self).get(name), kind) and not isinstance(value, kind | None):
+                raise TypeError(
+                    f"{name} is a {kind.__name__}, and would no longer be trained as a "
+                    f"{type(value).__name__}: assign a {kind.__name__}, or change it in place"
+                )
+        super().__setattr__(name, value)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.forward(*args, **kwargs)
@@ -43,24 +52,54 @@ class Module:
         raise NotImplementedError(f"{type(self).__name__} needs a forward method")
 
     def __repr__(self) -> str:
-        own = (f"{name}: {value.shape}" for name, value in self._attributes(Parameter))
+        own = (f"{name}: {value.shape}" for name, value in self._attributes(self._parameter_type))
         children = (f"{name}={child!r}" for name, child in self._attributes(Module))
         return f"{type(self).__name__}({', '.join([*own, *children])})"
 
-    def _attributes(self, kind: type) -> list[tuple[str, Any]]:
+    def _attributes(self, kind: Any) -> list[tuple[str, Any]]:
         return [(name, value) for name, value in vars(self).items() if isinstance(value, kind)]
 
-    def _paths(self) -> Iterator[tuple[str, Parameter]]:
-        """Every parameter under its dotted name. A shared one comes under each of its names."""
-        yield from self._attributes(Parameter)
-        for prefix, child in self._attributes(Module):
-            for name, parameter in child._paths():
-                yield f"{prefix}.{name}", parameter
+    def _tree(self, prefix: str = "") -> Iterator[tuple[str, Any]]:
+        """Yield this module and all inside it, each with the prefix of its parameters' names."""
+        yield prefix, self
+        for name, child in self._attributes(Module):
+            yield from child._tree(f"{prefix}{name}.")
+
+    def _paths(self) -> dict[str, Any]:
+        """Return every parameter by its dotted name. A shared one has several names."""
+        return {
+            prefix + name: parameter
+            for prefix, module in self._tree()
+            for name, parameter in module._attributes(self._parameter_type)
+        }
+
+    def _checked_paths(self) -> dict[str, Any]:
+        """Return `_paths()`, unless it misses a weight that hides in a plain list or dict."""
+        paths = self._paths()
+        found = set(paths.values())
+        for prefix, module in self._tree():
+            for name, container in module._attributes(_CONTAINERS):
+                if not found.issuperset(self._weights_in(container)):
+                    raise TypeError(
+                        f"{prefix}{name} is a plain {type(container).__name__}, so the weights in "
+                        "it would never be trained or saved: keep layers in an nn.ModuleList or "
+                        "an nn.ModuleDict, and each Parameter in an attribute"
+                    )
+        return paths
+
+    def _weights_in(self, container: Any) -> Iterator[Any]:
+        for item in container.values() if isinstance(container, dict) else container:
+            if isinstance(item, self._parameter_type):
+                yield item
+            elif isinstance(item, Module):
+                yield from item._paths().values()
+            elif isinstance(item, _CONTAINERS):
+                yield from self._weights_in(item)
 
     def named_parameters(self) -> Iterator[tuple[str, Parameter]]:
-        """Each parameter once, with its first name."""
+        """Yield each parameter once, with its first name."""
         names: dict[Parameter, str] = {}
-        for name, parameter in self._paths():
+        for name, parameter in self._checked_paths().items():
             names.setdefault(parameter, name)
         return ((name, parameter) for parameter, name in names.items())
 
@@ -73,11 +112,11 @@ class Module:
 
     def state_dict(self) -> dict[str, Tensor]:
         """The parameters by name, detached. As in torch, they share the module's memory."""
-        return {name: parameter.detach() for name, parameter in self._paths()}
+        return {name: parameter.detach() for name, parameter in self._checked_paths().items()}
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         """Copy in our tensors, torch's or ndarrays. If any does not fit, nothing changes."""
-        parameters = dict(self._paths())
+        parameters = self._checked_paths()
         missing = [name for name in parameters if name not in state_dict]
         unexpected = [name for name in state_dict if name not in parameters]
         if missing or unexpected:

@@ -52,7 +52,7 @@ class ReLU(Function):
     def backward(ctx: ContextManager, grad: Tensor) -> Tensor:
         """Given the gradient of the result, return the gradient of `a`. The slope at 0 is 0."""
         (a,) = ctx.saved_tensors
-        return Tensor(np.where(a.data > 0, grad.data, 0))
+        return Tensor(np.where(a.data <= 0, 0, grad.data))
 
 
 class Sigmoid(Function):

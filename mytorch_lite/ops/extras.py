@@ -20,12 +20,43 @@ class TensorPow(Function):
 
     @staticmethod
     def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, Tensor]:
-        a, b, out = (np.asarray(tensor, grad.dtype) for tensor in ctx.saved_tensors)
+        a, b, out = (np.asarray(tensor.data, grad.dtype) for tensor in ctx.saved_tensors)
         # A negative base has no slope in b. That is no cause for a warning if b is a constant.
         with np.errstate(divide="ignore", invalid="ignore"):
             grad_a = grad.data * np.where(b == 0, 0, b * a ** (b - 1))
             grad_b = grad.data * np.where((a == 0) & (b >= 0), 0, out * np.log(a))
             return Tensor(unbroadcast(grad_a, a.shape)), Tensor(unbroadcast(grad_b, b.shape))
+
+
+class Where(Function):
+    """`a` where `condition` is true, and `b` elsewhere. Unlike a product with 0, it removes inf."""
+
+    @staticmethod
+    def forward(ctx: ContextManager, condition: np.ndarray, a: Tensor, b: Tensor) -> Tensor:
+        ctx.condition, ctx.a_shape, ctx.b_shape = condition, a.shape, b.shape
+        return Tensor(np.where(condition, a.data, b.data))
+
+    @staticmethod
+    def backward(ctx: ContextManager, grad: Tensor) -> tuple[None, Tensor, Tensor]:
+        grad_a = unbroadcast(np.where(ctx.condition, grad.data, 0), ctx.a_shape)
+        grad_b = unbroadcast(np.where(ctx.condition, 0, grad.data), ctx.b_shape)
+        return None, Tensor(grad_a), Tensor(grad_b)
+
+
+class Overwritten(Function):
+    """`a`, whose elements at the flat `positions` have just been replaced by `value`."""
+
+    @staticmethod
+    def forward(ctx: ContextManager, a: Tensor, positions: np.ndarray, value: Tensor) -> Tensor:
+        ctx.positions, ctx.shape = positions, value.shape
+        return a
+
+    @staticmethod
+    def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, None, Tensor]:
+        grad_a = grad.data.copy()
+        grad_a.put(ctx.positions, 0)
+        picked = np.array(grad.data.take(ctx.positions), ndmin=len(ctx.shape))
+        return Tensor(grad_a), None, Tensor(unbroadcast(picked, ctx.shape))
 
 
 class Max(Function):

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mytorch_lite import Tensor
+from mytorch_lite import Tensor, no_grad
 from mytorch_lite.autograd_engine import ContextManager
 from mytorch_lite.course.palette import BAD, INK, MUTED, PAPER, blend, colour, line_colour
 from mytorch_lite.widgets.toolkit import svg
@@ -102,10 +102,12 @@ def draw_derivative(name: str, op: Any, curve: Curve, point: int, grad: float) -
     )
 
 
+@no_grad()  # as in the engine
 def _forward(op: Any, inputs: np.ndarray, constants: tuple[float, ...]) -> np.ndarray:
     return _numbers(op.forward(ContextManager(), Tensor(inputs, True), *constants), inputs)
 
 
+@no_grad()
 def _backward(op: Any, inputs: np.ndarray, constants: tuple[float, ...], grad: float) -> np.ndarray:
     ctx = ContextManager()
     op.forward(ctx, Tensor(inputs, True), *constants)

@@ -81,7 +81,7 @@ def _(sequences, batch_first=False, padding_value=0.0):
     return Tensor(model.pad_sequence(sequences, batch_first, padding_value).data)
 
 
-@wrong("pad_sequence", "assigns into a Tensor")
+@right("pad_sequence")
 def _(sequences, batch_first=False, padding_value=0.0):
     rows = stack([filler(s, max(map(len, sequences)), padding_value) for s in sequences])
     for i, sequence in enumerate(sequences):

@@ -46,7 +46,7 @@ def flatten(result):
 def assert_close(ours, theirs):
     expected = theirs.detach().numpy()
     tolerance = 1e-4 if expected.dtype == np.float32 else 1e-10
-    np.testing.assert_allclose(np.asarray(ours), expected, tolerance, tolerance, strict=True)
+    np.testing.assert_allclose(Tensor(ours).data, expected, tolerance, tolerance, strict=True)
 
 
 def assert_same_grads(ours, theirs):

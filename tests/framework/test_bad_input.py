@@ -40,6 +40,8 @@ VALUE_ERRORS = [
     (lambda: ones(2, 1, 1) @ ones(3, 1, 1), r"batch dims \(2,\) and \(3,\)"),
     (lambda: X.reshape(4, -1), r"shape must hold the 6 elements.*\(4, -1\)"),
     (lambda: X.sum((0, -2)), r"each dim once, but got \(0, -2\)"),
+    (lambda: X.sum(()), "dim must not be empty"),
+    (lambda: SGD([LEAF, LEAF]), "each Tensor once"),
     (lambda: X.permute(0), r"dims must name all 2.*\(0,\)"),
     (lambda: X.item(), r"one element.*\(2, 3\)"),
     (lambda: ones(0).max(), r"at least one element.*\(0,\)"),
@@ -100,6 +102,7 @@ TYPE_ERRORS = [
     (lambda: Tensor("text"), "data must hold real numbers, but got 'text'"),
     (lambda: Tensor(np.array([1j])), "data must hold real numbers"),
     (lambda: X * None, "real numbers, but got None"),
+    (lambda: nn.functional.softmax(ones(1, 2, 3)), r"dim must be given for shape \(1, 2, 3\)"),
     (lambda: X.sum(0, axis=1), "dim=0 and axis=1"),
     (lambda: Add.apply(X, 2.0), "b must be a Tensor, but got float"),
     (lambda: cat(X), "tensors must be a list or tuple, but got Tensor"),
@@ -128,7 +131,10 @@ INDEX_ERRORS = [
 RUNTIME_ERRORS = [
     (lambda: X.backward(), "needs a tensor that requires grad"),
     (lambda: LEAF.__isub__(1), "in place.*no_grad"),
-    (lambda: ones(2).__setitem__(..., LEAF), "in place cannot be recorded"),
+    (lambda: LEAF[:1].__setitem__(0, 1), "a view of one, cannot be changed in place"),
+    (lambda: Tensor([1, 2]).__setitem__(..., LEAF), "int.* cannot hold values that require grad"),
+    (lambda: Tensor(0.0).__iadd__(X), r"shape \(2, 3\).* does not fit in place into shape \(\)"),
+    (lambda: Tensor(0).__iadd__(0.5), r"float64 does not fit in place.*x = x \+ y"),
     (lambda: setattr(LEAF.exp(), "requires_grad", False), "leaf only: use detach"),
 ]
 CASES = {

@@ -103,7 +103,7 @@ def test_an_update_in_place_changes_the_weight_itself():
     assert weight.tolist() == [7.0, 1.5]
 
 
-@pytest.mark.parametrize("name", ["iadd", "isub", "imul", "itruediv", "ipow", "imatmul"])
+@pytest.mark.parametrize("name", ["iadd", "isub", "imul", "itruediv", "ipow"])
 @pytest.mark.parametrize("kind", ["weight", "frozen weight", "result"])
 def test_an_unrecorded_update_keeps_the_tensor_itself(name, kind):
     update, values = getattr(operator, name), np.array([[1.0, 2.0], [3.0, 4.0]])

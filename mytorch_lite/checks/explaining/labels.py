@@ -62,7 +62,7 @@ def _subscript(index: tuple[int, ...]) -> str:
 def _indexed(name: str, thing: Any) -> Iterator[tuple[float, str]]:
     for label, part in walk(thing, name):
         if isinstance(part, Tensor | np.ndarray):
-            yield from ((x, label + _subscript(index)) for x, index in _entries(np.asarray(part)))
+            yield from ((x, label + _subscript(index)) for x, index in _entries(Tensor(part).data))
 
 
 def _lettered(thing: Any) -> Iterator[tuple[float, str]]:
@@ -72,5 +72,5 @@ def _lettered(thing: Any) -> Iterator[tuple[float, str]]:
         ranks = zip(lengths, thing.unsorted_indices, strict=True)
         thing = [thing.data.data[starts[:length] + rank] for length, rank in ranks]
     for letter, sequence in zip(ascii_lowercase, thing if lengths else [], strict=False):
-        for number, (step, *rest) in _entries(np.asarray(sequence)):
+        for number, (step, *rest) in _entries(Tensor(sequence).data):
             yield number, f"{letter}{step}{_subscript(tuple(rest))}"

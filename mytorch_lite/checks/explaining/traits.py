@@ -86,7 +86,7 @@ def _arrays_in(thing: Any) -> list[np.ndarray]:
     if isinstance(thing, PackedSequence):
         return [thing.data.data]
     if isinstance(thing, Tensor | np.ndarray):
-        return [np.asarray(thing)]
+        return [Tensor(thing).data]
     parts = thing.values() if isinstance(thing, dict) else thing
     holds_parts = isinstance(thing, dict | list | tuple)
     return [part.data for part in parts if isinstance(part, Tensor)] if holds_parts else []
@@ -98,7 +98,7 @@ def _floats_in(thing: Any) -> list[np.ndarray]:
 
 def _integers_in(thing: Any) -> list[int]:
     if isinstance(thing, Tensor | np.ndarray):
-        array = np.asarray(thing)
+        array = Tensor(thing).data
         return array.ravel().tolist() if array.dtype.kind in "iu" else []
     plain = isinstance(thing, list | tuple) and all(type(part) is int for part in thing)
     return list(thing) if plain else []

@@ -135,15 +135,19 @@ class ByHandCall(GraphCall):
         if not (isinstance(self._answer, type) and issubclass(self._answer, Function)):
             raise Violation("it must be a subclass of Function, as in the stub")
         self._ctx = ContextManager()
-        self.result = self._invoke(self._driven(self._answer.forward), self._ctx, *self._args)
+        self.result = self._forward(self._ctx, *self._args)
         return snapshot({"result": self.result})
 
     def backward(self) -> Values:
         if (args := self._inputs.interrupting_args) is not None:
-            self._invoke(self._driven(self._answer.forward), ContextManager(), *for_learner(args))
+            self._forward(ContextManager(), *for_learner(args))
         if self._inputs.repeated:
             self._backward()
         return self._backward()
+
+    def _forward(self, ctx: ContextManager, *args: Any) -> Any:
+        with no_grad():  # as in the engine
+            return self._invoke(self._driven(self._answer.forward), ctx, *args)
 
     def _backward(self) -> Values:
         grads = {gradient_name(label): grad for label, grad in self._upstream().items()}

@@ -46,7 +46,7 @@ def _run_model(model_class: Any, sizes: Sequence[int], weights: Weights, letters
                 _OTHER_SIZES,
             )
         layer, _, attribute = name.partition(".")
-        setattr(getattr(model, layer), attribute, weight)
+        vars(getattr(model, layer))[attribute] = weight  # setattr would demand a Parameter
     scores, again = model(letters), model(letters)
     if isinstance(scores, Tensor) and how_different(value_of(again), value_of(scores)):
         raise Violation("a second call on the same words gave other scores", _REMEMBERS)

@@ -63,7 +63,7 @@ class _Counted(Function):
     @staticmethod
     def forward(ctx: ContextManager, a: Tensor, turnstile: Turnstile) -> Tensor:
         ctx.turnstile = turnstile
-        return Tensor(a.data)
+        return Tensor(a.data.copy())  # a view would keep `a` alive
 
     @staticmethod
     def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, None]:

@@ -1,0 +1,1 @@
+"""What keeps a gradient from being silently wrong. No exercise needs to know about it."""
