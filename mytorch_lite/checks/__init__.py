@@ -1,9 +1,9 @@
 """Holds an answer against torch, and explains a failure.
 
-Learners need `check`, `failing_input` and `trying`. Authors describe an exercise with `declare`.
+Learners need `check`, `debug` and `trying`. Authors describe an exercise with `declare`.
 """
 
-from mytorch_lite.checks.debugging import failing_input
+from mytorch_lite.checks.debugging import debug, failing_input
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake, Violation, declare
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.showing.text import mistake_named_in
@@ -17,6 +17,7 @@ __all__ = [
     "Mistake",
     "Violation",
     "check",
+    "debug",
     "declare",
     "failing_input",
     "mistake_named_in",

@@ -1,16 +1,32 @@
-"""Hands a learner the input on which their answer failed."""
+"""Lets a learner rerun the input on which their answer failed, under any debugger."""
 
+import os
 import sys
-from contextlib import suppress
+from contextlib import nullcontext, suppress
+from operator import call
+from types import TracebackType
 from typing import Any, NamedTuple, NoReturn
 
-from mytorch_lite import Tensor
-from mytorch_lite.checks.exercises import exercise_for
-from mytorch_lite.checks.failure import Failure
-from mytorch_lite.checks.running.copies import for_learner
-from mytorch_lite.course.errors import UserError
+from IPython import get_ipython
 
-_last_shown: dict[str, Failure] = {}
+from mytorch_lite import Tensor
+from mytorch_lite.checks.declaration import Exercise
+from mytorch_lite.checks.exercises import exercise_for
+from mytorch_lite.checks.explaining.example import telling_example
+from mytorch_lite.checks.explaining.explanation import bare_report
+from mytorch_lite.checks.failure import Failure
+from mytorch_lite.checks.guard import namespace_of
+from mytorch_lite.checks.locating.watch import Watch
+from mytorch_lite.checks.running.copies import for_learner
+from mytorch_lite.checks.running.expected import VISIBLE_SEED
+from mytorch_lite.checks.running.runner import start_call
+from mytorch_lite.checks.running.trials import Trial, Trials
+from mytorch_lite.checks.showing import html
+from mytorch_lite.checks.showing.text import as_text
+from mytorch_lite.checks.step_limit import TooManySteps, step_limit
+from mytorch_lite.course.display import show
+
+_last_shown: dict[str, tuple[Trials, Failure]] = {}
 
 
 class FailingInput(NamedTuple):
@@ -18,12 +34,41 @@ class FailingInput(NamedTuple):
     grad: Tensor | tuple[Tensor, ...] | None
 
 
+class WrongResult(AssertionError):
+    """Ends a `debug` in which the answer raised nothing. It gives `%debug` a place to start."""
+
+    def _render_traceback_(self) -> list[str]:
+        return [str(self)]
+
+
 class _Called(BaseException):
     """Stops a `drive` at its call of the answer, and carries the arguments of that call."""
 
 
-def remember(failure: Failure) -> None:
-    _last_shown[failure.exercise.name] = failure
+def debug(answer: Any) -> None:
+    """Run `answer` on the input on which it fails, forward and backward, as ordinary code.
+
+    Its prints appear, and breakpoints and `pdb` stop in it. Afterwards `%debug` opens in it.
+    If the answer passes its check, this only says so.
+    """
+    __tracebackhide__ = True
+    if "NBGRADER_EXECUTION" in os.environ:  # nobody is there to answer a debugger
+        return
+    exercise = exercise_for(answer, sys._getframe(1).f_globals)
+    trials, failure = _failure_now(exercise, answer)
+    if failure is None:
+        return notify(f"`{exercise.name}` passes its check, so there is nothing to debug.")
+    report = bare_report(failure, "Running your code again, on this input:")
+    if report.unwritten:
+        return notify(report.headline)
+    show(as_text(report), html.as_html(report))
+    error = rerun(trials, answer, failure)
+    if error is None:
+        error = WrongResult("Your code ran to its end. Run %debug to look at its variables there.")
+        error.__traceback__ = traceback_into(trials, answer, failure)
+    if (shell := get_ipython()) is None:
+        raise error
+    shell.showtraceback((type(error), error, error.__traceback__), tb_offset=0)
 
 
 def failing_input(answer: Any) -> FailingInput:
@@ -32,22 +77,88 @@ def failing_input(answer: Any) -> FailingInput:
     Run them with `answer(*args)`, or for an op with `answer.forward(ctx, *args)`. For a model,
     `args` holds its sizes, its weights and its input. `grad` is the gradient that the check sent
     back, or a tuple of them if there were several results. It is None if none was sent.
+    If there was no report and the answer passes, this says so, and gives an input that passes.
     """
     exercise = exercise_for(answer, sys._getframe(1).f_globals)
-    if exercise.name not in _last_shown:
-        raise UserError(f"No check of {exercise.name} has failed yet, so there is no such input.")
-    failure = _last_shown[exercise.name]
-    bound = exercise.bind(*for_learner((failure.case.args, failure.case.kwargs)))
+    trials, failure = _last_shown.get(exercise.name) or _failure_now(exercise, answer)
+    if failure is None:
+        notify(f"`{exercise.name}` passes its check, so this is an input that passes.")
+    inputs = trials.inputs(Trial(failure.case if failure else trials.cases[0]))
+    bound = exercise.bind(*for_learner((inputs.args, inputs.kwargs)))
     bound.apply_defaults()
     args = bound.args
     if exercise.drive and not isinstance(answer, type):
         try:
             with suppress(Exception):  # a drive may give up before it calls the answer
                 exercise.drive(_stop, *args)
-        except _Called as call:
-            args = call.args
-    grads = tuple(Tensor(grad.copy()) for grad in failure.upstream.values())
+        except _Called as called:
+            args = called.args
+    upstream = failure.upstream if failure else inputs.upstream or {}
+    grads = tuple(Tensor(grad.copy()) for grad in upstream.values())
     return FailingInput(args, grads[0] if len(grads) == 1 else grads or None)
+
+
+def remember(trials: Trials, failure: Failure) -> None:
+    _last_shown[failure.exercise.name] = trials, failure
+
+
+def notify(message: str) -> None:
+    show(message.replace("`", ""), html.notice(message))
+
+
+def rerun(trials: Trials, answer: Any, failure: Failure) -> BaseException | None:
+    """Run the failing case with no guard. Return the error that it raised in the learner's code."""
+    inputs = trials.inputs(_trial_of(failure))
+    run = start_call(failure.exercise, answer, inputs, invoke=call)
+    # The step limit is a tracer, as a debugger is, and only one of the two can be on.
+    needs_limit = failure.raised(TooManySteps) and sys.gettrace() is None
+    try:
+        with step_limit(failure.exercise.max_steps) if needs_limit else nullcontext():
+            run.forward()
+            if inputs.upstream is not None:
+                with suppress(Exception) if failure.stage == "forward" else nullcontext():
+                    run.backward()
+    except (Exception, TooManySteps) as error:
+        if own := _learners_part(error.__traceback__, answer):
+            return error.with_traceback(own)
+    return None
+
+
+def traceback_into(trials: Trials, answer: Any, failure: Failure) -> TracebackType | None:
+    """Return a traceback that ends where the learner's code raised, or else where it returned."""
+    if failure.error and (own := _learners_part(failure.error.__traceback__, answer)):
+        return own
+    frames = Watch(trials, answer, failure.case).frames
+    failing = [frame for frame in frames if frame.f_code.co_name == failure.stage] or frames
+    return next((TracebackType(None, f, f.f_lasti, f.f_lineno) for f in reversed(failing)), None)
+
+
+def _learners_part(entry: TracebackType | None, answer: Any) -> TracebackType | None:
+    """Copy a traceback without the frames of the checker, the framework and NumPy."""
+    if entry is None:
+        return None
+    entries, namespace, own = [entry], namespace_of(answer), None
+    while entries[-1].tb_next:
+        entries.append(entries[-1].tb_next)
+    for each in reversed(entries):
+        if each.tb_frame.f_globals is namespace:
+            own = TracebackType(own, each.tb_frame, each.tb_lasti, each.tb_lineno)
+    return own
+
+
+def _failure_now(exercise: Exercise, answer: Any) -> tuple[Trials, Failure | None]:
+    """Keep to the input that the last report showed, for as long as the answer fails on it."""
+    if exercise.name in _last_shown:
+        trials, shown = _last_shown[exercise.name]
+        if failure := trials.run_trial(answer, _trial_of(shown)):
+            return trials, failure
+    trials = Trials(exercise, None, VISIBLE_SEED)
+    evidence = trials.run_all(answer)
+    return trials, telling_example(evidence) if evidence.failures else None
+
+
+def _trial_of(failure: Failure) -> Trial:
+    return Trial(failure.case, failure.interrupted_by, failure.repeated)
 
 
 def _stop(*args: Any) -> NoReturn:

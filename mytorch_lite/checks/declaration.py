@@ -77,6 +77,9 @@ class Exercise:
     verify:        for an exercise with many right results. `verify(values, *args)` takes the place
                    of the comparison, and raises a `Violation` if the result is wrong.
                    `values["result"].array` is the result as an ndarray, or None.
+    steps:         `steps(*args)` gives torch's values on the way to the result, in order, in a
+                   dict whose keys describe them. A report then names the first that is wrong.
+    backward_steps: the same for an op's backward, as `backward_steps(grad, *args)`.
     lesson:        the framework's answers from this lesson on are out of bounds. The syllabus
                    knows it for the framework's own exercises.
     judge:         what a report calls the expected result.
@@ -92,6 +95,8 @@ class Exercise:
     repeatable: bool = False
     drive: Callable[..., Any] | None = None
     verify: Callable[..., None] | None = None
+    steps: Callable[..., dict[str, Any]] | None = None
+    backward_steps: Callable[..., dict[str, Any]] | None = None
     lesson: str | None = None
     judge: str = "torch's"
     max_steps: int = MAX_STEPS // 10

@@ -9,7 +9,7 @@ import numpy as np
 from mytorch_lite.checks.declaration import Case, Exercise
 from mytorch_lite.checks.guard import Line
 from mytorch_lite.checks.running.copies import as_arrays
-from mytorch_lite.checks.values import Difference, Value, mismatches
+from mytorch_lite.checks.values import Difference, Value, leaves_of, mismatches
 
 Problem = Literal["raised", "no error", "changed input", "kind", "shape", "dtype", "values"]
 
@@ -34,6 +34,7 @@ class Failure:
     interrupted_by: Case | None = None  # a second forward, between this one and its backward
     lines: list[Line] = field(default_factory=list)
     printed: str = ""
+    met_breakpoint: bool = False
     called: set[str] = field(default_factory=set)
     wanted: dict[str, Value] = field(default_factory=dict)  # torch's side of `observed`
     repeated: bool = False  # backward ran twice, and this is about the second time
@@ -86,6 +87,14 @@ class Failure:
         if self.exercise.by_hand or not (self.upstream and self.observed):
             return False
         return self.yours is None or bool(np.isfinite(self.yours).all())  # nan has other causes
+
+    @property
+    def detached(self) -> list[str]:
+        """The labels of the results that do not require grad, where torch's do."""
+        if self.exercise.by_hand or not self.observed:
+            return []
+        attached = leaves_of({"result": self.result})
+        return [label for label in self.upstream if label not in attached]
 
     def raised(self, kind: type[BaseException] = Exception, saying: str = "") -> bool:
         return isinstance(self.error, kind) and saying in str(self.error)

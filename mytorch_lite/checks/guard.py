@@ -3,9 +3,11 @@
 This guards against accidents. It is no security boundary.
 """
 
+import bdb
 import inspect
 import io
 import linecache
+import sys
 import traceback
 import warnings
 from collections.abc import Callable, Iterator
@@ -87,6 +89,7 @@ class Guard:
         self.namespace = namespace_of(answer)
         self.called: set[str] = set()  # the learner's own functions, such as "Cat.forward"
         self.printed = ""
+        self.met_breakpoint = False
         self._max_steps = exercise.max_steps
         self._trespass: OutOfBounds | None = None
         self._forbidden = _forbidden_in(None if is_model_answer(answer) else exercise.taught_in)
@@ -94,6 +97,7 @@ class Guard:
     def run(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         with (
             self._capturing_output(),
+            self._skipping_breakpoints(),
             _on_torch_call(self._refuse_torch),
             step_limit(self._max_steps, self._on_call),
         ):
@@ -130,6 +134,20 @@ class Guard:
     def _refuse_torch(self, function: str) -> None:
         self._trespass = ReachedTorch(f"`{function}`")
         raise self._trespass
+
+    @contextmanager
+    def _skipping_breakpoints(self) -> Iterator[None]:
+        """A debugger would stop on every case, and its prompt would be captured unseen."""
+
+        def note(*_: Any, **__: Any) -> None:
+            self.met_breakpoint = True
+
+        before = sys.breakpointhook, bdb.Bdb.set_trace
+        try:
+            sys.breakpointhook = bdb.Bdb.set_trace = note  # type: ignore[method-assign]
+            yield
+        finally:
+            sys.breakpointhook, bdb.Bdb.set_trace = before  # type: ignore[method-assign]
 
     @contextmanager
     def _capturing_output(self) -> Iterator[None]:

@@ -33,6 +33,8 @@ def _questions(trials: Trials) -> Iterator[Question]:
             continue
         backward = trials.has_gradients(case)
         yield from (Question(case, version, backward) for version in exercise.versions)
+        for steps in filter(None, [exercise.steps, exercise.backward_steps if backward else None]):
+            yield Question(case, steps, backward)
         if backward and exercise.by_hand:
             yield Question(case, exercise.reference, backward, ones=True)
         for clause, holds in traits_of(exercise, case).items():

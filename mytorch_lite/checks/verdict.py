@@ -8,7 +8,7 @@ from typing import Any
 
 from IPython import get_ipython
 
-from mytorch_lite.checks.debugging import remember
+from mytorch_lite.checks.debugging import notify, remember, rerun, traceback_into
 from mytorch_lite.checks.declaration import Mistake
 from mytorch_lite.checks.exercises import all_exercises, exercise_for
 from mytorch_lite.checks.explaining.example import telling_example
@@ -16,7 +16,8 @@ from mytorch_lite.checks.explaining.explanation import explain
 from mytorch_lite.checks.explaining.stubs import lacking_in_handout
 from mytorch_lite.checks.guard import is_model_answer
 from mytorch_lite.checks.running.expected import VISIBLE_SEED
-from mytorch_lite.checks.running.trials import Trials
+from mytorch_lite.checks.running.runner import FINAL
+from mytorch_lite.checks.running.trials import Evidence, Trials
 from mytorch_lite.checks.showing import html
 from mytorch_lite.checks.showing.report import Report
 from mytorch_lite.checks.showing.text import as_text
@@ -70,12 +71,22 @@ def check(answer: Any, part: str | None = None, *, seed: int | None = None) -> N
         raise failed
     evidence = trials.run_all(answer)
     if evidence.failures:
-        example = telling_example(evidence)
-        remember(example)
-        # Grading needs the verdict alone, and a class's worth of searches would add up.
-        grading = os.environ.get("NBGRADER_EXECUTION") == "autograde"
-        raise CheckFailed(explain(evidence, example, try_edits=not grading))
+        raise _failed(evidence)
     show(*confirmation(exercise.name, part, len(trials.cases)))
+
+
+def _failed(evidence: Evidence) -> CheckFailed:
+    example = telling_example(evidence)
+    remember(evidence.trials, example)
+    # Grading needs no line to mend, and a whole class's searches would take long.
+    execution = os.environ.get("NBGRADER_EXECUTION")
+    failed = CheckFailed(explain(evidence, example, try_edits=execution != "autograde"))
+    if execution or not get_ipython() or isinstance(example.error, FINAL):
+        return failed
+    # The guard keeps debuggers out. Let one that is waiting stop once, on the input that is shown.
+    if example.met_breakpoint or sys.gettrace():
+        rerun(evidence.trials, evidence.answer, example)
+    return failed.with_traceback(traceback_into(evidence.trials, evidence.answer, example))
 
 
 def confirmation(name: str, part: str | None, inputs: int) -> tuple[str, str]:
@@ -103,15 +114,11 @@ def trying() -> Iterator[None]:
             yield
     except NotImplementedError as error:
         unwritten = "This example runs once the exercises that it uses are written."
-        _notify(" ".join(lacking_in_handout(error) or [unwritten]))
+        notify(" ".join(lacking_in_handout(error) or [unwritten]))
     except UserError as error:
-        _notify(str(error))
+        notify(str(error))
     except (Exception, TooManySteps) as error:
-        _notify(f"This example stopped with {type(error).__name__}: {error}")
-
-
-def _notify(message: str) -> None:
-    show(message, html.notice(message))
+        notify(f"This example stopped with {type(error).__name__}: {error}")
 
 
 def not_your_own(answer: Any) -> CheckFailed | None:

@@ -280,7 +280,7 @@ def _(sequences, lengths, sizes, order):
     return PackedSequence(stack(rows), sizes, order)
 
 
-@wrong("pack_sequence", named("ties in two orders", "fails only when lengths tie"))
+@wrong("pack_sequence", named("ties in two orders", "data and sorted_indices disagree"))
 @packer
 def _(sequences, lengths, sizes, order):
     longest_first = sorted(sequences, key=len, reverse=True)

@@ -25,97 +25,9 @@ from mytorch_lite.checks.declaration import DECLARED
 from mytorch_lite.checks.inputs import numbers
 from mytorch_lite.checks.locating.memory import little_more_memory
 from mytorch_lite.checks.values import mismatches
-from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.syllabus import MODEL_ANSWERS
 from tests.answers.masters import model_answers, run_cells
-
-RIGHT = {
-    "Pow": """
-        class Pow(Function):
-            @staticmethod
-            def forward(ctx, a, exponent):
-                ctx.a, ctx.n = a.data, exponent
-                return Tensor(np.asarray(a.data) ** exponent)
-
-            @staticmethod
-            def backward(ctx, grad):
-                slope = ctx.n * ctx.a ** (ctx.n - 1) if ctx.n else 0
-                return Tensor(grad.data * slope), None
-        """,
-    "record": """
-        def record(function, ctx, args, outputs):
-            inputs = [a if isinstance(a, Tensor) and a.requires_grad else None for a in args]
-            if any(x is not None for x in inputs):
-                node = Node(function, ctx, inputs, outputs)
-                for i, out in enumerate(outputs):
-                    out.requires_grad, out.grad_fn, out.output_index = True, node, i
-        """,
-    "run_backward": """
-        def run_backward(root, gradient):
-            waiting = {}
-            def send(t, g):
-                if t.grad_fn is None:
-                    t.grad = Tensor(g.copy() if t.grad is None else t.grad.data + g)
-                else:
-                    grads = waiting.setdefault(t.grad_fn, {})
-                    grads[t.output_index] = grads.get(t.output_index, 0) + g
-            send(root, gradient)
-            for node in topological_order(root.grad_fn) if root.grad_fn else []:
-                for t, g in node.backward(waiting.get(node, {})):
-                    send(t, g)
-        """,
-    "topological_order": """
-        def topological_order(root):
-            return [root]
-        """,
-    "Cat": """
-        class Cat(Function):
-            @staticmethod
-            def forward(ctx, dim, *tensors):
-                ctx.dim, ctx.sizes = dim, [t.shape[dim] for t in tensors]
-                return Tensor(np.concatenate([t.data for t in tensors], axis=dim))
-
-            @staticmethod
-            def backward(ctx, grad):
-                pieces = np.split(grad.data, np.cumsum(ctx.sizes)[:-1], axis=ctx.dim)
-                return None, *map(Tensor, pieces)
-        """,
-    "chunk": """
-        def chunk(input, chunks, dim=0):
-            n = input.shape[dim]
-            return split(input, -(-n // chunks) if n else [0] * chunks, dim)
-        """,
-    "batch_sizes_from_lengths": """
-        def batch_sizes_from_lengths(lengths):
-            return np.array([sum(n > t for n in lengths) for t in range(max(lengths))])
-        """,
-    "pack_sequence": """
-        def pack_sequence(sequences, enforce_sorted=False):
-            require_packable(sequences, enforce_sorted)
-            lengths = [len(s) for s in sequences]
-            order = np.argsort([-n for n in lengths], kind="stable")
-            sizes = batch_sizes_from_lengths(lengths)
-            rows = [sequences[order[k]][t] for t, size in enumerate(sizes) for k in range(size)]
-            return PackedSequence(stack(rows), sizes, order)
-        """,
-}
-
-
-def slip(name, right, wrong):
-    source = dedent(RIGHT[name]).lstrip()
-    assert right in source
-    answers = model_answers(MODEL_ANSWERS[name].lesson, **{name: source.replace(right, wrong)})
-    return getattr(answers, name)
-
-
-def failure(answer):
-    with pytest.raises(CheckFailed) as caught:
-        check(answer)
-    return caught.value
-
-
-def report(answer):
-    return " ".join(str(failure(answer)).split())
+from tests.checks.slips import failure, report, slip
 
 
 @pytest.fixture
@@ -165,10 +77,15 @@ def test_a_released_report_is_still_read():
     assert mistake_named_in(stored) == "the wrong sign"
 
 
-def test_it_says_when_it_fails_and_what_passes(scale):
+def test_it_says_when_it_fails(scale):
     text = report(scale("return x * abs(k)"))
     assert "it fails exactly when `k` is negative." in text
-    assert re.search(r"The nearest input that passes: `x`: ndarray .*, `k=2`", text)
+    assert "similar input" not in text
+
+
+def test_with_no_rule_it_says_how_a_passing_input_differs(scale, grading):
+    text = report(scale("return x * k + (k == 5 and len(x) == 2)"))
+    assert re.search(r"A similar input passes: the same with `k=-?[23]`\.", text)
 
 
 @pytest.mark.parametrize(
@@ -385,15 +302,6 @@ def test_a_root_that_is_a_second_output_is_named_as_the_condition():
     to_first = "waiting[root.grad_fn] = {0: gradient}\n    root.grad_fn or send(root, gradient)"
     wrong = slip("run_backward", "send(root, gradient)", to_first)
     assert "fails exactly when the root is its Node's second output" in str(failure(wrong))
-
-
-def test_there_is_no_failing_input_before_a_failure():
-    def never_checked(): ...
-
-    declare(Exercise("never_checked", lambda: None, lambda rng: [Case()]))
-    with pytest.raises(UserError, match="has failed yet"):
-        failing_input(never_checked)
-    del DECLARED["never_checked"]
 
 
 def test_passes_gives_the_verdict_in_silence(scale, capsys):

@@ -3,10 +3,23 @@
 from functools import cached_property
 from itertools import combinations
 from math import comb
+from typing import Any
 
-from mytorch_lite.checks.declaration import Case
-from mytorch_lite.checks.explaining.traits import is_about_entries, is_lenient, traits_of, without
+import numpy as np
+
+from mytorch_lite import Tensor
+from mytorch_lite.checks.declaration import Case, Exercise
+from mytorch_lite.checks.explaining.traits import (
+    is_about_entries,
+    is_lenient,
+    lengths_in,
+    traits_of,
+    without,
+)
+from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.running.trials import Evidence, size_of, spread
+from mytorch_lite.checks.showing.panels import is_literal
+from mytorch_lite.checks.showing.words import MAX_INTEGERS, listed
 
 # Among so many traits, some fit by luck. These are the greatest chances of that which we accept.
 EXACT_BY_CHANCE = 0.005
@@ -15,6 +28,7 @@ ROUGH_BY_CHANCE = 0.02  # for this trait or any plainer one
 MIN_INPUTS = 2  # on each side of a rule, and for each half of a pair
 MIN_ROUGH_INPUTS = 3
 EXPERIMENTS = 3
+MAX_CHANGES = 3  # that one sentence lists
 
 
 class Contrast:
@@ -53,16 +67,31 @@ class Contrast:
     def rule(self) -> str | None:
         if not (self._failed and self._passed):
             return None
-        found = self._exact() or self._by_experiment() or self._pair() or self._rough()
+        found = self._exact() or self._by_experiment() or self._pair() or self._by_value()
+        found = found or self._rough()
         return found and f"On the inputs tried, it {found}."
 
-    def nearest_pass(self, failing: Case) -> Case | None:
-        def distance(case: Case) -> float:
-            apart = sum((case in cases) != (failing in cases) for cases in self._where.values())
-            return apart + abs(size_of(case) - size_of(failing))
+    def nearest_pass(self, failing: Case) -> str | None:
+        """Say how the most similar input that passes differs from this one, if in few words."""
 
-        others = [c for c in self._telling if not c.shown_as or c.shown_as != failing.shown_as]
-        return min(others, key=distance, default=None) if failing in self._failed else None
+        def apart(case: Case) -> list[str]:
+            return [c for c, cases in self._where.items() if (case in cases) != (failing in cases)]
+
+        def distance(case: Case) -> int:
+            return len(apart(case)) + abs(size_of(case) - size_of(failing))
+
+        if failing not in self._failed or not self._telling:
+            return None
+        nearest = min(self._telling, key=distance)
+        if nearest.shown_as:
+            told = nearest.shown_as != failing.shown_as and "#" not in nearest.shown_as
+            return f"`{'; '.join(nearest.shown_as.splitlines())}`" if told else None
+        here, there = (_outlines(self._exercise, case) for case in (failing, nearest))
+        changed = [outline for name, outline in there.items() if outline != here.get(name)]
+        clauses = [clause for clause in apart(nearest) if nearest in self._where[clause]]
+        if not changed:
+            return f"one in which {clauses[0]}" if clauses else None
+        return f"the same with {listed(changed)}" if len(changed) <= MAX_CHANGES else None
 
     def _chance(self, suspects: int) -> float:
         """That all the failures would lie among so many inputs picked at random."""
@@ -105,6 +134,21 @@ class Contrast:
                 return f"fails exactly when {one} {joint} {other}"
         return None
 
+    def _by_value(self) -> str | None:
+        """Find a number among the arguments, a few of whose values account for the passes."""
+        arguments = {case: Failure(self._exercise, case).arguments for case in self._cases}
+        for name in arguments[self._cases[0]]:
+            values = {case: given.get(name) for case, given in arguments.items()}
+            if not all(type(value) in (int, float) for value in values.values()):
+                continue
+            safe: Any = {*values.values()} - {values[case] for case in self._failed}
+            covered = [case for case in self._cases if values[case] in safe]
+            lucky = self._chance(len(self._cases) - len(covered)) > EXACT_BY_CHANCE
+            if 0 < len(safe) <= MAX_CHANGES and not lucky and self._covers_the_passes({*covered}):
+                numbers = listed([f"{value:g}" for value in sorted(safe)], "or")
+                return f"passes whenever `{name}` is {numbers}"
+        return None
+
     def _rough(self) -> str | None:
         if min(len(self._failed), len(self._telling)) < MIN_ROUGH_INPUTS:
             return None
@@ -112,12 +156,30 @@ class Contrast:
         for looked_at, (clause, cases) in enumerate(self._structure.items(), 1):
             if cases >= self._failed:
                 rules.append((self._chance(len(cases)) * looked_at, f"fails only when {clause}"))
-            elif not cases & self._failed and self._covers_many_passes(cases):
+            elif not cases & self._failed and self._covers_the_passes(cases):
                 chance = self._chance(len(self._cases) - len(cases))
                 rules.append((chance * looked_at, f"passes whenever {clause}"))
         chance, rule = min(rules, default=(1, None))
         return rule if chance <= ROUGH_BY_CHANCE else None
 
-    def _covers_many_passes(self, cases: set[Case]) -> bool:
+    def _covers_the_passes(self, cases: set[Case]) -> bool:
         covered = len(cases.intersection(self._telling))
-        return covered >= MIN_ROUGH_INPUTS and covered > len(self._telling) / 3
+        return covered >= MIN_ROUGH_INPUTS and covered >= len(self._telling) * 2 / 3
+
+
+def _outlines(exercise: Exercise, case: Case) -> dict[str, str]:
+    """Describe each argument, without the floats, which are random and so tell nothing."""
+
+    def outline(name: str, thing: Any) -> str:
+        if is_literal(thing):
+            return f"`{name}={thing!r}`"
+        if lengths := lengths_in(thing):
+            return f"`{name}` of lengths {lengths}"
+        if isinstance(thing, Tensor | np.ndarray):
+            array = np.asarray(thing.data if isinstance(thing, Tensor) else thing)
+            few = array.dtype.kind != "f" and array.size <= MAX_INTEGERS
+            return f"`{name}={array.tolist()}`" if few else f"`{name}` of shape {array.shape}"
+        return ""
+
+    outlines = {name: outline(name, x) for name, x in Failure(exercise, case).arguments.items()}
+    return {name: text for name, text in outlines.items() if text}

@@ -1,4 +1,4 @@
-"""Chooses the failure to show: the smallest on which the mistake can be seen."""
+"""Chooses the failure to show: a small one on which the cause is easiest to see."""
 
 import re
 
@@ -6,16 +6,17 @@ import numpy as np
 
 from mytorch_lite.checks.declaration import Violation
 from mytorch_lite.checks.explaining.naming import fails_alike
-from mytorch_lite.checks.explaining.traits import lengths_in
+from mytorch_lite.checks.explaining.traits import has_extreme_entries, lengths_in
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.running.trials import Evidence, size_of
+from mytorch_lite.checks.values import snapshot
 
 CANDIDATES = 6
-EXTRA_NUMBERS = 8  # by which a clearer example may exceed the smallest
+EXTRA_NUMBERS = 16  # by which a clearer example may exceed the smallest, or twice its size if more
 
 
 def manner_of(failure: Failure) -> tuple[object, ...]:
-    """Equal for failures that go wrong in the same way, whatever their numbers."""
+    """Return what is equal for failures that go wrong in the same way, whatever their numbers."""
     error = failure.error
     rule = error.mistake if isinstance(error, Violation) else type(error)
     where = failure.lines[-1] if failure.lines else re.sub(r"\d", "", failure.label)
@@ -24,16 +25,46 @@ def manner_of(failure: Failure) -> tuple[object, ...]:
 
 def telling_example(evidence: Evidence) -> Failure:
     smallest = evidence.failures[0]
-    if not smallest.observed:
+    if smallest.detached:  # no numbers are compared then
         return smallest
-    largest_size = size_of(smallest.case) + EXTRA_NUMBERS
-    alike = [f for f in evidence.failures if manner_of(f) == manner_of(smallest)][:CANDIDATES]
-    versions = smallest.exercise.versions[1:]
+    size = size_of(smallest.case)
+    small = [
+        failure
+        for failure in evidence.failures
+        if _is_like(failure, smallest)
+        and size_of(failure.case) <= max(size + EXTRA_NUMBERS, 2 * size)
+    ]
+    candidates = sorted(small, key=_coincidences)[:CANDIDATES]
 
-    def coincidences(failure: Failure) -> int:
+    def confusion(failure: Failure) -> int:
+        versions = smallest.exercise.versions[1:] if failure.observed else []
         lookalikes = sum(fails_alike(evidence.trials, version, failure) for version in versions)
-        one_number = len(failure.observed) == 1 and np.size(failure.yours) == 1
-        even = [len(set(n)) < 2 for x in failure.arguments.values() if (n := lengths_in(x))]
-        return lookalikes + one_number + any(even)
+        return lookalikes + _coincidences(failure)
 
-    return min((f for f in alike if size_of(f.case) <= largest_size), key=coincidences)
+    return min(candidates, key=confusion)
+
+
+def _is_like(failure: Failure, other: Failure) -> bool:
+    if failure.problem == other.problem == "values":
+        return failure.stage == other.stage
+    return manner_of(failure) == manner_of(other) and failure.case.raises == other.case.raises
+
+
+def _coincidences(failure: Failure) -> int:
+    """Count what would let a reader mistake one thing for another.
+
+    Where such a thing is needed to make the answer fail, every candidate has it.
+    """
+    values = snapshot({**failure.arguments, **failure.upstream}).values()
+    floats = [v.array for v in values if v.array is not None and v.array.dtype.kind == "f"]
+    numbers = np.concatenate([[], *(array.ravel() for array in floats)])
+    lengths = [lengths for thing in failure.arguments.values() if (lengths := lengths_in(thing))]
+    return sum(
+        [
+            any(len(set(each)) < max(2, len(each)) for each in lengths),  # a tie, or one sequence
+            len(np.unique(abs(numbers))) < len(numbers),
+            any(array.ndim > 1 and 1 in array.shape for array in floats),
+            failure.yours is not None and np.size(failure.expected) == 1,
+            2 * has_extreme_entries(failure.case),
+        ]
+    )

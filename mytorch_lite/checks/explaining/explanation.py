@@ -1,21 +1,24 @@
 """Puts a report together. Each part is left out unless the evidence bears it out."""
 
-from mytorch_lite.checks.declaration import Case, Violation
+from mytorch_lite.checks.declaration import Violation
 from mytorch_lite.checks.explaining import naming, relations
 from mytorch_lite.checks.explaining.contrast import Contrast
 from mytorch_lite.checks.explaining.headline import error_in_words, headline
 from mytorch_lite.checks.explaining.labels import labels_for
 from mytorch_lite.checks.explaining.stubs import report_stub
 from mytorch_lite.checks.failure import Failure
+from mytorch_lite.checks.guard import namespace_of
 from mytorch_lite.checks.locating.errors import places_that_raised
+from mytorch_lite.checks.locating.names import globals_read, unused_arguments
 from mytorch_lite.checks.locating.places import places_for
+from mytorch_lite.checks.locating.source import functions_of
 from mytorch_lite.checks.locating.state import lasting_state
 from mytorch_lite.checks.running.trials import Evidence
-from mytorch_lite.checks.showing.panels import call_of, comparisons_of, inputs_of, is_literal
+from mytorch_lite.checks.showing.panels import call_of, comparisons_of, inputs_of
 from mytorch_lite.checks.showing.report import Report
-from mytorch_lite.checks.showing.words import in_brief
+from mytorch_lite.checks.showing.words import listed
 
-MAX_NEAREST_LENGTH = 180
+MAX_NEAREST_LENGTH = 140
 
 
 def explain(evidence: Evidence, example: Failure, try_edits: bool) -> Report:
@@ -52,37 +55,58 @@ def _in_full(evidence: Evidence, example: Failure, try_edits: bool) -> Report:
     )
     labels, contrast = labels_for(example), Contrast(evidence)
     facts: list[str | None] = []
-    places, nearest = places_that_raised(example), None
+    title, places, nearest = headline(example), places_that_raised(example), None
     if mistake is None:
         mistake = naming.known_mistake(evidence, example)
         places = places_for(evidence, example, labels.letters, mistake, try_edits)
-        nearest = contrast.nearest_pass(example.case)
-        facts = [
-            relations.pieces(example) or relations.relation(example, evidence.failures),
-            relations.what_is_right(example, evidence.failures),
-            _other_half(evidence, example),
-            None if example.case.raises else contrast.rule(),
-            _other_error(evidence, example),
-        ]
+        functions = functions_of(evidence.answer, example.called)
+        unused = [] if example.error else unused_arguments(functions, example)
+        facts = [next(globals_read(functions), None)]
+        if unused and example.exercise.by_hand and example.stage == "backward":
+            # With the arriving gradient left out, all else about the numbers is beside the point.
+            title = f"`{name}.backward` never uses `{unused[0]}`, the gradient that it is given."
+        else:
+            rule = None if example.case.raises else contrast.rule()
+            facts += [*_facts(evidence, example, unused), rule, _other_error(evidence, example)]
+            is_explained = rule or (mistake and mistake.like)
+            nearest = None if is_explained else contrast.nearest_pass(example.case)
+    fits = nearest and len(nearest) <= MAX_NEAREST_LENGTH
     footnotes = [
         labels.legend,
-        nearest and _nearest(evidence, nearest),
-        f"To debug: `from mytorch_lite.checks import failing_input`, then "
-        f"`args, grad = failing_input({name})`.",
+        f"A similar input passes: {nearest}." if fits else None,
+        f"To debug on this input: `{_import_of_debug(evidence)}debug({name})`.",
     ]
     return Report(
         name,
-        headline(example),
+        title,
         facts=[fact for fact in facts if fact],
         mistake=mistake,
         places=places,
         tally=_tally(evidence),
         call=call_of(example),
         inputs=inputs_of(example, labels.letters),
-        comparisons=comparisons_of(example, labels.names),
+        comparisons=[] if example.detached else comparisons_of(example, labels.names),
         printed=example.printed,
         footnotes=[note for note in footnotes if note],
     )
+
+
+def _facts(evidence: Evidence, example: Failure, unused: list[str]) -> list[str | None]:
+    if example.detached:  # which explains the numbers
+        return []
+    return [
+        f"Your code never uses {listed([f'`{name}`' for name in unused], 'or')}."
+        if unused
+        else None,
+        relations.pieces(example) or relations.relation(example, evidence.failures),
+        relations.what_is_right(example, evidence.failures),
+        _other_half(evidence, example),
+    ]
+
+
+def _import_of_debug(evidence: Evidence) -> str:
+    has_it = callable(namespace_of(evidence.answer).get("debug"))
+    return "" if has_it else "from mytorch_lite.checks import debug; "
 
 
 def _tally(evidence: Evidence) -> str:
@@ -114,15 +138,3 @@ def _other_error(evidence: Evidence, example: Failure) -> str | None:
             line = f"line {failure.lines[-1].number} of `{failure.lines[-1].function}`"
             return f"On another input, {line} raised {error_in_words(failure.error)}"
     return None
-
-
-def _nearest(evidence: Evidence, case: Case) -> str | None:
-    text = f"`{case.shown_as}`"
-    if not case.shown_as:
-        text = ", ".join(
-            f"`{name}={thing!r}`" if is_literal(thing) else f"`{name}`: {in_brief(thing)}"
-            for name, thing in Failure(evidence.trials.exercise, case).arguments.items()
-            if not callable(thing)
-        )
-    fits = len(text) <= MAX_NEAREST_LENGTH and "#" not in text
-    return f"The nearest input that passes: {'; '.join(text.splitlines())}." if fits else None

@@ -5,6 +5,7 @@ from mytorch_lite.checks.declaration import Violation
 from mytorch_lite.checks.explaining.common_mistakes import tensor_method_called
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.guard import OutOfBounds, ReachedFramework, message_of
+from mytorch_lite.checks.showing.panels import nested_lists
 from mytorch_lite.checks.step_limit import TooManySteps
 from mytorch_lite.checks.values import Difference, mismatches
 
@@ -34,6 +35,12 @@ def headline(failure: Failure) -> str:
         return f"{who} must raise a {wanted.__name__} for this input, and did not."
     if failure.problem == "changed input":
         return f"{who} changed `{failure.label}`, which must stay as it was."
+    if failure.detached:
+        return (
+            f"{who}: `{failure.detached[0]}` has left the graph, so no gradient flows back from it."
+        )
+    if lists := nested_lists(failure):
+        return f"{who}: the result is {lists[0]}, but must be {lists[1]}."
     return f"{who}: {_describe(failure.differences[0], exercise.judge)}."
 
 

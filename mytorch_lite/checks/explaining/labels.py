@@ -33,7 +33,9 @@ def labels_for(failure: Failure) -> Labels:
         sources = {gradient_name(label): grad for label, grad in failure.upstream.items()}
     lettered = [pair for thing in sources.values() for pair in _lettered(thing)]
     indexed = [pair for name, thing in sources.items() for pair in _indexed(name, thing)]
-    counts = Counter(number for number, _ in indexed)
+    # A number that stands in two places, also among the arguments of a backward, has no name.
+    given = failure.arguments | sources
+    counts = Counter(x for name, thing in given.items() for x, _ in _indexed(name, thing))
     filler = {0.0, *(x for x in failure.arguments.values() if isinstance(x, int | float))}
     names = {x: name for x, name in indexed + lettered if counts[x] == 1 and x != 0}
     compared = {

@@ -46,6 +46,8 @@ def pieces(example: Failure) -> str | None:
 def what_is_right(example: Failure, failures: list[Failure]) -> str | None:
     if not example.wanted or any(f.error for f in failures):
         return None
+    if example.exercise.any_tie_order and example.stage == "forward":
+        return None  # its fields are right only together
     wrong = {found.label for failure in failures for found in failure.differences}
     right = [
         f"`{label.removeprefix('the gradient of ')}`"
@@ -92,7 +94,8 @@ def _of_numbers(
     if not np.isfinite(yours[wrong]).any():
         yield "The wrong entries are nan or inf, as from 0 / 0, 0 * inf or an overflow."
     elif not yours[wrong].any():
-        yield "Every wrong entry of yours is 0."
+        if wrong.sum() > 1:  # a single 0 is plain to see
+            yield "Every wrong entry of yours is 0."
     elif np.allclose(yours, expected, rtol=1e-4, atol=1e-5):
         yield "The difference is tiny."
     elif factor := _factor(yours, expected):

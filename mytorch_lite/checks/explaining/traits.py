@@ -73,6 +73,11 @@ def is_lenient(case: Case) -> bool:
     return empty or any((abs(x) >= 1e6).any() for thing in case.args for x in _floats_in(thing))
 
 
+def has_extreme_entries(case: Case) -> bool:
+    arrays = [abs(array) for thing in case.args for array in _floats_in(thing)]
+    return any(not x.size or ((x < 1e-4) | (x >= 30)).any() for x in arrays)
+
+
 def lengths_in(thing: Any) -> list[int]:
     """The lengths of the sequences that an argument holds, if it holds any."""
     if isinstance(thing, PackedSequence):

@@ -13,6 +13,7 @@ from mytorch_lite.checks.locating.drafts import Draft, drafts_of
 from mytorch_lite.checks.locating.errors import places_that_raised
 from mytorch_lite.checks.locating.search import Search
 from mytorch_lite.checks.locating.source import MAX_VARIABLES, Lines, line_of, name_of, sentences
+from mytorch_lite.checks.locating.steps import first_wrong_step
 from mytorch_lite.checks.locating.watch import Watch
 from mytorch_lite.checks.running.runner import FINAL
 from mytorch_lite.checks.running.trials import Evidence
@@ -30,7 +31,11 @@ def places_for(
     try_edits: bool,
 ) -> list[Place]:
     raised = places_that_raised(example)
-    watch = None if isinstance(example.error, FINAL) else Watch(evidence, example.case)
+    watch = (
+        None
+        if isinstance(example.error, FINAL)
+        else Watch(evidence.trials, evidence.answer, example.case)
+    )
     if watch and watch.new_tensors and all(f.left_the_graph for f in evidence.failures):
         return [_quote("A Tensor with no history is made in", list(watch.new_tensors))]
 
@@ -45,7 +50,10 @@ def places_for(
         return [*raised, _quote("Every input would pass after one small change to", lines, "or")]
 
     places = raised + _never_used(drafts)
-    if watch and example.problem != "no error" and not (mistake and mistake.like):
+    is_named = mistake and mistake.like
+    if not is_named and (step := first_wrong_step(evidence, example, drafts)):
+        return [Place(step), *places]
+    if watch and example.problem != "no error" and not is_named:
         places += _variables(example, drafts, watch, names, raised)
     return places
 

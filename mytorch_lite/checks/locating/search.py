@@ -42,19 +42,19 @@ class Search:
         self, evidence: Evidence, example: Failure, drafts: list[Draft], watch: Watch | None
     ) -> None:
         self._evidence, self._example, self._drafts, self._watch = evidence, example, drafts, watch
-        self._judge = _Judge(evidence, example, watch.calls if watch else TRIAL)
+        self._tester = _Tester(evidence, example, watch.calls if watch else TRIAL)
 
     def lines_that_mend_all(self) -> Lines:
         found: Lines = []
         for draft, edit in self._likeliest_first():
             # A second line is worth less than the first, and costs another whole check.
-            if self._judge.spent > BUDGET / (1 + len(found)) or len(found) == MAX_LINES:
+            if self._tester.spent > BUDGET / (1 + len(found)) or len(found) == MAX_LINES:
                 break
             if (draft.original, edit.line) in found:
                 continue
-            self._judge.spent += SYNTAX_NODE * draft.size
+            self._tester.spent += SYNTAX_NODE * draft.size
             with draft.edited(edit) as runnable:
-                if runnable and self._judge.passes_all():
+                if runnable and self._tester.passes_all():
                     found.append((draft.original, edit.line))
         return found
 
@@ -78,12 +78,16 @@ class _Runaway(Exception):
     """An edit made a loop that does not end, or one that doubles something at every turn."""
 
 
-class _Judge:
+class _Tester:
     """Tells whether the answer passes as it stands now, and keeps count of what that costs."""
 
     def __init__(self, evidence: Evidence, example: Failure, trial_cost: int) -> None:
         self._evidence, self._trial_cost = evidence, trial_cost
-        self._namespace = namespace_of(evidence.answer)
+        self._namespace, self._trials = namespace_of(evidence.answer), evidence.trials
+        if part := self._trials.part:  # an edit must not break the part that passes
+            other = self._trials.with_part("forward" if part == "backward" else "backward")
+            if not other.run_all(evidence.answer, stop_at_first=True).failures:
+                self._trials = self._trials.with_part(None)
         failed = [example.case, *(failure.case for failure in evidence.failures)]
         self._cases = list(dict.fromkeys([*failed, *evidence.trials.cases]))
         self._turns, self._on_example = 0, True
@@ -100,7 +104,7 @@ class _Judge:
     def _fails(self, case: Case) -> bool:
         self._turns, self._on_example = 0, case is self._cases[0]
         self._namespace.update({TEST: self._test, ITEMS: self._items})
-        failure = self._evidence.trials.run(self._evidence.answer, case)
+        failure = self._trials.run(self._evidence.answer, case)
         self.spent += self._trial_cost + TURN * self._turns
         if self._turns >= COUNTED_TURNS or (failure and failure.raised(RecursionError)):
             self.spent += LONG_RUN

@@ -55,6 +55,14 @@ def definition_of(code: CodeType) -> ast.FunctionDef | None:
     return None
 
 
+def with_inner_code(code: CodeType) -> Iterator[CodeType]:
+    """Yield the code, and that of its comprehensions and inner functions."""
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from with_inner_code(constant)
+
+
 def line_of(code: CodeType, number: int) -> str:
     return linecache.getline(code.co_filename, number).rstrip()
 
@@ -75,7 +83,7 @@ def variables_on(
 
 
 def sentences(variables: dict[str, Any], names: Mapping[float, str]) -> list[str]:
-    shown = [(name, thing) for name, thing in variables.items() if _is_data(thing)]
+    shown = [(name, thing) for name, thing in variables.items() if is_data(thing)]
     first_names: dict[int, str] = {}
     told = []
     for name, thing in shown:
@@ -86,7 +94,7 @@ def sentences(variables: dict[str, Any], names: Mapping[float, str]) -> list[str
     return told
 
 
-def _is_data(thing: Any) -> bool:
+def is_data(thing: Any) -> bool:
     return not callable(thing) and not isinstance(thing, ModuleType)
 
 
@@ -99,7 +107,7 @@ def _values_in(node: ast.AST, lines: range, scope: dict[str, Any]) -> Iterator[t
             value = eval(text, {"__builtins__": {}}, scope)
         except Exception:  # it is not there, so show what it was asked of
             value = len
-        if _is_data(value):
+        if is_data(value):
             yield text, value
             if not isinstance(value, memoryview):
                 return

@@ -5,12 +5,11 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import wraps
-from types import CodeType
 from typing import Any
 
 from mytorch_lite.checks.declaration import Mistake
 from mytorch_lite.checks.failure import Failure
-from mytorch_lite.checks.locating.source import functions_of
+from mytorch_lite.checks.locating.source import functions_of, with_inner_code
 from mytorch_lite.checks.running.trials import Evidence
 from mytorch_lite.checks.showing.words import listed
 from mytorch_lite.checks.step_limit import TooManySteps
@@ -39,18 +38,12 @@ def _containers(answer: Any, called: set[str]) -> Iterator[tuple[str, Any]]:
     named = dict(vars(answer))
     for function in functions_of(answer, called):
         scope = function.__globals__
-        named |= {name: scope[name] for name in _names_in(function.__code__) if name in scope}
+        names = (name for code in with_inner_code(function.__code__) for name in code.co_names)
+        named |= {name: scope[name] for name in names if name in scope}
         named |= {name: p.default for name, p in inspect.signature(function).parameters.items()}
     for name, thing in named.items():
         if isinstance(thing, list | dict | set | deque) and thing and not name.startswith("__"):
             yield name, thing
-
-
-def _names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names_in(constant)
 
 
 @contextmanager

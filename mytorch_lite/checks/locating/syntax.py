@@ -6,6 +6,7 @@ from typing import Any
 
 # Globals through which each `while` passes its test, and each `for` its items.
 TEST, ITEMS = "<test>", "<items>"
+NOTE = "<note>"  # the global through which each expression passes its value
 
 
 def is_given(node: ast.AST) -> bool:

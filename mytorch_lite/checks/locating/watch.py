@@ -11,26 +11,30 @@ from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case
 from mytorch_lite.checks.guard import namespace_of
 from mytorch_lite.checks.locating.source import name_of
-from mytorch_lite.checks.running.trials import Evidence
+from mytorch_lite.checks.running.trials import Trials
 
 
 class Watch:
-    """calls:       how many calls the trial took in all, which is a measure of its cost
+    """What one run of an answer did.
+
+    calls:       how many calls the trial took in all, which is a measure of its cost
     variables:   of each function, as they were when it last returned
     inner:       those of its comprehensions and inner functions too
+    frames:      of the calls of its functions, in the order in which they returned
     new_tensors: the lines that made a Tensor with no history out of computed numbers
     """
 
-    def __init__(self, evidence: Evidence, case: Case) -> None:
+    def __init__(self, trials: Trials, answer: Any, case: Case) -> None:
         self.calls = 0
         self.variables: dict[str, dict[str, Any]] = defaultdict(dict)
         self.inner: dict[str, dict[str, Any]] = defaultdict(dict)
+        self.frames: list[FrameType] = []
         self.new_tensors: dict[tuple[CodeType, int], None] = {}
-        self._namespace = namespace_of(evidence.answer)
+        self._namespace = namespace_of(answer)
         profiler = sys.getprofile()
         sys.setprofile(self._note)
         try:
-            evidence.trials.run(evidence.answer, case)
+            trials.run(answer, case)
         finally:
             sys.setprofile(profiler)
 
@@ -45,6 +49,7 @@ class Watch:
             self.inner[function] |= variables
             if function == frame.f_code.co_qualname:
                 self.variables[function] = variables
+                self.frames.append(frame)
 
     def _note_tensor(self, frame: FrameType) -> None:
         data, maker = getattr(frame.f_locals["self"], "data", None), frame.f_back

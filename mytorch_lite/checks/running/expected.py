@@ -35,6 +35,7 @@ class Expected:
     upstream: Upstream = field(default_factory=dict)
     backward: Values | None = None
     error: str = ""
+    needs: dict[str, list[str]] = field(default_factory=dict)  # of each step: those that it uses
 
     @property
     def outputs(self) -> Values:
@@ -77,7 +78,7 @@ class Expected:
 class Question:
     """What to ask torch about a case.
 
-    version:  the reference, or the wrong version of a known mistake
+    version:  the reference, the wrong version of a known mistake, or the exercise's steps
     backward: whether gradients are wanted
     ones:     send back gradients of all ones, in place of random ones
     """
@@ -106,7 +107,8 @@ def key_of(exercise: Exercise, question: Question, position: int | None) -> tupl
     for value in snapshot({"": (case.args, case.kwargs)}).values():
         if value.array is not None and value.array.dtype.kind in "biuf":
             digest.update(value.array.astype(np.float64).round(6).tobytes())
-    return position, digest.digest()[:8], exercise.versions.index(question.version), question.ones
+    version = [*exercise.versions, exercise.steps, exercise.backward_steps].index(question.version)
+    return position, digest.digest()[:8], version, question.ones
 
 
 def packed(results: dict[tuple[Any, ...], Expected]) -> bytes:

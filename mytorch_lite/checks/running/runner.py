@@ -33,6 +33,8 @@ from mytorch_lite.checks.values import (
 # After one of these, every further case would end the same way, and perhaps slowly.
 FINAL = (NotImplementedError, OutOfBounds, TooManySteps, RecursionError)
 
+NOTED = ("printed", "met_breakpoint", "called")  # by the guard, for the report
+
 NO_RETURN = Mistake(
     "returns nothing", "Python returns None from a function that ends without a `return`."
 )
@@ -62,6 +64,7 @@ class Observation:
     result: Any = None
     lines: list[Line] = field(default_factory=list)
     printed: str = ""
+    met_breakpoint: bool = False
     called: set[str] = field(default_factory=set)
 
 
@@ -75,7 +78,8 @@ def run(exercise: Exercise, answer: Any, inputs: Inputs) -> Iterator[Observation
             seen = Observation(values, call.changes())
         except (Exception, SystemExit, OutOfBounds, TooManySteps) as error:
             seen = Observation(error=error, lines=guard.lines_that_raised(error))
-        yield replace(seen, result=call.result, printed=guard.printed, called=guard.called)
+        noted = {name: getattr(guard, name) for name in NOTED}
+        yield replace(seen, result=call.result, **noted)
         if seen.error or inputs.upstream is None:
             return
 

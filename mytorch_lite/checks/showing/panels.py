@@ -8,11 +8,19 @@ import numpy as np
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.showing.arrays import digits_to_tell_apart, layout
 from mytorch_lite.checks.showing.report import Comparison, Panel
-from mytorch_lite.checks.values import Difference, Value, gradient_name, mismatches, snapshot
+from mytorch_lite.checks.values import (
+    Difference,
+    Value,
+    Values,
+    gradient_name,
+    mismatches,
+    snapshot,
+)
 
 MAX_INPUTS = 8
 MAX_COMPARISONS = 3
 MAX_COMPARED_LINES = 8
+MAX_LISTS_LENGTH = 160
 
 Names = Mapping[float, str]  # what to write in place of a number
 
@@ -70,12 +78,30 @@ def comparisons_of(failure: Failure, names: Names) -> list[Comparison]:
     """The first difference, and as many more as fit."""
     comparisons: list[Comparison] = []
     lines = 0
-    for found in failure.differences[:MAX_COMPARISONS]:
+    for found in [] if nested_lists(failure) else failure.differences[:MAX_COMPARISONS]:
         comparison = _compare(failure, found, names)
         lines += 3 + max(comparison.yours.body.count("\n"), comparison.expected.body.count("\n"))
         if not comparisons or lines <= MAX_COMPARED_LINES:
             comparisons.append(comparison)
     return comparisons
+
+
+def nested_lists(failure: Failure) -> tuple[str, str] | None:
+    """Write out both results, if they are short lists of lists of numbers."""
+
+    def written(values: Values, label: str) -> str:
+        value = values[label]
+        if value.array is not None and value.kind in ("a list of numbers", "a number"):
+            return str(value.array.tolist())
+        count = int(value.kind.removeprefix("a list or tuple of "))  # anything else raises
+        return f"[{', '.join(written(values, f'{label}[{i}]') for i in range(count))}]"
+
+    try:
+        yours, expected = written(failure.observed, "result"), written(failure.wanted, "result")
+    except (KeyError, ValueError):
+        return None
+    is_told = expected.startswith("[[") and yours != expected and failure.problem != "dtype"
+    return (yours, expected) if is_told and len(yours + expected) <= MAX_LISTS_LENGTH else None
 
 
 def _panel(

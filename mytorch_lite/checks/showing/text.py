@@ -45,7 +45,7 @@ def _place(place: Place) -> str:
 
 
 def _section(title: str, body: str) -> str:
-    return f"{title}\n{indent(body, '    ')}"
+    return f"{title}\n{indent(body, '    ')}".rstrip()
 
 
 def _input(panel: Panel) -> str:

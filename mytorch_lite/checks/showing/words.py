@@ -22,10 +22,6 @@ def describe(thing: Any, names: Mapping[float, str] | None = None) -> str:
     return text if len(text) <= MAX_LENGTH else f"{text[:MAX_LENGTH]}..."
 
 
-def in_brief(thing: Any) -> str:
-    return _describe(thing, {}, depth=1)
-
-
 def listed(items: Collection[str], last: str = "and") -> str:
     *most, final = items
     return f"{', '.join(most)} {last} {final}" if most else final

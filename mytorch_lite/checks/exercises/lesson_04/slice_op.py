@@ -29,11 +29,12 @@ def _pick(a: torch.Tensor, index: Any) -> torch.Tensor:
 def _slice_cases(rng: np.random.Generator) -> Iterator[Case]:
     at = np.s_
     by_shape: dict[tuple[int, ...], list[Any]] = {
-        (2,): [0, [0, 0], at[1:], [1, 0], -1],
+        (2,): [0, [0, 0], at[1:], [1, 0], -1, np.int64(1)],
         (3,): [[2, -1, 0], at[::-1], at[2:1], [True, False, True], np.array([[0, 2], [2, 2]])],
         (2, 2): [1, (1, 0), at[:, 0], at[:, [1, 1]], ([0, 1, 0], [1, 0, 1]), at[None, ..., 1:]],
         (2, 3): [np.array([[True, False, True], [False, False, True]]), at[..., ::2], ()],
         (3, 2): [np.array([2, 0, 2]), (np.array([[0], [2]]), np.array([[1, 1, 0]]))],
+        (3, 3): [(np.int64(2), np.int32(0)), at[np.int64(1) :, np.int64(-1)]],
         (2, 3, 2): [at[[1, 1], :, [0, 0]], at[0, :, [1, 0]]],
         (5, 2): [rng.integers(-5, 5, (3, 4)), np.array([], dtype=int)],
         (): [None, ...],

@@ -10,7 +10,9 @@ from mytorch_lite.checks.exercises.shared.gru import (
     cell_with,
     gru_cases,
     gru_cell,
+    gru_steps,
 )
+from mytorch_lite.checks.exercises.shared.steps import gradients_of
 
 
 def _sloped(value: Any, *slopes: tuple[Any, Any]) -> Any:
@@ -97,4 +99,12 @@ _BACKWARD = [
 ]
 
 
-EXERCISE = Exercise("GRUStep", gru_cell, gru_cases, FORWARD_MISTAKES + _BACKWARD, by_hand=True)
+EXERCISE = Exercise(
+    "GRUStep",
+    gru_cell,
+    gru_cases,
+    FORWARD_MISTAKES + _BACKWARD,
+    by_hand=True,
+    steps=gru_steps,
+    backward_steps=gradients_of(gru_steps, "`x_n + r * u_n`", "`x_z + u_z`", "`x_r + u_r`", "`u`"),
+)

@@ -8,6 +8,7 @@ import torch
 
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake, Violation
 from mytorch_lite.checks.exercises.shared.words import tokens_of, words
+from mytorch_lite.checks.values import Values
 from mytorch_lite.nn.util import PackedSequence, unpack_sequence
 
 
@@ -34,6 +35,11 @@ def _unpacked(collate: Callable[..., Any], examples: list[tuple[str, int]]) -> A
         "it must return a pair that begins with a PackedSequence",
         Mistake("not the pair (letters, stresses)", advice),
     )
+
+
+def _words_in(values: Values) -> list[Any]:
+    words = (value.array for label, value in values.items() if "['words'][" in label)
+    return sorted(np.asarray(word).tolist() for word in words)
 
 
 def _collate_cases(rng: np.random.Generator) -> Iterator[Case]:
@@ -77,9 +83,17 @@ EXERCISE = Exercise(
             ),
         ),
         Mistake(
+            "the words are in another order",
+            "`pack_sequence` sorts, and remembers how to undo that. Give it the words as they "
+            "came, so that each still meets its own stress.",
+            when=lambda f: "words" in f.label and _words_in(f.observed) == _words_in(f.wanted),
+        ),
+        Mistake(
             "a word is longer than it was",
             "Packing needs no padding. Each word keeps its own length.",
-            when=lambda f: "words" in f.label and len(f.yours) > len(f.expected),
+            when=lambda f: (
+                sum(map(len, _words_in(f.observed))) > sum(map(len, _words_in(f.wanted)))
+            ),
         ),
         Mistake(
             "every token is 1 too small",

@@ -42,6 +42,14 @@ def _with(
     return attention
 
 
+def _steps(query: Any, key: Any, value: Any, mask: Any = None) -> dict[str, Any]:
+    scores = query @ key.mT / np.sqrt(query.shape[-1])
+    weights = scores.masked_fill(~torch.tensor(True if mask is None else mask), -torch.inf).softmax(
+        -1
+    )
+    return {"the scores": scores, "the weights": weights}
+
+
 EXERCISE = Exercise(
     "attention",
     _torch_attention,
@@ -73,4 +81,5 @@ EXERCISE = Exercise(
             like=_with(lambda scores, mask: scores.softmax(-1) * mask),
         ),
     ],
+    steps=_steps,
 )

@@ -18,6 +18,7 @@ from mytorch_lite.checks.exercises.shared.end_to_end import (
     with_heads,
     with_slope,
 )
+from mytorch_lite.checks.exercises.shared.steps import gradients_of
 from mytorch_lite.checks.inputs import leaf, tensor
 
 _MANY = offsets(*[16] * 64)
@@ -116,6 +117,15 @@ def _torch_varlen(query: Any, key: Any, value: Any, cu_seqlens: np.ndarray, is_c
     return torch.cat([with_heads(*sequence, is_causal=is_causal) for sequence in sequences])
 
 
+def _steps(query: Any, key: Any, value: Any, cu_seqlens: Any, is_causal: bool) -> dict[str, Any]:
+    if len(cu_seqlens) > 2:  # then each step has a value for each sequence
+        return {}
+    scores = torch.einsum("ihd,jhd->hij", query, key) / query.shape[-1] ** 0.5
+    weights = _softmax(scores + torch.full_like(scores, -torch.inf if is_causal else 0).triu(1))
+    result = torch.einsum("hij,jhd->ihd", weights, value)
+    return {"the scores": scores, "the weights": weights, "the result": result}
+
+
 EXERCISE = Exercise(
     "VarlenAttention",
     _torch_varlen,
@@ -163,4 +173,6 @@ EXERCISE = Exercise(
     by_hand=True,
     repeatable=True,
     drive=_watching_memory,
+    steps=_steps,
+    backward_steps=gradients_of(_steps, "the weights", "the scores"),
 )

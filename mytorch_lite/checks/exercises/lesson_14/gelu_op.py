@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
+import torch
 from torch.nn import functional
 
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
@@ -32,6 +33,23 @@ def _with(slope_of_u: Callable[[Any], Any]) -> Callable[..., Any]:
         return with_slope(_gelu(a), a, lambda grad: grad * slope)
 
     return gelu
+
+
+def _steps(a: Any) -> dict[str, Any]:
+    u = _ROOT * torch.add(a, a**3, alpha=0.044715)
+    return {"u": u, "tanh(u)": u.tanh()}
+
+
+def _backward_steps(grad: Any, a: Any) -> dict[str, Any]:
+    u, tanh = _steps(a).values()
+    (of_tanh,) = torch.autograd.grad(tanh.sum(), u, create_graph=True)
+    (of_u,) = torch.autograd.grad(u.sum(), a, create_graph=True)
+    return {
+        "tanh(u)": tanh,
+        "the slope of tanh at u": of_tanh,
+        "the slope of u in x": of_u,
+        "the sum of the product rule's two terms": (1 + tanh + a * of_tanh * of_u) / 2,
+    }
 
 
 EXERCISE = Exercise(
@@ -67,4 +85,6 @@ EXERCISE = Exercise(
     ],
     by_hand=True,
     repeatable=True,
+    steps=_steps,
+    backward_steps=_backward_steps,
 )

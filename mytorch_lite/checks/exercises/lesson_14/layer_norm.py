@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
+import torch
 from torch.nn import functional
 
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
@@ -28,6 +29,17 @@ def _with(
         return centred / spread(variance) * weight + bias
 
     return layer_norm
+
+
+def _steps(x: Any, weight: Any, bias: Any) -> dict[str, Any]:
+    mean = torch.mean(x, 1, keepdim=True)
+    variance = (x - mean).square().mean(1, keepdim=True)
+    normal = (x - mean) * torch.rsqrt(variance + 1e-5)
+    return {
+        "the mean": mean,
+        "the variance": variance,
+        "the result": torch.addcmul(bias, normal, weight),
+    }
 
 
 _EACH_ROW = "Each row has its own mean and variance, taken over its E numbers."
@@ -61,4 +73,5 @@ EXERCISE = Exercise(
             like=_with(lambda variance: (variance.detach() + 1e-5).sqrt()),
         ),
     ],
+    steps=_steps,
 )

@@ -38,7 +38,11 @@ def _run(
 
 
 def _block(x: Any, weights: Any, heads: int, cu_seqlens: np.ndarray, slip: str = "") -> Any:
-    """GPT-2's block in torch, with at most one `slip` in it."""
+    return _steps(x, weights, heads, cu_seqlens, slip)["the second residual sum"]
+
+
+def _steps(x: Any, weights: Any, heads: int, cu_seqlens: np.ndarray, slip: str = "") -> Any:
+    """GPT-2's block in torch, step by step, with at most one `slip` in it."""
 
     def norm(name: str, x: Any) -> Any:
         return functional.layer_norm(
@@ -51,15 +55,22 @@ def _block(x: Any, weights: Any, heads: int, cu_seqlens: np.ndarray, slip: str =
     def add(x: Any, normal: Any, change: Any) -> Any:
         return change + {"no residual": 0, "adds to normal": normal}.get(slip, x)
 
-    normal = norm("ln_1", x)
-    qkv = linear("attn.c_attn", normal).reshape(len(x), 3, heads, -1)
-    mixed = [with_heads(*piece.unbind(1), is_causal=True) for piece in pieces(qkv, cu_seqlens)]
-    middle = add(x, normal, linear("attn.c_proj", torch.cat(mixed).flatten(1)))
+    steps = {}
+    steps["`ln_1`"] = normal = norm("ln_1", x)
+    steps["`attn.c_attn`"] = qkv = linear("attn.c_attn", normal)
+    texts = pieces(qkv.reshape(len(x), 3, heads, -1), cu_seqlens)
+    mixed = torch.cat([with_heads(*text.unbind(1), is_causal=True) for text in texts])
+    steps["the result of `attend`"] = mixed
+    steps["`attn.c_proj`"] = change = linear("attn.c_proj", mixed.flatten(1))
+    steps["the first residual sum"] = middle = add(x, normal, change)
 
     normal = norm("ln_1" if slip == "ln_1 twice" else "ln_2", x if slip == "reads old" else middle)
-    wide = linear("mlp.c_fc", normal)
-    wide = wide if slip == "no GELU" else functional.gelu(wide, approximate="tanh")
-    return add(x if slip == "adds to old" else middle, normal, linear("mlp.c_proj", wide))
+    steps["`ln_2`"] = normal
+    steps["`mlp.c_fc`"] = wide = linear("mlp.c_fc", normal)
+    steps["GELU"] = wide = wide if slip == "no GELU" else functional.gelu(wide, approximate="tanh")
+    steps["`mlp.c_proj`"] = change = linear("mlp.c_proj", wide)
+    steps["the second residual sum"] = add(x if slip == "adds to old" else middle, normal, change)
+    return steps
 
 
 def _weights(rng: np.random.Generator, size: int) -> dict[str, Tensor]:
@@ -116,4 +127,5 @@ EXERCISE = Exercise(
         ]
     ],
     drive=_run,
+    steps=_steps,
 )

@@ -40,6 +40,26 @@ def cell_with(
     return cell
 
 
+def gru_steps(projected: Any, hidden: Any, weight_hh: Any, bias_hh: Any) -> dict[str, Any]:
+    u = torch.nn.functional.linear(hidden, weight_hh, bias_hh)
+    x_r, x_z, x_n = projected.tensor_split(3, dim=1)
+    u_r, u_z, u_n = u.tensor_split(3, dim=1)
+    into_r, into_z = x_r + u_r, x_z + u_z
+    r, z = into_r.sigmoid(), into_z.sigmoid()
+    into_n = torch.addcmul(x_n, r, u_n)
+    n = into_n.tanh()
+    return {
+        "`u`": u,
+        "`x_r + u_r`": into_r,
+        "`r`": r,
+        "`x_z + u_z`": into_z,
+        "`z`": z,
+        "`x_n + r * u_n`": into_n,
+        "`n`": n,
+        "the next state": torch.lerp(n, hidden, z),
+    }
+
+
 def gru_cases(rng: np.random.Generator) -> Iterator[Case]:
     # Among them B = H and B = 3H, which hide a missing transpose.
     for batch, size in [(1, 1), (2, 1), (1, 2), (2, 2), (3, 1), (3, 3), (4, 5)]:

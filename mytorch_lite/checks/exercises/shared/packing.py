@@ -72,6 +72,15 @@ def _step_by_step(batch: Sequence[np.ndarray]) -> np.ndarray:
     return np.array([sequence[t] for t in steps for sequence in batch if t < len(sequence)])
 
 
+def _is_packed_in_another_order(failure: Failure) -> bool:
+    batch, data = _batch(failure), _field(failure, "data")
+    # Step 0 tells which sequence stands where.
+    found = [next(x for x in batch if np.array_equal(x[0], row)) for row in data[: len(batch)]]
+    claimed = [batch[i] for i in _field(failure, "sorted_indices")]
+    is_packed = is_longest_first([*map(len, found)]) and np.array_equal(data, _step_by_step(found))
+    return is_packed and not np.array_equal(data, _step_by_step(claimed))
+
+
 def _has_wrong_axes(failure: Failure) -> bool:
     data, rows = _field(failure, "data"), np.concatenate(_batch(failure))
     return data.size == rows.size and data.shape != rows.shape
@@ -105,6 +114,12 @@ PACKING_MISTAKES = (
         ),
     ),
     Mistake(
+        "the rows are not joined",
+        "`data` is one Tensor with a row for each step of each sequence. Yours is still a list of "
+        "the pieces.",
+        when=lambda f: isinstance(_given(f, "data"), list | tuple),
+    ),
+    Mistake(
         "batch_sizes holds the lengths",
         "It needs one entry for each time step, and not for each sequence: the number of "
         "sequences that reach that step.",
@@ -134,6 +149,12 @@ PACKING_MISTAKES = (
         "`sorted_indices[k]` is the caller's position of the k-th longest sequence. Yours "
         "says where each of the caller's sequences went, which is `unsorted_indices`.",
         when=lambda f: _is_sorted_by(f, np.argsort(_field(f, "sorted_indices"))),
+    ),
+    Mistake(
+        "data and sorted_indices disagree",
+        "Your `data` is in a right order, but `sorted_indices` describes another order. Give "
+        "PackedSequence the order that you used. Without one, it takes 0, 1, 2 and so on.",
+        when=_is_packed_in_another_order,
     ),
     Mistake(
         "data has the sequences end to end",

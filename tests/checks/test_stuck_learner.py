@@ -1,0 +1,134 @@
+"""Slips on which a report is easily misleading, or true and of no help."""
+
+import pytest
+
+from mytorch_lite.checks import passes
+from mytorch_lite.checks.exercises import all_exercises
+from tests.answers.masters import answer_sources, model_answers, run_cells
+from tests.checks.slips import failure, report, slip
+
+
+def changed(name, right, wrong):
+    """The model answer as a learner's own, with one slip in it."""
+    source = answer_sources(all_exercises()[name].lesson)[name]
+    assert right in source
+    return written(name, source.replace(right, wrong))
+
+
+def written(name, source):
+    return getattr(model_answers(all_exercises()[name].lesson, **{name: source}), name)
+
+
+def op(name, forward, backward):
+    return written(
+        name,
+        f"""class {name}(Function):
+    @staticmethod
+    def forward(ctx, a):
+        {forward}
+        return Tensor(out)
+    @staticmethod
+    def backward(ctx, grad):
+        return Tensor({backward})""",
+    )
+
+
+@pytest.fixture
+def no_search(monkeypatch):
+    monkeypatch.setenv("NBGRADER_EXECUTION", "autograde")
+
+
+def test_indices_that_are_left_out_disagree_with_data(no_search):
+    source = """def pack_sequence(sequences, enforce_sorted=False):
+    require_packable(sequences, enforce_sorted)
+    lengths = [len(s) for s in sequences]
+    order, sizes = np.argsort(lengths)[::-1], batch_sizes_from_lengths(lengths)
+    rows = [sequences[order[k]][t] for t, size in enumerate(sizes) for k in range(size)]
+    return PackedSequence(stack(rows), sizes)"""
+    found = failure(written("pack_sequence", source))
+    assert found.mistake == "data and sorted_indices disagree"
+    assert "sorted_indices" in found.headline
+
+
+def test_rows_in_a_list_are_not_joined(no_search):
+    found = failure(slip("pack_sequence", "stack(rows)", "rows"))
+    assert found.mistake == "the rows are not joined"
+
+
+@pytest.mark.parametrize("key", ["len(w)", "-len(w)"])
+def test_words_sorted_without_their_stresses_have_changed_order(key, no_search):
+    source = f"""def collate(examples):
+    words = sorted((word for word, _ in examples), key=lambda w: {key})
+    return pack_sequence([Tensor(encode(w)) for w in words]), Tensor([s for _, s in examples])"""
+    assert failure(written("collate", source)).mistake == "the words are in another order"
+
+
+@pytest.mark.parametrize("backward", ["np.maximum(ctx.a, 0)", "np.where(ctx.a > 0, 1, 0)"])
+def test_a_backward_that_never_uses_grad_is_told_that_first(backward, no_search):
+    found = failure(op("ReLU", "ctx.a, out = a.data, np.maximum(a.data, 0)", backward))
+    assert "never uses `grad`" in found.headline
+    assert "grad[" not in str(found)
+
+
+def test_a_suggested_line_keeps_the_other_part_passing():
+    wrong = op("Log", "out = np.log(a.data)\n        ctx.out = out", "grad.data / ctx.out")
+    assert "line 4" not in report(wrong, "backward")
+
+
+def test_a_rule_covers_the_inputs_that_pass(no_search):
+    text = report(slip("Pow", "ctx.a ** (ctx.n - 1)", "ctx.a"), "backward")
+    assert "passes whenever `exponent` is 0 or 2" in text
+
+
+def test_a_result_that_has_left_the_graph_is_named(no_search):
+    source = answer_sources("09_recurrent")["run_packed"].replace("run_packed(", "right(", 1)
+    source += """
+def run_packed(step, packed, hidden):
+    states, last = right(step, packed, hidden)
+    return states, Tensor(last.data)"""
+    assert "`result[1]` has left the graph" in failure(written("run_packed", source)).headline
+
+
+@pytest.mark.parametrize(
+    ("name", "right", "wrong", "step"),
+    [
+        ("transformer_block", "GELU.apply(", "(lambda x: x.relu())(", "is GELU."),
+        ("GELU", "(1 - tanh * tanh)", "(1 - np.sin(tanh))", "is the slope of tanh at u."),
+        ("GELU", "3 * 0.044715 * x * x", "3 * 0.044715 * x", "is the slope of u in x."),
+        ("gru_step", "(x_z + u_z)", "(x_z * u_z)", "is `x_z + u_z`."),
+        ("GRUStep", "u_n * r * (1 - r)", "u_n * (1 - r * r)", "gradient of `x_r + u_r`."),
+    ],
+)
+def test_the_first_wrong_step_is_named(name, right, wrong, step, no_search):
+    assert step in report(changed(name, right, wrong)).partition("no right value")[2][:60]
+
+
+def test_a_global_from_another_cell_is_named(no_search):
+    wrong = slip("chunk", "-(-n // chunks)", "-(-n // count)")
+    wrong.__globals__["count"] = 2
+    assert "Line 3 of `chunk` reads the global `count`" in report(wrong)
+
+
+def test_a_constant_of_the_answers_own_cell_is_no_stray_global(no_search):
+    source = "three = 3\ndef cube_gradient(x, grad):\n    return three * x * grad"
+    assert "global" not in report(run_cells(source).cube_gradient)
+
+
+def test_lists_of_lists_are_shown_whole(no_search):
+    wrong = written("fill_batches", "def fill_batches(lengths, budget):\n    return [[], [0]]")
+    assert "the result is [[], [0]], but must be [[0]]" in failure(wrong).headline
+
+
+def test_a_slice_must_take_numpy_integers():
+    refusal = "assert not isinstance(index, np.integer)\n        ctx.shape, ctx.index"
+    assert not passes(changed("Slice", "ctx.shape, ctx.index =", f"{refusal} ="))
+
+
+def test_an_answer_under_a_decorator_without_wraps_passes(capsys):
+    run_cells(
+        "from mytorch_lite.checks import check",
+        "def logged(f):\n    def wrapper(*args):\n        return f(*args)\n    return wrapper",
+        "@logged\ndef cube_gradient(x, grad):\n    return 3 * x**2 * grad",
+        "check(cube_gradient)",
+    )
+    assert capsys.readouterr().out.startswith("Passed. cube_gradient")
