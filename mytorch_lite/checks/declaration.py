@@ -42,7 +42,7 @@ class Mistake:
 
     like:    a version of the reference with this mistake in it; the answer behaves the same.
     when:    is true of the `Failure`.
-    only_if: is true of every `Failure`, while other inputs pass.
+    only_if: is true of every `Failure`, and of few of the inputs that pass.
     """
 
     name: str

@@ -83,7 +83,10 @@ class Failure:
 
     @property
     def left_the_graph(self) -> bool:
-        """Ops get their gradients right, so a right result with wrong ones is not all ops."""
+        """Whether the result is right and its gradients are wrong.
+
+        The framework's ops get their gradients right, so some step of such an answer is no op.
+        """
         if self.exercise.by_hand or not (self.upstream and self.observed):
             return False
         return self.yours is None or bool(np.isfinite(self.yours).all())  # nan has other causes

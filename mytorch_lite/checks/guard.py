@@ -67,7 +67,7 @@ def message_of(error: BaseException) -> str:
 
 
 def namespace_of(answer: Any) -> dict[str, Any]:
-    """The globals in which the answer was written: the learner's notebook or script."""
+    """Return the globals in which the answer was written: the learner's notebook or script."""
     members = vars(answer).values() if isinstance(answer, type) else [answer]
     functions = (inspect.unwrap(member) for member in members)
     return next((f.__globals__ for f in functions if inspect.isfunction(f)), {})
@@ -75,7 +75,7 @@ def namespace_of(answer: Any) -> dict[str, Any]:
 
 @cache
 def _forbidden_in(lesson: str | None) -> dict[str | None, set[str]]:
-    """The names of the model answers that the lesson must do without, by module."""
+    """Return, by module, the names of the model answers that this lesson may not use."""
     names: dict[str | None, set[str]] = {}
     for answer in answers_from(lesson) if lesson else ():
         names.setdefault(answer.module, set()).add(answer.name)
@@ -107,7 +107,7 @@ class Guard:
         return result
 
     def lines_that_raised(self, error: BaseException) -> list[Line]:
-        """The last line in each of the learner's functions, from the outermost in."""
+        """List the last line that ran in each of the learner's functions, outermost first."""
         lines = {}
         for frame, number in traceback.walk_tb(error.__traceback__):
             if frame.f_globals is self.namespace:
@@ -137,7 +137,7 @@ class Guard:
 
     @contextmanager
     def _skipping_breakpoints(self) -> Iterator[None]:
-        """A debugger would stop on every case, and its prompt would be captured unseen."""
+        """Skip breakpoints, since a debugger would stop on every case, with its prompt hidden."""
 
         def note(*_: Any, **__: Any) -> None:
             self.met_breakpoint = True
@@ -166,7 +166,7 @@ class Guard:
                 self.printed = (self.printed + stream.getvalue())[:MAX_PRINTED]
 
     def _note_warning(self, message: Warning | str, category: type, *_: Any, **__: Any) -> None:
-        """NumPy warns where a nan or an inf is born, which may be far above where it shows."""
+        """Note a warning with its line. A nan may first appear far above where it is seen."""
         own = [n for frame, n in traceback.walk_stack(None) if frame.f_globals is self.namespace]
         self.printed += f"{category.__name__}{f' on line {own[0]}' if own else ''}: {message}\n"
 

@@ -17,7 +17,7 @@ MAGNITUDES = (1e-9, 1e9, 1e-60, 1e60)
 
 
 def numbers(rng: np.random.Generator, *shape: int) -> np.ndarray:
-    """An array of numbers between -3 and 3 that differ, so that a misplaced one shows."""
+    """Draw numbers between -3 and 3 that all differ, so that a misplaced one shows."""
     size = math.prod(shape)
     if size <= len(_TENTHS):
         return rng.choice(_TENTHS, size, replace=False).reshape(shape)
@@ -25,7 +25,7 @@ def numbers(rng: np.random.Generator, *shape: int) -> np.ndarray:
 
 
 def leaf(data: object) -> Tensor:
-    """A float64 Tensor that requires grad."""
+    """Make a float64 Tensor that requires grad."""
     return Tensor(np.array(data, dtype=np.float64), requires_grad=True)
 
 
@@ -44,13 +44,13 @@ def batch_sizes_for(lengths: Sequence[int]) -> np.ndarray:
 
 
 def packed(rng: np.random.Generator, lengths: Sequence[int], *features: int) -> PackedSequence:
-    """A packed batch whose ties are in a random order, as another packer might leave them."""
+    """Make a packed batch whose ties are in a random order."""
     order = np.lexsort((rng.random(len(lengths)), np.negative(lengths)))
     return PackedSequence(tensor(rng, sum(lengths), *features), batch_sizes_for(lengths), order)
 
 
 def batches_of_lengths(rng: np.random.Generator) -> list[list[int]]:
-    """Every way in which up to three lengths can rank or tie, and then larger batches."""
+    """List every way in which up to three lengths can rank or tie, and some larger batches."""
     rankings = [
         list(lengths)
         for batch in (1, 2, 3)
@@ -62,12 +62,12 @@ def batches_of_lengths(rng: np.random.Generator) -> list[list[int]]:
 
 
 def dims_of(ndim: int) -> list[int]:
-    """Every way to name one of `ndim` dims: from the front, and then from the end."""
+    """List every way to name one of `ndim` dims: from the front, and then from the end."""
     return [*range(ndim), *range(-1, -ndim - 1, -1)]
 
 
 def axis_tuples(ndim: int) -> list[tuple[int, ...]]:
-    """Every choice of axes in every order: as it is, and with every other one from the end."""
+    """List every choice of axes in every order, once plain and once with negative axes."""
     plain = [axes for count in range(1, ndim + 1) for axes in permutations(range(ndim), count)]
     return plain + [
         tuple(axis if i % 2 else axis - ndim for i, axis in enumerate(axes)) for axes in plain

@@ -79,7 +79,10 @@ def respond(answer: Any, request: bytes) -> bytes:
 
 
 def _only_signature(exercise: Exercise) -> Callable[..., None]:
-    """The reference names the arguments. One from torch has no signature where torch is absent."""
+    """Make a function that has only the signature of the reference.
+
+    The runner needs the names of the arguments, and a reference from torch has none without torch.
+    """
 
     def reference() -> None:
         pass

@@ -45,7 +45,7 @@ class CheckFailed(AssertionError):
         return html.as_html(self._report)
 
     def _render_traceback_(self) -> list[str]:
-        """What IPython shows in place of the checker's stack."""
+        """Return what IPython shows in place of the checker's stack."""
         # Validate shows nothing but this text.
         if os.environ.get("NBGRADER_EXECUTION") == "validate":
             return str(self).replace("`", "").splitlines()
@@ -96,7 +96,7 @@ def confirmation(name: str, part: str | None, inputs: int) -> tuple[str, str]:
 
 
 def passes(answer: Any, name: str | None = None, *, seed: int = VISIBLE_SEED) -> bool | None:
-    """The verdict alone, in silence. `name` is the exercise, if the answer has another name.
+    """Return the verdict, and print nothing. `name` is the exercise, if the answer has another.
 
     The result is None if there is no such exercise.
     """

@@ -8,7 +8,7 @@ from tests.manual.pages import blocks, page, run_commands
 pytestmark = pytest.mark.slow
 
 PAGE = page("docs/writing-a-lesson.md")
-LESSON = "12_softplus"
+LESSON = "20_softplus"
 
 
 def test_the_example_lesson_grades_a_right_and_a_wrong_answer(tmp_path):

@@ -16,7 +16,7 @@ from mytorch_lite.checks.step_limit import TooManySteps
 
 
 def tensor_method_called(failure: Failure) -> str | None:
-    """The method of Tensor, such as "__neg__", from which the learner's line raised."""
+    """Name the method of Tensor, such as "__neg__", in which the learner's line raised."""
     if failure.error is None or not (own := learners_frames(failure)):
         return None
     for frame, _line in traceback.walk_tb(own[-1].tb_next):
@@ -44,7 +44,7 @@ def _raised_in(failure: Failure, function: str) -> bool:
 
 
 def _lacked_by(failure: Failure, kind: type) -> str:
-    """The attribute that was asked of such an object in vain."""
+    """Name the missing attribute, if the error is that an object of this kind lacks one."""
     error = failure.error
     lacking = isinstance(error, AttributeError) and isinstance(error.obj, kind)
     return getattr(error, "name", "") if lacking else ""

@@ -94,7 +94,7 @@ class Contrast:
         return f"the same with {listed(changed)}" if len(changed) <= MAX_CHANGES else None
 
     def _chance(self, suspects: int) -> float:
-        """That all the failures would lie among so many inputs picked at random."""
+        """Return the chance that so many inputs, picked at random, include all the failures."""
         return comb(suspects, len(self._failed)) / comb(len(self._cases), len(self._failed))
 
     def _is_unlikely(self, greatest_chance: float) -> bool:
@@ -110,7 +110,10 @@ class Contrast:
         return None
 
     def _was_ever_false(self, clause: str) -> bool:
-        """If not, it only did not apply: a `mask` that is None has no axes to count."""
+        """Whether the clause is false of some case, and does not merely fail to apply.
+
+        For example, "has one axis" does not apply to a `mask` that is None.
+        """
         return any(traits.get(clause) is False for traits in self._traits.values())
 
     def _by_experiment(self) -> str | None:

@@ -22,7 +22,7 @@ MAX_NEAREST_LENGTH = 140
 
 
 def explain(evidence: Evidence, example: Failure, try_edits: bool) -> Report:
-    """An answer can make any object at all. If one defeats us, the bare facts still stand."""
+    """Write the full report. If the answer made an object that defeats us, write a bare one."""
     try:
         return _in_full(evidence, example, try_edits)
     except Exception:
@@ -119,7 +119,7 @@ def _tally(evidence: Evidence) -> str:
 
 
 def _other_half(evidence: Evidence, example: Failure) -> str | None:
-    """For an answer that calls `backward` itself, whose result and gradients can fail apart."""
+    """Say that the result or the gradients are right, if the answer calls `backward` itself."""
     trials, case = evidence.trials, example.case
     if trials.part or example.problem != "values" or not trials.has_gradients(case):
         return None
@@ -132,7 +132,7 @@ def _other_half(evidence: Evidence, example: Failure) -> str | None:
 
 
 def _other_error(evidence: Evidence, example: Failure) -> str | None:
-    """An error gives a line, which wrong numbers do not."""
+    """Mention an error on another input, since it points to a line and wrong numbers do not."""
     for failure in evidence.failures if example.error is None else ():
         if failure.error and failure.lines and not isinstance(failure.error, Violation):
             line = f"line {failure.lines[-1].number} of `{failure.lines[-1].function}`"

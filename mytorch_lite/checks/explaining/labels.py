@@ -17,7 +17,7 @@ from mytorch_lite.nn.util import PackedSequence
 
 @dataclass(frozen=True)
 class Labels:
-    """`letters` are the names that the pictures use, such as b1. They replace the inputs too."""
+    """Names to show in place of numbers. `letters` are those of the pictures, such as b1."""
 
     names: dict[float, str] = field(default_factory=dict)
     letters: dict[float, str] = field(default_factory=dict)
@@ -25,7 +25,7 @@ class Labels:
 
 
 def labels_for(failure: Failure) -> Labels:
-    """No labels, unless every compared float is a copy of one entry of the input, or filler."""
+    """Name the entries, if every compared float is padding or a copy of one input entry."""
     if failure.case.shown_as or failure.problem not in ("values", "shape"):
         return Labels()
     sources = failure.arguments

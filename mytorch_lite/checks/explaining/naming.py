@@ -35,7 +35,7 @@ def wrong_earlier_answer(evidence: Evidence, example: Failure) -> Mistake | None
 
 
 def _functions_of(exercise: Exercise) -> dict[str, str | None]:
-    """The functions that make up an answer, each with the part that checks it."""
+    """Map each function of an answer to the part of the check that tests it."""
     if exercise.by_hand:
         return {f"{exercise.name}.{part}": part for part in ("forward", "backward")}
     return {exercise.name: None}
@@ -46,7 +46,10 @@ def beyond_doubt(example: Failure) -> Mistake | None:
 
 
 def known_mistake(evidence: Evidence, example: Failure) -> Mistake | None:
-    """A wrong version that predicts the answer on every input; else a symptom of every failure."""
+    """Find a wrong version that predicts the answer on every input, or else a symptom.
+
+    A symptom must show in every failure.
+    """
     if isinstance(example.error, Violation):
         return example.error.mistake
     # An input that must be refused tests another thing than the rest do.
@@ -91,7 +94,7 @@ def fails_alike(trials: Trials, version: Version, failure: Failure) -> bool:
 
 
 def _predicts_gradients(evidence: Evidence, version: Version, example: Failure) -> bool:
-    """An answer that calls `backward` itself may have a wrong result and right gradients."""
+    """Whether the version also predicts the gradients of an answer that calls `backward`."""
     if example.upstream or example.problem != "values" or not example.exercise.drive:
         return True
     backward = evidence.trials.with_part("backward")

@@ -13,7 +13,7 @@ SAMPLE = 8  # failures enough to tell a relation from a coincidence
 
 
 def relation(example: Failure, failures: list[Failure]) -> str | None:
-    """The first that holds of the example, and of the other failures of its manner."""
+    """Find a relation that holds for the example and for the failures that are like it."""
     others = [f for f in failures if manner_of(f) == manner_of(example) and f is not example]
     with np.errstate(all="ignore"):
         rest = [set(_relations(failure)) for failure in others[:SAMPLE]]
@@ -22,7 +22,7 @@ def relation(example: Failure, failures: list[Failure]) -> str | None:
 
 
 def _factor_here(example: Failure) -> str | None:
-    """A factor that varies with the input. One entry shows it only if it is a round number."""
+    """Find a factor that holds for this input alone. A single entry needs a round factor."""
     if example.problem != "values" or example.yours.dtype.kind != "f":
         return None
     factor = _factor(example.yours, example.expected)
@@ -35,7 +35,7 @@ def _factor_here(example: Failure) -> str | None:
 
 
 def pieces(example: Failure) -> str | None:
-    """The shapes of all the pieces, where the report compares only one of them."""
+    """List the shapes of all the pieces, since the report compares only one of them."""
     whole = example.label.rpartition("[")[0]
     yours, expected = example.observed.get(whole), example.wanted.get(whole)
     if yours and expected and yours.contents and expected.contents != yours.contents:

@@ -24,7 +24,7 @@ def report_stub(failure: Failure) -> Report:
 
 
 def lacking_in_handout(error: BaseException) -> tuple[str, str] | None:
-    """What is wrong and what to do, if the error came from a stub inside a class's handout."""
+    """Say what is wrong and what to do, if the error came from a stub in a class's handout."""
     *_, (frame, _) = traceback.walk_tb(error.__traceback__)
     ours = Path(frame.f_code.co_filename).resolve().is_relative_to(resources.PACKAGE)
     if not ours or resources.LESSON_SOURCES.is_dir():

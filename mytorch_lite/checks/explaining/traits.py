@@ -58,7 +58,7 @@ def is_about_entries(clause: str) -> bool:
 
 
 def without(clause: str, exercise: Exercise, case: Case) -> Case:
-    """The case with ordinary numbers in place of the entries of which `clause` speaks."""
+    """Copy the case, with ordinary numbers in place of the entries that `clause` is about."""
     args, kwargs = for_learner((case.args, case.kwargs))
     marked = next(test for words, test in _ENTRIES.items() if clause.endswith(words))
     rng = np.random.default_rng(0)
@@ -68,7 +68,7 @@ def without(clause: str, exercise: Exercise, case: Case) -> Case:
 
 
 def is_lenient(case: Case) -> bool:
-    """Nearly any answer passes on an empty input, or where a huge one makes the result vanish."""
+    """Whether nearly any answer passes this case: it is empty, or has huge numbers."""
     empty = any(not array.size for thing in case.args for array in _arrays_in(thing))
     return empty or any((abs(x) >= 1e6).any() for thing in case.args for x in _floats_in(thing))
 
@@ -79,7 +79,7 @@ def has_extreme_entries(case: Case) -> bool:
 
 
 def lengths_in(thing: Any) -> list[int]:
-    """The lengths of the sequences that an argument holds, if it holds any."""
+    """List the lengths of the sequences that an argument holds, if it holds any."""
     if isinstance(thing, PackedSequence):
         return lengths_of(thing)
     if isinstance(thing, list | tuple) and all(isinstance(x, Tensor) and x.ndim for x in thing):
@@ -214,7 +214,7 @@ def _of_together(named: dict[str, Any]) -> Traits:
 
 
 def _of_details(name: str, thing: Any) -> Traits:
-    """These hold by chance more often than the others."""
+    """Yield the traits that fit by chance more often than the others, and so come last."""
     if isinstance(thing, Tensor):
         yield f"{name} does not require grad", not thing.requires_grad
     for array in _arrays_in(thing)[:1]:

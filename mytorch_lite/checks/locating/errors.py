@@ -16,7 +16,7 @@ MAX_LINES = 4
 
 
 def learners_frames(failure: Failure) -> list[TracebackType]:
-    """The part of the error's traceback that lies in the learner's code, outermost first."""
+    """Return the part of the traceback that is in the learner's code, outermost first."""
     functions = {line.function for line in failure.lines}
     entry = failure.error.__traceback__ if failure.error else None
     entries = []
@@ -40,7 +40,7 @@ def places_that_raised(failure: Failure) -> list[Place]:
 
 
 def _loop(entry: TracebackType, scope: dict[str, Any]) -> Place:
-    """The step limit strikes anywhere, so show the `while` around that place."""
+    """Show the `while` loop around the line at which the step limit stopped the answer."""
     code = entry.tb_frame.f_code
     for node in ast.walk(tree_of(code)):
         if isinstance(node, ast.While):

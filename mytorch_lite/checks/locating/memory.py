@@ -9,7 +9,7 @@ _ALLOWANCE = 300_000_000  # bytes
 
 
 def puts_a_list_in_itself(tree: ast.AST) -> bool:
-    """As in `rows.append(rows)`. NumPy would unfold that without end, in one call."""
+    """Whether the code does `rows.append(rows)`. NumPy would never finish reading that list."""
     for node in ast.walk(tree):
         match node:
             case ast.Call(
@@ -21,7 +21,7 @@ def puts_a_list_in_itself(tree: ast.AST) -> bool:
 
 @contextmanager
 def little_more_memory() -> Iterator[None]:
-    """On Linux, code that takes much more gets a MemoryError."""
+    """On Linux, raise MemoryError in code that takes much more memory than is in use now."""
     if sys.platform != "linux":
         yield
         return

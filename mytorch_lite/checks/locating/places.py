@@ -95,7 +95,7 @@ def _variables(
     names: Mapping[float, str],
     raised: list[Place],
 ) -> list[Place]:
-    """With no line to point at, the steps on the way show where the numbers first go wrong."""
+    """Show the function's variables at its end. This helps when no line can be pointed at."""
     functions = [draft.original for draft in drafts]
     for code in ([code for code in functions if code.co_name == example.stage] or functions)[:1]:
         held = watch.variables[name_of(code)]

@@ -148,7 +148,7 @@ def _reordered(node: ast.AST) -> Variants:
 
 
 def _bound_tighter(outer: ast.expr, op: ast.operator, loose: ast.expr, side: str) -> Iterator[Any]:
-    """From `k * x ** n - 1` to `k * (x ** n - 1)` and `k * x ** (n - 1)`, on either `side`."""
+    """Move a term inwards: `k * x ** n - 1` gives `k * (x ** n - 1)` and `k * x ** (n - 1)`."""
     if isinstance(outer, ast.BinOp):
         near = getattr(outer, side)
         joined = ast.BinOp(near, op, loose) if side == "right" else ast.BinOp(loose, op, near)
@@ -157,7 +157,7 @@ def _bound_tighter(outer: ast.expr, op: ast.operator, loose: ast.expr, side: str
 
 
 def _rebuilt(node: ast.expr) -> Variants:
-    """The other kind of brackets, or a new object for each place where one was shared."""
+    """Try the other kind of brackets, or a new object for each place that shared one."""
 
     def over(items: ast.expr) -> list[ast.comprehension]:
         return [ast.comprehension(ast.Name("each_", ast.Store()), items, [], 0)]
@@ -174,7 +174,7 @@ def _rebuilt(node: ast.expr) -> Variants:
 
 
 def _with_call_outside(node: ast.BinOp) -> Variants:
-    """From `a + f(b)` to `f(a + b)`, and likewise for a method."""
+    """Turn `a + f(b)` into `f(a + b)`, and likewise for a method."""
     for side in ("left", "right"):
         match call := getattr(node, side):
             case ast.Call(ast.Attribute(inner, method), []):
@@ -234,7 +234,7 @@ def _lengthened(node: ast.expr, scope: Scope) -> Variants:
 
 
 def _forms_around(node: ast.expr, scope: Scope) -> dict[str, int]:
-    """What may have been left out around an expression, which stands at `_`."""
+    """List what may have been left out around an expression, which is written `_`."""
     kind = scope.kinds[node.id] if isinstance(node, ast.Name) else None
     ints, tensors = scope.of_kind("int"), scope.of_kind("Tensor")
     forms = {"-_": 2}
@@ -339,7 +339,7 @@ def _of_statement(node: ast.stmt, scope: Scope) -> Variants:
 
 
 def rearranged(block: list[ast.stmt]) -> Iterator[tuple[int, int, list[ast.stmt]]]:
-    """The block with one statement moved: past its neighbour, or into or out of an inner block."""
+    """Move one statement: past its neighbour, or into or out of an inner block."""
 
     def holding(outer: Any, body: list[ast.stmt]) -> ast.stmt:
         return placed_at(outer, changed(outer, body=body))

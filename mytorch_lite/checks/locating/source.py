@@ -19,7 +19,7 @@ Lines = list[tuple[CodeType, int]]  # each a function, and the number of a line 
 
 
 def functions_of(answer: Any, called: set[str]) -> list[FunctionType]:
-    """The answer's functions that ran, and then its helpers'. Other answers have own checks."""
+    """List the answer's functions that ran, and then its helpers. Other answers are left out."""
     namespace = namespace_of(answer)
     exercises = all_exercises()
     helpers = [thing for name, thing in namespace.items() if name not in exercises]
@@ -34,12 +34,12 @@ def functions_of(answer: Any, called: set[str]) -> list[FunctionType]:
 
 
 def name_of(code: CodeType) -> str:
-    """That of the outermost function, for a comprehension or an inner function too."""
+    """Name the function. For a comprehension or an inner function, name the outermost one."""
     return code.co_qualname.partition(".<")[0]
 
 
 def tree_of(code: CodeType) -> ast.Module:
-    """The cell or file that holds the code. It is empty if Python did not keep the source."""
+    """Parse the cell or file that holds the code. It is empty if Python lacks the source."""
     try:
         return ast.parse("".join(linecache.getlines(code.co_filename)))
     except SyntaxError:
@@ -99,7 +99,7 @@ def is_data(thing: Any) -> bool:
 
 
 def _values_in(node: ast.AST, lines: range, scope: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    """Each variable or attribute that is read there. Nothing is called to find its value."""
+    """Yield each variable or attribute that these lines read, without calling anything."""
     reads = type(node) in (ast.Name, ast.Attribute) and getattr(node, "lineno", 0) in lines
     if reads and not any(isinstance(part, ast.Call) for part in ast.walk(node)):
         text = ast.unparse(node)

@@ -16,7 +16,7 @@ from mytorch_lite.checks.step_limit import TooManySteps
 
 
 def lasting_state(evidence: Evidence, example: Failure) -> Mistake | None:
-    """It is to blame if the example passes once it is emptied before each call."""
+    """Blame a list, dict or set if the example passes when it is emptied before each call."""
     lasting = dict(_containers(evidence.answer, example.called))
     if example.raised(TooManySteps):
         return None
@@ -48,7 +48,7 @@ def _containers(answer: Any, called: set[str]) -> Iterator[tuple[str, Any]]:
 
 @contextmanager
 def _emptied(containers: list[Any], answer: Any) -> Iterator[Any]:
-    """Gives an answer that starts with them empty. Afterwards they hold what they held."""
+    """Give an answer that empties the containers first. Afterwards they are filled again."""
 
     def empty() -> None:
         for container in containers:

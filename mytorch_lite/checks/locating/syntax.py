@@ -10,7 +10,7 @@ NOTE = "<note>"  # the global through which each expression passes its value
 
 
 def is_given(node: ast.AST) -> bool:
-    """The stub's docstring and `require_...` calls, and the search's own hooks."""
+    """Whether it is not the learner's: a docstring, a `require_...` call or a hook of ours."""
     match node:
         case ast.Expr(value=ast.Constant()):
             return True
@@ -38,7 +38,7 @@ def _template(text: str) -> ast.expr:
 
 
 def expression(text: str, inner: Any = None) -> Any:
-    """The expression `text`, with `inner` in place of its `_`."""
+    """Parse the expression `text`, with `inner` in place of its `_`."""
 
     def filled(part: Any) -> Any:
         if isinstance(part, list):

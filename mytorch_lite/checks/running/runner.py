@@ -188,7 +188,7 @@ class ByHandCall(GraphCall):
 
 
 def _total(grads: list[Any]) -> Value:
-    """A Tensor that was passed twice gets the sum, as in a graph, if the two can be added."""
+    """Add up the gradients of a Tensor that was passed twice, as a graph would."""
     values = [value_of(grad) for grad in grads if grad is not None] or [value_of(None)]
     arrays = [v.array for v in values if v.kind == "a Tensor" and v.array is not None]
     if len(arrays) == len(values) > 1 and len({array.shape for array in arrays}) == 1:

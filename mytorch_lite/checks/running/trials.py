@@ -150,7 +150,7 @@ class Evidence:
 
     @property
     def comparable_passes(self) -> list[Case]:
-        """Those that got as far as the failures did. An input with no gradients tests less."""
+        """The passing cases that test as much as the failures do: gradients, if those failed."""
         passed = [case for case in self.passed if case.raises is None]
         if all(failure.stage == "backward" for failure in self.failures):
             return list(filter(self.trials.has_gradients, passed))

@@ -18,7 +18,7 @@ def layout(
     digits: int = 4,
     names: Mapping[float, str] | None = None,
 ) -> str:
-    """A float that is among `names` is written as its name."""
+    """Write the array out. A float that is among `names` is written as its name."""
 
     def entry(position: Any) -> str:
         text = texts[position].rjust(width)

@@ -75,7 +75,7 @@ def inputs_of(failure: Failure, names: Names) -> list[Panel]:
 
 
 def comparisons_of(failure: Failure, names: Names) -> list[Comparison]:
-    """The first difference, and as many more as fit."""
+    """Show the first difference, and as many more as fit."""
     comparisons: list[Comparison] = []
     lines = 0
     for found in [] if nested_lists(failure) else failure.differences[:MAX_COMPARISONS]:

@@ -28,7 +28,7 @@ def listed(items: Collection[str], last: str = "and") -> str:
 
 
 def lengths_of(packed: PackedSequence) -> list[int]:
-    """In the caller's order."""
+    """List the sequences' lengths, in the caller's order."""
     return (packed.unsorted_indices[:, None] < packed.batch_sizes).sum(axis=1).tolist()
 
 

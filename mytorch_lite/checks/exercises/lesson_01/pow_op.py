@@ -31,7 +31,7 @@ def pow_cases(rng: np.random.Generator) -> Iterator[Case]:
 
 
 def _with_slope(name: str, advice: str, slope: Callable[..., Any]) -> Iterator[Mistake]:
-    """The mistake with and without a special case for exponent 0."""
+    """Yield the mistake twice: with and without a special case for exponent 0."""
     for version in (slope, lambda a, n: slope(a, n) if n else 0):
         yield Mistake(name, advice, like=with_slope(torch.pow, version))
 

@@ -24,7 +24,10 @@ def _chunk_cases(rng: np.random.Generator) -> Iterator[Case]:
 
 
 def _sized(name: str, advice: str, size_of: Callable[[int, int], int]) -> Iterator[Mistake]:
-    """The mistake of cutting by `size_of(length, chunks)`, with and without care for length 0."""
+    """Yield the mistake of cutting by `size_of(length, chunks)`.
+
+    It comes twice: with and without a special case for length 0.
+    """
 
     def careless(a: torch.Tensor, chunks: int, dim: int = 0) -> object:
         return a.split(size_of(a.shape[dim], chunks), dim)

@@ -20,7 +20,10 @@ from mytorch_lite.checks.inputs import dims_of, tensor
 
 
 def _sized(name: str, advice: str, sizes_of: Callable[[int, int], list[int]]) -> Iterator[Mistake]:
-    """The mistake of cutting by `sizes_of(length, number)`, with and without care for length 0."""
+    """Yield the mistake of cutting by `sizes_of(length, number)`.
+
+    It comes twice: with and without a special case for length 0.
+    """
 
     def careless(a: torch.Tensor, number: Any, dim: int = 0) -> object:
         sizes = sizes_of(a.shape[dim], int(number)) if np.ndim(number) == 0 else number

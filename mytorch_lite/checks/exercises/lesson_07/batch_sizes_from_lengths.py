@@ -25,7 +25,10 @@ def _length_cases(rng: np.random.Generator) -> Iterator[Case]:
 
 
 def _counting(runs: Callable[..., Any], first: int = 0, extra: int = 0) -> Callable[..., Any]:
-    """Counts where `runs(length, t)`, for t from `first` to `extra` beyond the last step."""
+    """Make a version that counts, for each step t, the lengths for which `runs(length, t)`.
+
+    t goes from `first` to `extra` steps past the last step.
+    """
 
     def count(lengths: Any) -> np.ndarray:
         steps = np.arange(first, max(lengths) + extra)

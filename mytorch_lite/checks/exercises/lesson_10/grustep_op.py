@@ -16,7 +16,7 @@ from mytorch_lite.checks.exercises.shared.steps import gradients_of
 
 
 def _sloped(value: Any, *slopes: tuple[Any, Any]) -> Any:
-    """`value`, with the derivative `slope` for each pair (x, slope), and no other."""
+    """Return `value`, with only these derivatives: `slope` for each pair (x, slope)."""
     changes = [(x - x.detach()) * torch.as_tensor(slope).detach() for x, slope in slopes]
     return value.detach() + sum(changes)
 

@@ -24,7 +24,7 @@ def _longest_first(examples: list[tuple[str, int]]) -> dict[str, Any]:
 
 
 def _unpacked(collate: Callable[..., Any], examples: list[tuple[str, int]]) -> Any:
-    """Unpacked words read the same whichever way ties were packed."""
+    """Call `collate` and unpack its words, so that the order of ties does not matter."""
     match batch := collate(examples):
         case None:
             return batch

@@ -11,7 +11,10 @@ from mytorch_lite.checks.inputs import batches_of_lengths
 
 
 def _filled(fits: Callable[[list[int], int], bool]) -> Callable[..., list[list[int]]]:
-    """The batches, if `fits(lengths of a batch with a newcomer last, budget)` lets it join."""
+    """Make a version in which `fits(lengths, budget)` decides whether a batch may grow.
+
+    `lengths` are those of the batch, with the new sequence last.
+    """
 
     def fill(lengths: Any, budget: int) -> list[list[int]]:
         batches = [[0]]

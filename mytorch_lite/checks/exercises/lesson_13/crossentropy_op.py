@@ -35,7 +35,10 @@ def _of(log_probabilities: Callable[[Any], Any]) -> Callable[..., Any]:
 
 
 def _backward(slope: Callable[..., Any]) -> Callable[..., Any]:
-    """`slope(probabilities, 1 at each target, 1 in each counted row, grad)`, row by row."""
+    """Make a version whose backward is `slope(probabilities, targets, counted, grad)`.
+
+    `targets` has 1 at each target, and `counted` has 1 in each row that counts.
+    """
 
     def losses(logits: Any, targets: np.ndarray) -> Any:
         hot = torch.from_numpy(targets[:, None] == np.arange(logits.shape[1])).double()

@@ -17,7 +17,7 @@ EXTREMES = [0, *(sign * size for size in (1000, 400, 12, 6, 1e-7) for sign in (1
 
 
 def signed(rng: np.random.Generator) -> Iterator[Tensor]:
-    """Every shape, with entries of both signs on every seed."""
+    """Yield a Tensor of every shape, with entries of both signs on every seed."""
     for shape in SHAPES:
         sizes = abs(numbers(rng, *shape))
         yield leaf(sizes * np.resize([1, -1, -1], shape))
@@ -25,7 +25,11 @@ def signed(rng: np.random.Generator) -> Iterator[Tensor]:
 
 
 def cases_with(edges: Sequence[float], rng: np.random.Generator) -> Iterator[Case]:
-    """Each edge stands beside a plain number, which a reaction to the whole array would spoil."""
+    """Yield the plain cases, and a case for each edge.
+
+    An edge stands beside a plain number. That catches an answer that treats the whole array as
+    the edge.
+    """
     yield from map(Case, signed(rng))
     yield from (Case(leaf([edge, abs(numbers(rng))])) for edge in edges)
     yield Case(leaf(np.full((2, 2), numbers(rng))))
@@ -36,7 +40,7 @@ def gives_nan(f: Failure) -> bool:
 
 
 def with_slope(function: Callable[..., Any], slope: Callable[..., Any]) -> Callable[..., Any]:
-    """`function`, with a backward that multiplies by `slope` of forward's arguments."""
+    """Give `function` a backward that multiplies by `slope` of forward's arguments."""
     return with_backward(function, lambda grad, *args: grad * slope(*args))
 
 

@@ -51,7 +51,7 @@ def with_heads(query: Any, key: Any, value: Any, **options: Any) -> torch.Tensor
 
 
 def with_slope(value: Any, x: Any, slope: Callable[[Any], Any]) -> Any:
-    """`value`, but its backward gives `x` the gradient `slope(arriving gradient)`."""
+    """Return `value`, with a backward that gives `x` the gradient `slope(grad)`."""
 
     class Sloped(torch.autograd.Function):
         forward = staticmethod(lambda ctx, x: value.detach().clone())

@@ -34,7 +34,7 @@ def squared_error(x: Any, targets: Any, w: Any, token_weight: float = 1) -> tupl
 
 
 def data(rng: np.random.Generator, real: list[Any]) -> tuple[Tensor, Tensor, Tensor]:
-    """x, targets and w. Short batches have one feature, so that they can be followed by hand."""
+    """Return x, targets and w. Short batches have one feature, to be followed by hand."""
     shape, features = np.shape(real), np.ndim(real)
     targets = Tensor(np.where(real, numbers(rng, *shape), 0))
     return tensor(rng, *shape, features), targets, tensor(rng, features)
@@ -47,7 +47,7 @@ def backward(loss: torch.Tensor, weight: float = 1) -> torch.Tensor:
 
 
 def wrong_means(pieces_of: Callable[..., Iterator[Any]]) -> list[Mistake]:
-    """`pieces_of` gives each piece's summed loss, weight and number of rows."""
+    """List the wrong ways to average. `pieces_of` gives each piece's loss, weight and rows."""
 
     def like(combine: Callable[..., torch.Tensor]) -> Callable[..., torch.Tensor]:
         def version(*args: Any) -> torch.Tensor:

@@ -17,7 +17,7 @@ Shape = tuple[int, ...]
 
 
 def summed_to(grad: np.ndarray, shape: Shape) -> np.ndarray:
-    """For symptoms, which must work without torch."""
+    """Sum a gradient to a shape in NumPy, since symptoms must work without torch."""
     total = np.zeros(math.prod(shape))
     np.add.at(total, np.broadcast_to(np.arange(total.size).reshape(shape), grad.shape), grad)
     return total.reshape(shape)
@@ -46,7 +46,7 @@ def operator_cases(rng: np.random.Generator) -> Iterator[Case]:
 
 
 def with_slopes(operator: Callable[..., Any], slopes: Callable[..., Any]) -> Callable[..., Any]:
-    """`operator`, with a backward that multiplies by the pair `slopes(a, b)` and unbroadcasts."""
+    """Give `operator` a backward that multiplies by `slopes(a, b)`, and then unbroadcasts."""
 
     def backward(grad: Any, a: Any, b: Any) -> tuple[Any, Any]:
         for_a, for_b = slopes(a, b)

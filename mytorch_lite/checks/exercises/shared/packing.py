@@ -26,7 +26,7 @@ def _given(failure: Failure, name: str) -> Any:
 
 
 def _ignores_the_sort(failure: Failure) -> bool:
-    """Rows in the caller's order, or an IndexError on a batch that was not longest first."""
+    """Whether the rows are in the caller's order, or an unsorted batch gave an IndexError."""
     if failure.raised(IndexError):
         return not is_longest_first(_lengths(failure))
     return failure.yours_is(_step_by_step(_batch(failure)))

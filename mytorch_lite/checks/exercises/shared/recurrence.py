@@ -40,7 +40,7 @@ def run_cases(rng: np.random.Generator) -> Iterator[Case]:
 
 
 def torch_run(step: Any, packed: Any, hidden: torch.Tensor) -> tuple[Any, torch.Tensor]:
-    """What a packed run must equal: each sequence on its own, from its own first state."""
+    """Run each sequence alone, from its own first state. A packed run must equal that."""
     sequences = rnn.unpack_sequence(rnn.PackedSequence(packed.data, packed.batch_sizes))
     histories = [
         torch.cat(list(accumulate(rows.split(1), lambda h, x: step(x, h), initial=first))[1:])

@@ -15,5 +15,5 @@ NOT_MOVED_BACK = Mistake(
 
 
 def without_gradients(rng: np.random.Generator) -> list[Tensor]:
-    """Tokens and single precision, of shape (2, 3). Moving elements must keep their dtype."""
+    """Return Tensors of integers and of float32. An op that moves them must keep the dtype."""
     return [Tensor(rng.permutation(6).reshape(2, 3)), Tensor(numbers(rng, 2, 3).astype("float32"))]

@@ -7,7 +7,7 @@ import torch
 
 
 def with_backward(forward: Callable[..., Any], backward: Callable[..., Any]) -> Callable[..., Any]:
-    """`forward`, with its gradients from `backward(*grads, *forward's arguments)`.
+    """Give `forward` the gradients that `backward(*grads, *forward's arguments)` returns.
 
     `backward` returns the first argument's gradient, or a tuple with those of the first few.
     """
