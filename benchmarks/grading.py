@@ -19,9 +19,16 @@ from time import perf_counter
 import psutil
 
 from benchmarks.classroom import Classroom
-from benchmarks.submissions import LARGE_LESSON, LIMITS, SLIPS, enrol_mixed, ordinary_ten
+from benchmarks.submissions import (
+    LARGE_LESSON,
+    LIMITS,
+    SLIPS,
+    enrol_mixed,
+    in_own_words,
+    ordinary_ten,
+)
 
-SPEED_UP, GROWTH = 8, 1.2
+SPEED_UP, GROWTH = 10, 1.2
 OURS, STOCK = ("mytorch-lite", "grade"), ("nbgrader", "autograde")
 STOCK_CONFIG = 'c.CourseDirectory.root = "{root}"\nc.CourseDirectory.course_id = "course"\n'
 SECONDS_BETWEEN_LOOKS = 0.5  # a look at the memory takes some hundredths of a second
@@ -71,7 +78,8 @@ def grade_ordinary(course: Classroom, command: tuple[str, str], lesson: str, siz
     with copy_of(course) as room:
         kinds = ordinary_ten(room, lesson)
         for number in range(size):
-            room.hand_in(lesson, f"student{number:04}", kinds[number % len(kinds)])
+            notebook = in_own_words(kinds[number % len(kinds)], number)
+            room.hand_in(lesson, f"student{number:04}", notebook)
         if command == STOCK:
             config = STOCK_CONFIG.format(root=room.notebooks.as_posix())
             (room.root / "nbgrader_config.py").write_text(config, encoding="utf-8")

@@ -1,6 +1,8 @@
 """Classes to grade: ordinary work for three lessons, and mishaps whose right scores are known."""
 
+import ast
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -36,6 +38,24 @@ def ordinary_ten(room: Classroom, lesson: str) -> list[NotebookNode]:
     """Five are right, three have a mistake, one stops halfway, and one never began."""
     slips = [*(each for slip in SLIPS[lesson] for each in ({}, slip)), {}]
     return [*(room.solved(lesson, slip) for slip in slips), room.read("release", lesson)]
+
+
+def in_own_words(notebook: NotebookNode, student: int) -> NotebookNode:
+    """Return a copy in which each function begins with a statement of this student's own.
+
+    So no two submissions have the same code, nor even one answer in common.
+    """
+    notebook = deepcopy(notebook)
+    for cell in notebook.cells:
+        if cell.cell_type == "code" and cell.metadata.get("nbgrader", {}).get("solution"):
+            tree = ast.parse(cell.source)
+            for node in ast.walk(tree):
+                if isinstance(node, ast.FunctionDef):
+                    own = ast.parse(f"mine_{student} = {student}").body
+                    place = int(ast.get_docstring(node) is not None)
+                    node.body[place:place] = own
+            cell.source = ast.unparse(tree)
+    return notebook
 
 
 LARGE_LESSON = "07_packed_sequences"
@@ -82,7 +102,7 @@ def enrol_mixed(room: Classroom, size: int) -> dict[str, tuple[str, ...]]:
     for number in range(size):
         student, (ten, place) = f"student{number:04}", divmod(number, 10)
         if place < len(_ORDINARY_LOSSES):
-            room.hand_in(LARGE_LESSON, student, ordinary[place])
+            room.hand_in(LARGE_LESSON, student, in_own_words(ordinary[place], number))
             losses[student] = _ORDINARY_LOSSES[place]
             continue
         mishap = MISHAPS[ten % len(MISHAPS)]

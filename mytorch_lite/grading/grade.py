@@ -34,7 +34,7 @@ def grade(
         results = read_results(course)
         due = {result.student for result in results if force or result.to_grade}
         if waiting := [each for each in submissions if each.student in due]:
-            run_jobs(folder, waiting, jobs)
+            run_jobs(folder, waiting, jobs, force)
             results = read_results(course)
         store_penalties(course, results)
 

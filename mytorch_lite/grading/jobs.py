@@ -9,10 +9,10 @@ import signal
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import suppress
-from multiprocessing.connection import Connection, wait
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
+from contextlib import closing, suppress
+from functools import cache
 from pathlib import Path
-from typing import Any, cast
 
 from nbgrader.coursedir import CourseDirectory
 from sqlalchemy import make_url
@@ -27,22 +27,26 @@ from mytorch_lite.grading.plugins.notice import printable
 from mytorch_lite.grading.readiness import check_grader
 from mytorch_lite.grading.submission import Submission
 
+Job = tuple[Path, str, bool]  # a folder in the course, the assignment, and whether to force
 
-def run_jobs(folder: Path, waiting: list[Submission], jobs: int | None) -> None:
-    """Grade these submissions of the course around `folder`, graded already or not."""
-    course = waiting[0].course
-    for warning in check_grader(course.config, waiting[0].source):
+
+def run_jobs(folder: Path, waiting: list[Submission], jobs: int | None, force: bool) -> None:
+    """Grade these submissions of the course around `folder`. With `force`, reuse no earlier run."""
+    first, students = waiting[0], [submission.student for submission in waiting]
+    for warning in check_grader(first.course.config, first.source):
         print(warning, file=sys.stderr)
-    if fork_server.CAN_FORK:
-        fork_server.WITH_TORCH.start()  # one, which the workers share
-    tqdm.monitor_interval = 0  # no thread, in a process that forks
-    with tqdm(total=len(waiting), desc=course.assignment_id, unit=" submissions") as bar:
-        for _ in _share_out(folder, waiting, jobs or default_jobs()):
-            bar.update()
+    job = folder, first.assignment, force
+    _grader_for.cache_clear()
+    with closing(_grader_for(*job)) as grader:
+        grader.prepare(first)  # forks inherit this; workers that are not forks prepare again
+        tqdm.monitor_interval = 0  # no thread, in a process that forks
+        with tqdm(total=len(waiting), desc=first.assignment, unit=" submissions") as bar:
+            for _ in _share_out(job, students, jobs or default_jobs()):
+                bar.update()
 
 
 def default_jobs(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
-    """One more than there are cores, since a job spends part of its time waiting for its kernel."""
+    """Return one more than there are cores, since a job often waits for its kernel."""
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     with suppress(OSError, ValueError):  # a container may have a quota of less than all it sees
         quota, period = map(int, (cgroup / "cpu.max").read_text(encoding="ascii").split())
@@ -50,65 +54,63 @@ def default_jobs(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
     return cores + 1
 
 
-def _share_out(folder: Path, waiting: list[Submission], jobs: int) -> Iterator[None]:
-    """Yields as each submission is done with."""
-    course = waiting[0].course
-    students = [submission.student for submission in reversed(waiting)]
-    workers: dict[Any, multiprocessing.Process] = {}
-    idle: list[Connection] = []
-    busy: dict[Any, str] = {}
-    try:
-        while students or busy:
-            while students and len(busy) < jobs:
-                line = idle.pop() if idle else _start_worker(folder, course, workers)
-                busy[line] = students.pop()
-                with suppress(ConnectionError):  # reading from it will tell
-                    line.send(busy[line])
-            for ready in wait(busy):
-                line, student = cast(Connection, ready), busy.pop(ready)
-                try:
-                    line.recv()
-                    idle.append(line)
-                except (EOFError, ConnectionError):
-                    problem = f"{student}: not graded: the process that graded it was killed"
-                    tqdm.write(printable(problem), file=sys.stderr)
-                yield
-    finally:
-        for worker in workers.values():
-            worker.kill()
-            worker.join()
+def _share_out(job: Job, students: list[str], jobs: int) -> Iterator[None]:
+    """Yield as each submission is done with."""
+    unfinished = dict.fromkeys(students)
+    with suppress(BrokenExecutor):
+        for student in _in_a_pool(job, students, jobs):
+            del unfinished[student]
+            yield
+    # A worker was killed, as when memory runs out. Those that were under way each get a try alone.
+    under_way, others = list(unfinished)[:jobs], list(unfinished)[jobs:]
+    for student in under_way:
+        if jobs > 1:
+            yield from _share_out(job, [student], 1)
+        else:
+            problem = f"{student}: not graded: the process that graded it was killed"
+            yield tqdm.write(printable(problem), file=sys.stderr)
+    if others:
+        yield from _share_out(job, others, jobs)
 
 
-def _start_worker(folder: Path, course: CourseDirectory, workers: dict) -> Connection:
-    context: Any = multiprocessing.get_context("fork" if fork_server.CAN_FORK else "spawn")
-    ours, theirs = context.Pipe()
-    # A configuration may hold functions, which only a fork can take along.
-    known = course if fork_server.CAN_FORK else None
-    workers[ours] = context.Process(
-        target=_work, args=(theirs, folder, course.assignment_id, known)
-    )
-    gc.freeze()  # or the fork's first collection would copy every page
-    workers[ours].start()
-    theirs.close()
-    return ours
+def _in_a_pool(job: Job, students: list[str], jobs: int) -> Iterator[str]:
+    context = multiprocessing.get_context("fork" if fork_server.CAN_FORK else "spawn")
+    gc.freeze()  # or a fork's first collection would copy every page
+    with ProcessPoolExecutor(min(jobs, len(students)), context, _start_worker) as pool:
+        try:
+            futures = [pool.submit(_grade, job, student) for student in students]
+            yield from (future.result() for future in as_completed(futures))
+        except BaseException:  # such as Ctrl+C. The pool would wait for all that is left.
+            for worker in multiprocessing.active_children():
+                worker.kill()
+            raise
 
 
-def _work(line: Connection, folder: Path, assignment: str, course: CourseDirectory | None) -> None:
+def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent, which ends its workers
     if fork_server.CAN_FORK:
         linux.die_with_parent()
     warnings.simplefilter("ignore", SAWarning)  # about nbgrader's own queries
-    config = _patient(course or open_assignment(folder, assignment))
-    course, log = CourseDirectory(config=config), logging.Logger("grade", logging.ERROR)
+
+
+def _grade(job: Job, student: str) -> str:
+    grader = _grader_for(*job)
+    grader.try_to_grade(Submission(grader.coursedir, job[1], student))
+    return student
+
+
+@cache
+def _grader_for(folder: Path, assignment: str, force: bool) -> Grader:
+    config, log = (
+        _patient(open_assignment(folder, assignment)),
+        logging.Logger("grade", logging.ERROR),
+    )
     log.addHandler(logging.StreamHandler())
-    grader = Grader(coursedir=course, config=config, log=log)
-    with suppress(EOFError, ConnectionError):
-        while True:
-            line.send(grader.try_to_grade(Submission(course, assignment, line.recv())))
+    return Grader(coursedir=CourseDirectory(config=config), config=config, log=log, force=force)
 
 
 def _patient(course: CourseDirectory) -> Config:
-    """The course's configuration, with which parallel writers to SQLite wait their turn."""
+    """Return the course's configuration, changed so that writers to SQLite wait their turn."""
     config, url = course.config.copy(), make_url(course.db_url)
     if url.get_backend_name() == "sqlite":
         config.CourseDirectory.db_url = course.db_url + ("&" if url.query else "?") + "timeout=300"

@@ -47,7 +47,7 @@ def new_course(folder: Path, hub: str | None = None) -> Course:
     course.lessons.mkdir(parents=True)
     for lesson in LESSON_SOURCES.glob("*.py"):
         shutil.copyfile(lesson, course.lessons / lesson.name)
-    course.seed_file.write_text(f"{10**8 + secrets.randbelow(9 * 10**8)}\n", encoding="utf-8")
+    course.seed_file.write_text(f"{secrets.randbits(128)}\n", encoding="utf-8")
     course_id = re.sub(r"[^\w.-]+", "_", course.root.name)
     config.write_text(_CONFIG.format(course_id=course_id), encoding="utf-8")
     build(course)

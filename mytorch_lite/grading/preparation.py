@@ -1,4 +1,4 @@
-"""From a student's folder to the lesson that is run."""
+"""Turns a student's folder into the lesson that is run."""
 
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from mytorch_lite.grading.submission import Contents, Submission
 def prepare_lesson(
     submission: Submission, name: str, handed_in: Contents, spec: AssignmentSpec
 ) -> NotebookNode:
-    """The release, with the student's work and the hidden tests in it."""
+    """Return the released lesson, with the student's work and the hidden tests in it."""
     others = {f"{other}.ipynb" for other in spec.cells if other != name}
     paths = [
         submission.submitted / path
@@ -27,12 +27,16 @@ def prepare_lesson(
     expected = submission.submitted / f"{name}.ipynb"
     older = [release.notebooks[name] for release in spec.older if name in release.notebooks]
     notebook = choose(expected, paths, spec.lessons[name], max_mb, older).notebook
+    return with_hidden_tests(notebook, name, spec)
 
+
+def with_hidden_tests(notebook: NotebookNode, name: str, spec: AssignmentSpec) -> NotebookNode:
+    """Give the notebook's graded cells the text and the points that the gradebook has for them."""
     cells = {key: cell for cell in notebook.cells if (key := grade_id(cell))}
     if differing := cells.keys() ^ spec.cells[name].keys():
         raise UserError(
             f"the gradebook and the release of {name} disagree on {', '.join(sorted(differing))}. "
-            f"Run `mytorch-lite release {submission.assignment}`."
+            f"Run `mytorch-lite release {spec.name}`."
         )
     for key, cell in cells.items():
         given = spec.cells[name][key]

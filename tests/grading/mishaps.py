@@ -278,12 +278,12 @@ def kills_the_kernel(notebook, release):
 
 @mishap(loses=(PACK, UNPACK), flags=("limit of 700 MB of memory",))
 def eats_memory(notebook, release):
-    add_below(notebook, PACK, f"hoard = b'x' * 650_000_000\n{HANG}")
+    add_below(notebook, PACK, f"hoard = b'x' * 700_000_000\n{HANG}")
 
 
 @mishap(loses=(PACK, UNPACK), flags=("limit of 700 MB of memory",))
 def eats_memory_in_orphans(notebook, release):
-    hoard = 'import time; hoard = b"x" * 200_000_000; time.sleep(1e6)'
+    hoard = 'import time; hoard = b"x" * 240_000_000; time.sleep(1e6)'
     command = f" -c '{hoard}' &"
     start = f"for _ in range(3): os.system(sys.executable + {command!r})"
     add_below(notebook, PACK, f"import os, sys\n{start}\n{HANG}")

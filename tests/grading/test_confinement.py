@@ -187,6 +187,21 @@ def test_a_setting_makes_that_an_error(scene):
     assert scene.room.scores(LESSON) == {}
 
 
+def test_a_path_that_landlock_grants_and_still_denies_is_found_before_grading(scene):
+    ignore_one_rule = (
+        "from landlockpy import Ruleset\nallow = Ruleset.allow_path\n"
+        "Ruleset.allow_path = lambda self, path, access: "
+        f"str(path) == {str(scene.library)!r} or allow(self, path, access)"
+    )
+    (scene.library / "sitecustomize.py").write_text(ignore_one_rule, encoding="utf-8")
+    scene.hand_in("ada", "import plain")
+    for command in (GRADE, AUTOGRADE):
+        output = scene.run(command, status=1)
+        assert "a trial in the sandbox failed" in output
+        assert str(scene.library) in output
+    assert scene.room.scores(LESSON) == {}
+
+
 def test_pip_install_changes_nothing_for_the_next_submission(scene):
     install = f"%pip install --no-index -U --target {scene.library} plain-2-py3-none-any.whl"
     notebook = scene.room.solved(LESSON)

@@ -122,7 +122,7 @@ def test_submissions_share_nothing_and_none_outlasts_its_time(new_room):
     room = new_room("c.GradingLimits.notebook_seconds = 6")
     for student in ("a", "b"):
         notebook = room.solved(LESSON)
-        draw = "import torch; print(np.random.rand(), torch.rand(1).item(), Tensor.randn(1).item())"
+        draw = "import random; print(np.random.rand(), random.random(), Tensor.randn(1).item())"
         add_below(notebook, "setup", f"{draw}\nprint(hasattr(np, 'mark')); np.mark = 1")
         if student == "a":
             add_below(notebook, f"check_{PACK}", "import time; time.sleep(1e6)")
@@ -143,6 +143,7 @@ def test_submissions_share_nothing_and_none_outlasts_its_time(new_room):
 
 def test_without_fork_it_uses_ordinary_kernels(new_room):
     room = new_room("def hook(**_): print('hooked')", "c.Autograde.post_convert_hook = hook")
+    room.configure("c.Confinement.mode = 'if_possible'")
     notebook = room.solved(LESSON)
     find(notebook, INVERT).source = WRONG_INVERT
     room.hand_in(LESSON, "ada", notebook)

@@ -9,11 +9,10 @@ import pytest
 
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.lock import course_lock
-from mytorch_lite.grading.records import provenance
 from mytorch_lite.grading.records.marks import NewMark, set_marks, written_answers
 from mytorch_lite.grading.records.results import State
 from tests.grading.classroom import find
-from tests.grading.tiny import LESSON
+from tests.grading.tiny import CODE, LESSON
 
 pytestmark = pytest.mark.slow
 
@@ -76,23 +75,25 @@ def test_a_correction_puts_scores_out_of_date_and_keeps_marks(tiny, change):
     assert result.marks["why"].comment == "Half."
 
 
-def test_the_checks_of_this_lesson_count_and_those_of_others_do_not(tiny, tmp_path, monkeypatch):
-    package = tmp_path / "package"
-    monkeypatch.setattr(provenance, "PACKAGE", package)
-    monkeypatch.setattr(provenance, "_checks_digest", provenance._checks_digest.__wrapped__)
+def test_a_change_of_points_or_of_wording_runs_nothing_again(tiny):
+    def printed():
+        graded = nbformat.read(tiny.folder("ada", "autograded") / f"{LESSON}.ipynb", 4)
+        return find(graded, "twice").outputs[0].text
 
-    def state_after_editing(name):
-        (package / name).parent.mkdir(parents=True, exist_ok=True)
-        (package / name).write_text("changed = True", encoding="utf-8")
-        return tiny.results()["ada"].state
-
-    tiny.place("ada", essay="")
+    tiny.configure("c.GradingLimits.output_kb = 1")
+    code = "import os; print(os.urandom(8).hex(), flush=True); print('x' * 2000)"
+    tiny.place("ada", code=f"{code}\n{CODE['right']}")
     grade(tiny)
-    assert state_after_editing("checks/exercises/lesson_03/record.py") is State.CURRENT
-    assert state_after_editing("widgets/graph.py") is State.CURRENT
-    assert state_after_editing("checks/exercises/lesson_90/twice.py") is State.OUT_OF_DATE
+    first, repairs = printed(), tiny.results()["ada"].repairs
+    tiny.release(twice=5, question="Why so?")
     grade(tiny)
-    assert state_after_editing("checks/values.py") is State.OUT_OF_DATE
+    assert (printed(), tiny.results()["ada"].raw_score) == (first, 5)
+    assert tiny.results()["ada"].repairs == repairs != []
+    grade(tiny, "--force")
+    assert (second := printed()) != first
+    tiny.release(seed=7)
+    grade(tiny)
+    assert printed() != second
 
 
 def test_new_limits_regrade_only_those_who_were_flagged(tiny):

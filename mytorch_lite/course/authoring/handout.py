@@ -37,7 +37,7 @@ exclude = ["__pycache__"]
 def write_handout(lesson: str, out: Path) -> str:
     """Write a project for `pip install OUT` or for PYTHONPATH. Returns the lesson's full name."""
     lesson = pick_lesson(lesson, LESSONS)
-    write_files(out, _package(lesson) | _project_files(lesson))
+    write_files(out, handout_files(lesson) | _project_files(lesson))
     return lesson
 
 
@@ -45,7 +45,7 @@ def package_for_a_lesson(lesson: str) -> Files:
     """The two files that bring the handout along in a released lesson's folder."""
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as zipped:
-        for name, content in sorted(_package(lesson).items()):
+        for name, content in sorted(handout_files(lesson).items()):
             # With no date, the same package gives the same file.
             zipped.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
         zipped.writestr(zipfile.ZipInfo("LICENSE"), _project_files(lesson)["LICENSE"])
@@ -53,7 +53,8 @@ def package_for_a_lesson(lesson: str) -> Files:
     return {lesson_package.ARCHIVE: archive.getvalue(), lesson_package.LOADER: loader}
 
 
-def _package(lesson: str) -> Files:
+def handout_files(lesson: str) -> Files:
+    """Return the package, with a stub for each answer of this lesson and of later ones."""
     package = read_files(PACKAGE, skip=["bundled"])
     package["bundled/open_lesson.txt"] = lesson.encode()
     package |= {f"bundled/assets/{n}": c for n, c in read_files(ASSETS, ["screenshots"]).items()}

@@ -88,6 +88,7 @@ def facts_of(cell: NotebookNode) -> NotebookNode:
 
     number:     its place in the learner's file, from 1, as in JupyterLab's status bar
     stopped_at: the line that raised; 0 if the cell does not compile
+    skipped:    in grading, the lines that could not run because they need torch
     failure:    of a check: the `headline`, the `mistake` and whether the answer is `unwritten`
     """
     return cell.metadata.setdefault(KEY, NotebookNode())

@@ -25,8 +25,23 @@ def note_surprises(notebook: NotebookNode) -> None:
                 record.flags.append(f"{note} So it never defined {', '.join(names)}.")
             else:
                 record.remarks.append(note)
+    record.flags += _lost_without_torch(history, missed)
     notes = (_other_definitions(history, name, needed) for name, needed in needs.items())
     record.remarks += dict.fromkeys(note for some in notes for note in some)
+
+
+def _lost_without_torch(history: History, missed: set[Statement]) -> list[str]:
+    """Flag each statement that grading skipped, if a failed check needs it. At home it runs."""
+    return [
+        f"A failed check needs `{s.source.splitlines()[0][:60]}`, which uses torch. "
+        "There is no torch in grading."
+        for s in history.statements
+        if s in missed
+        and any(
+            s.node.lineno <= line <= (s.node.end_lineno or 0)
+            for line in facts_of(history.cells[s.cell]).get("skipped", [])
+        )
+    ]
 
 
 def _other_definitions(history: History, exercise: str, needed: list[Statement]) -> list[str]:

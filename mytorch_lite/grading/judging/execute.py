@@ -1,18 +1,49 @@
-"""Runs a submission in grading."""
+"""Runs a submission in grading: its kernel gets inputs and returns values, for the judge."""
 
-from typing import Any
+import pickle
+import shutil
+from base64 import b64decode, b64encode
+from contextlib import suppress
+from copy import deepcopy
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
 
 from jupyter_client import KernelManager
-from nbformat import NotebookNode
+from nbformat import NotebookNode, v4
 from traitlets import Type
 
-from mytorch_lite.course.notebook.cells import is_lesson
+from mytorch_lite.course.notebook.cells import KEY, facts_of, is_check, is_lesson, name_of
 from mytorch_lite.course.notebook.kernels.execute import ExecuteLesson
+from mytorch_lite.course.notebook.kernels.manager import ForkedKernelManager
+from mytorch_lite.course.notebook.kernels.outputs import error_output
+from mytorch_lite.course.notebook.kernels.replies import payloads_of
+from mytorch_lite.course.notebook.verdicts import error_in
 from mytorch_lite.grading.sandbox.execute import ConfinedExecute
+
+if TYPE_CHECKING:  # they load torch, which an assignment that is no lesson does without
+    from mytorch_lite.checks import CheckFailed
+    from mytorch_lite.grading.judging.context import GradingContext
+    from mytorch_lite.grading.judging.judge import Call
+
+# A kernel that is no fork may have loaded anything, and one of the instructor's may be far away.
+_USE_PACKAGE = """
+import base64, io, os, sys, tempfile, zipfile
+for name in [name for name in sys.modules if name.split(".")[0] in ("mytorch_lite", "torch")]:
+    del sys.modules[name]
+if not os.path.isdir(folder := {folder!r}):
+    archive = zipfile.ZipFile(io.BytesIO(base64.b64decode({archive!r})))
+    archive.extractall(folder := tempfile.mkdtemp())
+sys.path.insert(0, folder)
+"""
+_PREPARE = "from mytorch_lite.grading.judging.inside import prepare; prepare()"
 
 
 class GradeLesson(ExecuteLesson, ConfinedExecute):
-    """Takes the place of nbgrader's Execute, and leaves other notebooks to nbgrader's rules."""
+    """Takes the place of nbgrader's Execute, and leaves other notebooks to nbgrader's rules.
+
+    For a lesson, `resources[KEY]` is its `GradingContext`.
+    """
 
     lesson_kernel_manager = Type(
         None,
@@ -26,6 +57,9 @@ class GradeLesson(ExecuteLesson, ConfinedExecute):
     def preprocess(self, nb: NotebookNode, resources: Any = None, km: Any = None) -> Any:
         if not is_lesson(nb):
             return ConfinedExecute(parent=self.parent).preprocess(nb, resources, km)
+        self._context: GradingContext = resources[KEY]
+        self._judge, self.server = self._context.judge, self._context.server
+        self._to_explain: list[tuple[int, Call]] = []
         return super().preprocess(nb, resources, km)
 
     def own_kernel(self, notebook: NotebookNode) -> str | None:
@@ -38,3 +72,78 @@ class GradeLesson(ExecuteLesson, ConfinedExecute):
     def create_kernel_manager(self) -> Any:
         self.kernel_manager_class = self.lesson_kernel_manager or self.kernel_manager_class
         return super().create_kernel_manager()
+
+    def preparation(self) -> str:
+        steps = [super().preparation(), _PREPARE]
+        if not isinstance(self.km, ForkedKernelManager):
+            archive = _zipped(self._context.package) if self.own_kernel(self.nb) else ""
+            steps.insert(0, _USE_PACKAGE.format(folder=str(self._context.package), archive=archive))
+        return "\n".join(steps)
+
+    def preprocess_cell(self, cell: NotebookNode, resources: Any, index: int) -> Any:
+        super().preprocess_cell(cell, resources, index)
+        if is_check(cell) and facts_of(cell).get("skipped"):
+            cell.outputs = [error_output("TorchIsAbsent", "there is no torch in grading")]
+            self.record.flags.append(f"{name_of(cell)} needs torch, so a person must mark it.")
+        # Only now is every verdict final, so that the kernel may see some expected results.
+        if index == len(self.nb.cells) - 1:
+            for place, call in self._to_explain:
+                self._explain(place, call)
+        return cell, resources
+
+    def calls_check(self, cell: NotebookNode) -> bool:
+        return bool(self._judge.checks.get(cell.id))
+
+    def run_check(self, cell: NotebookNode, index: int) -> None:
+        """The cell's own text holds the seed, so it never goes to the kernel."""
+        for call, check in self._judge.checks[cell.id].items():
+            request = b64encode(check.request).decode()
+            reply = self.run(cell, index, f"__respond__({cell.id!r}, {call[0]}, {request!r})")
+            if error_in(cell):
+                return
+            if failure := check.judge(_response_in(reply)):
+                _show_failure(cell, failure)
+                self._to_explain.append((index, call))
+                return
+        if own_test := self._judge.own_tests[cell.id]:
+            self.run(cell, index, f"__run_check__({own_test!r})")
+        if not error_in(cell):
+            cell.outputs = [_shown(*check.confirmation)]
+
+    def _explain(self, index: int, call: "Call") -> None:
+        """Ask the kernel for a fuller report. It is only text, and the check stays failed."""
+        if self.kernel_lost:
+            return
+        cell, flags = self.nb.cells[index], self.record.flags.copy()
+        visible = f"check({call[0]}, {call[1]!r})"
+        recordings = b64encode(pickle.dumps(self._judge.recordings)).decode()
+        source = f"__explain__({cell.id!r}, {visible!r}, {recordings!r})"
+        reply = self.run(explained := deepcopy(cell), index, source)
+        self.nb.cells[index] = explained if reply.get("ename") == "CheckFailed" else cell
+        self.record.flags[:] = flags  # whatever happened, it cost no points
+
+
+def _response_in(reply: dict[str, Any]) -> bytes:
+    for payload in payloads_of(reply):
+        with suppress(KeyError, TypeError, ValueError):
+            return b64decode(payload["response"])
+    return b""
+
+
+def _show_failure(cell: NotebookNode, failure: "CheckFailed") -> None:
+    error = error_output("CheckFailed", str(failure))
+    error.traceback = [f"{failure.exercise} does not pass yet."]
+    cell.outputs = [_shown(str(failure), failure.html), error]
+    facts_of(cell).failure = {
+        key: getattr(failure, key) for key in ("headline", "mistake", "unwritten")
+    }
+
+
+def _shown(text: str, html: str) -> NotebookNode:
+    return v4.new_output("display_data", {"text/plain": text, "text/html": html})
+
+
+def _zipped(package: Path) -> str:
+    with TemporaryDirectory() as folder:
+        archive = shutil.make_archive(f"{folder}/package", "zip", package)
+        return b64encode(Path(archive).read_bytes()).decode()

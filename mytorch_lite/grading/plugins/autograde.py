@@ -2,8 +2,9 @@
 
 import shutil
 from collections.abc import Callable
+from contextlib import ExitStack, closing
 from fnmatch import fnmatchcase
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 from warnings import catch_warnings
@@ -23,11 +24,12 @@ from mytorch_lite.course.lesson_package import ARCHIVE, LOADER
 from mytorch_lite.course.notebook.cells import KEY
 from mytorch_lite.course.notebook.record import Record
 from mytorch_lite.grading.course import open_gradebook
+from mytorch_lite.grading.judging.reuse import earlier_run, run_or_reuse
 from mytorch_lite.grading.lock import course_lock
 from mytorch_lite.grading.plugins.notice import add_notice, cause_of, printable
 from mytorch_lite.grading.plugins.prose import escape_unsafe_prose
 from mytorch_lite.grading.preparation import prepare_lesson
-from mytorch_lite.grading.readiness import check_grader
+from mytorch_lite.grading.readiness import check_grader, prepare_grading
 from mytorch_lite.grading.records.inherited import inherited_receipt
 from mytorch_lite.grading.records.penalties import store_penalties
 from mytorch_lite.grading.records.provenance import AssignmentSpec
@@ -48,12 +50,14 @@ class Grader(Autograde):
     def convert_notebooks(self) -> None:
         try:
             # Formgrader grades in the server's only thread, which must not wait.
-            with course_lock(self.coursedir, wait=False):
+            with course_lock(self.coursedir, wait=False), closing(self):
                 file_by_roster(self.coursedir)
                 waiting = self._waiting()
                 for source in {each.source for each in waiting}:
                     for warning in check_grader(self.config, source):
                         self.log.warning("%s", warning)
+                for each in waiting:
+                    self.prepare(each)
                 failed = [each.student for each in waiting if not self.try_to_grade(each)]
                 for assignment in {each.assignment for each in waiting}:
                     store_penalties(self.coursedir, read_results(self.coursedir, assignment))
@@ -62,6 +66,18 @@ class Grader(Autograde):
         except UserError as error:
             self.log.error("%s", error)
             raise NbGraderException(str(error)) from error
+
+    def prepare(self, submission: Submission) -> None:
+        """Set up all that the submissions of its assignment share, unless that has been done."""
+        if submission.assignment not in self._contexts:
+            with self._gradebook:
+                spec = self._spec_of(submission.assignment)
+            contexts = prepare_grading(spec, submission.source, self.config, self._clean_up)
+            self._contexts[submission.assignment] = contexts
+
+    def close(self) -> None:
+        self._contexts.clear()
+        self._clean_up.close()
 
     def try_to_grade(self, submission: Submission) -> bool:
         try:
@@ -75,6 +91,7 @@ class Grader(Autograde):
     def grade(self, submission: Submission) -> None:
         """Whatever its state. The caller holds the course's lock."""
         self.log.info("Autograding %s", submission.submitted)
+        self.prepare(submission)
         with self._gradebook as gradebook:  # closing it leaves it fit to be used again
             spec = self._spec_of(submission.assignment)
             handed_in = submission.contents()
@@ -90,10 +107,12 @@ class Grader(Autograde):
 
             self.notebooks = [str(submission.submitted / f"{name}.ipynb") for name in notebooks]
             self.run_pre_convert_hook()
+            paths = {name: submission.autograded / f"{name}.ipynb" for name in spec.lessons}
+            earlier = {name: earlier_run(path) for name, path in paths.items() if not self.force}
             self._lay_out(submission, handed_in, spec, list(notebooks))
             flags += handed_in.oddities
             for name, stored in sorted(notebooks.items()):
-                resources = self._resources(submission, name)
+                resources = self._resources(submission, name, earlier.get(name))
                 graded, receipt = self._run(submission, resources, handed_in, spec, flags)
                 save_scores(gradebook, stored, spec.cells[name], graded, olds[name], receipt)
                 # Last, since the grade counts as finished once this file bears the stamp.
@@ -103,6 +122,15 @@ class Grader(Autograde):
                 flags = []
         self.set_permissions(submission.assignment, submission.student)
         self.run_post_convert_hook()
+
+    @cached_property
+    def _contexts(self) -> dict[str, dict[str, Any]]:
+        """Each lesson's `GradingContext`, by assignment and notebook."""
+        return {}
+
+    @cached_property
+    def _clean_up(self) -> ExitStack:
+        return ExitStack()
 
     @cached_property
     def _gradebook(self) -> Gradebook:
@@ -187,12 +215,16 @@ class Grader(Autograde):
             (folder / path).unlink(missing_ok=True)
             shutil.copy(source / path, folder / path)
 
-    def _resources(self, submission: Submission, name: str) -> ResourcesDict:
+    def _resources(
+        self, submission: Submission, name: str, earlier: NotebookNode | None
+    ) -> ResourcesDict:
         ids = {"student": submission.student, "assignment": submission.assignment, "notebook": name}
         return ResourcesDict(
             unique_key=name,
             metadata=ResourcesDict(name=name, path=str(submission.autograded)),
             nbgrader=ids | {"db_url": self.coursedir.db_url},
+            mytorch_lite=self._contexts[submission.assignment].get(name),
+            earlier_run=earlier,
         )
 
     def _run(
@@ -224,7 +256,9 @@ class Grader(Autograde):
             return v4.new_notebook(), receipt
 
         with setenv(NBGRADER_EXECUTION="autograde"):
-            notebook = self._apply(self.autograde_preprocessors, notebook, resources)
+            run = partial(self._apply, self.autograde_preprocessors, resources=resources)
+            conditions = spec.conditions(handed_in)
+            notebook = run_or_reuse(notebook, conditions, resources["earlier_run"], run)
         record = Record.of(notebook)
         record.flags += flags
         for notes in (record.flags, record.repairs, record.remarks):

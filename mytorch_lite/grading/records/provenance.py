@@ -1,9 +1,10 @@
-"""What a score is made from. A score is current while all of it is as it was."""
+"""Records what a score was made from. The score is current while none of that has changed."""
 
+import glob
 import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -12,9 +13,19 @@ from nbgrader.api import Gradebook, GradeCell, MissingEntry, Notebook, TaskCell
 from nbgrader.coursedir import CourseDirectory
 
 from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.notebook.blank import lesson_of
+from mytorch_lite.course.notebook.cells import (
+    exercise_checked_by,
+    grade_id,
+    is_check,
+    is_run,
+    is_setup,
+)
+from mytorch_lite.course.notebook.statements import split_cell
 from mytorch_lite.course.resources import PACKAGE
 from mytorch_lite.course.syllabus import MODEL_ANSWERS
 from mytorch_lite.grading.course import settings_of
+from mytorch_lite.grading.records.code_digest import essence, imports_in, modules_behind
 from mytorch_lite.grading.releases.versions import Release, Versions, lessons_in
 from mytorch_lite.grading.submission import Contents, Submission, contents_of
 
@@ -25,8 +36,12 @@ CHANGES = {
     "checks": "the installed checks have changed",
     "limits": "the limits have changed",
 }
-# These parts of the package decide no check's verdict.
-_BESIDE_THE_POINT = {"authoring", "bundled", "cli", "grading", "learner", "widgets"}
+# What every verdict rests on: the framework, the choice of the code to run, and the judge.
+_BEHIND_ALL_CHECKS = [
+    "mytorch_lite.nn",
+    "mytorch_lite.course.notebook.choice",
+    "mytorch_lite.grading.judging.judge",
+]
 
 
 class GivenCell(NamedTuple):
@@ -42,10 +57,11 @@ class GivenCell(NamedTuple):
 class AssignmentSpec:
     """What every submission of an assignment is graded against."""
 
+    name: str
     cells: dict[str, dict[str, GivenCell]]  # by notebook and grade id
     lessons: dict[str, NotebookNode]  # as released: those notebooks that `build` made
     older: list[Release]  # other versions of them, which students may hold
-    files: list[Path]  # the others in the assignment's source folder
+    files: dict[Path, str]  # the others in the assignment's source folder, with their digests
     digests: Provenance
 
     @classmethod
@@ -57,19 +73,33 @@ class AssignmentSpec:
             raise UserError(f"the gradebook has no assignment {assignment}") from None
         cells = {notebook.name: _cells_of(notebook, gradebook) for notebook in notebooks}
         current, *older = _released(anyone) if notebooks else [Release("", {})]  # only a due date
-        identity, lessons = current.identity, current.notebooks
+        lessons = current.notebooks
         files = contents_of(anyone.source, [*course.ignore, "*.ipynb"], trusted=True).files
         kernels = [notebook.kernelspec for notebook in notebooks]
         limits = [settings_of(course).get(name, {}) for name in ("GradingLimits", "Confinement")]
         digests = {
-            "release": digest(identity, cells, kernels, _by_name(files)),
-            "checks": _checks_digest(_lesson_numbers(lessons, cells)) if lessons else "",
+            "release": digest(current.identity, cells, kernels, _by_name(files)),
+            "checks": _checks_digest(lessons.values()) if lessons else "",
             "limits": digest(limits, settings_of(course).Execute.get("timeout")),
         }
-        return cls(cells, lessons, older, list(files), digests)
+        return cls(assignment, cells, lessons, older, files, digests)
 
     def provenance(self, handed_in: Contents) -> Provenance:
         return {"submission": digest(_by_name(handed_in.files), handed_in.oddities)} | self.digests
+
+    def conditions(self, handed_in: Contents) -> Provenance:
+        """Return all that the run of a lesson depends on, apart from the code in its cells."""
+        return self.provenance(handed_in) | {"release": digest(_by_name(self.files))}
+
+
+def code_of(notebook: NotebookNode) -> list[object]:
+    """Return what the notebook's code cells do, whatever their comments and docstrings say."""
+    cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    return [(grade_id(cell), is_run(cell), _essence_of(cell.source)) for cell in cells]
+
+
+def _essence_of(source: str) -> object:
+    return essence([statement.node for statement in split_cell(source)])
 
 
 def digest(*parts: Any) -> str:
@@ -81,7 +111,7 @@ def _by_name(files: dict[Path, str]) -> dict[str, str]:
 
 
 def _released(anyone: Submission) -> list[Release]:
-    """Its versions, the current one first. An assignment with no lesson has one that is empty."""
+    """Return its versions, the current one first. With no lesson, it has one that is empty."""
     versions = Versions(anyone.course, anyone.assignment).all()
     if not versions and lessons_in(anyone.source):
         raise UserError(
@@ -107,20 +137,15 @@ def _cells_of(notebook: Notebook, gradebook: Gradebook) -> dict[str, GivenCell]:
     }
 
 
-def _lesson_numbers(lessons: dict[str, Any], cells: dict[str, dict[str, Any]]) -> frozenset[str]:
-    """Of the lessons whose exercises these notebooks have."""
-    names = [name for lesson in lessons for name in cells.get(lesson, {})]
-    homes = [MODEL_ANSWERS[name].lesson for name in names if name in MODEL_ANSWERS]
-    return frozenset(lesson.partition("_")[0] for lesson in [*lessons, *homes])
-
-
-@cache
-def _checks_digest(numbers: frozenset[str]) -> str:
-    """Of these lessons' checks, and of all the code that they stand on."""
-    sources = {}
-    for path in PACKAGE.rglob("*.py"):
-        parts = path.relative_to(PACKAGE).parts
-        lessons = {part.removeprefix("lesson_") for part in parts[:-1] if "lesson_" in part}
-        if _BESIDE_THE_POINT.isdisjoint(parts) and lessons <= numbers:
-            sources["/".join(parts)] = path.read_text(encoding="utf-8")
-    return digest(sources)
+def _checks_digest(lessons: Iterable[NotebookNode]) -> str:
+    """Return a digest of the installed code that could change these lessons' verdicts."""
+    modules = list(_BEHIND_ALL_CHECKS)
+    for lesson in lessons:
+        names = map(exercise_checked_by, filter(is_check, lesson.cells))
+        homes = {lesson_of(lesson), *(MODEL_ANSWERS[n].lesson for n in names if n in MODEL_ANSWERS)}
+        for number in {home.partition("_")[0] for home in homes if home}:
+            files = PACKAGE.glob(f"checks/exercises/lesson_{glob.escape(number)}/*.py")
+            modules += [f"mytorch_lite.checks.exercises.lesson_{number}.{f.stem}" for f in files]
+        for cell in filter(is_setup, lesson.cells):
+            modules += [name for s in split_cell(cell.source) for name in imports_in(s.node)]
+    return digest(modules_behind(modules))

@@ -23,6 +23,7 @@ from mytorch_lite.course.notebook.kernels.outputs import (
     shorten_errors,
     verdict_only,
 )
+from mytorch_lite.course.notebook.kernels.replies import facts_in
 from mytorch_lite.course.notebook.record import Record
 from mytorch_lite.course.notebook.surprises import note_surprises
 
@@ -47,15 +48,21 @@ class ExecuteLesson(GuardedExecute):
     def preprocess(self, nb: NotebookNode, resources: Any = None, km: Any = None) -> Any:
         self.shutdown_kernel = "immediate"
         self.store_widget_state = self.record_timing = False
-        self.limits, self._record = GradingLimits(parent=self), Record.of(nb)
-        self._kernel_lost = self._timed_out = False
+        self.limits, self.record = GradingLimits(parent=self), Record.of(nb)
+        self.kernel_lost = self._timed_out = False
         super().preprocess(nb, resources, km)
         note_surprises(nb)
         return nb, resources
 
+    def preparation(self) -> str:
+        """Return the code that the kernel runs before the first cell."""
+        return _PREPARE
+
     async def on_notebook_start(self, **_: Any) -> None:
-        # The kernel takes requests in order, so there is no need to wait for this one.
-        self.kc.execute(f"exec({_PREPARE!r}, {{}})", silent=True, stop_on_error=False)
+        request = self.kc.execute(f"exec({self.preparation()!r}, {{}})", silent=True)
+        reply: Any = await self.async_wait_for_reply(request)
+        if (content := reply["content"])["status"] != "ok":
+            raise UserError(f"the kernel cannot run a lesson: {content.get('evalue')}")
 
     def seconds_for(self, cell: NotebookNode) -> int | None:
         if is_setup(cell):  # it is the instructor's, and may have torch to import
@@ -64,19 +71,29 @@ class ExecuteLesson(GuardedExecute):
         return min(seconds, SECONDS_AFTER_A_TIMEOUT) if seconds and self._timed_out else seconds
 
     def preprocess_cell(self, cell: NotebookNode, resources: Any, index: int) -> Any:
-        if self._kernel_lost and is_check(cell):
-            cell.outputs = [error_output("NotRun", "the run stopped before this check")]
-        if self._kernel_lost or not is_run(cell):
-            return cell, resources
-        self._name = name_of(cell)
-        self._room = self.limits.output_kb * 1000
-        source = cell.source
-        # An instructor's own test cell is scored by nbgrader's rules, partial credit included.
-        self._calls_check = is_check(cell) and bool(CHECK_CALL.search(source))
-        if self._calls_check:
-            cell.source = f"__run_check__({source!r})"
+        if self.kernel_lost:
+            if is_check(cell):
+                cell.outputs = [error_output("NotRun", "the run stopped before this check")]
+        elif is_run(cell) and self.calls_check(cell):
+            self.run_check(cell, index)
+        elif is_run(cell):  # an instructor's own test too: nbgrader's rules score that
+            self.run(cell, index)
+        return cell, resources
+
+    def calls_check(self, cell: NotebookNode) -> bool:
+        return is_check(cell) and bool(CHECK_CALL.search(cell.source))
+
+    def run_check(self, cell: NotebookNode, index: int) -> None:
+        self.run(cell, index, f"__run_check__({cell.source!r})")
+
+    def run(self, cell: NotebookNode, index: int, check: str = "") -> dict[str, Any]:
+        """Run the cell, or the code `check` in its place. Return the kernel's reply."""
+        self._name, self._room = name_of(cell), self.limits.output_kb * 1000
+        self._reply: dict[str, Any] = {}
+        self._runs_check, source = bool(check), cell.source
+        cell.source = check or source
         try:
-            super().preprocess_cell(cell, resources, index)
+            super().preprocess_cell(cell, self.resources, index)
         except DeadKernelError:
             # That is no fault of the student's, so it must not become a score.
             if "NBGRADER_EXECUTION" in os.environ and self.was_killed_from_outside():
@@ -88,37 +105,40 @@ class ExecuteLesson(GuardedExecute):
         cell.source = source
         freeze_widgets(cell.outputs)
         shorten_errors(cell.outputs, self.limits.output_kb * 1000)
-        return cell, resources
+        return self._reply
 
     def take_reply(self, cell: NotebookNode, reply: dict[str, Any]) -> None:
-        for payload in reply.get("payload", []):
-            facts_of(cell).update(payload.get("facts", {}))
+        self._reply = reply
+        facts_of(cell).update(facts_in(reply))
         if reply.get("ename") == "CellTimeoutError":
             reply["evalue"] = f"stopped at the limit of {self.seconds_for(cell)} seconds"
-            self._record.flags.append(f"Timed out: {self._name} was {reply['evalue']}.")
+            self.record.flags.append(f"Timed out: {self._name} was {reply['evalue']}.")
             self._timed_out = True
         elif reply["status"] == "error" and is_setup(cell):
             problem = f"{reply['ename']}: {reply['evalue']:.200}"
-            self._record.flags.append(f"The given cell {self._name} failed with {problem}")
-        if self._calls_check:
+            self.record.flags.append(f"The given cell {self._name} failed with {problem}")
+        if self._runs_check:
             cell.outputs = verdict_only(cell.outputs, reply)
         else:
             super().take_reply(cell, reply)
 
     def process_message(self, msg: dict[str, Any], cell: NotebookNode, cell_index: int) -> Any:
+        try:
+            return self._take_message(msg, cell, cell_index)
+        except (AttributeError, LookupError, TypeError, ValidationError):
+            return None  # code may send what no notebook can hold
+
+    def _take_message(self, msg: dict[str, Any], cell: NotebookNode, cell_index: int) -> Any:
         # No widget lives on, so what is printed into one stays with its cell.
         if msg["msg_type"].startswith("comm"):
             return None
         # A check cell's verdict comes last, and what comes before it is dropped in any case.
-        if self._calls_check:
+        if self._runs_check:
             msg["content"].pop("transient", None)  # or an update would look for what is dropped
             del cell.outputs[:-2]
         elif msg["msg_type"] in _OUTPUTS and not self._fits(msg["content"], cell):
             return None
-        try:
-            return super().process_message(msg, cell, cell_index)
-        except ValidationError:  # code may display what no notebook can hold
-            return None
+        return super().process_message(msg, cell, cell_index)
 
     def _fits(self, content: dict[str, Any], cell: NotebookNode) -> bool:
         room = self._room
@@ -129,11 +149,11 @@ class ExecuteLesson(GuardedExecute):
             cut = f"cut at the limit of {self.limits.output_kb} kB"
             text = f"{content.get('text', '')[:room]}\n[The output was {cut}.]\n"
             cell.outputs.append(v4.new_output("stream", name="stdout", text=text))
-            self._record.repairs.append(f"The output of {self._name} was {cut}.")
+            self.record.repairs.append(f"The output of {self._name} was {cut}.")
         return self._room >= 0
 
     def _give_up(self, cell: NotebookNode, cause: str) -> None:
-        self._kernel_lost = True
+        self.kernel_lost = True
         kept = [] if is_check(cell) else cell.outputs
         cell.outputs = [*kept, error_output("KernelLost", f"{cause}.")]
-        self._record.flags.append(f"{cause} in {self._name}. The checks from there on earn 0.")
+        self.record.flags.append(f"{cause} in {self._name}. The checks from there on earn 0.")

@@ -89,9 +89,8 @@ class ForkServer:
             package = [str(self.package)] if self.package else []
             # Several workers may each replace a server that was killed, and share the folder.
             rubbish = "" if self._process else "".join(package)
-            folder = gettempdir() if len(os.fsencode(gettempdir())) <= _LONGEST_FOLDER else "/tmp"
             self._requests, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-            arguments = [str(theirs.fileno()), folder, rubbish, self._preload]
+            arguments = [str(theirs.fileno()), scratch_root(), rubbish, self._preload]
             with theirs:
                 self._process = subprocess.Popen(
                     [sys.executable, "-c", _SERVE, *arguments, *package, *import_path()],
@@ -127,6 +126,12 @@ class ForkServer:
 
 # It serves a learner at home, and an assignment that is no lesson.
 WITH_TORCH = ForkServer("import mytorch_lite.course.notebook.kernels.preload_torch")
+
+
+def scratch_root() -> str:
+    """Return the folder in which kernels get their own folders."""
+    is_too_long = CAN_FORK and len(os.fsencode(gettempdir())) > _LONGEST_FOLDER
+    return "/tmp" if is_too_long else gettempdir()
 
 
 def harmless_environment(*also: str) -> dict[str, str]:

@@ -10,6 +10,7 @@ from nbformat import NotebookNode
 from nbgrader.preprocessors import Execute
 
 from mytorch_lite.course.notebook.kernels.limits import GradingLimits
+from mytorch_lite.course.notebook.kernels.replies import normalise
 from mytorch_lite.course.notebook.kernels.watchdog import Watchdog
 
 _FOR_EVER = 10**9
@@ -57,6 +58,7 @@ class GuardedExecute(Execute):
 
     def on_cell_executed(self, **kwargs: Any) -> None:
         reply = kwargs["execute_reply"]["content"]
+        normalise(reply)
         if self.watchdog.end_cell() and self.error_on_timeout:
             reply.update(self.error_on_timeout, status="error")
         self.take_reply(kwargs["cell"], reply)

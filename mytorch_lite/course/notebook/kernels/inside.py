@@ -23,10 +23,11 @@ def prepare() -> None:
 
 
 def run_check(source: str) -> None:
-    """In a copy of the namespace, so answers keep a `check` of their own, and this has ours."""
+    """Run in a copy of the namespace, so that a learner's own `check` stays theirs."""
     from mytorch_lite.checks import check
 
-    exec(source, sys._getframe(1).f_globals | {"check": check})
+    shell: Any = get_ipython()
+    exec(source, shell.user_ns | {"check": check})
 
 
 def use_package(folder: str) -> None:
@@ -48,9 +49,8 @@ def _describe_error(result: Any) -> None:
         if frame.f_globals is shell.user_ns and frame.f_code.co_name == "<module>"
     ] or [0]
     in_magic = result.info.raw_cell.lstrip().startswith("%%")  # which runs the rest of its cell
-    facts: dict[str, Any] = {"stopped_at": lines[-1] if in_magic else lines[0]}
+    send = shell.payload_manager.write_payload
+    send({"source": "error", "stopped_at": lines[-1] if in_magic else lines[0]})
     if type(error).__name__ == "CheckFailed":
-        facts["failure"] = {
-            key: getattr(error, key) for key in ("headline", "mistake", "unwritten")
-        }
-    shell.payload_manager.write_payload({"source": "mytorch_lite", "facts": facts})
+        facts = {key: getattr(error, key) for key in ("headline", "mistake", "unwritten")}
+        send({"source": "failure", **facts})

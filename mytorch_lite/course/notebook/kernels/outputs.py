@@ -10,16 +10,15 @@ def error_output(name: str, message: str) -> NotebookNode:
 
 
 def verdict_only(outputs: list[NotebookNode], reply: dict) -> list[NotebookNode]:
-    """A check cell's outputs, such that nbgrader's score follows from the kernel's reply alone.
+    """Return outputs for a check cell from which nbgrader reads the verdict that the reply gives.
 
     nbgrader would take a warning for a failure, and a displayed number for a score. A traceback
-    would show the hidden test's line.
+    would show the checker's own lines.
     """
-    # The visible check and the hidden one each show a verdict. The last is the one that counts.
     verdict = [output for output in outputs if output.output_type == "display_data"][-1:]
     if reply["status"] == "ok":
         return verdict
-    name, message = reply.get("ename", "Aborted"), reply.get("evalue", "")
+    name, message = reply["ename"], reply["evalue"]
     if name != "CheckFailed":
         return [error_output(name, message)]
     failure = v4.new_output("error", ename=name, evalue=message, traceback=reply["traceback"])

@@ -1,0 +1,59 @@
+"""Reduces code to what it does, so that a new comment or a new message outdates no grade."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+
+from mytorch_lite.course.resources import PACKAGE
+
+# These explain or show a verdict that stands already.
+_DECIDE_NOTHING = ("checks/explaining", "checks/locating", "checks/showing", "widgets")
+
+
+def essence(node: object) -> object:
+    """Return a syntax tree as plain data, without its docstrings and its known mistakes."""
+    match node:
+        case ast.Expr(ast.Constant(str())) | ast.Call(ast.Name("Mistake")) | None:
+            return None
+        case ast.AST():
+            fields = {name: essence(value) for name, value in ast.iter_fields(node)}
+            return [type(node).__name__, {name: value for name, value in fields.items() if value}]
+        case list():
+            return list(filter(None, map(essence, node)))
+    return repr(node)
+
+
+def modules_behind(modules: Iterable[str]) -> dict[str, object]:
+    """Return the essence of these modules, and of all that they import from this package."""
+    found: dict[str, object] = {}
+    waiting = list(modules)
+    while waiting:
+        if (module := waiting.pop()) not in found and (path := _file_of(module)):
+            found[module], imported = _read(path.read_bytes())
+            waiting += imported
+    return found
+
+
+def imports_in(tree: ast.AST) -> Iterator[str]:
+    """Yield the names that may be modules which the code imports."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            yield node.module
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def _file_of(module: str) -> Path | None:
+    package, _, name = module.replace(".", "/").partition("/")
+    if package != "mytorch_lite" or name.startswith(_DECIDE_NOTHING):
+        return None
+    paths = [PACKAGE / f"{name}.py", PACKAGE / name / "__init__.py"]
+    return next(filter(Path.is_file, paths), None)
+
+
+@cache
+def _read(source: bytes) -> tuple[object, list[str]]:
+    tree = ast.parse(source)
+    return essence(tree), list(imports_in(tree))
