@@ -272,7 +272,7 @@ def test_an_operator_on_a_tensor_leads_to_data():
     assert "record" not in str(found)
 
 
-@pytest.mark.parametrize("call", ["np.sum(a)", "np.exp(a)", "np.squeeze(a)"])
+@pytest.mark.parametrize("call", ["np.exp(a)", "np.power(a, 2)"])
 def test_numpy_on_a_tensor_leads_to_data_too(call, grading):
     text = report(slip("Pow", "np.asarray(a.data)", call))
     assert "`.data`" in text

@@ -31,7 +31,7 @@ def _numpy_refused_a_tensor(failure: Failure) -> bool:
     if not failure.error or not failure.raised(TypeError, Tensor.__name__):
         return False
     *_, (frame, _line) = traceback.walk_tb(failure.error.__traceback__)
-    return _is_numpys(frame) or failure.raised(TypeError, "does not support ufuncs")
+    return _is_numpys(frame) or failure.raised(TypeError, "give NumPy its `.data`")
 
 
 def _is_numpys(frame: FrameType) -> bool:
@@ -163,13 +163,16 @@ BEYOND_DOUBT = (
     ),
     Mistake(
         "a Tensor is updated in place",
-        "`x += y` and its like change the caller's own Tensor, which the graph cannot record. "
-        "Make a new one: `x = x + y`.",
+        "`x += y` and its like change the caller's own Tensor. Make a new one: `x = x + y`.",
         when=lambda f: (
-            _raised_in(f, "Tensor._updated")
-            and _raised_in(f, "Tensor.__setitem__")
-            and f.raised(RuntimeError)
+            f.raised(RuntimeError) and _raised_in(f, "update") and _raised_in(f, "assign")
         ),
+    ),
+    Mistake(
+        "assigns into a Tensor",
+        "`x[...] = ...` changes a Tensor that the caller or the graph still needs. Collect the "
+        "pieces in a list, and join them with `cat` or `stack`.",
+        when=lambda f: f.raised(RuntimeError) and tensor_method_called(f) == "__setitem__",
     ),
     Mistake(
         "recursion",
@@ -207,12 +210,6 @@ SYMPTOMS = (
         "It ran far longer than this input needs. A loop ends only if its condition can become "
         "false, and nothing that is finished goes back on its list of work.",
         when=lambda f: f.raised(TooManySteps),
-    ),
-    Mistake(
-        "assigns into a Tensor",
-        "The graph cannot record `x[...] = ...`. Collect the pieces in a list, and join them with "
-        "`cat` or `stack`.",
-        when=lambda f: f.raised(RuntimeError) and tensor_method_called(f) == "__setitem__",
     ),
     Mistake(
         "leaves the graph",

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mytorch_lite import Tensor
+from mytorch_lite import Tensor, no_grad
 from mytorch_lite.checks.declaration import Mistake
 from mytorch_lite.checks.exercises.shared.frames import variables_of
 from mytorch_lite.checks.exercises.shared.lengths import (
@@ -33,7 +33,8 @@ def _ignores_the_sort(failure: Failure) -> bool:
 
 
 def _field(failure: Failure, name: str) -> np.ndarray:
-    return np.asarray(_given(failure, name))
+    with no_grad():
+        return np.asarray(_given(failure, name))
 
 
 def _batch(failure: Failure) -> list[np.ndarray]:
