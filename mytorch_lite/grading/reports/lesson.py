@@ -1,14 +1,17 @@
-"""`mytorch-lite report`: one page and one spreadsheet on how a class did."""
+"""`mytorch-lite report LESSON` writes a page and a spreadsheet on how the class did."""
 
 from collections import Counter
 from pathlib import Path
 from statistics import mean, median
+
+from nbgrader.coursedir import CourseDirectory
 
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.files import write_whole
 from mytorch_lite.grading.course import open_assignment
 from mytorch_lite.grading.records.results import Mark, Result, State, read_results
 from mytorch_lite.grading.records.spreadsheet import write_csv
+from mytorch_lite.grading.reports.similar_work import similar_work
 from mytorch_lite.grading.reports.summary import commonest_mistakes, outcome, spread
 from mytorch_lite.grading.templates import render
 
@@ -21,7 +24,7 @@ def write_report(folder: Path, assignment: str) -> tuple[Path, Path]:
         raise UserError(f"no submission of {name} is graded. Run `mytorch-lite grade {name}`.")
     reports = Path(course.root) / "reports"
     page, sheet = reports / f"{name}.html", reports / f"{name}.csv"
-    write_whole(page, _page(name, results))
+    write_whole(page, _page(course, results))
     write_csv(sheet, _rows(results))
     return page, sheet
 
@@ -34,13 +37,13 @@ def _marks_by_exercise(results: list[Result]) -> dict[str, list[Mark]]:
     return marks
 
 
-def _page(assignment: str, results: list[Result]) -> str:
+def _page(course: CourseDirectory, results: list[Result]) -> str:
     graded = [result for result in results if result.graded]
     scores, marks = [result.score for result in graded], _marks_by_exercise(graded)
     points = sum(column[0].points for column in marks.values())
     return render(
         "reports/lesson.html.j2",
-        assignment=assignment,
+        assignment=course.assignment_id,
         results=results,
         graded=len(graded),
         points=points,
@@ -54,6 +57,7 @@ def _page(assignment: str, results: list[Result]) -> str:
         },
         by_hand={name: column for name, column in marks.items() if column[0].by_hand},
         mistakes=commonest_mistakes(graded),
+        similar=similar_work(course, graded),
     )
 
 
