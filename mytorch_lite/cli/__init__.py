@@ -36,6 +36,7 @@ SECTIONS = {
         term.collect,
         grading.grade,
         term.marks,
+        term.adjust,
         grading.feedback,
         grading.report,
         term.grades,

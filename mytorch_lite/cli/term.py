@@ -50,13 +50,48 @@ def status(lesson: str | None) -> None:
     "--sheet",
     type=Path,
     metavar="FILE",
-    help="When each student handed in: Moodle's worksheet, or the columns student and time.",
+    help="When each student handed in: Moodle's worksheet, Canvas's late report, or the columns "
+    "student and time.",
 )
-def collect(lesson: str, download: Path | None, sheet: Path | None) -> None:
+@click.option("--column", metavar="TITLE", help="What Canvas's late report calls the lesson.")
+def collect(lesson: str, download: Path | None, sheet: Path | None, column: str | None) -> int:
     """Collect from the exchange, or from a Canvas or Moodle download."""
     from mytorch_lite.grading.term.collect import collect
 
-    _say(collect(Path.cwd(), lesson, download, sheet))
+    lines, is_complete = collect(Path.cwd(), lesson, download, sheet, column)
+    _say(lines)
+    return 0 if is_complete else 1
+
+
+@click.command()
+@click.argument("lesson")
+@click.option("--student", metavar="ID", required=True, help="Whose grade it is.")
+@click.option("--why", metavar="TEXT", default="", help="Your reason. The student sees it.")
+@click.option("--accept", is_flag=True, help="Settle a held grade as it stands.")
+@click.option("--attempt", type=int, metavar="N", help="Let this attempt count.")
+@click.option("--points", type=float, metavar="N", help="Set the grade, with no late penalty.")
+@click.option("--excuse", is_flag=True, help="Give no grade for this lesson.")
+@click.option("--undo", is_flag=True, help="Take back the last decision.")
+def adjust(
+    lesson: str,
+    student: str,
+    why: str,
+    accept: bool,
+    attempt: int | None,
+    points: float | None,
+    excuse: bool,
+    undo: bool,
+) -> None:
+    """Record your decision about one student's grade."""
+    from mytorch_lite.grading.records.decisions import Decision
+    from mytorch_lite.grading.term.adjust import adjust
+
+    if sum([accept, attempt is not None or points is not None, excuse, undo]) != 1:
+        raise click.UsageError("give one of --accept, --attempt, --points, --excuse and --undo")
+    if not (undo or why.strip()):
+        raise click.UsageError("give your reason with --why")
+    decision = None if undo else Decision(why.strip(), attempt, points, excuse)
+    _say(adjust(Path.cwd(), lesson, student, decision))
 
 
 @click.command()

@@ -7,10 +7,8 @@ from mytorch_lite.grading.course import open_assignment, open_gradebook
 from mytorch_lite.grading.jobs import run_jobs
 from mytorch_lite.grading.lock import course_lock
 from mytorch_lite.grading.plugins.notice import printable
-from mytorch_lite.grading.records.penalties import store_penalties
 from mytorch_lite.grading.records.results import Result, State, read_results
-from mytorch_lite.grading.submission import Submission
-from mytorch_lite.grading.term.filing import file_by_roster
+from mytorch_lite.grading.term.filing import rounds_of_grading
 from mytorch_lite.grading.term.roster import Roster
 
 
@@ -26,21 +24,17 @@ def grade(
         raise UserError(f"--jobs must be 1 or more; got {jobs}")
     course = open_assignment(folder, assignment)
     with course_lock(course):
-        file_by_roster(course)
         if student:
             with open_gradebook(course) as gradebook:
                 course.student_id = Roster(gradebook).find(student) or student
-        submissions = Submission.require_all(course)
-        results = read_results(course)
-        due = {result.student for result in results if force or result.to_grade}
-        if waiting := [each for each in submissions if each.student in due]:
+        tried: set[str] = set()
+        for waiting in rounds_of_grading(course, force):
             run_jobs(folder, waiting, jobs, force)
-            results = read_results(course)
-        store_penalties(course, results)
+            tried |= {each.student for each in waiting}
+        results = read_results(course)
 
-    graded = {result.student for result in results if result.graded and not result.to_grade}
-    done = sum(each.student in graded for each in waiting)
-    print(f"Graded {done} of {len(submissions)} submissions in this run.")
+    done = sum(result.student in tried and not result.to_grade for result in results)
+    print(f"Graded {done} of {sum(bool(r.attempts) for r in results)} submissions in this run.")
     print(_closing_list(results))
     return not any(result.to_grade for result in results)
 
@@ -51,6 +45,7 @@ def _closing_list(results: list[Result]) -> str:
         ("Repaired", lambda result: result.repairs),
         ("Back for marking", _lapsed_marks),
         ("Needs a person", lambda result: result.attention),
+        ("Held (`mytorch-lite status` says what settles each)", _held),
     ]:
         if notes := [f"  {each.student}: {note}" for each in results for note in notes_of(each)]:
             lines += ["", f"{title}:", *map(printable, notes)]
@@ -59,6 +54,11 @@ def _closing_list(results: list[Result]) -> str:
     if unmarked := sum(result.to_mark for result in results):
         lines += ["", f"Answers to mark by hand in Formgrader: {unmarked}"]
     return "\n".join(lines)
+
+
+def _held(result: Result) -> list[str]:
+    reasons = [hold.reason for hold in result.holds if not hold.is_routine]
+    return [reason for reason in reasons if not reason.startswith("flagged")]
 
 
 def _lapsed_marks(result: Result) -> list[str]:

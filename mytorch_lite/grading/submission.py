@@ -4,7 +4,7 @@ import glob
 import hashlib
 import os
 import re
-from datetime import datetime
+from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +13,10 @@ from nbgrader.coursedir import CourseDirectory
 from nbgrader.utils import is_ignored
 
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.grading.term.times import parse_utc
+from mytorch_lite.grading.term.times import in_utc, parse_utc
+
+TIMESTAMP = "timestamp.txt"
+ADDED_BY_EXCHANGE = (TIMESTAMP, "submission_secret.txt")
 
 
 class Contents(NamedTuple):
@@ -30,19 +33,30 @@ class Submission(NamedTuple):
 
     @classmethod
     def find_all(cls, course: CourseDirectory, assignment: str = "") -> list["Submission"]:
-        """Those of the students that `course` selects, and by default of its assignments."""
-        step = course.submitted_directory
-        ids = course.format_path(step, "(?P<student>.*)", "(?P<assignment>.*)", escape=True)
-        pattern = course.directory_structure.format(
-            nbgrader_step=step,
-            student_id="*",
-            assignment_id=glob.escape(assignment) or course.assignment_id,
-        )
-        folders = glob.glob(os.path.join(glob.escape(course.root), pattern))  # noqa: PTH118, PTH207
-        matches = (re.fullmatch(ids, folder, re.DOTALL) for folder in sorted(folders))
-        found = [cls(course, **match.groupdict()) for match in matches if match]
+        """Find the work of the students that `course` selects, by default in its assignments."""
+        found = cls.of_everyone(course, assignment)
         named = [each for each in found if each.student == course.student_id]
         return [each for each in named or found if selects(course, each.student)]
+
+    @classmethod
+    def of_everyone(cls, course: CourseDirectory, assignment: str = "") -> list["Submission"]:
+        """Find everyone who has work in `submitted/`, or an attempt."""
+        step, wanted = (
+            course.submitted_directory,
+            glob.escape(assignment) or course.assignment_id or "*",
+        )
+        ids = course.format_path(step, "(?P<student>.*)", "(?P<assignment>.*)", escape=True)
+        pattern = course.directory_structure.format(
+            nbgrader_step=step, student_id="*", assignment_id=wanted
+        )
+        folders = glob.glob(os.path.join(glob.escape(course.root), pattern))  # noqa: PTH118, PTH207
+        matches = (re.fullmatch(ids, folder, re.DOTALL) for folder in folders)
+        found = {(match["assignment"], match["student"]) for match in matches if match}
+        found |= {
+            (path.parts[-3], path.parts[-2])
+            for path in Path(course.root).glob(f"attempts/{wanted}/*/[0-9]*")
+        }
+        return [cls(course, *names) for names in sorted(found)]
 
     @classmethod
     def require_all(cls, course: CourseDirectory) -> list["Submission"]:
@@ -53,6 +67,10 @@ class Submission(NamedTuple):
             f"{who} handed in {course.assignment_id}. "
             f"`mytorch-lite collect {course.assignment_id}` fetches the submissions."
         )
+
+    @property
+    def attempts(self) -> Path:
+        return Path(self.course.root, "attempts", self.assignment, self.student)
 
     @property
     def submitted(self) -> Path:
@@ -74,21 +92,21 @@ class Submission(NamedTuple):
     def release(self) -> Path:
         return self._folder(self.course.release_directory, ".")
 
-    def contents(self) -> Contents:
-        return contents_of(self.submitted, self.course.ignore)
+    def contents(self, folder: Path | None = None) -> Contents:
+        return contents_of(folder or self.submitted, self.course.ignore)
 
     def _folder(self, step: str, student: str) -> Path:
         return Path(self.course.format_path(step, student, self.assignment))
 
 
 def selects(course: CourseDirectory, student: str) -> bool:
-    """nbgrader takes a student's id for a pattern, which an id like "Zoë [2]" does not match."""
+    """Say whether `course` selects the student, whose id may look like a pattern: "Zoë [2]"."""
     wanted = student == course.student_id or fnmatchcase(student, course.student_id or "*")
     return wanted and student not in course.student_id_exclude.split(",")
 
 
 def contents_of(folder: Path, ignore: list[str], trusted: bool = False) -> Contents:
-    """Only in a `trusted` folder may a link lead elsewhere."""
+    """List a folder's files. A link may lead out of the folder only if it is `trusted`."""
     files, oddities = {}, []
 
     def leave_out(path: str | Path, why: str | None) -> None:
@@ -122,18 +140,16 @@ def _leads_into(link: Path, folder: Path) -> bool:
     return Path(os.path.realpath(link)).is_relative_to(os.path.realpath(folder))
 
 
-def read_timestamp(folder: Path) -> datetime | None:
-    """When a folder was handed in, in UTC. None if it does not say; a UserError if garbled."""
-    path = folder / "timestamp.txt"
-    try:
-        text = path.read_text(encoding="utf-8-sig").strip() if path.is_file() else ""
-        return parse_utc(text) if text else None
-    except (OSError, ValueError, OverflowError, UserError) as error:
-        raise UserError(f"timestamp.txt holds no time ({error!s:.80})") from error
-
-
 def timestamp_or_none(folder: Path) -> datetime | None:
+    """Return the time in a folder's timestamp.txt, in UTC, or None if it holds none."""
+    path = folder / TIMESTAMP
     try:
-        return read_timestamp(folder)
-    except UserError:
+        return parse_utc(path.read_text(encoding="utf-8-sig").strip()) if path.is_file() else None
+    except (OSError, ValueError, OverflowError, UserError):
         return None
+
+
+def last_change(folder: Path) -> datetime:
+    """Return when anything in a folder last changed. Its owner cannot set this time back."""
+    seconds = max(path.lstat().st_ctime for path in [folder, *folder.rglob("*")])
+    return in_utc(datetime.fromtimestamp(seconds, UTC))

@@ -94,7 +94,6 @@ def test_opening_it_changes_no_score_mark_or_penalty(room):
 
 @pytest.mark.slow
 def test_the_unread_sheet_is_read_and_the_exports_are_the_same(room):
-    grade_both(room)
     room.run("mytorch-lite", "marks", "07", UNREAD_SHEET)
     assert records(room) == RECORDS
     assert_exports_are_the_same(room)

@@ -100,7 +100,7 @@ class Tiny:
     def run(self, *arguments, status=0):
         """A `mytorch-lite` command. Returns what it printed."""
         with chdir(self.root), redirect_stdout(io.StringIO()) as out, redirect_stderr(out):
-            assert main(arguments) == status, out.getvalue()
+            assert status in (main(arguments), None), out.getvalue()
         return out.getvalue()
 
     def course(self):

@@ -95,7 +95,11 @@ def through_the_exchange(room, lesson, works):
         folder.mkdir()
         (folder / "timestamp.txt").write_text(stamp, encoding="utf-8")
         nbformat.write(work.notebook(room, lesson), folder / f"{lesson}.ipynb")
-    follow(room, COLLECT.replace(" submissions.zip --sheet times.csv", ""), lesson)
+    # The folders were made today, long after the times in their names.
+    assert "Held" in room.run("mytorch-lite", "collect", lesson)
+    times = [[work.student.login, f"{work.time} UTC"] for work in works]
+    write_rows(room.root / "times.csv", [["student", "time"], *times])
+    follow(room, COLLECT.replace(" submissions.zip", ""), lesson)
 
 
 def mark(room, lesson, works):

@@ -30,6 +30,7 @@ def same_work(room, name, students=(ADA, ZOE, SAM)):
 
 
 def mark_all(room, run, but=None):
+    run("due", LESSON, DUE)
     run("marks", LESSON, "--csv")
     given = {student.login: "1" for student in STUDENTS if student is not but}
     run("marks", LESSON, fill_in(room.notebooks / "marking" / LESSON / "why_sort.csv", given))
@@ -48,18 +49,18 @@ def test_a_canvas_download_is_filed_by_number_and_nothing_is_lost(room, run):
     archive = write_zip(room.root / "a.zip", files | {"__MACOSX/._x_1_2_y": ""})
     output = run("collect", LESSON, archive)
     assert "3 new or changed" in output and "Left out notes.txt" in output
-    assert "not graded: 999" in output and "--sheet: slee, slee2, 999" in output
+    assert "999: oneil2eve is not on the roster" in output
     now = handed_in(room)
     assert all(now[name] == before[name] for name in before if not name.startswith("slee/"))
     assert now[f"slee2/{LESSON}/07_2_3 (1).ipynb"] == b"slee2"
     assert f"slee2/{LESSON}/timestamp.txt" not in now
-    [kept] = room.notebooks.glob(f"superseded/*/*/*/{FILE}")
+    kept = room.notebooks / f"attempts/{LESSON}/slee/1/files/{FILE}"
     assert kept.read_bytes() == before[f"slee/{LESSON}/{FILE}"]
     assert "0 new or changed" in run("collect", LESSON, archive)
 
     run("roster", write_rows(room.root / "more.csv", canvas_rows([eve], {})))
     assert handed_in(room)[f"eve/{LESSON}/07_2_3 (1).ipynb"] == b"eve"
-    assert "unknown:" not in run("status")
+    assert "not on the roster" not in run("status")
 
 
 @pytest.mark.parametrize("joint", ["/", "_/", "_"])
@@ -161,6 +162,14 @@ def test_work_that_canvas_calls_late_waits_for_its_time(room, run):
     room.run("mytorch-lite", "grade", LESSON)
     assert "perhaps late" in run("grades", status=1)
     assert "--sheet FILE" in run("status")
+
+    room.configure('c.LatePolicy.timezone = "America/New_York"')
+    report = [["Student Name", "Student ID", "Assignment Name", "Submitted Date"]]
+    report += [["Sam Lee", "104", "07 Packed sequences", "Oct 4, 2025, 9:12:00 AM CST"]]
+    report += [["Sam Lee", "104", "Essay", "Oct 9, 2025, 9:12:00 AM CST"]]
+    run("collect", LESSON, archive, "--sheet", write_rows(room.root / "late.csv", report))
+    room.run("mytorch-lite", "grade", LESSON)
+    assert "slee2: 8 of 12" in run("adjust", LESSON, "--student=slee2", "--attempt=1", "--why=-")
 
 
 def test_the_moodle_round_trip(room, run):

@@ -1,9 +1,7 @@
 """What reading and running have to say about a notebook. It travels in its metadata."""
 
 from dataclasses import dataclass, fields
-from pathlib import Path
 
-import nbformat
 from nbformat import NotebookNode
 
 _KEY = "mytorch_lite_grading"
@@ -21,12 +19,3 @@ class Record:
     def of(cls, notebook: NotebookNode) -> "Record":
         stored = notebook.metadata.setdefault(_KEY, NotebookNode())
         return cls(*(stored.setdefault(field.name, []) for field in fields(cls)))
-
-
-def read_graded(path: Path) -> NotebookNode | None:
-    """An autograded notebook of format 1, unless its grading never began or was cut short."""
-    try:
-        notebook = nbformat.read(path, as_version=4)
-    except (FileNotFoundError, ValueError):
-        return None
-    return notebook if notebook.metadata.get(_KEY, {}).get("graded") else None

@@ -29,9 +29,8 @@ def verdict_of(check: NotebookNode) -> Verdict:
     exercise, points = exercise_checked_by(check), check.metadata.nbgrader.get("points", 0)
     if not (error := error_in(check)):
         return Verdict(exercise, points)
-    if error.ename != "CheckFailed":
+    if error.ename != "CheckFailed" or not (failure := facts_of(check).get("failure")):
         return Verdict(exercise, points, error.ename, one_line(error))
-    failure = facts_of(check).get("failure") or _failure_in_format_1(error.evalue)
     reason = (failure["mistake"] or failure["headline"]).replace("`", "")
     return Verdict(exercise, points, error.ename, reason, failure["mistake"], failure["unwritten"])
 
@@ -42,12 +41,3 @@ def error_in(cell: NotebookNode) -> NotebookNode | None:
 
 def one_line(error: NotebookNode) -> str:
     return f"{error.ename}: {error.evalue}".splitlines()[0].rstrip(": ")[:200]
-
-
-def _failure_in_format_1(report: str) -> dict:
-    """A course folder of format 1 has stored nothing but the report's text."""
-    from mytorch_lite.checks import mistake_named_in  # loads torch
-
-    headline = report.partition("\n")[0]
-    unwritten = "not written yet" in headline
-    return {"headline": headline, "mistake": mistake_named_in(report), "unwritten": unwritten}

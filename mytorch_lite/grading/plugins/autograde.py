@@ -30,14 +30,11 @@ from mytorch_lite.grading.plugins.notice import add_notice, cause_of, printable
 from mytorch_lite.grading.plugins.prose import escape_unsafe_prose
 from mytorch_lite.grading.preparation import prepare_lesson
 from mytorch_lite.grading.readiness import check_grader, prepare_grading
-from mytorch_lite.grading.records.inherited import inherited_receipt
-from mytorch_lite.grading.records.penalties import store_penalties
 from mytorch_lite.grading.records.provenance import AssignmentSpec
-from mytorch_lite.grading.records.receipts import Receipt, read_receipts, write_receipt
-from mytorch_lite.grading.records.results import read_results
+from mytorch_lite.grading.records.receipts import Receipt, read_receipts
 from mytorch_lite.grading.records.scores import save_scores
-from mytorch_lite.grading.submission import Contents, Submission, read_timestamp
-from mytorch_lite.grading.term.filing import file_by_roster
+from mytorch_lite.grading.submission import Contents, Submission, timestamp_or_none
+from mytorch_lite.grading.term.filing import rounds_of_grading
 from mytorch_lite.grading.term.tables import ROSTER_MARK, exists
 
 
@@ -51,16 +48,12 @@ class Grader(Autograde):
         try:
             # Formgrader grades in the server's only thread, which must not wait.
             with course_lock(self.coursedir, wait=False), closing(self):
-                file_by_roster(self.coursedir)
-                waiting = self._waiting()
-                for source in {each.source for each in waiting}:
-                    for warning in check_grader(self.config, source):
+                failed = []
+                for waiting in rounds_of_grading(self.coursedir, self.force):
+                    for warning in check_grader(self.config, waiting[0].source):
                         self.log.warning("%s", warning)
-                for each in waiting:
-                    self.prepare(each)
-                failed = [each.student for each in waiting if not self.try_to_grade(each)]
-                for assignment in {each.assignment for each in waiting}:
-                    store_penalties(self.coursedir, read_results(self.coursedir, assignment))
+                    self.prepare(waiting[0])
+                    failed += [each.student for each in waiting if not self.try_to_grade(each)]
             if failed:
                 raise UserError(f"Not graded, for the causes above: {', '.join(failed)}")
         except UserError as error:
@@ -95,8 +88,8 @@ class Grader(Autograde):
         with self._gradebook as gradebook:  # closing it leaves it fit to be used again
             spec = self._spec_of(submission.assignment)
             handed_in = submission.contents()
-            entry, flags = self._enrol(submission, gradebook)
-            receipts = self._receipts(submission, entry, gradebook)
+            entry = self._enrol(submission, gradebook)
+            receipts = read_receipts(gradebook, SubmittedNotebook.assignment_id == entry.id)
             notebooks = {
                 notebook.name: notebook
                 for notebook in entry.notebooks
@@ -110,7 +103,7 @@ class Grader(Autograde):
             paths = {name: submission.autograded / f"{name}.ipynb" for name in spec.lessons}
             earlier = {name: earlier_run(path) for name, path in paths.items() if not self.force}
             self._lay_out(submission, handed_in, spec, list(notebooks))
-            flags += handed_in.oddities
+            flags = handed_in.oddities
             for name, stored in sorted(notebooks.items()):
                 resources = self._resources(submission, name, earlier.get(name))
                 graded, receipt = self._run(submission, resources, handed_in, spec, flags)
@@ -142,23 +135,8 @@ class Grader(Autograde):
         """Read once for each assignment, since the course is locked while a grader lives."""
         return cache(lambda name: AssignmentSpec.read(self.coursedir, name, self._gradebook))
 
-    def _waiting(self) -> list[Submission]:
-        found = Submission.require_all(self.coursedir)
-        if self.force:
-            return found
-        due = {
-            (assignment, result.student)
-            for assignment in {each.assignment for each in found}
-            for result in read_results(self.coursedir, assignment)
-            if result.to_grade
-        }
-        self.log.info("Skipping %d that are graded and current", len(found) - len(due))
-        return [each for each in found if (each.assignment, each.student) in due]
-
-    def _enrol(
-        self, submission: Submission, gradebook: Gradebook
-    ) -> tuple[SubmittedAssignment, list[str]]:
-        """The submission's entry in the gradebook, and a flag if its time is not known."""
+    def _enrol(self, submission: Submission, gradebook: Gradebook) -> SubmittedAssignment:
+        """Return the submission's entry in the gradebook, which is made if need be."""
         try:
             gradebook.find_student(submission.student)
         except MissingEntry:
@@ -172,25 +150,8 @@ class Grader(Autograde):
                 entry = gradebook.add_submission(submission.assignment, submission.student)
         if not entry.notebooks:
             raise UserError(f"{submission.assignment} has not been generated")
-        try:
-            entry.timestamp = read_timestamp(submission.submitted)
-        except UserError as error:
-            entry.timestamp = None
-            return entry, [f"{error}, so the submission counts as on time."]
-        return entry, []
-
-    def _receipts(
-        self, submission: Submission, entry: SubmittedAssignment, gradebook: Gradebook
-    ) -> dict[str, Receipt]:
-        """An inherited one is stored now, before the notebook that it is read from is removed."""
-        receipts = read_receipts(gradebook, SubmittedNotebook.assignment_id == entry.id)
-        for notebook in entry.notebooks:
-            if notebook.id not in receipts and (
-                old := inherited_receipt(submission, notebook.name)
-            ):
-                receipts[notebook.id] = old
-                write_receipt(gradebook, notebook, old)
-        return receipts
+        entry.timestamp = timestamp_or_none(submission.submitted)
+        return entry
 
     def _lay_out(
         self, submission: Submission, handed_in: Contents, spec: AssignmentSpec, names: list[str]

@@ -47,6 +47,7 @@ class Receipt:
     answers: dict[str, str] = field(default_factory=dict)  # a digest of what a person would mark
     flags: list[str] = field(default_factory=list)
     repairs: list[str] = field(default_factory=list)
+    stamp: str = ""  # stands in the autograded notebook that goes with this receipt
     # Marks and comments that were given for other answers: by grade id, answer and column.
     set_aside: dict[str, dict[str, dict[str, Any]]] = field(default_factory=dict)
 
@@ -72,12 +73,8 @@ class Receipt:
                 receipt.answers[name] = digest([c.source for c in graded.cells if not is_locked(c)])
             elif name in texts:
                 receipt.answers[name] = texts[name]
+        receipt.stamp = digest(provenance, receipt.scores)
         return receipt
-
-    @property
-    def stamp(self) -> str:
-        """Stands in the autograded notebook that goes with this receipt."""
-        return digest(self.provenance, self.scores)
 
 
 def answers_in(notebook: NotebookNode) -> dict[str, str]:

@@ -1,7 +1,7 @@
-"""How each student stands in an assignment. Every command and report derives that here."""
+"""Derives each student's result in an assignment, for every command, report and export."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
@@ -12,7 +12,6 @@ from nbgrader.api import (
     Grade,
     Gradebook,
     Notebook,
-    Student,
     SubmittedAssignment,
     SubmittedNotebook,
 )
@@ -20,15 +19,28 @@ from nbgrader.coursedir import CourseDirectory
 
 from mytorch_lite.course.notebook.verdicts import Verdict
 from mytorch_lite.grading.course import open_gradebook
-from mytorch_lite.grading.records.inherited import inherited_provenance, inherited_receipt
+from mytorch_lite.grading.records.attempts import (
+    Attempt,
+    is_placed_by_hand,
+    next_number,
+    read_attempts,
+    work_digest,
+)
+from mytorch_lite.grading.records.counting import Range, Ranking
+from mytorch_lite.grading.records.decisions import Decision, read_decisions
+from mytorch_lite.grading.records.holds import Hold, HoldFinder
+from mytorch_lite.grading.records.migration import migrate
 from mytorch_lite.grading.records.provenance import CHANGES, AssignmentSpec, Provenance
 from mytorch_lite.grading.records.receipts import Receipt, read_receipts
 from mytorch_lite.grading.submission import Contents, Submission, selects, timestamp_or_none
-from mytorch_lite.grading.term.deadlines import Deadlines
+from mytorch_lite.grading.term.deadlines import Deadlines, course_zone
+from mytorch_lite.grading.term.roster import Roster
+from mytorch_lite.grading.term.tables import EARLIER_SCORES, read_rows
+from mytorch_lite.grading.term.times import show_duration, show_time, utc_now
 
 
 class State(StrEnum):
-    """The first that holds."""
+    """How far grading has come. Of the states that apply, a result has the first."""
 
     MISSING = "missing"
     UNGRADED = "ungraded"
@@ -57,12 +69,12 @@ class Mark:
 
 @dataclass
 class Result:
-    """Only a result that is `graded` has marks, notes and a score: an old one is never shown."""
+    """One student's result. Only a `graded` one has marks, so an old score is never shown."""
 
     submission: Submission
     state: State = State.MISSING
     why: str = ""  # it is out of date
-    inherited: bool = False  # graded before receipts were kept, by checks that are not known
+    points: float = 0  # full marks
     timestamp: datetime | None = None  # in UTC
     due: datetime | None = None  # for this student, in UTC
     seconds_late: float = 0.0
@@ -71,6 +83,16 @@ class Result:
     repairs: list[str] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)  # that no person has taken down
     stamps: dict[str, str] = field(default_factory=dict)  # of each autograded notebook
+    automatic: dict[str, Any] = field(default_factory=dict)  # the scores, to compare attempts by
+    attempts: list[Attempt] = field(default_factory=list)  # by number
+    attempt: Attempt | None = None  # the one in `submitted/`, which the marks are for
+    counting: Attempt | None = None  # the one that should be there
+    has_unfiled_work: bool = False  # under another of the student's names
+    flagged_work: set[str] = field(default_factory=set)  # of attempts that were graded earlier
+    decision: Decision | None = None
+    reopened_decision: Decision | None = None  # not in force, since new work has arrived
+    holds: list[Hold] = field(default_factory=list)
+    explanation: list[str] = field(default_factory=list)  # of the deadline, attempts and decision
 
     @property
     def student(self) -> str:
@@ -82,7 +104,9 @@ class Result:
 
     @property
     def to_grade(self) -> bool:
-        return self.state in (State.UNGRADED, State.OUT_OF_DATE) or self.inherited
+        is_stale = self.state in (State.UNGRADED, State.OUT_OF_DATE)
+        is_other_due = self.has_unfiled_work or self.counting is not self.attempt
+        return (is_stale or is_other_due) and not self.is_excused
 
     @property
     def attention(self) -> list[str]:
@@ -105,24 +129,60 @@ class Result:
 
     @property
     def score(self) -> float:
+        """The points so far. They may be held: only `grade` may leave the course."""
+        if self.decision and self.decision.points is not None:
+            return self.decision.points
         return max(0.0, self.raw_score - self.late_penalty)
+
+    @property
+    def is_excused(self) -> bool:
+        return bool(self.decision and self.decision.excuse)
+
+    @property
+    def held(self) -> str:
+        return "; ".join(hold.reason for hold in self.holds)
+
+    @property
+    def grade(self) -> float | None:
+        """The settled grade. It is None while held, for excused work, and before work is due."""
+        is_past_due = bool(self.due and self.due <= utc_now())
+        is_known = self.graded or self.decision or is_past_due
+        return self.score if is_known and not self.holds and not self.is_excused else None
 
 
 def read_results(course: CourseDirectory, assignment: str = "") -> list[Result]:
-    """Of all whom `course` selects, in the gradebook or with a submission, in order of their id."""
+    """Return a result for everyone whom `course` selects, in order of their id.
+
+    That is those who are in the gradebook, and those who have handed in.
+    """
     assignment = assignment or course.assignment_id
-    handed_in = {each.student for each in Submission.find_all(course, assignment)}
+    migrate(course, assignment)
+    attempts = {
+        each.student: read_attempts(each) for each in Submission.of_everyone(course, assignment)
+    }
     with open_gradebook(course) as gradebook:
         spec = AssignmentSpec.read(course, assignment, gradebook)
         book = _Book(gradebook, assignment)
-        deadlines = Deadlines(course, assignment, gradebook)
-    enrolled = {student for student in book.students if selects(course, student)}
-    results = [
-        _result(Submission(course, assignment, student), student in handed_in, spec, book)
-        for student in sorted(handed_in | enrolled)
-    ]
-    for result in results:
-        _add_lateness(result, deadlines, book)
+        deadlines, roster = Deadlines(course, assignment, gradebook), Roster(gradebook)
+        finder = HoldFinder(course, assignment, gradebook, attempts)
+    unfiled = {own for name in attempts if (own := roster.find(name)) not in (None, name)}
+    students = {roster.find(name) or name for name in [*attempts, *roster.students]}
+    results, zone = [], course_zone(course)
+    for student in sorted(each for each in students if selects(course, each)):
+        submission = Submission(course, assignment, student)
+        handed_in = submission.contents() if submission.submitted.exists() else None
+        kept = attempts.get(student, [])
+        result = _result(submission, handed_in, bool(kept) or student in unfiled, spec, book)
+        result.points, result.has_unfiled_work = book.points, student in unfiled
+        _add_attempts(result, kept, handed_in, book)
+        ranking = _add_counting(result, deadlines, spec, book)
+        _add_lateness(result, ranking, deadlines, book)
+        accepted = result.decision.accepted if result.decision else []
+        result.holds = [
+            hold for hold in finder.find(result, ranking) if hold.reason not in accepted
+        ]
+        result.explanation = _explain(result, zone)
+        results.append(result)
     return results
 
 
@@ -133,7 +193,9 @@ class _Book:
         query, entry = gradebook.db.query, SubmittedNotebook
         ids = [notebook.id for notebook in gradebook.find_assignment(assignment).notebooks]
         ours = entry.notebook_id.in_(ids)
-        self.students = [student for [student] in query(Student.id)]
+        self.points: float = gradebook.find_assignment(assignment).max_score
+        self.decisions = read_decisions(gradebook, assignment)
+        self.earlier_scores = read_rows(gradebook, EARLIER_SCORES, assignment)
         self.receipts = read_receipts(gradebook, ours)
 
         self.notebooks: dict[str, list[Any]] = defaultdict(list)
@@ -158,46 +220,43 @@ class _Book:
         )
 
 
-def _result(submission: Submission, is_there: bool, spec: AssignmentSpec, book: _Book) -> Result:
+def _result(
+    submission: Submission,
+    handed_in: Contents | None,
+    is_kept: bool,
+    spec: AssignmentSpec,
+    book: _Book,
+) -> Result:
+    """Return the scores of what is in `submitted/`, or why there are none."""
     entries = book.notebooks.get(submission.student, [])
-    stored = entries[0].timestamp if entries else None
-    result = Result(
-        submission, timestamp=timestamp_or_none(submission.submitted) if is_there else stored
-    )
-    if not entries:
-        result.state = State.UNGRADED if is_there else State.MISSING
-        return result
-
-    handed_in = submission.contents() if is_there else None
-    receipts = {entry: _receipt(result, entry, handed_in, spec, book) for entry in entries}
-    if is_there and not any(receipts.values()):
-        result.state = State.UNGRADED
-        return result
+    receipts = {entry: book.receipts.get(entry.id) for entry in entries}
+    has_work = is_kept or handed_in is not None
+    if not entries or (has_work and not any(receipts.values())):
+        return Result(submission, State.UNGRADED if has_work else State.MISSING)
+    if is_kept and not handed_in:
+        return Result(submission, State.OUT_OF_DATE, "its folder in submitted/ is gone")
     for entry, receipt in receipts.items():
-        if receipt and (why := _change(submission, entry, receipt, handed_in, spec, book)):
-            return Result(submission, State.OUT_OF_DATE, why, timestamp=result.timestamp)
+        if (receipt or has_work) and (
+            why := _change(submission, entry, receipt or Receipt(), handed_in, spec, book)
+        ):
+            return Result(submission, State.OUT_OF_DATE, why)
 
+    result = Result(submission, timestamp=entries[0].timestamp)
     for entry, receipt in receipts.items():
         _add_notebook(result, entry, receipt or Receipt(), spec, book)
-    if not is_there:
+    if not has_work:
         result.flags.append("The submission's folder is gone, so nothing vouches for this score.")
+    cells = {
+        entry.name: {
+            name: [score, receipt.answers.get(name, "")] for name, score in receipt.scores.items()
+        }
+        for entry, receipt in receipts.items()
+        if receipt
+    }
+    result.automatic = {"spec": spec.digests, "cells": cells, "is_flagged": bool(result.flags)}
     unflagged = State.UNMARKED if result.to_mark else State.CURRENT
     result.state = State.FLAGGED if result.flags else unflagged
     return result
-
-
-def _receipt(
-    result: Result, entry: Any, handed_in: Contents | None, spec: AssignmentSpec, book: _Book
-) -> Receipt | None:
-    submission = result.submission
-    if entry.id in book.receipts or handed_in is None:
-        return book.receipts.get(entry.id)
-    if receipt := inherited_receipt(submission, entry.name):
-        result.inherited = True
-        receipt.provenance = inherited_provenance(submission, entry.name, handed_in, spec)
-    elif any(e.id in book.receipts for e in book.notebooks[result.student]):
-        return Receipt()  # of several notebooks, this one has not been graded
-    return receipt
 
 
 def _change(
@@ -208,7 +267,7 @@ def _change(
     spec: AssignmentSpec,
     book: _Book,
 ) -> str:
-    """What has changed since the receipt was written, if anything."""
+    """Say what has changed since the receipt was written, if anything."""
     if not receipt.provenance:
         return "its grading was not finished"
     now: Provenance = (
@@ -223,7 +282,7 @@ def _change(
             return "its scores in the gradebook have changed"
         if (grade.manual_score or 0) > (spec.cells[entry.name][name].points or 0):
             return f"its mark for {name} is above the points"
-    if handed_in and receipt.handed_in and entry.id in book.receipts:
+    if handed_in and receipt.handed_in:
         path = submission.autograded / f"{entry.name}.ipynb"
         if not path.is_file() or receipt.stamp.encode() not in path.read_bytes():
             return "its graded notebook is not there"
@@ -234,8 +293,8 @@ def _add_notebook(
     result: Result, entry: Any, receipt: Receipt, spec: AssignmentSpec, book: _Book
 ) -> None:
     result.repairs += receipt.repairs
-    if entry.flagged or result.inherited:
-        result.flags += receipt.flags or (["Flagged in Formgrader."] if entry.flagged else [])
+    if entry.flagged:
+        result.flags += receipt.flags or ["Flagged in Formgrader."]
     if receipt.handed_in:
         result.stamps[entry.name] = receipt.stamp
 
@@ -262,9 +321,100 @@ def _add_notebook(
             mark.failures.append(verdict)
 
 
-def _add_lateness(result: Result, deadlines: Deadlines, book: _Book) -> None:
+def _add_attempts(
+    result: Result, kept: list[Attempt], handed_in: Contents | None, book: _Book
+) -> None:
+    """Add the attempts, the one among them that is in `submitted/`, and the decision."""
+    folder, result.attempts = result.submission.submitted, list(kept)
+    if handed_in and is_placed_by_hand(result.submission, handed_in):  # it will be kept soon
+        new = replace(
+            Attempt.by_hand(folder), work=work_digest(handed_in), number=next_number(kept)
+        )
+        result.attempts.append(new)
+    if handed_in:
+        shown = (work_digest(handed_in), timestamp_or_none(folder))
+        result.attempt = next((a for a in result.attempts[::-1] if (a.work, a.time) == shown), None)
+    for decision in book.decisions.get(result.student, [])[-1:]:
+        if (
+            decision.last_attempt == next_number(result.attempts) - 1
+            and not result.has_unfiled_work
+        ):
+            result.decision = decision
+        else:
+            result.reopened_decision = decision
+
+
+def _add_counting(
+    result: Result, deadlines: Deadlines, spec: AssignmentSpec, book: _Book
+) -> Ranking | None:
+    if not result.attempts:
+        return None
+    row = book.earlier_scores.get(result.student)
+    graded = {
+        work: each
+        for work, each in (row.by_work if row else {}).items()
+        if each["spec"] == spec.digests
+    }
+    if result.attempt:
+        graded.pop(result.attempt.work, None)
+        graded |= {result.attempt.work: result.automatic} if result.graded else {}
+    result.flagged_work = {work for work, each in graded.items() if each["is_flagged"]}
+    scores = {
+        work: _score_range(each["cells"], result.student, spec, book)
+        for work, each in graded.items()
+    }
+    chosen = [a for a in result.attempts if result.decision and a.number == result.decision.attempt]
+    ranking = Ranking(result.student, chosen or result.attempts, deadlines, scores, result.points)
+    result.counting = counting = ranking.counting()
+    if result.attempt and (result.attempt.work, result.attempt.time) == (
+        counting.work,
+        counting.time,
+    ):
+        result.attempt = counting  # two attempts may look alike
+    return ranking
+
+
+def _score_range(cells: dict[str, Any], student: str, spec: AssignmentSpec, book: _Book) -> Range:
+    """Add up an attempt's automatic scores and the marks that its answers have been given."""
+    low = high = 0.0
+    for entry in book.notebooks[student]:
+        receipt = book.receipts.get(entry.id, Receipt())
+        for name, grade in book.grades[entry.id].items():
+            automatic, answer = cells.get(entry.name, {}).get(name, (None, None))
+            is_in_gradebook = answer in (None, receipt.answers.get(name, ""))
+            given = (
+                grade._asdict()
+                if is_in_gradebook
+                else receipt.set_aside.get(name, {}).get(answer, {})
+            )
+            score = automatic if given.get("manual_score") is None else given["manual_score"]
+            if score is None:
+                high += spec.cells[entry.name][name].points or 0
+            else:
+                low += score + (given.get("extra_credit") or 0)
+    return Range(low, low + high)
+
+
+def _add_lateness(
+    result: Result, ranking: Ranking | None, deadlines: Deadlines, book: _Book
+) -> None:
     result.due = deadlines.due_for(result.student)
-    result.seconds_late = deadlines.seconds_late(result.student, result.timestamp)
+    if ranking and (attempt := result.attempt or result.counting):
+        result.timestamp, result.seconds_late = attempt.time, ranking.seconds_late(attempt)
+    else:
+        result.seconds_late = deadlines.seconds_late(result.student, result.timestamp)
+    seconds = 0 if result.decision and result.decision.replaces_score else result.seconds_late
     for entry in book.notebooks[result.student] if result.graded else []:
         score = sum(mark.score for mark in result.marks.values() if mark.notebook == entry.name)
-        result.penalties[entry.id] = deadlines.penalty(result.student, score, result.seconds_late)
+        result.penalties[entry.id] = deadlines.penalty(result.student, score, seconds)
+
+
+def _explain(result: Result, zone: str) -> list[str]:
+    lines = [f"The deadline: {show_time(result.due, zone)}."] if result.due else []
+    if result.seconds_late:
+        cost = f", which cost {result.late_penalty:g} of its points" if result.late_penalty else ""
+        lines.append(f"The work was {show_duration(result.seconds_late)} late{cost}.")
+    if len(result.attempts) > 1 and (attempt := result.attempt):
+        when = f", handed in {show_time(attempt.time, zone)}" if attempt.time else ""
+        lines.append(f"This is attempt {attempt.number} of {len(result.attempts)}{when}.")
+    return lines + ([str(result.decision)] if result.decision else [])

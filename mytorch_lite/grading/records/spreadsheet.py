@@ -1,6 +1,7 @@
 """CSV files in which students' text stays text."""
 
 import csv
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from nbgrader.plugins import CsvExportPlugin
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.files import replacing
 from mytorch_lite.grading.plugins.notice import printable
-from mytorch_lite.grading.records.results import Result, State, read_results
+from mytorch_lite.grading.records.results import Result, read_results
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _STOCK_COLUMNS = [
@@ -41,7 +42,7 @@ def unguarded(text: str) -> str:
 
 
 class SafeCsvExport(CsvExportPlugin):
-    """`nbgrader export` with its usual columns, and a blank for a score that is not current."""
+    """`nbgrader export` with its usual columns, and a blank for a grade that is not settled."""
 
     def export(self, gradebook: Gradebook) -> None:
         assignments, students = set(map(str, self.assignment)), set(map(str, self.student))
@@ -66,23 +67,24 @@ class SafeCsvExport(CsvExportPlugin):
         write_csv(path, rows)
 
     def _warn(self, assignment: str, results: list[Result]) -> None:
-        for what, students in {
-            "Blank, until `mytorch-lite grade` has run": [
-                result.student for result in results if result.to_grade and not result.graded
-            ],
-            "Scored by the checks of an earlier version, until `mytorch-lite grade` has run": [
-                result.student for result in results if result.inherited
-            ],
-            "Unmarked answers count as 0": [result.student for result in results if result.to_mark],
-        }.items():
-            if students:
-                self.log.warning("%s. %s: %s", assignment, what, printable(", ".join(students)))
+        blank = defaultdict(list)
+        for result in results:
+            if result.grade is None:
+                cause = result.held or ("excused" if result.is_excused else "not due yet")
+                blank[cause].append(result.student)
+        for cause, students in blank.items():
+            self.log.warning(
+                "%s", printable(f"{assignment}, left blank ({cause}): {', '.join(students)}")
+            )
 
 
 def _row(assignment: Assignment, student: Student | None, result: Result) -> list[object]:
     person = [student and getattr(student, name) for name in ("last_name", "first_name", "email")]
-    is_known = result.graded or result.state is State.MISSING
-    scores = [result.raw_score, result.late_penalty, result.score] if is_known else [None] * 3
+    scores = (
+        [None] * 3
+        if result.grade is None
+        else [result.raw_score, result.late_penalty, result.grade]
+    )
     return [
         *(assignment.name, result.due, result.timestamp, result.student),
         *(*person, *scores, assignment.max_score),

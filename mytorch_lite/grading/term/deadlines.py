@@ -1,4 +1,4 @@
-"""When each student's work is due, and what lateness costs. A penalty is derived, never trusted."""
+"""Says when each student's work is due, and what lateness costs."""
 
 from datetime import datetime
 
@@ -8,11 +8,11 @@ from traitlets.utils.importstring import import_item
 
 from mytorch_lite.grading.course import settings_of
 from mytorch_lite.grading.term.late import LatePolicy
-from mytorch_lite.grading.term.tables import EXTENSIONS, read_rows
+from mytorch_lite.grading.term.tables import EXTENSIONS, WORKSHEET_ROWS, read_rows
 
 
 class Deadlines:
-    """Of one assignment, in UTC."""
+    """The deadlines and the late policy of one assignment. Times are in UTC."""
 
     def __init__(self, course: CourseDirectory, assignment: str, gradebook: Gradebook) -> None:
         entry = gradebook.find_assignment(assignment)
@@ -26,20 +26,27 @@ class Deadlines:
             for student, extension in stock.filter_by(assignment_id=entry.id):
                 if extension is not None:
                     self.extended[student] = self.usual + extension
+        for student, row in read_rows(gradebook, WORKSHEET_ROWS, assignment).items():
+            if row.extension:
+                self.extended[student] = max(
+                    row.extension, self.extended.get(student, datetime.min)
+                )
+        self.grace_seconds = 3600 * LatePolicy(config=settings_of(course)).grace_hours
         plugin = settings_of(course).get("AssignLatePenalties", {}).get("plugin_class", LatePolicy)
         self._policy = (import_item(plugin) if isinstance(plugin, str) else plugin)(
             config=settings_of(course)
         )
 
     def due_for(self, student: str) -> datetime | None:
-        return self.extended.get(student, self.usual)
+        """Return the student's deadline. An extension never makes it earlier than the class's."""
+        return self.usual and max(self.usual, self.extended.get(student, self.usual))
 
     def seconds_late(self, student: str, handed_in: datetime | None) -> float:
         due = self.due_for(student)
         return max(0.0, (handed_in - due).total_seconds()) if due and handed_in else 0.0
 
     def penalty(self, student: str, score: float, seconds_late: float) -> float:
-        """An instructor's own plug-in may return None, or too much."""
+        # An instructor's own plug-in may return None, or too much.
         found = seconds_late and self._policy.late_submission_penalty(student, score, seconds_late)
         return float(max(0, min(found or 0, score)))
 

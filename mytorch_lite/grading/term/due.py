@@ -10,14 +10,14 @@ from mytorch_lite.grading.course import assignment_names, open_course, open_grad
 from mytorch_lite.grading.lock import course_lock
 from mytorch_lite.grading.records.penalties import store_penalties
 from mytorch_lite.grading.records.results import read_results
-from mytorch_lite.grading.term.deadlines import course_zone
+from mytorch_lite.grading.term.deadlines import Deadlines, course_zone
 from mytorch_lite.grading.term.roster import Roster
 from mytorch_lite.grading.term.tables import EXTENSIONS, write_row
 from mytorch_lite.grading.term.times import in_utc, read_time, utc_now
 
 
 def set_due(folder: Path, wanted: str, when: str, student: str | None = None) -> str:
-    """`when` may be "none". Returns how it was understood."""
+    """Set the time `when`, which may be "none", and say how it was understood."""
     course = open_course(folder)
     names = sorted({*assignment_names(course), *Course.around(folder).lesson_names()})
     lesson = wanted if wanted in names else pick_lesson(wanted, names)
@@ -34,6 +34,7 @@ def set_due(folder: Path, wanted: str, when: str, student: str | None = None) ->
             else:
                 assignment.duedate = due
             gradebook.db.commit()
+            is_in_force = Deadlines(course, lesson, gradebook).due_for(student or "") == due
         store_penalties(course, read_results(course, lesson))
 
     if not moment:
@@ -45,4 +46,9 @@ def set_due(folder: Path, wanted: str, when: str, student: str | None = None) ->
         f"{lesson} is due{f' for {student}' if student else ''} on "
         f"{moment:%A %d %B %Y at %H:%M:%S %Z}, which is {utc:%Y-%m-%d %H:%M} UTC."
         + (" That has passed." if in_utc(moment) < utc_now() else "")
+        + (
+            ""
+            if is_in_force
+            else " They have longer than that already: an extension never shortens."
+        )
     )

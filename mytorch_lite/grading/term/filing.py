@@ -1,78 +1,136 @@
-"""Puts submissions in their place under `submitted/`. One that gives way is kept."""
+"""Keeps each attempt under its student's id, and shows the one that counts in `submitted/`.
+
+The caller of each function holds the course's lock.
+"""
 
 import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import datetime
-from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from nbgrader.coursedir import CourseDirectory
 
-from mytorch_lite.course.files import numbered
-from mytorch_lite.grading.course import open_gradebook, settings_of
-from mytorch_lite.grading.submission import Submission, contents_of, timestamp_or_none
+from mytorch_lite.grading.course import open_gradebook
+from mytorch_lite.grading.plugins.notice import printable
+from mytorch_lite.grading.records import attempts
+from mytorch_lite.grading.records.attempts import Attempt, read_attempts
+from mytorch_lite.grading.records.migration import migrate
+from mytorch_lite.grading.records.penalties import store_penalties
+from mytorch_lite.grading.records.results import Result, read_results
+from mytorch_lite.grading.submission import Submission
 from mytorch_lite.grading.term.roster import Roster
-from mytorch_lite.grading.term.tables import DOWNLOADS, read_rows, write_row
+from mytorch_lite.grading.term.tables import COLLECTED, EARLIER_SCORES, read_rows, write_row
 
-SUPERSEDED = "superseded"
+
+def rounds_of_grading(course: CourseDirectory, force: bool = False) -> Iterator[list[Submission]]:
+    """Yield the submissions to grade, in rounds. The caller grades each round before the next.
+
+    If a student's newest attempt is late, their earlier ones may have to be graded as well.
+    """
+    for lesson in sorted({each.assignment for each in Submission.of_everyone(course)}):
+        gather_attempts(course, lesson)
+    for lesson in sorted({each.assignment for each in Submission.require_all(course)}):
+        show_counting_attempts(course, lesson)
+        results = read_results(course, lesson)
+        due = {r.student for r in results if r.attempts and (r.to_grade or (force and r.graded))}
+        while due:
+            yield [Submission(course, lesson, student) for student in sorted(due)]
+            due &= show_counting_attempts(course, lesson)
+
+
+@contextmanager
+def collecting(course: CourseDirectory, source: str, as_of: datetime) -> Iterator[None]:
+    """Surround the keeping of all that `source` had received by the time `as_of`."""
+    lesson = course.assignment_id
+    gather_attempts(course, lesson)
+    yield
+    gather_attempts(course, lesson)  # an exchange such as ngshare's writes to submitted/
+    with open_gradebook(course) as gradebook:
+        before = read_rows(gradebook, COLLECTED, lesson).get(source)
+        write_row(
+            gradebook, COLLECTED, lesson, source, time=max(before.time, as_of) if before else as_of
+        )
+        gradebook.db.commit()
+    show_counting_attempts(course, lesson)
 
 
 def file_by_roster(course: CourseDirectory) -> list[str]:
-    """Work from `Eve`, or from her LMS number, becomes `eve`'s. The caller holds the lock."""
-    everyone = CourseDirectory(config=settings_of(course), student_id="*", assignment_id="*")
+    """File the work of every lesson again, after the roster has changed. Say what moved."""
     lines = []
-    with open_gradebook(course) as gradebook:
-        roster = Roster(gradebook)
-        for found in Submission.find_all(everyone):
-            student = roster.find(found.student)
-            if student in (None, found.student):
-                continue
-            own = found._replace(student=student)
-            if _time_of(found.submitted) < _time_of(own.submitted):
-                _set_aside(found.submitted, own)
-            elif put_in_place(found.submitted, own):
-                lines.append(f"Filed {found.assignment} from {found.student} under {student}.")
-            if row := read_rows(gradebook, DOWNLOADS, found.assignment).get(found.student):
-                write_row(gradebook, DOWNLOADS, found.assignment, found.student)
-                details = {"prefix": row.prefix, "may_be_late": row.may_be_late}
-                write_row(gradebook, DOWNLOADS, own.assignment, own.student, **details)
-                gradebook.db.commit()
+    for lesson in sorted({each.assignment for each in Submission.of_everyone(course)}):
+        if moved := gather_attempts(course, lesson):
+            show_counting_attempts(course, lesson)
+            lines += moved
     return lines
 
 
-def put_in_place(folder: Path, submission: Submission) -> bool:
-    """Move `folder` to where the submission belongs. Returns whether that changes its content."""
-    place = submission.submitted
-    if place.exists() and place.samefile(folder):  # this file system ignores letter case
-        folder.parent.rename(place.parent)
-        return False
-    if is_same := place.exists() and _is_same(place, folder):
-        shutil.rmtree(folder)
-    else:
-        if place.exists():
-            _set_aside(place, submission)
-        place.parent.mkdir(parents=True, exist_ok=True)
-        shutil.move(folder, place)
-    _remove_if_empty(folder.parent)
-    return not is_same
+def gather_attempts(course: CourseDirectory, lesson: str) -> list[str]:
+    """Keep what was put in `submitted/` by hand, and file work from `Eve` under `eve`."""
+    migrate(course, lesson)
+    with open_gradebook(course) as gradebook:
+        roster = Roster(gradebook)
+    lines = []
+    for found in Submission.of_everyone(course, lesson):
+        with _reporting_failure(found):
+            if found.submitted.exists() and attempts.is_placed_by_hand(found, found.contents()):
+                attempts.keep(found, found.submitted, Attempt.by_hand(found.submitted))
+                attempts.note_shown(found, found.contents())
+            if (student := roster.find(found.student)) not in (None, found.student):
+                move_attempts(found, found._replace(student=student))
+                lines.append(f"Filed {lesson} from {found.student} under {student}.")
+    return lines
 
 
-def _set_aside(folder: Path, owner: Submission) -> None:
-    shelf = Path(owner.course.root, SUPERSEDED, owner.student, owner.assignment)
-    shelf.mkdir(parents=True, exist_ok=True)
-    if any(_is_same(kept, folder) for kept in shelf.iterdir()):
-        shutil.rmtree(folder)
-    else:
-        shutil.move(folder, next(path for path in numbered(shelf / "earlier") if not path.exists()))
-    _remove_if_empty(folder.parent)
+def move_attempts(found: Submission, own: Submission) -> None:
+    """Give `own` all the attempts of `found`, whose work in `submitted/` has been kept."""
+    if own.attempts.exists() and own.attempts.samefile(found.attempts):  # letter case is ignored
+        found.attempts.rename(own.attempts)
+        with suppress(FileNotFoundError):
+            found.submitted.parent.rename(own.submitted.parent)
+        return
+    if found.submitted.exists():
+        with TemporaryDirectory(prefix=".", dir=found.course.root) as scratch:
+            shutil.move(
+                found.submitted, scratch
+            )  # in one step, so that no part looks like new work
+        with suppress(OSError):  # it may hold other lessons
+            found.submitted.parent.rmdir()
+    own.attempts.mkdir(parents=True, exist_ok=True)
+    for attempt in read_attempts(found):
+        number = attempts.next_number(read_attempts(own))
+        attempt.files(found).parent.rename(own.attempts / str(number))
+    shutil.rmtree(found.attempts)
 
 
-def _is_same(one: Path, other: Path) -> bool:
-    return contents_of(one, []) == contents_of(other, [])
+def show_counting_attempts(course: CourseDirectory, lesson: str) -> set[str]:
+    """Make `submitted/` show the attempts that count. Return the students for whom it changed."""
+    results, changed = read_results(course, lesson), set()
+    for result in results:
+        if result.counting and result.counting is not result.attempt:
+            with _reporting_failure(result.submission):
+                if result.graded and result.attempt:
+                    _remember_scores(result, result.attempt)
+                if attempts.show(result.submission, result.counting):
+                    changed.add(result.student)
+    store_penalties(course, results)
+    return changed
 
 
-def _time_of(folder: Path) -> datetime:
-    return timestamp_or_none(folder) or datetime.min
+def _remember_scores(result: Result, attempt: Attempt) -> None:
+    course, lesson, student = result.submission
+    with open_gradebook(course) as gradebook:
+        row = read_rows(gradebook, EARLIER_SCORES, lesson).get(student)
+        by_work = (row.by_work if row else {}) | {attempt.work: result.automatic}
+        write_row(gradebook, EARLIER_SCORES, lesson, student, by_work=by_work)
+        gradebook.db.commit()
 
 
-def _remove_if_empty(folder: Path) -> None:
-    if not any(folder.iterdir()):
-        folder.rmdir()
+@contextmanager
+def _reporting_failure(submission: Submission) -> Iterator[None]:
+    """One student's folder stops no other's. What could not be filed stays where it is."""
+    try:
+        yield
+    except OSError as error:
+        print(printable(f"{submission.student}: work was not filed: {error}"), file=sys.stderr)

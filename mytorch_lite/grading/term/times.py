@@ -1,5 +1,6 @@
 """Reads a time as people write it, and refuses one that could mean two instants."""
 
+import math
 import re
 import warnings
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
@@ -25,8 +26,8 @@ _EXAMPLE = '"2027-03-12 17:00 America/New_York" or "12 March 2027 5pm +01:00"'
 
 
 def read_time(text: str, zone: str = "") -> datetime:
-    """`zone` serves if the text names none. A day alone means its last second."""
-    rest, named = _split_zone(" ".join(text.split()))
+    """Read a time, in `zone` if the text names no other. A day alone means its last second."""
+    rest, named = _split_zone(" ".join(text.split()), zone)
     local = _read_local(rest, text)
     if not (where := named or (zone and zone_named(zone))):
         raise UserError(f"{text!r} has no time zone. Add one, or set c.LatePolicy.timezone.")
@@ -37,7 +38,7 @@ def read_time(text: str, zone: str = "") -> datetime:
 
 
 def in_utc(moment: datetime) -> datetime:
-    """As the gradebook keeps it: with no zone attached."""
+    """Convert to UTC with no zone attached, which is how the gradebook keeps a time."""
     return moment.astimezone(UTC).replace(tzinfo=None)
 
 
@@ -46,13 +47,20 @@ def utc_now() -> datetime:
 
 
 def parse_utc(time: datetime | str | None) -> datetime | None:
-    """For nbgrader's own, which reads -0400 as 400 seconds and EDT as UTC."""
+    """Replace nbgrader's function of this name, which reads -0400 as seconds and EDT as UTC."""
     moment = read_time(time, "UTC") if isinstance(time, str) else time
     return in_utc(moment) if moment and moment.tzinfo else moment
 
 
 def show_time(utc: datetime, zone: str = "") -> str:
     return f"{utc.replace(tzinfo=UTC).astimezone(zone_named(zone or 'UTC')):%a %Y-%m-%d %H:%M %Z}"
+
+
+def show_duration(seconds: float) -> str:
+    """Write a length of time in its two largest units, such as "2 days 5 hours"."""
+    length = relativedelta(seconds=math.ceil(seconds))
+    counts = {unit: getattr(length, f"{unit}s") for unit in ("day", "hour", "minute", "second")}
+    return " ".join([f"{n} {unit}{'s' * (n > 1)}" for unit, n in counts.items() if n][:2])
 
 
 def zone_named(name: str) -> tzinfo:
@@ -74,13 +82,26 @@ def _places() -> dict[str, str]:
     return {name.lower(): name for name in available_timezones() if "/" in name}
 
 
-def _split_zone(text: str) -> tuple[str, tzinfo | None]:
+def _split_zone(text: str, usual: str = "") -> tuple[str, tzinfo | None]:
     if (found := _OFFSET.fullmatch(text)) and int(found[3]) <= 14:
         offset = timedelta(hours=int(found[3]), minutes=int(found[4] or 0))
         return found[1], timezone(offset if found[2] == "+" else -offset)
-    if (found := _NAME.fullmatch(text)) and (zone := _find_zone(found[2])):
+    if (found := _NAME.fullmatch(text)) and (
+        zone := _find_zone(found[2]) or _near(found[2], usual)
+    ):
         return found[1], zone
     return text, None
+
+
+def _near(abbreviation: str, usual: str) -> tzinfo | None:
+    """Resolve an abbreviation such as CST by the course's zone, if that leaves one meaning."""
+    places = [usual, "America/Chicago"] if usual.startswith("America/") else [usual]
+    for place in filter(None, places):
+        for month in (1, 7):
+            moment = datetime(utc_now().year, month, 1, tzinfo=zone_named(place))
+            if moment.tzname() == abbreviation.upper():
+                return timezone(moment.utcoffset() or timedelta(), abbreviation.upper())
+    return None
 
 
 def _read_local(text: str, whole: str) -> datetime:

@@ -1,0 +1,175 @@
+"""An attempt is work that arrived once: its files, who sent it, and the evidence for its time.
+
+Each has a folder, `attempts/LESSON/STUDENT/NUMBER/`. No command changes its files or removes it.
+"""
+
+import json
+import shutil
+import stat
+from dataclasses import asdict, dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Self
+
+from nbgrader.coursedir import CourseDirectory
+
+from mytorch_lite.course.files import replacing_folder, write_whole
+from mytorch_lite.grading.records.provenance import digest
+from mytorch_lite.grading.submission import (
+    ADDED_BY_EXCHANGE,
+    TIMESTAMP,
+    Contents,
+    Submission,
+    last_change,
+    timestamp_or_none,
+)
+from mytorch_lite.grading.term.zips import open_zips
+
+EXCHANGE, CANVAS, MOODLE, BY_HAND = "the exchange", "Canvas", "Moodle", "submitted/"
+WORKSHEET, SHEET = "Moodle's worksheet", "the list of times"
+_RECORD, _SHOWN = "attempt.json", "shown.json"
+
+
+@dataclass
+class Attempt:
+    """All of its times are in UTC."""
+
+    source: str
+    arrived_by: datetime  # it cannot have been handed in later
+    times: dict[str, datetime] = field(default_factory=dict)  # by who or what says so
+    origin: str = ""  # tells it from the student's other attempts at its source
+    sender: str = ""  # the account that sent it, or a name in a download that is not theirs
+    doubt: str = ""  # why it may not be the work that this student meant to hand in
+    is_late_in_lms: bool | None = None  # None if no LMS says
+    seconds_late_in_lms: float = 0  # 0 if the LMS does not say by how much
+    extension: datetime | None = None  # from which the LMS counted that, if it had granted one
+    prefix: str = ""  # of its files' names in a download. The LMS takes feedback back under it
+    faults: list[str] = field(default_factory=list)  # files that could not be unpacked
+    received: str = ""  # a digest of the work as it came
+    work: str = ""  # a digest of the work with its zips opened
+    number: int = 0  # from 1, in the order in which the student's attempts were kept
+
+    @classmethod
+    def by_hand(cls, folder: Path) -> Self:
+        time = timestamp_or_none(folder)
+        return cls(BY_HAND, last_change(folder), {TIMESTAMP: time} if time else {})
+
+    @property
+    def time(self) -> datetime | None:
+        """The earliest time that is claimed for it."""
+        return min(self.times.values(), default=None)
+
+    def files(self, own: Submission) -> Path:
+        return own.attempts / str(self.number) / "files"
+
+
+def work_digest(contents: Contents) -> str:
+    """Return a digest that is the same whenever the same files are handed in."""
+    files = {path.as_posix(): content for path, content in contents.files.items()}
+    return digest({name: files[name] for name in files if name not in ADDED_BY_EXCHANGE})
+
+
+def read_attempts(own: Submission) -> list[Attempt]:
+    """Return a student's attempts in the order of their numbers."""
+    attempts = []
+    for path in own.attempts.glob(f"[0-9]*/{_RECORD}"):
+        record = json.loads(path.read_bytes())
+        for name in ("arrived_by", "extension"):
+            record[name] = record[name] and datetime.fromisoformat(record[name])
+        record["times"] = {who: datetime.fromisoformat(t) for who, t in record["times"].items()}
+        attempts.append(Attempt(**record | {"number": int(path.parent.name)}))
+    return sorted(attempts, key=lambda attempt: attempt.number)
+
+
+def write_record(attempt: Attempt, folder: Path) -> None:
+    record = {name: value for name, value in asdict(attempt).items() if name != "number"}
+    write_whole(folder / _RECORD, json.dumps(record, indent=1, default=datetime.isoformat))
+
+
+def next_number(attempts: list[Attempt]) -> int:
+    return attempts[-1].number + 1 if attempts else 1
+
+
+def keep(own: Submission, folder: Path, new: Attempt) -> bool:
+    """Copy `folder` into a new attempt, whole or not at all. Return whether it is new.
+
+    If the attempt has been kept before, only what is known about it is brought up to date.
+    """
+    kept = read_attempts(own)
+    new = replace(new, received=work_digest(own.contents(folder)))
+    for old in reversed(kept[-1:] if new.source == BY_HAND else kept):
+        if old.received == new.received and _is_same_arrival(old, new):
+            if (merged := _merged(old, new)) != old:
+                write_record(merged, old.files(own).parent)
+            return False
+    with replacing_folder(own.attempts / str(next_number(kept))) as draft:
+        _copy(folder, draft / "files", own.course)
+        new.faults = new.faults + open_zips(draft / "files", own.course.max_dir_size / 1000)
+        new.work = work_digest(own.contents(draft / "files"))
+        write_record(new, draft)
+    return True
+
+
+def _is_same_arrival(old: Attempt, new: Attempt) -> bool:
+    """The same files may be handed in twice, and one hand-in may be collected twice."""
+    if BY_HAND in (old.source, new.source):
+        is_untimed = not new.time and new.is_late_in_lms is not True
+        return old.time == new.time or (is_untimed and new.source != BY_HAND)
+    submitted_at = {each.times[WORKSHEET] for each in (old, new) if WORKSHEET in each.times}
+    return old.source == new.source and old.origin in ("", new.origin) and len(submitted_at) < 2
+
+
+def _merged(old: Attempt, new: Attempt) -> Attempt:
+    if new.source == BY_HAND or (new.source == MOODLE and not new.times and old.prefix):
+        return old  # the newcomer says nothing new
+    # Copying a course moves the file system's times, so the first look at them stands.
+    times = old.times if new.source == EXCHANGE else old.times | new.times
+    merged = replace(new, times=times, arrived_by=min(old.arrived_by, new.arrived_by))
+    return replace(merged, work=old.work, number=old.number, faults=old.faults)
+
+
+def is_placed_by_hand(own: Submission, contents: Contents) -> bool:
+    """Say whether `submitted/` holds something other than what was last kept or shown there."""
+    path = own.attempts / _SHOWN
+    return not path.exists() or _fingerprint(contents) not in json.loads(path.read_bytes())
+
+
+def note_shown(own: Submission, *contents: Contents) -> None:
+    write_whole(own.attempts / _SHOWN, json.dumps([*map(_fingerprint, contents)]))
+
+
+def _fingerprint(contents: Contents) -> str:
+    return digest({path.as_posix(): content for path, content in contents.files.items()})
+
+
+def show(own: Submission, attempt: Attempt) -> bool:
+    """Copy the attempt to `submitted/`. Return False if work that is not kept is in the way."""
+    before = [own.contents()] if own.submitted.exists() else []
+    if before and is_placed_by_hand(own, before[0]):
+        return False
+    with replacing_folder(own.submitted) as draft:
+        _copy(attempt.files(own), draft, own.course)
+        if timestamp_or_none(draft) != attempt.time:
+            (draft / TIMESTAMP).unlink(missing_ok=True)  # it may be a link
+            if attempt.time:
+                write_whole(draft / TIMESTAMP, f"{attempt.time:%Y-%m-%d %H:%M:%S.%f} UTC")
+        after = own.contents(draft)
+        note_shown(own, *before, after)  # a kill may leave either
+    note_shown(own, after)
+    return True
+
+
+def _copy(source: Path, target: Path, course: CourseDirectory) -> None:
+    def pipes_and_devices(folder: str, names: list[str]) -> list[str]:
+        kinds = (stat.S_IFREG, stat.S_IFDIR, stat.S_IFLNK)
+        return [n for n in names if stat.S_IFMT(Path(folder, n).lstat().st_mode) not in kinds]
+
+    try:
+        # Followed with the instructor's rights, a link could fetch the answers.
+        shutil.copytree(source, target, symlinks=True, ignore=pipes_and_devices)
+    except shutil.Error as error:
+        raise OSError(error.args[0][0][2]) from error
+    for path in [target, *target.rglob("*")]:
+        if not path.is_symlink():
+            needed = (0o700, 0o2770) if path.is_dir() else (0o600, 0o660)
+            path.chmod(stat.S_IMODE(path.stat().st_mode) & ~0o022 | needed[course.groupshared])

@@ -1,0 +1,175 @@
+"""Finds the reasons why a grade may not leave the course yet, and the commands that settle it."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import TYPE_CHECKING, NamedTuple
+
+from nbgrader.api import Gradebook
+from nbgrader.coursedir import CourseDirectory
+
+from mytorch_lite.grading.records.attempts import CANVAS, EXCHANGE, MOODLE, Attempt, next_number
+from mytorch_lite.grading.records.counting import Ranking
+from mytorch_lite.grading.records.decisions import read_decisions
+from mytorch_lite.grading.term import worksheet
+from mytorch_lite.grading.term.deadlines import course_zone
+from mytorch_lite.grading.term.inbound import Inbound, inbound_folder, list_inbound
+from mytorch_lite.grading.term.roster import Roster
+from mytorch_lite.grading.term.tables import COLLECTED, UNKEPT, WORKSHEET_ROWS, read_rows
+from mytorch_lite.grading.term.times import show_duration, show_time, utc_now
+
+if TYPE_CHECKING:
+    from mytorch_lite.grading.records.results import Result
+
+UNGRADED, OUT_OF_DATE, UNMARKED = "ungraded", "out of date", "unmarked"
+NOT_ENROLLED = "not on the roster"
+
+
+class Hold(NamedTuple):
+    reason: str  # `adjust --accept` stores it, so it must not name a score
+    command: str
+
+    @property
+    def is_routine(self) -> bool:
+        """Whether the usual next step lifts it, with no need for a decision."""
+        return self.reason in (UNGRADED, OUT_OF_DATE, UNMARKED) or self.reason.startswith("missing")
+
+
+class HoldFinder:
+    """Knows what an assignment's grades wait for, beyond each student's own result."""
+
+    def __init__(
+        self,
+        course: CourseDirectory,
+        lesson: str,
+        gradebook: Gradebook,
+        attempts: dict[str, list[Attempt]],
+    ) -> None:
+        """`attempts` has an entry for each name under which anything was handed in."""
+        self._lesson, self._zone = shlex.quote(lesson), course_zone(course)
+        self._roster = roster = Roster(gradebook)
+        self._worksheet = read_rows(gradebook, WORKSHEET_ROWS, lesson)
+        self._unkept = read_rows(gradebook, UNKEPT, lesson)
+        self._collected = read_rows(gradebook, COLLECTED, lesson)
+        self._inbound: dict[str, list[Inbound]] = defaultdict(list)
+        if (listed := list_inbound(inbound_folder(course), lesson)) is not None:
+            self._collected.pop(EXCHANGE, None)  # we can see what waits there
+        for inbound in listed or []:
+            self._inbound[roster.find(inbound.student) or inbound.student].append(inbound)
+        self._is_collected = bool(attempts)
+        decided = {
+            name
+            for name, made in read_decisions(gradebook, lesson).items()
+            if made and made[-1].last_attempt == next_number(attempts.get(name, [])) - 1
+        }
+        self._undecided = {name: attempts[name] for name in attempts.keys() - decided}
+
+    def find(self, result: "Result", ranking: Ranking | None) -> list[Hold]:
+        """Return every reason, also those that the instructor has accepted."""
+        decision = result.decision
+        if not self._is_enrolled(result.student):
+            return [] if decision else [Hold(NOT_ENROLLED, "mytorch-lite roster FILE")]
+        holds = list(self._uncollected(result))
+        if old := result.reopened_decision:
+            reason = f"new work has arrived since this decision. {old}"
+            holds.append(Hold(reason, self._adjust(result)))
+        if decision and decision.replaces_score:
+            if (decision.points or 0) > result.points:
+                holds.append(Hold("set above full marks", self._adjust(result, "--points N")))
+            return holds
+        if ranking is None and not result.graded and not result.to_grade:
+            return holds or list(self._missing(result))
+        return [*holds, *self._unfinished(result), *self._in_doubt(result, ranking)]
+
+    def _is_enrolled(self, name: str) -> bool:
+        return not self._roster.is_closed or bool(self._roster.find(name))
+
+    def _uncollected(self, result: "Result") -> Iterator[Hold]:
+        attempts, row = result.attempts, self._worksheet.get(result.student)
+        newest = max((each.time or each.arrived_by for each in attempts), default=None)
+        for inbound in self._inbound[result.student]:
+            is_kept = any(
+                each.origin == inbound.folder.name or (each.time and each.time == inbound.time)
+                for each in attempts
+            )
+            is_older = inbound.time and result.timestamp and inbound.time < result.timestamp
+            if not is_kept and (result.seconds_late or not is_older):
+                reason = f"work of {inbound.stamp} waits in the exchange"
+                yield Hold(reason, f"mytorch-lite collect {self._lesson}")
+        if unkept := self._unkept.get(result.student):
+            reason = f"work from {unkept.source} could not be kept"
+            yield Hold(reason, f"mytorch-lite collect {self._lesson} ZIP")
+        has_work = row and row.submitted_at and row.status in (worksheet.SUBMITTED, worksheet.DRAFT)
+        if row and has_work and (not newest or row.submitted_at > newest + timedelta(minutes=1)):
+            reason = f"work of {show_time(row.submitted_at, self._zone)} waits in Moodle"
+            yield Hold(reason, f"mytorch-lite collect {self._lesson} ZIP --sheet FILE")
+
+    def _missing(self, result: "Result") -> Iterator[Hold]:
+        if (result.due and result.due > utc_now()) or not (result.due or self._is_collected):
+            return  # it is not due yet
+        if not result.due:
+            yield Hold("missing, and no deadline is set", f"mytorch-lite due {self._lesson} WHEN")
+        elif not self._is_collected or any(
+            row.time < result.due for row in self._collected.values()
+        ):
+            download = " ZIP" if self._collected.keys() & {CANVAS, MOODLE} else ""
+            reason = "missing, and nothing was collected after the deadline"
+            yield Hold(reason, f"mytorch-lite collect {self._lesson}{download}")
+        if any(self._may_be_from(result.student, *each) for each in self._undecided.items()):
+            yield Hold("missing, while work from an unknown student waits", self._adjust(result))
+
+    def _may_be_from(self, student: str, name: str, attempts: list[Attempt]) -> bool:
+        """Say whether work that is filed under `name` may be this student's."""
+        return not self._is_enrolled(name) or any(
+            self._roster.find(each.sender) == student if each.source == EXCHANGE else each.sender
+            for each in attempts
+            if each.doubt
+        )
+
+    def _unfinished(self, result: "Result") -> Iterator[Hold]:
+        if result.to_grade:
+            yield Hold(
+                OUT_OF_DATE if result.why else UNGRADED, f"mytorch-lite grade {self._lesson}"
+            )
+            return
+        if result.to_mark:
+            yield Hold(UNMARKED, f"mytorch-lite marks {self._lesson}")
+        for flag in result.flags:
+            yield Hold(f"flagged: {flag.rstrip('.')}", self._adjust(result))
+
+    def _in_doubt(self, result: "Result", ranking: Ranking | None) -> Iterator[Hold]:
+        row, reasons = self._worksheet.get(result.student), []
+        is_chosen = bool(result.decision and result.decision.attempt)
+        if (
+            row
+            and not is_chosen
+            and any(a.source == MOODLE and not a.doubt for a in result.attempts)
+        ):
+            reasons += {
+                worksheet.DRAFT: ["Moodle has it as a draft, which was not submitted"],
+                worksheet.REOPENED: ["Moodle has reopened it for a new attempt"],
+                worksheet.NOTHING: ["the submission has been removed in Moodle"],
+            }.get(row.status, [])
+        if ranking:
+            reasons += [f"attempt {a.number} {a.doubt}" for a in ranking.doubted() if not is_chosen]
+            reasons += [self._time_in_doubt(each) for each in ranking.untimed()]
+            for each in ranking.attempts:
+                if each is result.counting:
+                    reasons += each.faults
+                elif (each.faults or each.work in result.flagged_work) and ranking.could_win(each):
+                    reasons.append(f"attempt {each.number} was flagged, and may deserve more")
+        yield from (Hold(reason, self._adjust(result)) for reason in reasons)
+
+    def _time_in_doubt(self, attempt: Attempt) -> str:
+        says = [f"{who} says {show_time(t, self._zone)}" for who, t in attempt.times.items()]
+        if attempt.is_late_in_lms is not None:
+            verdict = f"{show_duration(attempt.seconds_late_in_lms)} late".strip()
+            says.append(f"{attempt.source} says {verdict if attempt.is_late_in_lms else 'on time'}")
+        if not attempt.times:
+            says.append("nothing gives its time, which `collect --sheet FILE` can do")
+        return f"attempt {attempt.number} is perhaps late ({'; '.join(says)})"
+
+    def _adjust(self, result: "Result", ruling: str = "--accept") -> str:
+        student = shlex.quote(result.student)
+        return f"mytorch-lite adjust {self._lesson} --student {student} {ruling} --why TEXT"

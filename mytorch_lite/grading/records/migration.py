@@ -1,0 +1,150 @@
+"""Brings the records of an earlier version up to date, once for each assignment.
+
+Version 0.1 kept no receipts, but its autograded notebooks say nearly as much. The version after it
+kept one submission for each student, and moved those that a download replaced to `superseded/`.
+Scores that were current stay current, although today's checks are not the ones that gave them.
+"""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+import nbformat
+from nbformat import NotebookNode
+from nbgrader.api import Gradebook, SubmittedNotebook
+from nbgrader.coursedir import CourseDirectory
+from sqlalchemy import Boolean, Column, Integer, Text
+
+from mytorch_lite.course.notebook.cells import facts_of, grade_id, is_locked
+from mytorch_lite.course.notebook.verdicts import error_in
+from mytorch_lite.grading.course import open_gradebook
+from mytorch_lite.grading.lock import course_lock
+from mytorch_lite.grading.preparation import prepare_lesson
+from mytorch_lite.grading.records import attempts
+from mytorch_lite.grading.records.attempts import CANVAS, MOODLE, WORKSHEET, Attempt
+from mytorch_lite.grading.records.provenance import AssignmentSpec, Provenance, digest
+from mytorch_lite.grading.records.receipts import Receipt, answers_in, read_receipts, write_receipt
+from mytorch_lite.grading.submission import Submission, timestamp_or_none
+from mytorch_lite.grading.term.download import participant_in
+from mytorch_lite.grading.term.tables import read_rows, student_table, write_row
+
+FORMAT = 3
+_FORMATS = student_table("format", Column("number", Integer))  # one row for each assignment
+_DOWNLOADS = student_table("download", Column("prefix", Text), Column("may_be_late", Boolean))
+
+
+def migrate(course: CourseDirectory, lesson: str) -> None:
+    """Do nothing if it has been done. If it is cut short, it is done again."""
+    with open_gradebook(course) as gradebook:
+        if read_rows(gradebook, _FORMATS, lesson):
+            return
+    with course_lock(course), open_gradebook(course) as gradebook:
+        spec = AssignmentSpec.read(course, lesson, gradebook)
+        entries = gradebook.assignment_submissions(lesson)
+        _keep_attempts(course, lesson, gradebook, {entry.student_id for entry in entries})
+        receipts = read_receipts(gradebook)
+        for entry in entries:
+            submission = Submission(course, lesson, entry.student_id)
+            for notebook in entry.notebooks:
+                if receipt := receipts.get(notebook.id):
+                    write_receipt(gradebook, notebook, _from_format_2(receipt, spec))
+                elif receipt := _from_format_1(submission, notebook, spec):
+                    write_receipt(gradebook, notebook, receipt)
+        write_row(gradebook, _FORMATS, lesson, "", number=FORMAT)
+        gradebook.db.commit()
+
+
+def _keep_attempts(
+    course: CourseDirectory, lesson: str, gradebook: Gradebook, graded: set[str]
+) -> None:
+    downloads = read_rows(gradebook, _DOWNLOADS, lesson)
+    for own in Submission.of_everyone(course, lesson):
+        download = downloads.get(own.student)
+        if attempts.read_attempts(own) and not attempts.is_placed_by_hand(own, own.contents()):
+            continue
+        if not own.submitted.is_dir() or not (download or own.student in graded):
+            continue
+        with suppress(OSError):  # what cannot be copied stays where it is
+            shelf = Path(course.root, "superseded", own.student, lesson)
+            for folder in sorted(shelf.glob("earlier*"), key=lambda path: (len(path.name), path)):
+                attempts.keep(
+                    own, folder, replace(Attempt.by_hand(folder), arrived_by=datetime.min)
+                )
+            attempt = Attempt.by_hand(own.submitted)
+            if download:
+                attempt.source = MOODLE if participant_in(download.prefix) else CANVAS
+                attempt.prefix = download.prefix
+                if attempt.source == MOODLE and attempt.time:
+                    attempt.times = {WORKSHEET: attempt.time}
+            if not attempt.time and not (download and download.may_be_late):
+                attempt.is_late_in_lms = False  # it has counted as on time
+            attempts.keep(own, own.submitted, attempt)
+            attempts.note_shown(own, own.contents())
+
+
+def _from_format_2(receipt: Receipt, spec: AssignmentSpec) -> Receipt:
+    if receipt.stamp or not receipt.provenance:
+        return receipt
+    stamp = digest(receipt.provenance, receipt.scores)
+    return replace(
+        receipt, provenance=receipt.provenance | {"checks": spec.digests["checks"]}, stamp=stamp
+    )
+
+
+def _from_format_1(
+    submission: Submission, entry: SubmittedNotebook, spec: AssignmentSpec
+) -> Receipt | None:
+    try:
+        graded = nbformat.read(submission.autograded / f"{entry.name}.ipynb", as_version=4)
+    except (FileNotFoundError, ValueError):
+        return None
+    if not graded.metadata.get("mytorch_lite_grading", {}).get("graded"):  # it was cut short
+        return None
+    for cell in graded.cells:
+        if (error := error_in(cell)) and error.ename == "CheckFailed":
+            facts_of(cell).failure = _failure_in(error.evalue)
+    receipt = Receipt.of(graded, _provenance_of(graded, submission, entry.name, spec))
+    entry.flagged = bool(entry.flagged or receipt.flags)
+    return replace(receipt, stamp="")  # its notebook bears none
+
+
+def _failure_in(report: str) -> dict[str, object]:
+    headline = report.partition("\n")[0]
+    *_, mistake = [None, *re.findall("^(?:Likely mistake|Seen): (.+)$", report, re.MULTILINE)]
+    return {"headline": headline, "mistake": mistake, "unwritten": "not written yet" in headline}
+
+
+def _provenance_of(
+    graded: NotebookNode, submission: Submission, name: str, spec: AssignmentSpec
+) -> Provenance:
+    """Return today's provenance, without the parts that the autograded notebook contradicts."""
+    handed_in = submission.contents()
+    provenance = spec.provenance(handed_in)
+    if not _has_the_cells_of(graded, spec, name):
+        return provenance | {"release": ""}
+    try:
+        notebook = (
+            prepare_lesson(submission, name, handed_in, spec)
+            if name in spec.lessons
+            else nbformat.read(submission.submitted / f"{name}.ipynb", as_version=4)
+        )
+    except (OSError, ValueError):
+        return provenance | {"submission": ""}
+    then, now = map(timestamp_or_none, (submission.autograded, submission.submitted))
+    is_same = then == now and answers_in(notebook) == answers_in(graded)
+    return provenance if is_same else provenance | {"submission": ""}
+
+
+def _has_the_cells_of(graded: NotebookNode, spec: AssignmentSpec, name: str) -> bool:
+    given = spec.cells[name]
+    cells = {key: cell for cell in graded.cells if (key := grade_id(cell))}
+    if name in spec.lessons and cells.keys() != given.keys():
+        return False
+    return all(
+        key in given
+        and given[key].points in (None, cell.metadata.nbgrader.get("points"))
+        and (not is_locked(cell) or cell.source == given[key].source)
+        for key, cell in cells.items()
+    )
