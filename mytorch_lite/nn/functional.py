@@ -109,17 +109,17 @@ def cross_entropy(
     where: list[np.ndarray] = list(np.indices(classes.shape, sparse=True))
     where.insert(class_dim, np.where(counted, classes, 0))
     losses = -log_softmax(input, class_dim)[tuple(where)] * counted
-    return _reduce(losses, reduction, int(counted.sum()))
+    return reduce_losses(losses, reduction, int(counted.sum()))
 
 
 def mse_loss(input: Tensor, target: Tensor | np.ndarray, *, reduction: str = "mean") -> Tensor:
     """The squared differences between two tensors of one shape."""
     require_type("input", input, Tensor)
     require_shape("target", target, input.shape)
-    return _reduce((input - target) ** 2, reduction, input.data.size)
+    return reduce_losses((input - target) ** 2, reduction, input.data.size)
 
 
-def _reduce(losses: Tensor, reduction: str, count: int) -> Tensor:
+def reduce_losses(losses: Tensor, reduction: str, count: int) -> Tensor:
     require_choice("reduction", reduction, ("mean", "sum", "none"))
     if reduction == "none":
         return losses

@@ -19,6 +19,8 @@ from mytorch_lite.validation import (
 
 
 class RNNBase(Recurrence):
+    _drop = staticmethod(dropout)  # `as_torch` puts its own here, for torch's random numbers
+
     def __init__(
         self,
         input_size: int,
@@ -81,7 +83,7 @@ class RNNBase(Recurrence):
         lasts: list[Tensor] = []
         for layer in range(self.num_layers):
             if layer and self.dropout:
-                packed = packed._replace(data=dropout(packed.data, self.dropout, self.training))
+                packed = packed._replace(data=self._drop(packed.data, self.dropout, self.training))
             outputs = []
             for direction in self._directions:
                 output, last = self._run_direction(packed, first[len(lasts)], layer, direction)

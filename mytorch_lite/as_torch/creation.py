@@ -1,0 +1,136 @@
+"""The functions that make a tensor: from data, from sizes or at random."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from mytorch_lite.as_torch.dtypes import cast, default, numpy_dtype, require_cpu, without_tensors
+from mytorch_lite.as_torch.generator import default_generator
+from mytorch_lite.as_torch.tensor import sizes_in
+from mytorch_lite.tensor import Tensor
+
+
+def _finish(
+    array: Any, usual: Any, dtype: Any = None, device: Any = None, requires_grad: bool = False
+) -> Tensor:
+    """Apply the options that all these functions take. `usual` is the dtype if none is given."""
+    require_cpu(device)
+    array = np.asarray(array).astype(numpy_dtype(dtype or usual), copy=False)
+    if requires_grad and array.dtype.kind != "f":
+        raise RuntimeError(f"only floats can require grad, but the dtype is {array.dtype}")
+    return Tensor(array, requires_grad)
+
+
+def tensor(data: Any, **options: Any) -> Tensor:
+    given: list[np.dtype] = []
+    array = Tensor(np.array(without_tensors(data, given))).data
+    same_kind = {each for each in given if each.kind == array.dtype.kind}
+    usual = {"f": default.float, "i": np.int64}.get(array.dtype.kind, array.dtype)
+    return _finish(array, np.result_type(*same_kind) if same_kind else usual, **options)
+
+
+def as_tensor(data: Any, dtype: Any = None, device: Any = None) -> Tensor:
+    require_cpu(device)
+    if isinstance(data, Tensor | np.ndarray):
+        return cast(data if isinstance(data, Tensor) else Tensor(data), dtype)
+    return tensor(data, dtype=dtype)
+
+
+def from_numpy(ndarray: np.ndarray) -> Tensor:
+    return Tensor(ndarray)
+
+
+def full(size: Any, fill_value: Any, **options: Any) -> Tensor:
+    array = np.full(sizes_in([size]), Tensor(fill_value).item())
+    return _finish(array, tensor(fill_value).dtype, **options)
+
+
+def zeros(*sizes: Any, size: Any = None, **options: Any) -> Tensor:
+    return full(sizes_in(sizes or [size]), 0.0, **options)
+
+
+def ones(*sizes: Any, size: Any = None, **options: Any) -> Tensor:
+    return full(sizes_in(sizes or [size]), 1.0, **options)
+
+
+empty = zeros
+
+
+def eye(n: int, m: int | None = None, **options: Any) -> Tensor:
+    return _finish(np.eye(n, m), default.float, **options)
+
+
+def arange(start: Any = 0, end: Any = None, step: Any = 1, **options: Any) -> Tensor:
+    bounds = [Tensor(x).item() for x in ((0, start, step) if end is None else (start, end, step))]
+    return _finish(np.arange(*bounds), tensor(bounds).dtype, **options)
+
+
+def linspace(start: float, end: float, steps: int, **options: Any) -> Tensor:
+    return _finish(np.linspace(float(start), float(end), steps), default.float, **options)
+
+
+def _drawn(method: str) -> Callable[..., Tensor]:
+    def draw(*sizes: Any, size: Any = None, generator: Any = None, **options: Any) -> Tensor:
+        dtype = numpy_dtype(options.get("dtype") or default.float)
+        array = getattr(generator or default_generator, method)(sizes_in(sizes or [size]), dtype)
+        return _finish(array, dtype, **options)
+
+    return draw
+
+
+rand, randn = _drawn("uniform"), _drawn("normal")
+
+
+def _like(make: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    return lambda input, *args, dtype=None, **options: make(
+        input.shape, *args, dtype=dtype or input.dtype, **options
+    )
+
+
+zeros_like, ones_like, full_like, rand_like, randn_like = map(
+    _like, (zeros, ones, full, rand, randn)
+)
+empty_like = zeros_like
+
+
+def randint(*args: Any, generator: Any = None, **options: Any) -> Tensor:
+    """Take `high, size` or `low, high, size`, any of them by name."""
+    named = [options.pop(name) for name in ("low", "high", "size") if name in options]
+    low, high, size = [0, *args, *named][-3:]
+    if high <= low:
+        raise RuntimeError(f"randint needs low below high, but got {low} and {high}")
+    array = (generator or default_generator).integers(sizes_in([size]), int(high) - int(low))
+    return _finish(array + int(low), np.int64, **options)
+
+
+def randperm(n: int, *, generator: Any = None, **options: Any) -> Tensor:
+    return _finish((generator or default_generator).permutation(int(n)), np.int64, **options)
+
+
+def normal(mean: float, std: float, size: Any, **options: Any) -> Tensor:
+    result = randn(size, **options)
+    result.data[...] = result.data * std + mean
+    return result
+
+
+def bernoulli(input: Tensor, *, generator: Any = None) -> Tensor:
+    return cast(rand_like(input, generator=generator) < input, input.dtype)
+
+
+def multinomial(
+    input: Tensor, num_samples: int, replacement: bool = False, *, generator: Any = None
+) -> np.ndarray:
+    weights, generator = input.data, generator or default_generator
+    if not (np.isfinite(weights).all() and (weights >= 0).all() and weights.sum(-1).all()):
+        raise RuntimeError("multinomial needs finite weights, none below 0 and not all of them 0")
+    if num_samples > (math.inf if replacement else weights.shape[-1]):
+        raise RuntimeError(f"cannot draw {num_samples} of {weights.shape[-1]} without replacement")
+    if replacement and num_samples > 1:
+        bounds = weights.cumsum(-1)
+        draws = generator.uniform((*weights.shape[:-1], num_samples))
+        return (bounds[..., None, :] / bounds[..., None, -1:] < draws[..., None]).sum(-1)
+    # Each class waits for a random time that is shorter the greater its weight. The first ones win.
+    waits = -np.log1p(-generator.uniform(weights.shape))
+    return np.argsort(-weights / waits, kind="stable")[..., :num_samples].copy()

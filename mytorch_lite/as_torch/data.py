@@ -1,0 +1,153 @@
+"""`torch.utils.data`, in one process. A seed gives torch's own order of batches."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate, islice
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from mytorch_lite.as_torch import creation, functions
+from mytorch_lite.as_torch.generator import Generator, default_generator
+from mytorch_lite.as_torch.tensor import Tensor, unwrap, wrap
+
+_Item = TypeVar("_Item")
+
+
+class Dataset(Generic[_Item]):
+    pass
+
+
+class IterableDataset(Dataset[_Item]):
+    pass
+
+
+class TensorDataset(Dataset):
+    def __init__(self, *tensors: Any) -> None:
+        if len({len(tensor) for tensor in tensors}) != 1:
+            raise ValueError("the tensors must have the same number of rows")
+        self.tensors = tensors
+
+    def __getitem__(self, index: Any) -> tuple[Tensor, ...]:
+        return tuple(tensor[index] for tensor in self.tensors)
+
+    def __len__(self) -> int:
+        return len(self.tensors[0])
+
+
+class Subset(Dataset):
+    def __init__(self, dataset: Any, indices: Sequence[int]) -> None:
+        self.dataset, self.indices = dataset, indices
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.dataset[self.indices[index]]
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+
+def random_split(dataset: Any, lengths: Sequence[Any], generator: Any = None) -> list[Subset]:
+    if math.isclose(sum(lengths), 1) and sum(lengths) <= 1:  # fractions
+        lengths = [math.floor(len(dataset) * fraction) for fraction in lengths]
+        for i in range(len(dataset) - sum(lengths)):
+            lengths[i % len(lengths)] += 1
+    if sum(lengths) != len(dataset):
+        raise ValueError(f"lengths must add up to 1 or to {len(dataset)}, but got {lengths}")
+    order = (generator or default_generator).permutation(len(dataset))
+    ends = zip(accumulate(lengths), lengths, strict=True)
+    return [Subset(dataset, order[end - length : end]) for end, length in ends]
+
+
+class Sampler(Generic[_Item]):
+    pass
+
+
+def SequentialSampler(data_source: Any) -> range:
+    return range(len(data_source))
+
+
+class RandomSampler(Sampler):
+    def __init__(
+        self,
+        data_source: Any,
+        replacement: bool = False,
+        num_samples: Any = None,
+        generator: Any = None,
+    ) -> None:
+        self.data_source, self.replacement = data_source, replacement
+        self.num_samples, self.generator = num_samples or len(data_source), generator
+
+    def __len__(self) -> int:
+        return self.num_samples
+
+    def __iter__(self) -> Iterator[int]:
+        source = self.generator or Generator().manual_seed(default_generator.words(1, 64)[0])
+        n = len(self.data_source)
+        block = 32 if self.replacement else n
+        for left in range(self.num_samples, -1, -block):
+            size = min(left, block)
+            yield from (
+                source.integers((size,), n).tolist()
+                if self.replacement
+                else source.permutation(n)[:size]
+            )
+
+
+def default_collate(batch: Sequence[Any]) -> Any:
+    first = batch[0]
+    if isinstance(first, Tensor):
+        return wrap(functions.stack(unwrap(batch)))
+    if isinstance(first, np.ndarray | np.generic | int | float) and not isinstance(first, str):
+        return wrap(creation.tensor(batch, dtype=np.float64 if type(first) is float else None))
+    if isinstance(first, Mapping):
+        return {key: default_collate([each[key] for each in batch]) for key in first}
+    if isinstance(first, list | tuple):
+        return getattr(first, "_make", list)(map(default_collate, zip(*batch, strict=True)))
+    return batch
+
+
+class DataLoader(Generic[_Item]):
+    def __init__(
+        self,
+        dataset: Any,
+        batch_size: int = 1,
+        shuffle: bool | None = None,
+        sampler: Any = None,
+        batch_sampler: Any = None,
+        num_workers: int = 0,  # this and `pin_memory` only make torch faster
+        collate_fn: Any = None,
+        pin_memory: bool = False,
+        drop_last: bool = False,
+        *,
+        generator: Any = None,
+    ) -> None:
+        if shuffle and (sampler is not None or isinstance(dataset, IterableDataset)):
+            raise ValueError("shuffle cannot be used with a sampler or an IterableDataset")
+        if shuffle:
+            sampler = RandomSampler(dataset, generator=generator)
+        elif sampler is None and not isinstance(dataset, IterableDataset):
+            sampler = SequentialSampler(dataset)
+        self.dataset, self.sampler, self.batch_sampler = dataset, sampler, batch_sampler
+        self.batch_size, self.drop_last = batch_size, drop_last
+        self.collate_fn, self.generator = collate_fn or default_collate, generator
+
+    def __len__(self) -> int:
+        if self.batch_sampler is not None:
+            return len(self.batch_sampler)
+        count = len(self.dataset if self.sampler is None else self.sampler)
+        return count // self.batch_size if self.drop_last else math.ceil(count / self.batch_size)
+
+    def __iter__(self) -> Iterator[Any]:
+        (self.generator or default_generator).words(1, 64)  # torch draws a seed for its workers
+        return map(self.collate_fn, self._batches())
+
+    def _batches(self) -> Iterator[list[Any]]:
+        if self.batch_sampler is not None:
+            yield from ([self.dataset[i] for i in indices] for indices in self.batch_sampler)
+            return
+        items = (
+            iter(self.dataset) if self.sampler is None else (self.dataset[i] for i in self.sampler)
+        )
+        while batch := list(islice(items, self.batch_size)):
+            if len(batch) == self.batch_size or not self.drop_last:
+                yield batch

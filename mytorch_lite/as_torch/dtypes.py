@@ -1,0 +1,123 @@
+"""torch's dtypes, devices and sizes, and its rules for mixing dtypes."""
+
+import math
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from mytorch_lite.autograd_engine import ContextManager, Function
+from mytorch_lite.tensor import Tensor
+
+default = SimpleNamespace(float=np.dtype(np.float32))
+_RANK_OF_KIND = {"b": 0, "u": 1, "i": 1, "f": 2}
+
+
+class Absent(AttributeError):
+    """Something that torch has and this layer lacks. `hasattr` answers False for it."""
+
+    def __str__(self) -> str:
+        return f"as_torch does not have {self.args[0]}"
+
+
+@dataclass(frozen=True)
+class dtype:
+    name: str
+
+    def __repr__(self) -> str:
+        return f"torch.{self.name}"
+
+
+_NAMES = "bool uint8 int8 int16 int32 int64 float16 bfloat16 float32 float64".split()  # noqa: SIM905
+_ALIASES = {"int": "int32", "long": "int64", "float": "float32", "double": "float64"}
+DTYPES = {name: dtype(name) for name in _NAMES}
+DTYPES |= {alias: DTYPES[name] for alias, name in _ALIASES.items()}
+
+
+class device:
+    def __init__(self, type: Any) -> None:
+        self.type = str(type).partition(":")[0]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, device) and other.type == self.type
+
+    def __hash__(self) -> int:
+        return hash(self.type)
+
+    def __repr__(self) -> str:
+        return self.type
+
+
+class Size(tuple):
+    def __getitem__(self, index: Any) -> Any:
+        part = super().__getitem__(index)
+        return Size(part) if isinstance(index, slice) else part
+
+    def __repr__(self) -> str:
+        return f"torch.Size({list(self)})"
+
+    def numel(self) -> int:
+        return math.prod(self)
+
+
+def require_cpu(wanted: Any) -> None:
+    if wanted is not None and device(wanted).type != "cpu":
+        raise Absent(f"the device {wanted}: use the CPU")
+
+
+def numpy_dtype(wanted: Any) -> np.dtype:
+    if wanted == DTYPES["bfloat16"]:
+        raise Absent(wanted)
+    return np.dtype(wanted.name if isinstance(wanted, dtype) else wanted)
+
+
+def without_tensors(data: Any, given_dtypes: list[np.dtype]) -> Any:
+    """Return `data` without Tensors, and note the dtype of each part that has one of its own."""
+    if isinstance(data, list | tuple):
+        parts = (x.reshape(()) if isinstance(x, Tensor) and x.data.size == 1 else x for x in data)
+        return [without_tensors(part, given_dtypes) for part in parts]
+    if isinstance(data, Tensor | np.ndarray | np.generic):
+        given_dtypes.append(data.dtype)
+    return data.data if isinstance(data, Tensor) else data
+
+
+class Copy(Function):
+    """A copy in the given dtype. The engine gives the gradient its input's dtype again."""
+
+    @staticmethod
+    def forward(ctx: ContextManager, a: Tensor, dtype: np.dtype) -> Tensor:
+        return Tensor(a.data.astype(dtype, order="C"))
+
+    @staticmethod
+    def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, None]:
+        return grad, None
+
+
+def cast(value: Any, wanted: Any) -> Tensor:
+    """Return a Tensor or a number as a Tensor of the dtype `wanted`. None keeps a Tensor's own."""
+    if wanted is None:
+        return value
+    if not isinstance(value, Tensor):
+        return Tensor(np.array(value, numpy_dtype(wanted)))
+    return value if value.dtype == (wanted := numpy_dtype(wanted)) else Copy.apply(value, wanted)
+
+
+def as_floats(tensor: Tensor) -> Tensor:
+    return tensor if tensor.dtype.kind == "f" else cast(tensor, default.float)
+
+
+def promoted(*values: Any) -> list[Tensor]:
+    """Give all one dtype. A number or a 0-d tensor counts only if it is of a higher kind."""
+    ranks = [_rank(value) for value in values]
+    highest = max(rank for rank, _ in ranks)
+    common = np.result_type(*(each for rank, each in ranks if rank == highest))
+    return [cast(value, common) for value in values]
+
+
+def _rank(value: Any) -> tuple[tuple[int, int], np.dtype]:
+    if isinstance(value, Tensor | np.ndarray):
+        return (_RANK_OF_KIND[value.dtype.kind], 2 if value.ndim else 1), value.dtype
+    kind = Tensor(value).dtype.kind
+    of_number = default.float if kind == "f" else np.dtype(bool if kind == "b" else np.int64)
+    return (_RANK_OF_KIND[kind], 0), of_number

@@ -1,0 +1,115 @@
+"""Small parts of torch that belong to none of the other files."""
+
+import sys
+from contextlib import nullcontext
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from mytorch_lite import optim
+from mytorch_lite.as_torch.dtypes import DTYPES, Absent, default, numpy_dtype
+from mytorch_lite.as_torch.tensor import Tensor, unwrap, wrap
+from mytorch_lite.modes import no_grad, recording
+
+
+class set_grad_enabled:
+    """It acts at once. In a `with`, it acts until the end of the block."""
+
+    def __init__(self, mode: bool) -> None:
+        self._before = recording.get()
+        recording.set(mode)
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *error: object) -> None:
+        recording.set(self._before)
+
+
+def inference_mode(mode: Any = True) -> Any:
+    if not mode:
+        raise Absent("inference_mode(False)")
+    return no_grad(mode if callable(mode) else None)
+
+
+def finfo(type: Any = None) -> Any:
+    limits = np.finfo(numpy_dtype(type or default.float))
+    return SimpleNamespace(**{n: float(getattr(limits, n)) for n in ("min", "max", "eps", "tiny")})
+
+
+def set_default_dtype(d: Any) -> None:
+    default.float = numpy_dtype(d)
+
+
+def clip_grad_norm_(parameters: Any, max_norm: float, norm_type: float = 2.0) -> Tensor:
+    tensors = [parameters] if isinstance(parameters, Tensor) else list(parameters)
+    return wrap(optim.clip_grad_norm_(unwrap(tensors), max_norm, float(norm_type)))
+
+
+def clip_grad_value_(parameters: Any, clip_value: float) -> None:
+    for parameter in [parameters] if isinstance(parameters, Tensor) else parameters:
+        if parameter.grad is not None:
+            parameter.grad.clamp_(-clip_value, clip_value)
+
+
+def Variable(data: Tensor, requires_grad: bool = False) -> Tensor:
+    return data.detach().requires_grad_(requires_grad)
+
+
+class TensorType(type):
+    """The type of `torch.LongTensor` and its like, which make tensors of one dtype."""
+
+    dtype: Any
+
+    def __call__(cls, *data: Any) -> Tensor:
+        return Tensor(*data, dtype=numpy_dtype(cls.dtype))
+
+    def __instancecheck__(cls, instance: Any) -> bool:
+        return isinstance(instance, Tensor) and instance.dtype == cls.dtype
+
+
+class Categorical:
+    def __init__(self, probs: Any = None, logits: Any = None) -> None:
+        self.logits = (probs.log() if logits is None else logits).log_softmax(-1)
+        self.probs = self.logits.exp() if probs is None else probs / probs.sum(-1, keepdim=True)
+
+    def sample(self) -> Tensor:
+        return self.probs.multinomial(1).squeeze(-1)
+
+    def log_prob(self, value: Tensor) -> Tensor:
+        return self.logits.gather(-1, value.unsqueeze(-1)).squeeze(-1)
+
+
+class GradScaler:
+    """Programs for a GPU make one even on a CPU. There it is switched off, as it is in torch."""
+
+    def __init__(self, device: str = "cuda", *, enabled: bool = True) -> None:
+        if enabled and device != "cuda":
+            raise Absent("loss scaling")
+
+    def scale(self, outputs: Tensor) -> Tensor:
+        return outputs
+
+    def step(self, optimizer: Any) -> Any:
+        return optimizer.step()
+
+    def update(self, *_: Any) -> None:
+        pass
+
+    unscale_ = update
+
+
+def autocast(device_type: str = "cuda", dtype: Any = None, enabled: bool = True) -> Any:
+    """Without a GPU, torch's does nothing either, unless it is meant for the CPU."""
+    if enabled and device_type == "cpu" and dtype != DTYPES["float32"]:
+        raise Absent("autocast on the CPU")
+    return nullcontext()
+
+
+class SummaryWriter:
+    def __init__(self, *_: Any, **__: Any) -> None:
+        print("as_torch writes no logs for TensorBoard.", file=sys.stderr)
+
+    def __getattr__(self, name: str) -> Any:
+        return lambda *_, **__: None

@@ -1,0 +1,265 @@
+"""`torch.nn.functional`, on the exercises of lessons 13 and 14 wherever their contracts allow."""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from mytorch_lite.as_torch import functions as fn
+from mytorch_lite.as_torch.dtypes import Absent, as_floats, cast
+from mytorch_lite.as_torch.generator import default_generator
+from mytorch_lite.nn import functional as framework
+from mytorch_lite.nn import layers, transformer
+from mytorch_lite.nn.attention import attention
+from mytorch_lite.nn.softmax import CrossEntropy, Softmax
+from mytorch_lite.nn.validation import IGNORE
+from mytorch_lite.safety import in_place
+from mytorch_lite.tensor import Tensor
+from mytorch_lite.validation import require_between, require_choice, require_indices, require_shape
+
+
+def _applied(op: Callable[[Tensor], Tensor], input: Tensor, inplace: bool) -> Tensor:
+    return in_place.update(input, lambda x, _: op(x), None) if inplace else op(input)
+
+
+def relu(input: Tensor, inplace: bool = False) -> Tensor:
+    return _applied(Tensor.relu, input, inplace)
+
+
+def leaky_relu(input: Tensor, negative_slope: float = 0.01, inplace: bool = False) -> Tensor:
+    return _applied(lambda x: fn.where(x > 0, x, x * negative_slope), input, inplace)
+
+
+def silu(input: Tensor, inplace: bool = False) -> Tensor:
+    return _applied(lambda x: x * x.sigmoid(), input, inplace)
+
+
+def gelu(input: Tensor, approximate: str = "none") -> Tensor:
+    require_choice("approximate", approximate, ("none", "tanh"))
+    if approximate == "tanh":  # lesson 14's formula, which differs from the exact one by 0.0005
+        return transformer.GELU.apply(input)
+    return input * 0.5 * (1 + fn.erf(input / math.sqrt(2)))
+
+
+def logsigmoid(input: Tensor) -> Tensor:
+    return (input - input.abs()) / 2 - fn.log1p((-input.abs()).exp())
+
+
+def softplus(input: Tensor) -> Tensor:
+    return -logsigmoid(-input)
+
+
+def _softmax_dim(input: Tensor, dim: int | None) -> int:
+    return (0 if input.ndim in (1, 3) else 1) if dim is None else dim  # torch's old guess
+
+
+def softmax(input: Tensor, dim: int | None = None, dtype: Any = None) -> Tensor:
+    input, dim = cast(input, dtype), _softmax_dim(input, dim)
+    with suppress(NotImplementedError):  # a class's handout may withhold lesson 13
+        return Softmax.apply(input.transpose(dim, -1)).transpose(dim, -1)
+    return framework.softmax(input, dim)
+
+
+def log_softmax(input: Tensor, dim: int | None = None, dtype: Any = None) -> Tensor:
+    return framework.log_softmax(cast(input, dtype), _softmax_dim(input, dim))
+
+
+def dropout(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Tensor:
+    require_between("p", p, 0, 1)
+    if not training or p == 0:
+        return input
+    scale = np.zeros_like(input.data)
+    if p < 1:  # torch draws in the order of the memory
+        scale.ravel("K")[:] = (default_generator.uniform((scale.size,)) < 1 - p) / (1 - p)
+    return _applied(lambda x: x * scale, input, inplace)
+
+
+def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    return framework.linear(input, weight, bias)
+
+
+def embedding(input: Tensor, weight: Tensor, padding_idx: int | None = None) -> Tensor:
+    return layers.embedding(input, weight, padding_idx and padding_idx % len(weight))
+
+
+def layer_norm(
+    input: Tensor, normalized_shape: Any, weight: Any = None, bias: Any = None, eps: float = 1e-5
+) -> Tensor:
+    shape = tuple(normalized_shape)
+    require_shape("input", input, (*input.shape[: -len(shape)], *shape))
+    rows = input.reshape(-1, math.prod(shape))
+    if eps != 1e-5:  # the exercise's is fixed, but scaling the input has the same effect
+        rows = rows * math.sqrt(1e-5 / eps)
+    ones = Tensor(np.ones(rows.shape[1], input.dtype))
+    weight = ones if weight is None else weight.reshape(-1)
+    bias = ones * 0 if bias is None else bias.reshape(-1)
+    return transformer.layer_norm(rows, weight, bias).reshape(input.shape)
+
+
+def rms_norm(input: Tensor, normalized_shape: Any, weight: Any = None, eps: Any = None) -> Tensor:
+    mean_square = (input * input).mean(tuple(range(-len(normalized_shape), 0)), True)
+    result = input * (mean_square + (np.finfo(input.dtype).eps if eps is None else eps)) ** -0.5
+    return result if weight is None else result * weight
+
+
+def normalize(input: Tensor, p: float = 2.0, dim: int = 1, eps: float = 1e-12) -> Tensor:
+    return input / fn.clamp(fn.norm(input, p, dim, True), eps)
+
+
+def cosine_similarity(x1: Tensor, x2: Tensor, dim: int = 1, eps: float = 1e-8) -> Tensor:
+    return (normalize(x1, 2, dim, eps) * normalize(x2, 2, dim, eps)).sum(dim)
+
+
+def one_hot(tensor: Tensor, num_classes: int = -1) -> np.ndarray:
+    count = int(tensor.max()) + 1 if num_classes == -1 else num_classes
+    require_indices("tensor", tensor, count)
+    return (tensor.data[..., None] == np.arange(count)).astype(np.int64)
+
+
+def pad(input: Tensor, pad: Any, mode: str = "constant", value: float | None = None) -> Tensor:
+    if mode != "constant":
+        raise Absent(f"pad with mode={mode!r}")
+    for dim, (before, after) in enumerate(zip(pad[::2], pad[1::2], strict=True), 1):
+        rows = input.transpose(0, -dim)
+        head, tail = (
+            Tensor(np.full((max(size, 0), *rows.shape[1:]), value or 0, rows.dtype))
+            for size in (before, after)
+        )
+        kept = rows[max(-before, 0) : len(rows) + min(after, 0)]
+        input = fn.cat([head, kept, tail]).transpose(0, -dim)
+    return fn.clone(input)
+
+
+def scaled_dot_product_attention(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attn_mask: Tensor | None = None,
+    dropout_p: float = 0.0,
+    is_causal: bool = False,
+    scale: float | None = None,
+) -> Tensor:
+    size = query.shape[-1]
+    causal = np.tri(query.shape[-2], key.shape[-2], dtype=bool) if is_causal else None
+    fits = query.shape[:-2] == key.shape[:-2] and key.shape == value.shape
+    if fits and attn_mask is None and not dropout_p:
+        return attention(query if scale is None else query * scale * size**0.5, key, value, causal)
+    scores = query @ key.transpose(-2, -1) * (size**-0.5 if scale is None else scale)
+    for mask in attn_mask, None if causal is None else Tensor(causal):
+        if mask is not None:
+            scores = (
+                fn.where(mask, scores, -math.inf) if mask.dtype == bool else fn.add(scores, mask)
+            )
+    sees_nothing = Tensor((scores.data == -math.inf).all(-1, keepdims=True))
+    weights = fn.masked_fill(softmax(fn.masked_fill(scores, sees_nothing, 0), -1), sees_nothing, 0)
+    return dropout(weights, dropout_p) @ value
+
+
+# Losses
+
+
+def _reduce(losses: Tensor, reduction: str, count: Any = None) -> Tensor:
+    return framework.reduce_losses(losses, reduction, losses.data.size if count is None else count)
+
+
+def _by_class(input: Tensor, target: Tensor, ignore_index: int) -> tuple[Tensor, np.ndarray]:
+    """Return the scores as rows (N, C), and the N targets, with IGNORE for those to leave out."""
+    if input.ndim > 2:
+        input = input.permute(0, *range(2, input.ndim), 1)
+    require_shape("target", target, input.shape[:-1])
+    classes = target.data.reshape(-1)
+    require_indices("target", classes[classes != ignore_index], input.shape[-1])
+    targets = np.where(classes == ignore_index, IGNORE, classes.astype(np.int64))
+    return input.reshape(-1, input.shape[-1]), targets
+
+
+def _shares(targets: np.ndarray, weight: Tensor | None, dtype: np.dtype) -> np.ndarray:
+    """Return how much each target counts."""
+    counted = targets != IGNORE
+    return (counted * (1 if weight is None else weight.data[targets * counted])).astype(dtype)
+
+
+def _picked(rows: Tensor, targets: np.ndarray) -> Tensor:
+    counted = targets != IGNORE
+    return fn.where(Tensor(counted), -rows[np.arange(len(rows)), targets * counted], 0)
+
+
+def nll_loss(
+    input: Tensor,
+    target: Tensor,
+    weight: Tensor | None = None,
+    *,
+    ignore_index: int = -100,
+    reduction: str = "mean",
+) -> Tensor:
+    rows, targets = _by_class(input, target, ignore_index)
+    shares = _shares(targets, weight, input.dtype)
+    return _reduce((_picked(rows, targets) * shares).reshape(target.shape), reduction, shares.sum())
+
+
+def _cross_entropies(rows: Tensor, targets: np.ndarray) -> Tensor:
+    if np.isfinite(rows.data).all():
+        with suppress(NotImplementedError):  # a class's handout may withhold lesson 13
+            return CrossEntropy.apply(rows, targets)
+    return framework.cross_entropy(rows, targets, reduction="none")
+
+
+def cross_entropy(
+    input: Tensor,
+    target: Tensor,
+    weight: Tensor | None = None,
+    *,
+    ignore_index: int = -100,
+    reduction: str = "mean",
+    label_smoothing: float = 0.0,
+) -> Tensor:
+    dim = min(1, input.ndim - 1)
+    per_class = 1 if weight is None else weight.reshape(-1, *[1] * (input.ndim - 2))
+    spread = label_smoothing / input.shape[dim]
+    if target.dtype.kind == "f":  # probabilities
+        require_shape("a target of floats", target, input.shape)
+        mixed = target * (1 - label_smoothing) + spread
+        return _reduce(-(log_softmax(input, dim) * mixed * per_class).sum(dim), reduction)
+    rows, targets = _by_class(input, target, ignore_index)
+    shares = _shares(targets, weight, input.dtype)
+    losses = _cross_entropies(rows, targets) * shares
+    if label_smoothing:
+        of_all = -(log_softmax(input, dim) * per_class).sum(dim).reshape(-1)
+        losses = losses * (1 - label_smoothing) + of_all * (targets != IGNORE) * spread
+    return _reduce(losses.reshape(target.shape), reduction, shares.sum())
+
+
+def mse_loss(input: Tensor, target: Tensor, *, reduction: str = "mean") -> Tensor:
+    return _reduce(as_floats(fn.sub(input, target)) ** 2, reduction)
+
+
+def l1_loss(input: Tensor, target: Tensor, *, reduction: str = "mean") -> Tensor:
+    return _reduce(as_floats(fn.sub(input, target)).abs(), reduction)
+
+
+def binary_cross_entropy(
+    input: Tensor, target: Tensor, weight: Tensor | None = None, *, reduction: str = "mean"
+) -> Tensor:
+    require_shape("target", target, input.shape)
+    if not ((input.data >= 0) & (input.data <= 1)).all():
+        raise RuntimeError("input must hold probabilities, from 0 to 1")
+    # As in torch, the logarithm of 0 counts as -100.
+    yes, no = (fn.where(p > 0, fn.where(p > 0, p, 1).log(), -100) for p in (input, 1 - input))
+    losses = -(target * yes + (1 - target) * no)
+    return _reduce(losses if weight is None else losses * weight, reduction)
+
+
+def binary_cross_entropy_with_logits(
+    input: Tensor,
+    target: Tensor,
+    weight: Tensor | None = None,
+    *,
+    reduction: str = "mean",
+    pos_weight: Tensor | None = None,
+) -> Tensor:
+    require_shape("target", target, input.shape)
+    yes = fn.mul(target, logsigmoid(input)) * (1 if pos_weight is None else pos_weight)
+    losses = -(yes + fn.mul(1 - target, logsigmoid(-input)))
+    return _reduce(losses if weight is None else losses * weight, reduction)

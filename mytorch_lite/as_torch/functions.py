@@ -1,0 +1,450 @@
+"""What torch offers both as `torch.name(x, ...)` and as `x.name(...)`, made of the lessons' ops.
+
+Several names here hide Python's own, such as `sum` and `max`.
+"""
+
+import builtins
+import math
+import operator
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mytorch_lite import tensor as framework
+from mytorch_lite.as_torch.dtypes import Absent, Copy, as_floats, cast, promoted
+from mytorch_lite.as_torch.tensor import sizes_in
+from mytorch_lite.autograd_engine import ContextManager, Function
+from mytorch_lite.ops.arithmetic import unbroadcast
+from mytorch_lite.ops.extras import Where
+from mytorch_lite.tensor import Tensor
+from mytorch_lite.validation import require_dim, require_indices
+
+Op = Callable[..., Any]
+
+
+class _Picked(NamedTuple):
+    values: Tensor
+    indices: Tensor
+
+
+class _ByNumPy(Function):
+    """An op that no lesson has. `send_back(x, grad)` gives the gradient of its input `x`."""
+
+    @staticmethod
+    def forward(ctx: ContextManager, a: Tensor, compute: Op, send_back: Op) -> Tensor:
+        ctx.a, ctx.send_back = a, send_back
+        return Tensor(compute(a.data))
+
+    @staticmethod
+    def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, None, None]:
+        return Tensor(ctx.send_back(ctx.a.data, grad.data)), None, None
+
+
+def _on_floats(op: Op) -> Op:
+    return lambda input: op(as_floats(input))
+
+
+def _with_slope(compute: Op, slope: Op) -> Op:
+    return _on_floats(lambda x: _ByNumPy.apply(x, compute, lambda x, grad: grad * slope(x)))
+
+
+def _flat(compute: Op) -> Op:
+    """Make an op whose slope is 0, such as `floor`."""
+    return lambda input: _ByNumPy.apply(input, compute, lambda x, grad: np.zeros_like(grad))
+
+
+def _without_gradient(compute: Op) -> Op:
+    return lambda *inputs: Tensor(compute(*(each.data for each in promoted(*inputs))))
+
+
+def _reducing(compute: Op) -> Op:
+    """Make a reduction that has no gradient, such as `argmax`."""
+    return lambda input, dim=None, keepdim=False: Tensor(compute(input.data, dim, keepdims=keepdim))
+
+
+def _erf(x: np.ndarray) -> np.ndarray:
+    return np.fromiter(map(math.erf, x.ravel().tolist()), x.dtype, x.size).reshape(x.shape)
+
+
+# Element by element
+
+exp, log, tanh = _on_floats(Tensor.exp), _on_floats(Tensor.log), _on_floats(Tensor.tanh)
+sigmoid, sqrt = _on_floats(Tensor.sigmoid), _on_floats(Tensor.sqrt)
+rsqrt, reciprocal = _on_floats(lambda x: x**-0.5), _on_floats(lambda x: 1 / x)
+log2 = _on_floats(lambda x: x.log() / math.log(2))
+log10 = _on_floats(lambda x: x.log() / math.log(10))
+log1p = _with_slope(np.log1p, lambda x: 1 / (1 + x))
+sin, cos = _with_slope(np.sin, np.cos), _with_slope(np.cos, lambda x: -np.sin(x))
+erf = _with_slope(_erf, lambda x: 2 / math.sqrt(math.pi) * np.exp(-x * x))
+floor, ceil, sign = _flat(np.floor), _flat(np.ceil), _flat(np.sign)
+eq, ne, lt = map(_without_gradient, (np.equal, np.not_equal, np.less))
+le, gt, ge = map(_without_gradient, (np.less_equal, np.greater, np.greater_equal))
+isnan, isinf, isfinite = map(_without_gradient, (np.isnan, np.isinf, np.isfinite))
+logical_and, logical_or = map(_without_gradient, (np.logical_and, np.logical_or))
+bitwise_and, bitwise_or = map(_without_gradient, (np.bitwise_and, np.bitwise_or))
+bitwise_xor, bitwise_not = map(_without_gradient, (np.bitwise_xor, np.invert))
+logical_not, floor_divide = map(_without_gradient, (np.logical_not, np.floor_divide))
+
+
+def round(input: Tensor, decimals: int = 0) -> Tensor:
+    return _flat(lambda x: x.round(decimals))(input)
+
+
+def add(input: Any, other: Any, *, alpha: Any = 1) -> Tensor:
+    return operator.add(*promoted(input, other if alpha == 1 else mul(other, alpha)))
+
+
+def sub(input: Any, other: Any, *, alpha: Any = 1) -> Tensor:
+    return operator.sub(*promoted(input, other if alpha == 1 else mul(other, alpha)))
+
+
+def mul(input: Any, other: Any) -> Tensor:
+    return operator.mul(*promoted(input, other))
+
+
+def div(input: Any, other: Any, *, rounding_mode: str | None = None) -> Tensor:
+    if rounding_mode not in (None, "floor"):
+        raise Absent(f"rounding_mode={rounding_mode!r}")
+    if rounding_mode:
+        return floor_divide(input, other)
+    return operator.truediv(*map(as_floats, promoted(input, other)))
+
+
+def remainder(input: Any, other: Any) -> Tensor:
+    return sub(input, mul(other, floor_divide(input, other)))
+
+
+def pow(input: Any, exponent: Any) -> Tensor:
+    base, power = promoted(input, exponent)
+    return base ** (power if isinstance(exponent, Tensor) else exponent)
+
+
+def square(input: Tensor) -> Tensor:
+    return input**2
+
+
+def where(condition: Tensor, input: Any = None, other: Any = None) -> Any:
+    if input is None:
+        return nonzero(condition, as_tuple=True)
+    return Where.apply(condition.data.astype(bool), *promoted(input, other))
+
+
+def masked_fill(input: Tensor, mask: Tensor, value: Any) -> Tensor:
+    return where(mask, cast(value, input.dtype), input)
+
+
+def maximum(input: Tensor, other: Tensor) -> Tensor:
+    a, b = promoted(input, other)
+    tied = (a + b) / 2 if a.dtype.kind == "f" else a  # equal elements share the gradient
+    return where(a > b, a, where(a < b, b, tied))
+
+
+def minimum(input: Tensor, other: Tensor) -> Tensor:
+    return -maximum(-input, -other)
+
+
+def clamp(input: Tensor, min: Any = None, max: Any = None) -> Tensor:
+    if min is not None:
+        input = where(lt(input, min), min, input)
+    return input if max is None else where(gt(input, max), max, input)
+
+
+def tril(input: Tensor, diagonal: int = 0) -> Tensor:
+    return masked_fill(input, Tensor(np.triu(np.ones(input.shape[-2:]), diagonal + 1)), 0)
+
+
+def triu(input: Tensor, diagonal: int = 0) -> Tensor:
+    return masked_fill(input, Tensor(np.tril(np.ones(input.shape[-2:]), diagonal - 1)), 0)
+
+
+def clone(input: Tensor) -> Tensor:
+    return Copy.apply(input, input.dtype)
+
+
+# Products
+
+
+def matmul(input: Tensor, other: Tensor) -> Tensor:
+    return operator.matmul(*promoted(input, other))
+
+
+def outer(input: Tensor, vec2: Tensor) -> Tensor:
+    return mul(input.unsqueeze(1), vec2)
+
+
+def einsum(equation: str, *operands: Any) -> Tensor:
+    """Give every operand every letter's dim, multiply them all, and sum."""
+    terms, arrow, wanted = equation.replace(" ", "").partition("->")
+    if "." in equation or not arrow:
+        raise Absent("einsum with ... or without ->")
+    letters = list(dict.fromkeys(wanted + terms.replace(",", "")))
+    tensors = operands[0] if isinstance(operands[0], list | tuple) else operands
+    product: Any = 1
+    for term, tensor in zip(terms.split(","), tensors, strict=True):
+        aligned = tensor.permute([term.index(letter) for letter in letters if letter in term])
+        product = mul(product, aligned[tuple(slice(None) if x in term else None for x in letters)])
+    summed = tuple(range(len(wanted), len(letters)))
+    return product.sum(summed) if summed else product
+
+
+mm = bmm = mv = dot = matmul
+clip = clamp
+
+# Reductions
+
+argmax, argmin = _reducing(np.argmax), _reducing(np.argmin)
+all, any = _reducing(np.all), _reducing(np.any)
+count_nonzero = _reducing(np.count_nonzero)
+
+
+def sum(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Tensor:
+    input = cast(input, dtype or (None if input.dtype.kind == "f" else np.int64))
+    return input.sum(None if dim in ((), []) else dim, keepdim)
+
+
+def mean(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Tensor:
+    return as_floats(cast(input, dtype)).mean(None if dim in ((), []) else dim, keepdim)
+
+
+def var(
+    input: Tensor,
+    dim: Any = None,
+    unbiased: bool = True,
+    keepdim: bool = False,
+    *,
+    correction: float | None = None,
+) -> Tensor:
+    squares = sum((input - mean(input, dim, True)) ** 2, dim, keepdim)
+    count = input.data.size // (squares.data.size or 1)
+    return squares / (count - (unbiased if correction is None else correction))
+
+
+def std(input: Tensor, *args: Any, **options: Any) -> Tensor:
+    return _root(var(input, *args, **options), 2)
+
+
+def norm(input: Tensor, p: Any = 2, dim: Any = None, keepdim: bool = False) -> Tensor:
+    if p in (None, "fro"):
+        p = 2
+    if p == math.inf:
+        return amax(input.abs(), dim, keepdim)
+    if isinstance(p, str) or p <= 0:
+        raise Absent(f"the norm p={p!r}")
+    return _root(sum(input.abs() ** p, dim, keepdim), p)
+
+
+def _root(x: Tensor, degree: float) -> Tensor:
+    """As in torch, the slope at 0 is 0 and not inf."""
+    return masked_fill(masked_fill(x, x == 0, 1) ** (1 / degree), x == 0, 0)
+
+
+def logsumexp(input: Tensor, dim: Any, keepdim: bool = False) -> Tensor:
+    shift = np.nan_to_num(input.data.max(dim, keepdims=True), posinf=0, neginf=0)
+    result = (input - shift).exp().sum(dim, True).log() + shift
+    return result if keepdim else result.squeeze(dim)
+
+
+def cumsum(input: Tensor, dim: int) -> Tensor:
+    return _ByNumPy.apply(
+        input, lambda x: x.cumsum(dim), lambda _, grad: np.flip(np.flip(grad, dim).cumsum(dim), dim)
+    )
+
+
+def amax(input: Tensor, dim: Any = None, keepdim: bool = False) -> Tensor:
+    is_largest = Tensor(input.data == input.data.max(dim, keepdims=True))
+    total = sum(masked_fill(input, bitwise_not(is_largest), 0), dim, keepdim)
+    return cast(div(total, sum(is_largest, dim, keepdim)), input.dtype)
+
+
+def max(input: Tensor, dim: Any = None, keepdim: bool = False) -> Any:
+    return maximum(input, dim) if isinstance(dim, Tensor) else input.max(dim, keepdim)
+
+
+def min(input: Tensor, dim: Any = None, keepdim: bool = False) -> Any:
+    if isinstance(dim, Tensor):
+        return minimum(input, dim)
+    largest = (-input).max(dim, keepdim)
+    return -largest if dim is None else _Picked(-largest.values, largest.indices)
+
+
+def equal(input: Tensor, other: Tensor) -> bool:
+    return np.array_equal(input.data, other.data)
+
+
+def isclose(input: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8) -> Tensor:
+    return Tensor(np.isclose(input.data, other.data, rtol, atol))
+
+
+def allclose(input: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8) -> bool:
+    return bool(isclose(input, other, rtol, atol).data.all())
+
+
+def numel(input: Tensor) -> int:
+    return input.data.size
+
+
+# Picking elements
+
+
+def argsort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool = True) -> Tensor:
+    """It is always stable: torch promises no other order for ties."""
+    keys = input.data.astype(np.result_type(input.dtype, np.int8))
+    return Tensor(np.argsort(-keys if descending else keys, dim, kind="stable"))
+
+
+def sort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool = True) -> _Picked:
+    indices = argsort(input, dim, descending)
+    return _Picked(gather(input, dim, indices), indices)
+
+
+def topk(input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
+    indices = narrow(argsort(input, dim, largest), dim, 0, k)
+    return _Picked(gather(input, dim, indices), indices)
+
+
+def _along(input: Tensor, dim: int, index: Tensor) -> tuple[np.ndarray, ...]:
+    require_indices("index", index, input.size(dim))
+    places: list[np.ndarray] = list(np.indices(index.shape, sparse=True))
+    places[dim] = index.data
+    return tuple(places)
+
+
+def gather(input: Tensor, dim: int, index: Tensor) -> Tensor:
+    return input[_along(input, dim, index)]
+
+
+def scatter(input: Tensor, dim: int, index: Tensor, src: Any = None, *, value: Any = None) -> Any:
+    result, src = clone(input), value if src is None else src
+    is_tensor = isinstance(src, Tensor) and src.ndim
+    result[_along(input, dim, index)] = src[tuple(map(slice, index.shape))] if is_tensor else src
+    return result
+
+
+def _on_dim(input: Tensor, dim: int, index: Any) -> Tensor:
+    require_dim("dim", dim, input.ndim)
+    return input[(*[slice(None)] * (dim % input.ndim), index)]
+
+
+select = _on_dim
+
+
+def index_select(input: Tensor, dim: int, index: Tensor) -> Tensor:
+    return _on_dim(input, dim, index.data.reshape(-1))
+
+
+def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
+    first = int(start) + (input.size(dim) if start < 0 else 0)
+    if first + length > input.size(dim):
+        raise RuntimeError(f"{length} elements from {start} on exceed dim {dim} of {input.shape}")
+    return _on_dim(input, dim, slice(first, first + length))
+
+
+def masked_select(input: Tensor, mask: Tensor) -> Tensor:
+    shape = np.broadcast_shapes(input.shape, mask.shape)
+    return expand(input, shape)[np.broadcast_to(mask.data, shape)]
+
+
+def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
+    return input.data.nonzero() if as_tuple else np.argwhere(input.data)
+
+
+def unique(input: Tensor, sorted: bool = True, **wanted: bool) -> Any:
+    return np.unique(input.data, **wanted)  # type: ignore[call-overload]
+
+
+def bincount(input: Tensor, *, minlength: int = 0) -> np.ndarray:
+    return np.bincount(input.data, minlength=minlength)
+
+
+def _rearranged(input: Tensor, arrange: Op) -> Tensor:
+    """Let a NumPy function move the elements' numbers about, and pick the elements by those."""
+    return input.reshape(-1)[arrange(np.arange(input.data.size).reshape(input.shape))]
+
+
+def flip(input: Tensor, *sizes: Any, dims: Any = None) -> Tensor:
+    return _rearranged(input, lambda x: np.flip(x, sizes_in(sizes or [dims])))
+
+
+def roll(input: Tensor, shifts: Any, dims: Any = None) -> Tensor:
+    return _rearranged(input, lambda x: np.roll(x, shifts, dims))
+
+
+def repeat(input: Tensor, *repeats: Any) -> Tensor:
+    return _rearranged(input, lambda x: np.tile(x, sizes_in(repeats)))
+
+
+def repeat_interleave(input: Tensor, repeats: Any, dim: int | None = None) -> Tensor:
+    return _rearranged(input, lambda x: np.repeat(x, np.asarray(repeats), dim))
+
+
+def diagonal(input: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Tensor:
+    return _rearranged(input, lambda x: x.diagonal(offset, dim1, dim2))
+
+
+# Shapes
+
+
+class _Expand(Function):
+    @staticmethod
+    def forward(ctx: ContextManager, a: Tensor, shape: tuple[int, ...]) -> Tensor:
+        ctx.shape = a.shape
+        return Tensor(np.broadcast_to(a.data, shape))
+
+    @staticmethod
+    def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, None]:
+        return Tensor(unbroadcast(grad.data, ctx.shape)), None
+
+
+def expand(input: Tensor, *sizes: Any) -> Tensor:
+    wanted = sizes_in(sizes)
+    own = (1,) * (len(wanted) - input.ndim) + input.shape
+    shape = tuple(old if new == -1 else new for old, new in zip(own, wanted, strict=True))
+    return input if shape == input.shape else _Expand.apply(input, shape)
+
+
+def reshape(input: Tensor, *sizes: Any, shape: Any = None) -> Tensor:
+    return input.reshape(sizes_in(sizes or [shape]))
+
+
+def permute(input: Tensor, *sizes: Any, dims: Any = None) -> Tensor:
+    return input.permute(sizes_in(sizes or [dims]))
+
+
+def flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:
+    shape = input.shape or (1,)
+    start, end = start_dim % len(shape), end_dim % len(shape) + 1
+    return input.reshape((*shape[:start], math.prod(shape[start:end]), *shape[end:]))
+
+
+def t(input: Tensor) -> Tensor:
+    return input.T
+
+
+def split(tensor: Tensor, split_size: Any, dim: int = 0) -> tuple[Tensor, ...]:
+    sizes = sizes_in([split_size]) if isinstance(split_size, list | tuple) else int(split_size)
+    return tensor.split(sizes, dim)
+
+
+def unbind(input: Tensor, dim: int = 0) -> tuple[Tensor, ...]:
+    return tuple(piece.squeeze(dim) for piece in input.split(1, dim))
+
+
+def cat(tensors: Any, dim: int = 0) -> Tensor:
+    tensors = promoted(*tensors)
+    return framework.cat([each for each in tensors if each.shape != (0,)] or tensors, dim)
+
+
+def stack(tensors: Any, dim: int = 0) -> Tensor:
+    return framework.stack(promoted(*tensors), dim)
+
+
+def vstack(tensors: Any) -> Tensor:
+    return cat([each if each.ndim > 1 else each.reshape(1, -1) for each in tensors])
+
+
+def hstack(tensors: Any) -> Tensor:
+    return cat(tensors, builtins.min(1, tensors[0].ndim - 1))
+
+
+concat = concatenate = cat

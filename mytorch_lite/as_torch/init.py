@@ -1,0 +1,77 @@
+"""`torch.nn.init`: each function fills a tensor in place, outside the graph, and returns it."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from mytorch_lite.as_torch.tensor import Tensor
+from mytorch_lite.validation import require_choice
+
+
+def uniform_(tensor: Tensor, a: float = 0.0, b: float = 1.0, generator: Any = None) -> Tensor:
+    tensor.data.uniform_(a, b, generator=generator)
+    return tensor
+
+
+def normal_(tensor: Tensor, mean: float = 0.0, std: float = 1.0, generator: Any = None) -> Tensor:
+    tensor.data.normal_(mean, std, generator=generator)
+    return tensor
+
+
+def constant_(tensor: Tensor, val: float) -> Tensor:
+    tensor.data.fill_(val)
+    return tensor
+
+
+def zeros_(tensor: Tensor) -> Tensor:
+    return constant_(tensor, 0)
+
+
+def ones_(tensor: Tensor) -> Tensor:
+    return constant_(tensor, 1)
+
+
+def orthogonal_(tensor: Tensor, gain: float = 1) -> Tensor:
+    matrix = tensor.new_empty(tensor.shape).flatten(1).normal_().numpy()
+    is_wide = matrix.shape[0] < matrix.shape[1]
+    q, r = np.linalg.qr(matrix.T if is_wide else matrix)
+    q *= np.sign(r.diagonal()) * gain
+    tensor.core.data[...] = (q.T if is_wide else q).reshape(tensor.shape)
+    return tensor
+
+
+def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
+    leaky = math.sqrt(2 / (1 + (0.01 if param is None else param) ** 2))
+    gains = {"linear": 1, "sigmoid": 1, "tanh": 5 / 3, "relu": math.sqrt(2), "leaky_relu": leaky}
+    require_choice("nonlinearity", nonlinearity, gains)
+    return gains[nonlinearity]
+
+
+def _fans(tensor: Tensor) -> dict[str, int]:
+    rows, columns, *rest = tensor.shape
+    return {"fan_in": columns * math.prod(rest), "fan_out": rows * math.prod(rest)}
+
+
+def _kaiming_std(
+    tensor: Tensor, a: float = 0, mode: str = "fan_in", nonlinearity: str = "leaky_relu"
+) -> float:
+    return calculate_gain(nonlinearity, a) / math.sqrt(_fans(tensor)[mode])
+
+
+def xavier_normal_(tensor: Tensor, gain: float = 1.0) -> Tensor:
+    return normal_(tensor, 0, gain * math.sqrt(2 / sum(_fans(tensor).values())))
+
+
+def xavier_uniform_(tensor: Tensor, gain: float = 1.0) -> Tensor:
+    bound = gain * math.sqrt(6 / sum(_fans(tensor).values()))
+    return uniform_(tensor, -bound, bound)
+
+
+def kaiming_normal_(tensor: Tensor, *args: Any, **options: Any) -> Tensor:
+    return normal_(tensor, 0, _kaiming_std(tensor, *args, **options))
+
+
+def kaiming_uniform_(tensor: Tensor, *args: Any, **options: Any) -> Tensor:
+    bound = math.sqrt(3) * _kaiming_std(tensor, *args, **options)
+    return uniform_(tensor, -bound, bound)

@@ -1,0 +1,176 @@
+"""Gives torch's Tensor its methods: all of `functions`, their forms in place, and the operators."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from mytorch_lite.as_torch import creation, functional, functions
+from mytorch_lite.as_torch import tensor as wrapper
+from mytorch_lite.as_torch.dtypes import DTYPES, cast, require_cpu
+from mytorch_lite.as_torch.generator import default_generator
+from mytorch_lite.as_torch.tensor import defined_in, lift
+from mytorch_lite.safety import in_place
+from mytorch_lite.tensor import Tensor
+
+Op = Callable[..., Any]
+
+
+def dtype_in(*args: Any, dtype: Any = None, device: Any = None, non_blocking: bool = False) -> Any:
+    """Return the dtype that the arguments of `to` ask for, or None. The device must be the CPU."""
+    require_cpu(device)
+    for arg in args:
+        if arg in DTYPES.values() or arg in (int, float, bool):
+            dtype = arg
+        elif hasattr(arg, "dtype"):
+            dtype = arg.dtype
+        else:
+            require_cpu(arg)
+    return dtype
+
+
+def _select(x: Tensor, index: Any) -> tuple[Tensor, Any]:
+    """Apply an index's integers first, as torch does. NumPy would count them among its arrays."""
+    if isinstance(index, list) and len(index) < 32 and not all(map(np.isscalar, index)):
+        index = tuple(index)  # an old rule of NumPy's, which torch still has
+    parts = index if isinstance(index, tuple) else (index,)
+    is_integer = [np.ndim(part) == 0 and hasattr(part, "__index__") for part in parts]
+    if not any(is_integer) or not any(map(np.ndim, parts)):
+        return x, index
+    first: list[Any] = []
+    for part, integer in zip(parts, is_integer, strict=True):
+        if integer or part is ...:
+            first.append(part)
+        elif part is not None:
+            first += [slice(None)] * (np.ndim(part) if np.asarray(part).dtype == bool else 1)
+    return x[tuple(first)], tuple(p for p, i in zip(parts, is_integer, strict=True) if not i)
+
+
+def _get(x: Tensor, index: Any) -> Tensor:
+    return Tensor.__getitem__(*_select(x, index))
+
+
+def _set(x: Tensor, index: Any, value: Any) -> Tensor:
+    Tensor.__setitem__(*_select(x, index), value)
+    return x
+
+
+def _in_place(op: Op) -> Op:
+    def method(x: Tensor, *args: Any, **options: Any) -> Tensor:
+        others = (arg for arg in (*args, *options.values()) if getattr(arg, "requires_grad", False))
+        return in_place.update(x, lambda old, _: op(old, *args, **options), next(others, None))
+
+    return method
+
+
+def _replacing(name: str) -> Op:
+    """Make a method such as `unsqueeze_`, which changes no element."""
+
+    def method(self: wrapper.Tensor, *args: Any, **options: Any) -> wrapper.Tensor:
+        self.core = getattr(self, name)(*args, **options).core
+        return self
+
+    return method
+
+
+def _add(x: Tensor, *args: Any, **options: Any) -> Tensor:
+    """Older programs write `x.add_(alpha, other)`."""
+    if len(args) == 2:
+        return functions.add(x, args[1], alpha=args[0])
+    return functions.add(x, *args, **options)
+
+
+def _uniform_(x: Tensor, a: float = 0, b: float = 1, *, generator: Any = None) -> Tensor:
+    return _set(x, ..., creation.rand_like(x, generator=generator).data * float(b - a) + float(a))
+
+
+def _normal_(x: Tensor, mean: float = 0, std: float = 1, *, generator: Any = None) -> Tensor:
+    return _set(x, ..., creation.normal(mean, std, x.shape, dtype=x.dtype, generator=generator))
+
+
+def _bernoulli_(x: Tensor, p: float = 0.5, *, generator: Any = None) -> Tensor:
+    return _set(x, ..., (generator or default_generator).uniform(x.shape) < p)
+
+
+def _new(make: Op) -> Op:
+    return lambda x, *args, dtype=None, **options: make(*args, dtype=dtype or x.dtype, **options)
+
+
+def _swapped(op: Op) -> Op:
+    return lambda x, other: op(other, x)
+
+
+def _comparing(op: Op) -> Op:
+    """Let `x == None` be False, and no error."""
+    numbers = Tensor | np.ndarray | np.generic | int | float
+    return lambda x, other: op(x, other) if isinstance(other, numbers) else NotImplemented
+
+
+_THE_FRAMEWORKS = "abs relu transpose unsqueeze squeeze chunk detach"
+
+# Those that torch also has as functions.
+FUNCTIONS: dict[str, Op] = {
+    **defined_in(functions),
+    **{name: getattr(Tensor, name) for name in _THE_FRAMEWORKS.split()},
+    "neg": Tensor.__neg__,
+    "softmax": functional.softmax,
+    "log_softmax": functional.log_softmax,
+    "multinomial": creation.multinomial,
+    "bernoulli": creation.bernoulli,
+    "is_floating_point": lambda x: x.dtype.kind == "f",
+    "addcmul": lambda x, a, b, value=1: functions.add(x, functions.mul(a, b), alpha=value),
+    "addcdiv": lambda x, a, b, value=1: functions.add(x, functions.div(a, b), alpha=value),
+}
+_IN_PLACE = """sub mul div pow addcmul addcdiv clamp clip masked_fill scatter tril triu exp log sqrt
+    abs neg relu tanh sigmoid round floor remainder floor_divide bitwise_and bitwise_or"""
+_THE_SAME = "item tolist __len__ __bool__ __int__ __float__ __index__ __neg__ __abs__"
+_NEW = "zeros ones empty full tensor"
+_CASTS = {"float": "float32", "double": "float64", "half": "float16", "long": "int64"}
+_CASTS |= {"int": "int32", "byte": "uint8", "bool": "bool"}
+_OPERATORS = {"add": "add", "sub": "sub", "mul": "mul", "truediv": "div", "pow": "pow"}
+_OPERATORS |= {"floordiv": "floor_divide", "mod": "remainder", "matmul": "matmul"}
+_OPERATORS |= {"and": "bitwise_and", "or": "bitwise_or", "xor": "bitwise_xor"}
+
+_METHODS: dict[str, Op] = {
+    **FUNCTIONS,
+    **{f"{name}_": _in_place(FUNCTIONS[name]) for name in _IN_PLACE.split()},
+    **{name: getattr(Tensor, name) for name in _THE_SAME.split()},
+    **{f"new_{name}": _new(getattr(creation, name)) for name in _NEW.split()},
+    **{name: (lambda x, to=to: cast(x, to)) for name, to in _CASTS.items()},
+    **{f"__{name}__": _comparing(FUNCTIONS[name]) for name in ("eq", "ne", "lt", "le", "gt", "ge")},
+    **{f"__{name}__": FUNCTIONS[op] for name, op in _OPERATORS.items()},
+    **{f"__r{name}__": _swapped(FUNCTIONS[op]) for name, op in _OPERATORS.items()},
+    **{f"__i{name}__": _in_place(FUNCTIONS[op]) for name, op in _OPERATORS.items()},
+    "__invert__": functions.bitwise_not,
+    "__getitem__": _get,
+    "__setitem__": _set,
+    "add_": _in_place(_add),
+    "fill_": lambda x, value: _set(x, ..., value),
+    "zero_": lambda x: _set(x, ..., 0),
+    "copy_": lambda x, src, non_blocking=False: _set(x, ..., src),
+    "uniform_": _uniform_,
+    "normal_": _normal_,
+    "bernoulli_": _bernoulli_,
+    "dim": lambda x: x.ndim,
+    "nelement": functions.numel,
+    "element_size": lambda x: x.dtype.itemsize,
+    "view": functions.reshape,
+    "view_as": lambda x, other: x.reshape(other.shape),
+    "reshape_as": lambda x, other: x.reshape(other.shape),
+    "expand_as": lambda x, other: functions.expand(x, other.shape),
+    "is_contiguous": lambda x: x.data.flags.c_contiguous,
+    "contiguous": lambda x: x if x.data.flags.c_contiguous else functions.clone(x),
+    "where": lambda x, condition, other: functions.where(condition, x, other),
+    "to": lambda x, *args, **options: cast(x, dtype_in(*args, **options)),
+    "type": lambda x, dtype: cast(x, dtype_in(dtype)),
+    "type_as": lambda x, other: cast(x, other.dtype),
+    "new": lambda x, *data: wrapper.Tensor(*data, dtype=x.dtype),
+    "cpu": lambda x: x,
+    "cuda": lambda x, *_, **__: require_cpu("cuda"),
+}
+del _METHODS["__imatmul__"]  # `x @= y` makes a new tensor
+
+for _name, _method in _METHODS.items():
+    setattr(wrapper.Tensor, _name, lift(_method))
+for _name in ("unsqueeze", "squeeze", "transpose", "t", "detach"):
+    setattr(wrapper.Tensor, f"{_name}_", _replacing(_name))

@@ -1,0 +1,147 @@
+"""torch's Module and its containers: the framework's, with buffers and more ways to walk them."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from mytorch_lite import nn as framework
+from mytorch_lite.as_torch.dtypes import Absent, numpy_dtype
+from mytorch_lite.as_torch.methods import dtype_in
+from mytorch_lite.as_torch.tensor import Parameter, Tensor
+from mytorch_lite.validation import require_shape
+
+
+class _Keys(NamedTuple):
+    missing_keys: list[str]
+    unexpected_keys: list[str]
+
+
+def _each_once(pairs: Any) -> Iterator[tuple[str, Any]]:
+    firsts: dict[int, tuple[str, Any]] = {}
+    for name, value in pairs:
+        firsts.setdefault(id(value), (name, value))
+    return iter(firsts.values())
+
+
+class Module(framework.Module):
+    _parameter_type = Parameter
+    _is_saved: Mapping[str, bool] = {}  # for the name of each buffer
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("register_"):
+            raise Absent(f"Module.{name}")
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+    def register_buffer(self, name: str, tensor: Tensor | None, persistent: bool = True) -> None:
+        self._is_saved = {**self._is_saved, name: persistent}
+        setattr(self, name, tensor)
+
+    def add_module(self, name: str, module: Any) -> None:
+        setattr(self, name, module)
+
+    register_parameter = register_module = add_module
+
+    def _own_buffers(self) -> list[tuple[str, Tensor]]:
+        return [pair for pair in self._attributes(Tensor) if pair[0] in self._is_saved]
+
+    def named_parameters(self, prefix: str = "", recurse: bool = True) -> Iterator[Any]:
+        pairs = self._paths().items() if recurse else self._attributes(Parameter)
+        return _each_once((f"{prefix}.{name}" if prefix else name, each) for name, each in pairs)
+
+    def named_buffers(self) -> Iterator[tuple[str, Tensor]]:
+        return _each_once((p + n, each) for p, m in self._tree() for n, each in m._own_buffers())
+
+    def named_modules(self) -> Iterator[tuple[str, Any]]:
+        return _each_once((prefix[:-1], module) for prefix, module in self._tree())
+
+    def named_children(self) -> Iterator[tuple[str, Any]]:
+        return _each_once(self._attributes(Module))
+
+    def parameters(self, recurse: bool = True) -> Iterator[Any]:
+        return (each for _, each in self.named_parameters(recurse=recurse))
+
+    def buffers(self) -> Iterator[Tensor]:
+        return (each for _, each in self.named_buffers())
+
+    def modules(self) -> Iterator[Any]:
+        return (each for _, each in self.named_modules())
+
+    def children(self) -> Iterator[Any]:
+        return (each for _, each in self.named_children())
+
+    def apply(self, fn: Callable[[Any], Any]) -> Self:
+        for child in self.children():
+            child.apply(fn)
+        fn(self)
+        return self
+
+    def requires_grad_(self, requires_grad: bool = True) -> Self:
+        for parameter in self.parameters():
+            parameter.requires_grad = requires_grad
+        return self
+
+    def zero_grad(self, set_to_none: bool = True) -> None:
+        clear_gradients(self.parameters(), set_to_none)
+
+    def state_dict(self) -> dict[str, Any]:
+        return OrderedDict(
+            (prefix + name, tensor.detach())
+            for prefix, module in self._tree()
+            for name, tensor in module._attributes(Parameter) + module._own_buffers()
+            if module._is_saved.get(name, True)
+        )
+
+    def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True) -> Any:
+        own = self.state_dict()
+        keys = _Keys(
+            [n for n in own if n not in state_dict], [n for n in state_dict if n not in own]
+        )
+        if strict and any(keys):
+            raise RuntimeError(f"state_dict does not fit: missing {keys[0]}, unexpected {keys[1]}")
+        shared = [name for name in own if name in state_dict]
+        for name in shared:
+            require_shape(f"state_dict[{name!r}]", state_dict[name], own[name].shape)
+        for name in shared:
+            own[name].copy_(state_dict[name].detach())
+        return keys
+
+    def to(self, *args: Any, **options: Any) -> Self:
+        dtype = dtype_in(*args, **options)
+        return self if dtype is None else self._cast(dtype)
+
+    def cpu(self) -> Self:
+        return self
+
+    def cuda(self) -> Self:
+        return self.to("cuda")
+
+    def _cast(self, dtype: Any) -> Self:
+        tensors = [*self.parameters(), *self.buffers()]
+        for tensor in tensors + [each.grad for each in tensors if each.grad is not None]:
+            if tensor.is_floating_point():
+                tensor.core.data = np.asarray(tensor.core.data, numpy_dtype(dtype))
+        return self
+
+
+def clear_gradients(parameters: Any, set_to_none: bool) -> None:
+    for parameter in parameters:
+        if parameter.grad is not None:
+            parameter.grad = None if set_to_none else parameter.grad.zero_()
+
+
+class ModuleList(framework.ModuleList, Module):
+    pass
+
+
+class ModuleDict(framework.ModuleDict, Module):
+    pass
+
+
+class Sequential(framework.Sequential, Module):
+    def __init__(self, *modules: Any) -> None:
+        is_named = len(modules) == 1 and isinstance(modules[0], dict)
+        super().__init__(*(() if is_named else modules))
+        for name, module in modules[0].items() if is_named else ():
+            self.add_module(name, module)

@@ -1,0 +1,134 @@
+"""`MODULES` holds `torch` and the modules inside it, as a script imports them."""
+
+import math
+from importlib.machinery import ModuleSpec
+from types import ModuleType, SimpleNamespace
+from typing import Any
+
+from mytorch_lite import no_grad
+from mytorch_lite.as_torch import (
+    creation,
+    data,
+    dtypes,
+    extras,
+    init,
+    layers,
+    lr_scheduler,
+    module,
+    optim,
+    recurrent,
+    serialization,
+    transformer,
+)
+from mytorch_lite.as_torch.dtypes import DTYPES, Absent
+from mytorch_lite.as_torch.generator import Generator, default_generator
+from mytorch_lite.as_torch.methods import FUNCTIONS
+from mytorch_lite.as_torch.tensor import Parameter, Tensor, defined_in, lift, lifted_from
+from mytorch_lite.modes import recording
+
+
+class _TorchModule(ModuleType):
+    def __getattr__(self, name: str) -> Any:
+        raise Absent(f"{self.__name__}.{name}")
+
+
+def _unusable(*names: str) -> dict[str, Any]:
+    """Give names that programs import for a GPU. They can be imported, but not called."""
+
+    def refuse(self: Any, *_: Any, **__: Any) -> None:
+        raise Absent(type(self).__name__)
+
+    return {name: type(name, (), {"__init__": refuse}) for name in names}
+
+
+def _nothing(*_: Any, **__: Any) -> None:
+    """Stand for a call that, on a CPU, can change no result."""
+
+
+def _pick(source: Any, names: str) -> dict[str, Any]:
+    return {name: getattr(source, name) for name in names.split()}
+
+
+_FUNCTIONS = {name: lift(function) for name, function in FUNCTIONS.items()}
+del _FUNCTIONS["repeat"], _FUNCTIONS["expand"]  # torch has these as methods only
+_TYPES = {"Float": "float", "Double": "double", "Long": "long", "Int": "int", "Bool": "bool"}
+_NO_DEVICE = {"is_available": lambda: False, "device_count": lambda: 0}
+_AMP = _pick(extras, "GradScaler autocast")
+_SEED = _pick(default_generator, "manual_seed initial_seed")
+_PACKING = """PackedSequence pack_sequence pack_padded_sequence pad_packed_sequence unpack_sequence
+    pad_sequence unpad_sequence"""
+
+_NAMES: dict[str, dict[str, Any]] = {
+    "torch": {
+        **_FUNCTIONS,
+        **lifted_from(creation),
+        **DTYPES,
+        **_SEED,
+        **_pick(dtypes, "device dtype Size"),
+        **_pick(extras, "set_grad_enabled set_default_dtype autocast inference_mode finfo"),
+        **_pick(serialization, "save load"),
+        **_pick(math, "pi e inf nan"),
+        **{storage.__name__: storage for storage in serialization.STORAGES.values()},
+        **{
+            f"{name}Tensor": extras.TensorType(f"{name}Tensor", (), {"dtype": DTYPES[dtype]})
+            for name, dtype in _TYPES.items()
+        },
+        **dict.fromkeys(["set_num_threads", "set_float32_matmul_precision"], _nothing),
+        "use_deterministic_algorithms": _nothing,
+        "__version__": "2.13.0+as_torch",
+        "Tensor": Tensor,
+        "Generator": Generator,
+        "no_grad": no_grad,
+        "is_grad_enabled": recording.get,
+        "is_tensor": lambda value: isinstance(value, Tensor),
+        "get_default_dtype": lambda: DTYPES[dtypes.default.float.name],
+        "get_default_device": lambda: Tensor.device,
+        "set_default_device": dtypes.require_cpu,
+        "compile": lambda model=None, **_: (lambda f: f) if model is None else model,
+    },
+    "torch._utils": serialization.REBUILDERS,
+    "torch.accelerator": _NO_DEVICE | {"current_accelerator": lambda check_available=False: None},
+    "torch.amp": _AMP,
+    "torch.autograd": {"Variable": extras.Variable},
+    "torch.backends": {},
+    "torch.backends.cuda": {"matmul": SimpleNamespace()},
+    "torch.backends.cudnn": {},
+    "torch.backends.mps": _NO_DEVICE,
+    "torch.cuda": _NO_DEVICE
+    | dict.fromkeys(["manual_seed", "manual_seed_all", "empty_cache", "synchronize"], _nothing),
+    "torch.cuda.amp": _AMP,
+    "torch.distributed": _unusable("init_process_group", "destroy_process_group"),
+    "torch.distributions": {"Categorical": extras.Categorical},
+    "torch.mps": _NO_DEVICE,
+    "torch.nn": {
+        **defined_in(layers),
+        **defined_in(transformer),
+        **_pick(module, "Module ModuleList ModuleDict Sequential"),
+        **_pick(recurrent, "RNN GRU LSTM RNNCell GRUCell LSTMCell"),
+        "Parameter": Parameter,
+    },
+    "torch.nn.functional": vars(layers.F)
+    | {name: _FUNCTIONS[name] for name in ("tanh", "sigmoid")},
+    "torch.nn.init": defined_in(init),
+    "torch.nn.parallel": _unusable("DistributedDataParallel"),
+    "torch.nn.parameter": {"Parameter": Parameter},
+    "torch.nn.utils": _pick(extras, "clip_grad_norm_ clip_grad_value_"),
+    "torch.nn.utils.rnn": _pick(recurrent, _PACKING),
+    "torch.onnx": _unusable("export"),
+    "torch.optim": defined_in(optim),
+    "torch.optim.lr_scheduler": defined_in(lr_scheduler),
+    "torch.random": _SEED,
+    "torch.utils": {},
+    "torch.utils.data": defined_in(data),
+    "torch.utils.data.dataloader": _pick(data, "DataLoader default_collate"),
+    "torch.utils.data.dataset": _pick(data, "Dataset TensorDataset Subset random_split"),
+    "torch.utils.tensorboard": {"SummaryWriter": extras.SummaryWriter},
+}
+
+MODULES: dict[str, ModuleType] = {}
+for _name, _contents in _NAMES.items():
+    MODULES[_name] = _TorchModule(_name)
+    vars(MODULES[_name]).update(_contents, __path__=[], __spec__=ModuleSpec(_name, None))
+    _parent, _, _last = _name.rpartition(".")
+    if _parent:
+        setattr(MODULES[_parent], _last, MODULES[_name])

@@ -1,0 +1,158 @@
+"""torch's optimizers, with groups of parameters and a state that can be saved."""
+
+import copy
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from mytorch_lite.as_torch.module import clear_gradients
+from mytorch_lite.as_torch.tensor import Tensor, wrap
+from mytorch_lite.validation import require_between
+
+Group = dict[str, Any]
+
+
+class Optimizer:
+    def __init__(self, params: Any, defaults: Group) -> None:
+        if isinstance(params, Tensor) or not (params := list(params)):
+            raise ValueError("params must be a list of one tensor or more")
+        require_between("lr", defaults.get("lr", 0), 0)
+        self.defaults, self.param_groups = defaults, list[Group]()
+        self.state: dict[Tensor, Any] = defaultdict(dict)
+        for group in params if isinstance(params[0], dict) else [{"params": params}]:
+            self.add_param_group(group)
+
+    def add_param_group(self, param_group: Group) -> None:
+        params = param_group["params"]
+        params = [params] if isinstance(params, Tensor) else list(params)
+        if not all(each.is_leaf for each in params) or set(params) & set(self._params()):
+            raise ValueError("each parameter must be a leaf, and be in one group only")
+        self.param_groups.append(self.defaults | param_group | {"params": params})
+
+    def _params(self) -> list[Tensor]:
+        return [param for group in self.param_groups for param in group["params"]]
+
+    def zero_grad(self, set_to_none: bool = True) -> None:
+        clear_gradients(self._params(), set_to_none)
+
+    def state_dict(self) -> dict[str, Any]:
+        numbers = {param: number for number, param in enumerate(self._params())}
+        groups = [g | {"params": [numbers[p] for p in g["params"]]} for g in self.param_groups]
+        return {"state": {numbers[p]: own for p, own in self.state.items()}, "param_groups": groups}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        saved, params = copy.deepcopy(state_dict), dict[int, Tensor]()
+        for group, saved_group in zip(self.param_groups, saved["param_groups"], strict=True):
+            params.update(zip(saved_group.pop("params"), group["params"], strict=True))
+            group.update(saved_group)
+        self.state = defaultdict(dict, {params[n]: own for n, own in saved["state"].items()})
+
+    def step(self, closure: Any = None) -> Any:
+        loss = closure() if closure else None
+        for group in self.param_groups:
+            for param in group["params"]:
+                if param.grad is not None:
+                    self._update(param, group)
+        return loss
+
+    def _update(self, param: Tensor, group: Group) -> None:
+        weight, grad, lr = param.core.data, param.grad.core.data, float(group["lr"])  # type: ignore[union-attr]
+        if group.get("decoupled_weight_decay"):
+            weight *= 1 - lr * group["weight_decay"]
+        elif group["weight_decay"]:
+            grad = grad + group["weight_decay"] * weight
+        weight -= lr * self._direction(param, grad, group)
+
+    def _direction(self, param: Tensor, grad: np.ndarray, group: Group) -> np.ndarray:
+        raise NotImplementedError
+
+    def _running(self, param: Tensor, name: str, keep: float, new: Any) -> np.ndarray:
+        """Update a running sum in the parameter's state to `keep * old + new`, and return it."""
+        state = self.state[param]
+        state[name] = wrap(np.array(keep * state[name].numpy() + new if name in state else new))
+        return state[name].numpy()
+
+
+class SGD(Optimizer):
+    def __init__(
+        self,
+        params: Any,
+        lr: float = 1e-3,
+        momentum: float = 0,
+        *,
+        weight_decay: float = 0,
+        nesterov: bool = False,
+    ) -> None:
+        options = {"momentum": momentum, "weight_decay": weight_decay, "nesterov": nesterov}
+        super().__init__(params, {"lr": lr, **options})
+
+    def _direction(self, param: Tensor, grad: np.ndarray, group: Group) -> np.ndarray:
+        if not group["momentum"]:
+            return grad
+        velocity = self._running(param, "momentum_buffer", group["momentum"], grad)
+        return grad + group["momentum"] * velocity if group["nesterov"] else velocity
+
+
+class Adam(Optimizer):
+    def __init__(
+        self,
+        params: Any,
+        lr: float = 1e-3,
+        betas: tuple[float, float] = (0.9, 0.999),
+        eps: float = 1e-8,
+        weight_decay: float = 0,
+        amsgrad: bool = False,
+        *,
+        foreach: bool | None = None,  # this and `fused` only choose among torch's implementations
+        fused: bool | None = None,
+        decoupled_weight_decay: bool = False,
+    ) -> None:
+        options = {"lr": lr, "betas": betas, "eps": eps, "amsgrad": amsgrad}
+        decay = {"weight_decay": weight_decay, "decoupled_weight_decay": decoupled_weight_decay}
+        super().__init__(params, options | decay)
+
+    def _direction(self, param: Tensor, grad: np.ndarray, group: Group) -> np.ndarray:
+        beta1, beta2 = group["betas"]
+        steps = float(self._running(param, "step", 1, np.float32(1)))
+        mean = self._running(param, "exp_avg", beta1, (1 - beta1) * grad)
+        square = self._running(param, "exp_avg_sq", beta2, (1 - beta2) * grad * grad)
+        if group["amsgrad"]:
+            largest = self._running(param, "max_exp_avg_sq", 1, np.zeros_like(grad))
+            square = np.maximum(largest, square, out=largest)
+        return mean / (1 - beta1**steps) / (np.sqrt(square / (1 - beta2**steps)) + group["eps"])
+
+
+class AdamW(Adam):
+    def __init__(self, params: Any, *args: Any, **options: Any) -> None:
+        if len(args) < 4:
+            options.setdefault("weight_decay", 0.01)
+        super().__init__(params, *args, decoupled_weight_decay=True, **options)
+
+
+class RMSprop(Optimizer):
+    def __init__(
+        self,
+        params: Any,
+        lr: float = 1e-2,
+        alpha: float = 0.99,
+        eps: float = 1e-8,
+        weight_decay: float = 0,
+    ) -> None:
+        super().__init__(
+            params, {"lr": lr, "alpha": alpha, "eps": eps, "weight_decay": weight_decay}
+        )
+
+    def _direction(self, param: Tensor, grad: np.ndarray, group: Group) -> np.ndarray:
+        square = self._running(param, "square_avg", group["alpha"], (1 - group["alpha"]) * grad**2)
+        return grad / (np.sqrt(square) + group["eps"])
+
+
+class Adagrad(Optimizer):
+    def __init__(
+        self, params: Any, lr: float = 1e-2, *, weight_decay: float = 0, eps: float = 1e-10
+    ):
+        super().__init__(params, {"lr": lr, "eps": eps, "weight_decay": weight_decay})
+
+    def _direction(self, param: Tensor, grad: np.ndarray, group: Group) -> np.ndarray:
+        return grad / (np.sqrt(self._running(param, "sum", 1, grad**2)) + group["eps"])

@@ -1,0 +1,96 @@
+"""torch's recurrent layers and `torch.nn.utils.rnn`: the framework's own, with torch's defaults."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mytorch_lite import nn as framework
+from mytorch_lite.as_torch import creation, functional, init
+from mytorch_lite.as_torch.module import Module
+from mytorch_lite.as_torch.tensor import Parameter, Tensor, unwrap, wrap
+from mytorch_lite.nn import util
+
+
+class PackedSequence(NamedTuple):
+    data: Tensor
+    batch_sizes: Tensor
+    sorted_indices: Tensor | None = None
+    unsorted_indices: Tensor | None = None
+
+    def to(self, *args: Any, **options: Any) -> "PackedSequence":
+        return self._replace(data=self.data.to(*args, **options))
+
+
+def _wrap_packed(packed: util.PackedSequence, enforce_sorted: bool) -> PackedSequence:
+    """A learner's packing may reorder ties. Then the indices are needed even for a sorted batch."""
+    is_unmoved = enforce_sorted and (np.diff(packed.sorted_indices) == 1).all()
+    return PackedSequence(*map(wrap, packed[:2] if is_unmoved else packed))
+
+
+def _unwrap_packed(packed: PackedSequence) -> util.PackedSequence:
+    return util.PackedSequence(*unwrap(packed))
+
+
+def pack_sequence(sequences: Any, enforce_sorted: bool = True) -> PackedSequence:
+    return _wrap_packed(util.pack_sequence(unwrap(list(sequences)), enforce_sorted), enforce_sorted)
+
+
+def pack_padded_sequence(
+    input: Tensor, lengths: Any, batch_first: bool = False, enforce_sorted: bool = True
+) -> PackedSequence:
+    lengths = np.array([int(length) for length in lengths])
+    packed = util.pack_padded_sequence(input.core, lengths, batch_first, enforce_sorted)
+    return _wrap_packed(packed, enforce_sorted)
+
+
+def pad_packed_sequence(sequence: PackedSequence, *args: Any, **options: Any) -> Any:
+    return wrap(util.pad_packed_sequence(_unwrap_packed(sequence), *args, **options))
+
+
+def unpack_sequence(packed_sequences: PackedSequence) -> list[Tensor]:
+    return [wrap(each) for each in util.unpack_sequence(_unwrap_packed(packed_sequences))]
+
+
+def pad_sequence(sequences: Any, batch_first: bool = False, padding_value: float = 0.0) -> Tensor:
+    return wrap(util.pad_sequence(unwrap(list(sequences)), batch_first, padding_value))
+
+
+def unpad_sequence(padded_sequences: Tensor, lengths: Any, batch_first: bool = False) -> Any:
+    return [*map(wrap, util.unpad_sequence(padded_sequences.core, unwrap(lengths), batch_first))]
+
+
+class RNNBase(Module):
+    """It has the attributes of the framework's layer, and lends them to one for each call."""
+
+    _layer_type: Any
+
+    def __init__(self, *args: Any, device: Any = None, dtype: Any = None, **options: Any) -> None:
+        for name, value in vars(self._layer_type(*args, **options)).items():
+            if isinstance(value, framework.Parameter):
+                value = Parameter(wrap(creation.zeros(value.shape, dtype=dtype, device=device)))
+            setattr(self, name, value)
+        RNNBase.reset_parameters(self)
+
+    def reset_parameters(self) -> None:
+        for parameter in self.parameters():
+            init.uniform_(parameter, -(self.hidden_size**-0.5), self.hidden_size**-0.5)
+
+    def flatten_parameters(self) -> None:
+        """Do nothing, as torch does on a CPU."""
+
+    def forward(self, input: Any, hx: Any = None) -> Any:
+        layer = object.__new__(self._layer_type)
+        vars(layer).update({name: unwrap(value) for name, value in vars(self).items()})
+        layer._drop = functional.dropout
+        if not isinstance(input, PackedSequence):
+            return wrap(layer(unwrap(input), unwrap(hx)))
+        output, last = layer(_unwrap_packed(input), unwrap(hx))
+        return input._replace(data=wrap(output.data)), wrap(last)
+
+
+def _layer(name: str) -> Any:
+    return type(name, (RNNBase,), {"_layer_type": getattr(framework, name), "__module__": __name__})
+
+
+RNN, GRU, LSTM = map(_layer, ("RNN", "GRU", "LSTM"))
+RNNCell, GRUCell, LSTMCell = map(_layer, ("RNNCell", "GRUCell", "LSTMCell"))
