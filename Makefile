@@ -1,17 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
+CONDA_ENV := micromamba create --yes --quiet --channel conda-forge
+ELSEWHERE := binder or colab or hub or site or windows
 
-.PHONY: start test test-slow lint prove binder hub bench
+.PHONY: start test test-slow lint prove binder hub colab newest windows workflow bench
 
-start: .venv/installed  ## Open JupyterLab on the learner's notebooks
+start: .venv/installed-to-learn  ## Open JupyterLab on the learner's notebooks
 	$(BIN)/mytorch-lite start
 
 test: .venv/installed  ## The quick tests
-	$(BIN)/pytest -n 2 --dist loadfile -m 'not slow and not binder and not hub and not site'
+	$(BIN)/pytest -n 2 --dist loadfile -m 'not (slow or $(ELSEWHERE))'
 
 test-slow: .venv/installed  ## Those with a browser, an install or a whole class to grade
-	$(BIN)/pytest -n 2 --dist loadfile -m 'slow and not binder and not hub'
+	$(BIN)/pytest -n 2 --dist loadfile -m 'slow and not ($(ELSEWHERE))'
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -28,15 +30,35 @@ hub: .venv/hub/installed  ## A real JupyterHub, in namespaces of its own; needs 
 	unshare --mount --net --pid --fork --mount-proc --kill-child \
 		$(BIN)/python tests/hub/machine.py $(BIN)/pytest -m hub tests/hub
 
+colab: .venv/colab/installed  ## Every lesson on Colab's versions, and the step limit on its Python
+	$(BIN)/pytest -n 2 -m colab tests/ways_in
+	.venv/colab/bin/python -m pytest tests/checks/test_step_limit.py
+
+newest: .venv/newest/installed  ## The checker's tests on the newest Python that torch supports
+	.venv/newest/bin/python -m pytest -n 2 --dist loadfile -m 'not slow' tests/checks
+
+windows: export WINEPREFIX := $(CURDIR)/.venv/windows/wine
+windows: export WINEPATH := $(CURDIR)/.venv/windows/python;$(CURDIR)/.venv/windows/python/Library/bin;$(CURDIR)/.venv/windows/python/Scripts
+windows: export WINEDEBUG := -all
+windows: export WINEDLLOVERRIDES := ucrtbase=n,b
+windows: export KMP_AFFINITY := disabled
+windows: .venv/windows/installed  ## A learner and a class on Windows' Python; needs wine
+	$(BIN)/pytest -m windows tests/ways_in
+
+workflow: .venv/actionlint/installed  ## Checks the GitHub Actions workflow
+	.venv/actionlint/bin/actionlint
+
 bench: .venv/installed  ## Runs every benchmark, and fails if any misses its target
 	@missed=0; for name in framework checks widgets lessons capstone transformer grading site; do \
 		$(BIN)/python -m benchmarks.$$name || missed=1; done; exit $$missed
 
-.venv/installed: pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "mytorch_lite needs Python 3.11 or newer: try make PYTHON=python3.12")'
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install torch==2.13.0 -e '.[dev]'
+.venv/installed-to-learn: pyproject.toml
+	$(PYTHON) install.py
 	touch $@
+
+.venv/installed: pyproject.toml
+	$(PYTHON) install.py --dev
+	touch $@ .venv/installed-to-learn
 
 .venv/hub/installed: .venv/installed
 	$(BIN)/python -m pip install 'jupyterhub>=6.1,<7' rapidfuzz
@@ -44,4 +66,35 @@ bench: .venv/installed  ## Runs every benchmark, and fails if any misses its tar
 	$(PYTHON) -m venv .venv/hub/ngshare
 	.venv/hub/ngshare/bin/pip install ngshare==0.6.0 'sqlalchemy<2' 'alembic<1.17'
 	npm install --prefix .venv/hub configurable-http-proxy@5
+	touch $@
+
+# conda-forge has a small torch without CUDA. Colab's 2.11 is not among them, so this is the nearest.
+.venv/colab/installed: tests/ways_in/colab_versions.txt | .venv/installed
+	rm -rf $(@D)
+	$(CONDA_ENV) --prefix $(@D) python=3.13 'pytorch=2.10=cpu_generic*'
+	$(BIN)/uv pip install --quiet --python $(@D)/bin/python -r $<
+	touch $@
+
+# For this Python only PyPI has a torch, which brings about 6 GB of CUDA.
+.venv/newest/installed: .venv/installed
+	rm -rf $(@D)
+	$(CONDA_ENV) --prefix $(@D) python=3.15
+	$(BIN)/uv pip install --quiet --python $(@D)/bin/python -e . hypothesis pytest pytest-xdist
+	touch $@
+
+# Debian's wine lacks functions that Python 3.12 and a newer rpds-py call. uv is quick, but only pip
+# writes the .exe of a command. Wine's Python needs pipes for its standard streams.
+.venv/windows/installed: .venv/installed
+	rm -rf $(@D) && mkdir $(@D)
+	wine winecfg -v win10
+	$(CONDA_ENV) --prefix $(@D)/python --platform win-64 python=3.11
+	rm -rf $(@D)/python/lib
+	$(BIN)/uv pip install --quiet --python-platform x86_64-pc-windows-msvc --python-version 3.11 \
+		--target $(@D)/python/Lib/site-packages -r pyproject.toml torch==2.13.0 rpds-py==0.17.1 pip
+	true | wine python -m pip install --quiet --no-deps --force-reinstall alembic nbgrader 2>&1 | cat
+	test -f $(@D)/python/Scripts/nbgrader.exe
+	touch $@
+
+.venv/actionlint/installed: | .venv/installed
+	$(CONDA_ENV) --prefix $(@D) actionlint
 	touch $@

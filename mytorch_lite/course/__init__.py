@@ -19,6 +19,8 @@ __all__ = ["restore_work", "save_work", "show_progress"]
 
 def show_progress() -> None:
     """Run the answers in the saved notebooks, and show which pass."""
+    if not _finds_notebooks():
+        return
     if IN_BROWSER:
         from mytorch_lite.course.learner.progress import progress
         from mytorch_lite.course.learner.progress_view import as_html, as_text
@@ -36,6 +38,8 @@ def show_progress() -> None:
 
 def save_work() -> None:
     """Put all saved work in one zip, and show a link that downloads it."""
+    if not _finds_notebooks():
+        return
     from mytorch_lite.course.learner.archive import save
 
     archive = save(learner_folder(), Path())
@@ -50,3 +54,13 @@ def restore_work(file: str | Path = "mytorch_work.zip") -> None:
     caller = Path(os.environ.get("JPY_SESSION_NAME", ""))  # Jupyter names the kernel's notebook
     print("\n".join(restore(Path(file), learner_folder(), caller if caller.is_file() else None)))
     print("If another of these notebooks is open, choose File > Reload Notebook from Disk there.")
+
+
+def _finds_notebooks() -> bool:
+    """Say so if it finds none. An error would end Run All in every Colab session."""
+    if not (found := any(learner_folder().rglob("*.ipynb"))):
+        print(
+            f"There are no saved lessons in {learner_folder().resolve()}, so there is nothing to "
+            "do. In Colab that is normal: it keeps your notebooks in Google Drive."
+        )
+    return found

@@ -42,6 +42,7 @@ def handout(installed, tmp_path_factory):
     for lesson in ("09", "05"):
         arguments = ["handout", "--lesson", lesson, "--out", folder / "project"]
         assert run_with(installed, "-m", "mytorch_lite.cli", *arguments).stderr == ""
+    assert "## In Colab" in (folder / "project" / "README.md").read_text(encoding="utf-8")
     return wheel_of(folder / "project", folder, "--wheel")
 
 

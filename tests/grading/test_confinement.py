@@ -171,9 +171,43 @@ def test_a_submission_reaches_only_what_is_its_own(scene, way):
 def test_where_it_cannot_confine_it_says_so_and_every_probe_gets_through(scene):
     scene.pretend_landlock_is(0)
     scene.hand_in_probes()
+    scene.room.configure("c.Confinement.mode = 'if_possible'")
     output = scene.run(GRADE)
     assert output.startswith(f"{WARNING} by mytorch-lite: this kernel has no Landlock")
     assert json.loads(scene.printed("eve"))["worked"] == [*FORBIDDEN, *ALLOWED]
+
+
+@pytest.mark.parametrize("command", [GRADE, AUTOGRADE, FORMGRADER], ids=["ours", "stock", "button"])
+def test_where_it_cannot_confine_nothing_runs_without_a_yes(scene, command):
+    def run_in_a_terminal(typed):
+        ours, theirs = os.openpty()
+        with os.fdopen(ours, "wb", buffering=0) as keyboard, os.fdopen(theirs, "rb") as terminal:
+            keyboard.write(typed)
+            return run(terminal)
+
+    def run(stdin):
+        room = scene.room
+        done = subprocess.run(
+            command, cwd=room.root, env=room.env, stdin=stdin, capture_output=True
+        )
+        return done.returncode, (done.stdout + done.stderr).decode()
+
+    scene.pretend_landlock_is(0)
+    trace = scene.top / "it ran"
+    scene.hand_in("eve", f"open({str(trace)!r}, 'w').close()")
+    can_ask = command is not FORMGRADER  # whose server may well have a terminal
+    for status, output in [
+        run(subprocess.DEVNULL),
+        run_in_a_terminal(b"\n" if can_ask else b"y\n"),
+    ]:
+        assert status == 1 and 'c.Confinement.mode = "if_possible"' in output
+        assert "Traceback" not in output or not can_ask  # Formgrader adds one to every error
+    assert not trace.exists() and scene.room.scores(LESSON) == {}
+
+    if not can_ask:
+        scene.room.configure("c.Confinement.mode = 'if_possible'")
+    assert run_in_a_terminal(b"y\n")[0] == 0
+    assert trace.exists() and scene.has_full_marks("eve")
 
 
 def test_a_setting_makes_that_an_error(scene):

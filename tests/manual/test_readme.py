@@ -40,7 +40,7 @@ def test_links_and_pictures_lead_somewhere(name):
 
 
 def test_every_make_target_that_the_manual_names_exists():
-    named = set(re.findall(r"(?:^|`)make (\w+)", "".join(map(page, ["README.md", *DOCS])), re.M))
+    named = set(re.findall(r"`make (\w+)", "".join(map(page, ["README.md", *DOCS]))))
     assert named == set(re.findall(r"^(\w+):", page("Makefile"), re.MULTILINE))
 
 

@@ -37,7 +37,8 @@ exclude = ["__pycache__"]
 def write_handout(lesson: str, out: Path) -> str:
     """Write a project for `pip install OUT` or for PYTHONPATH. Returns the lesson's full name."""
     lesson = pick_lesson(lesson, LESSONS)
-    write_files(out, handout_files(lesson) | _project_files(lesson))
+    readme = {"README.md": Path(__file__).with_name("for_students.md").read_bytes()}
+    write_files(out, handout_files(lesson) | _project_files(lesson) | readme)
     return lesson
 
 
