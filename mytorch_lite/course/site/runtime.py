@@ -1,5 +1,6 @@
 """Assembles the browser's Python: Pyodide, and one archive with everything that it imports."""
 
+import hashlib
 import json
 import shutil
 import zipfile
@@ -11,14 +12,14 @@ from mytorch_lite.course.site import downloads
 from mytorch_lite.course.syllabus import LESSONS
 
 _SITE_PACKAGES = "/lib/python3.14/site-packages"
+_LOCK_FILE = "pyodide-lock.json"
 _STARTUP = "from mytorch_lite.course.site.kernel import prepare\nprepare()\ndel prepare\n"
 # JupyterLite's kernel looks for each of these on the network, unless Pyodide has loaded a package
 # of that name. So each is an empty archive here, and its code is in the one large archive.
 _KERNEL_NEEDS = ("comm", "ipykernel", "ipython", "jedi", "micropip", "piplite", "pyodide-kernel")
-_ARCHIVES = {"site-packages": "site-packages.zip"} | dict.fromkeys(_KERNEL_NEEDS, "empty.zip")
 
 PYODIDE_OPTIONS = {
-    "packages": list(_ARCHIVES),
+    "packages": ["site-packages", *_KERNEL_NEEDS],
     "env": {
         "PYTHONSTARTUP": f"{_SITE_PACKAGES}/startup.py",
         # JupyterLite does not tell a kernel its notebook. This one holds `restore_work`.
@@ -38,9 +39,12 @@ def write_runtime(folder: Path, bundled: Files, tools: Path, scratch: Path) -> N
         (packages / name).parent.mkdir(parents=True, exist_ok=True)
         (packages / name).write_bytes(content)
     _precompile(folder, packages)
-    shutil.make_archive(str(folder / "site-packages"), "zip", packages)
-    zipfile.ZipFile(folder / "empty.zip", "w").close()
-    _list_archives(folder / "pyodide-lock.json")
+    archive = Path(shutil.make_archive(str(packages), "zip", packages))
+    zipfile.ZipFile(scratch / "empty.zip", "w").close()
+    archives = {"site-packages": archive} | dict.fromkeys(_KERNEL_NEEDS, scratch / "empty.zip")
+    lock = json.loads((folder / _LOCK_FILE).read_bytes())
+    lock["packages"] = {name: _publish(name, file, folder) for name, file in archives.items()}
+    (folder / _LOCK_FILE).write_text(json.dumps(lock), encoding="utf-8")
 
 
 def _our_files(bundled: Files) -> Files:
@@ -68,12 +72,10 @@ def _precompile(folder: Path, packages: Path) -> None:
     downloads.run(node, script, folder, packages, _SITE_PACKAGES)
 
 
-def _list_archives(lock_file: Path) -> None:
-    lock = json.loads(lock_file.read_bytes())
-    # With a checksum, a list that a browser has cached would refuse the next build's archive.
-    common = {"version": "0", "sha256": "", "install_dir": "site", "depends": [], "imports": []}
-    lock["packages"] = {
-        name: {"name": name, "file_name": file, "package_type": "package", **common}
-        for name, file in _ARCHIVES.items()
-    }
-    lock_file.write_text(json.dumps(lock), encoding="utf-8")
+def _publish(name: str, archive: Path, folder: Path) -> dict[str, object]:
+    """Copy an archive into `folder`, and return its entry for Pyodide's lock file."""
+    checksum = hashlib.sha256(archive.read_bytes()).hexdigest()
+    file_name = f"{archive.stem}-{checksum[:12]}.zip"  # or a browser may keep the last build's
+    shutil.copyfile(archive, folder / file_name)
+    plain = {"version": "0", "install_dir": "site", "depends": [], "imports": []}
+    return {"name": name, "file_name": file_name, "sha256": checksum, **plain}
