@@ -3,17 +3,25 @@ BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 CONDA_ENV := micromamba create --yes --quiet --channel conda-forge
 ELSEWHERE := binder or colab or hub or site or windows
+PORT ?= 8000
 
-.PHONY: start test test-slow lint prove binder hub colab newest windows workflow bench
+.PHONY: start site test test-slow test-site lint prove binder hub colab newest windows workflow bench
 
 start: .venv/installed-to-learn  ## Open JupyterLab on the learner's notebooks
 	$(BIN)/mytorch-lite start
+
+site: .venv/installed-to-learn  ## Build the course as a site, and serve it; needs npm
+	$(BIN)/mytorch-lite site --out site
+	$(BIN)/python -m http.server --bind 127.0.0.1 --directory site $(PORT)
 
 test: .venv/installed  ## The quick tests
 	$(BIN)/pytest -n 2 --dist loadfile -m 'not (slow or $(ELSEWHERE))'
 
 test-slow: .venv/installed  ## Those with a browser, an install or a whole class to grade
 	$(BIN)/pytest -n 2 --dist loadfile -m 'slow and not ($(ELSEWHERE))'
+
+test-site: .venv/installed  ## The site, in Node.js and in Chromium
+	$(BIN)/pytest -m site tests/site
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -125,7 +125,7 @@ def test_the_front_page_fits_a_phone_and_links_to_every_lesson(browser, site, sc
         expect(page.locator("body")).to_have_css("background-color", paper)
         expect(page.locator("svg.mt-picture")).to_be_visible()
         links = page.locator(".lesson a").evaluate_all("links => links.map(link => link.search)")
-        assert links == [f"?path={lesson}.ipynb" for lesson in LESSONS]
+        assert [link.partition("path=")[2] for link in links] == [f"{x}.ipynb" for x in LESSONS]
         assert page.evaluate("performance.getEntriesByType('resource').length") <= 1  # its icon
 
 

@@ -21,7 +21,7 @@ def host(folder):
             return super().translate_path(f"/{inside}")
 
         def log_request(self, code, size=None):
-            if code == 404:
+            if code == 404 and self.path != "/favicon.ico":  # a browser asks any host for that
                 server.missing.append(self.path)
 
         def log_error(self, *_):

@@ -18,6 +18,8 @@ def front_page(lessons: Mapping[str, NotebookNode], repository: str | None) -> s
     syllabus = [
         {
             "name": name,
+            # In a shared workspace, each link would reopen the earlier lessons and their kernels.
+            "link": f"lab/index.html?workspace={name}&path={name}.ipynb",
             "title": notebook.cells[0].source.splitlines()[0].removeprefix("# "),
             "exercises": [grade_id(cell) for cell in notebook.cells if is_answer(cell)],
         }
