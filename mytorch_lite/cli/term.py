@@ -101,7 +101,10 @@ def adjust(
 @click.option("--all", "marked_too", is_flag=True, help="Also the answers that have a mark.")
 @click.option("--csv", "as_csv", is_flag=True, help="Write CSV files in place of workbooks.")
 def marks(lesson: str, names: tuple[str, ...], among: bool, marked_too: bool, as_csv: bool) -> None:
-    """Write a sheet of answers for each written question, or read marked ones back."""
+    """Write a sheet of answers for each written question, or read marked ones back.
+
+    To read them back, name the sheets or their folder.
+    """
     from mytorch_lite.grading.term.marking import read_sheets, write_sheets
 
     if among and not names:

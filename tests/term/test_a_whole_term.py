@@ -71,8 +71,8 @@ def question_points(room, lesson):
     return question.metadata.nbgrader.points
 
 
-def follow(room, block, lesson="01"):
-    script = re.sub(r"(?<=[ /])01(?=[ _\n])", lesson[:2], block)
+def follow(room, block, lesson="01_tensor_ops"):
+    script = re.sub(r"(?<= )01(?=[ \n])", lesson[:2], block.replace("01_tensor_ops", lesson))
     return run_commands(f"```bash\n{script}```", room.root, room.env)
 
 

@@ -54,7 +54,7 @@ def read_sheets(folder: Path, lesson: str, paths: Sequence[Path]) -> list[str]:
     """Set all the marks that these sheets give, or none of them."""
     course = open_assignment(folder, lesson)
     with course_lock(course):
-        paths = [path for path in paths if not _is_a_lock_file(path)]
+        paths = [sheet for path in paths for sheet in _sheets_at(path)]
         sheets = MarkedSheets(paths, course, read_results(course))
         if sheets.faults:
             raise UserError("\n  ".join(["no mark was set.", *sheets.faults]))
@@ -64,6 +64,15 @@ def read_sheets(folder: Path, lesson: str, paths: Sequence[Path]) -> list[str]:
     left = sum(result.to_mark for result in results)
     done = f"Marks set or changed: {len(sheets.marks)}. Answers left to mark: {left}."
     return [done, *(f"Not read: {text}" for text in sheets.unread)]
+
+
+def _sheets_at(path: Path) -> list[Path]:
+    """A folder stands for its sheets, because Windows' shells expand no wildcards."""
+    if not path.is_dir():
+        return [] if _is_a_lock_file(path) else [path]
+    if not (sheets := sorted(filter(_is_a_sheet, path.iterdir()))):
+        raise UserError(f"there is no sheet in the folder {path}")
+    return sheets
 
 
 def _is_a_sheet(path: Path) -> bool:
