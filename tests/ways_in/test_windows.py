@@ -33,7 +33,7 @@ def user(tmp_path_factory):
     (_, *script), start = map(str.split, readme.splitlines())
     with wine_running():
         windows.run(["python", *script], checkout)  # only python.org's installer brings `py`
-        windows.run([*start, "--no-lab"], checkout)
+        windows.run(["cmd", "/c", *start, "--no-lab"], checkout)
         yield SimpleNamespace(home=home, checkout=checkout, run=windows.run)
 
 
