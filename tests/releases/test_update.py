@@ -77,7 +77,7 @@ def test_with_no_exchange_a_student_names_the_new_folder(course, fetched, capsys
     before = files_in(course.student)
     assert not update(course.student) and "--from" in capsys.readouterr().out
     assert files_in(course.student) == before
-    with pytest.raises(UserError, match="no new copy"):
+    with pytest.raises(UserError, match="holds no corrected lesson"):
         update(course.student, fetched.parent)
     assert main(["update", str(course.student), "--from", str(sent)]) == 0
     assert_corrected_with_work(fetched)

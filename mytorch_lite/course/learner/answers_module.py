@@ -1,8 +1,8 @@
 """Turns answers from one notebook into a module, with the helpers and imports that they need.
 
 Each lesson gets a module of its own, so no helper clashes with another lesson's or with ours.
-The framework imports that module while it is itself being imported. Whatever the answers need
-only once they are called is therefore imported afterwards, by `finish_imports`.
+The framework imports that module while it is itself being imported. So names that the answers
+need only when they are called are imported later, by `finish_imports`.
 """
 
 import ast
@@ -18,7 +18,7 @@ from mytorch_lite.course.notebook.history import History
 from mytorch_lite.course.notebook.statements import LAZY_ANNOTATIONS, Import, Statement, needed_for
 from mytorch_lite.course.syllabus import MODEL_ANSWERS
 
-# What an exported package does without.
+# The parts of mytorch_lite that an exported package leaves out.
 TOOLS = ("bundled", "capstone", "checks", "cli", "course", "grading", "widgets")
 
 _MODULE = '''\
@@ -35,13 +35,13 @@ def finish_imports():
 class AnswersModule:
     name: str
     answers: list[str]
-    code: list[Statement]  # all that they need, as each one's check saw it
+    code: list[Statement]  # every statement that they need, from above each one's check
 
 
 def plan_modules(result: LessonResult, names: Collection[str]) -> list[AnswersModule]:
-    """One module for the answers `names`, or more if they need different values of one name."""
+    """Put the answers in one module, or in several if they need different values of one name."""
     history = History(result.notebook)
-    code = _with_our_siblings(result.lesson, filter(history.has_run, history.statements), names)
+    code = _with_model_answers(result.lesson, filter(history.has_run, history.statements), names)
     needs = {
         name: needed_for([name], [s for s in code if history.is_above_check(s, name)])
         for name in names
@@ -67,7 +67,7 @@ def plan_modules(result: LessonResult, names: Collection[str]) -> list[AnswersMo
 
 
 def answer_files(result: LessonResult, plan: AnswersModule) -> Files:
-    """The module, and the learner's own modules that it imports."""
+    """Return the module's file, and those of the learner's own modules that it imports."""
     module, code = plan.name, plan.code
     at_once = {name for statement in code for name in statement.uses_at_once}
     at_once |= {name for statement in needed_for(at_once, code) for name in statement.uses}
@@ -80,13 +80,13 @@ def answer_files(result: LessonResult, plan: AnswersModule) -> Files:
             body += f"\n\n{statement.source}\n"
             continue
         if _is_tool(node):
-            continue  # a passing answer calls none, so at most an annotation names it
+            continue  # an answer that passes can use a tool only in an annotation
         own_file = result.folder / f"{_module_of(node)}.py"
         if own_file.is_file() and not _is_ours(node):  # a released lesson has a mytorch_lite.py
             files[file_of(f"{module}_{own_file.stem}")] = own_file.read_bytes()
             node = _redirect(node, f"{module}_{own_file.stem}")
         if not _is_ours(node) or statement.defines & {"*", *at_once}:
-            body += f"{ast.unparse(_from_its_home(node))}\n"
+            body += f"{ast.unparse(_from_defining_module(node))}\n"
         else:
             late_imports += f"    {ast.unparse(node)}\n"
             late_names |= statement.defines
@@ -98,7 +98,7 @@ def answer_files(result: LessonResult, plan: AnswersModule) -> Files:
 
 
 def tool_imported_by(result: LessonResult, name: str) -> str | None:
-    """An import, inside a function or a block, of something that the package must do without."""
+    """Find an import, inside a function or a block, of something that the package leaves out."""
     for statement in plan_modules(result, [name])[0].code:
         for node in ast.walk(statement.node):
             if node is not statement.node and isinstance(node, Import) and _is_tool(node):
@@ -106,10 +106,10 @@ def tool_imported_by(result: LessonResult, name: str) -> str | None:
     return None
 
 
-def _with_our_siblings(
+def _with_model_answers(
     lesson: str, statements: Iterable[Statement], names: Collection[str]
 ) -> list[Statement]:
-    """The notebook's code, with an import of ours in place of each answer that is left out."""
+    """Return the notebook's code, with an import of our version for each answer not in `names`."""
     left_out = {n for n, a in MODEL_ANSWERS.items() if a.lesson == lesson} - {*names}
     code = [_import(MODEL_ANSWERS[name].module, ast.alias(name), 0) for name in sorted(left_out)]
     for statement in statements:
@@ -155,8 +155,8 @@ def _redirect(node: Import, module: str) -> Import:
     return ast.ImportFrom(package, [ast.alias(name, node.names[0].asname or node.names[0].name)], 0)
 
 
-def _from_its_home(node: Import) -> Import:
-    """`mytorch_lite.tensor` has a Tensor long before `mytorch_lite` has imported it."""
+def _from_defining_module(node: Import) -> Import:
+    """Import a name from the module that defines it, since `mytorch_lite` is not complete yet."""
     if isinstance(node, ast.ImportFrom) and _is_ours(node) and ".answers" not in _module_of(node):
         thing = getattr(import_module(_module_of(node)), node.names[0].name, None)
         if isinstance(thing, type | FunctionType) and thing.__name__ == node.names[0].name:

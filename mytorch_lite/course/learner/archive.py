@@ -1,7 +1,7 @@
-"""`mytorch-lite save` and `restore`: all of a learner's work as one zip.
+"""`mytorch-lite save` and `restore` keep all of a learner's work in one zip.
 
-Neither ever loses work. A new zip holds whatever the zips beside it hold and the folder lacks. Of
-two versions of a file one keeps the name, and the other is set aside.
+Neither ever loses work. If an earlier zip holds work that the folder lacks, the new zip gets that
+too. If a file has two versions, one keeps its name and the other moves to `set_aside/`.
 """
 
 import os
@@ -27,10 +27,12 @@ from mytorch_lite.course.notebook.blank import RELEASE_COPIES
 from mytorch_lite.course.notebook.files import lesson_in_name
 
 ARCHIVE_NAME = "mytorch_work.zip"
-# The digests of what this folder has saved or restored. They tell a version that the learner has
-# since rewritten from one that has never been here.
+# Lists the digest of each file that this folder has saved or restored. A file in a zip that is on
+# the list has been here, so the learner changed it on purpose. Any other may be work to keep.
 HISTORY = ".mytorch_work_history"
-_OVER_ANOTHER = "+"  # marks one that was restored over a notebook, which an editor may have held
+# Follows the digest of a file that was restored over a notebook. An editor that had the notebook
+# open may have written the old text back, so the learner may never have seen the restored one.
+_OVER_ANOTHER = "+"
 _NOT_WORK = (".*", "__pycache__", "my_mytorch", "mytorch_work*.zip", "mytorch_work.json")
 
 
@@ -42,7 +44,7 @@ def save(folder: Path, destination: Path, tell: Callable[[str], object] = print)
         carried: dict[tuple[str, str], SavedFile] = {}
         replaceable = []
         for earlier in _zips_in([destination, folder], Path(scratch)):
-            lacking = [file for file in earlier.files if _is_lacking(file, files, history)]
+            lacking = [file for file in earlier.files if _would_be_lost(file, files, history)]
             carried |= {(file.name, file.digest): file for file in lacking}
             if not earlier.damaged and (not lacking or digest_of(earlier.path) in history):
                 replaceable.append(earlier.path.resolve())
@@ -60,9 +62,9 @@ def save(folder: Path, destination: Path, tell: Callable[[str], object] = print)
 
 
 def restore(archive: Path, folder: Path, open_notebook: Path | None = None) -> list[str]:
-    """Unpack into `folder`, and say what happened. `open_notebook` is not written to."""
+    """Unpack into `folder`, and return what happened. `open_notebook` is never changed."""
     with TemporaryDirectory() as scratch:
-        # A browser or an upload renames a second zip, so the usual name stands for them all.
+        # A browser renames a second download, so the usual name also means its renamed copies.
         places = [archive.parent, folder] if archive.name == ARCHIVE_NAME else []
         others = [
             other for other in _zips_in(places, Path(scratch)) if other.path != archive.resolve()
@@ -70,7 +72,7 @@ def restore(archive: Path, folder: Path, open_notebook: Path | None = None) -> l
         named = [read_zip(archive, Path(scratch))] if archive.exists() or not others else []
         report = [line for found in named for line in _unpack(found, folder, open_notebook)]
         for other in others:
-            if not named or any(_is_ahead(file, folder) for file in other.files):
+            if not named or any(_has_newer_work(file, folder) for file in other.files):
                 lines = _unpack(other, folder, open_notebook)
                 report += [f"From {other.path.name}:", *lines] if lines else []
         if all(file.is_untouched for found in named + others for file in found.files):
@@ -107,32 +109,32 @@ def _why_not_saved(path: Path, name: str) -> str | None:
     if not os.access(path, os.R_OK):
         return "it cannot be read"
     if not path.is_file():
-        return "it is a link to a folder" if path.is_dir() else "it is no ordinary file"
+        return "it is a link to a folder" if path.is_dir() else "it is not an ordinary file"
     return None
 
 
 def _zips_in(places: list[Path], scratch: Path) -> Iterator[WorkZip]:
-    """Those that can be read, the newest first."""
+    """Yield the saved zips in these folders that can be read, the newest first."""
     paths = {path.resolve() for place in places for path in place.glob("mytorch_work*.zip")}
     for path in sorted(filter(Path.is_file, paths), key=lambda p: (-p.stat().st_mtime, p)):
         with suppress(UserError):
             yield read_zip(path, scratch)
 
 
-def _is_lacking(saved: SavedFile, files: list[SavedFile], history: set[str]) -> bool:
-    """Whether work would be lost if only `files` were kept."""
+def _would_be_lost(saved: SavedFile, files: list[SavedFile], history: set[str]) -> bool:
+    """Tell whether some work in `saved` would be lost if only `files` were kept."""
     if saved.is_untouched or any(f.holds_all_of(saved) for f in files if f.name == saved.name):
         return False
     in_use = [file for file in files if SET_ASIDE not in Path(file.name).parts]
-    went_on_from_it = saved.digest in history or (
+    was_seen_here = saved.digest in history or (
         saved.digest + _OVER_ANOTHER in history and any(map(saved.shares_an_answer, in_use))
     )
-    # Then the learner has rewritten, renamed or deleted it. Only a blank is no successor.
-    return not (went_on_from_it and saved.answered <= {n for f in in_use for n in f.answered})
+    # The learner may change or delete such a file. But if an answer is now blank, keep the old one.
+    return not (was_seen_here and saved.answered <= {n for f in in_use for n in f.answered})
 
 
-def _is_ahead(saved: SavedFile, folder: Path) -> bool:
-    """Whether this is a notebook that would change the one in the folder."""
+def _has_newer_work(saved: SavedFile, folder: Path) -> bool:
+    """Tell whether `saved` is a notebook with work that the one in the folder should get."""
     path = folder / saved.name
     if not saved.work or saved.name.startswith(f"{SET_ASIDE}/"):
         return False
@@ -140,7 +142,7 @@ def _is_ahead(saved: SavedFile, folder: Path) -> bool:
         return True
     here = SavedFile.in_folder(folder, path)
     fills_a_blank = not saved.answered <= here.answered
-    return fills_a_blank or (saved.beats(here) and not here.holds_all_of(saved))
+    return fills_a_blank or (saved.is_preferred_to(here) and not here.holds_all_of(saved))
 
 
 def _unpack(found: WorkZip, folder: Path, open_notebook: Path | None) -> list[str]:
@@ -148,35 +150,35 @@ def _unpack(found: WorkZip, folder: Path, open_notebook: Path | None) -> list[st
     for file in found.files:
         is_over_another = file.answered and (folder / file.name).exists()
         digests.append(file.digest + (_OVER_ANOTHER if is_over_another else ""))
-        lines.append(_take_in(file, folder, open_notebook))
+        lines.append(_restore_file(file, folder, open_notebook))
     lines += [f"Left out {name}: it is damaged in {found.path.name}." for name in found.damaged]
     _remember(folder, digests)
     return list(filter(None, lines))
 
 
-def _take_in(saved: SavedFile, folder: Path, open_notebook: Path | None) -> str | None:
+def _restore_file(saved: SavedFile, folder: Path, open_notebook: Path | None) -> str | None:
     name, path = saved.name, folder / saved.name
     here = SavedFile.in_folder(folder, path) if path.is_file() else None
     if here and here.holds_all_of(saved):
         return None
     if not _can_hold_a_file(path, folder):
-        return f"Something else stands at {name}, so that file is {set_aside(saved, folder)}"
+        return f"{name} cannot be a file here, so it was restored as {set_aside(saved, folder)}"
     if here is None:
         saved.copy_to(path)
         return f"Restored {name}"
 
-    winner, loser = (saved, here) if saved.beats(here) else (here, saved)
-    completed = winner.completed_from(loser)
-    if (completed or winner is saved) and open_notebook and path.samefile(open_notebook):
+    winner, loser = (saved, here) if saved.is_preferred_to(here) else (here, saved)
+    merged = winner.merged_with(loser)
+    if (merged or winner is saved) and open_notebook and path.samefile(open_notebook):
         # The editor holds the old text, and would write it back at its next save.
         beside = Path(name).with_stem(f"{path.stem}_restored").as_posix()
-        if _take_in(replace(saved, name=beside), folder, None):
+        if _restore_file(replace(saved, name=beside), folder, None):
             return f"{name} is open here, so your saved version of it is {beside}"
         return None
-    is_spare = loser.is_untouched or winner.holds_all_of(loser)
-    aside = "" if is_spare else f"; the other version is {set_aside(loser, folder)}"
-    if completed:
-        write_whole(path, completed)
+    adds_nothing = loser.is_untouched or winner.holds_all_of(loser)
+    aside = "" if adds_nothing else f"; the other version is {set_aside(loser, folder)}"
+    if merged:
+        write_whole(path, merged)
         os.utime(path, (winner.modified, winner.modified))  # a third version may be newer
         return f"Joined the answers of two versions of {name}{aside}"
     if winner is saved:
@@ -186,21 +188,21 @@ def _take_in(saved: SavedFile, folder: Path, open_notebook: Path | None) -> str 
 
 
 def _can_hold_a_file(path: Path, folder: Path) -> bool:
-    """Not so a folder, a place under a file, or one that a link leads out to."""
+    """Return False for a folder, a path below a file, or one that a link takes out of `folder`."""
     is_inside = Path(os.path.realpath(path)).is_relative_to(folder.resolve())
     is_free = path.is_file() or not os.path.lexists(path)
     return is_inside and is_free and all(p.is_dir() or not os.path.lexists(p) for p in path.parents)
 
 
 def set_aside(file: SavedFile, folder: Path) -> str:
-    """Keep a copy where it harms nothing, and return its name."""
+    """Copy `file` into `set_aside/` without replacing another file, and return its name."""
 
-    def will_do(name: str) -> bool:
+    def is_usable(name: str) -> bool:
         path = folder / name
         return digest_of(path) == file.digest if path.is_file() else not os.path.lexists(path)
 
     fits = _can_hold_a_file((folder / SET_ASIDE / file.name).with_name(".new"), folder)
-    name = name_aside(file.name if fits else Path(file.name).name, will_do)
+    name = name_aside(file.name if fits else Path(file.name).name, is_usable)
     file.copy_to(folder / name)
     return name
 

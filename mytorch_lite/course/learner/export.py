@@ -1,4 +1,4 @@
-"""`mytorch-lite export`: the framework as `my_mytorch`, with the learner's answers in it."""
+"""`mytorch-lite export` writes the framework as `my_mytorch`, with the learner's answers."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -24,7 +24,7 @@ NAME = "my_mytorch"
 
 
 def export(folder: Path, out: Path) -> str:
-    """Write `out`/my_mytorch, and return the list of which answers are whose."""
+    """Write `out`/my_mytorch, and return a text that says which answers are the learner's."""
     target = out / NAME
     require_replaceable(target)
     results = progress(folder)
@@ -32,15 +32,15 @@ def export(folder: Path, out: Path) -> str:
         exercise.name: result
         for result in results
         for exercise in result.exercises
-        if exercise.status == "passes" and _is_of(result.lesson, exercise.name)
+        if exercise.status == "passes" and _belongs_to(result.lesson, exercise.name)
     }
     tools = {name: tool_imported_by(result, name) for name, result in passing.items()}
-    misfits = {name: f"it runs `{tool}`" for name, tool in tools.items() if tool}
-    misfits |= _misfits([name for name in passing if name not in misfits], results)
+    rejected = {name: f"it runs `{tool}`" for name, tool in tools.items() if tool}
+    rejected |= _rejected([name for name in passing if name not in rejected], results)
 
-    yours = [name for name in passing if name not in misfits]
+    yours = [name for name in passing if name not in rejected]
     reasons = {e.name: f"yours fails: {e.reason}" for r in results for e in r.exercises if e.reason}
-    reasons |= {n: f"yours passes only in its notebook: {why}" for n, why in misfits.items()}
+    reasons |= {n: f"yours passes only in its notebook: {why}" for n, why in rejected.items()}
     listing = _listing(yours, reasons, results)
     files = {
         name: content.replace(b"mytorch_lite", NAME.encode())
@@ -51,16 +51,16 @@ def export(folder: Path, out: Path) -> str:
     return f"{listing}\nWrote {target.resolve()}"
 
 
-def _is_of(lesson: str, name: str) -> bool:
+def _belongs_to(lesson: str, name: str) -> bool:
     return name in MODEL_ANSWERS and MODEL_ANSWERS[name].lesson == lesson
 
 
 def _package(yours: list[str], results: list[LessonResult]) -> Files:
-    """A copy of mytorch_lite that imports each of `yours` where our definition stood."""
+    """Return a copy of mytorch_lite in which each of `yours` replaces our definition."""
     files = read_files(fullest_package([result.folder for result in results]), skip=["bundled"])
     ending = [f"import {module}" for module in sorted({MODEL_ANSWERS[n].module for n in yours})]
     for result in results:
-        for module in plan_modules(result, [n for n in yours if _is_of(result.lesson, n)]):
+        for module in plan_modules(result, [n for n in yours if _belongs_to(result.lesson, n)]):
             files |= answer_files(result, module)
             ending.append(f"{module.name}.finish_imports()")
             for name in module.answers:
@@ -72,24 +72,27 @@ def _package(yours: list[str], results: list[LessonResult]) -> Files:
     return files
 
 
-def _misfits(names: list[str], results: list[LessonResult]) -> dict[str, str]:
-    """The answers that fail inside the package, say for want of a sibling, each with its fault."""
-    suspects = _faults(names, _package(names, results)) if names else {}
+def _rejected(names: list[str], results: list[LessonResult]) -> dict[str, str]:
+    """Return the answers that cannot go into the package, each with the reason.
+
+    An answer may pass in its notebook only because another answer there is wrong too.
+    """
+    suspects = _failures(names, _package(names, results)) if names else {}
     if not suspects:
         return {}
-    # One misfit can fail the others. So those that failed go back in one at a time, in order.
+    # One bad answer can make others fail. So put those that failed back one at a time, in order.
     accepted = [name for name in names if name not in suspects]
-    misfits: dict[str, str] = {}
+    rejected: dict[str, str] = {}
     for name in suspects:
-        misfits |= _faults([name], _package([*accepted, name], results))
-        if name not in misfits:
+        rejected |= _failures([name], _package([*accepted, name], results))
+        if name not in rejected:
             accepted.append(name)
-    misfits = misfits or suspects
-    return misfits | _misfits([name for name in names if name not in misfits], results)
+    rejected = rejected or suspects
+    return rejected | _rejected([name for name in names if name not in rejected], results)
 
 
-def _faults(names: list[str], package: Files) -> dict[str, str]:
-    """The copy still bears our name and holds our checks, so they can test it as it is."""
+def _failures(names: list[str], package: Files) -> dict[str, str]:
+    """Check these answers inside `package`, and return the reason for each one that fails."""
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         write_files(Path(scratch, "mytorch_lite"), package)
         notebook = v4.new_notebook(metadata={KEY: {}})
@@ -109,7 +112,7 @@ def _listing(yours: list[str], reasons: dict[str, str], results: list[LessonResu
         owners: dict[str, list[str]] = defaultdict(list)
         for name, answer in MODEL_ANSWERS.items():
             if answer.lesson == lesson:
-                owners["yours" if name in yours else _whose_else(answer, package)].append(name)
+                owners["yours" if name in yours else _other_owner(answer, package)].append(name)
         lines.append(lesson)
         for owner, names in owners.items():
             if plain := [name for name in names if name not in reasons]:
@@ -127,7 +130,7 @@ def _total(yours: list[str], begun: list[str]) -> str:
     return f"{len(yours)} of {len(MODEL_ANSWERS)} definitions are yours."
 
 
-def _whose_else(answer: ModelAnswer, package: Path) -> str:
+def _other_owner(answer: ModelAnswer, package: Path) -> str:
     source = (package / definitions.file_of(answer.module)).read_text(encoding="utf-8")
     withheld = definitions.is_stub(definitions.find(source, answer.name))
     return "not in this handout" if withheld else "ours"

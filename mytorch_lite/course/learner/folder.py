@@ -1,4 +1,4 @@
-"""Finds a learner's notebooks: in a flat folder from `start`, or in a class's folder a lesson."""
+"""Finds a learner's notebooks: all in one folder, or, in a class, in a folder for each lesson."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ DEFAULT_FOLDER = Path("my_notebooks")
 
 
 def learner_folder() -> Path:
-    """The folder meant when none is named: where we are, if the notebooks are here."""
+    """Return the folder to use when none is named: this one if the notebooks are here."""
     here = Path()
     if any(here.glob("[0-9][0-9]_*.ipynb")):
         in_one_assignment = (here / f"{Path.cwd().name}.ipynb").exists()
@@ -19,7 +19,7 @@ def learner_folder() -> Path:
 
 
 def notebooks_in(folder: Path) -> list[Path]:
-    """Those in `folder`, and at any depth in a lesson's folder, where grading would find them."""
+    """List the notebooks in `folder`, and those at any depth in its lessons' folders."""
     found = sorted([*folder.glob("*.ipynb"), *folder.glob("[0-9][0-9]_*/**/*.ipynb")])
     paths = [p for p in found if not any(n.startswith(".") for n in p.relative_to(folder).parts)]
     if not paths:
@@ -31,5 +31,5 @@ def notebooks_in(folder: Path) -> list[Path]:
 
 
 def home_of(notebook: Path, folder: Path) -> Path:
-    """Where it runs: in `folder`, or in the lesson's folder that a student hands in."""
+    """Return the folder in which `notebook` runs: its lesson's own folder, or else `folder`."""
     return folder.joinpath(*notebook.relative_to(folder).parent.parts[:1])

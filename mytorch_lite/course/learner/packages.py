@@ -1,4 +1,4 @@
-"""Which copy of mytorch_lite a learner's code runs on: a released lesson brings its own."""
+"""Chooses the copy of mytorch_lite for a learner's code. A released lesson brings its own."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,7 +21,7 @@ use_package({!r})
 
 
 def run_on(package: Path | None, notebook: NotebookNode, folder: Path) -> None:
-    """Run at home, with the `mytorch_lite` in the folder `package` if there is one."""
+    """Run `notebook` in `folder`. If `package` is a folder, import `mytorch_lite` from there."""
     if package is None:
         return run_at_home(notebook, folder)
     given = {"nbgrader": {"grade_id": "that loads the package", "locked": True}}
@@ -30,7 +30,8 @@ def run_on(package: Path | None, notebook: NotebookNode, folder: Path) -> None:
     del notebook.cells[0]
 
 
-def brought_to(folder: Path) -> Path | None:
+def package_of_lesson(folder: Path) -> Path | None:
+    """Return the folder of the package that came with the lesson in `folder`, if one did."""
     try:
         return unpacked(folder)
     except ImportError as error:
@@ -38,9 +39,12 @@ def brought_to(folder: Path) -> Path | None:
 
 
 def fullest_package(lesson_folders: Sequence[Path]) -> Path:
-    """The one with the most model answers. A handout may be from the first week of term."""
+    """Return the package with the most model answers. The installed handout may be an old one."""
     if not LESSON_SOURCES.is_dir():
-        candidates = [PACKAGE, *(p / "mytorch_lite" for p in map(brought_to, lesson_folders) if p)]
+        candidates = [
+            PACKAGE,
+            *(p / "mytorch_lite" for p in map(package_of_lesson, lesson_folders) if p),
+        ]
         return max(reversed(candidates), key=_open_lesson)
     return PACKAGE
 

@@ -11,7 +11,7 @@ from nbformat import NotebookNode, v4
 
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.learner.folder import home_of, notebooks_in
-from mytorch_lite.course.learner.packages import brought_to, run_on
+from mytorch_lite.course.learner.packages import package_of_lesson, run_on
 from mytorch_lite.course.notebook.blank import lesson_of, release_at_home
 from mytorch_lite.course.notebook.choice import Choice, choose
 from mytorch_lite.course.notebook.files import lesson_in_name, read_notebook
@@ -53,7 +53,7 @@ class LessonResult:
 
 
 def progress(folder: Path, masters: Path = MASTERS) -> list[LessonResult]:
-    """The result of each graded lesson that has a notebook in `folder`."""
+    """Return the result of each graded lesson that has a notebook in `folder`."""
     results = []
     for lesson, found in sorted(_notebooks_by_lesson(folder).items()):
         first = min(found, key=lambda path: (path.stem != lesson, len(path.parts), path))
@@ -65,7 +65,7 @@ def progress(folder: Path, masters: Path = MASTERS) -> list[LessonResult]:
 
 
 def counted(results: list[LessonResult]) -> list[LessonResult]:
-    """The results that make up the total. Part two is among them once the learner has begun it."""
+    """Return the results that make up the total. Part two counts once the learner begins it."""
     optional = [e for result in results if result.lesson in PART_TWO for e in result.exercises]
     if any(exercise.status != "not written" for exercise in optional):
         return results
@@ -73,11 +73,11 @@ def counted(results: list[LessonResult]) -> list[LessonResult]:
 
 
 def _notebooks_by_lesson(folder: Path) -> dict[str, dict[Path, NotebookNode]]:
-    """A file may count for the lesson that it holds, that it is named after, or that it lies in."""
+    """Group notebooks by lesson. A file's content, name and folder may each point to a lesson."""
     found: dict[str, dict[Path, NotebookNode]] = defaultdict(dict)
     for path in notebooks_in(folder):
         notebook = v4.new_notebook()
-        with suppress(UserError):  # `choose` tells of it
+        with suppress(UserError):  # `choose` reports an unreadable file
             notebook = read_notebook(path)
         lies_in = lesson_in_name(home_of(path, folder).relative_to(folder))
         for lesson in filter(None, [lesson_of(notebook), lesson_in_name(path), lies_in]):
@@ -88,7 +88,7 @@ def _notebooks_by_lesson(folder: Path) -> dict[str, dict[Path, NotebookNode]]:
 def _result(expected: Path, paths: Iterable[Path], release: NotebookNode) -> LessonResult:
     choice = choose(expected, paths, release, GradingLimits().notebook_mb)
     if choice.work:
-        run_on(brought_to(expected.parent), choice.notebook, expected.parent)
+        run_on(package_of_lesson(expected.parent), choice.notebook, expected.parent)
     names = dict.fromkeys(verdict.exercise for verdict in verdicts_of(release))
     exercises = [_exercise(name, choice) for name in names]
     record = Record.of(choice.notebook)

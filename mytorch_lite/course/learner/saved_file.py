@@ -1,4 +1,4 @@
-"""One version of a learner's file, and how two versions of a notebook become one."""
+"""Describes one version of a learner's file, and merges two versions of a notebook."""
 
 import hashlib
 import os
@@ -33,7 +33,7 @@ class SavedFile:
 
     @cached_property
     def work(self) -> Work | None:
-        """None for anything but a notebook that can be read."""
+        """Return what the learner wrote, or None unless this is a notebook that can be read."""
         try:
             return work_in(self.path) if self.name.endswith(".ipynb") else None
         except UserError:
@@ -60,7 +60,7 @@ class SavedFile:
             return False
         return not self.work.answers.items().isdisjoint(other.work.answers.items())
 
-    def beats(self, other: "SavedFile") -> bool:
+    def is_preferred_to(self, other: "SavedFile") -> bool:
         # On a new server the untouched notebooks are the newest, so work counts before dates.
         def rank(file: SavedFile) -> tuple[bool, bool, bool, float]:
             return bool(file.answered), bool(file.work), file.work is not None, file.modified
@@ -72,8 +72,8 @@ class SavedFile:
             shutil.copyfile(self.path, draft)
             os.utime(draft, (self.modified, self.modified))
 
-    def completed_from(self, other: "SavedFile") -> bytes | None:
-        """This notebook with its blanks answered as in `other`, or None if that answers none."""
+    def merged_with(self, other: "SavedFile") -> bytes | None:
+        """Return this notebook with the answers that only `other` has, or None if it has none."""
         if self.work is None or other.work is None or other.answered <= self.answered:
             return None
         notebook, donor = read_notebook(self.path), read_notebook(other.path)
@@ -104,7 +104,7 @@ def _put_answer(cells: list[NotebookNode], donor: list[NotebookNode], name: str,
 def _put_other_work(
     cells: list[NotebookNode], donor: list[NotebookNode], own: frozenset[str], new: frozenset[str]
 ) -> None:
-    """The answers may need their helpers. Each goes under the cell that it followed."""
+    """Copy the cells that the learner added, since the answers may need them. Keep the order."""
     own, new = frozenset(map(str.strip, own)), frozenset(map(str.strip, new))
     position = 0
     for cell in donor:

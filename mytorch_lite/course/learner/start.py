@@ -1,4 +1,4 @@
-"""`mytorch-lite start`: a flat folder of unanswered notebooks, and JupyterLab on it."""
+"""`mytorch-lite start` writes the unanswered notebooks to a folder, and opens JupyterLab there."""
 
 import os
 import sysconfig
@@ -23,7 +23,8 @@ def write_notebooks(folder: Path, masters: Path = MASTERS) -> list[Path]:
     if not available:
         raise UserError(
             "this copy of mytorch_lite is a class's handout, which has no lessons. Run "
-            "`jupyter lab`, and fetch them under Nbgrader > Assignment List."
+            "`jupyter lab`, and open the lessons that your instructor sends, or fetch them under "
+            "Nbgrader > Assignment List."
         )
     if folder.is_file():
         raise UserError(f"{folder} is a file; the notebooks need a folder")
@@ -35,7 +36,7 @@ def write_notebooks(folder: Path, masters: Path = MASTERS) -> list[Path]:
 
 
 def lab_environment() -> dict[str, str]:
-    """Puts our config before the user's own, and this Python's kernel and commands first."""
+    """Return variables that put our config, this Python's kernel and its commands first."""
 
     def first_in(variable: str, entry: object) -> str:
         return os.pathsep.join(filter(None, [str(entry), os.environ.get(variable)]))
@@ -48,7 +49,7 @@ def lab_environment() -> dict[str, str]:
 
 
 def open_lab(folder: Path) -> None:
-    """Become JupyterLab, until the user stops it."""
+    """Run JupyterLab in this process, until the user stops it."""
     os.environ.update(lab_environment())
     os.chdir(folder)
     from jupyterlab.labapp import LabApp

@@ -28,7 +28,7 @@ _TASK = "task-"
 
 
 def update(folder: Path, released: Path | None = None, masters: Path = MASTERS) -> bool:
-    """Say what changes, and return whether all could be updated.
+    """Print what changes, and return whether every lesson could be updated.
 
     `released` is a lesson's folder as the instructor sent it, for a class with no exchange.
     """
@@ -43,13 +43,16 @@ def update(folder: Path, released: Path | None = None, masters: Path = MASTERS) 
     if released:
         lessons = {k: v for k, v in lessons.items() if (released / f"{k[1]}.ipynb").is_file()}
         if not lessons or any(home.samefile(released) for home, _ in lessons):
-            raise UserError(f"{released} is no new copy of a lesson in {folder.resolve()}")
+            raise UserError(
+                f"{released} holds no corrected lesson for the notebooks in {folder.resolve()}. "
+                "Unpack the new files in a folder of their own, and name that folder."
+            )
     with TemporaryDirectory() as scratch:
         for (home, lesson), paths in lessons.items():
             try:
                 if released or _is_from_a_class(paths):
                     source = released or _fetch(home, lesson, paths, Path(mkdtemp(dir=scratch)))
-                    report += _follow_the_class(source, lesson, paths, folder)
+                    report += _update_from_release(source, lesson, paths, folder)
                 elif (master := master_path(masters, lesson)).is_file():
                     report += _correct(paths, None, learner_notebook(master), folder)
             except UserError as error:
@@ -64,7 +67,7 @@ def update(folder: Path, released: Path | None = None, masters: Path = MASTERS) 
 
 
 def _is_from_a_class(paths: list[Path]) -> bool:
-    """Only `nbgrader generate_assignment` gives cells a checksum."""
+    """Tell whether an instructor released these. Only a release gives cells a checksum."""
     cells = (cell for path in paths for cell in read_notebook(path).cells)
     has_checksum = any("checksum" in cell.metadata.get("nbgrader", {}) for cell in cells)
     return has_checksum or (paths[0].parent / RELEASE_COPIES).is_dir()
@@ -99,7 +102,7 @@ def _fetch(home: Path, lesson: str, paths: list[Path], scratch: Path) -> Path:
     return scratch / lesson
 
 
-def _follow_the_class(source: Path, lesson: str, paths: list[Path], folder: Path) -> list[str]:
+def _update_from_release(source: Path, lesson: str, paths: list[Path], folder: Path) -> list[str]:
     home, name = paths[0].parent, f"{lesson}.ipynb"
     copy, new = home / RELEASE_COPIES / name, read_notebook(source / name)
     report = _correct(paths, read_notebook(copy) if copy.is_file() else None, new, folder)
@@ -140,7 +143,7 @@ def _correct(
 
 
 def _began_as(notebook: NotebookNode, copy: NotebookNode) -> bool:
-    """Not if an open editor or `restore` has put an older one back."""
+    """Tell whether `notebook` began as `copy`. `restore` may have put back an older version."""
 
     def given(cells: list[NotebookNode]) -> set[tuple[str, object]]:
         return {
@@ -157,7 +160,7 @@ def _began_as(notebook: NotebookNode, copy: NotebookNode) -> bool:
 def _with_reworded_tasks(
     cells: list[NotebookNode], old: NotebookNode | None, new: NotebookNode
 ) -> Iterator[NotebookNode]:
-    """A stub's docstring is its task. An answer is never rewritten, so a new one goes above it."""
+    """Yield the cells, with a note above each answer whose task (its docstring) has changed."""
     stubs = {grade_id(cell): cell.source for cell in new.cells if is_answer(cell)}
     before = {grade_id(cell): cell.source for cell in old.cells} if old else {}
     shown = {cell.get("id") for cell in cells}
