@@ -74,7 +74,7 @@ class step_limit:
     def _watch(self, frame: FrameType) -> None:
         frame.f_trace = self._follow
         if _JUMP_TO_ITSELF in frame.f_code.co_code:  # `while True: pass` starts no line in 3.11
-            frame.f_trace_opcodes = True
+            _trace_opcodes(frame)
 
     def _enter(self, frame: FrameType, event: str, arg: Any) -> None:
         try:
@@ -99,7 +99,7 @@ class step_limit:
                 self._end()
         elif self._taken > self._limit:
             if not frame.f_trace_opcodes:
-                frame.f_trace_opcodes = True
+                _trace_opcodes(frame)
                 self._resume(frame)  # Python 3.12 looks at that flag only in `settrace`
             # In Python 3.12 and 3.13, an error from a "line" event may skip every handler.
             if event == "opcode" and frame.f_lineno and self._may_stop(frame):
@@ -131,6 +131,12 @@ def unwatched() -> Iterator[None]:
     finally:
         if limit and limit._block:  # an interrupt may have ended the limit
             sys.settrace(limit._enter)
+
+
+def _trace_opcodes(frame: FrameType) -> None:
+    # Off first: after a profiler has run, Python may wrongly believe that it traces them already.
+    frame.f_trace_opcodes = False
+    frame.f_trace_opcodes = True
 
 
 def _limit_in_force() -> step_limit | None:

@@ -177,3 +177,20 @@ def test_an_interrupt_at_any_moment_ends_the_limit(limit):
         gc.collect()
         function("for _ in range(2000): pass")()
     assert sys.gettrace() is tracer
+
+
+def test_a_loop_is_stopped_again_after_a_profiler_has_watched_it():
+    def count_to(end):
+        for _ in range(end):
+            pass
+
+    for _ in range(2):
+        finished = False
+        with pytest.raises(TooManySteps), step_limit(100):
+            count_to(100_000)
+            finished = True
+        assert not finished
+        sys.setprofile(lambda *_: None)
+        with step_limit(100):
+            count_to(1)
+        sys.setprofile(None)
