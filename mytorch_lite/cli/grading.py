@@ -31,10 +31,15 @@ def feedback(lesson: str, archive: Path | None) -> int:
 
 
 @click.command()
-@click.argument("lesson")
-def report(lesson: str) -> None:
-    """Write the class's results and commonest mistakes, as HTML and CSV."""
-    from mytorch_lite.grading.reports.lesson import write_report
+@click.argument("lesson", required=False)
+def report(lesson: str | None) -> None:
+    """Write a page on the term so far, or on one lesson.
 
-    for path in write_report(Path.cwd(), lesson):
+    With a LESSON, it has the scores, the commonest mistakes and similar work, and comes with a CSV
+    file. Without one, it shows who is struggling and what needs a lecture.
+    """
+    from mytorch_lite.grading.reports.lesson import write_report
+    from mytorch_lite.grading.reports.term import write_term_report
+
+    for path in write_report(Path.cwd(), lesson) if lesson else [write_term_report(Path.cwd())]:
         print(f"Wrote {path}")

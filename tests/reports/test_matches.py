@@ -89,6 +89,13 @@ def test_the_same_odd_comment_or_essay_makes_a_pair(others):
     assert found(works) == {("s00", "s02"): {Kind.COMMENTS}, ("s01", "s06"): {Kind.WORDING}}
 
 
+def test_the_same_short_headings_make_no_pair():
+    steps = ["compute lengths", "sort descending", "flatten everything", "gather timesteps"]
+    code = "".join(f"# Step {n}: {step}\nx = {n}\n" for n, step in enumerate(steps))
+    works = HONEST | with_answer("s00", "pack_sequence", code, True)
+    assert found(works | with_answer("s02", "pack_sequence", code, True)) == {}
+
+
 @pytest.mark.parametrize("is_odd", [True, False])
 def test_a_short_answer_makes_a_pair_only_as_an_odd_mistake(is_odd):
     works = HONEST | with_answer("s00", "invert_permutation", ODD_MISTAKE, True, is_odd)

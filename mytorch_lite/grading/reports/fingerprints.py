@@ -37,16 +37,22 @@ def fingerprints(text: str, is_code: bool) -> dict[Kind, list[Token]]:
     """Return the runs of each kind. A run is given as one long token."""
     if not is_code:
         return {Kind.WORDING: runs_of(words(text), RUN_LENGTH[Kind.WORDING])}
-    code, comments = [], []
+    code: list[Token] = []
+    comments: list[list[Token]] = []
+    comment_end = 0
     own_names = set(re.findall(r"\b(?:def|class) +(\w+)", text))
     for tokens in _statements(text):
         first = tokens[0]
         if len(tokens) == 1 and first.text.startswith(("#", '"', "'")):
-            comments += words(first.text, first.start)
+            if not comments or text[comment_end : first.start].strip():  # code lies between
+                comments.append([])
+            comments[-1] += words(first.text, first.start)
+            comment_end = first.end
         elif first.text not in ("def", "class", "import", "from", "@"):
             plain = list(_without_names(_without_annotation(tokens), own_names))
             code += runs_of(plain, min(len(plain), RUN_LENGTH[Kind.CODE])) if plain else []
-    return {Kind.CODE: code, Kind.COMMENTS: runs_of(comments, RUN_LENGTH[Kind.COMMENTS])}
+    runs = [run for comment in comments for run in runs_of(comment, RUN_LENGTH[Kind.COMMENTS])]
+    return {Kind.CODE: code, Kind.COMMENTS: runs}
 
 
 def words(text: str, start: int = 0) -> list[Token]:

@@ -9,6 +9,7 @@ from nbgrader.coursedir import CourseDirectory
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.files import write_whole
 from mytorch_lite.grading.course import open_assignment
+from mytorch_lite.grading.records.holds import Hold
 from mytorch_lite.grading.records.results import Mark, Result, State, read_results
 from mytorch_lite.grading.records.spreadsheet import write_csv
 from mytorch_lite.grading.reports.similar_work import similar_work
@@ -19,13 +20,13 @@ from mytorch_lite.grading.templates import render
 def write_report(folder: Path, assignment: str) -> tuple[Path, Path]:
     course = open_assignment(folder, assignment)
     name = course.assignment_id
-    results = [result for result in read_results(course) if result.state is not State.MISSING]
-    if all(result.state is State.UNGRADED for result in results):
+    results = read_results(course)
+    if all(result.state in (State.MISSING, State.UNGRADED) for result in results):
         raise UserError(f"no submission of {name} is graded. Run `mytorch-lite grade {name}`.")
     reports = Path(course.root) / "reports"
     page, sheet = reports / f"{name}.html", reports / f"{name}.csv"
     write_whole(page, _page(course, results))
-    write_csv(sheet, _rows(results))
+    write_csv(sheet, _rows([r for r in results if r.state is not State.MISSING or r.decision]))
     return page, sheet
 
 
@@ -40,12 +41,17 @@ def _marks_by_exercise(results: list[Result]) -> dict[str, list[Mark]]:
 def _page(course: CourseDirectory, results: list[Result]) -> str:
     graded = [result for result in results if result.graded]
     scores, marks = [result.score for result in graded], _marks_by_exercise(graded)
-    points = sum(column[0].points for column in marks.values())
+    points = results[0].points
+    held: dict[Hold, list[str]] = {}
+    for result in results:
+        for hold in result.holds:
+            held.setdefault(hold, []).append(result.student)
     return render(
         "reports/lesson.html.j2",
         assignment=course.assignment_id,
         results=results,
         graded=len(graded),
+        held=held,
         points=points,
         mean=mean(scores or [0]),
         median=median(scores or [0]),
@@ -62,12 +68,17 @@ def _page(course: CourseDirectory, results: list[Result]) -> str:
 
 
 def _rows(results: list[Result]) -> list[list[object]]:
-    """A blank stands for what is out of date, or not yet graded or marked."""
+    """Leave blank what is out of date, or not yet graded or marked, and a grade that is held."""
     exercises = list(_marks_by_exercise(results))
-    rows: list[list[object]] = [["student", *exercises, "late_penalty", "score", "flags"]]
+    last = ["late_penalty", "score", "flags", "grade", "held", "decision"]
+    rows: list[list[object]] = [["student", *exercises, *last]]
     for result in results:
         marks = [result.marks.get(exercise) for exercise in exercises]
         scores = [mark.score if mark and (mark.score or not mark.to_mark) else "" for mark in marks]
         totals = [result.late_penalty, result.score] if result.graded else ["", ""]
-        rows.append([result.student, *scores, *totals, " ".join(result.attention)])
+        decision = str(result.decision or "")
+        settled = ["" if result.grade is None else result.grade, result.held]
+        rows.append(
+            [result.student, *scores, *totals, " ".join(result.attention), *settled, decision]
+        )
     return rows

@@ -50,7 +50,7 @@ PAIR_RULES = [
     Rule(Kind.CODE, weight=35),
     Rule(Kind.ANSWER, length=30, share=0.93, weight=18),
     Rule(Kind.MISTAKE, length=18, share=0.9, weight=12),
-    Rule(Kind.COMMENTS, weight=2.5),
+    Rule(Kind.COMMENTS, weight=3.5),
     Rule(Kind.WORDING, length=18, share=0.9, weight=3),
     Rule(Kind.WORDING, share=0.45, weight=20),
 ]
