@@ -78,7 +78,7 @@ def test_a_lesson_goes_out_is_marked_corrected_and_regraded(browser, tmp_path):
         row = formgrader.locator("tr", has_text=get_username())
         expect(row).to_contain_text("needs autograding")
         press(formgrader, "flash", row=get_username())
-        expect(row.locator(".label")).to_have_text("graded")
+        expect(row.locator(".status .label")).to_have_text("graded")
         assert score_and_whether_to_mark(room) == (marked + 2, False)
 
         press(formgrader, "comment", row=get_username())

@@ -119,6 +119,7 @@ def test_another_exchange_gets_each_new_page_once(tiny, monkeypatch):
     assert Post.sent == ["ada", "cy"]
 
 
+@pytest.mark.slow
 def test_a_syntax_error_is_named_in_the_exercises_row(tiny):
     tiny.place("ada", code="def twice(a):\n    return a +")
     tiny.run("grade", "90")
@@ -126,3 +127,28 @@ def test_a_syntax_error_is_named_in_the_exercises_row(tiny):
     [page] = tiny.folder("ada", "feedback").glob("*.html")
     row = BeautifulSoup(page.read_text(encoding="utf-8"), "html.parser").select("header tr")[1].text
     assert "SyntaxError: invalid syntax, in line 2." in row and "NameError" not in row
+
+
+@pytest.mark.slow
+def test_a_page_follows_the_deadline_a_hold_and_a_decision(tiny):
+    def top():
+        tiny.run("feedback", "90")
+        [page] = tiny.folder("ada", "feedback").glob("*.html")
+        parts = BeautifulSoup(page.read_text(encoding="utf-8"), "html.parser").select("header > p")
+        return " ".join(word for part in parts for word in part.text.split())
+
+    tiny.configure("c.LatePolicy.share_per_day = 0.25")
+    (tiny.place("ada") / "timestamp.txt").write_text("2025-10-03 15:00:00 UTC")
+    tiny.run("grade", "90")
+    tiny.mark("ada", "why", 2)
+    assert top() == "4 of 4 points"
+    tiny.run("due", "90", "2025-10-03 12:00 UTC")
+    assert re.fullmatch(r"3 of 4 points .*2025-10-03 12:00 UTC.* 3 hours late.*", top())
+    with tiny.gradebook() as gradebook:
+        gradebook.find_submission_notebook(LESSON, LESSON, "ada").flagged = True
+        gradebook.db.commit()
+    assert "this is not final" in top()
+    tiny.run("adjust", "90", "--student", "ada", "--points", "3.5", "--why", "<b>Ill</b>")
+    assert re.fullmatch(r"3.5 of 4 points The deadline.*: <b>Ill</b>", top())
+    tiny.run("adjust", "90", "--student", "ada", "--excuse", "--why", "Ill")
+    assert top().startswith("Excused The deadline")

@@ -40,7 +40,8 @@ def _made_from(result: Result) -> bytes:
     marks = {name: asdict(mark) for name, mark in result.marks.items()}
     graded = (result.submission.autograded / f"{name}.ipynb" for name in result.stamps)
     notebooks = [sha256(path.read_bytes()).hexdigest() for path in graded if path.is_file()]
-    return digest(notebooks, marks, result.late_penalty, result.score, _design()).encode()
+    about_grade = [result.score, bool(result.holds), result.explanation]
+    return digest(notebooks, marks, about_grade, _design()).encode()
 
 
 @cache
@@ -82,8 +83,8 @@ class PageWriter(GenerateFeedback):
         try:
             if folder.exists():
                 rmtree(str(folder))
-            if not result.graded or not result.stamps:
-                return " ".join(result.attention) or "No notebook was handed in."
+            if not result.graded or result.to_grade or not result.stamps:
+                return " ".join(result.attention) or result.held or "No notebook was handed in."
             self._write(result)
         except Exception as error:  # whatever it is, the next student's page does not depend on it
             self.log.debug("It was raised here:", exc_info=True)

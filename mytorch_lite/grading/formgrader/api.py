@@ -15,12 +15,13 @@ from nbgrader.utils import temp_attrs
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.course import assignment_names
 from mytorch_lite.grading.feedback.send import release_written_feedback
-from mytorch_lite.grading.formgrader.scores import Row, ShownGrade, average_of, grade_of, total_of
+from mytorch_lite.grading.formgrader import scores
 from mytorch_lite.grading.records.results import Result, read_results
 from mytorch_lite.grading.submission import Submission, timestamp_or_none
 from mytorch_lite.grading.term.deadlines import course_zone
 from mytorch_lite.grading.term.times import zone_named
 
+Row = dict[str, Any]  # of a table in Formgrader
 _PARTS = ("code_score", "written_score", "task_score")
 
 
@@ -100,7 +101,7 @@ class CourseAPI(_StockRows):
         return {}
 
 
-def _with_grade(row: Row, grade: ShownGrade) -> Row:
+def _with_grade(row: Row, grade: scores.ShownGrade) -> Row:
     parts = dict.fromkeys(_PARTS) if grade["score"] is None else {}
     return row | parts | {"score": grade["score"], "grade": grade}
 
@@ -108,24 +109,25 @@ def _with_grade(row: Row, grade: ShownGrade) -> Row:
 def _submission(row: Row, results: dict[str, Result]) -> Row:
     if not (result := results.get(row["student"])):
         return row
-    row["autograded"] = result.graded
-    return _with_grade(row, grade_of(result, row["max_score"]))
+    row |= {"autograded": result.graded and not result.to_grade, "max_score": result.points}
+    return _with_grade(row, scores.grade_of(result))
 
 
 def _notebook(row: Row, results: dict[str, Result]) -> Row:
     if not (result := results.get(row["student"])):
         return row
-    return _with_grade(row, grade_of(result, row["max_score"]))
+    return _with_grade(row, scores.notebook_grade_of(result, row["score"], row["max_score"]))
 
 
 def _student(row: Row, term: list[dict[str, Result]]) -> Row:
-    grades = [grade_of(results[row["id"]], 0) for results in term if row["id"] in results]
-    return _with_grade(row, total_of(grades, row["max_score"]))
+    theirs = [results[row["id"]] for results in term if row["id"] in results]
+    return _with_grade(row, scores.total_of(theirs))
 
 
 def _average(row: Row, submissions: list[Row]) -> Row:
     for part in _PARTS:
-        scores = [each[part] for each in submissions if each[part] is not None]
-        row[f"average_{part}"] = fmean(scores) if scores else None
-    grade = average_of([each["grade"] for each in submissions if "grade" in each], row["max_score"])
-    return row | {"average_score": grade["score"], "grade": grade}
+        known = [each[part] for each in submissions if each[part] is not None]
+        row[f"average_{part}"] = fmean(known) if known else None
+    grades = [each["grade"] for each in submissions if "grade" in each]
+    average = scores.average_of(grades, row["max_score"])
+    return row | {"average_score": average["score"], "grade": average}

@@ -1,11 +1,10 @@
 // Runs in every page of Formgrader. `facts` comes from page.py, and each `grade` from scores.py.
 
-const COLOURS = { held: "warning", "out of date": "danger", ungraded: "danger" };
-
 function showGrade(place, grade, noteStyle) {
   place.text(grade.text);
   for (const label of grade.labels) {
-    place.append(" ", $("<span>").addClass(`label label-${COLOURS[label] ?? "default"}`).text(label));
+    const colour = label === "held" ? "label-warning" : "label-default";
+    place.append(" ", $("<span class='label'>").addClass(colour).text(label));
   }
   for (const note of grade.notes) {
     place.append($("<div class='grade-note'>").css(noteStyle).text(note));
