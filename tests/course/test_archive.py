@@ -1,6 +1,7 @@
 import json
 import os
 import sys
+import unicodedata
 import zipfile
 
 import pytest
@@ -278,6 +279,22 @@ def test_one_damaged_file_is_named_and_the_rest_is_restored(old, archive, tmp_pa
     assert "Left out notes/idées.md" in restore(archive, tmp_path / "new")[-1]
     assert answered(tmp_path / "new") == {"Exp"}
     assert save(old, tmp_path) != archive
+
+
+class NamedAsByMacOS(zipfile.ZipInfo):
+    def _encodeFilenameFlags(self):
+        return unicodedata.normalize("NFD", self.filename).encode(), self.flag_bits
+
+
+@pytest.mark.parametrize("top", ["", "mytorch_work/", "Downloads/mes leçons/"])
+@pytest.mark.parametrize("member", [zipfile.ZipInfo, NamedAsByMacOS])
+def test_a_zip_that_was_unpacked_and_zipped_again_is_restored(old, archive, tmp_path, top, member):
+    again = tmp_path / "Archive.zip"
+    with zipfile.ZipFile(archive) as saved, zipfile.ZipFile(again, "w") as zipped:
+        for name in saved.namelist():
+            zipped.writestr(member(f"__MACOSX/{top}._{name}"), b"\0\5\26\7")
+            zipped.writestr(member(top + name), saved.read(name))
+    assert contents(on_a_new_server(again, tmp_path / "new")) == contents(old)
 
 
 def test_the_link_names_the_zip_that_was_written(archive, tmp_path, monkeypatch):

@@ -15,9 +15,11 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from tempfile import mkdtemp
+from unicodedata import normalize
 
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.files import numbered, replacing
@@ -68,7 +70,8 @@ def read_zip(path: Path, scratch: Path) -> WorkZip:
     found = WorkZip(path, [], [])
     try:
         with zipfile.ZipFile(path) as zipped:
-            manifest = json.loads(zipped.read(MANIFEST))
+            members = _members_beside_manifest(zipped)
+            manifest = json.loads(zipped.read(members[MANIFEST]))
             if manifest["format"] != FORMAT:
                 raise UserError(f"{path} is from a newer mytorch_lite: upgrade, and try again")
             for entry, modified in manifest["modified"].items():
@@ -76,7 +79,7 @@ def read_zip(path: Path, scratch: Path) -> WorkZip:
                 if not (stays_inside(entry) and stays_inside(name)):
                     raise UserError(f"{path} names a file outside the notebooks' folder: {name}")
                 try:
-                    content = Path(zipped.extract(entry, folder))
+                    content = Path(zipped.extract(members[normalize("NFC", entry)], folder))
                 except (*_DAMAGE, KeyError):
                     found.damaged.append(name)
                 else:
@@ -85,6 +88,25 @@ def read_zip(path: Path, scratch: Path) -> WorkZip:
     except (*_DAMAGE, *_NOT_OURS) as error:
         raise UserError(f"{path} is damaged, or was not made by `save`: {error}") from error
     return found
+
+
+def _members_beside_manifest(zipped: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
+    """Name each member by its path from the manifest's folder.
+
+    Safari unpacks a download, and zipping it again puts a folder around the files.
+    """
+    members = {_real_name(member): member for member in zipped.infolist()}
+    manifests = (name for name in members if name.rpartition("/")[2] == MANIFEST)
+    top = min(manifests, key=len, default="").removesuffix(MANIFEST)
+    return {name[len(top) :]: member for name, member in members.items() if name.startswith(top)}
+
+
+def _real_name(member: zipfile.ZipInfo) -> str:
+    """macOS writes names in decomposed UTF-8 without saying so, and zipfile reads cp437."""
+    name = member.filename
+    with suppress(UnicodeError):
+        name = name.encode("cp437").decode()
+    return normalize("NFC", name)
 
 
 def stays_inside(name: str) -> bool:
