@@ -9,7 +9,6 @@ import importlib
 import inspect
 import linecache
 import sys
-from collections.abc import Sequence
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -29,19 +28,23 @@ OURS = "mytorch_lite"
 YOURS = "my_mytorch"
 
 
-def on_framework(name: str, answers: Sequence[Any]) -> tuple[ModuleType, list[Any]]:
-    """The framework called `name`, and `answers` made to run on it."""
-    if name == OURS:
-        return importlib.import_module(OURS), list(answers)
-    if name != YOURS:
+def load_framework(name: str) -> ModuleType:
+    """Import the framework called `name`. An export is read again, since it may have changed."""
+    if name not in (OURS, YOURS):
         raise ValueError(f"framework must be {OURS!r} or {YOURS!r}; got {name!r}")
-    export = _latest_export()
+    return importlib.import_module(OURS) if name == OURS else _latest_export()
+
+
+def answers_on(framework: str, *answers: Any) -> list[Any]:
+    """Return versions of `answers` that run on `framework`, which must be loaded already."""
+    if framework == OURS:
+        return list(answers)
     places = [_place_of(answer) for answer in answers]
     copies = {
         home: _run_again(home, [name for module, name in places if module is home])
         for home in dict(places)
     }
-    return export, [getattr(copies[home], name) for home, name in places]
+    return [getattr(copies[home], name) for home, name in places]
 
 
 def _latest_export() -> ModuleType:

@@ -12,7 +12,7 @@ from IPython.display import HTML, DisplayHandle
 from threadpoolctl import threadpool_limits
 
 from mytorch_lite.capstone.curves import draw_curves
-from mytorch_lite.capstone.frameworks import OURS, on_framework
+from mytorch_lite.capstone.frameworks import OURS, answers_on, load_framework
 from mytorch_lite.capstone.words import ALPHABET, STRESSES, Example, load_words, pad_words, shares
 from mytorch_lite.checks.step_limit import step_limit
 from mytorch_lite.validation import require_integer
@@ -37,8 +37,8 @@ class Run:
     def __init__(
         self, answers: Sequence[Any], framework: str = OURS, padded: bool = False, seed: int = 0
     ) -> None:
-        self._framework, moved = on_framework(framework, answers)
-        self._collate, model_class, self._training_step = moved
+        self._framework = load_framework(framework)
+        self._collate, model_class, self._training_step = answers_on(framework, *answers)
         self._padded = padded
         self._framework.manual_seed(seed)
         with step_limit():

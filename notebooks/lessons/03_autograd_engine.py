@@ -281,8 +281,10 @@ with trying():
 # A plot of the loss at each step is called a **loss curve**. It is the first thing to look at when
 # you train.
 #
+# To see the small values, set `log=True` in the next cell.
+#
 # **Predict, then try:** how does the curve change with a `learning_rate` of 0.005? And with 0.2?
-# Change it above, and run both cells again. Then set `log=True`, to see the small values.
+# Change it in the cell above, and run both cells again.
 
 # %% tags=["slow"]
 from mytorch_lite.widgets import line_plot

@@ -246,8 +246,8 @@ def training_step(model, optimizer, letters, stresses, max_norm: float) -> float
 #
 # in a terminal, in this notebook's folder. That writes the package `my_mytorch`, from your answers
 # to the earlier lessons. Where an answer does not pass yet, it uses ours. Then change the first
-# line below. Your three answers stay as they are, and must not import `my_mytorch`. `train` runs
-# them with `Tensor`, `nn` and the other names taken from the package that you choose.
+# line of the next cell, and run it. Your three answers stay as they are, and must not import
+# `my_mytorch`. `train` runs them with `Tensor`, `nn` and the other names of the package you choose.
 
 # %%
 framework = "mytorch_lite"  # or "my_mytorch"
@@ -314,6 +314,8 @@ if packed and padded:
     print("          64 at a time   one at a time")
     for name, run in [("packed", packed), ("padded", padded)]:
         print(f"{name:8}{run.accuracy(batch_size=64):14.1%}{run.accuracy(batch_size=1):16.1%}")
+else:
+    print("Train both models first: run the two cells that call train.")
 
 # %% [markdown]
 # In batches, the padded model is at most one or two percentage points worse. A GRU can learn to

@@ -291,19 +291,20 @@ derivative_explorer(GELU)
 # connection, set `source` to a folder that holds the model's `config.json`, `model.safetensors` and
 # `tokenizer.json`.
 #
-# The model always runs this lesson's answers. To run it on your ops, your engine and your attention
-# too, save your notebooks and run `mytorch-lite export --out .` in a terminal, as in lesson 11.
-# Then change `framework`.
+# The model always runs this lesson's answers, also if you change one after loading it. To run it on
+# your ops, your engine and your attention too, save your notebooks and run
+# `mytorch-lite export --out .` in a terminal, as in lesson 11. Then change `framework`, and run the
+# next two cells.
 
 # %%
+from mytorch_lite.capstone.finale import is_loaded, load_gpt2, load_sentences
+
 framework = "mytorch_lite"  # or "my_mytorch"
 source = "distilbert/distilgpt2"  # or a folder
 
 model = None  # until it is loaded
 
 # %% tags=["slow"]
-from mytorch_lite.capstone.finale import load_gpt2, load_sentences
-
 model = None  # if there is an older one, free its memory first
 model, tokenizer = load_gpt2(
     source, framework, embed_tokens, layer_norm, transformer_block, decoding_step, packed_loss
@@ -316,7 +317,7 @@ model, tokenizer = load_gpt2(
 # or write things that are false or rude.
 
 # %% tags=["slow"]
-if model:
+if is_loaded(model):
     prompt = tokenizer.encode("When I opened the door, I saw").ids
     print(prompt, "=", [tokenizer.decode([token]) for token in prompt])
     print(tokenizer.decode(model.generate(prompt, 6)))
@@ -341,7 +342,7 @@ texts = [
     "Please close the door when you leave the room.",
     "Water boils at one hundred degrees.",
 ]
-if model:
+if is_loaded(model):
     tokens, cu_seqlens = pack(texts)
     logits = model(tokens, cu_seqlens)
     print("packed   alone")
@@ -359,7 +360,7 @@ if model:
 # Predict first: which bug raises the loss most? What happens with all three together?
 
 # %% tags=["slow"]
-if model:
+if is_loaded(model):
     tokens, right = pack(texts)
     wrong = np.array([0, len(tokens)])
     for name, for_positions, for_attention, for_targets in [
@@ -382,7 +383,8 @@ if model:
 #
 # Training all 82 million weights would need too much memory. So they are **frozen**: they do not
 # require grad. We unfreeze only the layer norms, about 20,000 numbers. The loop is that of lesson
-# 11, and takes about two minutes.
+# 11, and takes about two minutes. You may interrupt it. If you run it again, it goes on from the
+# weights that it has reached.
 
 
 # %% tags=["slow"]
@@ -391,7 +393,7 @@ def batches_of(texts, budget=256):
     return [pack([texts[i] for i in batch]) for batch in fill_batches(lengths, budget)]
 
 
-if model:
+if is_loaded(model):
     from importlib import import_module
 
     training, held_out = load_sentences()
@@ -416,11 +418,10 @@ if model:
 
 # %% [markdown]
 # The held-out loss should fall from about 4.5 to about 3.8. Here is the first prompt again. It may
-# still repeat itself: always taking the likeliest token often leads a small model into a loop. To
-# go back to the published weights, run the cell with `load_gpt2` once more.
+# still repeat itself: always taking the likeliest token often leads a small model into a loop.
 
 # %% tags=["slow"]
-if model:
+if is_loaded(model):
     print(tokenizer.decode(model.generate(prompt, 20)))
 
 # %% [markdown]

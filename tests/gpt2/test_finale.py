@@ -22,13 +22,29 @@ model.loss(tokens, right).backward()
 sys.setprofile(None)
 print(*files)
 """
+INTERRUPTING = """
+def packed_loss(model, tokens, cu_seqlens):
+    logits = model(tokens, cu_seqlens)
+    raise KeyboardInterrupt
+"""
+COUNT_NODES = """
+import gc
+from mytorch_lite.autograd_engine import Node
+is_loaded(model)
+print(sum(type(thing) is Node for thing in gc.get_objects()))
+"""
+EDITED = """
+def layer_norm(x, weight, bias):
+    return 0 * x
+print("even odds:", np.isclose(model.loss(tokens, right).item(), np.log(50257)))
+"""
 
 
-def outputs_of(notebook, folder, *changes, then="pass"):
+def outputs_of(notebook, folder, *changes, then=("pass",)):
     for old, new in changes:
         [cell] = [c for c in notebook.cells if c.cell_type == "code" and old in c.source]
         cell.source = cell.source.replace(old, new)
-    notebook.cells.append(nbformat.v4.new_code_cell(then))
+    notebook.cells += map(nbformat.v4.new_code_cell, then)
     NotebookClient(notebook, resources={"metadata": {"path": folder}}).execute()
     return [output for cell in notebook.cells for output in cell.get("outputs", [])]
 
@@ -48,7 +64,35 @@ def test_an_untouched_notebook_downloads_nothing_and_says_what_is_missing(tmp_pa
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "cache"))
     outputs = outputs_of(learner_notebook(LESSON), tmp_path)
     assert "The model loads once these pass" in str(outputs)
+    assert str(outputs).count("The model is not loaded") == 5
     assert not (tmp_path / "cache").exists()
+
+
+@pytest.mark.slow
+def test_a_wrong_helper_is_named_and_not_the_answer_that_calls_it(tmp_path):
+    spoiled = "GELU.backward = staticmethod(lambda ctx, grad: grad)\nsource = "
+    outputs = outputs_of(nbformat.read(LESSON, 4), tmp_path, ('source = "', f'{spoiled}"no/'))
+    [waiting] = re.findall(r"pass their checks: (.*?)\. Then", str(outputs))
+    assert re.findall(r">(\w+)<", waiting) == ["GELU"]
+
+
+@pytest.mark.slow
+def test_interrupted_tuning_keeps_no_graph_and_says_that_it_goes_on(tmp_path):
+    cells = [cell for cell in nbformat.read(LESSON, 4).cells if cell.cell_type == "code"]
+    [tuning] = [cell.source for cell in cells if "def batches_of" in cell.source]
+    tuning = tuning.replace("budget=256", "budget=64").replace("[:60]", "[:1]")
+    first = [c.source for c in cells if not re.search(r"check\(|is_loaded\(|torch\.nn", c.source)]
+    [packing] = [
+        cell.source.partition("texts = ")[0] for cell in cells if "def pack(" in cell.source
+    ]
+    sources = [*first, packing, INTERRUPTING, tuning, tuning, COUNT_NODES]
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
+    NotebookClient(notebook, allow_errors=True).execute()
+
+    once, twice, count = (cell.outputs for cell in notebook.cells[-3:])
+    assert once[-1].ename == twice[-1].ename == "KeyboardInterrupt"
+    assert "tuned weights" in str(twice) and "tuned weights" not in str(once)
+    assert printed(count) == "0\n"
 
 
 @pytest.mark.slow
@@ -80,11 +124,12 @@ def test_an_export_runs_gpt2_on_the_learners_definitions(tmp_path):
     assert "yours passes only" not in export(tmp_path, tmp_path)
     alone = "from my_mytorch.gpt2 import GPT2; model = None; model = GPT2.from_pretrained(source)"
     changes = [('= "mytorch_lite"', '= "my_mytorch"'), ("[:60]", "[:1]"), ("[:3]", "[:1]")]
-    then = f"{WHO_RUNS}{alone}{WHO_RUNS}"
+    then = [WHO_RUNS, EDITED, alone + WHO_RUNS]
     text = printed(outputs_of(nbformat.read(LESSON, 4), tmp_path, *changes, then=then))
 
     assert " 4.293   no bug" in text
-    in_the_lesson, by_itself = text.splitlines()[-2:]
+    in_the_lesson, edited, by_itself = text.splitlines()[-3:]
+    assert edited == "even odds: True"
     assert re.findall(r"/mytorch_lite/\S*", in_the_lesson + by_itself) == []
     assert set(re.findall(r"answers/lesson_(\d\d)", in_the_lesson)) == {"02", "03", "12", "13"}
     assert set(re.findall(r"answers/lesson_(\d\d)", by_itself)) == {name[:2] for name in lessons}
