@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, NoReturn
 from IPython import get_ipython
 
 from mytorch_lite import Tensor
+from mytorch_lite.checks.debuggers import allowing_debuggers
 from mytorch_lite.checks.declaration import Exercise
 from mytorch_lite.checks.exercises import exercise_for
 from mytorch_lite.checks.explaining.example import telling_example
@@ -23,7 +24,7 @@ from mytorch_lite.checks.running.runner import start_call
 from mytorch_lite.checks.running.trials import Trial, Trials
 from mytorch_lite.checks.showing import html
 from mytorch_lite.checks.showing.text import as_text
-from mytorch_lite.checks.step_limit import TooManySteps, step_limit
+from mytorch_lite.checks.step_limit import TooManySteps
 from mytorch_lite.course.display import show
 
 _last_shown: dict[str, tuple[Trials, Failure]] = {}
@@ -110,34 +111,43 @@ def rerun(trials: Trials, answer: Any, failure: Failure) -> BaseException | None
     """Run the failing case with no guard. Return the error that it raised in the learner's code."""
     inputs = trials.inputs(_trial_of(failure))
     run = start_call(failure.exercise, answer, inputs, invoke=call)
-    # The step limit is a tracer, as a debugger is, and only one of the two can be on.
-    needs_limit = failure.raised(TooManySteps) and sys.gettrace() is None
     try:
-        with step_limit(failure.exercise.max_steps) if needs_limit else nullcontext():
+        with allowing_debuggers(
+            failure.exercise.max_steps if failure.raised(TooManySteps) else None
+        ):
             run.forward()
             if inputs.upstream is not None:
                 with suppress(Exception) if failure.stage == "forward" else nullcontext():
                     run.backward()
     except (Exception, TooManySteps) as error:
-        if own := _learners_part(error.__traceback__, answer):
+        if own := _learners_part(error.__traceback__, namespace_of(answer)):
             return error.with_traceback(own)
     return None
 
 
 def traceback_into(trials: Trials, answer: Any, failure: Failure) -> TracebackType | None:
     """Return a traceback that ends where the learner's code raised, or else where it returned."""
-    if failure.error and (own := _learners_part(failure.error.__traceback__, answer)):
+    if failure.error and (own := _learners_part(failure.error.__traceback__, namespace_of(answer))):
         return own
     frames = Watch(trials, answer, failure.case).frames
     failing = [frame for frame in frames if frame.f_code.co_name == failure.stage] or frames
     return next((TracebackType(None, f, f.f_lasti, f.f_lineno) for f in reversed(failing)), None)
 
 
-def _learners_part(entry: TracebackType | None, answer: Any) -> TracebackType | None:
+def keep_for_post_mortem(error: BaseException) -> None:
+    """Make `%debug` open where the notebook's code raised `error`, although it was caught."""
+    if (shell := get_ipython()) and (own := _learners_part(error.__traceback__, shell.user_ns)):
+        error = error.with_traceback(own)
+        vars(sys).update(
+            last_type=type(error), last_value=error, last_exc=error, last_traceback=own
+        )
+
+
+def _learners_part(entry: TracebackType | None, namespace: dict[str, Any]) -> TracebackType | None:
     """Copy a traceback without the frames of the checker, the framework and NumPy."""
     if entry is None:
         return None
-    entries, namespace, own = [entry], namespace_of(answer), None
+    entries, own = [entry], None
     while entries[-1].tb_next:
         entries.append(entries[-1].tb_next)
     for each in reversed(entries):

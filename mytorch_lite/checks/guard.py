@@ -3,11 +3,9 @@
 This guards against accidents. It is no security boundary.
 """
 
-import bdb
 import inspect
 import io
 import linecache
-import sys
 import traceback
 import warnings
 from collections.abc import Callable, Iterator
@@ -26,6 +24,7 @@ from typing import Any
 import numpy as np
 
 from mytorch_lite.checks import torch_stand_in
+from mytorch_lite.checks.debuggers import skipping_breakpoints
 from mytorch_lite.checks.declaration import Exercise
 from mytorch_lite.checks.step_limit import step_limit
 from mytorch_lite.course.syllabus import MODEL_ANSWERS, answers_from
@@ -97,7 +96,7 @@ class Guard:
     def run(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         with (
             self._capturing_output(),
-            self._skipping_breakpoints(),
+            skipping_breakpoints(self._note_breakpoint),
             _on_torch_call(self._refuse_torch),
             step_limit(self._max_steps, self._on_call),
         ):
@@ -135,19 +134,8 @@ class Guard:
         self._trespass = ReachedTorch(f"`{function}`")
         raise self._trespass
 
-    @contextmanager
-    def _skipping_breakpoints(self) -> Iterator[None]:
-        """Skip breakpoints, since a debugger would stop on every case, with its prompt hidden."""
-
-        def note(*_: Any, **__: Any) -> None:
-            self.met_breakpoint = True
-
-        before = sys.breakpointhook, bdb.Bdb.set_trace
-        try:
-            sys.breakpointhook = bdb.Bdb.set_trace = note  # type: ignore[method-assign]
-            yield
-        finally:
-            sys.breakpointhook, bdb.Bdb.set_trace = before  # type: ignore[method-assign]
+    def _note_breakpoint(self, *_: Any, **__: Any) -> None:
+        self.met_breakpoint = True
 
     @contextmanager
     def _capturing_output(self) -> Iterator[None]:

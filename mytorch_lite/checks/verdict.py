@@ -8,7 +8,14 @@ from typing import Any
 
 from IPython import get_ipython
 
-from mytorch_lite.checks.debugging import notify, remember, rerun, traceback_into
+from mytorch_lite.checks.debuggers import allowing_debuggers, debugger_is_attached
+from mytorch_lite.checks.debugging import (
+    keep_for_post_mortem,
+    notify,
+    remember,
+    rerun,
+    traceback_into,
+)
 from mytorch_lite.checks.declaration import Mistake
 from mytorch_lite.checks.exercises import all_exercises, exercise_for
 from mytorch_lite.checks.explaining.example import telling_example
@@ -21,7 +28,7 @@ from mytorch_lite.checks.running.trials import Evidence, Trials
 from mytorch_lite.checks.showing import html
 from mytorch_lite.checks.showing.report import Report
 from mytorch_lite.checks.showing.text import as_text
-from mytorch_lite.checks.step_limit import TooManySteps, step_limit
+from mytorch_lite.checks.step_limit import MAX_STEPS, TooManySteps
 from mytorch_lite.course.display import show
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.syllabus import MODEL_ANSWERS
@@ -84,7 +91,7 @@ def _failed(evidence: Evidence) -> CheckFailed:
     if execution or not get_ipython() or isinstance(example.error, FINAL):
         return failed
     # The guard keeps debuggers out. Let one that is waiting stop once, on the input that is shown.
-    if example.met_breakpoint or sys.gettrace():
+    if example.met_breakpoint or debugger_is_attached():
         rerun(evidence.trials, evidence.answer, example)
     return failed.with_traceback(traceback_into(evidence.trials, evidence.answer, example))
 
@@ -110,7 +117,7 @@ def passes(answer: Any, name: str | None = None, *, seed: int = VISIBLE_SEED) ->
 def trying() -> Iterator[None]:
     """Run an example that calls the learner's answers, which may be unwritten or wrong."""
     try:
-        with step_limit():
+        with allowing_debuggers(MAX_STEPS):
             yield
     except NotImplementedError as error:
         unwritten = "This example runs once the exercises that it uses are written."
@@ -118,6 +125,7 @@ def trying() -> Iterator[None]:
     except UserError as error:
         notify(str(error))
     except (Exception, TooManySteps) as error:
+        keep_for_post_mortem(error)
         notify(f"This example stopped with {type(error).__name__}: {error}")
 
 

@@ -9,12 +9,12 @@
 # You need NumPy and the chain rule. This page takes ten minutes and is not graded. It shows how
 # a check reads, how to see your progress, and how to keep your work.
 #
-# Run each cell with **Shift+Enter**. The first takes a few seconds, because it loads torch.
+# Run each cell with **Shift+Enter**. The first ones take a few seconds, while Python starts.
 
 # %% tags=["setup"]
 import numpy as np
 
-from mytorch_lite.checks import check, failing_input, trying
+from mytorch_lite.checks import check, debug, failing_input, trying
 
 # %% [markdown]
 # ## A first exercise
@@ -67,24 +67,36 @@ def cube_gradient(x: np.ndarray, grad: np.ndarray) -> np.ndarray:
 # 3. **When it fails**, with a small input that fails and the nearest one that passes.
 # 4. **Yours beside torch's**, with the entries that differ marked.
 #
-# To look closer, take the failing input into a cell of your own, as the next cell does. `args`
-# holds the arguments. The second result, `sent`, matters from lesson 01 on: it is the gradient
-# that the check sent back into your result. `with trying():` turns an error into a short note, so
-# that the cells below still run.
+# ## Debugging
+#
+# To look closer, give your answer to `debug`. It runs your code on the input that failed. This
+# works for every exercise: for the ops of lesson 01, it runs `forward` and then `backward`.
 
 # %%
-with trying():
-    args, sent = failing_input(cube_gradient)
-    print("x and grad:", *args)
-    print("your result:", cube_gradient(*args))
+debug(cube_gradient)
 
 # %% [markdown]
-# Now mend your answer, run its cell again, and then the check.
+# There are four ways to see what your code does in that run. Try one now.
+#
+# - **Print.** Add `print(x, grad)` above your `return`. Run your answer's cell, and then the
+#   `debug` cell.
+# - **Stop at a line.** Add `breakpoint()` above your `return`, and run the same two cells. Python
+#   stops there, and shows a prompt.
+# - **Look afterwards.** After the `debug` cell, run `%debug` in a new cell. It shows a prompt at
+#   the line where your code ended.
+# - **Use JupyterLab's debugger.** Click the bug in the notebook's toolbar. In your answer, click to
+#   the left of a line's number. Run the `debug` cell, and press **F9** to go on from that line.
+#   Colab and the course's site do not have this debugger.
+#
+# At a prompt, type `p grad` and Enter to print a variable, and `c` to go on. No other cell can run
+# while a prompt is open. Delete `breakpoint()` and `%debug` when you are done.
+#
+# Now correct your answer, run its cell again, and then the check. Once the check passes, `debug`
+# only says so. You can leave its cell where it is.
 #
 # Any right answer passes, in loops or vectorised, as long as it leaves its inputs unchanged and
-# calls neither torch nor the framework's own answer. To debug, add a `print`: a check shows what
-# you printed on the input that failed. You may add cells, helpers and imports anywhere above an
-# answer. In a class, grading runs the same checks on other random numbers.
+# calls neither torch nor the framework's own answer. You may add cells, helpers and imports
+# anywhere above an answer. In a class, grading runs the same checks on other random numbers.
 #
 # ## Where this leads
 #
@@ -100,7 +112,8 @@ packing_explorer()
 # Each lesson takes the earlier lessons' material from our framework, `mytorch_lite`. So an
 # exercise that you cannot finish never locks you out of the next lesson.
 #
-# A lesson ends with a question to answer in words. Double-click "YOUR ANSWER HERE" to write there.
+# A lesson ends with a question to answer in words. To write there, click once on "YOUR ANSWER
+# HERE" and press **Enter**. Replace those words by your own, and press **Shift+Enter**.
 #
 # ## Coming back
 #
@@ -120,10 +133,22 @@ from mytorch_lite.course import show_progress
 show_progress()
 
 # %% [markdown]
-# ## Keeping your work on Binder
+# ## In a browser tab
+#
+# On the course's site, Python runs inside your browser, where torch cannot run. So the checks use
+# results that were recorded from torch, and the cells that use torch show its saved output.
+#
+# The stop button does nothing there. To stop an endless loop, choose **Kernel > Restart Kernel**.
+# There is no terminal, so `export` needs Binder or an install on your computer.
+#
+# The browser saves your notebooks every few seconds. **Clearing the browser's data clears your
+# work**, so keep a copy, as the next section shows.
+#
+# ## Keeping your work
 #
 # Binder keeps no files, and ends a server after about ten idle minutes. Before you leave, save
-# your notebooks, run this cell, and download the file that it offers.
+# your notebooks, run this cell, and download the file that it offers. That file also moves your
+# work between the site, Binder and your own computer.
 
 # %% tags=["slow"]
 from mytorch_lite.course import save_work
@@ -131,9 +156,10 @@ from mytorch_lite.course import save_work
 save_work()
 
 # %% [markdown]
-# On your next server, drag that file into the file browser on the left. Remove the `#` below, and
-# run the cell. It finds the file even if the upload was renamed, and never loses an answer. This
-# page is open, so your saved version of it comes back beside it, as `00_start_here_restored`.
+# In the new place, drag that file into the file browser on the left. In the next cell, remove
+# the `#` and the space after it, and run it. It finds the file even if the upload was renamed,
+# and never loses an answer. Because this page is open, your saved version of it gets another name:
+# `00_start_here_restored`.
 
 # %% tags=["slow"]
 from mytorch_lite.course import restore_work

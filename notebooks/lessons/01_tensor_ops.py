@@ -16,7 +16,7 @@ import numpy as np
 
 from mytorch_lite import Tensor
 from mytorch_lite.autograd_engine import ContextManager, Function
-from mytorch_lite.checks import check, trying
+from mytorch_lite.checks import check, debug, trying
 from mytorch_lite.widgets import derivative_explorer
 
 # %% [markdown]
@@ -61,6 +61,8 @@ print(Sin.backward(ctx, Tensor([10.0, 10.0])))  # the slopes are 1 and 0.5
 # 2. Take any shape, also `()`, which holds a single number.
 # 3. Do not change an array that you were given or have returned, with `*=` for example. Other ops
 #    still need its values.
+#
+# If a check fails and you do not see why, run `debug(Exp)` in a new cell, as lesson 00 shows.
 
 # %% exercise="Exp"
 
@@ -305,6 +307,8 @@ print(f"L = {loss.item():.4f}, dL/dx = {x.grad.item():.4f}")
 #
 # `Sin` could keep its input on the class, as `Sin.a = a`, and do without `ctx`. Give an expression
 # whose gradient would then be wrong, and say why.
+#
+# To write your answer, click once on the next cell and press **Enter**.
 
 # %% [markdown] question="why_ctx" points=1
 # Any expression that uses the op twice, such as $\sin(\sin x)$. Both forwards run before either

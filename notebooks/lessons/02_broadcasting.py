@@ -16,7 +16,7 @@ import numpy as np
 
 from mytorch_lite import Tensor
 from mytorch_lite.autograd_engine import ContextManager, Function
-from mytorch_lite.checks import check, trying
+from mytorch_lite.checks import check, debug, trying
 from mytorch_lite.validation import require_broadcastable, require_dims, require_multipliable
 from mytorch_lite.widgets import broadcast_explorer
 

@@ -19,7 +19,7 @@ import numpy as np
 
 from mytorch_lite import Tensor, no_grad
 from mytorch_lite.autograd_engine import ContextManager, Function, Node
-from mytorch_lite.checks import check, trying
+from mytorch_lite.checks import check, debug, trying
 from mytorch_lite.nn.functional import Add, MatMul, Mul, Pow, Sub, Sum, Tanh
 from mytorch_lite.widgets import graph_explorer
 

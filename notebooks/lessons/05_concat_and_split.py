@@ -20,7 +20,7 @@ import numpy as np
 
 from mytorch_lite import Tensor
 from mytorch_lite.autograd_engine import ContextManager, Function
-from mytorch_lite.checks import check, trying
+from mytorch_lite.checks import check, debug, trying
 from mytorch_lite.ops.shapes import unsqueeze
 from mytorch_lite.validation import (
     require_integer,

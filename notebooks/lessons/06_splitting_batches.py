@@ -21,7 +21,7 @@ from collections.abc import Callable
 import numpy as np
 
 from mytorch_lite import Tensor, cat, no_grad, split
-from mytorch_lite.checks import check, trying
+from mytorch_lite.checks import check, debug, trying
 from mytorch_lite.validation import require_batch, require_integer, require_same_steps
 from mytorch_lite.widgets import mean_explorer, memory_explorer
 

@@ -36,7 +36,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mytorch_lite import Tensor, cat, split, stack
-from mytorch_lite.checks import check, trying
+from mytorch_lite.checks import check, debug, trying
 from mytorch_lite.nn.util import PackedSequence
 from mytorch_lite.validation import (
     require_batch_sizes,

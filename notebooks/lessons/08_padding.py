@@ -23,7 +23,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mytorch_lite import Tensor, cat, split, stack
-from mytorch_lite.checks import check, trying
+from mytorch_lite.checks import check, debug, trying
 from mytorch_lite.nn.packing import batch_sizes_from_lengths, lengths_from_batch_sizes
 from mytorch_lite.nn.util import PackedSequence, invert_permutation, pack_sequence, unpack_sequence
 from mytorch_lite.validation import (

@@ -18,7 +18,7 @@ from collections.abc import Callable
 import numpy as np
 
 from mytorch_lite import Tensor, cat, split, stack
-from mytorch_lite.checks import check, trying
+from mytorch_lite.checks import check, debug, trying
 from mytorch_lite.nn.packing import lengths_from_batch_sizes
 from mytorch_lite.nn.util import PackedSequence, pack_sequence, pad_packed_sequence, unpack_sequence
 from mytorch_lite.validation import require_choice, require_step, require_tensor, require_type

@@ -25,7 +25,7 @@ import numpy as np
 from mytorch_lite import Tensor, cat, chunk, split, stack
 from mytorch_lite.autograd_engine import ContextManager, Function
 from mytorch_lite.batching import batched_index_select
-from mytorch_lite.checks import check, trying
+from mytorch_lite.checks import check, debug, trying
 from mytorch_lite.nn.packing import lengths_from_batch_sizes, pack_sequence, unpack_sequence
 from mytorch_lite.nn.util import PackedSequence
 from mytorch_lite.validation import require_spans, require_step, require_tensor, require_type

@@ -16,7 +16,7 @@ import numpy as np
 
 from mytorch_lite import Tensor, nn
 from mytorch_lite.capstone import STRESSES, encode, load_words
-from mytorch_lite.checks import check
+from mytorch_lite.checks import check, debug
 from mytorch_lite.nn.functional import cross_entropy
 from mytorch_lite.nn.util import PackedSequence, clip_grad_norm_, pack_sequence
 
@@ -248,6 +248,7 @@ def training_step(model, optimizer, letters, stresses, max_norm: float) -> float
 # to the earlier lessons. Where an answer does not pass yet, it uses ours. Then change the first
 # line of the next cell, and run it. Your three answers stay as they are, and must not import
 # `my_mytorch`. `train` runs them with `Tensor`, `nn` and the other names of the package you choose.
+# A browser tab has no terminal, so keep the first line as it is there.
 
 # %%
 framework = "mytorch_lite"  # or "my_mytorch"
@@ -258,7 +259,7 @@ packed = padded = None  # the two models, until they are trained
 # `train` shuffles the words, and calls your `collate` and `training_step` on batches of 64, with a
 # learning rate that falls towards zero. Its optimiser is Adam, a kind of gradient descent that
 # adapts the step size for each weight. An *epoch* is one pass over the training words, and all six
-# take well under a minute.
+# take about a minute in a browser tab, and less elsewhere.
 #
 # **Predict, then run:** what is the loss of a model that gives each of the four classes a
 # probability of 1/4?
@@ -328,8 +329,8 @@ else:
 #
 # Your three answers are torch code already, except for the imports and two details:
 # `torch.tensor(...)` stands for `Tensor(...)`, and torch's `pack_sequence` needs
-# `enforce_sorted=False`. The cell below copies a new model's weights into torch's layers, and
-# trains both on the first batches. Each row is one step: your loss, then torch's.
+# `enforce_sorted=False`. The cell below gives your model and torch's layers the same first
+# weights, and trains both on a few batches. Each row is one step: your loss, then torch's.
 
 # %% tags=["slow"]
 from mytorch_lite.capstone import first_losses

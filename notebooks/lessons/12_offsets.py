@@ -32,7 +32,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mytorch_lite import Tensor, cat, split, stack
-from mytorch_lite.checks import check, trying
+from mytorch_lite.checks import check, debug, trying
 from mytorch_lite.nn.packing import batch_sizes_from_lengths, invert_permutation, pack_sequence
 from mytorch_lite.nn.validation import (
     IGNORE,

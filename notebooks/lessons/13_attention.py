@@ -25,7 +25,7 @@ import numpy as np
 
 from mytorch_lite import Tensor, cat, split
 from mytorch_lite.autograd_engine import ContextManager, Function
-from mytorch_lite.checks import check, trying
+from mytorch_lite.checks import check, debug, trying
 from mytorch_lite.nn.validation import (
     IGNORE,
     require_attention,

@@ -27,7 +27,7 @@ import numpy as np
 
 from mytorch_lite import Tensor, cat, chunk, split
 from mytorch_lite.autograd_engine import ContextManager, Function
-from mytorch_lite.checks import check, trying
+from mytorch_lite.checks import check, debug, trying
 from mytorch_lite.nn.attention import attention, varlen_attention
 from mytorch_lite.nn.offsets import (
     cu_seqlens_from_lengths,

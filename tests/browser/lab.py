@@ -183,11 +183,27 @@ class Lab:
 
     def run(self, *cells):
         for cell in cells:
-            script = f"""i => {{
-                {_PANEL}.content.deselectAll(); {_PANEL}.content.activeCellIndex = i }}"""
-            self.page.evaluate(script, self.index(cell))
+            self._select(cell)
             self.command("notebook:run-cell")
         self._wait_for_kernel()
+
+    @contextmanager
+    def running(self, cell):
+        """Start a cell that stops in a debugger, yield its output, and then wait for its end."""
+        self._select(cell)
+        self.command("notebook:clear-cell-output")
+        expect(self.output(cell)).to_have_text("")
+        self.page.evaluate(
+            """() => { window.ended = false;
+                jupyterapp.commands.execute('notebook:run-cell').finally(() => ended = true) }"""
+        )
+        yield self.output(cell)
+        self.page.wait_for_function("() => ended")
+
+    def add_cell(self, source, below):
+        script = f"""([i, source]) =>
+            {{ {_PANEL}.model.sharedModel.insertCell(i + 1, {{cell_type: 'code', source}}) }}"""
+        self.page.evaluate(script, [self.index(below), source])
 
     def empty_slow_cells(self):
         """All but those that plot, which are part of the page's look."""
@@ -220,6 +236,10 @@ class Lab:
         self.page.set_viewport_size({**LAPTOP, "height": LAPTOP["height"] + round(height)})
         self.output(cell).screenshot(path=path)
         self.page.set_viewport_size(LAPTOP)
+
+    def _select(self, cell):
+        script = f"i => {{ {_PANEL}.content.deselectAll(); {_PANEL}.content.activeCellIndex = i }}"
+        self.page.evaluate(script, self.index(cell))
 
     def _wait_for_kernel(self):
         """Run All returns at the first failing check, and a kernel is idle between two cells.

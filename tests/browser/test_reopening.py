@@ -53,6 +53,10 @@ def first_day(browser, tmp_path_factory):
         lab.open(LESSON)
         lab.set_source("Slice", lab.source("Slice") + "\n# my work")
         lab.run_all()
+        lab.cell("why_add").get_by_text("YOUR ANSWER HERE").last.click()
+        for key in ("Enter", "ControlOrMeta+a", *"add", "Shift+Enter"):
+            lab.page.keyboard.press(key)
+        assert lab.source("why_add") == "add"
         assert_live(lab.output(PICTURES[LESSON]))
         lab.command("docmanager:save")
         lab.restart_kernel()
@@ -63,8 +67,9 @@ def first_day(browser, tmp_path_factory):
         edit(lab, "cube_gradient", "raise NotImplementedError()", "return 3 * x**2")
         lab.run("import check", "cube_gradient", "check_cube_gradient")
         expect(lab.output("check_cube_gradient")).to_contain_text("Likely mistake")
-        lab.run("failing_input(")
-        expect(lab.output("failing_input(")).to_contain_text("your result: [")
+        edit(lab, "cube_gradient", "    return", "    print('got', x, grad)\n    return")
+        lab.run("cube_gradient", "debug(")
+        expect(lab.output("debug(")).to_contain_text("got [")
         edit(lab, "cube_gradient", "return 3", "return grad * 3")
         lab.run("cube_gradient", "check_cube_gradient", PICTURES[START])
         expect(lab.output("check_cube_gradient")).to_contain_text("Passed")
