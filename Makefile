@@ -50,7 +50,7 @@ windows: export WINEPATH := $(CURDIR)/.venv/windows/python;$(CURDIR)/.venv/windo
 windows: export WINEDEBUG := -all
 windows: export WINEDLLOVERRIDES := ucrtbase=n,b
 windows: export KMP_AFFINITY := disabled
-windows: .venv/windows/installed  ## A learner and a class on Windows' Python; needs wine
+windows: .venv/windows/installed  ## A learner and a class on Windows' Python; needs wine and MinGW's ld
 	$(BIN)/pytest -m windows tests/ways_in
 
 workflow: .venv/actionlint/installed  ## Checks the GitHub Actions workflow
@@ -90,15 +90,16 @@ bench: .venv/installed  ## Runs every benchmark, and fails if any misses its tar
 	$(BIN)/uv pip install --quiet --python $(@D)/bin/python -e . hypothesis pytest pytest-xdist
 	touch $@
 
-# Debian's wine lacks functions that Python 3.12 and a newer rpds-py call. uv is quick, but only pip
+# Debian's wine lacks functions that Python 3.12 calls. uv is quick, but only pip
 # writes the .exe of a command. Wine's Python needs pipes for its standard streams.
-.venv/windows/installed: .venv/installed
+.venv/windows/installed: tests/ways_in/bcryptprimitives.def .venv/installed
 	rm -rf $(@D) && mkdir $(@D)
 	wine winecfg -v win10
 	$(CONDA_ENV) --prefix $(@D)/python --platform win-64 python=3.11
 	rm -rf $(@D)/python/lib
+	x86_64-w64-mingw32-ld --shared --entry 0 -o $(@D)/python/bcryptprimitives.dll $<
 	$(BIN)/uv pip install --quiet --python-platform x86_64-pc-windows-msvc --python-version 3.11 \
-		--target $(@D)/python/Lib/site-packages -r pyproject.toml torch==2.13.0 rpds-py==0.17.1 pip
+		--target $(@D)/python/Lib/site-packages -r pyproject.toml torch==2.13.0 pip
 	true | wine python -m pip install --quiet --no-deps --force-reinstall alembic nbgrader 2>&1 | cat
 	test -f $(@D)/python/Scripts/nbgrader.exe
 	touch $@

@@ -1,6 +1,7 @@
 """Runs commands on Windows' own Python, under the wine that `make windows` sets up."""
 
 import os
+import re
 import shlex
 import subprocess
 from contextlib import contextmanager
@@ -49,7 +50,8 @@ class Windows:
             stderr=subprocess.STDOUT,
         )
         output = done.stdout.decode("cp1252", "replace").replace("\r\n", "\n")
-        assert done.returncode == status and "Traceback" not in output, f"{command}\n{output}"
+        assert done.returncode == status, f"{command}\n{output}"
+        assert not re.search("Traceback|Warning:|WARNING \\|", output), f"{command}\n{output}"
         return output
 
 

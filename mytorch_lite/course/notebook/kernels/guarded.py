@@ -1,20 +1,25 @@
 """nbgrader's Execute, within limits and with a clock that the machine's load does not advance."""
 
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import zmq
+from jupyter_client import KernelManager
 from nbclient.util import run_sync
 from nbformat import NotebookNode
 from nbgrader.preprocessors import Execute
 
+from mytorch_lite.course.notebook.kernels.fork_server import CAN_FORK
 from mytorch_lite.course.notebook.kernels.limits import GradingLimits
 from mytorch_lite.course.notebook.kernels.replies import normalise
 from mytorch_lite.course.notebook.kernels.watchdog import Watchdog
 
 _FOR_EVER = 10**9
 _KILLED = -9  # the exit code after SIGKILL
+_CAN_ENCRYPT = hasattr(KernelManager, "transport_encryption") and zmq.has("curve")
 
 
 class GuardedExecute(Execute):
@@ -33,6 +38,10 @@ class GuardedExecute(Execute):
         self.timeout = self.timeout_func = None
         self.iopub_timeout = _FOR_EVER
         kwargs["env"] = {**kwargs.get("env", os.environ), **self.kernel_environment}
+        if _CAN_ENCRYPT and not CAN_FORK:  # such a kernel listens on TCP, and warns if that is open
+            kwargs["transport_encryption"] = "auto"
+        # On Windows, zmq warns that it starts a thread, which does no harm.
+        warnings.filterwarnings("ignore", "Proactor event loop does not implement")
         try:
             with super().setup_kernel(**kwargs):
                 self.watchdog = Watchdog(self.km, self.limits)

@@ -101,8 +101,9 @@ def deleted_bytes(processes: list[psutil.Process]) -> int:
 
 
 def _share(process: psutil.Process) -> int:
-    with suppress(psutil.AccessDenied, AttributeError):  # only Linux tells the share
-        return process.memory_full_info().pss
+    if psutil.LINUX:  # no other system tells the share
+        with suppress(psutil.AccessDenied):
+            return process.memory_full_info().pss
     return process.memory_info().rss
 
 
