@@ -1,4 +1,4 @@
-"""What lesson 11 is given: the words, a training loop and pictures. None of it is an answer.
+"""This package gives lesson 11 its words, a training loop and pictures. It holds no answers.
 
 words       the data, and letters as tokens
 training    the loop around the learner's three answers

@@ -1,4 +1,4 @@
-"""The picture of a training run: a progress bar, the loss and the held-out accuracy."""
+"""Draws a training run: a progress bar, the loss and the held-out accuracy."""
 
 from collections.abc import Sequence
 
@@ -22,7 +22,7 @@ def draw_curves(
     epochs: int,
     baseline: float,
 ) -> str:
-    """`losses` has an entry for each step so far, and `accuracies` one for each finished epoch."""
+    """Draw the run so far. `losses` has an entry for each step, and `accuracies` for each epoch."""
     status = f"step {len(losses)} of {steps}"
     if accuracies:
         status += f", {accuracies[-1]:.1%} right on held-out words"
@@ -83,5 +83,5 @@ def _tick(x: float, y: float, words: object, anchor: str = "middle") -> str:
 
 
 def _place(across: float, up: float) -> Point:
-    """From fractions of the plot to its pixels. A loss that has blown up stays at the top."""
+    """Turn fractions of the plot into pixels. A loss that is too large stays at the top."""
     return across * _PLOT_WIDTH, (1 - np.nan_to_num(up, nan=1).clip(0, 1)) * _PLOT_HEIGHT

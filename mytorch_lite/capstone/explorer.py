@@ -1,4 +1,4 @@
-"""Where does the model stress a word, and at which letter does it make up its mind?"""
+"""The stress explorer: where does the model stress a word, and at which letter does it decide?"""
 
 from string import ascii_lowercase
 
@@ -25,7 +25,7 @@ _UNTRAINED = (
 
 
 def stress_explorer(run: Run | None) -> Explorer:
-    """A box for any word, and what the model that `train` returned predicts for it."""
+    """Type any word, and see what the model that `train` returned predicts for it."""
     return Explorer(
         draw_prediction, {"text": text_box("word", "photographic")}, answers={"run": run}
     )

@@ -1,4 +1,4 @@
-"""What the end of lesson 14 is given: the real GPT-2 around the learner's answers, and a book."""
+"""Builds the real GPT-2 from a learner's answers to lesson 14, and loads a book to train it on."""
 
 import gc
 import sys
@@ -107,7 +107,7 @@ def _gpt2_of(framework: str) -> Any:
 
 
 def load_sentences() -> tuple[list[str], list[str]]:
-    """The book's training sentences and its held-out ones, each shuffled in a fixed order."""
+    """Return the book's training sentences and its held-out ones, shuffled in a fixed order."""
     rng = np.random.default_rng(0)
     training, held_out = (
         rng.permutation((ASSETS / "alice" / name).read_text("utf-8").splitlines()).tolist()

@@ -62,7 +62,7 @@ def _latest_export() -> ModuleType:
 
 
 def _place_of(answer: Any) -> tuple[ModuleType, str]:
-    """The notebook or module that defines `answer`, and its name there."""
+    """Return the notebook or module that defines `answer`, and the name that it has there."""
     if home := inspect.getmodule(answer):
         for name, value in vars(home).items():
             if value is answer:
@@ -85,7 +85,7 @@ def _run_again(home: ModuleType, names: list[str]) -> ModuleType:
 
 
 def _statements_of(home: ModuleType) -> list[Statement]:
-    """A module's source, or all that a notebook's kernel has run so far."""
+    """List the statements of a module, or all that a notebook's kernel has run so far."""
     shell = get_ipython()
     in_notebook = shell is not None and home is shell.user_module
     cells = shell.history_manager.input_hist_raw if in_notebook else [inspect.getsource(home)]

@@ -1,4 +1,4 @@
-"""The first steps of training, taken from equal weights by the learner's answers and by torch."""
+"""Takes the first steps of training twice: with the learner's answers, and with torch."""
 
 import json
 from collections.abc import Callable

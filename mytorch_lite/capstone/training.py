@@ -1,4 +1,4 @@
-"""The training loop around the learner's `collate`, `StressModel` and `training_step`."""
+"""Trains a model with the learner's `collate`, `StressModel` and `training_step`."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
@@ -32,7 +32,7 @@ Result = TypeVar("Result")
 
 
 class Run:
-    """A model, with the answers that feed and train it, and its `losses` so far."""
+    """Holds a model, the answers that feed and train it, and its `losses` so far."""
 
     def __init__(
         self, answers: Sequence[Any], framework: str = OURS, padded: bool = False, seed: int = 0
@@ -57,7 +57,7 @@ class Run:
         self.losses.append(float(loss))
 
     def probabilities(self, words: Sequence[str]) -> np.ndarray:
-        """The probability of each of the STRESSES for each word, computed as one batch."""
+        """Return the probability of each of the STRESSES for each word, computed as one batch."""
         letters, _ = self._batch([(word, 0) for word in words])
         with self._framework.no_grad():
             scores = self.model(letters).data
@@ -69,7 +69,7 @@ class Run:
         return np.exp(scores - np.logaddexp.reduce(scores, axis=1, keepdims=True))
 
     def accuracy(self, batch_size: int = BATCH_SIZE) -> float:
-        """The fraction of held-out words that the model gets right, `batch_size` at a time."""
+        """Return the fraction of held-out words that are right, in batches of `batch_size`."""
         require_integer("batch_size", batch_size, at_least=1)
         words, stresses = zip(*load_words()[1], strict=True)
         batches = [self.probabilities(batch) for batch in _batches(words, batch_size)]
@@ -80,7 +80,7 @@ class Run:
 
 
 def schedule(epochs: int = EPOCHS, seed: int = 0) -> list[tuple[Sequence[Example], float]]:
-    """Each step's examples, shuffled anew for each epoch, and its rate, which falls towards 0."""
+    """List each step's examples and learning rate. Each epoch is shuffled, and the rate falls."""
     examples, rng = load_words()[0], np.random.default_rng(seed)
     shuffles = ([examples[i] for i in rng.permutation(len(examples))] for _ in range(epochs))
     batches = [batch for shuffled in shuffles for batch in _batches(shuffled, BATCH_SIZE)]
@@ -88,7 +88,7 @@ def schedule(epochs: int = EPOCHS, seed: int = 0) -> list[tuple[Sequence[Example
 
 
 def unless_unwritten(function: Callable[Arguments, Result]) -> Callable[Arguments, Result | None]:
-    """Make `function` say so and return None, where it would stop at a stub."""
+    """Make `function` show a note and return None if it calls an answer that is unwritten."""
 
     @wraps(function)
     def calmly(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result | None:
@@ -140,7 +140,7 @@ def _batches(items: Sequence[Any], size: int) -> Iterator[Sequence[Any]]:
 
 
 class _Screen:
-    """One output of a notebook's cell, redrawn in place. Outside a notebook it shows nothing."""
+    """Redraws one output of a cell in place. Outside a notebook it shows nothing."""
 
     def __init__(self) -> None:
         self._handle = DisplayHandle()

@@ -1,4 +1,4 @@
-"""The capstone's data: words of the CMU Pronouncing Dictionary, and where each is stressed."""
+"""Loads the capstone's data: words of the CMU Pronouncing Dictionary, with their stresses."""
 
 import csv
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ ALPHABET = PADDING + ascii_lowercase
 
 
 def load_words() -> tuple[list[Example], list[Example]]:
-    """The training examples, and those held out."""
+    """Return the training examples and the held-out examples."""
     return list(_read("train.csv")), list(_read("held_out.csv"))
 
 
@@ -28,7 +28,7 @@ def _read(name: str) -> tuple[Example, ...]:
 
 
 def encode(word: str) -> np.ndarray:
-    """The tokens of a word's letters, as integers: a is 1, z is 26, and the padding _ is 0."""
+    """Return the tokens of a word's letters: a is 1, z is 26, and the padding _ is 0."""
     if not isinstance(word, str):
         raise TypeError(f"encode takes one word, as a str; got {word!r}")
     if not word or set(word) - set(ALPHABET):
@@ -37,11 +37,11 @@ def encode(word: str) -> np.ndarray:
 
 
 def pad_words(examples: Sequence[Example]) -> list[Example]:
-    """The same examples, with each word padded to the length of the longest."""
+    """Return the same examples, with each word padded to the length of the longest."""
     longest = max(len(word) for word, _ in examples)
     return [(word.ljust(longest, PADDING), stress) for word, stress in examples]
 
 
 def shares(examples: Sequence[Example]) -> np.ndarray:
-    """The fraction of `examples` that has each of the STRESSES."""
+    """Return the fraction of `examples` that has each of the STRESSES."""
     return np.bincount([stress for _, stress in examples], minlength=len(STRESSES)) / len(examples)

@@ -22,7 +22,7 @@ TOP, TITLE = 60, 36  # the room for the headings of the picture, and of a panel
 
 
 def broadcast_explorer(unbroadcast: Callable[..., Any] | None = None) -> Explorer:
-    """`a + b` for two typed shapes. Given `unbroadcast`, its results are drawn as well."""
+    """Show `a + b` for two typed shapes. Given your `unbroadcast`, also draw its results."""
     controls = {
         "a": text_box("shape of a", "(2, 1)", 180),
         "b": text_box("shape of b", "(3,)", 180),
@@ -65,8 +65,8 @@ def _result_shape(a: Shape, b: Shape) -> Shape:
     for size, other in zip(reversed(a), reversed(b), strict=False):
         if size != other and 1 not in (size, other):
             raise BadInput(
-                f"Shapes {a} and {b} do not broadcast. Lined up at the right, {size} meets "
-                f"{other}: the sizes must be equal, or one of them must be 1."
+                f"Shapes {a} and {b} do not broadcast. Compared from the right, one axis has the "
+                f"sizes {size} and {other}. These must be equal, or one of them must be 1."
             )
     return np.broadcast_shapes(a, b)
 
@@ -88,7 +88,7 @@ def _verdict(notes: list[str], unbroadcast: Any) -> str:
 
 
 class _Operand:
-    """One row of the picture. Entries are numbered, and each number has a colour and a link."""
+    """Draws one row of the picture. Entries are numbered, and each has a colour and a link."""
 
     def __init__(self, name: str, shape: Shape, grad: np.ndarray, first_colour: int) -> None:
         self.name, self.grad, self.first_colour = name, grad, first_colour
@@ -132,7 +132,7 @@ class _Operand:
         pale: bool = False,
         wrong: np.ndarray | None = None,
     ) -> str:
-        """A grid whose cells belong to the entries `owners`, and show `values` or their names."""
+        """Draw a grid whose cells belong to the entries `owners`. They show `values`, or names."""
         shapes = [svg.heading(0, 0, title, f"shape {owners.shape}")]
         for position, ((i, j), entry) in enumerate(np.ndenumerate(np.atleast_2d(owners))):
             key, fill = f"{self.name}{entry}", colour(self.first_colour + entry)

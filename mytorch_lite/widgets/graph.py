@@ -1,4 +1,4 @@
-"""A small graph, stepped through backward in a good order and in two bad ones."""
+"""The graph explorer: in which order must the nodes of a graph run backward?"""
 
 from collections import deque
 from collections.abc import Iterator
@@ -51,7 +51,7 @@ TOPOLOGICAL, FIRST_COME, EVERY_PATH = ORDERS = (
 
 @dataclass(frozen=True)
 class Moment:
-    """The state after the nodes in `ran` have run, the last of them on the gradient `passed`."""
+    """Holds the gradients after the nodes in `ran` have run. The last one ran on `passed`."""
 
     received: tuple[int, ...]
     ran: tuple[int, ...] = ()
@@ -60,7 +60,7 @@ class Moment:
 
 
 def graph_explorer() -> Explorer:
-    """Backward through a graph, one node a step."""
+    """Step backward through a graph, in a good order and in two bad ones."""
     controls = {
         "graph": choice("graph", GRAPHS),
         "order": choice("order", ORDERS),
@@ -71,7 +71,7 @@ def graph_explorer() -> Explorer:
 
 
 def backward_pass(graph: Graph, order: str) -> list[Moment]:
-    """The moment before any node has run, and the moment after each run."""
+    """List the moment before any node has run, and the moment after each run."""
     result = len(graph) - 1
     received = [0] * result + [1]
     moments = [Moment(tuple(received))]
@@ -131,7 +131,7 @@ def _vertex(graph: Graph, position: int, now: Moment) -> Iterator[str]:
 
 
 def _edges(graph: Graph, position: int, now: Moment) -> Iterator[str]:
-    """An arrow to each input, labelled with its slope, and with what it carries in this step."""
+    """Draw an arrow to each input. Its label is its slope, times the gradient if it runs now."""
     running = now.ran[-1:] == (position,)
     inputs = graph[position].inputs
     neighbours = sum(source == position - 1 for source, _ in inputs)
@@ -159,7 +159,7 @@ def _story(graph: Graph, now: Moment) -> str:
     story = f"The node of `{vertex.name}` runs on {now.passed}, and sends {' and '.join(sent)}."
     for source in now.late & {source for source, _ in vertex.inputs}:
         story += (
-            f" But the node of `{graph[source].name}` has already run, so this goes no further."
+            f" But the node of `{graph[source].name}` has already run, so this gradient is lost."
         )
     return story
 

@@ -16,7 +16,7 @@ LEFT, X_ROW, Y_ROW = 70, 74, 190
 
 
 def index_explorer() -> Explorer:
-    """Type an index; see entries read forward, and the gradients of repeated ones add up."""
+    """Type an index, and see how the gradients of a repeated entry add up."""
     controls = {
         "index": text_box("index", "1, 3, 1, 0, 1", 220),
         "rule": choice("backward", ["adds", "assigns"]),
@@ -61,7 +61,7 @@ def _row_names(suffix: str) -> Iterator[str]:
 
 
 def _ends(source: int, position: int) -> tuple[svg.Point, svg.Point]:
-    """Where an arrow touches x and y. Arrows that share an entry of x fan out a little."""
+    """Return where an arrow touches x and y. Arrows that share an entry of x spread a little."""
     fan = 4 * max(-3, min(3, position - source))
     return (_middle(source) + fan, X_ROW + svg.CELL + 3), (_middle(position), Y_ROW - 3)
 

@@ -22,7 +22,7 @@ FULL_BAR = 130
 
 
 def mean_explorer() -> Explorer:
-    """Split a padded batch; see each part's share of the weighted mean and of the plain one."""
+    """Split a padded batch, and compare the weighted mean with the plain mean of means."""
     controls = {
         "lengths": text_box("lengths", "6, 4, 1, 1", 220),
         "parts": slider("parts", 2, 1, MOST_ROWS),
@@ -97,6 +97,6 @@ def _story(pieces: list[Part], weighted: float, plain: float) -> str:
         return f"No part weighs more than another, so both means are {weighted:.2f}."
     return (
         f"The parts weigh {', '.join(map(str, weights))}. The weighted mean, {weighted:.2f}, is "
-        f"the whole batch's. The plain mean is {plain:.2f}: in it, a token of the lightest part "
+        f"that of the whole batch. In the plain mean, {plain:.2f}, a token of the lightest part "
         f"counts {max(weights) / min(weights):.3g} times as much as one of the heaviest."
     )

@@ -51,7 +51,7 @@ def _measured(chunked_backward: Callable[..., Any]) -> Attempt:
 
 
 def _peak(backward: Callable[..., Any], chunk_size: int) -> float:
-    """The most megabytes that `backward` holds at once, beyond its inputs."""
+    """Measure the most megabytes that `backward` holds at once, not counting its inputs."""
     rng = np.random.default_rng(0)
     outputs = Tensor(rng.normal(size=(STEPS, BATCH, HIDDEN)), requires_grad=True)
     targets = Tensor(rng.integers(VOCABULARY, size=(STEPS, BATCH)))
@@ -122,7 +122,7 @@ def _bars(series: dict[str, Peaks]) -> Iterator[str]:
 
 
 def _strip(chunk_size: int) -> Iterator[str]:
-    """The steps, cut into chunks, of which only one has its scores in memory."""
+    """Draw the steps, cut into chunks. Only one chunk has its scores in memory."""
     step = len(CHUNK_SIZES) * SLOT / STEPS
     yield svg.text(0, STRIP + 10, "in memory", fill=MUTED)
     for start in range(0, STEPS, chunk_size):

@@ -313,7 +313,7 @@ print(f"L = {loss.item():.4f}, dL/dx = {x.grad.item():.4f}")
 # %% [markdown] question="why_ctx" points=1
 # Any expression that uses the op twice, such as $\sin(\sin x)$. Both forwards run before either
 # backward, so the second overwrites the input that the first kept. The inner sine's backward then
-# multiplies by $\cos(\sin x)$, where $\cos x$ belongs. A `ctx` belongs to one use of the op, so no
+# multiplies by $\cos(\sin x)$, in place of $\cos x$. A `ctx` belongs to one use of the op, so no
 # other use can overwrite it.
 #
 # **Rubric.**

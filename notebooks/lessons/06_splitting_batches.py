@@ -156,8 +156,8 @@ for name, pieces, divisors in [
 # A **decoder** is a network that writes a sentence, one word at each step, as in translation. Its
 # **vocabulary** is the list of all V words that it can write. At each step it outputs a vector of H
 # numbers. A matrix of shape (H, V), the **projection**, turns that vector into one **score** for
-# each word. The loss is small when the right word has the highest score. Here is one step, with H =
-# 2 and V = 3:
+# each word. The loss is small when the right word has the highest score. Here is one step, with
+# H = 2 and V = 3:
 
 # %%
 vocabulary = ["the", "cat", "sleeps"]

@@ -237,7 +237,7 @@ def training_step(model, optimizer, letters, stresses, max_norm: float) -> float
 # %% [markdown]
 # ## Training
 #
-# The exercises end here; below, only the closing question is graded. Now choose what to train on.
+# The exercises end here. Below, only the closing question is graded. Now choose what to train on.
 # To use your own ops, engine and packing, save your notebooks and run
 #
 # ```

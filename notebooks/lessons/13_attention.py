@@ -288,7 +288,7 @@ print(q.shape, "gives scores of shape", (q @ k.swapaxes(1, 2)).shape)
 # ## A test for leaks
 #
 # A leak raises no error, and the shapes are right. The model even learns, only worse. So we need a
-# test, and it can rest on one rule: **a sequence's result must not depend on any other sequence.**
+# test. It can be built on one rule: **a sequence's result must not depend on any other sequence.**
 #
 # Write a test that works for any layer, without reading its code. You may call the layer as often
 # as you like, on any values.

@@ -286,7 +286,7 @@ derivative_explorer(GELU)
 #
 # ## The real model
 #
-# The exercises end here; below, only the closing question is graded. Once your answers pass, the
+# The exercises end here. Below, only the closing question is graded. Once your answers pass, the
 # next cells put DistilGPT2's weights into them. **The first run downloads 353 MB.** If you have no
 # connection, set `source` to a folder that holds the model's `config.json`, `model.safetensors` and
 # `tokenizer.json`.
@@ -356,7 +356,7 @@ if is_loaded(model):
 # ## What the three bugs cost
 #
 # The offsets are used in three places: for the positions, for attention, and for the targets. Each
-# bug is the same slip in one of them: treating the batch as one long text, with offsets `[0, N]`.
+# bug is the same mistake in one place: treating the batch as one long text, with offsets `[0, N]`.
 # Predict first: which bug raises the loss most? What happens with all three together?
 
 # %% tags=["slow"]

@@ -30,7 +30,12 @@ def test_the_gradients_are_torchs(shape):
 
 @pytest.mark.parametrize(
     ("shape", "said"),
-    [("(3, 2)", "2 meets 3"), ("0", "from 1 to 4"), ("two", "two is not"), ("1 1 1", "at most 2")],
+    [
+        ("(3, 2)", "sizes 2 and 3"),
+        ("0", "from 1 to 4"),
+        ("two", "two is not"),
+        ("1 1 1", "at most 2"),
+    ],
 )
 def test_a_bad_shape_gets_a_message(shape, said):
     assert said in message(shown("broadcast_explorer", a=shape))

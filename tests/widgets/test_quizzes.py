@@ -91,7 +91,7 @@ def test_confusions_about_packing_and_layouts_are_named(seed):
         (packing, "batch_sizes", sorted(given)[::-1], "These are the lengths"),
         (packing, "sorted_indices", inverse, "the inverse permutation"),
         (packing, "sorted_indices", order + 1, "count from 0"),
-        (packing, "unsorted_indices", order, "where its inverse belongs"),
+        (packing, "unsorted_indices", order, "not its inverse"),
         (layouts, "cu_seqlens", laid, "These are the lengths"),
         (layouts, "cu_seqlens", np.cumsum(laid), "first offset is missing"),
         (layouts, "cu_seqlens", np.cumsum([0, *sorted(laid)[::-1]]), "This sorts"),

@@ -83,7 +83,7 @@ def test_the_tempting_reversals_are_marked(way, result, misplaced):
 
 
 def test_a_tempting_reversal_that_happens_to_work_is_not_called_wrong():
-    assert "happens to be right" in message(reverse.draw("2 2", reverse.THE_BLOCKS))
+    assert "right by luck" in message(reverse.draw("2 2", reverse.THE_BLOCKS))
 
 
 @pytest.mark.parametrize(

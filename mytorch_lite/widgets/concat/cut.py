@@ -58,7 +58,7 @@ class Cut:
         return [place for span in spans for place in self.places(span)]
 
     def point(self, along: float, flow: float) -> svg.Point:
-        """Pieces lie along their dim, and values flow across it."""
+        """Return (x, y) for a distance along the dim, and one in the direction that values flow."""
         return (flow, along) if self.axis == 0 else (along, flow)
 
 
@@ -89,7 +89,7 @@ def draw_cut(cut: Cut, story: str, gradient_cell: DrawCell | None = None) -> str
 
 
 def _panel(cut: Cut, backward: bool, own_cell: DrawCell | None) -> Iterator[str]:
-    """The inputs come first, at the top or on the left, in both panels."""
+    """Draw one direction. In both, the inputs are at the top or on the left."""
     thickness = cut.across * svg.PITCH
     pieces_at, whole_at = (0, thickness + FLOW) if cut.joining else (thickness + FLOW, 0)
     inset = (len(cut.sizes) - 1) * GAP / 2  # centres the whole
@@ -115,7 +115,7 @@ def _panel(cut: Cut, backward: bool, own_cell: DrawCell | None) -> Iterator[str]
 
 
 def _name(cut: Cut, name: str, size: int, along: float, flow: float) -> str:
-    """A tensor's name and shape, on the side that faces away from the arrows."""
+    """Write a tensor's name and shape, on the side that faces away from the arrows."""
     middle, thickness = along + (size * svg.PITCH - 4) / 2, cut.across * svg.PITCH - 4
     shape, first = str(cut.shape(size)), flow == 0
     if cut.axis == 0:
@@ -126,7 +126,7 @@ def _name(cut: Cut, name: str, size: int, along: float, flow: float) -> str:
 
 
 def _flow(cut: Cut, piece: int, inset: float, backward: bool) -> str:
-    """A band from a piece to its part of the whole, and the arrow along it."""
+    """Draw a band from a piece to its part of the whole, and the arrow along it."""
     span, thickness = cut.span(piece), cut.across * svg.PITCH
     shifts = [piece * GAP, inset] if cut.joining else [inset, piece * GAP]
     near, far = thickness - 1, thickness + FLOW - 3

@@ -1,1 +1,1 @@
-"""Pictures of batches whose sequences differ in length: lessons 07 to 10."""
+"""These pictures show batches whose sequences differ in length."""

@@ -1,4 +1,4 @@
-"""The batch that a picture shows: only its lengths, and where each element belongs."""
+"""Describes the batch that a picture shows: its lengths, and where each element belongs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -34,7 +34,7 @@ class Batch:
 
     @classmethod
     def from_words(cls, text: str) -> Self:
-        """One sequence of characters for each word."""
+        """Make a batch with one sequence of characters for each word."""
         words = text.split()
         if len(words) > MOST_SEQUENCES:
             raise BadInput(
@@ -67,7 +67,7 @@ class Batch:
 
     @property
     def places(self) -> list[int]:
-        """The place of each sequence in `order`."""
+        """List the place of each sequence in `order`."""
         return [self.order.index(i) for i in range(self.size)]
 
     @property
@@ -82,7 +82,7 @@ class Batch:
 
     @cached_property
     def blocks(self) -> list[list[Element]]:
-        """The elements of each time step, in the order in which they are packed."""
+        """List the elements of each time step, in the order in which they are packed."""
         return [
             [Element(i, t) for i in self.order if t < self.lengths[i]] for t in range(self.steps)
         ]
@@ -100,7 +100,7 @@ class Batch:
         return [0, *accumulate(self.lengths)]
 
     def rows(self, step: int) -> range:
-        """Where the block of `step` lies in the packed data."""
+        """Return the rows of the packed data that hold `step`."""
         first = self.packed.index(self.blocks[step][0])
         return range(first, first + len(self.blocks[step]))
 

@@ -24,7 +24,7 @@ PANEL, BAR = 570, 270  # where the notes begin, and the longest bar
 
 
 def mask_explorer(packed_causal_mask: Callable[..., Any] | None = None) -> Explorer:
-    """The attention matrix of a batch that lies end to end, with a mask over the right one."""
+    """Show which tokens a mask lets each token look at, and mark where that is wrong."""
     masks = [YOURS] * (packed_causal_mask is not None) + [RIGHT, NO_FUTURE, NO_NEIGHBOUR]
     controls = {"lengths": text_box("lengths", EXAMPLE, 240), "mask": choice("mask", masks)}
     return Explorer(draw, controls, answers={NAME: packed_causal_mask})
@@ -61,7 +61,7 @@ def draw(lengths: str, mask: str, packed_causal_mask: Any = None) -> str:
 
 
 def _your_mask(answer: Callable[..., Any], batch: Batch) -> tuple[np.ndarray | None, str]:
-    """The learner's mask, or else a note on why there is none."""
+    """Return the learner's mask, or else None and a note that says why there is no mask."""
     tried, rows = attempt(answer, np.array(batch.offsets)), sum(batch.lengths)
     if tried.problem:
         return None, tried.note(NAME)
@@ -105,7 +105,7 @@ def _matrix(batch: Batch, right: np.ndarray, shown: np.ndarray | None, pitch: in
 
 
 def _entry(side: float, sequence: int, needed: bool, allowed: bool | None) -> str:
-    """A square, which is coloured if it is needed, and dotted if the mask allows it."""
+    """Draw a square. It is coloured if it is needed, and has a dot if the mask allows it."""
     middle, wrong = side / 2, allowed is not None and allowed != needed
     fill = colour(sequence) if needed else blend(BAD, 20) if wrong else WASH
     shapes = svg.rect(0, 0, side, side, fill, radius=3)

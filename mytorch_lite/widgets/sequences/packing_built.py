@@ -18,7 +18,7 @@ Fields = dict[str, np.ndarray]
 
 @dataclass(frozen=True)
 class Built:
-    """The four fields that an answer made, whether or not PackedSequence accepted them."""
+    """Holds the four fields that an answer made, even if PackedSequence refused them."""
 
     arrays: Fields  # a field that holds no numbers is empty
     faults: dict[str, str]  # what is wrong with a field's kind, whatever its numbers
@@ -26,7 +26,7 @@ class Built:
 
 
 def build(pack_sequence: Callable[..., Any], sequences: list[Tensor]) -> Built | str:
-    """What the answer built, or the kind of thing that it returned instead."""
+    """Return the fields that the answer built, or else words for what it returned."""
     try:
         packed = pack_sequence(sequences)
     except (TypeError, ValueError) as error:
@@ -56,7 +56,7 @@ def _read(given: dict[str, Any], count: int, refusal: str = "") -> Built:
     if inverse is None:
         arrays["unsorted_indices"] = arrays["sorted_indices"].argsort()
     if not isinstance(data, Tensor):
-        faults["data"] = f"is {_kind(data)}, where a Tensor belongs"
+        faults["data"] = f"is {_kind(data)}, but must be a Tensor"
     elif not data.requires_grad:
         faults["data"] = "has left the graph: no gradient can reach the sequences"
     return Built(arrays, faults, refusal)

@@ -39,7 +39,7 @@ def compare(batch: Batch, pack_sequence: Callable[..., Any]) -> Comparison:
     result = attempt(build, pack_sequence, [Tensor(array, requires_grad=True) for array in arrays])
     if not isinstance(built := result.value, Built):
         verdict = result.note("pack_sequence") or note(
-            f"Your `pack_sequence` returned {built}, where a PackedSequence belongs.", "bad"
+            f"Your `pack_sequence` returned {built}, and not a PackedSequence.", "bad"
         )
         return Comparison(batch.order, _expected_fields(batch), {}, set(), verdict)
     claimed = built.arrays["sorted_indices"].ravel().tolist()
@@ -76,7 +76,7 @@ def draw_comparison(batch: Batch, comparison: Comparison, width: float) -> tuple
 
 
 def _features(element: Element) -> tuple[float, ...]:
-    """Numbers by which an element can be recognised wherever an answer puts it."""
+    """Return numbers by which an element can be recognised, wherever an answer puts it."""
     code = 100 * (element.sequence + 1) + element.step
     return tuple(code + feature / FEATURES for feature in range(FEATURES))
 
@@ -122,7 +122,7 @@ def _field(
 
 
 def _entries(array: np.ndarray | None, per_cell: int) -> list[tuple[float, ...]]:
-    """The numbers of `array`, whatever its shape, in reading order and grouped into cells."""
+    """Read the numbers of `array` in order, whatever its shape, and group them into cells."""
     numbers = [] if array is None else array.ravel()[: per_cell * (MOST_ELEMENTS + 1)].tolist()
     return [tuple(numbers[n : n + per_cell]) for n in range(0, len(numbers), per_cell)]
 

@@ -26,7 +26,7 @@ PANEL = 220  # the width of the notes on either side of the bars
 
 
 def draw_packing(batch: Batch, step: int) -> tuple[str, float, float]:
-    """The shapes, their width and their height."""
+    """Return the shapes, their width and their height."""
     room = (WIDTH - 2 * MARGIN - 2 * NARROWEST_ARROWS) / (3 * batch.steps)
     pitch = max(NARROWEST_PITCH, min(WIDEST_PITCH, room))
     grid_width = pitch * batch.steps
@@ -83,7 +83,7 @@ def _sorting(batch: Batch, step: int, given: Grid, ordered: Grid, restored: Grid
 
 
 def _ribbons(batch: Batch, step: int, grid: Grid, strip: Strip) -> Iterator[str]:
-    """A band from each column of the sorted batch, through its bar, to its block of the data."""
+    """Draw a band from each column of the sorted batch, through its bar, to its block of data."""
     foot, bend, landing = strip.y - RIBBONS, strip.y - RIBBONS / 2, strip.y - 3
     for t in sorted(range(batch.steps), key=lambda t: t == step):  # the current one on top
         spread = min(3, grid.pitch - cell_width(grid.pitch)) if t == step else 0

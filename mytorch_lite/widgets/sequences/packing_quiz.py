@@ -46,7 +46,7 @@ class PackingQuiz:
             "Indices count from 0, not from 1.": [[i + 1 for i in order] for order in orders],
         }
         unsorting = {
-            f"This is the permutation that sorts, where its inverse belongs. {_UNSORTED}": orders,
+            f"This is the permutation that sorts, not its inverse. {_UNSORTED}": orders,
             "This fits the other order of the equal lengths. It must undo your own sort.": inverses,
             "This undoes your `sorted_indices`, so correct those first.": [_inverse(yours)],
             f"This is the sort read backwards. {_UNSORTED}": [order[::-1] for order in orders],

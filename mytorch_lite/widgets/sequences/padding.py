@@ -97,14 +97,16 @@ def _packed(batch: Batch, top: float) -> Iterator[str]:
 
 def _story(batch: Batch, steps_in: int, steps_out: int) -> str:
     cells = batch.size * steps_in
-    padding = f"`x` has {counted(cells, 'cell')}, with padding in {cells - len(batch.packed)}."
+    padding = (
+        f"`x` has {counted(cells, 'cell')}, with padding in {cells - len(batch.packed)} of them."
+    )
     if steps_out < steps_in:
         return (
-            f"{padding} Packing keeps no trace of them, so T comes back as {steps_out}, the "
+            f"{padding} Packing forgets the padding, so T comes back as {steps_out}, the "
             f"longest length, and not as {steps_in}. `total_length={steps_in}` restores it."
         )
     if steps_in > batch.steps:
-        return f"{padding} Packing drops them, and `total_length` pads back to T = {steps_in}."
+        return f"{padding} Packing drops the padding, and `total_length` restores T = {steps_in}."
     return (
         f"{padding} The longest sequence fills T = {steps_in}, so the shape comes back as it was."
     )

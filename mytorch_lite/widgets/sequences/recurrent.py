@@ -76,7 +76,7 @@ def _input(batch: Batch, step: int, grid: Grid) -> Iterator[str]:
 
 
 def _journey(batch: Batch, step: int, grid: Grid, row: int, sequence: int) -> Iterator[str]:
-    """One sequence's state: running, landed among the last states, and back in its own row."""
+    """Draw one sequence's state in `h`, among the last states, and in `h_n`."""
     last = batch.lengths[sequence] - 1
     y, ink = grid.middle(row), line_colour(sequence)
 
@@ -116,7 +116,7 @@ def _story(batch: Batch, step: int) -> str:
     if step == batch.steps - 1:
         return f"{opening} It is the last step: every sequence now has its row of `h_n`."
     if not ending:
-        return f"{opening} No sequence ends here, so the next step has as many."
+        return f"{opening} No sequence ends here, so the next step has the same rows."
     return (
         f"{opening} It is the last step of {' and '.join(ending)}, at the bottom of the batch, "
         f"so the next step runs on the top {counted(len(running) - len(ending), 'row')} alone."

@@ -1,4 +1,4 @@
-"""The reverse explorer: which rows of packed data must trade places to run time backwards?"""
+"""The reverse explorer: which rows of packed data must change places to run time backwards?"""
 
 from collections.abc import Iterator
 
@@ -23,7 +23,7 @@ DROP = 124  # from the data to the reversed data
 
 
 def reverse_explorer() -> Explorer:
-    """Reverse a packed batch within each sequence, or in two ways that only seem to."""
+    """Reverse each sequence of a packed batch, and compare that with two wrong ways."""
     way = choice("reverse", [EACH_SEQUENCE, ALL_ROWS, THE_BLOCKS])
     return Explorer(draw, {"lengths": text_box("lengths", EXAMPLE, 240), "way": way})
 
@@ -83,13 +83,13 @@ def _verdict(way: str, misplaced: list[bool]) -> str:
     if way == EACH_SEQUENCE:
         return note(
             "Each element stays in its own sequence, and the lengths stay as they were. So "
-            "`batch_sizes` and the indices still hold, and only the rows of `data` move.",
+            "`batch_sizes` and the indices are still right, and only the rows of `data` move.",
             "good",
         )
     if not any(misplaced):
-        return note("For these lengths that happens to be right. Try others.")
+        return note("For these lengths that is right by luck. Try other lengths.")
     return note(
         f"{sum(misplaced)} of {len(misplaced)} rows land in the wrong place: "
-        "read with the same `batch_sizes`, they are not the sequences backwards.",
+        "read with the same `batch_sizes`, they are not the reversed sequences.",
         "bad",
     )

@@ -1,4 +1,4 @@
-"""What the pictures of batches share, so that a sequence looks the same in every lesson.
+"""Draws what the pictures of batches share, so that a sequence looks the same in every lesson.
 
 Hover keys: `e2-0` is step 0 of sequence 2, `s2` that whole sequence, `t0` that whole step.
 """
@@ -37,7 +37,7 @@ def element_cell(
 
 
 def of_sequence(batch: Batch, sequence: int, shapes: svg.Shapes, tip: str = "") -> str:
-    """Link `shapes` to a whole sequence, both ways."""
+    """Link `shapes` to a whole sequence, so that pointing at either lights up both."""
     elements = [key(Element(sequence, t)) for t in range(batch.lengths[sequence])]
     return linked(shapes, f"s{sequence}", *elements, tip=tip)
 
@@ -49,7 +49,7 @@ def index_text(x: float, y: float, index: object, current: bool = False) -> str:
 
 @dataclass(frozen=True)
 class Grid:
-    """A batch with a row for each sequence and a column for each time step."""
+    """Draws a batch with a row for each sequence and a column for each time step."""
 
     x: float
     y: float
@@ -68,7 +68,7 @@ class Grid:
         return self.top(row) + svg.CELL / 2
 
     def frame(self, batch: Batch, sequences: Sequence[int | None], step: int | None = None) -> str:
-        """The numbers of the rows and columns, and dashed cells where padding would be."""
+        """Draw the numbers of the rows and columns, and dashed cells where padding would be."""
         shapes = [index_text(self.centre(t), self.y - 11, t, t == step) for t in range(batch.steps)]
         for row, sequence in enumerate(sequences):
             shapes.append(index_text(self.x - 11, self.middle(row), row))
@@ -88,7 +88,7 @@ class Grid:
 
 @dataclass(frozen=True)
 class Strip:
-    """Packed data laid out from left to right, with a gap after each time step's block."""
+    """Draws packed data from left to right, with a gap after each time step's block."""
 
     batch: Batch
     x: float
@@ -97,7 +97,7 @@ class Strip:
 
     @classmethod
     def centred(cls, batch: Batch, width: float, y: float, margin: float) -> Self:
-        """In the middle of a picture, as far as a `margin` on the left for its name allows."""
+        """Place a strip in the middle of a picture, but keep `margin` free on its left."""
         gaps = BLOCK_GAP * (batch.steps - 1)
         pitch = min(WIDEST_PITCH, (width - margin - 8 - gaps) / len(batch.packed))
         length = gaps + pitch * (len(batch.packed) - 1) + cell_width(pitch)
@@ -127,7 +127,7 @@ class Strip:
 def permutation_arrow(
     batch: Batch, sequence: int, source: int, start: svg.Point, end: svg.Point
 ) -> str:
-    """An arrow that carries a sequence away from row `source`, and ends at that number.
+    """Draw an arrow that carries a sequence away from row `source`, and ends at that number.
 
     Read downwards, the numbers at the arrows' ends are the index array that does the job.
     """

@@ -1,4 +1,4 @@
-"""The span explorer: which four states describe a span, and when does a sentinel stand in?"""
+"""The span explorer: which four states describe a span, and when is a sentinel needed?"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -81,7 +81,7 @@ def _sentence(words: list[str], start: int, end: int) -> Iterator[str]:
 
 
 def _states(direction: str, length: int, picks: list[Pick]) -> Iterator[str]:
-    """One direction's states, beginning with the sentinel from which that direction sets out."""
+    """Draw one direction's states, beginning with its sentinel."""
     y = ROWS[direction]
     steps = range(-1, length) if direction == "forward" else range(length, -1, -1)
     pieces = {pick.step: n for n, pick in enumerate(picks) if pick.direction == direction}
@@ -122,8 +122,8 @@ def _result(length: int, picks: list[Pick]) -> Iterator[str]:
 def _story(length: int, start: int, end: int) -> str:
     sentinels = []
     if start == 0:
-        sentinels.append("No state comes before step 0, so `start_sentinel` stands in.")
+        sentinels.append("No state comes before step 0, so `start_sentinel` takes its place.")
     if end == length - 1:
         after = "there is only padding" if length < STEPS else "the batch ends"
-        sentinels.append(f"After step {end} {after}, so `end_sentinel` stands in.")
+        sentinels.append(f"After step {end} {after}, so `end_sentinel` is used.")
     return " ".join(sentinels) or "The span has a word on either side, so it needs no sentinel."

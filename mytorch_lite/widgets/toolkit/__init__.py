@@ -1,4 +1,4 @@
-"""What every widget is made of. A whole widget looks like this:
+"""Every widget is made of these parts. A whole widget looks like this:
 
     def draw_row(text: str) -> str:
         [size] = whole_numbers(text, "size", low=1, high=12, most=1)

@@ -1,4 +1,4 @@
-"""Keeps a picture honest: it judges the notebook's latest answer, and never overrules the check."""
+"""Lets a picture use the notebook's latest answer, and praise it only if it passes its check."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -15,7 +15,7 @@ Result = TypeVar("Result")
 
 
 class Latest:
-    """Follows the notebook's name for an answer, since running its cell again makes a new one."""
+    """Finds an answer by its name in the notebook, since running its cell makes a new object."""
 
     def __init__(self, given: Any) -> None:
         shell = get_ipython()
@@ -30,7 +30,7 @@ class Latest:
         return self._notebook.get(self._name, self._given)
 
     def ingredients(self) -> dict[int, Any]:
-        """The answer, and all that it uses of the notebook, directly or not; each by its id."""
+        """Return the answer and all of the notebook's objects that it needs, each under its id."""
         found: dict[int, Any] = {}
         waiting = [self.value]
         while waiting:
@@ -67,7 +67,7 @@ def until_next_cell(judge: Callable[..., Result]) -> Callable[..., Result]:
 
 
 def praise(name: str, answer: Any, message: str) -> str:
-    """The note for an answer that looks right. One picture proves little, so the check decides."""
+    """Return the note for an answer that looks right in a picture. Its check has the last word."""
     if os.environ.get("NBGRADER_EXECUTION") == "autograde":
         return ""  # the check's own verdict is on the same page, and running it again takes time
     passed = passes(name, answer)
@@ -82,5 +82,5 @@ def praise(name: str, answer: Any, message: str) -> str:
 
 @until_next_cell
 def passes(name: str, answer: Any) -> bool | None:
-    """Whether `answer` passes the check of that name, or None if there is no such check."""
+    """Say whether `answer` passes the check of that name, or return None if there is none."""
     return checks.passes(answer, name)

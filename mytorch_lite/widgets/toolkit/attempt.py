@@ -1,4 +1,4 @@
-"""Calls a learner's answer for a picture, whatever state that answer is in."""
+"""Calls a learner's answer for a picture, even if it is unwritten, raises or never ends."""
 
 import copy
 import io
@@ -17,14 +17,14 @@ STEPS = 200_000  # pictures have tiny inputs, and a slider should not stick on a
 
 @dataclass(frozen=True)
 class Attempt:
-    """What an answer returned, or the `problem` that stopped it, such as "is not written yet"."""
+    """Holds what an answer returned, or the `problem` that stopped it: "is not written yet"."""
 
     value: Any = None
     problem: str | None = None
     unwritten: bool = False
 
     def note(self, name: str) -> str:
-        """The problem as HTML to go with the picture, calm if the answer is only unwritten."""
+        """Return the problem as a note. An answer that is only unwritten gets no red warning."""
         if self.problem is None:
             return ""
         if self.unwritten:
@@ -35,7 +35,7 @@ class Attempt:
 
 
 def attempt(answer: Callable[..., Any], *args: Any, **kwargs: Any) -> Attempt:
-    """Call `answer` on copies of the arguments, in silence and for a limited number of steps.
+    """Call `answer` on copies of the arguments. Hide what it prints, and limit its steps.
 
     To guard several calls, or the reading of a result that may be anything, wrap them in one
     function and attempt that.

@@ -1,4 +1,4 @@
-"""Labelled controls, and the reading of what a learner types into them."""
+"""Makes labelled controls, and reads what a learner types into them."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -28,7 +28,7 @@ def range_slider(
 
 
 def choice(label: str, options: Iterable[Any], value: Any = None) -> ipywidgets.Dropdown:
-    """One of `options`, which are values or (label, value) pairs; by default the first."""
+    """Make a list to choose from. `options` are values, or (label, value) pairs."""
     chosen = {} if value is None else {"value": value}
     return ipywidgets.Dropdown(options=list(options), **chosen, **_look(label, "max-content"))
 
@@ -48,12 +48,12 @@ def row_of(controls: Iterable[ipywidgets.Widget]) -> ipywidgets.HBox:
 
 
 def entries(text: str) -> list[str]:
-    """The items of a typed list, such as `3 1 2`, `3, 1, 2` or `[3, 1, 2]`."""
+    """Return the items of a typed list, such as `3 1 2`, `3, 1, 2` or `[3, 1, 2]`."""
     return re.findall(r"[^\s,;()\[\]]+", text)
 
 
 def whole_numbers(text: str, noun: str, *, low: int, high: int, most: int) -> list[int]:
-    """From 1 to `most` typed numbers, each a `noun` from `low` to `high`; or else BadInput."""
+    """Read up to `most` numbers, each a `noun` from `low` to `high`, or raise BadInput."""
     typed = entries(text)
     if not typed:
         raise BadInput(f"Type at least one {noun}: a whole number from {low} to {high}.")

@@ -1,4 +1,4 @@
-"""The one place where a drawing function meets ipywidgets and the notebook.
+"""Connects a drawing function to ipywidgets and to the notebook.
 
 A widget lives in its kernel, and a saved notebook keeps only its id. So an explorer gives two
 outputs, a still picture and then the widget, and style sheets show whichever one works.
@@ -43,7 +43,7 @@ _LIVE_STYLE = (
 
 
 class Explorer(ipywidgets.VBox):
-    """Controls above a picture, which is `draw(**values of the controls, **answers)`.
+    """Shows controls above a picture, which is `draw(**values of the controls, **answers)`.
 
     `maxima` is for sliders whose range depends on other controls: it maps a slider's name to a
     function from the dict of all values to its maximum. If that or `draw` raises BadInput, the
@@ -79,7 +79,7 @@ class Explorer(ipywidgets.VBox):
 
     @property
     def html(self) -> str:
-        """What is on show below the controls."""
+        """Return the HTML that is shown below the controls."""
         return self._view.value
 
     def redraw(self) -> None:
@@ -124,7 +124,7 @@ class Explorer(ipywidgets.VBox):
 
 
 def _slot(slider: ipywidgets.ValueWidget) -> ipywidgets.Box:
-    """Shows a slider anew when its maximum changes: its End key would keep to the first one."""
+    """Show a slider again when its maximum changes, or its End key would go to the old one."""
     slot = ipywidgets.Box([slider], layout={"overflow": "visible", "max_width": "100%"})
 
     def show_anew(change: Any) -> None:

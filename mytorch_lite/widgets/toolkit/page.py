@@ -1,4 +1,4 @@
-"""Turns shapes into HTML that needs no script: hover links are CSS alone."""
+"""Turns shapes into HTML. It needs no script, because hover effects are made with CSS alone."""
 
 import re
 from html import escape
@@ -27,7 +27,7 @@ _LINK_STYLE = (
 
 
 def linked(shapes: Shapes, key: str | None, *also: str, tip: str = "") -> str:
-    """Pointing at `shapes` lights up all that is linked to `key`, and fades other linked shapes.
+    """Link `shapes` to `key`: pointing at them lights up that key's shapes, and fades the rest.
 
     They light up for the keys in `also` too. With no `key` they only follow others.
     Keys are words of letters, digits, - and _. `tip` is a tooltip. Don't nest links.
@@ -39,7 +39,7 @@ def linked(shapes: Shapes, key: str | None, *also: str, tip: str = "") -> str:
 
 
 def picture(shapes: Shapes, width: float, height: float, description: str) -> str:
-    """The HTML of a drawing. `description` says in words what it shows."""
+    """Return the HTML of a drawing. `description` says in words what it shows."""
     body = join(shapes)
     keys = list(dict.fromkeys(re.findall(r'<g data-key="([\w-]+)"', body)))
     for key in keys:  # one tab stop for each key is enough to reach every link by keyboard
@@ -55,7 +55,7 @@ def picture(shapes: Shapes, width: float, height: float, description: str) -> st
 
 
 def note(message: str, tone: str = "plain") -> str:
-    """A paragraph to put before or after a picture; `tone` is "plain", "good" or "bad".
+    """Return a paragraph to put beside a picture. `tone` is "plain", "good" or "bad".
 
     Names in `backticks` are set as code.
     """

@@ -28,7 +28,7 @@ class Question(NamedTuple):
 
 
 class Mark(NamedTuple):
-    """One place of an answer. `number` is what the learner put there, if anything."""
+    """Marks one place of an answer. `number` is what the learner put there, if anything."""
 
     number: int | None
     wrong: bool
@@ -41,7 +41,7 @@ class Mark(NamedTuple):
 
 
 class Quiz(Protocol):
-    """One example. Its questions and their marks go by the names of the text boxes."""
+    """A quiz is one example. Each question, and its marks, has the name of its text box."""
 
     task: str
 
@@ -51,7 +51,7 @@ class Quiz(Protocol):
 
 
 class QuizExplorer(Explorer):
-    """An Explorer with a checkbox, "your turn", that replaces its picture by a `new_quiz`."""
+    """Adds a checkbox, "your turn", to an Explorer. It replaces the picture by a `new_quiz`."""
 
     children: tuple[ipywidgets.Widget, ...]
 

@@ -1,4 +1,4 @@
-"""A picture as a notebook stores it: one that needs no kernel, no script and no trust.
+"""Makes the picture that a notebook stores, which needs no kernel, no script and no trust.
 
 JupyterLab strips drawings and style sheets from a notebook that it does not trust, but keeps
 images. An image cannot see the page's colours, so it brings its own for either theme.
@@ -18,7 +18,7 @@ _DRAWING = re.compile(
 
 
 def as_still(html: str) -> str:
-    """`html`, with an image in place of each drawing."""
+    """Return `html` with an image in place of each drawing."""
     return _DRAWING.sub(_image, html)
 
 

@@ -1,4 +1,4 @@
-"""SVG shapes as strings. Whatever is shown as text is escaped here, and nowhere else.
+"""Makes SVG shapes as strings. Text is escaped here, so callers need not escape it.
 
 Further keywords of a shape are CSS properties: `stroke_dasharray="4 3"`, `opacity=0.5`.
 """
@@ -19,12 +19,12 @@ CODE_WIDTH = 0.61  # of one monospaced character, in font sizes
 
 
 def label(index: int) -> str:
-    """The name of sequence or piece number `index`: a, b, c, ..."""
+    """Return the name of sequence or piece number `index`: a, b, c, ..."""
     return ascii_lowercase[index]
 
 
 def printable(content: object) -> str:
-    """`content` as text. One control character would spoil a whole SVG image."""
+    """Return `content` as text with no control characters, which would spoil an SVG image."""
     return "".join(c if c.isprintable() else "\N{REPLACEMENT CHARACTER}" for c in str(content))
 
 
@@ -33,7 +33,7 @@ def join(shapes: Shapes) -> str:
 
 
 def group(shapes: Shapes, x: float = 0, y: float = 0, **style: object) -> str:
-    """`shapes`, moved right by `x` and down by `y`."""
+    """Move `shapes` right by `x` and down by `y`."""
     return f'<g transform="translate({x:g} {y:g})"{_css(style)}>{join(shapes)}</g>'
 
 
@@ -48,7 +48,7 @@ def text(
     code: bool = False,
     **style: object,
 ) -> str:
-    """One line, centred on `y`. Its "start", "middle" or "end" is at `x`; `code` is monospaced."""
+    """Draw one line of text, centred on `y`. Its "start", "middle" or "end" is at `x`."""
     css = _css({"fill": fill, "font-size": f"{size:g}px", **style})
     font = ' class="mt-code"' if code else ""
     place = f'x="{x:g}" y="{y:g}" text-anchor="{anchor}"'
@@ -58,7 +58,7 @@ def text(
 def heading(
     x: float, y: float, title: str, remark: str = "", *, code: bool = False, anchor: str = "start"
 ) -> str:
-    """A panel's title, with a quieter remark on the line below."""
+    """Draw a panel's title, with a paler remark on the line below."""
     quiet = text(x, y + 17, remark, anchor=anchor, size=12, fill=MUTED, code=code) if remark else ""
     return text(x, y, title, anchor=anchor, code=code, font_weight=600) + quiet
 
@@ -91,7 +91,7 @@ def cell(
     height: float = CELL,
     wrong: bool = False,
 ) -> str:
-    """A labelled box with its top left corner at (x, y); its text shrinks to fit.
+    """Draw a labelled box with its top left corner at (x, y). Its text shrinks to fit.
 
     `fill` is a `colour`, a `blend` or WASH. Without one the box is dashed, like padding.
     A `wrong` cell is ringed and badged, so that the mark does not rest on colour alone.
@@ -114,7 +114,7 @@ def path(outline: str, stroke: str = MUTED, width: float = 1.5, **style: object)
 
 
 def line(points: Iterable[Point], stroke: str = RULE, width: float = 1, **style: object) -> str:
-    """Straight strokes through `points`."""
+    """Draw straight lines through `points`."""
     return path("M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in points), stroke, width, **style)
 
 
@@ -127,7 +127,7 @@ def arrow(
     bend: str | None = None,
     **style: object,
 ) -> str:
-    """A straight arrow, or an S-curve that leaves and arrives along the axis `bend`: "x" or "y"."""
+    """Draw an arrow. With `bend`, "x" or "y", it curves to leave and arrive along that axis."""
     (x0, y0), (x1, y1) = start, end
     angle = math.atan2(0 if bend == "x" else y1 - y0, 0 if bend == "y" else x1 - x0)
     dx, dy = math.cos(angle), math.sin(angle)
