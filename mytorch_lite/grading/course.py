@@ -7,6 +7,7 @@ from pathlib import Path
 from nbgrader.api import Gradebook
 from nbgrader.apps import NbGrader
 from nbgrader.coursedir import CourseDirectory
+from sqlalchemy.exc import DatabaseError
 from traitlets.config import Config
 
 from mytorch_lite.course.authoring.layout import Course, pick_lesson
@@ -52,4 +53,10 @@ def assignment_names(course: CourseDirectory) -> list[str]:
 
 
 def open_gradebook(course: CourseDirectory) -> Gradebook:
-    return Gradebook(course.db_url, course.course_id)
+    try:
+        return Gradebook(course.db_url, course.course_id)
+    except DatabaseError as error:
+        raise UserError(
+            f"the gradebook at {course.db_url} cannot be read: {error.orig}. "
+            "If the file is damaged, restore it from a backup."
+        ) from error

@@ -7,6 +7,7 @@ from mytorch_lite.grading.course import open_assignment, open_gradebook
 from mytorch_lite.grading.jobs import run_jobs
 from mytorch_lite.grading.lock import course_lock
 from mytorch_lite.grading.plugins.notice import printable
+from mytorch_lite.grading.records.holds import NOT_ENROLLED
 from mytorch_lite.grading.records.results import Result, State, read_results
 from mytorch_lite.grading.term.filing import rounds_of_grading
 from mytorch_lite.grading.term.roster import Roster
@@ -26,7 +27,10 @@ def grade(
     with course_lock(course):
         if student:
             with open_gradebook(course) as gradebook:
-                course.student_id = Roster(gradebook).find(student) or student
+                roster = Roster(gradebook)
+            course.student_id = (
+                roster.require(student) if roster.is_closed else roster.find(student) or student
+            )
         tried: set[str] = set()
         for waiting in rounds_of_grading(course, force):
             run_jobs(folder, waiting, jobs, force)
@@ -58,7 +62,7 @@ def _closing_list(results: list[Result]) -> str:
 
 def _held(result: Result) -> list[str]:
     reasons = [hold.reason for hold in result.holds if not hold.is_routine]
-    return [reason for reason in reasons if not reason.startswith("flagged")]
+    return [reason for reason in reasons if not reason.startswith(("flagged", NOT_ENROLLED))]
 
 
 def _lapsed_marks(result: Result) -> list[str]:

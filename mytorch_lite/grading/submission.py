@@ -4,6 +4,7 @@ import glob
 import hashlib
 import os
 import re
+import sys
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -151,5 +152,7 @@ def timestamp_or_none(folder: Path) -> datetime | None:
 
 def last_change(folder: Path) -> datetime:
     """Return when anything in a folder last changed. Its owner cannot set this time back."""
-    seconds = max(path.lstat().st_ctime for path in [folder, *folder.rglob("*")])
+    # On Windows, ctime is when a file was made.
+    kinds = ("st_ctime", "st_mtime") if sys.platform == "win32" else ("st_ctime",)
+    seconds = max(getattr(p.lstat(), kind) for p in [folder, *folder.rglob("*")] for kind in kinds)
     return in_utc(datetime.fromtimestamp(seconds, UTC))

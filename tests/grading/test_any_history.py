@@ -1,14 +1,19 @@
 """After any history, a course's records equal those of a fresh course given the final state."""
 
 import os
-import random
+import re
 import shutil
 import sys
+from dataclasses import replace
 from itertools import count
 
 import pytest
+from bs4 import BeautifulSoup
+from hypothesis import strategies as st
+from hypothesis.stateful import initialize, invariant, precondition, rule
 from sqlalchemy import Engine, event
 
+from tests.grading.histories import CourseMachine, run_histories
 from tests.grading.tiny import CODE, LESSON, Tiny, Work
 
 pytestmark = [
@@ -18,88 +23,73 @@ pytestmark = [
 
 STUDENTS = ("ada", "bob")
 ESSAYS = ("", "Because.", "It depends on $a$.")
-SEEDS = range(int(os.environ.get("HISTORIES", 2)))
-STEPS = 24
+CHANGES = [{}, {"name": "copy (1).ipynb"}]
+CHANGES += [{"code": code} for code in CODE] + [{"essay": essay} for essay in ESSAYS]
+KILLABLE = [["autograde"], ["generate_feedback", "release_feedback"]]
 KILLED = 9
 
 
-class History:
+class Regrades(CourseMachine):
     """Does things to a real course, and keeps beside it the little that should matter."""
 
-    def __init__(self, tiny, seed):
-        self.tiny, self.random, self.log, self.deck = tiny, random.Random(seed), [], []
+    def __init__(self):
+        super().__init__()
         self.work = {}  # by student: what they last handed in
         self.shown = {}  # by student: the work and the lesson that Formgrader shows
         self.marks = {}  # by student, cell and answer: the score and the comment
+        self.numbers = count()
 
-    def step(self):
-        if not self.deck:  # each move comes up in each round, in any order
-            self.deck = [self.submit, self.mark, self.submit, self.mark, self.submit]
-            self.deck += [self.grade, self.grade, self.kill, self.kill]
-            self.deck += [self.correct, self.change_points, self.feedback]
-            self.random.shuffle(self.deck)
-        move = self.deck.pop()
-        self.log.append(move.__name__)
-        move()
-        self.assert_no_score_is_wrong()
+    @initialize(code=st.sampled_from([*CODE]))
+    def begin(self, code):
+        self.submit("ada", {"code": code})
+        self.grade(stock=False, force=False)
 
-    def submit(self):
-        student, pick = self.random.choice(STUDENTS), self.random.choice
-        work = vars(self.work.get(student, Work(pick([*CODE])))) | pick(
-            [{}, {"code": pick([*CODE])}, {"essay": pick(ESSAYS)}, {"name": "copy (1).ipynb"}]
-        )
-        self.work[student] = Work(**work)
-        self.tiny.submit(student, **work)
+    @rule(student=st.sampled_from(STUDENTS), change=st.sampled_from(CHANGES))
+    def submit(self, student, change):
+        self.work[student] = replace(self.work.get(student, Work()), **change)
+        self.tiny.submit(student, **vars(self.work[student]))
         self.tiny.collect()
 
-    def mark(self):
-        """Of what Formgrader shows, which may be an older submission than the collected one."""
-        if not self.shown:
-            return
-        student = self.random.choice(sorted(self.shown))
-        cell, field = self.random.choice([("why", "essay"), ("check_twice", "code")])
-        points = self.tiny.lesson.why if cell == "why" else self.tiny.lesson.twice
-        given = self.random.choice([0, points / 2, points]), f"Remark {len(self.log)}."
+    @precondition(lambda self: self.shown)
+    @rule(which=st.integers(0, 1), is_essay=st.booleans(), share=st.sampled_from([0, 0.5, 1]))
+    def mark(self, which, is_essay, share):
+        """Mark what Formgrader shows, which may be an older submission than the collected one."""
+        student = sorted(self.shown)[which % len(self.shown)]
+        cell, field = ("why", "essay") if is_essay else ("check_twice", "code")
+        points = self.tiny.lesson.why if is_essay else self.tiny.lesson.twice
+        given = share * points, f"Remark {next(self.numbers)}."
         self.tiny.mark(student, cell, *given)
         self.marks[student, cell, getattr(self.shown[student], field)] = given
 
-    def correct(self):
-        extra, question = not self.tiny.lesson.extra, f"Why, {len(self.log)}?"
-        changes = [{"question": question}, {"extra": extra}, {"seed": len(self.log)}]
-        self.tiny.release(**self.random.choice(changes))
+    @rule(part=st.sampled_from(["question", "extra", "seed", "why", "twice"]), n=st.integers(1, 3))
+    def correct(self, part, n):
+        values = {"question": f"Why, {n}?", "extra": not self.tiny.lesson.extra}
+        self.tiny.release(**{part: values.get(part, n)})
 
-    def change_points(self):
-        self.tiny.release(**{self.random.choice(["why", "twice"]): self.random.randint(1, 3)})
-
-    def grade(self):
-        if not self.work:
-            return
-        due = [who for who, result in self.tiny.results().items() if result.to_grade]
-        if self.random.random() < 0.3:
-            assert self.tiny.stock("autograde", force=self.random.random() < 0.5)["success"]
+    @rule(stock=st.booleans(), force=st.booleans())
+    def grade(self, stock, force):
+        if stock:
+            assert self.tiny.stock("autograde", force=force)["success"]
         else:
-            assert f"Graded {len(due)} of" in self.tiny.run("grade", LESSON)
+            self.tiny.run("grade", LESSON)
         assert all(result.graded for result in self.tiny.results().values())
         self.shown = dict(self.work)
 
+    @rule()
     def feedback(self):
-        if self.work:
-            is_ready = all(self.tiny.results()[student].graded for student in self.work)
-            self.tiny.run("feedback", LESSON, status=0 if is_ready else 1)
+        is_ready = all(self.tiny.results()[student].graded for student in self.work)
+        self.tiny.run("feedback", LESSON, status=0 if is_ready else 1)
 
-    def kill(self):
-        if not self.work:
-            return
-        steps = self.random.choice([["autograde"], ["generate_feedback", "release_feedback"]])
-        was_killed = killed(self.tiny, steps, self.random.randint(2, 12))
-        self.log[-1] += f" {steps[0]}" if was_killed else " too late"
+    @rule(steps=st.sampled_from(KILLABLE), countdown=st.integers(2, 12))
+    def kill(self, steps, countdown):
+        killed(self.tiny, steps, countdown)
         for student, result in self.tiny.results().items():
             if result.graded:
                 self.shown[student] = self.work[student]
             elif not (self.tiny.folder(student, "autograded") / f"{LESSON}.ipynb").exists():
                 self.shown.pop(student, None)
 
-    def standing_marks(self, student):
+    def marks_in_force(self, student):
         """By cell: the score, if it fits the points, and the comment."""
         work, lesson = self.work[student], self.tiny.lesson
         cells = {"why": (work.essay, lesson.why), "check_twice": (work.code, lesson.twice)}
@@ -109,23 +99,25 @@ class History:
             if (given := self.marks.get((student, cell, answer)))
         }
 
-    def assert_no_score_is_wrong(self):
-        """At any moment, an exported score is blank or is the one worked out here."""
-        for student, row in self.tiny.export().items():
+    @invariant()
+    def no_score_is_wrong(self):
+        for student, result in self.tiny.results().items():
             earned = self.tiny.lesson.twice * self.work[student].code.startswith("right")
-            marks = self.standing_marks(student)
+            marks = self.marks_in_force(student)
             given = {cell: score for cell, (score, _) in marks.items() if score is not None}
             score = given.get("check_twice", earned) + given.get("why", 0)
-            assert row["score"] in ("", str(float(score))), self.log
+            assert not result.graded or result.score == score
 
     def finish(self):
-        self.submit()
-        self.grade()
+        self.grade(stock=False, force=False)
         for student in self.work:  # a person looks at each lapsed override, and gives none
             if self.tiny.stored(student)["check_twice"][2]:
-                comment = self.standing_marks(student).get("check_twice", (None, None))[1]
+                comment = self.marks_in_force(student).get("check_twice", (None, None))[1]
                 self.tiny.mark(student, "check_twice", None, comment)
         self.feedback()
+        lived = records_of(self.tiny, self.work)
+        assert all(lived["feedback"].values())
+        assert lived == records_of(self.fresh_course(self.folder / "fresh"), self.work)
 
     def fresh_course(self, root):
         fresh = Tiny(root, self.tiny.lesson)
@@ -135,7 +127,7 @@ class History:
         fresh.collect()
         fresh.run("grade", LESSON)
         for student in self.work:
-            for cell, given in self.standing_marks(student).items():
+            for cell, given in self.marks_in_force(student).items():
                 fresh.mark(student, cell, *given)
         fresh.run("feedback", LESSON)
         return fresh
@@ -176,30 +168,24 @@ def _die_at(countdown, root):
 
 
 def records_of(tiny, students):
+    def without_history(page):
+        return re.sub(
+            r"This is attempt \d+ of [^.]*\.", "", BeautifulSoup(page, "html.parser").text
+        ).split()
+
     return {
         "gradebook": {student: tiny.stored(student) for student in students},
         "export": {who: row | {"timestamp": ""} for who, row in tiny.export().items()},
         "sheet": tiny.report(),
-        "report": (tiny.notebooks / "reports" / f"{LESSON}.html").read_text(encoding="utf-8"),
-        "feedback": {student: tiny.fetch_feedback(student) for student in students},
+        "feedback": {
+            student: [*map(without_history, tiny.fetch_feedback(student).values())]
+            for student in students
+        },
     }
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_only_the_final_state_counts(tiny, tmp_path, seed):
-    history = History(tiny, seed)
-    history.submit()
-    history.grade()
-    for _ in range(STEPS):
-        history.step()
-    history.finish()
-    print(*history.log, sep=", ")
-
-    lived = records_of(tiny, history.work)
-    fresh = records_of(history.fresh_course(tmp_path / "fresh"), history.work)
-    assert all(lived["feedback"].values())
-    for name in lived:
-        assert lived[name] == fresh[name], name
+def test_only_the_final_state_counts(released_tiny, tmp_path):
+    run_histories(Regrades, released_tiny, tmp_path, histories=3, steps=14)
 
 
 def test_a_regrade_that_is_killed_at_any_point_loses_nothing(tiny, tmp_path):

@@ -97,7 +97,12 @@ def test_the_exchange_carries_a_lesson_there_and_back(new_room, tmp_path):
     [feedback] = (tmp_path / lesson / "feedback").glob("*/*.html")
     assert "Likely mistake" in feedback.read_text(encoding="utf-8")
 
-    room.run("nbgrader", "export", f"--assignment={lesson}", "--student=ada")
+    export = "nbgrader", "export", f"--assignment={lesson}", "--student=ada"
+    assert "left blank (unmarked): ada" in room.run(*export)
+    room.run(
+        "mytorch-lite", "adjust", lesson, "--student=ada", "--accept", "--why=No essay counts."
+    )
+    room.run(*export)
     with (room.root / "grades.csv").open(encoding="utf-8") as file:
         [row] = csv.DictReader(file)
     points = room.points(lesson)

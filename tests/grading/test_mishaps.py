@@ -164,10 +164,7 @@ def test_the_report(classes, tmp_path):
 def test_nbgraders_export_keeps_text_as_text(classes):
     room = classes["grade"].room
     room.run("nbgrader", "export")
-    scores = {row["student_id"]: float(row["score"]) for row in read_csv(room.root / "grades.csv")}
-    points = room.points(LESSON)
-    assert len(scores) == len(MISHAPS)
-    assert scores[CLEAN] == sum(points.values())
-    assert (
-        scores[f"'{WRONG}"] == scores[CLEAN] - points[f"check_{INVERT}"] - points[f"check_{PACK}"]
-    )
+    scores = {row["student_id"]: row["score"] for row in read_csv(room.root / "grades.csv")}
+    assert len(scores) == len(MISHAPS) and f"'{WRONG}" in scores
+    assert scores["untouched_with_stale_outputs"] == "0.0"
+    assert scores[CLEAN] == scores["no_notebook"] == ""  # unmarked, and flagged

@@ -35,7 +35,7 @@ def replace_by_a_file(folder):
 ODDITIES = {
     "Zoë [2]": (lambda folder: None, 2, ""),
     "bom": (write("timestamp.txt", b"\xef\xbb\xbf2030-01-01 10:00:00 UTC\r\n"), 2, ""),
-    "garbled": (write("timestamp.txt", b"\xff\xfe2\x000"), 2, "timestamp.txt holds no time"),
+    "garbled": (write("timestamp.txt", b"\xff\xfe2\x000"), 2, ""),
     "dangling": (link("data.csv", "gone.csv"), 2, "data.csv: it is a link to no file"),
     "circle": (link("loop.ipynb", "loop.ipynb"), 2, "loop.ipynb: it is a link to no file"),
     "peeks": (link("seed.txt", "../../../hidden_seed.txt"), 2, "seed.txt: it is a link that leads"),
@@ -71,14 +71,14 @@ def course(released_tiny, tmp_path_factory, request):
 
 
 def test_each_is_graded_and_named_with_the_cause(course):
-    report, export = course.report(), course.export()
+    report, export, results = course.report(), course.export(), course.results()
     for student, (_, score, flag) in ODDITIES.items():
-        assert float(report[student]["score"]) == float(export[student]["score"]) == score
+        assert results[student].score == score
         assert flag in report[student]["flags"] and flag in course.output
         assert bool(flag) == bool(report[student]["flags"])
     assert export["bom"]["timestamp"] == "2030-01-01 10:00:00"
     assert not (course.folder("peeks", "autograded") / "seed.txt").exists()
-    assert "garbled" in course.run("status")
+    assert "dangling" in course.run("status", LESSON)
     listed = course.formgrader().get_submissions(LESSON)
     assert [row["autograded"] for row in listed if row["student"] in ODDITIES] == [True] * 10
 
@@ -112,7 +112,6 @@ def test_collect_goes_on_past_each_oddity(tiny):
     for student in ("ada", "big", "zoe"):
         tiny.submit(student)
     tiny.collect()
-    (tiny.folder("ada") / "timestamp.txt").write_bytes(b"\xff")
     for student in ("ada", "big", "zoe"):
         tiny.submit(student, essay="Again.")
     latest = {path.name[:3]: path for path in sorted(inbound.iterdir())}
@@ -124,9 +123,10 @@ def test_collect_goes_on_past_each_oddity(tiny):
     tiny.configure("c.CourseDirectory.max_dir_size = 2000")
 
     log = tiny.collect()
-    for piece in ("ada: left out pipe", "big: not collected", "eve: not collected", "no time"):
+    for piece in ("big: not collected", "eve: not collected"):
         assert piece in log
     assert (tiny.folder("ada") / "seed.txt").is_symlink()
-    assert not tiny.folder("eve").exists()
+    assert not tiny.folder("eve").exists() and tiny.folder("fay").exists()
+    assert "waits in the exchange" in tiny.results()["big"].held
     texts = {who: (tiny.folder(who) / f"{LESSON}.ipynb").read_text("utf-8") for who in latest}
     assert [who for who in texts if "Again." in texts[who]] == ["ada", "zoe"]

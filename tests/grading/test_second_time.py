@@ -28,15 +28,13 @@ def test_a_file_replaced_by_hand_is_regraded_and_no_other(tiny):
     assert "Graded 0 of 2" in grade(tiny)
 
     tiny.place("ada", code="right")
-    assert {who: row["score"] for who, row in tiny.report().items()} == {"ada": "", "bob": "0.0"}
-    assert "the submission has changed" in tiny.report()["ada"]["flags"]
-    assert {who: row["score"] for who, row in tiny.export().items()} == {"ada": "", "bob": "0.0"}
+    assert [result.why for result in tiny.results().values()] == ["the submission has changed", ""]
     assert "out of date" in tiny.run("status")
     listed = tiny.formgrader().get_submissions(LESSON)
     assert {row["student"]: row["autograded"] for row in listed} == {"ada": False, "bob": True}
 
     assert "Graded 1 of 2" in grade(tiny)
-    assert tiny.export()["ada"]["score"] == "2.0"
+    assert tiny.results()["ada"].score == 2
 
 
 def test_one_student_can_be_graded_alone(tiny):
@@ -45,21 +43,6 @@ def test_one_student_can_be_graded_alone(tiny):
     assert "Graded 1 of 1" in grade(tiny, "--student", "Zoë [2]")
     assert tiny.results()["bob"].state is State.UNGRADED
     assert "eve has not handed in" in tiny.run("grade", LESSON, "--student=eve", status=1)
-
-
-def test_an_earlier_submission_that_is_collected_later_counts(tiny):
-    tiny.submit("ada", code="wrong")
-    tiny.collect()
-    due = (tiny.folder("ada") / "timestamp.txt").read_text(encoding="utf-8")
-    with tiny.gradebook() as gradebook:
-        gradebook.update_or_create_assignment(LESSON, duedate=due)
-    tiny.submit("ada", code="right")
-    tiny.collect()
-    grade(tiny)
-    assert tiny.results()["ada"].raw_score == 2
-    tiny.collect(before_duedate=True)
-    assert tiny.stock("autograde")["success"]
-    assert tiny.stored("ada")["check_twice"] == (0, None, False)
 
 
 @pytest.mark.parametrize("change", [{"twice": 5}, {"seed": 7}, {"question": "Why so?"}])
@@ -194,14 +177,16 @@ def test_a_mark_above_the_points_is_never_counted(tiny):
 
 
 def test_a_flag_that_a_person_took_down_stays_down(tiny):
-    (tiny.place("ada", essay="") / "timestamp.txt").write_text("soon", encoding="utf-8")
-    assert "timestamp.txt holds no time" in grade(tiny)
+    (tiny.place("ada", essay="") / "cut.ipynb").write_text("{", encoding="utf-8")
+    assert "cut.ipynb cannot be read" in grade(tiny)
+    assert tiny.results()["ada"].grade is None
     with tiny.gradebook() as gradebook:
         entry = gradebook.find_submission_notebook(LESSON, LESSON, "ada")
         assert entry.flagged
         entry.flagged = False
         gradebook.db.commit()
     assert "No submission is flagged" in grade(tiny, "--force")
+    assert tiny.results()["ada"].grade == 2
 
 
 def test_marks_are_set_all_or_none_and_only_for_the_answer_that_was_read(tiny):

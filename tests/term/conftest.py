@@ -4,7 +4,7 @@ import pytest
 
 from mytorch_lite.cli import main
 from tests.grading.classroom import Classroom, find, written_answers
-from tests.grading.conftest import new_room  # noqa: F401 (a fixture)
+from tests.grading.conftest import new_room, released_tiny, tiny  # noqa: F401 (fixtures)
 from tests.grading.mishaps import INVERT, LESSON, WRONG_INVERT
 from tests.term.lms import canvas_rows, write_rows
 from tests.term.students import ADA, ESSAYS, SAM, STUDENTS, ZOE

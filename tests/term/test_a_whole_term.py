@@ -24,7 +24,7 @@ from tests.term.lms import (
 pytestmark = pytest.mark.slow
 
 MANUAL = page("docs/a-term.md")
-STATUS, ROSTER, RELEASE, COLLECT, SHEETS, MARKS, FEEDBACK, GRADES = blocks("bash", MANUAL)
+STATUS, ROSTER, RELEASE, COLLECT, SHEETS, MARKS, ADJUST, FEEDBACK, GRADES = blocks("bash", MANUAL)
 DUE, ADAS = datetime(2025, 9, 12, 21), datetime(2025, 9, 15, 21)  # the manual's two times, in UTC
 STUDENTS = [Student("ada", "Ada", "King", 100)]
 STUDENTS += [Student(f"s{n:02}", "Zoë", f"Lee {n // 2}", 100 + n) for n in range(1, 30)]
@@ -138,6 +138,7 @@ def test_a_term(tmp_path):
     assert f"{CORRECTED}, out of date" in room.run("mytorch-lite", "grades", status=1)
     room.run("mytorch-lite", "grade", CORRECTED)
 
+    assert "ada: 11 of" in follow(room, ADJUST)
     follow(room, FEEDBACK)
     with ZipFile(room.root / "feedback.zip") as zipped:
         assert set(zipped.namelist()) == {
@@ -149,6 +150,7 @@ def test_a_term(tmp_path):
     follow(room, GRADES)
     expected = canvas_rows(STUDENTS, columns)
     earned = [[work.earns(room, lesson) for work in works] for lesson, works in term.items()]
+    earned[0][0] = 11  # the manual's decision
     for row, scores in zip(expected[3:], zip(*earned, strict=True), strict=True):
         row[5:8] = [f"{score:.2f}" for score in scores]
     assert read_rows(room.root / "upload.csv") == expected

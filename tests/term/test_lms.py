@@ -63,6 +63,16 @@ def test_a_canvas_download_is_filed_by_number_and_nothing_is_lost(room, run):
     assert "not on the roster" not in run("status")
 
 
+def test_a_name_that_does_not_go_with_its_number_is_held_or_refused(room, run):
+    run("due", LESSON, DUE)
+    teams = [student._replace(last="Team", first="Ada") for student in (ADA, SAM)]
+    files = {canvas_name(team, FILE): "{}" for team in teams}
+    assert "Groups" in run("collect", LESSON, write_zip(room.root / "a.zip", files), status=1)
+    run("collect", LESSON, write_zip(room.root / "a.zip", {canvas_name(teams[0], FILE): "{}"}))
+    output = run("grades", status=1)
+    assert "attempt 2 bears the name teamada: ada" in output and "waits: slee2" in output
+
+
 @pytest.mark.parametrize("joint", ["/", "_/", "_"])
 def test_a_moodle_download_needs_its_worksheet_for_namesakes_and_times(room, run, joint):
     room.configure(*POLICY)
@@ -125,10 +135,12 @@ def test_grades_fill_in_canvas_and_leave_every_other_cell(room, run, delimiter, 
 
 def test_a_column_with_another_title_must_be_named(room, run):
     mark_all(room, run)
-    export = write_rows(room.root / "x.csv", canvas_rows(STUDENTS, {"Week 7 (7)": "24.00"}))
+    columns = {"Week 7 (7)": "24.00", "Reading quiz on 07 Packed sequences (8)": "5.00"}
+    export = write_rows(room.root / "x.csv", canvas_rows(STUDENTS, columns))
     assert "from: Week 7" in run("grades", "--into", export, status=1)
     output = run("grades", "--into", export, "--lesson", "7", "--column", "week 7", "--out", export)
     assert "scaled from 12 points to the LMS's 24" in output
+    assert not any(row[6] for row in read_rows(export)[3:])
     assert [row[5] for row in read_rows(export)[3:]] == ["22.00", "22.00", "12.00", "0.00"]
 
 

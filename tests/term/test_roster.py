@@ -80,10 +80,8 @@ def test_work_under_another_name_is_the_students_and_a_stranger_waits(room, run)
     assert "stranger: not graded: there is no such student on the roster" in output
     assert set(students(room)) == set(room.scores(LESSON)) == {s.login for s in STUDENTS}
     assert sum(filter(None, room.scores(LESSON)["ada"].values())) == 10
-    assert [path.parts[-4:-2] for path in room.notebooks.glob("superseded/*/*/*/*.ipynb")] == [
-        ("ada", LESSON)
-    ]
-    assert "1 unknown: stranger" in run("status")
+    assert len(list(room.notebooks.glob(f"attempts/{LESSON}/ada/*/files/*.ipynb"))) == 2
+    assert "stranger: held\n    not on the roster" in run("status")
 
     run("roster", write_rows(room.root / "x.csv", [["id"], ["Stranger"]]))
     room.run("nbgrader", "autograde", LESSON)

@@ -30,7 +30,9 @@ class Collect(ExchangeCollect):
         try:
             # Formgrader collects in the server's only thread, which must not wait.
             with course_lock(course, wait=False), collecting(course, EXCHANGE, utc_now()):
-                for inbound in list_inbound(Path(self.inbound_path), course.assignment_id) or []:
+                found = list_inbound(Path(self.inbound_path), course.assignment_id) or []
+                self.log.info("Found %d submissions of %s", len(found), course.assignment_id)
+                for inbound in found:
                     if selects(course, inbound.student):
                         self._try_to_keep(inbound, roster)
         except UserError as error:

@@ -13,6 +13,7 @@ from typing import Self
 
 from nbgrader.coursedir import CourseDirectory
 
+from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.files import replacing_folder, write_whole
 from mytorch_lite.grading.records.provenance import digest
 from mytorch_lite.grading.submission import (
@@ -26,7 +27,8 @@ from mytorch_lite.grading.submission import (
 from mytorch_lite.grading.term.zips import open_zips
 
 EXCHANGE, CANVAS, MOODLE, BY_HAND = "the exchange", "Canvas", "Moodle", "submitted/"
-WORKSHEET, SHEET = "Moodle's worksheet", "the list of times"
+MIGRATED = "an earlier version"  # which did not record where work came from
+WORKSHEET, DOWNLOAD, SHEET = "Moodle's worksheet", "the download", "the list of times"
 _RECORD, _SHOWN = "attempt.json", "shown.json"
 
 
@@ -73,11 +75,14 @@ def read_attempts(own: Submission) -> list[Attempt]:
     """Return a student's attempts in the order of their numbers."""
     attempts = []
     for path in own.attempts.glob(f"[0-9]*/{_RECORD}"):
-        record = json.loads(path.read_bytes())
-        for name in ("arrived_by", "extension"):
-            record[name] = record[name] and datetime.fromisoformat(record[name])
-        record["times"] = {who: datetime.fromisoformat(t) for who, t in record["times"].items()}
-        attempts.append(Attempt(**record | {"number": int(path.parent.name)}))
+        try:
+            record = json.loads(path.read_bytes())
+            for name in ("arrived_by", "extension"):
+                record[name] = record[name] and datetime.fromisoformat(record[name])
+            record["times"] = {k: datetime.fromisoformat(t) for k, t in record["times"].items()}
+            attempts.append(Attempt(**record | {"number": int(path.parent.name)}))
+        except (ValueError, KeyError, TypeError) as error:
+            raise UserError(f"{path} is damaged ({error}). Restore it from a backup.") from error
     return sorted(attempts, key=lambda attempt: attempt.number)
 
 
@@ -112,18 +117,27 @@ def keep(own: Submission, folder: Path, new: Attempt) -> bool:
 
 def _is_same_arrival(old: Attempt, new: Attempt) -> bool:
     """The same files may be handed in twice, and one hand-in may be collected twice."""
-    if BY_HAND in (old.source, new.source):
+    if {old.source, new.source} & {BY_HAND, MIGRATED}:
         is_untimed = not new.time and new.is_late_in_lms is not True
-        return old.time == new.time or (is_untimed and new.source != BY_HAND)
-    submitted_at = {each.times[WORKSHEET] for each in (old, new) if WORKSHEET in each.times}
-    return old.source == new.source and old.origin in ("", new.origin) and len(submitted_at) < 2
+        return old.time == new.time or (is_untimed and new.source in (CANVAS, MOODLE))
+    # In Moodle, a student can submit the same upload again. That matters if it is later.
+    is_resubmitted = (
+        WORKSHEET in old.times.keys() & new.times.keys()
+        and DOWNLOAD not in old.times  # or else the first worksheet was too old for this upload
+        and old.times[WORKSHEET] != new.times[WORKSHEET]
+        and old.seconds_late_in_lms != new.seconds_late_in_lms
+    )
+    return old.source == new.source and old.origin in ("", new.origin) and not is_resubmitted
 
 
 def _merged(old: Attempt, new: Attempt) -> Attempt:
     if new.source == BY_HAND or (new.source == MOODLE and not new.times and old.prefix):
         return old  # the newcomer says nothing new
-    # Copying a course moves the file system's times, so the first look at them stands.
-    times = old.times if new.source == EXCHANGE else old.times | new.times
+    # Copying an exchange changes its times and owners, so the first look at them stands.
+    if old.source == EXCHANGE:
+        return replace(old, doubt=new.doubt) if new.sender == old.sender else old
+    is_final = new.source == EXCHANGE or SHEET in old.times.keys() - new.times.keys()
+    times = old.times if is_final else new.times or old.times
     merged = replace(new, times=times, arrived_by=min(old.arrived_by, new.arrived_by))
     return replace(merged, work=old.work, number=old.number, faults=old.faults)
 

@@ -47,15 +47,10 @@ class Ranking:
 
     def doubted(self) -> list[Attempt]:
         """Return the attempts with a doubt about them on which the grade depends."""
-        doubted = [each for each in self.attempts if each.doubt]
-        is_safe = doubted != self.attempts and self._grade(self.attempts) == self._grade(
-            self._trusted
-        )
-        return (
-            []
-            if is_safe
-            else [each for each in self._rivals(self.attempts, EARLIEST) if each.doubt]
-        )
+        grade, is_any_trusted = self._grade(self.attempts), not self._trusted[0].doubt
+        if is_any_trusted and grade.low == grade.high and grade == self._grade(self._trusted):
+            return []
+        return [each for each in self._rivals(self.attempts, EARLIEST) if each.doubt]
 
     def untimed(self) -> list[Attempt]:
         """Return the attempts of uncertain lateness, if the grade depends on that."""

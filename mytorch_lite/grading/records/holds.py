@@ -9,7 +9,14 @@ from typing import TYPE_CHECKING, NamedTuple
 from nbgrader.api import Gradebook
 from nbgrader.coursedir import CourseDirectory
 
-from mytorch_lite.grading.records.attempts import CANVAS, EXCHANGE, MOODLE, Attempt, next_number
+from mytorch_lite.grading.records.attempts import (
+    CANVAS,
+    EXCHANGE,
+    MIGRATED,
+    MOODLE,
+    Attempt,
+    next_number,
+)
 from mytorch_lite.grading.records.counting import Ranking
 from mytorch_lite.grading.records.decisions import read_decisions
 from mytorch_lite.grading.term import worksheet
@@ -63,7 +70,8 @@ class HoldFinder:
             for name, made in read_decisions(gradebook, lesson).items()
             if made and made[-1].last_attempt == next_number(attempts.get(name, [])) - 1
         }
-        self._undecided = {name: attempts[name] for name in attempts.keys() - decided}
+        names = {*attempts, *self._inbound} - decided
+        self._undecided = {name: attempts.get(name, []) for name in names}
 
     def find(self, result: "Result", ranking: Ranking | None) -> list[Hold]:
         """Return every reason, also those that the instructor has accepted."""
@@ -88,13 +96,15 @@ class HoldFinder:
     def _uncollected(self, result: "Result") -> Iterator[Hold]:
         attempts, row = result.attempts, self._worksheet.get(result.student)
         newest = max((each.time or each.arrived_by for each in attempts), default=None)
+        # An earlier version collected only the newest folder, and what it graded stays settled.
+        is_migrated = result.attempt and result.attempt.source == MIGRATED
         for inbound in self._inbound[result.student]:
             is_kept = any(
                 each.origin == inbound.folder.name or (each.time and each.time == inbound.time)
                 for each in attempts
             )
             is_older = inbound.time and result.timestamp and inbound.time < result.timestamp
-            if not is_kept and (result.seconds_late or not is_older):
+            if not (is_kept or (is_older and (is_migrated or not result.seconds_late))):
                 reason = f"work of {inbound.stamp} waits in the exchange"
                 yield Hold(reason, f"mytorch-lite collect {self._lesson}")
         if unkept := self._unkept.get(result.student):

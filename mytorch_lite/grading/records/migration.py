@@ -19,11 +19,10 @@ from sqlalchemy import Boolean, Column, Integer, Text
 
 from mytorch_lite.course.notebook.cells import facts_of, grade_id, is_locked
 from mytorch_lite.course.notebook.verdicts import error_in
-from mytorch_lite.grading.course import open_gradebook
 from mytorch_lite.grading.lock import course_lock
 from mytorch_lite.grading.preparation import prepare_lesson
 from mytorch_lite.grading.records import attempts
-from mytorch_lite.grading.records.attempts import CANVAS, MOODLE, WORKSHEET, Attempt
+from mytorch_lite.grading.records.attempts import CANVAS, MIGRATED, MOODLE, WORKSHEET, Attempt
 from mytorch_lite.grading.records.provenance import AssignmentSpec, Provenance, digest
 from mytorch_lite.grading.records.receipts import Receipt, answers_in, read_receipts, write_receipt
 from mytorch_lite.grading.submission import Submission, timestamp_or_none
@@ -35,12 +34,11 @@ _FORMATS = student_table("format", Column("number", Integer))  # one row for eac
 _DOWNLOADS = student_table("download", Column("prefix", Text), Column("may_be_late", Boolean))
 
 
-def migrate(course: CourseDirectory, lesson: str) -> None:
-    """Do nothing if it has been done. If it is cut short, it is done again."""
-    with open_gradebook(course) as gradebook:
-        if read_rows(gradebook, _FORMATS, lesson):
-            return
-    with course_lock(course), open_gradebook(course) as gradebook:
+def migrate(course: CourseDirectory, lesson: str, gradebook: Gradebook) -> None:
+    """Migrate an assignment, unless that is done. A migration that is cut short is done again."""
+    if read_rows(gradebook, _FORMATS, lesson):
+        return
+    with course_lock(course):
         spec = AssignmentSpec.read(course, lesson, gradebook)
         entries = gradebook.assignment_submissions(lesson)
         _keep_attempts(course, lesson, gradebook, {entry.student_id for entry in entries})
@@ -70,9 +68,11 @@ def _keep_attempts(
             shelf = Path(course.root, "superseded", own.student, lesson)
             for folder in sorted(shelf.glob("earlier*"), key=lambda path: (len(path.name), path)):
                 attempts.keep(
-                    own, folder, replace(Attempt.by_hand(folder), arrived_by=datetime.min)
+                    own,
+                    folder,
+                    replace(Attempt.by_hand(folder), source=MIGRATED, arrived_by=datetime.min),
                 )
-            attempt = Attempt.by_hand(own.submitted)
+            attempt = replace(Attempt.by_hand(own.submitted), source=MIGRATED)
             if download:
                 attempt.source = MOODLE if participant_in(download.prefix) else CANVAS
                 attempt.prefix = download.prefix

@@ -28,7 +28,7 @@ from mytorch_lite.grading.records.attempts import (
 )
 from mytorch_lite.grading.records.counting import Range, Ranking
 from mytorch_lite.grading.records.decisions import Decision, read_decisions
-from mytorch_lite.grading.records.holds import Hold, HoldFinder
+from mytorch_lite.grading.records.holds import NOT_ENROLLED, Hold, HoldFinder
 from mytorch_lite.grading.records.migration import migrate
 from mytorch_lite.grading.records.provenance import CHANGES, AssignmentSpec, Provenance
 from mytorch_lite.grading.records.receipts import Receipt, read_receipts
@@ -110,7 +110,11 @@ class Result:
 
     @property
     def attention(self) -> list[str]:
-        """What a person should know before they rely on this result."""
+        """List what a person should know before they rely on the score."""
+        if self.held == NOT_ENROLLED:
+            return ["Not on the roster, so not graded. `mytorch-lite roster FILE` enrols them."]
+        if self.is_excused:
+            return []
         if self.state is State.UNGRADED:
             return ["Not graded. `mytorch-lite grade` grades it, or prints why it cannot."]
         return [f"Out of date, since {self.why}."] if self.why else self.flags
@@ -156,11 +160,10 @@ def read_results(course: CourseDirectory, assignment: str = "") -> list[Result]:
     That is those who are in the gradebook, and those who have handed in.
     """
     assignment = assignment or course.assignment_id
-    migrate(course, assignment)
-    attempts = {
-        each.student: read_attempts(each) for each in Submission.of_everyone(course, assignment)
-    }
     with open_gradebook(course) as gradebook:
+        migrate(course, assignment, gradebook)
+        everyone = Submission.of_everyone(course, assignment)
+        attempts = {each.student: read_attempts(each) for each in everyone}
         spec = AssignmentSpec.read(course, assignment, gradebook)
         book = _Book(gradebook, assignment)
         deadlines, roster = Deadlines(course, assignment, gradebook), Roster(gradebook)

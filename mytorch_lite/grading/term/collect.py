@@ -12,21 +12,12 @@ from nbgrader.exchange import ExchangeError, ExchangeFactory
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.course import open_assignment, open_gradebook
 from mytorch_lite.grading.lock import course_lock
-from mytorch_lite.grading.records.attempts import (
-    EXCHANGE,
-    SHEET,
-    read_attempts,
-    write_record,
-)
+from mytorch_lite.grading.records.attempts import EXCHANGE, SHEET, read_attempts, write_record
 from mytorch_lite.grading.records.results import read_results
 from mytorch_lite.grading.submission import Submission
 from mytorch_lite.grading.term import people
 from mytorch_lite.grading.term.deadlines import course_zone
-from mytorch_lite.grading.term.filing import (
-    collecting,
-    gather_attempts,
-    show_counting_attempts,
-)
+from mytorch_lite.grading.term.filing import collecting, gather_attempts, show_counting_attempts
 from mytorch_lite.grading.term.grades import is_title_of
 from mytorch_lite.grading.term.roster import Roster
 from mytorch_lite.grading.term.sheet import Sheet
@@ -66,7 +57,8 @@ def collect(
             _from_exchange(course)
         for student, time in times.items():
             lines += _give_time(Submission(course, lesson, student), time)
-        show_counting_attempts(course, lesson)
+        if times:
+            show_counting_attempts(course, lesson)
         after, results = _count_attempts(course), read_results(course)
     if held := [r.student for r in results if any(not hold.is_routine for hold in r.holds)]:
         lines.append(f"Held, and `mytorch-lite status {lesson}` says why: {', '.join(held)}")
@@ -81,12 +73,11 @@ def _count_attempts(course: CourseDirectory) -> Counter[str]:
 
 def _from_exchange(course: CourseDirectory) -> None:
     config, log = course.config, logging.Logger("collect", logging.WARNING)
-    collector = ExchangeFactory(config=config).Collect
+    make = ExchangeFactory(config=config).Collect
+    collector = make(course, Authenticator(config=config), config=config, update=True, log=log)
     try:
         with collecting(course, EXCHANGE, utc_now()):
-            collector(
-                course, Authenticator(config=config), config=config, update=True, log=log
-            ).start()
+            collector.start()
     except ExchangeError as error:
         raise UserError(f"nothing was collected: {error}") from error
 

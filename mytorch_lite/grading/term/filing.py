@@ -68,8 +68,8 @@ def file_by_roster(course: CourseDirectory) -> list[str]:
 
 def gather_attempts(course: CourseDirectory, lesson: str) -> list[str]:
     """Keep what was put in `submitted/` by hand, and file work from `Eve` under `eve`."""
-    migrate(course, lesson)
     with open_gradebook(course) as gradebook:
+        migrate(course, lesson, gradebook)
         roster = Roster(gradebook)
     lines = []
     for found in Submission.of_everyone(course, lesson):

@@ -33,7 +33,7 @@ from mytorch_lite.grading.term.people import (
 from mytorch_lite.grading.term.roster import Roster, letters_of, only, why_not
 from mytorch_lite.grading.term.sheet import Sheet, read_number
 from mytorch_lite.grading.term.tables import EXPORTED, read_rows, write_row
-from mytorch_lite.grading.term.worksheet import read_worksheet, store_worksheet
+from mytorch_lite.grading.term.worksheet import in_zone_of_stored, read_worksheet, store_worksheet
 
 Term = dict[str, dict[str, Result]]  # by lesson and student
 
@@ -192,16 +192,16 @@ class _Filler:
                 f"{sheet.path} grades by a scale. Set the assignment's grade type to points."
             )
         # The worksheet may know of newer work or of an extension.
-        rows, before = (
-            read_worksheet(sheet, self._roster, course_zone(course) or "UTC"),
-            _by_student(course, lesson),
-        )
+        rows = read_worksheet(sheet, self._roster, course_zone(course) or "UTC")
+        before = _by_student(course, lesson)
         for number, row in rows.items():
             if (student := only(row.students)) and _numbers(before[student]) - {number}:
                 raise UserError(
                     f"{sheet.path} is not for the assignment that {lesson} was collected from"
                 )
-        store_worksheet(self._gradebook, lesson, list(rows.values()))
+        store_worksheet(
+            self._gradebook, lesson, in_zone_of_stored(self._gradebook, lesson, [*rows.values()])
+        )
         results = _by_student(course, lesson)
         for person, student in self._students({lesson: results}):
             if person.row["Grade can be changed"].lower() == "no":

@@ -15,10 +15,9 @@ from mytorch_lite.grading.course import settings_of
 from mytorch_lite.grading.records.attempts import EXCHANGE, Attempt
 from mytorch_lite.grading.submission import TIMESTAMP, last_change, timestamp_or_none
 from mytorch_lite.grading.term.roster import Roster, plain_key
-from mytorch_lite.grading.term.times import parse_utc
+from mytorch_lite.grading.term.times import ZONE_STEP, parse_utc
 
 _COPYING = timedelta(seconds=1)  # `submit` reads the clock, and then copies the files
-_ZONE_STEP = timedelta(minutes=15)  # any two zones differ by a multiple of this
 
 
 class Inbound(NamedTuple):
@@ -77,7 +76,7 @@ def _times(inbound: Inbound, changed: datetime) -> dict[str, datetime]:
     with suppress(ValueError, OverflowError):
         # A stamp whose zone is unknown or left out may still show the same minutes and seconds.
         apart = changed - parser.parse(inbound.stamp, ignoretz=True)
-        if abs(apart) <= timedelta(hours=15) and (apart + _COPYING) % _ZONE_STEP <= 2 * _COPYING:
+        if abs(apart) <= timedelta(hours=15) and (apart + _COPYING) % ZONE_STEP <= 2 * _COPYING:
             return {"the file system": changed}
     claim = {"its folder's name": named} if named else {TIMESTAMP: stamped} if stamped else {}
     return claim and claim | {"the file system": changed}

@@ -4,6 +4,7 @@ import shlex
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import groupby
 from pathlib import Path
 
 from tabulate import tabulate
@@ -78,8 +79,8 @@ def describe(result: Result) -> list[str]:
         when = show_time(attempt.time, zone) if attempt.time else "time not known"
         counts = ", counts" if attempt is result.counting else ""
         lines.append(f"  attempt {attempt.number}: from {attempt.source}, {when}{counts}")
-    for hold in result.holds:
-        lines += [f"  {hold.reason}", f"    {hold.command}"]
+    for command, holds in groupby(result.holds, key=lambda hold: hold.command):
+        lines += [*(f"  {hold.reason}" for hold in holds), f"    {command}"]
     return lines
 
 

@@ -3,6 +3,7 @@
 import math
 import re
 import warnings
+from collections import Counter
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
@@ -12,6 +13,7 @@ from dateutil.relativedelta import relativedelta
 
 from mytorch_lite.course.errors import UserError
 
+ZONE_STEP = timedelta(minutes=15)  # any two zones differ by a multiple of this
 # CST, BST, IST and the like are left out: each names several zones.
 _HOURS = {
     **{"Z": 0, "UTC": 0, "GMT": 0, "AOE": -12, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2},
@@ -50,6 +52,15 @@ def parse_utc(time: datetime | str | None) -> datetime | None:
     """Replace nbgrader's function of this name, which reads -0400 as seconds and EDT as UTC."""
     moment = read_time(time, "UTC") if isinstance(time, str) else time
     return in_utc(moment) if moment and moment.tzinfo else moment
+
+
+def zone_offset(differences: list[timedelta]) -> timedelta | None:
+    """Return how far two clocks are apart, if most readings of the same events agree on it."""
+    rounded = Counter(ZONE_STEP * round(difference / ZONE_STEP) for difference in differences)
+    for offset, count in rounded.most_common(1):
+        if count > max(1, len(differences) / 2) and abs(offset) <= timedelta(days=1):
+            return offset
+    return None
 
 
 def show_time(utc: datetime, zone: str = "") -> str:

@@ -1,7 +1,7 @@
 """Reads what a Moodle grading worksheet says of each student's submission."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from nbgrader.api import Gradebook
@@ -10,8 +10,8 @@ from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.term.people import Person, people_in
 from mytorch_lite.grading.term.roster import Roster, only
 from mytorch_lite.grading.term.sheet import Sheet
-from mytorch_lite.grading.term.tables import WORKSHEET_ROWS, write_row
-from mytorch_lite.grading.term.times import in_utc, read_time
+from mytorch_lite.grading.term.tables import WORKSHEET_ROWS, read_rows, write_row
+from mytorch_lite.grading.term.times import in_utc, read_time, zone_offset
 
 SUBMITTED, DRAFT, REOPENED, NOTHING = "Submitted", "Draft", "Reopened", "No submission"
 _SECONDS = {"year": 365 * 86400, "day": 86400, "hour": 3600, "min": 60, "sec": 1}
@@ -58,6 +58,24 @@ def _participant(person: Person, roster: Roster, zone: str) -> Participant:
         seconds_late=sum(int(count) * _SECONDS[unit] for count, unit in lengths),
         extension=in_utc(read_time(extension[1], zone)) if extension else None,
     )
+
+
+def in_zone_of_stored(
+    gradebook: Gradebook, lesson: str, rows: list[Participant]
+) -> list[Participant]:
+    """Move the times back if the worksheet is from an account in another zone than the last one."""
+    stored = read_rows(gradebook, WORKSHEET_ROWS, lesson)
+    pairs = [(row.submitted_at, stored.get(only(row.students) or "")) for row in rows]
+    offset = zone_offset(
+        [t - old.submitted_at for t, old in pairs if t and old and old.submitted_at]
+    )
+
+    def moved(time: datetime | None) -> datetime | None:
+        return time - offset if time and offset else time
+
+    return [
+        replace(r, submitted_at=moved(r.submitted_at), extension=moved(r.extension)) for r in rows
+    ]
 
 
 def store_worksheet(gradebook: Gradebook, lesson: str, participants: list[Participant]) -> None:
