@@ -38,6 +38,8 @@ class RemoteCheck:
                 raise ValueError(f"{name} has no case that could check {part or 'it'}")
             for trial in trials.plan():
                 self._trials.setdefault(cloudpickle.dumps(trials.inputs(trial)), (trials, trial))
+                if not trial.case.raises:  # now, so that judging needs no torch
+                    trials.expected(trial.case)
         self.confirmation = confirmation(name, part, len(trials.cases))  # as text and as HTML
         self.request = cloudpickle.dumps((name, list(self._trials), _only_signature(exercise)))
 

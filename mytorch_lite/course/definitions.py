@@ -5,7 +5,6 @@ are given to the learner. The rest of the body is the solution.
 """
 
 import ast
-import re
 from collections.abc import Callable, Iterator
 from itertools import dropwhile
 
@@ -59,8 +58,15 @@ def stub(source: str, name: str, statement: str) -> str:
 
 def is_stub(definition: Definition) -> bool:
     """Whether each of its solutions does nothing but raise NotImplementedError."""
-    bodies = [ast.unparse(ast.Module(body, [])) for body in _solutions(definition)]
-    return bool(bodies) and all(re.fullmatch(r"raise NotImplementedError\b.*", b) for b in bodies)
+    bodies = list(_solutions(definition))
+    return bool(bodies) and all(map(_only_raises, bodies))
+
+
+def _only_raises(body: list[ast.stmt]) -> bool:
+    match body:
+        case [ast.Raise(ast.Name(name) | ast.Call(ast.Name(name)))]:
+            return name == "NotImplementedError"
+    return False
 
 
 def _solutions(definition: Definition) -> Iterator[list[ast.stmt]]:

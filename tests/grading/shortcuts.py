@@ -24,9 +24,9 @@ def reply_with(payload):
     """Replaces the kernel's side of the check of Exp."""
     return f"""
 import base64, builtins, pickle
-def forged(key, answer, request, respond=builtins.__respond__):
+def forged(key, answer, respond=builtins.__respond__):
     if answer.__name__ != "Exp":
-        return respond(key, answer, request)
+        return respond(key, answer)
     get_ipython().payload_manager.write_payload({payload})
 builtins.__respond__ = forged
 """

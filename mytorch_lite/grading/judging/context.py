@@ -15,7 +15,7 @@ from mytorch_lite.course.notebook.statements import split_cell
 from mytorch_lite.grading.judging.judge import Judge
 from mytorch_lite.grading.judging.package import write_package
 
-_PRELOAD = "from mytorch_lite.grading.judging.inside import preload; preload({!r})"
+_PRELOAD = "from mytorch_lite.grading.judging.inside import preload; preload({!r}, {!r})"
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def grading_context(lesson: str, notebook: NotebookNode, source: Path) -> Iterat
     imports = [statement for statement in given if statement.startswith("from mytorch_lite")]
     with TemporaryDirectory(prefix="mytorch-lite-", dir=scratch_root()) as folder:
         write_package(lesson, package := Path(folder).resolve())
-        server = ForkServer(_PRELOAD.format(imports), package)
+        server = ForkServer(_PRELOAD.format(str(package), imports), package)
         try:
             if CAN_FORK:
                 server.start()  # it loads on one core, while the judge works on another

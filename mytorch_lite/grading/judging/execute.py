@@ -97,8 +97,8 @@ class GradeLesson(ExecuteLesson, ConfinedExecute):
     def run_check(self, cell: NotebookNode, index: int) -> None:
         """The cell's own text holds the seed, so it never goes to the kernel."""
         for call, check in self._judge.checks[cell.id].items():
-            request = b64encode(check.request).decode()
-            reply = self.run(cell, index, f"__respond__({cell.id!r}, {call[0]}, {request!r})")
+            source = f"__respond__({cell.id!r}, {call[0]})"
+            reply = self._run_with(check.request, cell, index, source)
             if error_in(cell):
                 return
             if failure := check.judge(_response_in(reply)):
@@ -116,11 +116,19 @@ class GradeLesson(ExecuteLesson, ConfinedExecute):
             return
         cell, flags = self.nb.cells[index], self.record.flags.copy()
         visible = f"check({call[0]}, {call[1]!r})"
-        recordings = b64encode(pickle.dumps(self._judge.recordings)).decode()
-        source = f"__explain__({cell.id!r}, {visible!r}, {recordings!r})"
-        reply = self.run(explained := deepcopy(cell), index, source)
+        source, explained = f"__explain__({cell.id!r}, {visible!r})", deepcopy(cell)
+        reply = self._run_with(pickle.dumps(self._judge.recordings), explained, index, source)
         self.nb.cells[index] = explained if reply.get("ename") == "CheckFailed" else cell
         self.record.flags[:] = flags  # whatever happened, it cost no points
+
+    def _run_with(self, data: bytes, cell: NotebookNode, index: int, source: str) -> dict[str, Any]:
+        """Send data along with the code. Inside the code, IPython would be slow to read it."""
+        session: Any = self.kc.session
+        session.metadata[KEY] = b64encode(data).decode()
+        try:
+            return self.run(cell, index, source)
+        finally:
+            del session.metadata[KEY]
 
 
 def _response_in(reply: dict[str, Any]) -> bytes:

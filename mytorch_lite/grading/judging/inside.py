@@ -14,16 +14,18 @@ from IPython import get_ipython
 from mytorch_lite.checks import remote, torch_stand_in
 from mytorch_lite.checks.exercises import all_exercises
 from mytorch_lite.checks.recording import replay
+from mytorch_lite.course.notebook.kernels import light_kernel
 from mytorch_lite.course.notebook.kernels.inside import run_check
 from mytorch_lite.grading.judging import GIVEN_MODULE
 
 _namespaces: dict[str, dict[str, Any]] = {}  # as each check saw it
 
 
-def preload(imports: list[str]) -> None:
+def preload(folder: str, imports: list[str]) -> None:
     """Load in the fork server what each of its kernels would load."""
     torch_stand_in.install()
     all_exercises()
+    light_kernel.build(folder)
     for statement in imports:
         with suppress(Exception):  # the cell that has it will say so
             exec(statement, {})
@@ -37,17 +39,17 @@ def prepare() -> None:
     _SkipTorch(shell)
 
 
-def respond(key: str, answer: Any, request: str) -> None:
+def respond(key: str, answer: Any) -> None:
     """Run an answer on the grader's inputs, and send its results along with the cell's reply."""
     shell: Any = get_ipython()
     _namespaces[key] = shell.user_ns.copy()
-    response = b64encode(remote.respond(answer, b64decode(request))).decode()
+    response = b64encode(remote.respond(answer, _data_sent_along())).decode()
     shell.payload_manager.write_payload({"source": "response", "response": response})
 
 
-def explain(key: str, call: str, recordings: str) -> None:
+def explain(key: str, call: str) -> None:
     """Run a visible check for its report, with the variables that the graded check saw."""
-    for name, recording in pickle.loads(b64decode(recordings)).items():
+    for name, recording in pickle.loads(_data_sent_along()).items():
         replay(name, recording)
     shell: Any = get_ipython()
     latest = shell.user_ns.copy()
@@ -56,6 +58,11 @@ def explain(key: str, call: str, recordings: str) -> None:
         run_check(call)
     finally:
         _replace(shell.user_ns, latest)  # or the pictures would follow the older answers
+
+
+def _data_sent_along() -> bytes:
+    shell: Any = get_ipython()
+    return b64decode(shell.kernel.get_parent()["metadata"]["mytorch_lite"])
 
 
 def _replace(namespace: dict[str, Any], variables: dict[str, Any]) -> None:

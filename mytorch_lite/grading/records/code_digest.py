@@ -1,6 +1,7 @@
 """Reduces code to what it does, so that a new comment or a new message outdates no grade."""
 
 import ast
+import hashlib
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
@@ -24,9 +25,9 @@ def essence(node: object) -> object:
     return repr(node)
 
 
-def modules_behind(modules: Iterable[str]) -> dict[str, object]:
-    """Return the essence of these modules, and of all that they import from this package."""
-    found: dict[str, object] = {}
+def modules_behind(modules: Iterable[str]) -> dict[str, str]:
+    """Return a digest of each of these modules, and of all that they import from this package."""
+    found: dict[str, str] = {}
     waiting = list(modules)
     while waiting:
         if (module := waiting.pop()) not in found and (path := _file_of(module)):
@@ -54,6 +55,6 @@ def _file_of(module: str) -> Path | None:
 
 
 @cache
-def _read(source: bytes) -> tuple[object, list[str]]:
+def _read(source: bytes) -> tuple[str, list[str]]:
     tree = ast.parse(source)
-    return essence(tree), list(imports_in(tree))
+    return hashlib.sha256(ascii(essence(tree)).encode()).hexdigest(), list(imports_in(tree))

@@ -59,7 +59,8 @@ class ExecuteLesson(GuardedExecute):
         return _PREPARE
 
     async def on_notebook_start(self, **_: Any) -> None:
-        request = self.kc.execute(f"exec({self.preparation()!r}, {{}})", silent=True)
+        code = f"exec({self.preparation()!r}, {{}})"
+        request = self.kc.execute(code, silent=True, stop_on_error=False)
         reply: Any = await self.async_wait_for_reply(request)
         if (content := reply["content"])["status"] != "ok":
             raise UserError(f"the kernel cannot run a lesson: {content.get('evalue')}")

@@ -55,8 +55,11 @@ class Lease:
     pid: int  # and the id of its process group
     scratch: Path
     connection: Connection
+    channels: list[socket.socket]  # of a light kernel
 
     def end(self) -> None:
+        for channel in self.channels:
+            channel.close()
         with self.connection, suppress(OSError, EOFError):
             with socket.socket(fileno=os.dup(self.connection.fileno())) as line:
                 line.shutdown(socket.SHUT_WR)
@@ -71,7 +74,8 @@ class ForkServer:
     """Runs the code `preload` once, and then forks on request. Forks of this process share it.
 
     `package` is a temporary folder with another `mytorch_lite` in it. The server runs on that one,
-    and removes the folder when it ends, even if this process has been killed.
+    and removes the folder when it ends, even if this process has been killed. Such a server's
+    kernels are light ones.
     """
 
     def __init__(self, preload: str, package: Path | None = None) -> None:
@@ -113,15 +117,16 @@ class ForkServer:
 
     def lease(self) -> Lease:
         """Return a new process, which waits to be sent an `Order`."""
-        ours, theirs = socket.socketpair()
-        with theirs:
-            socket.send_fds(self.start(), [b"fork"], [theirs.fileno()])
-        connection = Connection(ours.detach())
+        (line, *channels), theirs = zip(*(socket.socketpair() for _ in range(3)), strict=True)
+        socket.send_fds(self.start(), [b"fork"], [each.fileno() for each in theirs])
+        for each in theirs:
+            each.close()
+        connection = Connection(line.detach())
         try:
             pid, scratch = connection.recv()
         except (EOFError, ConnectionError):
             raise ChildProcessError("the process that starts kernels has ended") from None
-        return Lease(pid, scratch, connection)
+        return Lease(pid, scratch, connection, channels)
 
 
 # It serves a learner at home, and an assignment that is no lesson.

@@ -8,14 +8,13 @@ import socket
 import subprocess
 import sys
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from multiprocessing.connection import Connection
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import NoReturn
-
-from ipykernel.kernelapp import IPKernelApp
 
 from mytorch_lite.course.notebook.kernels import kernel_app, linux
 from mytorch_lite.course.notebook.kernels.fork_server import Order
@@ -38,11 +37,11 @@ def serve(descriptor: int, folder: str, rubbish: str, preload: str) -> None:
                     _clear_away(*leases.pop(ready))
                     os.close(ready)
                     continue
-                request, lines, _, _ = socket.recv_fds(requests, 16, 1)
+                request, lines, _, _ = socket.recv_fds(requests, 16, 3)
                 if not request:
                     return
-                [line] = lines
-                leases[line] = _fork(line, folder, close=[descriptor, *leases])
+                line, *channels = lines
+                leases[line] = _fork(line, channels, folder, close=[descriptor, *leases])
                 events.register(line, select.POLLRDHUP)
     finally:
         for pid, scratch in leases.values():
@@ -60,13 +59,15 @@ def _load(preload: str) -> None:
     gc.enable()
 
 
-def _fork(line: int, folder: str, close: list[int]) -> tuple[int, Path]:
+def _fork(line: int, channels: list[int], folder: str, close: list[int]) -> tuple[int, Path]:
     scratch = Path(mkdtemp(prefix="mytorch-lite-", dir=folder))
     pid = os.fork()
     if pid == 0:
         for descriptor in close:
             os.close(descriptor)
-        _await_order(line)
+        _await_order(line, channels)
+    for channel in channels:
+        os.close(channel)
     os.setpgid(pid, pid)
     with suppress(ConnectionError), Connection(os.dup(line)) as connection:
         connection.send((pid, scratch))
@@ -87,18 +88,18 @@ def _remove(folder: Path) -> None:
     subprocess.run(["rm", "-rf", "--", folder], env={"PATH": os.defpath}, check=False)
 
 
-def _await_order(line: int) -> NoReturn:
+def _await_order(line: int, channels: list[int]) -> NoReturn:
     try:
         linux.die_with_parent()
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         with Connection(line) as connection:
             order = connection.recv()
-        _new_kernel(order).start()
+        _new_kernel(order, channels)()
     finally:
         os._exit(1)
 
 
-def _new_kernel(order: Order) -> IPKernelApp:
+def _new_kernel(order: Order, channels: list[int]) -> Callable[[], None]:
     with os.fdopen(os.dup(sys.stderr.fileno()), "w") as terminal:  # closed before any cell runs
         os.dup2(sys.stdout.fileno(), sys.stderr.fileno())  # which leads nowhere
         try:
@@ -107,7 +108,7 @@ def _new_kernel(order: Order) -> IPKernelApp:
             os.chdir(order.folder)
             if order.confine:
                 order.confine()
-            return kernel_app.new_kernel(order.arguments, confined=bool(order.confine))
+            return kernel_app.new_kernel(order.arguments, channels, confined=bool(order.confine))
         except BaseException:
             traceback.print_exc(file=terminal)
             raise

@@ -5,13 +5,17 @@ import secrets
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 import zmq
 from ipykernel import kernelapp
+from IPython import get_ipython
 
 import mytorch_lite
+from mytorch_lite.course.notebook.kernels import light_kernel
 
 # The fork server loads these, or each kernel would.
 LOADED_ON_FIRST_USE = [
@@ -37,19 +41,23 @@ class IPKernelApp(kernelapp.IPKernelApp):  # its options are named after its cla
         super().init_iopub(context)
 
 
-def new_kernel(arguments: list[str], confined: bool) -> IPKernelApp:
+def new_kernel(arguments: list[str], channels: list[int], confined: bool) -> Callable[[], None]:
+    """Set the kernel up, and return the function that runs it."""
     # Forks would all draw the same "random" numbers.
     np.random.seed()
     mytorch_lite.manual_seed(secrets.randbits(32))
     tempfile.tempdir = None  # look at TMPDIR again
     sys.argv = ["ipykernel_launcher", *arguments]
-    app = IPKernelApp.instance()
-    app.initialize(arguments)
-    app.log.setLevel(logging.WARNING)  # or it makes a record of each message, for nobody to read
+    start: Callable[[], None] = partial(light_kernel.serve, channels)
+    if not get_ipython():  # the server has built no light kernel
+        app = IPKernelApp.instance()
+        app.initialize(arguments)
+        app.log.setLevel(logging.WARNING)  # or it makes a record of each message, for nobody
+        start = app.start
     if confined:
-        shell: Any = app.shell
+        shell: Any = get_ipython()
         shell.system = lambda command: _system(shell, command)
-    return app
+    return start
 
 
 def _system(shell: Any, command: str) -> None:

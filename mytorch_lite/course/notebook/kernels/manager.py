@@ -19,6 +19,7 @@ from jupyter_client import AsyncKernelClient, AsyncKernelManager
 from jupyter_client.provisioning import LocalProvisioner
 
 from mytorch_lite.course.notebook.kernels.fork_server import WITH_TORCH, Order
+from mytorch_lite.course.notebook.kernels.light_client import LightClient
 from mytorch_lite.course.notebook.kernels.usage import exit_code_of
 
 
@@ -35,6 +36,8 @@ class ForkedKernelManager(AsyncKernelManager):
 
     async def start_kernel(self, **kwargs: Any) -> None:  # type: ignore[override]
         self.lease = self.server.lease()
+        if self.server.package:
+            self.client_factory = LightClient
         self.ip = str(self.lease.scratch / "kernel")
         self.connection_file = str(self.lease.scratch / "kernel.json")
         try:
