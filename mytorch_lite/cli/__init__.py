@@ -29,6 +29,7 @@ SECTIONS = {
         term.due,
         preparing.build,
         preparing.handout,
+        grading.gradescope,
         preparing.site,
     ],
     "For an instructor, to grade": [

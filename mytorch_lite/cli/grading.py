@@ -43,3 +43,15 @@ def report(lesson: str | None) -> None:
 
     for path in write_report(Path.cwd(), lesson) if lesson else [write_term_report(Path.cwd())]:
         print(f"Wrote {path}")
+
+
+@click.command()
+@click.argument("lesson")
+@click.option("--out", type=Path, metavar="FILE", help="Default: LESSON_autograder.zip.")
+def gradescope(lesson: str, out: Path | None) -> None:
+    """Write Gradescope's autograder zip for a released lesson."""
+    from mytorch_lite.grading.gradescope.bundle import write_autograder
+
+    path, points = write_autograder(Path.cwd(), lesson, out)
+    print(f"Wrote {path}. It holds the hidden tests, so keep it from students.")
+    print(f"On Gradescope, give the autograder {points:g} points and at least 3 GB of memory.")

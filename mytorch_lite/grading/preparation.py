@@ -1,10 +1,13 @@
 """Turns a student's folder into the lesson that is run."""
 
+import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 from nbformat import NotebookNode
 
 from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.lesson_package import ARCHIVE, LOADER
 from mytorch_lite.course.notebook.cells import grade_id, is_locked
 from mytorch_lite.course.notebook.choice import choose
 from mytorch_lite.course.notebook.kernels.limits import GradingLimits
@@ -46,6 +49,20 @@ def with_hidden_tests(notebook: NotebookNode, name: str, spec: AssignmentSpec) -
         if is_locked(cell):
             cell.source = given.source
     return notebook
+
+
+def copy_files(submission: Submission, handed_in: Contents, given: Iterable[Path]) -> None:
+    """Copy the student's files to `autograded/`, and the course's `given` files over them."""
+    sources = {
+        path: submission.submitted
+        for path in handed_in.files
+        # The package that went out with the lesson may have been changed since.
+        if path.suffix != ".ipynb" and path.as_posix() not in (LOADER, ARCHIVE)
+    }
+    for path, source in (sources | dict.fromkeys(given, submission.source)).items():
+        (copy := submission.autograded / path).parent.mkdir(parents=True, exist_ok=True)
+        copy.unlink(missing_ok=True)
+        shutil.copy(source / path, copy)
 
 
 def _is_hidden(path: Path) -> bool:

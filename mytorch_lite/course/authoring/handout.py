@@ -68,6 +68,10 @@ def handout_files(lesson: str) -> Files:
     return {f"mytorch_lite/{name}": content for name, content in package.items()}
 
 
+def requirements() -> list[str]:
+    return [line for line in distribution("mytorch-lite").requires or [] if "extra ==" not in line]
+
+
 def _project_files(lesson: str) -> Files:
     installed = distribution("mytorch-lite")
     pyproject = _PYPROJECT.format(
@@ -75,7 +79,7 @@ def _project_files(lesson: str) -> Files:
         number=lesson.partition("_")[0],
         lesson=lesson,
         python=installed.metadata["Requires-Python"],
-        dependencies=json.dumps([r for r in installed.requires or [] if "extra ==" not in r]),
+        dependencies=json.dumps(requirements()),
     )
     licence = installed.read_text("licenses/LICENSE") or ""
     return {"pyproject.toml": pyproject.encode(), "LICENSE": licence.encode()}

@@ -33,6 +33,7 @@ def grading_context(lesson: str, notebook: NotebookNode, source: Path) -> Iterat
     imports = [statement for statement in given if statement.startswith("from mytorch_lite")]
     with TemporaryDirectory(prefix="mytorch-lite-", dir=scratch_root()) as folder:
         write_package(lesson, package := Path(folder).resolve())
+        package.chmod(0o755)  # a kernel may run as another user
         server = ForkServer(_PRELOAD.format(str(package), imports), package)
         try:
             if CAN_FORK:

@@ -1,6 +1,5 @@
 """The one grader, behind `mytorch-lite grade`, `nbgrader autograde` and Formgrader."""
 
-import shutil
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from fnmatch import fnmatchcase
@@ -20,7 +19,6 @@ from traitlets.utils.importstring import import_item
 
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.files import write_whole
-from mytorch_lite.course.lesson_package import ARCHIVE, LOADER
 from mytorch_lite.course.notebook.cells import KEY
 from mytorch_lite.course.notebook.record import Record
 from mytorch_lite.grading.course import open_gradebook
@@ -28,7 +26,7 @@ from mytorch_lite.grading.judging.reuse import earlier_run, run_or_reuse
 from mytorch_lite.grading.lock import course_lock
 from mytorch_lite.grading.plugins.notice import add_notice, cause_of, printable
 from mytorch_lite.grading.plugins.prose import escape_unsafe_prose
-from mytorch_lite.grading.preparation import prepare_lesson
+from mytorch_lite.grading.preparation import copy_files, prepare_lesson
 from mytorch_lite.grading.readiness import check_grader, prepare_grading
 from mytorch_lite.grading.records.provenance import AssignmentSpec
 from mytorch_lite.grading.records.receipts import Receipt, read_receipts
@@ -42,7 +40,7 @@ class Grader(Autograde):
     """Takes nbgrader's settings, and leaves its files and gradebook as nbgrader would."""
 
     def init_notebooks(self) -> None:
-        """nbgrader's would pass over a folder with no notebook, and a student like "Zoë [2]"."""
+        """Do nothing. nbgrader would miss a folder with no notebook, and an id like "Zoë [2]"."""
 
     def convert_notebooks(self) -> None:
         try:
@@ -82,7 +80,7 @@ class Grader(Autograde):
         return True
 
     def grade(self, submission: Submission) -> None:
-        """Whatever its state. The caller holds the course's lock."""
+        """Grade a submission, even if its grade is current. The caller holds the course's lock."""
         self.log.info("Autograding %s", submission.submitted)
         self.prepare(submission)
         with self._gradebook as gradebook:  # closing it leaves it fit to be used again
@@ -127,7 +125,7 @@ class Grader(Autograde):
 
     @cached_property
     def _gradebook(self) -> Gradebook:
-        """One for all submissions, since it keeps the queries that it has compiled."""
+        """One gradebook serves all submissions, since it keeps the queries that it has compiled."""
         return open_gradebook(self.coursedir)
 
     @cached_property
@@ -156,7 +154,7 @@ class Grader(Autograde):
     def _lay_out(
         self, submission: Submission, handed_in: Contents, spec: AssignmentSpec, names: list[str]
     ) -> None:
-        """The folder in which the notebooks run: the student's files, with the course's on top."""
+        """Fill the folder in which the notebooks run."""
         folder = submission.autograded
         if folder.exists() and self.coursedir.notebook_id == "*":
             rmtree(str(folder))
@@ -164,17 +162,7 @@ class Grader(Autograde):
         for name in names:
             (folder / f"{name}.ipynb").unlink(missing_ok=True)
         theirs = {Path(name) for name in self.exclude_overwriting.get(submission.assignment, [])}
-        sources = {
-            path: submission.submitted
-            for path in handed_in.files
-            # The package that went out with the lesson may have been changed since.
-            if path.suffix != ".ipynb" and path.as_posix() not in (LOADER, ARCHIVE)
-        }
-        sources |= {path: submission.source for path in spec.files if path not in theirs}
-        for path, source in sources.items():
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).unlink(missing_ok=True)
-            shutil.copy(source / path, folder / path)
+        copy_files(submission, handed_in, spec.files.keys() - theirs)
 
     def _resources(
         self, submission: Submission, name: str, earlier: NotebookNode | None

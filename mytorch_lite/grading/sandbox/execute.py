@@ -8,6 +8,7 @@ from typing import Any
 from jupyter_client import AsyncKernelManager
 from jupyter_client.kernelspec import NATIVE_KERNEL_NAME, KernelSpec, NoSuchKernel
 from nbformat import NotebookNode
+from traitlets import Integer
 
 from mytorch_lite.course.notebook.kernels.fork_server import CAN_FORK, WITH_TORCH
 from mytorch_lite.course.notebook.kernels.guarded import GuardedExecute
@@ -19,6 +20,12 @@ class ConfinedExecute(GuardedExecute):
     """Runs a notebook by nbgrader's own rules, and confined where that is possible."""
 
     kernel_manager_class: Any
+
+    user = Integer(
+        None,
+        allow_none=True,
+        help="For Gradescope without Landlock: the id of a user that the kernel runs as instead.",
+    ).tag(config=True)
 
     server = WITH_TORCH
     shares_folder = True  # an assignment of several notebooks may pass files from one to the next
@@ -33,16 +40,22 @@ class ConfinedExecute(GuardedExecute):
             return name  # starting it will say so
         return None if spec and _is_this_python(spec) else name
 
+    def is_confined(self, notebook: NotebookNode) -> bool:
+        if self.own_kernel(notebook):
+            return False
+        return bool(self.user) or not Confinement(parent=self).why_not()
+
     def create_kernel_manager(self) -> Any:
         if self.own_kernel(self.nb) or not CAN_FORK:
             return super().create_kernel_manager()
         self.kernel_manager_class = ForkedKernelManager
-        if not Confinement(parent=self).why_not():
+        if self.is_confined(self.nb):
             from mytorch_lite.grading.sandbox.manager import ConfinedKernelManager  # needs Linux
 
             self.kernel_manager_class = ConfinedKernelManager
         manager: Any = super().create_kernel_manager()
         manager.server, manager.shares_folder = self.server, self.shares_folder
+        manager.user = self.user
         return manager
 
 

@@ -1,6 +1,7 @@
 """Starts a kernel that works in a copy of the notebook's folder, and reaches little else."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -9,6 +10,7 @@ from mytorch_lite.course.notebook.kernels import usage
 from mytorch_lite.course.notebook.kernels.fork_server import Order, harmless_environment
 from mytorch_lite.course.notebook.kernels.manager import ForkedKernelManager
 from mytorch_lite.grading.sandbox.landlock import Sandbox
+from mytorch_lite.grading.sandbox.other_user import become
 from mytorch_lite.grading.sandbox.scratch import HOME, WORK, bring_back, bytes_under, furnish
 from mytorch_lite.grading.sandbox.settings import Confinement
 
@@ -20,6 +22,7 @@ _PLACES_TO_WRITE = ["HOME", "TMPDIR", "IPYTHONDIR", "MPLCONFIGDIR"]
 class ConfinedKernelManager(ForkedKernelManager):
     # If so, the copy has the folder's notebooks, and the files that the kernel writes are kept.
     shares_folder = False
+    user: int | None = None  # if set, the kernel runs as this user, in place of Landlock
 
     def order(self, arguments: list[str], folder: Path, environment: dict[str, str]) -> Order:
         settings, scratch = Confinement(parent=self), self.lease.scratch
@@ -32,6 +35,10 @@ class ConfinedKernelManager(ForkedKernelManager):
         added = {name: text for name, text in environment.items() if text != os.environ.get(name)}
         offline = {"PIP_NO_INDEX": "1"}  # or pip would keep trying
         environment = harmless_environment(*names) | added | places | offline
+        if self.user:
+            return Order(
+                arguments, scratch / WORK, environment, partial(become, self.user, scratch)
+            )
         readable, listable = settings.visible(self.server.package)
         sandbox = Sandbox(readable, listable, scratch, settings.scratch_mb * 10**6)
         return Order(arguments, scratch / WORK, environment, sandbox.enter)

@@ -14,7 +14,7 @@ from mytorch_lite.grading.sandbox.settings import Confinement
 _INESSENTIAL = ("/dev/", "/etc", "/proc/", "/sys/")  # containers mount files of their own there
 # Landlock does not govern `access`, so that tells what could be read without it.
 _TRIAL = """
-import os
+import os, numpy
 
 def a_file_in(path):
     if os.path.isdir(path):
@@ -24,6 +24,7 @@ def a_file_in(path):
     return next((f for f in files if os.access(f, os.R_OK) and not os.path.islink(f)), os.devnull)
 
 open("trial", "w").close()
+open(os.__file__).close(), open(numpy.__file__).close()
 for path in {paths!r}:
     if os.access(path, os.R_OK):
         open(a_file_in(path), "rb").close()
@@ -32,12 +33,11 @@ for path in {paths!r}:
 
 def try_sandbox(config: Config, server: ForkServer) -> None:
     """Raise unless a confined kernel can start, write, and read each path that it is granted."""
-    settings = Confinement(config=config)
-    readable, _ = settings.visible(server.package)
+    readable, _ = Confinement(config=config).visible(server.package)
     paths = sorted(path for path in readable if not path.startswith(_INESSENTIAL))
     notebook = v4.new_notebook(cells=[cell := v4.new_code_cell(_TRIAL.format(paths=paths))])
     executor = ConfinedExecute(config=config, log=logging.Logger("quiet", logging.CRITICAL))
-    if executor.own_kernel(notebook) or settings.why_not():
+    if not executor.is_confined(notebook):
         return
     executor.server, executor.shutdown_kernel, executor.timeout = server, "immediate", None
     try:

@@ -12,7 +12,6 @@ import os
 import signal
 import sys
 from contextlib import suppress
-from pathlib import Path
 from threading import RLock
 from typing import Any
 
@@ -67,12 +66,11 @@ class _Printed(io.StringIO):
 
 def build(folder: str) -> None:
     """Build the kernel in the fork server. IPython keeps its profile in `folder`."""
-    config = Config(
-        HistoryManager={"hist_file": ":memory:"},
-        InteractiveShell={"ipython_dir": str(Path(folder, "ipython"))},
-        Kernel={"_execute_sleep": 0.0},
-    )
-    IPythonKernel.instance(session=_Lines(), config=config, log=logging.Logger("kernel"))
+    os.environ["IPYTHONDIR"] = f"{folder}/ipython"
+    config = Config(HistoryManager={"hist_file": ":memory:"}, Kernel={"_execute_sleep": 0.0})
+    log = logging.Logger("kernel")
+    kernel: Any = IPythonKernel.instance(session=_Lines(), config=config, log=log)
+    kernel.shell.db = {}  # `%cd` writes to it, and a fork may not write to the profile
 
 
 def serve(channels: list[int]) -> None:
@@ -89,7 +87,7 @@ async def _answer_requests(kernel: Any, requests: io.BufferedReader) -> None:
     for line in requests:
         kernel.request = request = json.loads(line)
         kernel.set_parent([], request)
-        with suppress(KeyboardInterrupt):
+        with suppress(Exception, KeyboardInterrupt):
             kernel.pre_handler_hook()
             try:
                 await kernel.shell_handlers[request["msg_type"]](None, [], request)
