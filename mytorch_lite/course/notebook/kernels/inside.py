@@ -7,7 +7,6 @@ import traceback
 from functools import lru_cache
 from typing import Any
 
-import comm
 from IPython import get_ipython
 
 
@@ -18,7 +17,6 @@ def prepare() -> None:
     shell.push({"exit": sys.exit, "quit": sys.exit}, interactive=False)
     vars(builtins)["__run_check__"] = run_check
     shell.events.register("post_run_cell", _describe_error)
-    comm.create_comm = comm.DummyComm  # nobody listens to a widget's messages
     # ipykernel has each cell tokenized twice, which takes longer than most cells take to run.
     transformers = shell.input_transformer_manager
     transformers.transform_cell = lru_cache(maxsize=1)(transformers.transform_cell)

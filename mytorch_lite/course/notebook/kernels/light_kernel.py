@@ -15,6 +15,7 @@ from contextlib import suppress
 from threading import RLock
 from typing import Any
 
+import comm
 from ipykernel.ipkernel import IPythonKernel
 from jupyter_client.session import Session, json_packer
 from traitlets.config import Config
@@ -70,6 +71,7 @@ def build(folder: str) -> None:
     config = Config(HistoryManager={"hist_file": ":memory:"}, Kernel={"_execute_sleep": 0.0})
     log = logging.Logger("kernel")
     kernel: Any = IPythonKernel.instance(session=_Lines(), config=config, log=log)
+    comm.create_comm = comm.DummyComm  # nobody listens to a widget's messages
     kernel.shell.db = {}  # `%cd` writes to it, and a fork may not write to the profile
 
 
