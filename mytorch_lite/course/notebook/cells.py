@@ -14,7 +14,7 @@ CHECK_CALL = re.compile(r"""^check\((\w+)(?:, ["'](\w+)["'])?\)""", re.MULTILINE
 
 
 def is_lesson(notebook: NotebookNode) -> bool:
-    """Whether `build` made this notebook. An instructor's other notebooks get stock nbgrader."""
+    """Tell whether `build` made this notebook. Any other is graded by nbgrader's own rules."""
     return KEY in notebook.metadata
 
 
@@ -64,12 +64,12 @@ def fingerprint(text: str) -> str:
 
 
 def is_as_built(cell: NotebookNode) -> bool:
-    """Whether it is prose or an example as some release had it: its id then holds its hash."""
+    """Tell whether this is unedited prose or an unedited example, whose id holds its hash."""
     return fingerprint(cell.source) in cell.get("id", "") or cell.get("id") == NEXT_LESSON_ID
 
 
 def is_blank(cell: NotebookNode) -> bool:
-    """Whether it is empty, or the untouched stub of any release."""
+    """Tell whether the cell is empty, or is the untouched stub of any release."""
     text = cell.source.replace("# YOUR CODE HERE", "").strip()
     if text in ("", "YOUR ANSWER HERE"):
         return True
@@ -84,7 +84,7 @@ def is_written(cell: NotebookNode, stub: NotebookNode) -> bool:
 
 
 def facts_of(cell: NotebookNode) -> NotebookNode:
-    """What rebuilding and running have found out about a cell.
+    """Return what rebuilding and running have found out about a cell.
 
     number:     its place in the learner's file, from 1, as in JupyterLab's status bar
     stopped_at: the line that raised; 0 if the cell does not compile
@@ -95,6 +95,6 @@ def facts_of(cell: NotebookNode) -> NotebookNode:
 
 
 def name_of(cell: NotebookNode) -> str:
-    """What a note calls it."""
+    """Return the name by which a message refers to the cell."""
     number = facts_of(cell).get("number")
     return grade_id(cell) or (f"cell {number}" if number else "a picture")

@@ -1,7 +1,7 @@
 """Rebuilds a submission from the released notebook, with the learner's work moved in.
 
-Only the text of the learner's cells is taken. Their outputs, metadata, tags and kernel are not,
-so nothing that has happened to those can change a score.
+Only the text of the learner's cells is taken. So a change to their outputs, metadata, tags or
+kernel cannot change a score.
 """
 
 from copy import deepcopy

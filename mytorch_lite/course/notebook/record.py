@@ -1,4 +1,4 @@
-"""What reading and running have to say about a notebook. It travels in its metadata."""
+"""Keeps the notes from reading and running a notebook, in that notebook's metadata."""
 
 from dataclasses import dataclass, fields
 
