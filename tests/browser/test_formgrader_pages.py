@@ -133,6 +133,10 @@ def test_the_flags_key_works_without_mathjax(visit, course):
         shows(page.locator(".grade-banner"), text)
 
 
+def test_an_unknown_submission_gets_the_usual_error_page(visit):
+    expect(visit("submissions/nonesuch/").locator("body")).to_contain_text("404")
+
+
 def test_a_late_policy_that_is_removed_goes(visit, course):
     config = course.root / "nbgrader_config.py"
     before = config.read_text()

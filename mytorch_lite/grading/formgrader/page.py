@@ -10,8 +10,10 @@ from mytorch_lite.grading.course import settings_of
 from mytorch_lite.grading.term.late import LatePolicy
 
 
-def is_page(response: object) -> bool:
-    return isinstance(response, str) and response.lstrip()[:14].lower() == "<!doctype html"
+def is_page(response: object, handler: Any) -> bool:
+    """Tell a page of Formgrader from its JSON and its error pages."""
+    is_html = isinstance(response, str) and response.lstrip()[:14].lower() == "<!doctype html"
+    return is_html and handler.get_status() == 200
 
 
 def with_our_script(page: str, handler: Any) -> str:

@@ -110,7 +110,7 @@ def _patch_formgrader(handler_class: Any) -> None:
     def write(stock: Any, handler: Any, chunk: Any) -> None:
         from mytorch_lite.grading.formgrader.page import is_page, with_our_script
 
-        is_ours = is_page(chunk) and _is_ours(settings_of(handler.coursedir))
+        is_ours = is_page(chunk, handler) and _is_ours(settings_of(handler.coursedir))
         stock(handler, with_our_script(chunk, handler) if is_ours else chunk)
 
     @_patch(handler_class, "write_error")
