@@ -2,14 +2,21 @@
 
 import os
 import subprocess
+import sys
 import sysconfig
 from copy import deepcopy
 from pathlib import Path
 
 import nbformat
+import pytest
 from nbgrader.api import Gradebook
 
 SCRIPTS = Path(sysconfig.get_path("scripts"))
+
+
+def require_exchange():
+    if sys.platform == "win32":
+        pytest.skip("nbgrader has no exchange on Windows")
 
 
 class Classroom:

@@ -19,7 +19,7 @@ from mytorch_lite.cli import main
 from mytorch_lite.grading.course import open_assignment, open_course, open_gradebook
 from mytorch_lite.grading.records.results import read_results
 from mytorch_lite.grading.records.spreadsheet import SafeCsvExport
-from tests.grading.classroom import find
+from tests.grading.classroom import find, require_exchange
 
 LESSON = "90_tiny"
 CODE = {
@@ -120,6 +120,7 @@ class Tiny:
         options |= {"config": course.config, "log": logging.Logger(step)}
         if converter := {"autograde": Autograde, "generate_feedback": GenerateFeedback}.get(step):
             return capture_log(converter(coursedir=course, **options))
+        require_exchange()
         exchange = getattr(ExchangeFactory(config=course.config), step)
         return capture_log(exchange(course, Authenticator(), **options))
 

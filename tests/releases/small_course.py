@@ -7,7 +7,7 @@ import nbformat
 from mytorch_lite.course.authoring.build import build
 from mytorch_lite.course.authoring.layout import Course
 from mytorch_lite.grading.releases.release import release
-from tests.grading.classroom import Classroom, find
+from tests.grading.classroom import Classroom, find, require_exchange
 
 CONCAT, PACKING = "05_concat_and_split", "07_packed_sequences"
 SETUP = """# %% tags=["setup"]
@@ -84,6 +84,7 @@ class SmallCourse(Classroom):
         return release(self.root, lesson, **options)
 
     def outbound(self, lesson=PACKING):
+        require_exchange()
         return self.notebooks / "exchange" / "small" / "outbound" / lesson
 
     def sent(self, lesson=PACKING):

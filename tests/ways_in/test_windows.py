@@ -105,6 +105,9 @@ def test_a_class_from_init_to_grades(user):
         lms.fill_in(sheet, {student.login: ("1", "Très bien") for student in students})
     assert "left to mark: 0" in follow("marks 01 notebooks")
     follow("feedback")
+    # Windows refuses to replace a file that is open or read-only, as the graded notebooks are.
+    user.run(["mytorch-lite", "grade", "01", "--force", "--student", ZOE.login], room.root)
+    follow("feedback")
     with ZipFile(room.root / "feedback.zip") as zipped:
         pages = [zipped.read(name).decode() for name in zipped.namelist()]
     assert len(pages) == 3 and all("Très bien" in text and ESSAY in text for text in pages)
