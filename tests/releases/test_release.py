@@ -13,7 +13,7 @@ from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.course import open_course
 from mytorch_lite.grading.releases.versions import Versions
 from mytorch_lite.grading.term.times import utc_now
-from tests.grading.classroom import find
+from tests.grading.classroom import find, require_exchange
 from tests.releases.small_course import CONCAT, INVERT, PACKING, QUESTION, SIZES
 
 pytestmark = pytest.mark.filterwarnings("ignore::sqlalchemy.exc.SAWarning")  # nbgrader's own
@@ -121,6 +121,7 @@ def test_a_release_that_fails_changes_nothing(course, fault):
     elif fault == "header":
         course.configure("c.IncludeHeaderFooter.header = 'missing.ipynb'")
     else:
+        require_exchange()
         course.configure("c.CourseDirectory.max_dir_size = 1")
     before = course.state()
     with pytest.raises(UserError):
