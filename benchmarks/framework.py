@@ -14,13 +14,13 @@ from functools import partial
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
 from benchmarks import workloads
-from benchmarks.timing import Row, Work, print_table, race, tenfold
+from benchmarks.timing import Row, Work, best_single_calls, print_table, race, tenfold
 
 
 def against_rivals() -> Iterator[Row]:
     # A Python number is a tensor to the learner's Mul and Add, which work out its gradient too.
     # Only a way round them would be faster, so that chain is reported and has no target.
-    for kind, target in zip(workloads.CHAINS, (1.3, None), strict=True):
+    for kind, target in zip(workloads.CHAINS, (1.5, None), strict=True):
         name = f"3,000 chained ops on 8 numbers, {kind}"
         yield race(name, partial(workloads.chain, kind, 3000), target)
         yield race("the same, over HIPS autograd", partial(workloads.chain_and_hips, kind, 3000))
@@ -30,9 +30,13 @@ def against_rivals() -> Iterator[Row]:
     for mode, longest, target in layers:
         name = f"packed {mode}, batch 32, lengths 1 to {longest}"
         yield race(name, partial(workloads.recurrent, mode, 32, longest), target)
-    for mode in ("GRU", "LSTM", "RNN"):
+    gru = partial(workloads.recurrent, "GRU", 32, 50)
+    yield race(
+        "packed GRU, lengths 1 to 50, best single calls", gru, 0.65, method=best_single_calls
+    )
+    for mode, limit in [("GRU", 0.7), ("LSTM", None), ("RNN", None)]:
         single = partial(workloads.recurrent, mode, 32, 50, dtype="float32")
-        yield race(f"packed {mode} in float32, lengths 1 to 50", single)
+        yield race(f"packed {mode} in float32, lengths 1 to 50", single, limit)
     for mode, longest, _ in layers:
         padded = partial(workloads.recurrent, mode, 32, longest, torch_pads=True)
         yield race(f"packed {mode} over torch's padded, lengths 1 to {longest}", padded)

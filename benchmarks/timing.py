@@ -18,6 +18,7 @@ PROCESSES = 7
 SECONDS_A_PROCESS = 1.0
 SHORTEST_TURN = 0.02
 FEWEST_TURNS = 3
+SINGLE_CALLS = 50
 # glibc returns a large heap to the system and keeps a small one. Only the larger of two sizes would
 # then pay for fresh pages: a step in the cost, which says nothing about how the work grows.
 KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(2**30), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
@@ -70,10 +71,25 @@ def take_turns(make: Contest) -> tuple[float, float, float]:
     return median(a / b for a, b in turns), median(mine), median(others)
 
 
-def race(work: str, make: Contest, target: float | None = None, processes: int = PROCESSES) -> Row:
+def best_single_calls(make: Contest) -> tuple[float, float, float]:
+    """Like `take_turns`, but the sides alternate call by call, and each one's quickest counts."""
+    ours, theirs = make()
+    gc.freeze()
+    calls = [(cpu_time(ours), cpu_time(theirs)) for _ in range(SINGLE_CALLS)]
+    mine, others = map(min, zip(*calls, strict=True))
+    return mine / others, mine, others
+
+
+def race(
+    work: str,
+    make: Contest,
+    target: float | None = None,
+    processes: int = PROCESSES,
+    method: Callable[[Contest], tuple[float, float, float]] = take_turns,
+) -> Row:
     """In new processes: how a heap happens to lie can change either side's time by a third."""
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        results = sorted(pool.map(take_turns, [make] * processes))
+        results = sorted(pool.map(method, [make] * processes))
     ratio, *times = results[processes // 2]
     measured = " / ".join(f"{seconds * 1e3:.1f} ms" for seconds in times)
     return Row(work, f"{measured}; {results[0][0]:.2f} to {results[-1][0]:.2f}", ratio, target)

@@ -17,7 +17,7 @@ class ContextManager:
 
     def save_for_backward(self, *tensors: Tensor) -> None:
         for tensor in tensors:
-            if tensor is not None and not isinstance(tensor, Tensor):
+            if not isinstance(tensor, Tensor) and tensor is not None:
                 raise TypeError(
                     f"save_for_backward takes Tensors, but got {type(tensor).__name__}: "
                     "keep anything else as an attribute, as in `ctx.name = value`"
@@ -45,42 +45,47 @@ class Function:
     def apply(cls, *args: Any) -> Any:
         """Run `forward` and record the call in the graph."""
         ctx = ContextManager()
-        is_recorded = recording.get()
-        try:
-            recording.set(False)  # the op is one Node, whatever its forward is made of
+        if is_recorded := recording.get():
+            try:
+                recording.set(False)  # the op is one Node, whatever its forward is made of
+                result = cls.forward(ctx, *args)
+            finally:
+                recording.set(True)
+        else:
             result = cls.forward(ctx, *args)
-        finally:
-            recording.set(is_recorded)
+        if not isinstance(result, Tensor):
+            return _apply_to_several(cls, ctx, args, result)
 
-        # The graph gets its own Tensors: forward may have saved its result, or returned an input.
-        if isinstance(result, Tensor):
-            output = result.detach()
-            _connect(cls, ctx, args, (output,), is_recorded and output.data.dtype.kind == "f")
-            return output
-        _require_results(cls, result)
-        outputs = tuple(part.detach() for part in result)
-        _connect(cls, ctx, args, outputs, is_recorded)
-        return tuple(  # integers have no gradient
-            output if part.data.dtype.kind == "f" else part.detach()
-            for output, part in zip(outputs, result, strict=True)
-        )
+        # The graph gets its own Tensor: forward may have saved its result, or returned an input.
+        output = result.detach()
+        array = output.data
+        if is_recorded and array.dtype.kind == "f":  # integers have no gradient
+            record(cls, ctx, args, (output,))
+        if saved_data.watching.get():  # for changes that come later
+            if output.grad_fn is not None:
+                saved_data.watch(output.grad_fn, args, output)
+            if args and (array.base is not None or array is getattr(args[0], "data", None)):
+                aliases.link_if_view(output, args[0])
+        return output
 
 
-def _connect(
-    function: type[Function],
-    ctx: ContextManager,
-    args: Sequence[Any],
-    outputs: Sequence[Tensor],
-    is_recorded: bool,
-) -> None:
-    """Record the call, and note what is needed in case any of its data is changed later."""
-    if is_recorded and outputs:
-        record(function, ctx, args, outputs)
-        if (node := outputs[0].grad_fn) is not None:
-            node._fingerprints = saved_data.take_fingerprints(ctx, args, outputs)
-    for output in outputs:
-        if args and (output.data.base is not None or output.data is getattr(args[0], "data", None)):
+def _apply_to_several(
+    function: type[Function], ctx: ContextManager, args: Sequence[Any], results: Sequence[Tensor]
+) -> tuple[Tensor, ...]:
+    """Finish `apply` for a Function that returns a tuple. Its outputs share one Node."""
+    _require_results(function, results)
+    outputs = [result.detach() for result in results]
+    if recording.get():
+        record(function, ctx, args, tuple(outputs))
+    if outputs and saved_data.watching.get():
+        if outputs[0].grad_fn is not None:
+            saved_data.watch(outputs[0].grad_fn, args, outputs)
+        for output in outputs if args else ():
             aliases.link_if_view(output, args[0])
+    for index, result in enumerate(results):
+        if result.data.dtype.kind != "f":
+            outputs[index] = result.detach()
+    return tuple(outputs)
 
 
 class Node:
@@ -95,9 +100,10 @@ class Node:
     __slots__ = (
         "__dict__",
         "__weakref__",
-        "_fingerprints",  # this and `_time` belong to `safety`
+        "_fingerprint",  # this, `_time` and `_watched` belong to `safety`
         "_several",
         "_time",
+        "_watched",
         "ctx",
         "function",
         "inputs",
@@ -119,7 +125,8 @@ class Node:
             if tensor is not None and tensor.grad_fn is not None:
                 self.parents.append(tensor.grad_fn)
         self._several = _SeveralOutputs(outputs) if len(outputs) > 1 else None
-        self._fingerprints: saved_data.Fingerprints | None = None
+        self._watched: Sequence[Tensor] = ()
+        self._fingerprint = b""
         self._time = next(aliases.clock)
 
     def __repr__(self) -> str:
@@ -138,8 +145,8 @@ class Node:
             )
         if not grads:
             return []
-        if self._fingerprints:
-            saved_data.require_unchanged(self._fingerprints, self.function)
+        if self._watched and saved_data.fingerprint(self._watched) != self._fingerprint:
+            raise _changed_since_forward(self)
         if self._several is None:
             returned = self.function.backward(self.ctx, Tensor(grads[0]))
         else:
@@ -159,7 +166,8 @@ class Node:
                 continue
             if not isinstance(grad, Tensor) or grad.data.shape != tensor.data.shape:
                 raise _wrong_gradient(self, position, tensor, grad)
-            pairs.append((tensor, grad.data.astype(tensor.data.dtype, copy=False)))
+            array, dtype = grad.data, tensor.data.dtype
+            pairs.append((tensor, array if array.dtype is dtype else array.astype(dtype)))
         return pairs
 
 
@@ -276,11 +284,12 @@ def free_graph(root: Tensor) -> None:
         node = nodes.pop()
         if node._several is None or not node._several.unreached:
             nodes += node.parents
-            node.ctx, node.inputs, node._several, node._fingerprints = None, (), None, None
+            node.ctx, node.inputs, node._several = None, (), None
+            node._watched, node._fingerprint = (), b""
             node.parents.clear()
 
 
-# What a Function must return
+# Errors
 
 
 def _require_results(function: type[Function], result: Any) -> None:
@@ -290,6 +299,15 @@ def _require_results(function: type[Function], result: Any) -> None:
                 f"{function.__name__}.forward must return a Tensor or a tuple of Tensors, "
                 f"but returned {type(part).__name__}"
             )
+
+
+def _changed_since_forward(node: Node) -> Exception:
+    shapes = [tensor.shape for tensor in node._watched if tensor is not None]
+    return RuntimeError(
+        f"backward came to {node.function.__name__}, and some data that it needs (shapes {shapes}) "
+        "has changed since forward. Call backward before you update a weight or refill a buffer, "
+        "and write `x = x + y` in place of `x += y`"
+    )
 
 
 def _wrong_count(node: Node, entries: Sequence[Any]) -> Exception:

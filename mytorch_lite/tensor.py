@@ -15,7 +15,7 @@ from mytorch_lite.modes import generator, no_grad
 __all__ = ["Tensor", "cat", "chunk", "split", "stack"]
 
 Dims = int | Sequence[int] | None
-_FLOAT64 = np.dtype(np.float64)
+_FLOAT64, _FLOAT32 = np.dtype(np.float64), np.dtype(np.float32)  # these need no second look
 
 
 class Maximum(NamedTuple):
@@ -45,7 +45,7 @@ class Tensor:
     __hash__ = object.__hash__
 
     def __init__(self, data: Any, requires_grad: bool = False) -> None:
-        if type(data) is not ndarray or data.dtype is not _FLOAT64:  # most need no second look
+        if type(data) is not ndarray or (data.dtype is not _FLOAT64 and data.dtype is not _FLOAT32):
             data = _as_numbers(data)
         self.data: ndarray = data
         self.grad: Tensor | None = None
@@ -80,20 +80,17 @@ class Tensor:
 
     # The graph
 
-    @property
-    def requires_grad(self) -> bool:
-        return self._requires_grad
-
-    @requires_grad.setter
-    def requires_grad(self, wanted: bool) -> None:
+    def _set_requires_grad(self, wanted: bool) -> None:
         if not wanted:
             if self.grad_fn is not None:
                 raise RuntimeError("requires_grad can be switched off on a leaf only: use detach()")
-        elif self.data.dtype.kind != "f":
-            self.data = self.data.astype(np.float64)
-        if wanted and not self._requires_grad:
-            self._link = None  # a new leaf has no part in its base's graph
+        elif not self._requires_grad:
+            self._link = None  # a new leaf has no part in the graph of a tensor that it views
+            if self.data.dtype.kind != "f":
+                self.data = self.data.astype(np.float64)
         self._requires_grad = wanted
+
+    requires_grad = property(operator.attrgetter("_requires_grad"), _set_requires_grad)
 
     @property
     def is_leaf(self) -> bool:
@@ -102,9 +99,9 @@ class Tensor:
     def detach(self) -> Tensor:
         """The same data, outside any graph."""
         twin = object.__new__(Tensor)  # every op comes through here, so skip __init__'s checks
-        twin.data, twin.grad, twin.grad_fn = self.data, None, None
-        twin.output_index, twin._requires_grad = 0, False
-        twin._link, twin._past = None, ()
+        twin.data, twin.output_index, twin._requires_grad = self.data, 0, False
+        twin.grad = twin.grad_fn = twin._link = None
+        twin._past = ()
         return twin
 
     def backward(self, gradient: Any = None, retain_graph: bool = False) -> None:

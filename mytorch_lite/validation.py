@@ -52,8 +52,9 @@ def _fits(shape: tuple[int, ...], expected: Sequence[int | str]) -> bool:
 
 
 def require_tensor(name: str, tensor: Any, shape: Sequence[int | str]) -> None:
-    require_type(name, tensor, Tensor)
-    require_shape(name, tensor, shape)
+    if not (isinstance(tensor, Tensor) and tensor.data.shape == shape):  # else all is well
+        require_type(name, tensor, Tensor)
+        require_shape(name, tensor, shape)
 
 
 def require_integers(name: str, values: Any) -> None:
@@ -107,9 +108,11 @@ def _broadcast(a: tuple[int, ...], b: tuple[int, ...]) -> bool:
 
 
 def require_broadcastable(a: Tensor, b: Tensor) -> None:
+    if isinstance(a, Tensor) and isinstance(b, Tensor) and a.data.shape == b.data.shape:
+        return
     require_type("a", a, Tensor)
     require_type("b", b, Tensor)
-    if a.data.shape != b.data.shape and not _broadcast(a.shape, b.shape):
+    if not _broadcast(a.shape, b.shape):
         raise ValueError(
             f"a of shape {a.shape} and b of shape {b.shape} do not broadcast: "
             "counted from the last dim, their sizes must be equal or 1"
@@ -193,7 +196,8 @@ def require_stackable(tensors: Sequence[Tensor], dim: int) -> None:
 def require_sizes(a: Tensor, sizes: Sequence[int], dim: int) -> None:
     require_dim("dim", dim, a.ndim)
     for size in sizes:
-        require_integer("each of sizes", size, at_least=0)
+        if type(size) is not int or size < 0:
+            require_integer("each of sizes", size, at_least=0)
     if len(sizes) == 0 or sum(sizes) != a.shape[dim]:
         raise ValueError(
             f"sizes must be one or more numbers that add up to {a.shape[dim]}, the size of dim "
@@ -309,8 +313,9 @@ def require_total_length(total_length: int | None, batch_sizes: np.ndarray) -> N
 
 def require_step(projected: Tensor, hidden: Tensor, weight_hh: Tensor, gates: int) -> None:
     """The shapes of one recurrent step agree."""
-    require_tensor("hidden", hidden, ("B", "H"))
-    batch, size = hidden.shape
+    if not (isinstance(hidden, Tensor) and hidden.data.ndim == 2):
+        require_tensor("hidden", hidden, ("B", "H"))
+    batch, size = hidden.data.shape
     require_tensor("weight_hh", weight_hh, (gates * size, size))
     require_tensor("projected", projected, (batch, gates * size))
 

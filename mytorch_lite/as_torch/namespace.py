@@ -93,7 +93,7 @@ _NAMES: dict[str, dict[str, Any]] = {
     "torch.backends": {},
     "torch.backends.cuda": {"matmul": SimpleNamespace()},
     "torch.backends.cudnn": {},
-    "torch.backends.mps": _NO_DEVICE,
+    "torch.backends.mps": {"is_available": lambda: False},
     "torch.cuda": _NO_DEVICE
     | dict.fromkeys(["manual_seed", "manual_seed_all", "empty_cache", "synchronize"], _nothing),
     "torch.cuda.amp": _AMP,

@@ -39,18 +39,19 @@ class Recurrence(Module):
         for name, shape in shapes.items():
             setattr(self, name + suffix, uniform_parameter(shape, self.hidden_size))
 
-    def _prepare(self, suffix: str, rows: Tensor) -> tuple[Tensor, Step]:
-        """Project the inputs of all time steps at once. Return that, and the step that takes it."""
-        weight_ih, weight_hh = (getattr(self, f"weight_{part}{suffix}") for part in ("ih", "hh"))
-        no_bias = Tensor(np.zeros(len(weight_hh), weight_hh.dtype))
-        bias_ih, bias_hh = (getattr(self, f"bias_{part}{suffix}", no_bias) for part in ("ih", "hh"))
+    def _weights(self, suffix: str) -> list[Tensor]:
+        """Return weight_ih, weight_hh, bias_ih and bias_hh. Without a bias, those are zeros."""
+        weights = [getattr(self, f"weight_{part}{suffix}") for part in ("ih", "hh")]
+        no_bias = Tensor(np.zeros(len(weights[1]), weights[1].dtype))
+        return weights + [getattr(self, f"bias_{part}{suffix}", no_bias) for part in ("ih", "hh")]
+
+    def _step(self, weight_hh: Tensor, bias_ih: Tensor, bias_hh: Tensor) -> tuple[Step, Tensor]:
+        """Return the step, and the bias to add to x W_ih^T before the step gets that."""
         if self.mode == "GRU":  # its reset gate scales a part of bias_hh, which must stay apart
-            projected = linear(rows, weight_ih, bias_ih)
-            return projected, lambda x, h: GRUStep.apply(x, h, weight_hh, bias_hh)
-        projected = linear(rows, weight_ih, bias_ih + bias_hh)
+            return lambda x, h: GRUStep.apply(x, h, weight_hh, bias_hh), bias_ih
         if self.mode == "LSTM":
-            return projected, lambda x, state: LSTMStep.apply(x, state, weight_hh)
-        return projected, lambda x, h: rnn_step(x, h, weight_hh, self.nonlinearity)
+            return lambda x, state: LSTMStep.apply(x, state, weight_hh), bias_ih + bias_hh
+        return lambda x, h: rnn_step(x, h, weight_hh, self.nonlinearity), bias_ih + bias_hh
 
     def _state_from(self, hx: Any, leading: tuple[int, ...], dtype: np.dtype) -> Tensor:
         """The caller's `hx`, which may be None, as one tensor of shape (*leading, H or 2H)."""
@@ -81,7 +82,9 @@ class Cell(Recurrence):
         require_type("input", input, Tensor)
         batched = input.ndim != 1
         require_tensor("input", input, ("B", self.input_size) if batched else (self.input_size,))
-        projected, step = self._prepare("", input if batched else input.unsqueeze(0))
+        weight_ih, *others = self._weights("")
+        step, bias = self._step(*others)
+        projected = linear(input if batched else input.unsqueeze(0), weight_ih, bias)
         state = self._state_from(hx, input.shape[:-1], projected.dtype)
         if batched:
             return self._hx_from(step(projected, state))

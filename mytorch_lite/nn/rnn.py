@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from mytorch_lite.autograd_engine import ContextManager, Function
 from mytorch_lite.nn.cells import Recurrence
-from mytorch_lite.nn.functional import dropout
+from mytorch_lite.nn.functional import dropout, linear
 from mytorch_lite.nn.packed_sequence import PackedSequence
 from mytorch_lite.nn.recurrent import reverse_packed, run_in_caller_order
+from mytorch_lite.safety.saved_data import watched_as_one
 from mytorch_lite.tensor import Tensor, cat, chunk, stack
 from mytorch_lite.validation import (
     require_between,
@@ -16,6 +18,18 @@ from mytorch_lite.validation import (
     require_tensor,
     require_type,
 )
+
+
+class _ByColumns(Function):
+    """The same matrix, stored column by column. For a small `h`, `h @ W.T` is then much quicker."""
+
+    @staticmethod
+    def forward(ctx: ContextManager, a: Tensor) -> Tensor:
+        return Tensor(np.asfortranarray(a.data))
+
+    @staticmethod
+    def backward(ctx: ContextManager, grad: Tensor) -> Tensor:
+        return grad
 
 
 class RNNBase(Recurrence):
@@ -80,6 +94,12 @@ class RNNBase(Recurrence):
         return output.data.reshape(steps, batch, -1), last
 
     def _run_layers(self, packed: PackedSequence, first: Tensor) -> tuple[PackedSequence, Tensor]:
+        # The steps save these weights. The input and the other weights are copied by `cat`.
+        saved = [weight for name, weight in self._attributes(Tensor) if "_hh_" in name]
+        rows, last = watched_as_one(lambda: self._run_each_layer(packed, first), saved)
+        return packed._replace(data=rows), last
+
+    def _run_each_layer(self, packed: PackedSequence, first: Tensor) -> tuple[Tensor, Tensor]:
         lasts: list[Tensor] = []
         for layer in range(self.num_layers):
             if layer and self.dropout:
@@ -90,15 +110,21 @@ class RNNBase(Recurrence):
                 outputs.append(output)
                 lasts.append(last)
             packed = packed._replace(data=cat(outputs, 1) if self.bidirectional else outputs[0])
-        return packed, stack(lasts)
+        return packed.data, stack(lasts)
 
     def _run_direction(
         self, packed: PackedSequence, first: Tensor, layer: int, direction: str
     ) -> tuple[Tensor, Tensor]:
         backwards = direction == "_reverse"
         rows = (reverse_packed(packed) if backwards else packed).data
-        projected, step = self._prepare(f"_l{layer}{direction}", rows)
+        weight_ih, weight_hh, *biases = self._weights(f"_l{layer}{direction}")
+        by_columns = _ByColumns.apply(weight_hh)
+        step, bias = self._step(by_columns, *biases)
+        # All steps are projected at once. A column of ones adds the bias within the same product.
+        ones = Tensor(np.ones((len(rows), 1), rows.dtype))
+        projected = linear(cat([rows, ones], 1), cat([weight_ih, bias.unsqueeze(1)], 1))
         states, last = run_in_caller_order(step, packed._replace(data=projected), first)
+        by_columns.data = weight_hh.data  # backward's product is the quicker by rows
         rows = (reverse_packed(states) if backwards else states).data
         return chunk(rows, 2, dim=1)[0] if self.mode == "LSTM" else rows, last
 

@@ -4,7 +4,6 @@ import itertools
 import weakref
 from bisect import bisect
 from operator import itemgetter
-from typing import Any
 
 from mytorch_lite.safety.saved_data import owner_of
 from mytorch_lite.tensor import Tensor
@@ -20,7 +19,7 @@ class ViewLink(weakref.ref):
     view: weakref.ref
 
 
-def link_if_view(output: Tensor, source: Any) -> None:
+def link_if_view(output: Tensor, source: object) -> None:
     """Note that `output` is a view, if it shares the memory of its op's first argument."""
     if not isinstance(source, Tensor) or owner_of(output) is not owner_of(source):
         return

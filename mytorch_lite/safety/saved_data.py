@@ -5,39 +5,68 @@ anyone here can reach by `.data`. So we compare the data itself, by a fingerprin
 """
 
 import gc
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar
 from types import FunctionType, ModuleType
 from typing import Any
 from zlib import crc32
 
-import numpy as np
 from numpy import ndarray
 
 from mytorch_lite.tensor import Tensor
 
-Fingerprints = list[tuple[Any, Any]]  # pairs of a Tensor or an ndarray, and its fingerprint
+watching = ContextVar("watching", default=True)
 
-_LARGEST_COPY = 2**15  # bytes. A copy is quicker than a checksum, but takes memory.
-_CONSTANTS = frozenset({int, float, bool, str, slice, type(None), type(...)})
-
-
-def take_fingerprints(ctx: Any, args: Sequence[Any], outputs: Sequence[Tensor]) -> Fingerprints:
-    """Fingerprint all that `ctx` holds and that the caller can reach, and so could change."""
-    kept = _data_in(ctx.__dict__.values(), [])
-    if ndarray in map(type, kept):  # many are forward's own work, which no one else can reach
-        shared = {id(owner_of(data)) for data in _data_in(args, [*outputs])}
-        kept = [data for data in kept if type(data) is not ndarray or id(owner_of(data)) in shared]
-    return [(data, _fingerprint(data)) for data in kept] if kept else kept
+_LARGEST_COPY = 2**17  # bytes. A copy is quicker than a checksum, but takes memory.
+_CONSTANTS = frozenset({int, float, bool, str, slice, type, type(None), type(...)})
 
 
-def require_unchanged(fingerprints: Fingerprints, function: type) -> None:
-    for kept, fingerprint in fingerprints:
-        if _fingerprint(kept) != fingerprint:
-            raise RuntimeError(
-                f"{function.__name__}.backward needs data of shape {kept.shape} that has changed "
-                "since forward. Call backward before you update a weight or refill a buffer, and "
-                "write `x = x + y` in place of `x += y`"
-            )
+def watch(node: Any, args: Sequence[Any], output: Any) -> None:
+    """Fingerprint all that the Node's `ctx` holds and that the op's caller could change."""
+    ctx = node.ctx
+    watched = ctx.saved_tensors
+    # Most ops keep nothing else, or only shapes. The speed of small ops depends on this loop.
+    for value in gc.get_referents(ctx):  # its attributes and its class; `vars` is slower
+        if value is watched or type(value) in _CONSTANTS:
+            continue
+        if type(value) is not tuple or not _CONSTANTS.issuperset(map(type, value)):
+            watched = _reachable(ctx, args, output)
+            break
+    if watched:
+        node._watched, node._fingerprint = watched, fingerprint(watched)
+
+
+def watched_as_one(
+    run: Callable[[], tuple[Tensor, ...]], inputs: list[Tensor]
+) -> tuple[Tensor, ...]:
+    """Call `run`, and fingerprint `inputs` once for all its ops, not once for each op.
+
+    A recurrent layer would otherwise fingerprint its weights at every step. The ops of `run`
+    must save no other data that the caller can reach, and none of its results.
+    """
+    was_watching = watching.get()
+    try:
+        watching.set(False)
+        results = run()
+    finally:
+        watching.set(was_watching)
+    if nodes := [result.grad_fn for result in results if result.grad_fn is not None]:
+        seen = fingerprint(inputs)
+        for node in nodes:
+            node._watched, node._fingerprint = inputs, seen
+    return results
+
+
+def fingerprint(tensors: Iterable[Tensor | None]) -> bytes:
+    parts = []
+    for tensor in tensors:
+        if tensor is not None:
+            array: Any = tensor.data
+            if type(array) is not ndarray:  # after `x.data = x.data - step * x.grad`
+                array = array.data
+            is_small = array.nbytes <= _LARGEST_COPY
+            parts.append(array.tobytes() if is_small else crc32(array.ravel("K").data).to_bytes(4))
+    return b"".join(parts)
 
 
 def owner_of(data: Tensor | ndarray) -> object:
@@ -48,14 +77,13 @@ def owner_of(data: Tensor | ndarray) -> object:
     return array if array.base is None else array.base
 
 
-def _fingerprint(data: Tensor | ndarray) -> bytes | int:
-    array = np.asarray(data.data if isinstance(data, Tensor) else data)
-    if array.nbytes <= _LARGEST_COPY:
-        return array.tobytes()
-    owner = owner_of(array)
-    if isinstance(owner, ndarray) and owner.flags.owndata and not owner.flags.writeable:
-        return id(owner)
-    return crc32(array.ravel("K").data)
+def _reachable(ctx: Any, args: Sequence[Any], output: Any) -> list[Any]:
+    """Leave out the ndarrays that are forward's own work, which no one else holds."""
+    shared = {id(owner_of(data)) for data in _data_in([*args, output], [])}
+    kept = _data_in(ctx.__dict__.values(), [])
+    arrays = [data for data in kept if isinstance(data, ndarray) and data.dtype.kind in "fiub"]
+    tensors = [data for data in kept if isinstance(data, Tensor)]
+    return tensors + [Tensor(array) for array in arrays if id(owner_of(array)) in shared]
 
 
 def _data_in(values: Iterable[Any], found: list[Any], depth: int = 4) -> list[Any]:

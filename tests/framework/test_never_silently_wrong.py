@@ -121,7 +121,7 @@ def leaf(*shape):
     return Tensor(np.random.default_rng(0).standard_normal(shape), requires_grad=True)
 
 
-@pytest.mark.parametrize("size", [3, 5000])
+@pytest.mark.parametrize("size", [3, 20_000])
 @pytest.mark.parametrize(
     "change",
     [
@@ -137,7 +137,7 @@ def test_backward_refuses_an_input_that_has_changed(change, size):
     loss = (leaf(size) * x).sum()
     loss.backward(retain_graph=True)
     change(x, buffer[::2])
-    with pytest.raises(RuntimeError, match=r"Mul.backward needs data .* changed since forward"):
+    with pytest.raises(RuntimeError, match=r"Mul, .* changed since forward"):
         loss.backward()
 
 
@@ -260,3 +260,22 @@ def test_relu_passes_a_gradient_on_at_nan_as_torch_does():
     x = Tensor([np.nan, 0.0], requires_grad=True)
     x.relu().backward()
     assert x.grad.tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("layer", [nn.RNN, nn.GRU, nn.LSTM])
+@pytest.mark.parametrize("changed", range(13))
+def test_a_recurrent_layer_notices_a_change_or_does_not_mind_it(layer, changed):
+    def gradients(step):
+        mytorch_lite.manual_seed(0)
+        model, x, h = layer(2, 3, num_layers=2), leaf(4, 2), leaf(2, 3)
+        output, last = model(x, (h, h) if layer is nn.LSTM else h)
+        last = last[0] if layer is nn.LSTM else last
+        loss, leaves = output.sum() + last.sum(), [x, h, *model.parameters()]
+        [*leaves, output, last, loss][changed].data += step
+        loss.backward()
+        return [each.grad.tolist() for each in leaves]
+
+    try:
+        assert gradients(1) == gradients(0)
+    except RuntimeError as error:
+        assert "changed since forward" in str(error)
