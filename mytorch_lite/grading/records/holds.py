@@ -39,7 +39,7 @@ class Hold(NamedTuple):
 
     @property
     def is_routine(self) -> bool:
-        """Whether the usual next step lifts it, with no need for a decision."""
+        """Say whether the usual next step lifts it, with no need for a decision."""
         return self.reason in (UNGRADED, OUT_OF_DATE, UNMARKED) or self.reason.startswith("missing")
 
 
@@ -118,11 +118,10 @@ class HoldFinder:
     def _missing(self, result: "Result") -> Iterator[Hold]:
         if (result.due and result.due > utc_now()) or not (result.due or self._is_collected):
             return  # it is not due yet
+        times = [row.time for row in self._collected.values()]
         if not result.due:
             yield Hold("missing, and no deadline is set", f"mytorch-lite due {self._lesson} WHEN")
-        elif not self._is_collected or any(
-            row.time < result.due for row in self._collected.values()
-        ):
+        elif not self._is_collected or any(time < result.due for time in times):
             download = " ZIP" if self._collected.keys() & {CANVAS, MOODLE} else ""
             reason = "missing, and nothing was collected after the deadline"
             yield Hold(reason, f"mytorch-lite collect {self._lesson}{download}")
@@ -139,9 +138,8 @@ class HoldFinder:
 
     def _unfinished(self, result: "Result") -> Iterator[Hold]:
         if result.to_grade:
-            yield Hold(
-                OUT_OF_DATE if result.why else UNGRADED, f"mytorch-lite grade {self._lesson}"
-            )
+            reason = OUT_OF_DATE if result.why else UNGRADED
+            yield Hold(reason, f"mytorch-lite grade {self._lesson}")
             return
         if result.to_mark:
             yield Hold(UNMARKED, f"mytorch-lite marks {self._lesson}")
@@ -151,11 +149,8 @@ class HoldFinder:
     def _in_doubt(self, result: "Result", ranking: Ranking | None) -> Iterator[Hold]:
         row, reasons = self._worksheet.get(result.student), []
         is_chosen = bool(result.decision and result.decision.attempt)
-        if (
-            row
-            and not is_chosen
-            and any(a.source == MOODLE and not a.doubt for a in result.attempts)
-        ):
+        was_submitted = any(each.source == MOODLE and not each.doubt for each in result.attempts)
+        if row and was_submitted and not is_chosen:
             reasons += {
                 worksheet.DRAFT: ["Moodle has it as a draft, which was not submitted"],
                 worksheet.REOPENED: ["Moodle has reopened it for a new attempt"],
@@ -177,7 +172,7 @@ class HoldFinder:
             verdict = f"{show_duration(attempt.seconds_late_in_lms)} late".strip()
             says.append(f"{attempt.source} says {verdict if attempt.is_late_in_lms else 'on time'}")
         if not attempt.times:
-            says.append("nothing gives its time, which `collect --sheet FILE` can do")
+            says.append("its time is not known: give it with `collect --sheet FILE`")
         return f"attempt {attempt.number} is perhaps late ({'; '.join(says)})"
 
     def _adjust(self, result: "Result", ruling: str = "--accept") -> str:

@@ -1,4 +1,4 @@
-"""nbgrader has a column for the late penalty. Ours is derived, and copied there for its readers."""
+"""Copies the late penalties, which we derive, to the column in which nbgrader looks for them."""
 
 from collections.abc import Iterable
 

@@ -38,7 +38,7 @@ _PROVENANCE = "basis"  # its key in a stored receipt
 
 @dataclass
 class Receipt:
-    """Its dicts go by grade id, in the notebook's order."""
+    """The keys of its dicts are grade ids, in the notebook's order."""
 
     provenance: Provenance = field(default_factory=dict)  # empty if it is not known
     handed_in: bool = True
@@ -78,7 +78,7 @@ class Receipt:
 
 
 def answers_in(notebook: NotebookNode) -> dict[str, str]:
-    """A digest of each answer. Trailing space changes none, and all blank ones are alike."""
+    """Return a digest of each answer. It ignores trailing space, and all blank ones are alike."""
     return {
         name: digest(
             [] if is_blank(cell) else [line.rstrip() for line in cell.source.strip().splitlines()],
@@ -101,7 +101,7 @@ def _share(score: float | None, check: NotebookNode) -> str:
 
 
 def read_receipts(gradebook: Gradebook, *conditions: Any) -> dict[str, Receipt]:
-    """By the id of nbgrader's SubmittedNotebook, for those that meet the conditions."""
+    """Return the receipts that meet the conditions, by the id of their SubmittedNotebook."""
     if not inspect(gradebook.db.connection()).has_table(_TABLE.name):
         return {}
     query = gradebook.db.query(_TABLE).join(
@@ -112,7 +112,7 @@ def read_receipts(gradebook: Gradebook, *conditions: Any) -> dict[str, Receipt]:
 
 
 def write_receipt(gradebook: Gradebook, entry: SubmittedNotebook, receipt: Receipt) -> None:
-    """The caller commits."""
+    """Replace a notebook's receipt. The caller commits."""
     gradebook.db.execute(CreateTable(_TABLE, if_not_exists=True))
     gradebook.db.execute(_TABLE.delete().where(_TABLE.c.submitted_notebook_id == entry.id))
     fields = asdict(receipt)

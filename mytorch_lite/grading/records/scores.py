@@ -21,7 +21,7 @@ def save_scores(
     old: Receipt | None,
     new: Receipt,
 ) -> None:
-    """In one transaction: a grader that is killed leaves all the old scores, or all the new."""
+    """Save in one transaction, so that a killed grader leaves all old scores or all new ones."""
     write_receipt(gradebook, entry, new)  # first, so that no mark is saved while we move them
     new.set_aside = old.set_aside if old else {}
     untouched = {

@@ -42,16 +42,18 @@ def rounds_of_grading(course: CourseDirectory, force: bool = False) -> Iterator[
 
 @contextmanager
 def collecting(course: CourseDirectory, source: str, as_of: datetime) -> Iterator[None]:
-    """Surround the keeping of all that `source` had received by the time `as_of`."""
+    """Prepare for a block that keeps new attempts, and then record the collection.
+
+    The block is to keep all that `source` had received by the time `as_of`.
+    """
     lesson = course.assignment_id
     gather_attempts(course, lesson)
     yield
     gather_attempts(course, lesson)  # an exchange such as ngshare's writes to submitted/
     with open_gradebook(course) as gradebook:
         before = read_rows(gradebook, COLLECTED, lesson).get(source)
-        write_row(
-            gradebook, COLLECTED, lesson, source, time=max(before.time, as_of) if before else as_of
-        )
+        time = max(before.time, as_of) if before else as_of
+        write_row(gradebook, COLLECTED, lesson, source, time=time)
         gradebook.db.commit()
     show_counting_attempts(course, lesson)
 
@@ -91,10 +93,9 @@ def move_attempts(found: Submission, own: Submission) -> None:
             found.submitted.parent.rename(own.submitted.parent)
         return
     if found.submitted.exists():
+        # It goes in one step, so that no rest of it can look like new work.
         with TemporaryDirectory(prefix=".", dir=found.course.root) as scratch:
-            shutil.move(
-                found.submitted, scratch
-            )  # in one step, so that no part looks like new work
+            shutil.move(found.submitted, scratch)
         with suppress(OSError):  # it may hold other lessons
             found.submitted.parent.rmdir()
     own.attempts.mkdir(parents=True, exist_ok=True)

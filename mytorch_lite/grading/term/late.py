@@ -9,7 +9,7 @@ _HOUR, _DAY = 3600, 86400
 
 
 class LatePolicy(LateSubmissionPlugin):
-    """Set in nbgrader_config.py, as in `c.LatePolicy.share_per_day = 0.1`."""
+    """The instructor sets it in nbgrader_config.py, as in `c.LatePolicy.share_per_day = 0.1`."""
 
     grace_hours = Float(0, min=0, help="Work this late costs nothing.").tag(config=True)
     share_per_day = Float(
