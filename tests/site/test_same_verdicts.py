@@ -4,12 +4,17 @@ tests/checks/test_answers.py holds the native checks to the same list.
 """
 
 import json
+import re
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from mytorch_lite.course.learner.progress import progress
+from mytorch_lite.course.learner.progress_view import as_text
 from mytorch_lite.course.resources import ROOT
 from tests.checks.without_torch import all_answers
+from tests.course.notebooks import OPS, Notebook, exp
 
 pytestmark = pytest.mark.site
 
@@ -18,7 +23,7 @@ import json
 from tests.checks.prove import named_failure_of
 from tests.checks.without_torch import all_answers
 
-failures = [named_failure_of(answer) for answer, *_ in all_answers()]
+failures = [named_failure_of(answer) for answer, *_ in all_answers()[{half}::2]]
 print(json.dumps([[not failed, failed and failed.mistake, str(failed)] for failed in failures]))
 """
 CHECK_WITHOUT_A_RECORDING = """
@@ -29,6 +34,16 @@ from tests.checks.without_torch import all_answers
 RECORDINGS.clear()
 named_failure_of(all_answers()[-1][0])
 """
+PROGRESS = """
+import json
+from pathlib import Path
+from mytorch_lite.course.learner.progress import progress
+from mytorch_lite.course.learner.progress_view import as_text
+
+Path("work").mkdir()
+Path("work/{name}").write_bytes({content!r})
+print(json.dumps(as_text(progress(Path("work")))))
+"""
 
 
 def in_pyodide(site, code):
@@ -36,13 +51,19 @@ def in_pyodide(site, code):
     return subprocess.run(command, capture_output=True, encoding="utf-8")
 
 
-def test_every_answer_gets_its_native_verdict_and_name(site):
-    done = in_pyodide(site, CHECK_ALL)
+def printed_in_pyodide(site, code):
+    done = in_pyodide(site, code)
     assert done.returncode == 0, done.stderr[-3000:]
-    said = json.loads(done.stdout.splitlines()[-1])
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def test_every_answer_gets_its_native_verdict_and_name(site):
+    with ThreadPoolExecutor() as pool:
+        even, odd = pool.map(lambda n: printed_in_pyodide(site, CHECK_ALL.format(half=n)), (0, 1))
+    answers = all_answers()[::2] + all_answers()[1::2]
     differences = [
         f"{answer.__qualname__}, which should be {native}:\n{report}"
-        for (answer, *native), (*verdict, report) in zip(all_answers(), said, strict=True)
+        for (answer, *native), (*verdict, report) in zip(answers, even + odd, strict=True)
         if verdict != native
     ]
     assert not differences, "\n\n".join(differences)
@@ -52,3 +73,14 @@ def test_a_missing_recording_is_an_error(site):
     done = in_pyodide(site, CHECK_WITHOUT_A_RECORDING)
     assert done.returncode != 0
     assert "TorchIsAbsent" in done.stderr
+
+
+def test_progress_says_of_an_untidy_notebook_what_it_says_natively(site, tmp_path):
+    notebook = Notebook(OPS).solve("Log", "Tanh").answer("Exp", exp(backward="grad.data"))
+    for source in ("%time base = 2", "base\n1 / 0", "def (", "import sys; sys.exit()", "check = 1"):
+        notebook.add(source, above="Log")
+    path = notebook.save(tmp_path)
+    code = PROGRESS.format(name=path.name, content=path.read_bytes())
+    texts = printed_in_pyodide(site, code), as_text(progress(tmp_path))
+    in_browser, native = (re.sub(r"\(\S+, line 1\)", "", text) for text in texts)  # a cell's file
+    assert in_browser == native

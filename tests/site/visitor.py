@@ -42,7 +42,9 @@ def host(folder):
 def visit(browser, server, **options):
     """Open the front page in a new profile. In the end, no request may have left the host."""
     requests = []
-    with browser.new_context(**{"viewport": LAPTOP, **options}) as context:
+    with browser.new_context(
+        **{"viewport": LAPTOP, "reduced_motion": "reduce", **options}
+    ) as context:
         context.set_default_timeout(PATIENCE * 1000)
         context.on("request", lambda request: requests.append(request.url))
         page = context.new_page()
