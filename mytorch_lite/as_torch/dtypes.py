@@ -10,7 +10,7 @@ import numpy as np
 from mytorch_lite.autograd_engine import ContextManager, Function
 from mytorch_lite.tensor import Tensor
 
-default = SimpleNamespace(float=np.dtype(np.float32))
+default = SimpleNamespace(float=np.dtype(np.float32), digits=4)
 _RANK_OF_KIND = {"b": 0, "u": 1, "i": 1, "f": 2}
 
 

@@ -42,6 +42,13 @@ def set_default_dtype(d: Any) -> None:
     default.float = numpy_dtype(d)
 
 
+def set_printoptions(
+    precision: int | None = None, *, sci_mode: Any = None, linewidth: Any = None
+) -> None:
+    """Only `precision` changes how a tensor is printed here."""
+    default.digits = default.digits if precision is None else precision
+
+
 def clip_grad_norm_(parameters: Any, max_norm: float, norm_type: float = 2.0) -> Tensor:
     tensors = [parameters] if isinstance(parameters, Tensor) else list(parameters)
     return wrap(optim.clip_grad_norm_(unwrap(tensors), max_norm, float(norm_type)))

@@ -417,6 +417,11 @@ def flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:
     return input.reshape((*shape[:start], math.prod(shape[start:end]), *shape[end:]))
 
 
+def unflatten(input: Tensor, dim: int, sizes: Any) -> Tensor:
+    dim %= input.ndim
+    return input.reshape((*input.shape[:dim], *sizes_in([sizes]), *input.shape[dim + 1 :]))
+
+
 def t(input: Tensor) -> Tensor:
     return input.T
 

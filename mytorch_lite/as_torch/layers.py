@@ -8,6 +8,8 @@ from mytorch_lite.as_torch.module import Module
 from mytorch_lite.as_torch.tensor import Parameter, Tensor, lifted_from, sizes_in, wrap
 
 F = SimpleNamespace(**lifted_from(functional))
+for _function in vars(F).values():  # a model may hold one, and `save` finds it by this name
+    _function.__module__ = "torch.nn.functional"
 
 
 def _parameter(shape: Any, value: float = 0.0, **options: Any) -> Parameter:

@@ -55,6 +55,16 @@ class StepLR(LRScheduler):
         return [lr * self.gamma if is_due else lr for lr in self.get_last_lr()]
 
 
+class MultiStepLR(LRScheduler):
+    def __init__(self, optimizer: Optimizer, milestones: Any, gamma: float = 0.1) -> None:
+        self.milestones, self.gamma = list(milestones), gamma
+        super().__init__(optimizer)
+
+    def get_lr(self) -> list[float]:
+        factor = self.gamma ** self.milestones.count(self.last_epoch)
+        return [lr * factor for lr in self.get_last_lr()]
+
+
 class ExponentialLR(StepLR):
     def __init__(self, optimizer: Optimizer, gamma: float) -> None:
         super().__init__(optimizer, 1, gamma)

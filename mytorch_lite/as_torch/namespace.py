@@ -75,6 +75,7 @@ _NAMES: dict[str, dict[str, Any]] = {
         },
         **dict.fromkeys(["set_num_threads", "set_float32_matmul_precision"], _nothing),
         "use_deterministic_algorithms": _nothing,
+        "set_printoptions": extras.set_printoptions,
         "__version__": "2.13.0+as_torch",
         "Tensor": Tensor,
         "Generator": Generator,
@@ -103,7 +104,7 @@ _NAMES: dict[str, dict[str, Any]] = {
     "torch.nn": {
         **defined_in(layers),
         **defined_in(transformer),
-        **_pick(module, "Module ModuleList ModuleDict Sequential"),
+        **_pick(module, "Module ModuleList ModuleDict ParameterList Sequential"),
         **_pick(recurrent, "RNN GRU LSTM RNNCell GRUCell LSTMCell"),
         "Parameter": Parameter,
     },
@@ -116,12 +117,14 @@ _NAMES: dict[str, dict[str, Any]] = {
     "torch.nn.utils.rnn": _pick(recurrent, _PACKING),
     "torch.onnx": _unusable("export"),
     "torch.optim": defined_in(optim),
-    "torch.optim.lr_scheduler": defined_in(lr_scheduler),
+    "torch.optim.lr_scheduler": defined_in(lr_scheduler)
+    | {"_LRScheduler": lr_scheduler.LRScheduler},
     "torch.random": _SEED,
     "torch.utils": {},
     "torch.utils.data": defined_in(data),
     "torch.utils.data.dataloader": _pick(data, "DataLoader default_collate"),
     "torch.utils.data.dataset": _pick(data, "Dataset TensorDataset Subset random_split"),
+    "torch.utils.data.sampler": _pick(data, "Sampler RandomSampler SequentialSampler"),
     "torch.utils.tensorboard": {"SummaryWriter": extras.SummaryWriter},
 }
 

@@ -116,7 +116,7 @@ class Tensor:
     def __repr__(self) -> str:
         array = self.core.data
         finite = array[np.isfinite(array)]
-        digits = 4 if array.dtype.kind == "f" and (finite % 1).any() else 0
+        digits = default.digits if array.dtype.kind == "f" and (finite % 1).any() else 0
         style: Any = {"precision": digits, "floatmode": "fixed", "suppress_small": True}
         parts = [np.array2string(array, 80, separator=", ", prefix="tensor(", **style)]
         if array.dtype not in (default.float, np.int64, np.bool_):

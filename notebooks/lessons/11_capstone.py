@@ -338,6 +338,40 @@ from mytorch_lite.capstone import first_losses
 first_losses(collate, StressModel, training_step, framework)
 
 # %% [markdown]
+# ## A torch program on your framework
+#
+# Your framework can also run programs that were written for torch. Save this as `train.py`, beside
+# your exported `my_mytorch`:
+#
+# ```python
+# import torch
+# from torch import nn
+#
+# torch.manual_seed(0)
+# text = torch.tensor(list(b"a framework of your own"))
+# model = nn.ModuleList([nn.Embedding(128, 16), nn.GRU(16, 32), nn.Linear(32, 128)])
+# embedding, gru, output = model
+# optimizer = torch.optim.Adam(model.parameters(), lr=0.02)
+# for step in range(10):
+#     states, _ = gru(embedding(text[:-1]))
+#     loss = nn.functional.cross_entropy(output(states), text[1:])
+#     optimizer.zero_grad()
+#     loss.backward()
+#     optimizer.step()
+#     print(f"loss {loss.item():.3f}")
+# ```
+#
+# Then run it twice in a terminal:
+#
+# ```
+# python train.py
+# python -m my_mytorch.as_torch train.py
+# ```
+#
+# The first run is on torch. In the second, `import torch` gets your ops, your engine and your GRU.
+# Both print the same losses.
+
+# %% [markdown]
 # ## A question
 #
 # A word that comes alone has no padding at all, which sounds like the easiest case. Why does the

@@ -10,12 +10,14 @@ from pathlib import Path
 import pytest
 import torch
 
+from mytorch_lite.course.resources import ROOT
+
 PROGRAMS = Path(__file__).parent / "programs"
 FRACTION = r"\d+\.\d+"
 
 
-def as_torch(*args, package="mytorch_lite", **options):
-    command = [sys.executable, "-m", f"{package}.as_torch", *map(str, args)]
+def as_torch(*args, **options):
+    command = [sys.executable, "-m", "mytorch_lite.as_torch", *map(str, args)]
     return subprocess.run(command, capture_output=True, encoding="utf-8", check=False, **options)
 
 
@@ -37,6 +39,21 @@ def test_a_program_prints_torchs_losses_and_samples(program, tmp_path, monkeypat
     assert numbers[0] == pytest.approx(numbers[1], rel=1e-3)
 
 
+def test_the_capstones_program_runs_on_a_handout_that_withholds_part_two(tmp_path, capsys):
+    lesson = (ROOT / "notebooks/lessons/11_capstone.py").read_text(encoding="utf-8")
+    source = re.sub(r"(?m)^# ?", "", re.search(r"(?s)# import torch\n.*?(?=# ```)", lesson)[0])
+    exec(source, {})
+    withheld = """
+from mytorch_lite.nn.softmax import CrossEntropy
+def stub(*args): raise NotImplementedError
+CrossEntropy.forward = stub
+"""
+    expected = capsys.readouterr().out.split()[1::2]
+    for script in source, withheld + source:
+        losses = run_source(script, tmp_path).stdout.split()[1::2]
+        assert [*map(float, losses)] == pytest.approx([*map(float, expected)], abs=0.0011)
+
+
 def test_weights_travel_to_and_from_torch_and_a_whole_model_needs_trust(tmp_path):
     saved = {"part": torch.arange(12).view(3, 4).T[1:], "flag": torch.tensor(True), "step": 3}
     saved |= torch.nn.Linear(2, 3).double().state_dict(keep_vars=True)
@@ -45,9 +62,9 @@ def test_weights_travel_to_and_from_torch_and_a_whole_model_needs_trust(tmp_path
     source = """
 import torch
 torch.save(torch.load("theirs.pt"), "ours.pt")
-model = torch.nn.Sequential(torch.nn.ReLU(), torch.nn.GRU(2, 2))
+model = torch.nn.Sequential(torch.nn.TransformerEncoderLayer(2, 1, 2, 0), torch.nn.GRU(2, 2))
 torch.save(model, "model.pt")
-x = torch.randn(3, 2)
+x = torch.randn(3, 1, 2)
 assert torch.equal(torch.load("model.pt", weights_only=False)(x)[0], model(x)[0])
 torch.load("object.pt")
 """

@@ -6,6 +6,7 @@ import pytest
 from mytorch_lite.cli import main
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.learner.export import export
+from mytorch_lite.course.resources import ROOT
 from mytorch_lite.course.syllabus import LESSONS, MODEL_ANSWERS
 from tests.course.notebooks import CONCAT, OPS, PACKING, Notebook, exp
 
@@ -46,6 +47,32 @@ def test_operators_engine_and_layers_all_run_the_learners_code(complete):
     assert yours[0] == ours.splitlines()[0]
     expected = "Exp Pow Sub Sum record run_backward Cat Split pack_sequence run_packed GRUStep"
     assert {*expected.split(), "reverse_packed", "pad_packed_sequence"} <= {*yours[1].split()}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("program", "expected"),
+    [
+        ("packed_lstm", "run_backward Slice pad_sequence pack_padded_sequence run_packed"),
+        ("small_gpt", "run_backward MatMul layer_norm GELU Softmax CrossEntropy attention"),
+    ],
+)
+def test_a_torch_program_runs_on_the_learners_code(complete, program, expected):
+    code = f"""
+import runpy
+called = set()
+sys.setprofile(lambda f, *_: called.add((f.f_globals.get("__name__", ""), f.f_code.co_qualname)))
+sys.argv[1:] = {str(ROOT / "tests/as_torch/programs" / f"{program}.py")!r}, "saved.pt"
+try:
+    runpy.run_module("PACKAGE.as_torch", run_name="__main__")
+finally:
+    sys.setprofile(None)
+    print(*{{name.partition(".")[0] for module, name in called if ".answers." in module}})
+"""
+    *yours, called = python(complete, ALONE + code.replace("PACKAGE", "my_mytorch")).splitlines()
+    *ours, _ = python(complete, "import sys" + code.replace("PACKAGE", "mytorch_lite")).splitlines()
+    assert yours == ours
+    assert {*expected.split()} <= {*called.split()}
 
 
 @pytest.mark.slow
