@@ -179,7 +179,7 @@ class _SeveralOutputs:
         self.unreached = set(range(len(outputs)))
 
     def receive(self, grads: dict[int, np.ndarray]) -> list[Tensor]:
-        """A gradient for every output: zeros where none arrived."""
+        """Return a gradient for every output, with zeros where none arrived."""
         self.unreached.difference_update(grads)
         return [
             Tensor(grads[index] if index in grads else np.zeros(array.shape, array.dtype))

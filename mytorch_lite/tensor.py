@@ -97,7 +97,7 @@ class Tensor:
         return self.grad_fn is None
 
     def detach(self) -> Tensor:
-        """The same data, outside any graph."""
+        """Return a Tensor with the same data, outside any graph."""
         twin = object.__new__(Tensor)  # every op comes through here, so skip __init__'s checks
         twin.data, twin.output_index, twin._requires_grad = self.data, 0, False
         twin.grad = twin.grad_fn = twin._link = None
@@ -310,7 +310,7 @@ class Tensor:
         return total / (self.data.size // (total.data.size or 1))
 
     def max(self, dim: int | None = None, keepdim: bool = False) -> Any:
-        """The largest element; or, along `dim`, the pair (values, indices)."""
+        """Return the largest element. With a `dim`, return the pair (values, indices) along it."""
         if dim is None:
             return extras.Max.apply(self)
         if self.ndim == 0:
@@ -339,7 +339,7 @@ class Tensor:
 
     @property
     def T(self) -> Tensor:
-        """The dims in reverse order."""
+        """Return the tensor with its dims in reverse order."""
         if self.data.ndim == 2:
             return shapes.Transpose.apply(self, 0, 1)
         return self.permute(range(self.ndim)[::-1])
@@ -396,7 +396,7 @@ def _as_numbers(data: Any) -> ndarray:
 
 
 def _as_tuple(numbers: tuple[Any, ...]) -> tuple[int, ...]:
-    """Lets `f(2, 3)` and `f((2, 3))` mean the same."""
+    """Let `f(2, 3)` and `f((2, 3))` mean the same."""
     return tuple(numbers[0]) if len(numbers) == 1 and np.ndim(numbers[0]) else numbers
 
 
@@ -414,7 +414,7 @@ def _either(dim: Dims, axis: Dims) -> int | tuple[int, ...] | None:
 
 
 def _numpy_index(index: Any) -> Any:
-    """A copy with no Tensor in it. The caller may change their own before backward reads it."""
+    """Copy the index, with no Tensor in it. The caller may change theirs before backward."""
     if isinstance(index, tuple):
         return tuple(map(_numpy_index, index))
     if isinstance(index, list):

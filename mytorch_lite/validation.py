@@ -37,7 +37,7 @@ def require_choice(name: str, value: Any, choices: Collection[Any]) -> None:
 
 
 def require_shape(name: str, array: Any, expected: Sequence[int | str]) -> None:
-    """A string in `expected` names a dim that may have any size."""
+    """Require the shape `expected`. A string in it names a dim that may have any size."""
     shape = array.data.shape if isinstance(array, Tensor) else np.shape(array)
     if shape != expected and not _fits(shape, expected):
         wanted = str(tuple(expected)).replace("'", "")
@@ -64,7 +64,7 @@ def require_integers(name: str, values: Any) -> None:
 
 
 def require_whole_numbers(name: str, values: Any) -> None:
-    """Integers, or floats such as 3.0, which the sum of a mask gives."""
+    """Require integers, or floats such as 3.0, which the sum of a mask gives."""
     array = np.asarray(values)
     if not (array.dtype.kind == "f" and np.isfinite(array).all() and (array % 1 == 0).all()):
         require_integers(name, array)
@@ -89,7 +89,7 @@ def require_dim(name: str, dim: Any, ndim: int) -> None:
 
 
 def require_dims(name: str, dims: Any, ndim: int) -> None:
-    """None, one dim, or several different ones."""
+    """Require None, one dim, or several different ones."""
     if isinstance(dims, Sequence):
         for dim in dims:
             require_dim(name, dim, ndim)
@@ -100,7 +100,7 @@ def require_dims(name: str, dims: Any, ndim: int) -> None:
 
 
 def _broadcast(a: tuple[int, ...], b: tuple[int, ...]) -> bool:
-    """Each size is 1, or equal to the other's, counted from the end."""
+    """Say whether each size, counted from the end, is 1 or equal to the other shape's."""
     for dim in range(-min(len(a), len(b)), 0):
         if a[dim] != b[dim] and a[dim] != 1 and b[dim] != 1:
             return False
@@ -160,7 +160,7 @@ def require_tensors(name: str, tensors: Any) -> None:
 def require_joinable(
     name: str, tensors: Sequence[Tensor], dim: int, padding_value: float | None = None
 ) -> None:
-    """The shapes agree everywhere but on `dim`, and each dtype can hold `padding_value`.
+    """Require shapes that agree on every dim but `dim`, and dtypes that hold `padding_value`.
 
     One Tensor stands for the list of its rows.
     """
@@ -206,7 +206,7 @@ def require_sizes(a: Tensor, sizes: Sequence[int], dim: int) -> None:
 
 
 def require_splittable(tensor: Tensor, size_or_sizes: Any, dim: int) -> None:
-    """A list of sizes is left to `require_sizes`."""
+    """Check a split into pieces of one size. `require_sizes` checks a list of sizes."""
     require_type("tensor", tensor, Tensor)
     if not isinstance(size_or_sizes, (list, tuple, np.ndarray)):
         require_dim("dim", dim, tensor.ndim)
@@ -246,7 +246,7 @@ def require_same_steps(outputs: Tensor, targets: Tensor) -> None:
 
 
 def require_lengths(name: str, lengths: Any, enforce_sorted: bool = False) -> None:
-    """One or more positive integers."""
+    """Require one or more positive integers."""
     require_shape(name, lengths, ("n",))
     array = np.asarray(lengths)
     if array.size == 0:
@@ -312,7 +312,7 @@ def require_total_length(total_length: int | None, batch_sizes: np.ndarray) -> N
 
 
 def require_step(projected: Tensor, hidden: Tensor, weight_hh: Tensor, gates: int) -> None:
-    """The shapes of one recurrent step agree."""
+    """Require that the shapes of one recurrent step agree."""
     if not (isinstance(hidden, Tensor) and hidden.data.ndim == 2):
         require_tensor("hidden", hidden, ("B", "H"))
     batch, size = hidden.data.shape

@@ -23,7 +23,7 @@ _SETTINGS = {
 
 
 def load_tokenizer(name_or_folder: str | Path) -> Tokenizer:
-    """The model's tokenizer: `.encode(text).ids` gives tokens, and `.decode(tokens)` text."""
+    """Load the tokenizer. Its `.encode(text).ids` gives tokens, and `.decode(tokens)` text."""
     path = find_file(name_or_folder, "tokenizer.json")
     try:
         return Tokenizer.from_file(str(path))
@@ -47,7 +47,7 @@ def read_config(name_or_folder: str | Path) -> dict[str, Any]:
 
 
 def read_weights(name_or_folder: str | Path) -> dict[str, np.ndarray]:
-    """The weights in float32, under names such as "h.0.ln_1.weight"."""
+    """Read the weights in float32, under names such as "h.0.ln_1.weight"."""
     path = find_file(name_or_folder, "model.safetensors")
     try:
         with safe_open(path, "numpy") as file:
@@ -70,7 +70,7 @@ def _read_weight(path: Path, name: str) -> np.ndarray:
 
 
 def find_file(name_or_folder: str | Path, file: str) -> Path:
-    """A folder's file; or a hub model's, which is downloaded once and then kept."""
+    """Find a file in a folder, or on the hub. One from the hub is downloaded once and kept."""
     folder, name = Path(name_or_folder).expanduser(), str(name_or_folder)
     if folder.is_dir():
         if not (folder / file).is_file():

@@ -56,30 +56,30 @@ class GPT2(Module):
         return cls(read_weights(name_or_folder), heads, layers).eval()
 
     def forward(self, tokens: Any, cu_seqlens: Any) -> Tensor:
-        """From N tokens to logits (N, vocabulary). Row i scores the token that follows token i."""
+        """Return logits (N, vocabulary) for N tokens. Row i scores the token after token i."""
         return self.predict(self.embed(tokens, cu_seqlens), cu_seqlens)
 
     def embed(self, tokens: Any, cu_seqlens: Any) -> Tensor:
-        """The first half of `forward`, where `cu_seqlens` makes the positions restart."""
+        """Run the first half of `forward`, where `cu_seqlens` makes the positions restart."""
         batch = _as_batch(tokens, cu_seqlens)
         return self.parts.embed_tokens(*batch, self.wte.weight, self.wpe.weight)
 
     def predict(self, x: Tensor, cu_seqlens: Any) -> Tensor:
-        """The second half, where `cu_seqlens` keeps attention inside each text."""
+        """Run the second half, where `cu_seqlens` keeps attention inside each text."""
         attend = partial(varlen_attention, cu_seqlens=cu_seqlens, is_causal=True)
         return self._logits(self._through_blocks(x, [attend] * self.layers))
 
     def loss(self, tokens: Any, cu_seqlens: Any) -> Tensor:
-        """The mean loss of predicting each next token, inside each text."""
+        """Return the mean loss of predicting each next token, inside each text."""
         return self.parts.packed_loss(self, *_as_batch(tokens, cu_seqlens))
 
     def loss_of(self, logits: Tensor, tokens: Any, cu_seqlens: Any) -> Tensor:
-        """The same for logits that are already computed. `cu_seqlens` ends the targets."""
+        """Return that loss for logits that are already computed."""
         return self.parts.packed_loss(lambda *_, **__: logits, *_as_batch(tokens, cu_seqlens))
 
     @no_grad()
     def generate(self, prompt: Any, new_tokens: int, use_cache: bool = True) -> list[int]:
-        """The tokens of `prompt`, and then `new_tokens` more: each time, the likeliest one."""
+        """Return the tokens of `prompt` and `new_tokens` more, each of them the likeliest."""
         require_shape("prompt", prompt, ("N",))
         require_integer("new_tokens", new_tokens, at_least=0)
         tokens = np.asarray(prompt).tolist()

@@ -95,7 +95,7 @@ class VarlenAttention(Function):
 def varlen_attention(
     query: Tensor, key: Tensor, value: Tensor, cu_seqlens: Any, is_causal: bool = False
 ) -> Tensor:
-    """Attention inside each sequence: from three Tensors (N, heads, D) to one.
+    """Run attention inside each sequence. It takes three Tensors (N, heads, D) and returns one.
 
     `cu_seqlens` holds B + 1 offsets from 0 to N, as a list, an ndarray or a Tensor. A sequence
     may be empty. Time and memory grow with the sum of the squared lengths.
@@ -105,6 +105,6 @@ def varlen_attention(
 
 
 def as_offsets(cu_seqlens: Any, rows: int) -> np.ndarray:
-    """`cu_seqlens` as the exercises take it: an integer ndarray, without the empty sequences."""
+    """Return `cu_seqlens` as the exercises take it: an ndarray, without the empty sequences."""
     require_cu_seqlens(cu_seqlens, rows, may_repeat=True)
     return np.unique(np.asarray(cu_seqlens, np.int64))

@@ -54,7 +54,7 @@ class Recurrence(Module):
         return lambda x, h: rnn_step(x, h, weight_hh, self.nonlinearity), bias_ih + bias_hh
 
     def _state_from(self, hx: Any, leading: tuple[int, ...], dtype: np.dtype) -> Tensor:
-        """The caller's `hx`, which may be None, as one tensor of shape (*leading, H or 2H)."""
+        """Return `hx`, which may be None, as one tensor of shape (*leading, H or 2H)."""
         shape = (*leading, self.hidden_size)
         if hx is None:
             zeros = Tensor(np.zeros(shape, dtype))
@@ -78,7 +78,7 @@ class Cell(Recurrence):
         self._add_weights("", input_size)
 
     def forward(self, input: Tensor, hx: Any = None) -> Any:
-        """From `input` (B, input_size) and a state (B, H), the next state. B may be left out."""
+        """Return the state after `input` (B, input_size) and `hx` (B, H). B may be left out."""
         require_type("input", input, Tensor)
         batched = input.ndim != 1
         require_tensor("input", input, ("B", self.input_size) if batched else (self.input_size,))

@@ -58,7 +58,7 @@ __all__ = [
 
 
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """input W^T + b: from (..., in) to (..., out), with `weight` (out, in) and `bias` (out,)."""
+    """Return input W^T + b, of shape (..., out). `weight` is (out, in), and `bias` is (out,)."""
     require_type("input", input, Tensor)
     leading = input.shape[:-1]
     require_shape("input", input, (*leading, weight.shape[1]))
@@ -79,7 +79,7 @@ def dropout(input: Tensor, p: float = 0.5, training: bool = True) -> Tensor:
 
 
 def log_softmax(input: Tensor, dim: int | None = None) -> Tensor:
-    """The logarithm of the softmax. `dim` may be left out for a vector or a matrix: it is -1."""
+    """Return the logarithm of the softmax. For a vector or a matrix, `dim` defaults to -1."""
     require_type("input", input, Tensor)
     if dim is None and input.ndim > 2:  # torch would not choose the last
         raise TypeError(f"dim must be given for shape {input.shape}: the last one is dim=-1")
@@ -93,7 +93,7 @@ def softmax(input: Tensor, dim: int | None = None) -> Tensor:
 def cross_entropy(
     input: Tensor, target: Tensor | np.ndarray, *, ignore_index: int = -100, reduction: str = "mean"
 ) -> Tensor:
-    """The loss of logits (N, C, ...) or (C,) against class numbers (N, ...) or ().
+    """Return the loss of logits (N, C, ...) or (C,) against class numbers (N, ...) or ().
 
     A target equal to `ignore_index` adds no loss, and does not count towards the mean.
     """
@@ -113,7 +113,7 @@ def cross_entropy(
 
 
 def mse_loss(input: Tensor, target: Tensor | np.ndarray, *, reduction: str = "mean") -> Tensor:
-    """The squared differences between two tensors of one shape."""
+    """Return the mean squared difference between two tensors of one shape."""
     require_type("input", input, Tensor)
     require_shape("target", target, input.shape)
     return reduce_losses((input - target) ** 2, reduction, input.data.size)

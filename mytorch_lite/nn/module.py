@@ -26,7 +26,7 @@ class Parameter(Tensor):
 
 
 def uniform_parameter(shape: tuple[int, ...], fan_in: int) -> Parameter:
-    """torch's first weights: uniform between -1 / sqrt(fan_in) and 1 / sqrt(fan_in)."""
+    """Draw first weights as torch does: uniformly, within 1 / sqrt(fan_in) of zero."""
     return Parameter(generator.uniform(-1, 1, shape) / np.sqrt(fan_in))
 
 
@@ -111,7 +111,7 @@ class Module:
             parameter.grad = None
 
     def state_dict(self) -> dict[str, Tensor]:
-        """The parameters by name, detached. As in torch, they share the module's memory."""
+        """Return the parameters by name, detached. As in torch, they share the module's memory."""
         return {name: parameter.detach() for name, parameter in self._checked_paths().items()}
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:

@@ -5,7 +5,7 @@ from mytorch_lite.tensor import Tensor
 
 
 def project(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """x @ weight + bias: from (N, in) to (N, out), with `weight` (in, out) and `bias` (out,)."""
+    """Return x @ weight + bias, (N, out). `x` is (N, in), `weight` (in, out), `bias` (out,)."""
     product = x @ weight if weight.requires_grad else FrozenProduct.apply(x, weight)
     return product if bias is None else product + bias
 

@@ -85,7 +85,7 @@ class RNNBase(Recurrence):
         return output.transpose(0, 1) if self.batch_first else output, self._hx_from(last)
 
     def _run_padded(self, padded: Tensor, first: Tensor) -> tuple[Tensor, Tensor]:
-        """A batch (T, B, ...) is a packed batch that never shrinks."""
+        """Run a batch (T, B, ...) as a packed batch that never shrinks."""
         steps, batch, _ = padded.shape
         if steps == 0 or batch == 0:
             raise ValueError(f"input must not be empty, but has T = {steps} and B = {batch}")

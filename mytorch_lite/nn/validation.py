@@ -20,7 +20,7 @@ IGNORE = -100  # the target of a token that has nothing to predict; torch uses t
 
 
 def require_cu_seqlens(cu_seqlens: Any, rows: int | None = None, may_repeat: bool = False) -> None:
-    """Two or more integers that rise from 0, and end at `rows` if that is given."""
+    """Require two or more integers that rise from 0, and end at `rows` if that is given."""
     require_shape("cu_seqlens", cu_seqlens, ("B + 1",))
     offsets = np.asarray(cu_seqlens)
     if len(offsets) < 2:
