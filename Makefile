@@ -57,7 +57,7 @@ workflow: .venv/actionlint/installed  ## Checks the GitHub Actions workflow
 	.venv/actionlint/bin/actionlint
 
 bench: .venv/installed  ## Runs every benchmark, and fails if any misses its target
-	@missed=0; for name in framework checks widgets lessons capstone transformer grading site; do \
+	@missed=0; for name in framework checks widgets lessons capstone transformer grading similar_work site; do \
 		$(BIN)/python -m benchmarks.$$name || missed=1; done; exit $$missed
 
 .venv/installed-to-learn: pyproject.toml

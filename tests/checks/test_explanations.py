@@ -85,7 +85,7 @@ def test_it_says_when_it_fails(scale):
 
 def test_with_no_rule_it_says_how_a_passing_input_differs(scale, grading):
     text = report(scale("return x * k + (k == 5 and len(x) == 2)"))
-    assert re.search(r"A similar input passes: the same with `k=-?[23]`\.", text)
+    assert re.search(r"A similar input passes: one with `k=-?[23]`\.", text)
 
 
 @pytest.mark.parametrize(

@@ -87,11 +87,18 @@ class Contrast:
             told = nearest.shown_as != failing.shown_as and "#" not in nearest.shown_as
             return f"`{'; '.join(nearest.shown_as.splitlines())}`" if told else None
         here, there = (_outlines(self._exercise, case) for case in (failing, nearest))
-        changed = [outline for name, outline in there.items() if outline != here.get(name)]
-        clauses = [clause for clause in apart(nearest) if nearest in self._where[clause]]
+        changed = {name: outline for name, outline in there.items() if outline != here.get(name)}
         if not changed:
+            clauses = [clause for clause in apart(nearest) if nearest in self._where[clause]]
             return f"one in which {clauses[0]}" if clauses else None
-        return f"the same with {listed(changed)}" if len(changed) <= MAX_CHANGES else None
+        # If it differs in more than we would say, the reader would blame the wrong difference.
+        unsaid = [
+            clause
+            for clause in apart(nearest)
+            if is_about_entries(clause) or not any(f"`{name}`" in clause for name in changed)
+        ]
+        is_told = not unsaid and len(changed) <= MAX_CHANGES
+        return f"one with {listed(changed.values())}" if is_told else None
 
     def _chance(self, suspects: int) -> float:
         """Return the chance that so many inputs, picked at random, include all the failures."""

@@ -1,5 +1,7 @@
 """Puts a report together. Each part is left out unless the evidence bears it out."""
 
+import numpy as np
+
 from mytorch_lite.checks.declaration import Violation
 from mytorch_lite.checks.explaining import naming, relations
 from mytorch_lite.checks.explaining.contrast import Contrast
@@ -19,6 +21,8 @@ from mytorch_lite.checks.showing.report import Report
 from mytorch_lite.checks.showing.words import listed
 
 MAX_NEAREST_LENGTH = 140
+
+_TIES = "Where lengths tie, torch's rows are shown in the order of your `sorted_indices`."
 
 
 def explain(evidence: Evidence, example: Failure, try_edits: bool) -> Report:
@@ -73,6 +77,7 @@ def _in_full(evidence: Evidence, example: Failure, try_edits: bool) -> Report:
     fits = nearest and len(nearest) <= MAX_NEAREST_LENGTH
     footnotes = [
         labels.legend,
+        _TIES if _has_ties(example) else None,
         f"A similar input passes: {nearest}." if fits else None,
         f"To debug on this input: `{_import_of_debug(evidence)}debug({name})`.",
     ]
@@ -102,6 +107,13 @@ def _facts(evidence: Evidence, example: Failure, unused: list[str]) -> list[str 
         relations.what_is_right(example, evidence.failures),
         _other_half(evidence, example),
     ]
+
+
+def _has_ties(example: Failure) -> bool:
+    if not example.exercise.any_tie_order or example.label != "result.data":
+        return False
+    sizes = np.asarray(example.wanted["result.batch_sizes"].array) if example.wanted else []
+    return bool((np.diff([*sizes, 0]) < -1).any())
 
 
 def _import_of_debug(evidence: Evidence) -> str:

@@ -100,7 +100,8 @@ EXERCISE = Exercise(
         Mistake(
             "an index is out of bounds",
             "A sequence's last step has the number length - 1. The first step's block starts at "
-            "row 0. Within a block, the rows are longest first.",
+            "row 0, and later blocks get smaller as sequences end. Within a block, the rows are "
+            "longest first.",
             when=lambda f: f.raised(IndexError, "out of bounds"),
         ),
         Mistake(

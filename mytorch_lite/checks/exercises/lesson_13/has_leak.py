@@ -78,7 +78,8 @@ _LAYERS = {
 
 _MISSED = Mistake(
     "misses a leak",
-    "Every sequence must be tested against all the others, on all of its rows. A difference may "
+    "Every sequence must be tested against all the others, on all of its rows, and one leak "
+    "anywhere is enough. A difference may "
     "be positive or negative, in one row only, and tiny: `np.allclose` overlooks it unless you set "
     "both `atol` and `rtol`. If you change the other rows, change each entry by another amount: a "
     "layer may ignore a common shift.",

@@ -153,8 +153,8 @@ PACKING_MISTAKES = (
     ),
     Mistake(
         "data and sorted_indices disagree",
-        "Your `data` is in a right order, but `sorted_indices` describes another order. Give "
-        "PackedSequence the order that you used. Without one, it takes 0, 1, 2 and so on.",
+        "They put the sequences in different orders, so build both from one order. A "
+        "PackedSequence that is given no indices takes 0, 1, 2 and so on.",
         when=_is_packed_in_another_order,
     ),
     Mistake(
