@@ -190,15 +190,17 @@ class Lab:
     @contextmanager
     def running(self, cell):
         """Start a cell that stops in a debugger, yield its output, and then wait for its end."""
-        self._select(cell)
-        self.command("notebook:clear-cell-output")
+        self.page.evaluate(f"i => {_PANEL}.model.cells.get(i).outputs.clear()", self.index(cell))
         expect(self.output(cell)).to_have_text("")
+        self._select(cell)
         self.page.evaluate(
             """() => { window.ended = false;
                 jupyterapp.commands.execute('notebook:run-cell').finally(() => ended = true) }"""
         )
         yield self.output(cell)
         self.page.wait_for_function("() => ended")
+        # An answered prompt stays for half a second, and then moves the focus.
+        expect(self.page.locator(".jp-Stdin-input")).to_have_count(0)
 
     def add_cell(self, source, below):
         script = f"""([i, source]) =>

@@ -85,8 +85,8 @@ def write(lab, exercise, line):
 
 def assert_one_prompt_in_the_answer(lab, cell):
     with lab.running(cell) as output:  # with a second stop, the cell would not end
-        prompt = output.locator(".jp-Stdin-input:visible")
-        for shown, command in [("---->", "p mine + 1000"), ("1041", "c")]:
+        prompt = output.locator(".jp-OutputArea-stdin-item:not(.jp-OutputArea-stdin-hiding) input")
+        for shown, command in [("--> ", "p mine + 1000"), ("1041", "c")]:
             expect(output).to_contain_text(shown)
             prompt.fill(command)
             prompt.press("Enter")

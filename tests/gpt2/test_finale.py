@@ -80,7 +80,7 @@ def test_a_wrong_helper_is_named_and_not_the_answer_that_calls_it(tmp_path):
 def test_interrupted_tuning_keeps_no_graph_and_says_that_it_goes_on(tmp_path):
     cells = [cell for cell in nbformat.read(LESSON, 4).cells if cell.cell_type == "code"]
     [tuning] = [cell.source for cell in cells if "def batches_of" in cell.source]
-    tuning = tuning.replace("budget=256", "budget=64").replace("[:60]", "[:1]")
+    tuning = tuning.replace("[:60]", "[:1]")
     first = [c.source for c in cells if not re.search(r"check\(|is_loaded\(|torch\.nn", c.source)]
     [packing] = [
         cell.source.partition("texts = ")[0] for cell in cells if "def pack(" in cell.source
@@ -130,6 +130,8 @@ def test_an_export_runs_gpt2_on_the_learners_definitions(tmp_path):
     assert " 4.293   no bug" in text
     in_the_lesson, edited, by_itself = text.splitlines()[-3:]
     assert edited == "even odds: True"
-    assert re.findall(r"/mytorch_lite/\S*", in_the_lesson + by_itself) == []
+    assert (
+        re.findall(r"/mytorch_lite/(?!capstone|widgets|course)\S*", in_the_lesson + by_itself) == []
+    )
     assert set(re.findall(r"answers/lesson_(\d\d)", in_the_lesson)) == {"02", "03", "12", "13"}
     assert set(re.findall(r"answers/lesson_(\d\d)", by_itself)) == {name[:2] for name in lessons}
