@@ -88,6 +88,8 @@ def _free_memory() -> None:
     """Free the graph of an interrupted cell: the frames of its traceback still hold all of it."""
     if isinstance(getattr(sys, "last_value", None), KeyboardInterrupt):
         traceback.clear_frames(sys.last_traceback)
+        for frame, _ in traceback.walk_tb(sys.last_traceback):
+            len(frame.f_locals)  # before Python 3.13, a copy of the variables stays until this read
     gc.collect()
 
 
