@@ -78,8 +78,8 @@ def _free_in_a_loop(node: Node) -> None:
     So a dying Node hands what it holds to the first Node that died, which drops it in a loop.
     """
     is_first = not _to_free
-    _to_free.append([getattr(node, name, None) for name in ("ctx", "inputs", "parents")])
-    node.ctx, node.inputs, node.parents = None, (), []
+    _to_free.append([getattr(node, x, None) for x in ("ctx", "inputs", "parents", "_watched")])
+    node.ctx, node.inputs, node.parents, node._watched = None, (), [], ()
     while is_first and _to_free:
         _to_free[0] = None  # this may append more
         del _to_free[0]
