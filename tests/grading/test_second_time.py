@@ -46,13 +46,16 @@ def test_one_student_can_be_graded_alone(tiny):
 
 
 @pytest.mark.parametrize("change", [{"twice": 5}, {"seed": 7}, {"question": "Why so?"}])
-def test_a_correction_puts_scores_out_of_date_and_keeps_marks(tiny, change):
+def test_a_correction_keeps_marks_and_a_rewording_keeps_the_score_too(tiny, change):
     tiny.place("ada")
     grade(tiny)
     tiny.mark("ada", "why", 1, "Half.")
     tiny.release(**change)
-    assert tiny.results()["ada"].state is State.OUT_OF_DATE
+    assert tiny.results()["ada"].state is (
+        State.CURRENT if "question" in change else State.OUT_OF_DATE
+    )
     assert "Graded 1 of 1" in grade(tiny)
+    assert "Graded 0 of 1" in grade(tiny)
     result = tiny.results()["ada"]
     assert (result.state, result.score) == (State.CURRENT, tiny.lesson.twice + 1)
     assert result.marks["why"].comment == "Half."

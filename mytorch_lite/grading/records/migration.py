@@ -88,9 +88,10 @@ def _from_format_2(receipt: Receipt, spec: AssignmentSpec) -> Receipt:
     if receipt.stamp or not receipt.provenance:
         return receipt
     stamp = digest(receipt.provenance, receipt.scores)
-    return replace(
-        receipt, provenance=receipt.provenance | {"checks": spec.digests["checks"]}, stamp=stamp
-    )
+    new = {"checks": spec.digests["checks"], "wording": receipt.provenance["release"]}
+    if new["wording"] == spec.wording:  # format 2 had one digest of the release, prose and all
+        new["release"] = spec.digests["release"]
+    return replace(receipt, provenance=receipt.provenance | new, stamp=stamp)
 
 
 def _from_format_1(

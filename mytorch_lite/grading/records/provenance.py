@@ -29,10 +29,10 @@ from mytorch_lite.grading.records.code_digest import essence, imports_in, module
 from mytorch_lite.grading.releases.versions import Release, Versions, lessons_in
 from mytorch_lite.grading.submission import Contents, Submission, contents_of
 
-Provenance = dict[str, str]  # a digest for each of CHANGES
+Provenance = dict[str, str]  # a digest for each of CHANGES, and one of the "wording"
 CHANGES = {
     "submission": "the submission has changed",
-    "release": "the assignment has changed",  # its text, points, hidden tests, seed or files
+    "release": "the assignment has changed",  # its code, points, seed or files
     "checks": "the installed checks have changed",
     "limits": "the limits have changed",
 }
@@ -63,6 +63,7 @@ class AssignmentSpec:
     older: list[Release]  # other versions of them, which students may hold
     files: dict[Path, str]  # the others in the assignment's source folder, with their digests
     digests: Provenance
+    wording: str  # a digest of the release with its prose, which changes no score
 
     @classmethod
     def read(cls, course: CourseDirectory, assignment: str, gradebook: Gradebook) -> Self:
@@ -77,19 +78,22 @@ class AssignmentSpec:
         files = contents_of(anyone.source, [*course.ignore, "*.ipynb"], trusted=True).files
         kernels = [notebook.kernelspec for notebook in notebooks]
         limits = [settings_of(course).get(name, {}) for name in ("GradingLimits", "Confinement")]
+        wording = digest(current.identity, cells, kernels, _by_name(files))
+        scoring = {name: _what_counts(lessons.get(name), cells[name]) for name in cells}
         digests = {
-            "release": digest(current.identity, cells, kernels, _by_name(files)),
+            "release": digest(scoring, kernels, _by_name(files)) if lessons else wording,
             "checks": _checks_digest(lessons.values()) if lessons else "",
             "limits": digest(limits, settings_of(course).Execute.get("timeout")),
         }
-        return cls(assignment, cells, lessons, older, files, digests)
+        return cls(assignment, cells, lessons, older, files, digests, wording)
 
     def provenance(self, handed_in: Contents) -> Provenance:
-        return {"submission": digest(_by_name(handed_in.files), handed_in.oddities)} | self.digests
+        submission = digest(_by_name(handed_in.files), handed_in.oddities)
+        return {"submission": submission, "wording": self.wording} | self.digests
 
     def conditions(self, handed_in: Contents) -> Provenance:
         """Return all that the run of a lesson depends on, apart from the code in its cells."""
-        return self.provenance(handed_in) | {"release": digest(_by_name(self.files))}
+        return self.provenance(handed_in) | {"release": digest(_by_name(self.files)), "wording": ""}
 
 
 def code_of(notebook: NotebookNode) -> list[object]:
@@ -100,6 +104,14 @@ def code_of(notebook: NotebookNode) -> list[object]:
 
 def _essence_of(source: str) -> object:
     return essence([statement.node for statement in split_cell(source)])
+
+
+def _what_counts(lesson: NotebookNode | None, cells: dict[str, GivenCell]) -> object:
+    """Return what a notebook's scores depend on. In a lesson, that leaves out the wording."""
+    if lesson is None:
+        return cells
+    tests = {name: _essence_of(cell.source) for name, cell in cells.items() if cell.is_test}
+    return code_of(lesson), tests, {name: cell.points for name, cell in cells.items()}
 
 
 def digest(*parts: Any) -> str:

@@ -74,6 +74,7 @@ class Result:
     submission: Submission
     state: State = State.MISSING
     why: str = ""  # it is out of date
+    is_reworded: bool = False  # its score holds, but its graded notebook has older prose
     points: float = 0  # full marks
     timestamp: datetime | None = None  # in UTC
     due: datetime | None = None  # for this student, in UTC
@@ -276,9 +277,9 @@ def _change(
     now: Provenance = (
         spec.provenance(handed_in) if handed_in else {"release": spec.digests["release"]}
     )
-    for part, digest in now.items():
+    for part in filter(now.__contains__, CHANGES):
         # A submission that met a limit has a note that says so.
-        if receipt.provenance[part] != digest and (part != "limits" or receipt.flags):
+        if receipt.provenance[part] != now[part] and (part != "limits" or receipt.flags):
             return CHANGES[part]
     for name, grade in book.grades[entry.id].items():
         if grade.auto_score != receipt.scores.get(name):
@@ -300,6 +301,7 @@ def _add_notebook(
         result.flags += receipt.flags or ["Flagged in Formgrader."]
     if receipt.handed_in:
         result.stamps[entry.name] = receipt.stamp
+        result.is_reworded |= receipt.provenance.get("wording", spec.wording) != spec.wording
 
     grades, comments = book.grades[entry.id], book.comments[entry.id]
     prefix = f"{entry.name}/" if len(spec.cells) > 1 else ""

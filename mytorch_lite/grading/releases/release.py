@@ -54,7 +54,7 @@ def release(
         elif not to_send:
             print("Students who have the old version run `mytorch-lite update --from FOLDER`.")
         if _has_scores(staged):
-            print(f"The scores are out of date until you run `mytorch-lite grade {name}`.")
+            print(f"Run `mytorch-lite grade {name}` to bring the graded work up to date.")
     return True
 
 
