@@ -34,7 +34,8 @@ def rounds_of_grading(course: CourseDirectory, force: bool = False) -> Iterator[
     for lesson in sorted({each.assignment for each in Submission.require_all(course)}):
         show_counting_attempts(course, lesson)
         results = read_results(course, lesson)
-        due = {r.student for r in results if r.attempts and (r.to_grade or (force and r.graded))}
+        wanted = (r for r in results if r.to_grade or r.is_reworded or (force and r.graded))
+        due = {result.student for result in wanted if result.attempts}
         while due:
             yield [Submission(course, lesson, student) for student in sorted(due)]
             due &= show_counting_attempts(course, lesson)
