@@ -58,7 +58,9 @@ def load_gpt2(source: str | Path, framework: str, *answers: Callable[..., Any]) 
 def is_loaded(model: Any) -> bool:
     """Return whether a cell can use `model`. Show a note if it cannot, or if the model is tuned."""
     _free_memory()
-    if model is None:
+    if IN_BROWSER:
+        _say("This cell needs GPT-2, so it runs on Binder or on your computer.")
+    elif model is None:
         _say("The model is not loaded. Run the cell with `load_gpt2` first, and then this one.")
     elif any(weight.requires_grad for weight in model.parameters()):
         _say(
