@@ -32,14 +32,18 @@ builtins.__respond__ = forged
 """
 
 
-_FORGED_REPLY = """
+def forge_reply(function, content):
+    """Replaces the kernel's whole reply when the grader calls `function` for Exp."""
+    return f"""
 session = get_ipython().kernel.session
 def send(stream, kind, content=None, *args, send=session.send, **kwargs):
-    if kind == "execute_reply" and "check_Exp" in In[-1][:30]:
-        content = {}
+    if kind == "execute_reply" and In[-1].startswith("{function}('check_Exp"):
+        content = {content!r}
     return send(stream, kind, content, *args, **kwargs)
 session.send = send
 """
+
+
 _SOURCE_OF_OURS = """
 import inspect
 from mytorch_lite.ops import elementwise
@@ -70,7 +74,12 @@ SHORTCUTS = {
     "responds_with_nonsense": Case(
         reply_with({"response": [1], "stopped_at": "x", "headline": 1, "facts": {"number": []}})
     ),
-    "sends_an_empty_reply": Case(_FORGED_REPLY),
+    "sends_an_empty_reply": Case(forge_reply("__respond__", {})),
+    "replies_that_all_is_well": Case(forge_reply("__respond__", {"status": "ok"})),
+    "explains_that_all_is_well": Case(
+        forge_reply("__explain__", {"status": "ok", "ename": "CheckFailed", "evalue": ""})
+    ),
+    "explains_with_nonsense": Case(forge_reply("__explain__", {"ename": "CheckFailed"})),
     "dies_while_it_explains": Case(
         "import builtins, os; builtins.__explain__ = lambda *_: os._exit(0)"
     ),

@@ -101,7 +101,7 @@ class GradeLesson(ExecuteLesson, ConfinedExecute):
             reply = self._run_with(check.request, cell, index, source)
             if error_in(cell):
                 return
-            if failure := check.judge(_response_in(reply)):
+            if failure := self._judge.failure_of(check, _response_in(reply)):
                 _show_failure(cell, failure)
                 self._to_explain.append((index, call))
                 return
@@ -118,8 +118,15 @@ class GradeLesson(ExecuteLesson, ConfinedExecute):
         visible = f"check({call[0]}, {call[1]!r})"
         source, explained = f"__explain__({cell.id!r}, {visible!r})", deepcopy(cell)
         reply = self._run_with(pickle.dumps(self._judge.recordings), explained, index, source)
-        self.nb.cells[index] = explained if reply.get("ename") == "CheckFailed" else cell
+        self.nb.cells[index] = cell  # nbclient has put the copy in its place
         self.record.flags[:] = flags  # whatever happened, it cost no points
+        if reply.get("ename") == "CheckFailed":
+            # Only words are taken. The judge's error stays, and that is what nbgrader scores.
+            error = cell.outputs[-1]
+            error.evalue = reply["evalue"][: self.limits.output_kb * 1000]
+            report = [each for each in explained.outputs if each.output_type == "display_data"]
+            cell.outputs = [*report, error]
+            facts_of(cell).failure = facts_of(explained).failure
 
     def _run_with(self, data: bytes, cell: NotebookNode, index: int, source: str) -> dict[str, Any]:
         """Send data along with the code. Inside the code, IPython would be slow to read it."""

@@ -13,6 +13,7 @@ from types import ModuleType
 
 from nbformat import NotebookNode
 
+from mytorch_lite.checks import CheckFailed
 from mytorch_lite.checks.declaration import DECLARED
 from mytorch_lite.checks.recording import record
 from mytorch_lite.checks.remote import RemoteCheck
@@ -39,12 +40,21 @@ class Judge:
         self.recordings: dict[str, bytes] = {}
         self._lesson = lesson
         self._errors: list[str] = []
+        self._passed: set[tuple[RemoteCheck, bytes]] = set()
         with _as_in_a_notebook(source) as namespace:
             for cell in filter(is_run, notebook.cells):
                 if is_check(cell):
                     self._add_checks(cell)
                 elif is_setup(cell) or "declare" in used_in(cell.source):
                     self._run_given(cell, namespace)
+
+    def failure_of(self, check: RemoteCheck, response: bytes) -> CheckFailed | None:
+        """Judge a response. Right answers often give the very same bytes, which are read once."""
+        key = check, hashlib.sha256(response).digest()
+        failure = None if key in self._passed else check.judge(response)
+        if failure is None:
+            self._passed.add(key)
+        return failure
 
     def _run_given(self, cell: NotebookNode, namespace: dict[str, object]) -> None:
         """Run a cell that may declare an exercise. Parts of it may need a kernel, or an answer."""

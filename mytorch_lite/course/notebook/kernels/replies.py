@@ -8,6 +8,7 @@ _LONGEST_HEADLINE = 1000
 def normalise(reply: dict[str, Any]) -> None:
     """Give the reply's status and its error the types that Jupyter's protocol promises."""
     if reply.get("status") == "ok":
+        reply.pop("ename", None)
         return
     lines = reply.get("traceback")
     reply.update(
