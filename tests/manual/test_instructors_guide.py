@@ -6,6 +6,7 @@ import pytest
 
 from tests.grading.classroom import Classroom, find
 from tests.manual.pages import blocks, page, run_commands
+from tests.term.lms import read_rows
 
 pytestmark = pytest.mark.slow
 
@@ -22,7 +23,8 @@ def room(tmp_path_factory):
 
 def test_from_nothing_to_grades(room):
     lesson = "07_packed_sequences"
-    assert f"{lesson},," in (room.root / "grades.csv").read_text(encoding="utf-8")
+    [row] = read_rows(room.root / "grades.csv")[1:]
+    assert (row[0], row[3], row[9]) == (lesson, "ada", "0.0")
     assert set(room.scores(lesson)["ada"].values()) == {0}
     assert "1 of 1" in (room.notebooks / "reports" / f"{lesson}.html").read_text(encoding="utf-8")
     assert list((room.notebooks / "exchange" / "autograd101" / "feedback").glob("*.html"))
