@@ -10,6 +10,7 @@ import pytest
 
 from tests.grading.classroom import add_below, begin_with, find, written_answers
 from tests.grading.mishaps import ESSAY, HANG, INVERT, LESSON, PACK, WRONG_INVERT
+from tests.grading.tiny import CODE
 from tests.waiting import wait_until
 
 pytestmark = pytest.mark.slow
@@ -186,3 +187,17 @@ def test_an_ordinary_assignment_is_graded_by_nbgraders_own_rules(new_room):
         "bob": {"test": 1.5},
         "cut": {"test": None},
     }
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="a worker ends itself with SIGKILL")
+def test_a_worker_that_is_killed_costs_no_other_submission(tiny):
+    tiny.configure(
+        "import os",
+        "def hook(notebooks, **_): '/b/' in notebooks[0] and os.kill(os.getpid(), 9)",
+        "c.Autograde.pre_convert_hook = hook",
+    )
+    for student in "abcd":
+        tiny.place(student, code=f"%cd .\n{CODE['right']}")
+    output = tiny.run("grade", "90", "--jobs=2", status=1)
+    assert "b: not graded: the process that graded it was killed" in output
+    assert [result.raw_score for result in tiny.results().values()] == [2, 0, 2, 2]
