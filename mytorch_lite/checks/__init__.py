@@ -6,7 +6,6 @@ Learners need `check`, `debug` and `trying`. Authors describe an exercise with `
 from mytorch_lite.checks.debugging import debug, failing_input
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake, Violation, declare
 from mytorch_lite.checks.failure import Failure
-from mytorch_lite.checks.showing.text import mistake_named_in
 from mytorch_lite.checks.verdict import CheckFailed, check, passes, trying
 
 __all__ = [
@@ -20,7 +19,6 @@ __all__ = [
     "debug",
     "declare",
     "failing_input",
-    "mistake_named_in",
     "passes",
     "trying",
 ]

@@ -18,7 +18,6 @@ from mytorch_lite.checks import (
     Mistake,
     check,
     declare,
-    mistake_named_in,
     trying,
 )
 from mytorch_lite.checks.declaration import DECLARED
@@ -74,7 +73,6 @@ def test_a_failure_shows_the_smallest_input_both_results_and_the_mistake():
     assert "x, shape (2,)" in text
     assert "yours: shape (2,)" in text
     assert "torch's: shape (2,)" in text
-    assert mistake_named_in(text) == "triples"
 
 
 def test_only_the_entries_that_differ_are_marked():

@@ -18,7 +18,6 @@ from mytorch_lite.checks import (
     check,
     declare,
     failing_input,
-    mistake_named_in,
     passes,
 )
 from mytorch_lite.checks.declaration import DECLARED
@@ -68,13 +67,7 @@ def test_a_symptom_is_told_as_seen_and_must_show_in_every_failure(scale):
     text = str(failure(scale("return x * 0", zeros)))
     assert "Seen: all zeros" in text
     assert "Likely mistake" not in text
-    assert mistake_named_in(text) == "all zeros"
     assert failure(scale("return x * (len(x) - 2)", zeros)).mistake is None
-
-
-def test_a_released_report_is_still_read():
-    stored = "`Exp.backward`: it differs.\n\nLikely mistake: the wrong sign\nEvery entry has..."
-    assert mistake_named_in(stored) == "the wrong sign"
 
 
 def test_it_says_when_it_fails(scale):

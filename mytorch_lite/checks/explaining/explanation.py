@@ -110,10 +110,10 @@ def _facts(evidence: Evidence, example: Failure, unused: list[str]) -> list[str 
 
 
 def _has_ties(example: Failure) -> bool:
-    if not example.exercise.any_tie_order or example.label != "result.data":
+    if not (example.exercise.any_tie_order and example.wanted and example.label == "result.data"):
         return False
-    sizes = np.asarray(example.wanted["result.batch_sizes"].array) if example.wanted else []
-    return bool((np.diff([*sizes, 0]) < -1).any())
+    sizes = np.asarray(example.wanted["result.batch_sizes"].array)
+    return bool((np.diff(sizes, append=0) < -1).any())  # two sequences end at one step
 
 
 def _import_of_debug(evidence: Evidence) -> str:

@@ -1,11 +1,10 @@
 """A report as plain text: for scripts, Validate and the gradebook."""
 
-import re
 from itertools import zip_longest
 from textwrap import fill, indent
 
 from mytorch_lite.checks.showing.arrays import MARK, PLAIN, UNMARK
-from mytorch_lite.checks.showing.report import LIKELY, SEEN, Comparison, Panel, Place, Report
+from mytorch_lite.checks.showing.report import Comparison, Panel, Place, Report
 
 _WIDTH = 88
 
@@ -26,12 +25,6 @@ def as_text(report: Report) -> str:
     if report.footnotes:
         sections.append("\n".join(report.footnotes))
     return "\n\n".join(sections)
-
-
-def mistake_named_in(text: str) -> str | None:
-    """Read the name of the mistake back from the text of a stored report."""
-    names = re.findall(f"^(?:{LIKELY}|{SEEN}): (.+)$", text, re.MULTILINE)
-    return names[-1] if names else None
 
 
 def _place(place: Place) -> str:
