@@ -85,14 +85,14 @@ def test_interrupted_tuning_keeps_no_graph_and_says_that_it_goes_on(tmp_path):
     [packing] = [
         cell.source.partition("texts = ")[0] for cell in cells if "def pack(" in cell.source
     ]
-    sources = [*first, packing, INTERRUPTING, tuning, tuning, COUNT_NODES]
+    sources = [*first, packing, INTERRUPTING, COUNT_NODES, tuning, tuning, COUNT_NODES]
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
     NotebookClient(notebook, allow_errors=True).execute()
 
-    once, twice, count = (cell.outputs for cell in notebook.cells[-3:])
+    before, once, twice, after = (cell.outputs for cell in notebook.cells[-4:])
     assert once[-1].ename == twice[-1].ename == "KeyboardInterrupt"
     assert "tuned weights" in str(twice) and "tuned weights" not in str(once)
-    assert printed(count) == "0\n"
+    assert int(printed(after)) == int(printed(before))
 
 
 @pytest.mark.slow
