@@ -38,12 +38,6 @@ def _tidy_metadata(metadata: NotebookNode) -> NotebookNode:
     return NotebookNode({k: v for k, v in metadata.items() if isinstance(v, types.get(k, object))})
 
 
-def notebooks_under(folder: Path) -> list[Path]:
-    """Find the notebooks at any depth, except hidden ones such as Jupyter's checkpoints."""
-    paths = (path.relative_to(folder) for path in sorted(folder.rglob("*.ipynb")))
-    return [folder / p for p in paths if not any(part.startswith(".") for part in p.parts)]
-
-
 def lesson_in_name(path: Path) -> str | None:
     """Find the lesson in a file name such as "05_concat_and_split (1).ipynb"."""
     found = re.search("|".join([*LESSONS, r"^\d\d_\w+"]), path.stem)
