@@ -46,7 +46,7 @@ newest: .venv/newest/installed  ## The checker's tests on the newest Python that
 	.venv/newest/bin/python -m pytest -n 2 --dist loadfile -m 'not slow' tests/checks
 
 windows: export WINEPREFIX := $(CURDIR)/.venv/windows/wine
-windows: export WINEPATH := $(CURDIR)/.venv/windows/python;$(CURDIR)/.venv/windows/python/Library/bin;$(CURDIR)/.venv/windows/python/Scripts
+windows: export WINEPATH := Z:$(CURDIR)/.venv/windows/python;Z:$(CURDIR)/.venv/windows/python/Library/bin;Z:$(CURDIR)/.venv/windows/python/Scripts
 windows: export WINEDEBUG := -all
 windows: export WINEDLLOVERRIDES := ucrtbase=n,b;winedbg.exe=d
 windows: export KMP_AFFINITY := disabled
