@@ -41,11 +41,15 @@ class Watch:
     def _note(self, frame: FrameType, event: str, argument: Any) -> None:
         if event != "return":
             self.calls += event != "c_return"
+            # From 3.12 a comprehension has no frame, and its variables are gone when it ends.
+            caller = frame.f_back if event == "call" else frame
+            if sys.version_info >= (3, 12) and caller and caller.f_globals is self._namespace:
+                self.inner[name_of(caller.f_code)] |= _variables_of(caller)
         elif frame.f_code is Tensor.__init__.__code__:
             self._note_tensor(frame)
         elif frame.f_globals is self._namespace:
             function = name_of(frame.f_code)
-            variables = {k: v for k, v in frame.f_locals.items() if k.isidentifier()}
+            variables = _variables_of(frame)
             self.inner[function] |= variables
             if function == frame.f_code.co_qualname:
                 self.variables[function] = variables
@@ -61,3 +65,7 @@ class Watch:
         in_backward = name_of(maker.f_code).rpartition(".")[2] == "backward"
         if data.dtype.kind == "f" and not constant and not in_backward:
             self.new_tensors[maker.f_code, maker.f_lineno] = None
+
+
+def _variables_of(frame: FrameType) -> dict[str, Any]:
+    return {name: value for name, value in frame.f_locals.items() if name.isidentifier()}
