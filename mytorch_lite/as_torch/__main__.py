@@ -29,6 +29,11 @@ def main() -> str | None:
         if (error.name or "").partition(".")[0] != "torch":
             raise
         return f"{_place_of(error)}: {Absent('what this line imports')} ({error.msg})"
+    except TypeError as error:
+        _, is_unknown, option = str(error).partition("got an unexpected keyword argument ")
+        if not is_unknown:
+            raise
+        return f"{_place_of(error)}: under as_torch, this call has no option {option}"
     return None
 
 

@@ -132,5 +132,5 @@ def multinomial(
         draws = generator.uniform((*weights.shape[:-1], num_samples))
         return (bounds[..., None, :] / bounds[..., None, -1:] < draws[..., None]).sum(-1)
     # Each class waits for a random time that is shorter the greater its weight. The first ones win.
-    waits = -np.log1p(-generator.uniform(weights.shape))
+    waits = generator.exponential(weights.shape)
     return np.argsort(-weights / waits, kind="stable")[..., :num_samples].copy()

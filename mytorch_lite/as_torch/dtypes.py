@@ -33,6 +33,9 @@ _NAMES = "bool uint8 int8 int16 int32 int64 float16 bfloat16 float32 float64".sp
 _ALIASES = {"int": "int32", "long": "int64", "float": "float32", "double": "float64"}
 DTYPES = {name: dtype(name) for name in _NAMES}
 DTYPES |= {alias: DTYPES[name] for alias, name in _ALIASES.items()}
+# As in `torch.LongTensor`, `torch.LongStorage` and `x.long()`.
+TYPE_NAMES = {"Float": "float32", "Double": "float64", "Half": "float16", "Long": "int64"}
+TYPE_NAMES |= {"Int": "int32", "Short": "int16", "Char": "int8", "Byte": "uint8", "Bool": "bool"}
 
 
 class device:
@@ -82,16 +85,22 @@ def without_tensors(data: Any, given_dtypes: list[np.dtype]) -> Any:
     return data.data if isinstance(data, Tensor) else data
 
 
-class Copy(Function):
-    """A copy in the given dtype. The engine gives the gradient its input's dtype again."""
+class ByNumPy(Function):
+    """An op that no lesson has. `send_back` turns the gradient of its output into its input's."""
 
     @staticmethod
-    def forward(ctx: ContextManager, a: Tensor, dtype: np.dtype) -> Tensor:
-        return Tensor(a.data.astype(dtype, order="C"))
+    def forward(ctx: ContextManager, a: Tensor, output: np.ndarray, send_back: Any) -> Tensor:
+        ctx.send_back = send_back
+        return Tensor(output)
 
     @staticmethod
-    def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, None]:
-        return grad, None
+    def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, None, None]:
+        return Tensor(ctx.send_back(grad.data)), None, None
+
+
+def copy_as(tensor: Tensor, dtype: np.dtype) -> Tensor:
+    """Return a copy in `dtype`. The engine gives the gradient its input's dtype again."""
+    return ByNumPy.apply(tensor, tensor.data.astype(dtype, order="C"), np.asarray)
 
 
 def cast(value: Any, wanted: Any) -> Tensor:
@@ -100,7 +109,7 @@ def cast(value: Any, wanted: Any) -> Tensor:
         return value
     if not isinstance(value, Tensor):
         return Tensor(np.array(value, numpy_dtype(wanted)))
-    return value if value.dtype == (wanted := numpy_dtype(wanted)) else Copy.apply(value, wanted)
+    return value if value.dtype == (wanted := numpy_dtype(wanted)) else copy_as(value, wanted)
 
 
 def as_floats(tensor: Tensor) -> Tensor:

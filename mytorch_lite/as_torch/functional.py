@@ -47,10 +47,6 @@ def logsigmoid(input: Tensor) -> Tensor:
     return (input - input.abs()) / 2 - fn.log1p((-input.abs()).exp())
 
 
-def softplus(input: Tensor) -> Tensor:
-    return -logsigmoid(-input)
-
-
 def _softmax_dim(input: Tensor, dim: int | None) -> int:
     return (0 if input.ndim in (1, 3) else 1) if dim is None else dim  # torch's old guess
 
@@ -166,8 +162,7 @@ def _reduce(losses: Tensor, reduction: str, count: Any = None) -> Tensor:
 
 def _by_class(input: Tensor, target: Tensor, ignore_index: int) -> tuple[Tensor, np.ndarray]:
     """Return the scores as rows (N, C), and the N targets, with IGNORE for those to leave out."""
-    if input.ndim > 2:
-        input = input.permute(0, *range(2, input.ndim), 1)
+    input = fn.movedim(input, min(1, input.ndim - 1), -1)
     require_shape("target", target, input.shape[:-1])
     classes = target.data.reshape(-1)
     require_indices("target", classes[classes != ignore_index], input.shape[-1])
@@ -233,10 +228,6 @@ def cross_entropy(
 
 def mse_loss(input: Tensor, target: Tensor, *, reduction: str = "mean") -> Tensor:
     return _reduce(as_floats(fn.sub(input, target)) ** 2, reduction)
-
-
-def l1_loss(input: Tensor, target: Tensor, *, reduction: str = "mean") -> Tensor:
-    return _reduce(as_floats(fn.sub(input, target)).abs(), reduction)
 
 
 def binary_cross_entropy(

@@ -12,9 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mytorch_lite import tensor as framework
-from mytorch_lite.as_torch.dtypes import Absent, Copy, as_floats, cast, promoted
+from mytorch_lite.as_torch.dtypes import Absent, ByNumPy, as_floats, cast, copy_as, promoted
 from mytorch_lite.as_torch.tensor import sizes_in
-from mytorch_lite.autograd_engine import ContextManager, Function
 from mytorch_lite.ops.arithmetic import unbroadcast
 from mytorch_lite.ops.extras import Where
 from mytorch_lite.tensor import Tensor
@@ -28,30 +27,19 @@ class _Picked(NamedTuple):
     indices: Tensor
 
 
-class _ByNumPy(Function):
-    """An op that no lesson has. `send_back(x, grad)` gives the gradient of its input `x`."""
-
-    @staticmethod
-    def forward(ctx: ContextManager, a: Tensor, compute: Op, send_back: Op) -> Tensor:
-        ctx.a, ctx.send_back = a, send_back
-        return Tensor(compute(a.data))
-
-    @staticmethod
-    def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, None, None]:
-        return Tensor(ctx.send_back(ctx.a.data, grad.data)), None, None
-
-
 def _on_floats(op: Op) -> Op:
     return lambda input: op(as_floats(input))
 
 
 def _with_slope(compute: Op, slope: Op) -> Op:
-    return _on_floats(lambda x: _ByNumPy.apply(x, compute, lambda x, grad: grad * slope(x)))
+    return _on_floats(
+        lambda x: ByNumPy.apply(x, compute(x.data), lambda grad: grad * slope(x.data))
+    )
 
 
 def _flat(compute: Op) -> Op:
     """Make an op whose slope is 0, such as `floor`."""
-    return lambda input: _ByNumPy.apply(input, compute, lambda x, grad: np.zeros_like(grad))
+    return lambda input: ByNumPy.apply(input, compute(input.data), np.zeros_like)
 
 
 def _without_gradient(compute: Op) -> Op:
@@ -140,8 +128,13 @@ def maximum(input: Tensor, other: Tensor) -> Tensor:
     return where(a > b, a, where(a < b, b, tied))
 
 
+def _reversed(x: Tensor) -> Tensor:
+    """Make the smallest element the largest. `-x` would not do that for unsigned integers."""
+    return -x if x.dtype.kind == "f" else bitwise_not(x)
+
+
 def minimum(input: Tensor, other: Tensor) -> Tensor:
-    return -maximum(-input, -other)
+    return _reversed(maximum(*map(_reversed, promoted(input, other))))
 
 
 def clamp(input: Tensor, min: Any = None, max: Any = None) -> Tensor:
@@ -159,7 +152,7 @@ def triu(input: Tensor, diagonal: int = 0) -> Tensor:
 
 
 def clone(input: Tensor) -> Tensor:
-    return Copy.apply(input, input.dtype)
+    return copy_as(input, input.dtype)
 
 
 # Products
@@ -195,7 +188,6 @@ clip = clamp
 
 argmax, argmin = _reducing(np.argmax), _reducing(np.argmin)
 all, any = _reducing(np.all), _reducing(np.any)
-count_nonzero = _reducing(np.count_nonzero)
 
 
 def sum(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Tensor:
@@ -246,9 +238,8 @@ def logsumexp(input: Tensor, dim: Any, keepdim: bool = False) -> Tensor:
 
 
 def cumsum(input: Tensor, dim: int) -> Tensor:
-    return _ByNumPy.apply(
-        input, lambda x: x.cumsum(dim), lambda _, grad: np.flip(np.flip(grad, dim).cumsum(dim), dim)
-    )
+    sums = input.data.cumsum(dim)
+    return ByNumPy.apply(input, sums, lambda grad: np.flip(np.flip(grad, dim).cumsum(dim), dim))
 
 
 def amax(input: Tensor, dim: Any = None, keepdim: bool = False) -> Tensor:
@@ -264,20 +255,18 @@ def max(input: Tensor, dim: Any = None, keepdim: bool = False) -> Any:
 def min(input: Tensor, dim: Any = None, keepdim: bool = False) -> Any:
     if isinstance(dim, Tensor):
         return minimum(input, dim)
-    largest = (-input).max(dim, keepdim)
-    return -largest if dim is None else _Picked(-largest.values, largest.indices)
+    largest = _reversed(input).max(dim, keepdim)
+    return (
+        _reversed(largest) if dim is None else _Picked(_reversed(largest.values), largest.indices)
+    )
 
 
 def equal(input: Tensor, other: Tensor) -> bool:
     return np.array_equal(input.data, other.data)
 
 
-def isclose(input: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8) -> Tensor:
-    return Tensor(np.isclose(input.data, other.data, rtol, atol))
-
-
 def allclose(input: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8) -> bool:
-    return bool(isclose(input, other, rtol, atol).data.all())
+    return np.allclose(input.data, other.data, rtol, atol)
 
 
 def numel(input: Tensor) -> int:
@@ -321,23 +310,20 @@ def scatter(input: Tensor, dim: int, index: Tensor, src: Any = None, *, value: A
     return result
 
 
-def _on_dim(input: Tensor, dim: int, index: Any) -> Tensor:
+def select(input: Tensor, dim: int, index: Any) -> Tensor:
     require_dim("dim", dim, input.ndim)
     return input[(*[slice(None)] * (dim % input.ndim), index)]
 
 
-select = _on_dim
-
-
 def index_select(input: Tensor, dim: int, index: Tensor) -> Tensor:
-    return _on_dim(input, dim, index.data.reshape(-1))
+    return select(input, dim, index.data.reshape(-1))
 
 
 def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
     first = int(start) + (input.size(dim) if start < 0 else 0)
     if first + length > input.size(dim):
         raise RuntimeError(f"{length} elements from {start} on exceed dim {dim} of {input.shape}")
-    return _on_dim(input, dim, slice(first, first + length))
+    return select(input, dim, slice(first, first + length))
 
 
 def masked_select(input: Tensor, mask: Tensor) -> Tensor:
@@ -378,29 +364,18 @@ def repeat_interleave(input: Tensor, repeats: Any, dim: int | None = None) -> Te
     return _rearranged(input, lambda x: np.repeat(x, np.asarray(repeats), dim))
 
 
-def diagonal(input: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Tensor:
-    return _rearranged(input, lambda x: x.diagonal(offset, dim1, dim2))
-
-
 # Shapes
-
-
-class _Expand(Function):
-    @staticmethod
-    def forward(ctx: ContextManager, a: Tensor, shape: tuple[int, ...]) -> Tensor:
-        ctx.shape = a.shape
-        return Tensor(np.broadcast_to(a.data, shape))
-
-    @staticmethod
-    def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, None]:
-        return Tensor(unbroadcast(grad.data, ctx.shape)), None
 
 
 def expand(input: Tensor, *sizes: Any) -> Tensor:
     wanted = sizes_in(sizes)
     own = (1,) * (len(wanted) - input.ndim) + input.shape
     shape = tuple(old if new == -1 else new for old, new in zip(own, wanted, strict=True))
-    return input if shape == input.shape else _Expand.apply(input, shape)
+    if shape == (before := input.shape):
+        return input
+    return ByNumPy.apply(
+        input, np.broadcast_to(input.data, shape), lambda grad: unbroadcast(grad, before)
+    )
 
 
 def reshape(input: Tensor, *sizes: Any, shape: Any = None) -> Tensor:
@@ -409,6 +384,12 @@ def reshape(input: Tensor, *sizes: Any, shape: Any = None) -> Tensor:
 
 def permute(input: Tensor, *sizes: Any, dims: Any = None) -> Tensor:
     return input.permute(sizes_in(sizes or [dims]))
+
+
+def movedim(input: Tensor, source: int, destination: int) -> Tensor:
+    order = [*range(input.ndim)]
+    order.insert(destination % input.ndim, order.pop(source))
+    return input.permute(order)
 
 
 def flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:

@@ -48,6 +48,9 @@ class Generator:
             result[-16:] = _in_blocks(self.uniform((16,), dtype))
         return result.reshape(shape)
 
+    def exponential(self, shape: tuple[int, ...]) -> np.ndarray:
+        return -np.log1p(-self.uniform(shape))
+
     def integers(self, shape: tuple[int, ...], span: int) -> np.ndarray:
         words = self.words(math.prod(shape), 32 if span < 2**28 else 64)
         return (words % np.uint64(span)).astype(np.int64).reshape(shape)

@@ -1,10 +1,12 @@
 """`torch.nn.init`: each function fills a tensor in place, outside the graph, and returns it."""
 
 import math
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
+from mytorch_lite.as_torch.dtypes import Absent
 from mytorch_lite.as_torch.tensor import Tensor
 from mytorch_lite.validation import require_choice
 
@@ -16,6 +18,17 @@ def uniform_(tensor: Tensor, a: float = 0.0, b: float = 1.0, generator: Any = No
 
 def normal_(tensor: Tensor, mean: float = 0.0, std: float = 1.0, generator: Any = None) -> Tensor:
     tensor.data.normal_(mean, std, generator=generator)
+    return tensor
+
+
+def trunc_normal_(
+    tensor: Tensor, mean: float = 0.0, std: float = 1.0, a: float = -2.0, b: float = 2.0
+) -> Tensor:
+    if NormalDist(mean, std).cdf(b) - NormalDist(mean, std).cdf(a) <= 0.3:
+        raise Absent("trunc_normal_ with so narrow a range")  # torch then draws in another way
+    values = tensor.data.normal_(mean, std)
+    while (outside := (values < a) | (values > b)).any():
+        values[outside] = values.clone().normal_(mean, std)[outside]
     return tensor
 
 

@@ -1,13 +1,17 @@
 """torch's layers and losses that have no memory. Each draws its first weights as torch does."""
 
+from itertools import pairwise
 from types import SimpleNamespace
 from typing import Any
 
-from mytorch_lite.as_torch import creation, functional, init
-from mytorch_lite.as_torch.module import Module
-from mytorch_lite.as_torch.tensor import Parameter, Tensor, lifted_from, sizes_in, wrap
+import numpy as np
 
-F = SimpleNamespace(**lifted_from(functional))
+from mytorch_lite.as_torch import convolution, creation, functional, functions, init
+from mytorch_lite.as_torch.dtypes import Absent
+from mytorch_lite.as_torch.module import Module
+from mytorch_lite.as_torch.tensor import Parameter, Tensor, lift, lifted_from, sizes_in, wrap
+
+F = SimpleNamespace(**lifted_from(functional), **lifted_from(convolution))
 for _function in vars(F).values():  # a model may hold one, and `save` finds it by this name
     _function.__module__ = "torch.nn.functional"
 
@@ -17,26 +21,64 @@ def _parameter(shape: Any, value: float = 0.0, **options: Any) -> Parameter:
     return Parameter(wrap(creation.full(shape, value, **options)))
 
 
+def _draw_weights(layer: Module) -> None:
+    bound = layer.weight.shape[1:].numel() ** -0.5
+    for parameter in layer.weight, layer.bias:
+        if parameter is not None:
+            init.uniform_(parameter, -bound, bound)
+
+
 class Linear(Module):
     def __init__(self, in_features: int, out_features: int, bias: bool = True, **options: Any):
         self.in_features, self.out_features = in_features, out_features
         self.weight = _parameter((out_features, in_features), **options)
         self.bias = _parameter(out_features, **options) if bias else None
-        Linear.reset_parameters(self)
+        _draw_weights(self)
 
-    def reset_parameters(self) -> None:
-        for parameter in self.weight, self.bias:
-            if parameter is not None:
-                init.uniform_(parameter, -(self.in_features**-0.5), self.in_features**-0.5)
+    reset_parameters = _draw_weights
 
     def forward(self, input: Tensor) -> Tensor:
         return F.linear(input, self.weight, self.bias)
+
+
+class _Convolution(Module):
+    _dims: int
+
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        kernel_size: Any,
+        stride: Any = 1,
+        padding: Any = 0,
+        dilation: Any = 1,
+        *,
+        bias: bool = True,
+    ) -> None:
+        self.in_channels, self.out_channels = in_channels, out_channels
+        self.kernel_size = sizes_in(np.broadcast_to(kernel_size, self._dims))
+        self.stride, self.padding, self.dilation = stride, padding, dilation
+        self.weight = _parameter((out_channels, in_channels, *self.kernel_size))
+        self.bias = _parameter(out_channels) if bias else None
+        _draw_weights(self)
+
+    def forward(self, input: Tensor) -> Tensor:
+        return F.conv1d(input, self.weight, self.bias, self.stride, self.padding, self.dilation)
+
+
+class Conv1d(_Convolution):
+    _dims = 1
+
+
+class Conv2d(_Convolution):
+    _dims = 2
 
 
 class Embedding(Module):
     def __init__(
         self, num_embeddings: int, embedding_dim: int, padding_idx: Any = None, **options: Any
     ) -> None:
+        options.pop("sparse", None)  # it only changes how torch stores the gradient
         self.num_embeddings, self.embedding_dim = num_embeddings, embedding_dim
         self.padding_idx = padding_idx
         self.weight = init.normal_(_parameter((num_embeddings, embedding_dim), **options))
@@ -54,6 +96,22 @@ class Embedding(Module):
 
     def forward(self, input: Tensor) -> Tensor:
         return F.embedding(input, self.weight, self.padding_idx)
+
+
+class EmbeddingBag(Module):
+    def __init__(
+        self, num_embeddings: int, embedding_dim: int, *, mode: str = "mean", sparse: bool = False
+    ) -> None:
+        if mode not in ("mean", "sum"):
+            raise Absent(f"EmbeddingBag with mode={mode!r}")
+        self.mode, self.weight = mode, Embedding(num_embeddings, embedding_dim).weight
+
+    def forward(self, input: Tensor, offsets: Any = None) -> Tensor:
+        rows = F.embedding(input, self.weight)
+        if offsets is not None:
+            rows = [rows[a:b] for a, b in pairwise([*offsets.tolist(), len(rows)])]
+        sums = [bag.sum(0) / (max(len(bag), 1) if self.mode == "mean" else 1) for bag in rows]
+        return lift(functions.stack)(sums)
 
 
 class LayerNorm(Module):
@@ -95,21 +153,13 @@ class BatchNorm1d(Module):
         if self.training:
             rows = x.flatten(0, -2)
             if len(rows) < 2:
-                raise ValueError(
-                    f"training needs two values or more for each feature: {input.shape}"
-                )
+                raise ValueError(f"training needs two values or more per feature: {input.shape}")
             self.num_batches_tracked.add_(1)
             mean.add_(rows.data.mean(0) - mean, alpha=self.momentum)
             variance.add_(rows.data.var(0) - variance, alpha=self.momentum)
             mean, variance = rows.mean(0), rows.var(0, unbiased=False)
-        return ((x - mean) / (variance + self.eps).sqrt() * self.weight + self.bias).transpose(
-            1, -1
-        )
-
-
-class Identity(Module):
-    def forward(self, input: Any) -> Any:
-        return input
+        normalized = (x - mean) / (variance + self.eps).sqrt()
+        return (normalized * self.weight + self.bias).transpose(1, -1)
 
 
 class Dropout(Module):
@@ -134,6 +184,7 @@ def _layer(name: str, function: Any, by_place: str = "", **defaults: Any) -> Any
     return type(name, (Module,), {"__init__": __init__, "forward": forward, "__module__": __name__})
 
 
+Identity = _layer("Identity", lambda input: input)
 ReLU = _layer("ReLU", F.relu, "inplace")
 LeakyReLU = _layer("LeakyReLU", F.leaky_relu, "negative_slope inplace")
 SiLU = _layer("SiLU", F.silu, "inplace")
@@ -143,9 +194,12 @@ Sigmoid = _layer("Sigmoid", lambda input: input.sigmoid())
 Softmax = _layer("Softmax", F.softmax, "dim")
 LogSoftmax = _layer("LogSoftmax", F.log_softmax, "dim")
 Flatten = _layer("Flatten", lambda x, **dims: x.flatten(**dims), "start_dim end_dim", start_dim=1)
+MaxPool1d = _layer("MaxPool1d", F.max_pool1d, "kernel_size stride padding")
+AdaptiveMaxPool1d = _layer("AdaptiveMaxPool1d", F.adaptive_max_pool1d, "output_size")
+AdaptiveAvgPool1d = _layer("AdaptiveAvgPool1d", F.adaptive_avg_pool1d, "output_size")
+CosineSimilarity = _layer("CosineSimilarity", F.cosine_similarity, "dim eps")
 CrossEntropyLoss = _layer("CrossEntropyLoss", F.cross_entropy, "weight")
 NLLLoss = _layer("NLLLoss", F.nll_loss, "weight")
 MSELoss = _layer("MSELoss", F.mse_loss)
-L1Loss = _layer("L1Loss", F.l1_loss)
 BCELoss = _layer("BCELoss", F.binary_cross_entropy, "weight")
 BCEWithLogitsLoss = _layer("BCEWithLogitsLoss", F.binary_cross_entropy_with_logits, "weight")

@@ -7,7 +7,7 @@ import numpy as np
 
 from mytorch_lite.as_torch import creation, functional, functions
 from mytorch_lite.as_torch import tensor as wrapper
-from mytorch_lite.as_torch.dtypes import DTYPES, cast, require_cpu
+from mytorch_lite.as_torch.dtypes import DTYPES, TYPE_NAMES, cast, require_cpu
 from mytorch_lite.as_torch.generator import default_generator
 from mytorch_lite.as_torch.tensor import defined_in, lift
 from mytorch_lite.safety import in_place
@@ -92,6 +92,10 @@ def _bernoulli_(x: Tensor, p: float = 0.5, *, generator: Any = None) -> Tensor:
     return _set(x, ..., (generator or default_generator).uniform(x.shape) < p)
 
 
+def _exponential_(x: Tensor, lambd: float = 1, *, generator: Any = None) -> Tensor:
+    return _set(x, ..., (generator or default_generator).exponential(x.shape) / lambd)
+
+
 def _new(make: Op) -> Op:
     return lambda x, *args, dtype=None, **options: make(*args, dtype=dtype or x.dtype, **options)
 
@@ -125,8 +129,6 @@ _IN_PLACE = """sub mul div pow addcmul addcdiv clamp clip masked_fill scatter tr
     abs neg relu tanh sigmoid round floor remainder floor_divide bitwise_and bitwise_or"""
 _THE_SAME = "item tolist __len__ __bool__ __int__ __float__ __index__ __neg__ __abs__"
 _NEW = "zeros ones empty full tensor"
-_CASTS = {"float": "float32", "double": "float64", "half": "float16", "long": "int64"}
-_CASTS |= {"int": "int32", "byte": "uint8", "bool": "bool"}
 _OPERATORS = {"add": "add", "sub": "sub", "mul": "mul", "truediv": "div", "pow": "pow"}
 _OPERATORS |= {"floordiv": "floor_divide", "mod": "remainder", "matmul": "matmul"}
 _OPERATORS |= {"and": "bitwise_and", "or": "bitwise_or", "xor": "bitwise_xor"}
@@ -136,7 +138,7 @@ _METHODS: dict[str, Op] = {
     **{f"{name}_": _in_place(FUNCTIONS[name]) for name in _IN_PLACE.split()},
     **{name: getattr(Tensor, name) for name in _THE_SAME.split()},
     **{f"new_{name}": _new(getattr(creation, name)) for name in _NEW.split()},
-    **{name: (lambda x, to=to: cast(x, to)) for name, to in _CASTS.items()},
+    **{name.lower(): (lambda x, to=to: cast(x, to)) for name, to in TYPE_NAMES.items()},
     **{f"__{name}__": _comparing(FUNCTIONS[name]) for name in ("eq", "ne", "lt", "le", "gt", "ge")},
     **{f"__{name}__": FUNCTIONS[op] for name, op in _OPERATORS.items()},
     **{f"__r{name}__": _swapped(FUNCTIONS[op]) for name, op in _OPERATORS.items()},
@@ -151,6 +153,7 @@ _METHODS: dict[str, Op] = {
     "uniform_": _uniform_,
     "normal_": _normal_,
     "bernoulli_": _bernoulli_,
+    "exponential_": _exponential_,
     "dim": lambda x: x.ndim,
     "nelement": functions.numel,
     "element_size": lambda x: x.dtype.itemsize,

@@ -139,22 +139,6 @@ class ModuleDict(framework.ModuleDict, Module):
     pass
 
 
-class ParameterList(Module):
-    def __init__(self, values: Any = ()) -> None:
-        for value in values:
-            self.append(value)
-
-    def append(self, value: Tensor) -> Self:
-        setattr(self, str(len(self)), value if isinstance(value, Parameter) else Parameter(value))
-        return self
-
-    def __len__(self) -> int:
-        return len(self._attributes(Parameter))
-
-    def __getitem__(self, index: int) -> Any:
-        return self._attributes(Parameter)[index][1]
-
-
 class Sequential(framework.Sequential, Module):
     def __init__(self, *modules: Any) -> None:
         is_named = len(modules) == 1 and isinstance(modules[0], dict)

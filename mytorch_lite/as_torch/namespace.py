@@ -51,12 +51,10 @@ def _pick(source: Any, names: str) -> dict[str, Any]:
 
 _FUNCTIONS = {name: lift(function) for name, function in FUNCTIONS.items()}
 del _FUNCTIONS["repeat"], _FUNCTIONS["expand"]  # torch has these as methods only
-_TYPES = {"Float": "float", "Double": "double", "Long": "long", "Int": "int", "Bool": "bool"}
 _NO_DEVICE = {"is_available": lambda: False, "device_count": lambda: 0}
 _AMP = _pick(extras, "GradScaler autocast")
 _SEED = _pick(default_generator, "manual_seed initial_seed")
-_PACKING = """PackedSequence pack_sequence pack_padded_sequence pad_packed_sequence unpack_sequence
-    pad_sequence unpad_sequence"""
+_PACKING = "pack_sequence unpack_sequence pack_padded_sequence pad_packed_sequence pad_sequence"
 
 _NAMES: dict[str, dict[str, Any]] = {
     "torch": {
@@ -71,7 +69,7 @@ _NAMES: dict[str, dict[str, Any]] = {
         **{storage.__name__: storage for storage in serialization.STORAGES.values()},
         **{
             f"{name}Tensor": extras.TensorType(f"{name}Tensor", (), {"dtype": DTYPES[dtype]})
-            for name, dtype in _TYPES.items()
+            for name, dtype in dtypes.TYPE_NAMES.items()
         },
         **dict.fromkeys(["set_num_threads", "set_float32_matmul_precision"], _nothing),
         "use_deterministic_algorithms": _nothing,
@@ -104,7 +102,7 @@ _NAMES: dict[str, dict[str, Any]] = {
     "torch.nn": {
         **defined_in(layers),
         **defined_in(transformer),
-        **_pick(module, "Module ModuleList ModuleDict ParameterList Sequential"),
+        **_pick(module, "Module ModuleList ModuleDict Sequential"),
         **_pick(recurrent, "RNN GRU LSTM RNNCell GRUCell LSTMCell"),
         "Parameter": Parameter,
     },
@@ -114,7 +112,7 @@ _NAMES: dict[str, dict[str, Any]] = {
     "torch.nn.parallel": _unusable("DistributedDataParallel"),
     "torch.nn.parameter": {"Parameter": Parameter},
     "torch.nn.utils": _pick(extras, "clip_grad_norm_ clip_grad_value_"),
-    "torch.nn.utils.rnn": _pick(recurrent, _PACKING),
+    "torch.nn.utils.rnn": _pick(recurrent, f"PackedSequence {_PACKING}"),
     "torch.onnx": _unusable("export"),
     "torch.optim": defined_in(optim),
     "torch.optim.lr_scheduler": defined_in(lr_scheduler)

@@ -102,13 +102,12 @@ class Adam(Optimizer):
         betas: tuple[float, float] = (0.9, 0.999),
         eps: float = 1e-8,
         weight_decay: float = 0,
-        amsgrad: bool = False,
         *,
         foreach: bool | None = None,  # this and `fused` only choose among torch's implementations
         fused: bool | None = None,
         decoupled_weight_decay: bool = False,
     ) -> None:
-        options = {"lr": lr, "betas": betas, "eps": eps, "amsgrad": amsgrad}
+        options = {"lr": lr, "betas": betas, "eps": eps}
         decay = {"weight_decay": weight_decay, "decoupled_weight_decay": decoupled_weight_decay}
         super().__init__(params, options | decay)
 
@@ -117,9 +116,6 @@ class Adam(Optimizer):
         steps = float(self._running(param, "step", 1, np.float32(1)))
         mean = self._running(param, "exp_avg", beta1, (1 - beta1) * grad)
         square = self._running(param, "exp_avg_sq", beta2, (1 - beta2) * grad * grad)
-        if group["amsgrad"]:
-            largest = self._running(param, "max_exp_avg_sq", 1, np.zeros_like(grad))
-            square = np.maximum(largest, square, out=largest)
         return mean / (1 - beta1**steps) / (np.sqrt(square / (1 - beta2**steps)) + group["eps"])
 
 
@@ -139,9 +135,8 @@ class RMSprop(Optimizer):
         eps: float = 1e-8,
         weight_decay: float = 0,
     ) -> None:
-        super().__init__(
-            params, {"lr": lr, "alpha": alpha, "eps": eps, "weight_decay": weight_decay}
-        )
+        options = {"lr": lr, "alpha": alpha, "eps": eps, "weight_decay": weight_decay}
+        super().__init__(params, options)
 
     def _direction(self, param: Tensor, grad: np.ndarray, group: Group) -> np.ndarray:
         square = self._running(param, "square_avg", group["alpha"], (1 - group["alpha"]) * grad**2)
@@ -156,3 +151,16 @@ class Adagrad(Optimizer):
 
     def _direction(self, param: Tensor, grad: np.ndarray, group: Group) -> np.ndarray:
         return grad / (np.sqrt(self._running(param, "sum", 1, grad**2)) + group["eps"])
+
+
+class Adadelta(Optimizer):
+    def __init__(self, params: Any, lr: float = 1.0, rho: float = 0.9, eps: float = 1e-6) -> None:
+        super().__init__(params, {"lr": lr, "rho": rho, "eps": eps, "weight_decay": 0})
+
+    def _direction(self, param: Tensor, grad: np.ndarray, group: Group) -> np.ndarray:
+        rho, eps = group["rho"], group["eps"]
+        square = self._running(param, "square_avg", rho, (1 - rho) * grad**2)
+        earlier = self._running(param, "acc_delta", 1, np.zeros_like(grad))
+        delta = grad * np.sqrt((earlier + eps) / (square + eps))
+        self._running(param, "acc_delta", rho, (1 - rho) * delta**2)
+        return delta

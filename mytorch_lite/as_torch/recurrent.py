@@ -55,10 +55,6 @@ def pad_sequence(sequences: Any, batch_first: bool = False, padding_value: float
     return wrap(util.pad_sequence(unwrap(list(sequences)), batch_first, padding_value))
 
 
-def unpad_sequence(padded_sequences: Tensor, lengths: Any, batch_first: bool = False) -> Any:
-    return [*map(wrap, util.unpad_sequence(padded_sequences.core, unwrap(lengths), batch_first))]
-
-
 class RNNBase(Module):
     """It has the attributes of the framework's layer, and lends them to one for each call."""
 

@@ -11,13 +11,12 @@ from zipfile import ZipFile
 
 import numpy as np
 
+from mytorch_lite.as_torch.dtypes import TYPE_NAMES
 from mytorch_lite.as_torch.tensor import Parameter, Tensor, wrap
 
-_DTYPES = {"Float": "float32", "Double": "float64", "Half": "float16", "Long": "int64"}
-_DTYPES |= {"Int": "int32", "Short": "int16", "Char": "int8", "Byte": "uint8", "Bool": "bool"}
 STORAGES = {
     dtype: type(f"{name}Storage", (), {"dtype": np.dtype(dtype), "__module__": "torch"})
-    for name, dtype in _DTYPES.items()
+    for name, dtype in TYPE_NAMES.items()
 }
 
 

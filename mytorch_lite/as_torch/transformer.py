@@ -48,25 +48,21 @@ class MultiheadAttention(Module):
             raise Absent("MultiheadAttention without a batch dim")
         biases = [None] * 3 if self.in_proj_bias is None else self.in_proj_bias.chunk(3)
         order = (0, 2, 1, 3) if self.batch_first else (1, 2, 0, 3)  # to (B, heads, T, D)
+        inputs = zip((query, key, value), self.in_proj_weight.chunk(3), biases, strict=True)
         q, k, v = (
-            F.linear(x, weight, bias).view(*x.shape[:2], self.num_heads, -1).permute(order)
-            for x, weight, bias in zip(
-                (query, key, value), self.in_proj_weight.chunk(3), biases, strict=True
-            )
+            F.linear(*each).unflatten(2, (self.num_heads, -1)).permute(order) for each in inputs
         )
         scores = q @ k.mT / math.sqrt(q.size(-1))
         if attn_mask is not None:
-            scores = _masked(
-                scores, attn_mask.view(scores.shape) if attn_mask.ndim == 3 else attn_mask
-            )
+            mask = attn_mask.view(scores.shape) if attn_mask.ndim == 3 else attn_mask
+            scores = _masked(scores, mask)
         if key_padding_mask is not None:
             scores = _masked(scores, key_padding_mask[:, None, None])
         weights = F.dropout(scores.softmax(-1).contiguous(), self.dropout, self.training)
         output = self.out_proj((weights @ v).permute(2, 0, 1, 3).flatten(2))
         shown = weights.mean(1) if average_attn_weights else weights
-        return output.transpose(
-            0, 1
-        ) if self.batch_first else output, shown if need_weights else None
+        output = output.transpose(0, 1) if self.batch_first else output
+        return output, shown if need_weights else None
 
 
 def _masked(scores: Any, mask: Any) -> Any:
@@ -107,10 +103,8 @@ class _Layer(Module):
             y = norm(x) if self.norm_first else x
             if number < len(attended):
                 memory, mask, padding, is_causal = attended[number]
-                attend, seen = (
-                    getattr(self, self._attentions[number]),
-                    y if memory is None else memory,
-                )
+                attend = getattr(self, self._attentions[number])
+                seen = y if memory is None else memory
                 y, _ = attend(y, seen, seen, padding, False, mask, is_causal=bool(is_causal))
             else:
                 y = self.linear2(self.dropout(self.activation(self.linear1(y))))

@@ -85,3 +85,8 @@ def test_an_absent_name_ends_the_script_with_one_line(line, name, tmp_path):
     result = run_source(f"import torch\nassert not hasattr(torch, 'fft')\n{line}", tmp_path)
     assert result.returncode == 1
     assert re.fullmatch(rf"script.py, line 3: as_torch does not have .*{name}.*\n", result.stderr)
+
+
+def test_an_absent_option_ends_the_script_with_one_line(tmp_path):
+    result = run_source("import torch\ntorch.nn.Conv1d(2, 2, 1, groups=2)", tmp_path)
+    assert re.fullmatch(r"script.py, line 2: .* 'groups'.*\n", result.stderr)

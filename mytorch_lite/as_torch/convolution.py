@@ -1,0 +1,63 @@
+"""The part of `torch.nn.functional` that slides a window along a text: convolution and pooling."""
+
+import math
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from mytorch_lite.as_torch import functional
+from mytorch_lite.as_torch import functions as fn
+from mytorch_lite.tensor import Tensor
+
+
+def _windows(x: Tensor, size: Any, stride: Any, padding: Any, dilation: Any, fill: float) -> Tensor:
+    """Slide a window over the last dims. Its elements lie along one new last dim."""
+    options = np.broadcast(size, stride, 0 if padding == "valid" else padding, dilation)
+    first = x.ndim - len(size)
+    for dim, (length, step, margin, gap) in enumerate(options, first):  # type: ignore[misc]
+        reach = (length - 1) * gap
+        margins = (reach // 2, reach - reach // 2) if margin == "same" else (margin, margin)
+        x = functional.pad(x, (0, 0) * (x.ndim - 1 - dim) + margins, value=fill)
+        if x.shape[dim] <= reach:
+            raise RuntimeError(f"a window of {reach + 1} does not fit in dim {dim} of {x.shape}")
+        places = np.arange(0, x.shape[dim] - reach, step)[:, None] + np.arange(length) * gap
+        x = fn.movedim(fn.select(x, dim, places), dim + 1, -1)
+    return fn.flatten(x, -len(size))
+
+
+def conv1d(
+    input: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    stride: Any = 1,
+    padding: Any = 0,
+    dilation: Any = 1,
+) -> Tensor:
+    """Apply one Linear to every window. The weight's shape says how many dims a window has."""
+    windows = _windows(input, weight.shape[2:], stride, padding, dilation, 0)
+    rows = fn.flatten(fn.movedim(windows, -weight.ndim, -2), -2)
+    output = functional.linear(rows, fn.flatten(weight, 1), bias)
+    return fn.clone(fn.movedim(output, -1, 1 - weight.ndim))
+
+
+conv2d = conv1d
+
+
+def max_pool1d(input: Tensor, kernel_size: Any, stride: Any = None, padding: Any = 0) -> Tensor:
+    windows = _windows(input, np.ravel(kernel_size), stride or kernel_size, padding, 1, -math.inf)
+    return fn.max(windows, -1).values
+
+
+def _parts(input: Tensor, count: int) -> list[Tensor]:
+    length = input.shape[-1]
+    bounds = pairwise(i * length / count for i in range(count + 1))
+    return [input[..., math.floor(start) : math.ceil(end)] for start, end in bounds]
+
+
+def adaptive_max_pool1d(input: Tensor, output_size: int) -> Tensor:
+    return fn.stack([fn.max(part, -1).values for part in _parts(input, output_size)], -1)
+
+
+def adaptive_avg_pool1d(input: Tensor, output_size: int) -> Tensor:
+    return fn.stack([part.mean(-1) for part in _parts(input, output_size)], -1)
