@@ -8,6 +8,7 @@ import numpy as np
 
 from mytorch_lite.as_torch import functional
 from mytorch_lite.as_torch import functions as fn
+from mytorch_lite.nn.functional import linear
 from mytorch_lite.tensor import Tensor
 
 
@@ -15,7 +16,7 @@ def _windows(x: Tensor, size: Any, stride: Any, padding: Any, dilation: Any, fil
     """Slide a window over the last dims. Its elements lie along one new last dim."""
     options = np.broadcast(size, stride, 0 if padding == "valid" else padding, dilation)
     first = x.ndim - len(size)
-    for dim, (length, step, margin, gap) in enumerate(options, first):  # type: ignore[misc]
+    for dim, (length, step, margin, gap) in enumerate(options, first):
         reach = (length - 1) * gap
         margins = (reach // 2, reach - reach // 2) if margin == "same" else (margin, margin)
         x = functional.pad(x, (0, 0) * (x.ndim - 1 - dim) + margins, value=fill)
@@ -37,7 +38,7 @@ def conv1d(
     """Apply one Linear to every window. The weight's shape says how many dims a window has."""
     windows = _windows(input, weight.shape[2:], stride, padding, dilation, 0)
     rows = fn.flatten(fn.movedim(windows, -weight.ndim, -2), -2)
-    output = functional.linear(rows, fn.flatten(weight, 1), bias)
+    output = linear(rows, fn.flatten(weight, 1), bias)
     return fn.clone(fn.movedim(output, -1, 1 - weight.ndim))
 
 

@@ -103,6 +103,11 @@ def copy_as(tensor: Tensor, dtype: np.dtype) -> Tensor:
     return ByNumPy.apply(tensor, tensor.data.astype(dtype, order="C"), np.asarray)
 
 
+def contiguous(tensor: Tensor) -> Tensor:
+    """Lay the elements out row by row, as torch does for most results. Dropout depends on it."""
+    return tensor if tensor.data.flags.c_contiguous else copy_as(tensor, tensor.dtype)
+
+
 def cast(value: Any, wanted: Any) -> Tensor:
     """Return a Tensor or a number as a Tensor of the dtype `wanted`. None keeps a Tensor's own."""
     if wanted is None:

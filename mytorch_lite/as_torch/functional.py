@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mytorch_lite.as_torch import functions as fn
-from mytorch_lite.as_torch.dtypes import Absent, as_floats, cast
+from mytorch_lite.as_torch.dtypes import Absent, as_floats, cast, contiguous
 from mytorch_lite.as_torch.generator import default_generator
 from mytorch_lite.nn import functional as framework
 from mytorch_lite.nn import layers, transformer
@@ -54,8 +54,8 @@ def _softmax_dim(input: Tensor, dim: int | None) -> int:
 def softmax(input: Tensor, dim: int | None = None, dtype: Any = None) -> Tensor:
     input, dim = cast(input, dtype), _softmax_dim(input, dim)
     with suppress(NotImplementedError):  # a class's handout may withhold lesson 13
-        return Softmax.apply(input.transpose(dim, -1)).transpose(dim, -1)
-    return framework.softmax(input, dim)
+        return contiguous(Softmax.apply(input.transpose(dim, -1)).transpose(dim, -1))
+    return contiguous(framework.softmax(input, dim))
 
 
 def log_softmax(input: Tensor, dim: int | None = None, dtype: Any = None) -> Tensor:
@@ -70,10 +70,6 @@ def dropout(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool 
     if p < 1:  # torch draws in the order of the memory
         scale.ravel("K")[:] = (default_generator.uniform((scale.size,)) < 1 - p) / (1 - p)
     return _applied(lambda x: x * scale, input, inplace)
-
-
-def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    return framework.linear(input, weight, bias)
 
 
 def embedding(input: Tensor, weight: Tensor, padding_idx: int | None = None) -> Tensor:

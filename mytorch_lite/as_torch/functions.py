@@ -12,7 +12,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mytorch_lite import tensor as framework
-from mytorch_lite.as_torch.dtypes import Absent, ByNumPy, as_floats, cast, copy_as, promoted
+from mytorch_lite.as_torch.dtypes import (
+    Absent,
+    ByNumPy,
+    as_floats,
+    cast,
+    contiguous,
+    copy_as,
+    promoted,
+)
 from mytorch_lite.as_torch.tensor import sizes_in
 from mytorch_lite.ops.arithmetic import unbroadcast
 from mytorch_lite.ops.extras import Where
@@ -108,10 +116,6 @@ def pow(input: Any, exponent: Any) -> Tensor:
     return base ** (power if isinstance(exponent, Tensor) else exponent)
 
 
-def square(input: Tensor) -> Tensor:
-    return input**2
-
-
 def where(condition: Tensor, input: Any = None, other: Any = None) -> Any:
     if input is None:
         return nonzero(condition, as_tuple=True)
@@ -192,11 +196,11 @@ all, any = _reducing(np.all), _reducing(np.any)
 
 def sum(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Tensor:
     input = cast(input, dtype or (None if input.dtype.kind == "f" else np.int64))
-    return input.sum(None if dim in ((), []) else dim, keepdim)
+    return contiguous(input.sum(None if dim in ((), []) else dim, keepdim))
 
 
 def mean(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Tensor:
-    return as_floats(cast(input, dtype)).mean(None if dim in ((), []) else dim, keepdim)
+    return contiguous(as_floats(cast(input, dtype)).mean(None if dim in ((), []) else dim, keepdim))
 
 
 def var(
@@ -316,7 +320,7 @@ def select(input: Tensor, dim: int, index: Any) -> Tensor:
 
 
 def index_select(input: Tensor, dim: int, index: Tensor) -> Tensor:
-    return select(input, dim, index.data.reshape(-1))
+    return contiguous(select(input, dim, index.data.reshape(-1)))
 
 
 def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
@@ -418,11 +422,11 @@ def unbind(input: Tensor, dim: int = 0) -> tuple[Tensor, ...]:
 
 def cat(tensors: Any, dim: int = 0) -> Tensor:
     tensors = promoted(*tensors)
-    return framework.cat([each for each in tensors if each.shape != (0,)] or tensors, dim)
+    return contiguous(framework.cat([x for x in tensors if x.shape != (0,)] or tensors, dim))
 
 
 def stack(tensors: Any, dim: int = 0) -> Tensor:
-    return framework.stack(promoted(*tensors), dim)
+    return contiguous(framework.stack(promoted(*tensors), dim))
 
 
 def vstack(tensors: Any) -> Tensor:

@@ -10,8 +10,9 @@ from mytorch_lite.as_torch import convolution, creation, functional, functions, 
 from mytorch_lite.as_torch.dtypes import Absent
 from mytorch_lite.as_torch.module import Module
 from mytorch_lite.as_torch.tensor import Parameter, Tensor, lift, lifted_from, sizes_in, wrap
+from mytorch_lite.nn.functional import linear
 
-F = SimpleNamespace(**lifted_from(functional), **lifted_from(convolution))
+F = SimpleNamespace(**lifted_from(functional), **lifted_from(convolution), linear=lift(linear))
 for _function in vars(F).values():  # a model may hold one, and `save` finds it by this name
     _function.__module__ = "torch.nn.functional"
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from mytorch_lite.as_torch import creation, functional, functions
 from mytorch_lite.as_torch import tensor as wrapper
-from mytorch_lite.as_torch.dtypes import DTYPES, TYPE_NAMES, cast, require_cpu
+from mytorch_lite.as_torch.dtypes import DTYPES, TYPE_NAMES, cast, contiguous, require_cpu
 from mytorch_lite.as_torch.generator import default_generator
 from mytorch_lite.as_torch.tensor import defined_in, lift
 from mytorch_lite.safety import in_place
@@ -47,7 +47,9 @@ def _select(x: Tensor, index: Any) -> tuple[Tensor, Any]:
 
 
 def _get(x: Tensor, index: Any) -> Tensor:
-    return Tensor.__getitem__(*_select(x, index))
+    part = Tensor.__getitem__(*_select(x, index))
+    is_copy = not np.may_share_memory(part.data, x.data)
+    return contiguous(part) if is_copy and x.data.flags.c_contiguous else part
 
 
 def _set(x: Tensor, index: Any, value: Any) -> Tensor:
@@ -121,6 +123,7 @@ FUNCTIONS: dict[str, Op] = {
     "log_softmax": functional.log_softmax,
     "multinomial": creation.multinomial,
     "bernoulli": creation.bernoulli,
+    "square": lambda input: input**2,
     "is_floating_point": lambda x: x.dtype.kind == "f",
     "addcmul": lambda x, a, b, value=1: functions.add(x, functions.mul(a, b), alpha=value),
     "addcdiv": lambda x, a, b, value=1: functions.add(x, functions.div(a, b), alpha=value),
@@ -162,7 +165,7 @@ _METHODS: dict[str, Op] = {
     "reshape_as": lambda x, other: x.reshape(other.shape),
     "expand_as": lambda x, other: functions.expand(x, other.shape),
     "is_contiguous": lambda x: x.data.flags.c_contiguous,
-    "contiguous": lambda x: x if x.data.flags.c_contiguous else functions.clone(x),
+    "contiguous": contiguous,
     "where": lambda x, condition, other: functions.where(condition, x, other),
     "to": lambda x, *args, **options: cast(x, dtype_in(*args, **options)),
     "type": lambda x, dtype: cast(x, dtype_in(dtype)),

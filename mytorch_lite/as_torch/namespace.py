@@ -54,6 +54,7 @@ del _FUNCTIONS["repeat"], _FUNCTIONS["expand"]  # torch has these as methods onl
 _NO_DEVICE = {"is_available": lambda: False, "device_count": lambda: 0}
 _AMP = _pick(extras, "GradScaler autocast")
 _SEED = _pick(default_generator, "manual_seed initial_seed")
+_OLD_INITS = "uniform normal constant orthogonal xavier_uniform xavier_normal kaiming_normal"
 _PACKING = "pack_sequence unpack_sequence pack_padded_sequence pad_packed_sequence pad_sequence"
 
 _NAMES: dict[str, dict[str, Any]] = {
@@ -108,7 +109,8 @@ _NAMES: dict[str, dict[str, Any]] = {
     },
     "torch.nn.functional": vars(layers.F)
     | {name: _FUNCTIONS[name] for name in ("tanh", "sigmoid")},
-    "torch.nn.init": defined_in(init),
+    "torch.nn.init": defined_in(init)
+    | {name: getattr(init, f"{name}_") for name in _OLD_INITS.split()},
     "torch.nn.parallel": _unusable("DistributedDataParallel"),
     "torch.nn.parameter": {"Parameter": Parameter},
     "torch.nn.utils": _pick(extras, "clip_grad_norm_ clip_grad_value_"),

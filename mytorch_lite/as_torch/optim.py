@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mytorch_lite.as_torch.dtypes import Absent
 from mytorch_lite.as_torch.module import clear_gradients
 from mytorch_lite.as_torch.tensor import Tensor, wrap
 from mytorch_lite.validation import require_between
@@ -51,6 +52,8 @@ class Optimizer:
     def step(self, closure: Any = None) -> Any:
         loss = closure() if closure else None
         for group in self.param_groups:
+            for option in filter(group.get, ("maximize", "dampening", "centered", "lr_decay")):
+                raise Absent(f"the option {option} in a group of parameters")
             for param in group["params"]:
                 if param.grad is not None:
                     self._update(param, group)
@@ -102,12 +105,13 @@ class Adam(Optimizer):
         betas: tuple[float, float] = (0.9, 0.999),
         eps: float = 1e-8,
         weight_decay: float = 0,
+        amsgrad: bool = False,
         *,
         foreach: bool | None = None,  # this and `fused` only choose among torch's implementations
         fused: bool | None = None,
         decoupled_weight_decay: bool = False,
     ) -> None:
-        options = {"lr": lr, "betas": betas, "eps": eps}
+        options = {"lr": lr, "betas": betas, "eps": eps, "amsgrad": amsgrad}
         decay = {"weight_decay": weight_decay, "decoupled_weight_decay": decoupled_weight_decay}
         super().__init__(params, options | decay)
 
@@ -116,6 +120,9 @@ class Adam(Optimizer):
         steps = float(self._running(param, "step", 1, np.float32(1)))
         mean = self._running(param, "exp_avg", beta1, (1 - beta1) * grad)
         square = self._running(param, "exp_avg_sq", beta2, (1 - beta2) * grad * grad)
+        if group["amsgrad"]:
+            largest = self._running(param, "max_exp_avg_sq", 1, np.zeros_like(grad))
+            square = np.maximum(largest, square, out=largest)
         return mean / (1 - beta1**steps) / (np.sqrt(square / (1 - beta2**steps)) + group["eps"])
 
 

@@ -115,10 +115,8 @@ class Tensor:
 
     def __repr__(self) -> str:
         array = self.core.data
-        finite = array[np.isfinite(array)]
-        digits = default.digits if array.dtype.kind == "f" and (finite % 1).any() else 0
-        style: Any = {"precision": digits, "floatmode": "fixed", "suppress_small": True}
-        parts = [np.array2string(array, 80, separator=", ", prefix="tensor(", **style)]
+        style: Any = {"float_kind": _float_format(array)} if array.dtype.kind == "f" else None
+        parts = [np.array2string(array, 80, separator=", ", prefix="tensor(", formatter=style)]
         if array.dtype not in (default.float, np.int64, np.bool_):
             parts.append(f"dtype={self.dtype}")
         if self.requires_grad:
@@ -130,6 +128,17 @@ class Parameter(Tensor):
     def __init__(self, data: Tensor, requires_grad: bool = True) -> None:
         self.core = data.core.detach()
         self.requires_grad = requires_grad
+
+
+def _float_format(array: np.ndarray) -> Callable[[float], str]:
+    """Choose one notation and one width for all the elements, by torch's rules."""
+    values = array[np.isfinite(array) & (array != 0)].astype(float)
+    low, high = abs(values).min(initial=np.inf), abs(values).max(initial=0)
+    spec = f".{default.digits if (values % 1).any() else 0}f"
+    if high > 1000 * low or high > 1e8 or low < 1e-4:
+        spec = f".{default.digits}e"
+    width = max(len(f"{x:#{spec}}") for x in (values.min(initial=0), values.max(initial=0)))
+    return lambda x: f"{x:#{width}{spec}}"
 
 
 def wrap(value: Any) -> Any:
