@@ -101,6 +101,9 @@ def test_what_goes_wrong_is_explained_and_the_kernel_lives(browser, site):
         assert "torch does not run in a browser" in outputs_of("import torch\ntorch.ones(3)")
         assert "does not have matplotlib" in outputs_of("import matplotlib.pyplot as plt")
         assert "'ename': 'ZeroDivisionError'" in outputs_of("1 / 0")
+        wrong = "def cube_gradient(x, grad): return x\nfrom mytorch_lite.checks import debug"
+        debugged = outputs_of(f"{wrong}\ndebug(cube_gradient)")
+        assert "%debug" in debugged and "ename" not in debugged  # an error would end Run All
         chain = (
             "y = Tensor(1.0, requires_grad=True)\nfor _ in range(20_000): y = y * y\ndel y\n6 * 7"
         )

@@ -8,6 +8,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from tests.browser.lab import LAPTOP, PATIENCE, Lab
 
 SUBFOLDER = "/some/course/"
+PROBES = ("/favicon.ico", "/api/resolvePath")  # the browser and JupyterLab do without these
 
 
 @contextmanager
@@ -21,7 +22,7 @@ def host(folder):
             return super().translate_path(f"/{inside}")
 
         def log_request(self, code, size=None):
-            if code == 404 and self.path != "/favicon.ico":  # a browser asks any host for that
+            if code == 404 and not any(probe in self.path for probe in PROBES):
                 server.missing.append(self.path)
 
         def log_error(self, *_):
@@ -54,7 +55,7 @@ def visit(browser, server, **options):
     assert [
         url for url in requests if not url.removeprefix("blob:").startswith(server.origin)
     ] == []
-    assert server.missing == []
+    assert not server.missing, server.missing
 
 
 class Visitor(Lab):

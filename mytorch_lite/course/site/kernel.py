@@ -62,7 +62,13 @@ def _explain_errors(shell: Any) -> None:
         else:
             report_error(kind.__name__, error, traceback)
 
+    def go_on_if_only_shown(result: Any) -> None:
+        if result.success and shell._last_traceback:  # as `debug` shows one, and raises nothing
+            print(*shell._last_traceback["traceback"], sep="\n", file=sys.stderr)
+            shell._last_traceback = None
+
     shell._showtraceback = show_error
+    shell.events.register("post_run_cell", go_on_if_only_shown)
 
 
 def _notify(message: str) -> None:
