@@ -4,7 +4,6 @@ import pytest
 
 from mytorch_lite.cli import main
 from mytorch_lite.course import show_progress
-from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.learner.progress import progress
 from mytorch_lite.course.learner.progress_view import as_html, as_text
 from tests.course.notebooks import CONCAT, OPS, PACKING, Notebook, exp
@@ -186,8 +185,8 @@ def test_a_notebook_counts_for_the_lesson_that_it_holds(tmp_path):
 
 def test_show_progress_shows_the_same(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    with pytest.raises(UserError, match="there are no notebooks in"):
-        show_progress()
+    show_progress()
+    assert "There are no saved lessons in" in capsys.readouterr().out
     Notebook(OPS).save(tmp_path)
     show_progress()
     assert capsys.readouterr().out == as_text(progress(tmp_path)) + "\n"

@@ -13,7 +13,7 @@ from tests.course.notebooks import Notebook
 PACK = "pack_sequence batch_sizes_from_lengths invert_permutation cat Cat Slice"
 UNPACK = "unpack_sequence lengths_from_batch_sizes split Split Slice"
 PAD = "pad_sequence stack unsqueeze Reshape cat Cat"
-LOOP = "run_in_caller_order run_packed Slice Split Cat MatMul Transpose Add"
+LOOP = "run_in_caller_order run_packed Slice Split Cat MatMul Transpose"
 
 # a call -> the exercises that it must reach, on its way forward or back
 CALLS = {
@@ -39,10 +39,10 @@ CALLS = {
     "nn.Embedding(3, 2)(Tensor([2, 0, 1]))": "Slice",
     "nn.RNNCell(2, 2)(x)": "rnn_step Tanh",
     "nn.GRUCell(2, 2)(x)": "GRUStep Sigmoid",
-    "nn.RNN(2, 2)(x)[0]": f"rnn_step Tanh {LOOP}",
-    "nn.RNN(2, 2, nonlinearity='relu')(packed)[1]": f"rnn_step ReLU {LOOP}",
+    "nn.RNN(2, 2)(x)[0]": f"rnn_step Tanh Add {LOOP}",
+    "nn.RNN(2, 2, nonlinearity='relu')(packed)[1]": f"rnn_step ReLU Add {LOOP}",
     "nn.GRU(2, 2, bidirectional=True)(packed)[1]": f"GRUStep reverse_packed {LOOP}",
-    "nn.LSTM(2, 2)(packed)[1][0]": LOOP,
+    "nn.LSTM(2, 2)(packed)[1][0]": f"Add {LOOP}",
 }
 
 
@@ -92,4 +92,5 @@ def test_a_call_reaches_the_learners_definitions_and_no_other_op(package, call):
     theirs = {function.partition(".")[0] for module, function in seen if module.startswith(homes)}
     assert set(CALLS[call].split()) <= theirs
     ops = {function.partition(".")[0] for _, function in seen if function.endswith(".backward")}
-    assert ops - (theirs & set(MODEL_ANSWERS)) <= {"Tensor", "Node", "LSTMStep"}
+    # No lesson asks for an LSTM's step, or for a copy of a matrix in another order in memory.
+    assert ops - (theirs & set(MODEL_ANSWERS)) <= {"Tensor", "Node", "LSTMStep", "_ByColumns"}
