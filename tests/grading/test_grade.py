@@ -80,7 +80,8 @@ def test_a_regrade_keeps_manual_grades_and_comments(new_room):
     with room.gradebook() as gradebook:
         gradebook.find_grade(*where).manual_score = 0.5
         gradebook.find_comment(*where).manual_comment = "Half right."
-        gradebook.update_or_create_assignment(LESSON, duedate="2030-01-01 12:00:00 UTC")
+        # Both of her attempts are late, so the newer one counts.
+        gradebook.update_or_create_assignment(LESSON, duedate="2020-01-01 12:00:00 UTC")
 
     begin_with(notebook, INVERT, "import os; os._exit(0)")
     room.hand_in(LESSON, "ada", notebook, LATER)

@@ -18,8 +18,8 @@ def typed_beside(
     """
 
     def is_near(cell: NotebookNode) -> bool:
-        is_given = cell.id in given or grade_id(cell) or is_as_built(cell)
-        return cell.id == question.id or not is_given
+        is_given = cell.id in given or is_as_built(cell)
+        return not grade_id(cell) and (cell.id == question.id or not is_given)
 
     place = cells.index(answer)
     above = [*takewhile(is_near, reversed(cells[:place]))][::-1]
