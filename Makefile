@@ -91,14 +91,12 @@ bench: .venv/installed  ## Runs every benchmark, and fails if any misses its tar
 	touch $@
 
 # Debian's wine lacks functions that Python 3.12 calls. uv is quick, but only pip
-# writes the .exe of a command. Wine's Python needs pipes for its standard streams, and wine can
-# crash when it reads a .pdb file.
+# writes the .exe of a command. Wine's Python needs pipes for its standard streams.
 .venv/windows/installed: tests/ways_in/bcryptprimitives.def .venv/installed
 	rm -rf $(@D) && mkdir $(@D)
 	wine winecfg -v win10
 	$(CONDA_ENV) --prefix $(@D)/python --platform win-64 python=3.11
 	rm -rf $(@D)/python/lib
-	find $(@D)/python -name '*.pdb' -delete
 	x86_64-w64-mingw32-ld --shared --entry 0 -o $(@D)/python/bcryptprimitives.dll $<
 	$(BIN)/uv pip install --quiet --python-platform x86_64-pc-windows-msvc --python-version 3.11 \
 		--target $(@D)/python/Lib/site-packages -r pyproject.toml torch==2.13.0 pip

@@ -36,7 +36,7 @@ class Windows:
     def __init__(self, venv):
         path = f"{windows_path(venv / 'Scripts')};{os.environ['WINEPATH']}"
         kept = {k: v for k, v in os.environ.items() if not k.startswith("PYTHON")}
-        self.env = kept | {"WINEPATH": path}
+        self.env = kept | {"WINEPATH": path, "PYTHONFAULTHANDLER": "1"}
 
     def run(self, command, folder, status=0):
         """`command` is a list of words, or a line of the manual."""
@@ -48,6 +48,7 @@ class Windows:
             input=b"",
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
+            timeout=240,  # a process that crashes inside wine may never end
         )
         output = done.stdout.decode("cp1252", "replace").replace("\r\n", "\n")
         assert done.returncode == status, f"{command}\n{output}"
