@@ -22,12 +22,12 @@ def wine_running():
     """Otherwise each command would start wine's services, which keep its output open."""
     quiet = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.DEVNULL)
     subprocess.run(["wineserver", "--wait"], check=True)
-    with subprocess.Popen(["wineserver", "--foreground", "--persistent"], **quiet) as server:
+    with subprocess.Popen(["wineserver", "--foreground", "--persistent"], **quiet):
         try:
             subprocess.run(["wine", "wineboot"], check=True, **quiet)
             yield
         finally:
-            server.terminate()
+            subprocess.run(["wineserver", "--kill"])  # and every process of this prefix
 
 
 class Windows:
