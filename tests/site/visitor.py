@@ -8,7 +8,9 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from tests.browser.lab import LAPTOP, PATIENCE, Lab
 
 SUBFOLDER = "/some/course/"
-PROBES = ("/favicon.ico", "/api/resolvePath")  # the browser and JupyterLab do without these
+# The browser and JupyterLab do without these. The last two are folders that `restore_work` makes,
+# of which JupyterLite asks whether the site has files for them too.
+PROBES = ("/favicon.ico", "/api/resolvePath", "/Untitled%20Folder/all.json", "/set_aside/all.json")
 
 
 @contextmanager
