@@ -31,7 +31,8 @@ class CountingHandler(SimpleHTTPRequestHandler):
 
     def log_request(self, code: object = "-", size: object = "-") -> None:
         path = Path(self.translate_path(self.path))
-        self.fetched.add(path / "index.html" if path.is_dir() else path)
+        if path.exists():
+            self.fetched.add(path / "index.html" if path.is_dir() else path)
 
 
 def code_of(lesson: str, kind: Callable[[nbformat.NotebookNode], object]) -> list[str]:
@@ -49,10 +50,10 @@ def first_visit(browser: Browser, url: str) -> tuple[Page, float]:
     page.wait_for_function(f"() => {KERNEL}")
     page.evaluate(
         f"""async answer => {{
-            const cells = [...{PANEL}.model.cells];
+            const panel = {PANEL}, cells = [...panel.model.cells];
             const place = id => cells.findIndex(cell => cell.id === id);
             cells[place('cube_gradient')].sharedModel.setSource(answer);
-            {PANEL}.content.activeCellIndex = place('check_cube_gradient') + 1;
+            panel.content.activeCellIndex = place('check_cube_gradient') + 1;
             await jupyterapp.commands.execute('notebook:run-all-above');
         }}""",
         code_of(LESSONS[0], is_answer)[0],
