@@ -17,6 +17,7 @@ from mytorch_lite.checks.explaining.example import telling_example
 from mytorch_lite.checks.explaining.explanation import bare_report
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.guard import namespace_of
+from mytorch_lite.checks.locating.errors import traceback_entries
 from mytorch_lite.checks.locating.watch import Watch
 from mytorch_lite.checks.running.copies import for_learner
 from mytorch_lite.checks.running.expected import VISIBLE_SEED
@@ -120,14 +121,14 @@ def rerun(trials: Trials, answer: Any, failure: Failure) -> BaseException | None
                 with suppress(Exception) if failure.stage == "forward" else nullcontext():
                     run.backward()
     except (Exception, TooManySteps) as error:
-        if own := _learners_part(error.__traceback__, namespace_of(answer)):
+        if own := _learners_part(error, namespace_of(answer)):
             return error.with_traceback(own)
     return None
 
 
 def traceback_into(trials: Trials, answer: Any, failure: Failure) -> TracebackType | None:
     """Return a traceback that ends where the learner's code raised, or else where it returned."""
-    if failure.error and (own := _learners_part(failure.error.__traceback__, namespace_of(answer))):
+    if failure.error and (own := _learners_part(failure.error, namespace_of(answer))):
         return own
     frames = Watch(trials, answer, failure.case).frames
     failing = [frame for frame in frames if frame.f_code.co_name == failure.stage] or frames
@@ -136,21 +137,17 @@ def traceback_into(trials: Trials, answer: Any, failure: Failure) -> TracebackTy
 
 def keep_for_post_mortem(error: BaseException) -> None:
     """Make `%debug` open where the notebook's code raised `error`, although it was caught."""
-    if (shell := get_ipython()) and (own := _learners_part(error.__traceback__, shell.user_ns)):
+    if (shell := get_ipython()) and (own := _learners_part(error, shell.user_ns)):
         error = error.with_traceback(own)
         vars(sys).update(
             last_type=type(error), last_value=error, last_exc=error, last_traceback=own
         )
 
 
-def _learners_part(entry: TracebackType | None, namespace: dict[str, Any]) -> TracebackType | None:
-    """Copy a traceback without the frames of the checker, the framework and NumPy."""
-    if entry is None:
-        return None
-    entries, own = [entry], None
-    while entries[-1].tb_next:
-        entries.append(entries[-1].tb_next)
-    for each in reversed(entries):
+def _learners_part(error: BaseException, namespace: dict[str, Any]) -> TracebackType | None:
+    """Copy its traceback without the frames of the checker, the framework and NumPy."""
+    own = None
+    for each in reversed(traceback_entries(error)):
         if each.tb_frame.f_globals is namespace:
             own = TracebackType(own, each.tb_frame, each.tb_lasti, each.tb_lineno)
     return own

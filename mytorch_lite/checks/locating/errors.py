@@ -15,14 +15,19 @@ MAX_FUNCTIONS = 2
 MAX_LINES = 4
 
 
-def learners_frames(failure: Failure) -> list[TracebackType]:
-    """Return the part of the traceback that is in the learner's code, outermost first."""
-    functions = {line.function for line in failure.lines}
-    entry = failure.error.__traceback__ if failure.error else None
-    entries = []
+def traceback_entries(error: BaseException | None) -> list[TracebackType]:
+    """List the entries of the error's traceback, outermost first."""
+    entries, entry = [], error.__traceback__ if error else None
     while entry:
         entries.append(entry)
         entry = entry.tb_next
+    return entries
+
+
+def learners_frames(failure: Failure) -> list[TracebackType]:
+    """Return the part of the traceback that is in the learner's code, outermost first."""
+    functions = {line.function for line in failure.lines}
+    entries = traceback_entries(failure.error)
     own = [entry for entry in entries if name_of(entry.tb_frame.f_code) in functions]
     # The framework may have a function of the same name, but not before the learner's.
     return [entry for entry in own if entry.tb_frame.f_globals is own[0].tb_frame.f_globals]
