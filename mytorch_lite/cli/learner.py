@@ -58,7 +58,7 @@ def update(folder: Path, released: Path | None) -> int:
 @_FOLDER
 def save(folder: Path) -> None:
     """Put all your work in one zip, in this folder."""
-    from mytorch_lite.course.learner.archive import save
+    from mytorch_lite.course.learner.save_and_restore import save
 
     print(f"Saved your work in {save(folder, Path()).resolve()}")
 
@@ -68,7 +68,7 @@ def save(folder: Path) -> None:
 @_FOLDER
 def restore(file: Path, folder: Path) -> None:
     """Bring back the work in a zip from `save`, never over newer work."""
-    from mytorch_lite.course.learner.archive import restore
+    from mytorch_lite.course.learner.save_and_restore import restore
 
     print("\n".join(restore(file, folder)))
     print(f"Your notebooks are in {folder.resolve()}.")

@@ -40,7 +40,7 @@ def save_work() -> None:
     """Put all saved work in one zip, and show a link that downloads it."""
     if not _finds_notebooks():
         return
-    from mytorch_lite.course.learner.archive import save
+    from mytorch_lite.course.learner.save_and_restore import save
 
     archive = save(learner_folder(), Path())
     link = f'<a href="{archive.name}" download="{archive.name}">Download {archive.name}</a>'
@@ -49,7 +49,7 @@ def save_work() -> None:
 
 def restore_work(file: str | Path = "mytorch_work.zip") -> None:
     """Bring back the work in a zip from `save_work`, never over newer work."""
-    from mytorch_lite.course.learner.archive import restore
+    from mytorch_lite.course.learner.save_and_restore import restore
 
     caller = Path(os.environ.get("JPY_SESSION_NAME", ""))  # Jupyter names the kernel's notebook
     print("\n".join(restore(Path(file), learner_folder(), caller if caller.is_file() else None)))

@@ -9,7 +9,7 @@ from nbformat import NotebookNode
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.lesson_package import ARCHIVE, LOADER
 from mytorch_lite.course.notebook.cells import grade_id, is_locked
-from mytorch_lite.course.notebook.choice import choose
+from mytorch_lite.course.notebook.choose_file import choose
 from mytorch_lite.course.notebook.kernels.limits import GradingLimits
 from mytorch_lite.grading.course import settings_of
 from mytorch_lite.grading.records.provenance import AssignmentSpec

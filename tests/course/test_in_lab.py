@@ -10,7 +10,7 @@ import zipfile
 import psutil
 import pytest
 
-from mytorch_lite.course.learner.archive import save
+from mytorch_lite.course.learner.save_and_restore import save
 from tests.browser.conftest import browser  # noqa: F401
 from tests.browser.lab import LAPTOP, PATIENCE, Lab
 from tests.course.notebooks import CONCAT, OPS, Notebook, exp

@@ -17,7 +17,7 @@ from hypothesis import HealthCheck, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
 
-from mytorch_lite.course.learner.archive import ARCHIVE_NAME, restore, save
+from mytorch_lite.course.learner.save_and_restore import ARCHIVE_NAME, restore, save
 from tests.course.notebooks import OPS, Notebook
 
 START = "00_start_here"

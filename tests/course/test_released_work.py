@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from mytorch_lite.course.learner.archive import restore
 from mytorch_lite.course.learner.progress import progress
+from mytorch_lite.course.learner.save_and_restore import restore
 from mytorch_lite.course.notebook.cells import grade_id
-from mytorch_lite.course.notebook.files import read_notebook
+from mytorch_lite.course.notebook.read_file import read_notebook
 from mytorch_lite.course.resources import MASTERS, master_path
 
 

@@ -12,7 +12,7 @@ from mytorch_lite.course.authoring.layout import Course
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.learner.folder import learner_folder
 from mytorch_lite.course.learner.start import write_notebooks
-from mytorch_lite.course.notebook.work import work_in
+from mytorch_lite.course.notebook.written_work import work_in
 from mytorch_lite.course.resources import MASTERS, ROOT
 from mytorch_lite.course.syllabus import LESSONS
 

@@ -10,8 +10,8 @@ import pytest
 
 from mytorch_lite.course.learner.export import export
 from mytorch_lite.course.learner.progress import progress
-from mytorch_lite.course.notebook.choice import choose
-from mytorch_lite.course.notebook.files import NEW_CELL
+from mytorch_lite.course.notebook.choose_file import choose
+from mytorch_lite.course.notebook.read_file import NEW_CELL
 from tests.grading.classroom import add_below, begin_with, find
 from tests.grading.mishaps import ALL, INVERT, LESSON, PACK, UNPACK, WRONG_INVERT
 

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from mytorch_lite.course.notebook.record import Record
+from mytorch_lite.course.notebook.notes import Notes
 from tests.grading.classroom import Classroom, written_answers
 from tests.grading.mishaps import ALL, ESSAY, INVERT, LESSON, LIMITS, MISHAPS, PACK, hand_in_all
 
@@ -74,10 +74,10 @@ def test_a_mishap_costs_only_what_it_must(graded, student):
 
 @pytest.mark.parametrize(("grader", "student"), EACH)
 def test_repairs_and_flags_are_recorded_and_printed(graded, student):
-    record = Record.of(graded.room.read("autograded", LESSON, student))
+    found = Notes.of(graded.room.read("autograded", LESSON, student))
     for pieces, notes in [
-        (MISHAPS[student].repairs, record.repairs),
-        (MISHAPS[student].flags, record.flags),
+        (MISHAPS[student].repairs, found.repairs),
+        (MISHAPS[student].flags, found.flags),
     ]:
         assert bool(notes) == bool(pieces), notes
         assert all(piece in " ".join(notes) for piece in pieces), notes

@@ -6,9 +6,9 @@ import random
 import nbformat
 import pytest
 
-from mytorch_lite.course.notebook.choice import choose
+from mytorch_lite.course.notebook.choose_file import choose
+from mytorch_lite.course.notebook.notes import Notes
 from mytorch_lite.course.notebook.rebuild import rebuild
-from mytorch_lite.course.notebook.record import Record
 from tests.grading.classroom import add_below, begin_with, copy_of, find, is_check, written_answers
 from tests.grading.mishaps import ALL, ESSAY, INVERT, LESSON, PACK, UNPACK
 
@@ -56,7 +56,7 @@ def test_a_helper_that_is_redefined_later_moves_no_check(release, notebook):
     add_below(notebook, "setup", "def helper(): return 1")
     add_below(notebook, UNPACK, "def helper(): return 2\nlen = 0")
     begin_with(notebook, INVERT, "helper(), len([])")
-    assert Record.of(rebuild(release, notebook)).repairs == []
+    assert Notes.of(rebuild(release, notebook)).repairs == []
 
 
 def test_two_answers_in_one_cell_are_not_replaced_by_a_stub(release, notebook):
@@ -99,7 +99,7 @@ def test_half_an_emoji_does_no_harm(release, notebook, tmp_path):
 def test_a_file_that_is_no_notebook_is_flagged_by_name(release, tmp_path, content):
     path = tmp_path / f"{LESSON}.ipynb"
     path.write_bytes(content)
-    flags = Record.of(choose(path, [path], release, max_mb=1).notebook).flags
+    flags = Notes.of(choose(path, [path], release, max_mb=1).notebook).flags
     assert path.name in flags[0]
     assert "the score is 0" in flags[1]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from mytorch_lite.course.notebook.record import Record
+from mytorch_lite.course.notebook.notes import Notes
 from mytorch_lite.course.notebook.verdicts import verdict_of
 from mytorch_lite.course.resources import PACKAGE
 from mytorch_lite.grading.judging.judge import seed_for
@@ -93,7 +93,7 @@ def room(new_course):
 @pytest.mark.parametrize("student", CASES)
 def test_a_submission_earns_what_its_code_computes(room, student):
     assert_earns_what_it_computes(room, student)
-    flags = Record.of(room.read("autograded", LESSON, student)).flags
+    flags = Notes.of(room.read("autograded", LESSON, student)).flags
     assert [CASES[student].flag in flag for flag in flags] == [True] * bool(CASES[student].flag)
 
 

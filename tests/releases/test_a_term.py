@@ -8,7 +8,7 @@ import nbformat
 import pytest
 
 from mytorch_lite.course.authoring.handout import write_handout
-from mytorch_lite.course.notebook.record import Record
+from mytorch_lite.course.notebook.notes import Notes
 from tests.grading.classroom import Classroom, find
 from tests.releases.small_course import CONCAT, ESSAY, INVERT, PACKING, SIZES
 
@@ -33,7 +33,7 @@ def test_each_submission_is_graded_against_its_own_version(course, grader):
     assert course.scores(PACKING) == {"early": old, "ada": old, "late": new}
     graded = course.read("autograded", PACKING, "ada")
     assert find(graded, "why_sort").source == ESSAY
-    assert Record.of(graded).repairs == Record.of(graded).flags == []
+    assert Notes.of(graded).repairs == Notes.of(graded).flags == []
     assert sum("import numpy" in cell.source for cell in graded.cells) == 1
     with course.gradebook() as gradebook:
         assert gradebook.find_submission(PACKING, "ada").score == 7
@@ -66,8 +66,8 @@ def test_the_grader_never_runs_a_students_copy_of_the_package(course, tmp_path):
         package.writestr("mytorch_lite/checks.py", "def check(*args, **options): pass")
     course.run("nbgrader", "autograde", PACKING)
     assert course.scores(PACKING)["ada"]["check_invert_permutation"] == 0
-    record = Record.of(course.read("autograded", PACKING, "ada"))
-    assert record.repairs == record.flags == []
+    notes = Notes.of(course.read("autograded", PACKING, "ada"))
+    assert notes.repairs == notes.flags == []
     assert not list(course.path("autograded", PACKING, "ada").parent.glob("mytorch_lite*"))
 
 

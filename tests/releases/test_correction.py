@@ -15,7 +15,7 @@ from mytorch_lite.course.notebook.cells import (
     is_solution,
 )
 from mytorch_lite.course.notebook.correction import corrected, guess_version, own_version
-from mytorch_lite.course.notebook.work import work_of
+from mytorch_lite.course.notebook.written_work import work_of
 from tests.course.notebooks import PACKING, Notebook
 
 # These three once left a blank stub below a moved answer, or took the wrong version.

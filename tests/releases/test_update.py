@@ -7,11 +7,11 @@ import pytest
 from mytorch_lite.cli import main
 from mytorch_lite.course.authoring.build import build
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.course.learner.archive import restore
+from mytorch_lite.course.learner.save_and_restore import restore
 from mytorch_lite.course.learner.start import write_notebooks
 from mytorch_lite.course.learner.update import update
-from mytorch_lite.course.notebook.files import read_notebook
-from mytorch_lite.course.notebook.work import work_in
+from mytorch_lite.course.notebook.read_file import read_notebook
+from mytorch_lite.course.notebook.written_work import work_in
 from tests.grading.classroom import find
 from tests.releases.small_course import ESSAY, INVERSE, INVERT, PACKING, SIZES
 

@@ -2,7 +2,7 @@ import openpyxl
 import pytest
 from openpyxl.comments import Comment
 
-from mytorch_lite.course.notebook.files import read_notebook
+from mytorch_lite.course.notebook.read_file import read_notebook
 from mytorch_lite.course.resources import MASTERS, master_path
 from mytorch_lite.course.syllabus import LESSONS
 from mytorch_lite.grading.term.marking_sheet import RUBRIC

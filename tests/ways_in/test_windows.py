@@ -11,7 +11,7 @@ from zipfile import ZipFile
 
 import pytest
 
-from mytorch_lite.course.notebook.files import read_notebook
+from mytorch_lite.course.notebook.read_file import read_notebook
 from tests.course.notebooks import OPS, Notebook, exp
 from tests.grading.classroom import Classroom, add_below, find, written_answers
 from tests.manual.pages import blocks, page

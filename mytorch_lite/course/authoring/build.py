@@ -20,7 +20,7 @@ from mytorch_lite.course.authoring.master import FIND_THE_PACKAGE, make_master
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.files import write_whole
 from mytorch_lite.course.notebook.cells import KEY, fingerprint, grade_id, is_as_built
-from mytorch_lite.course.notebook.files import read_notebook
+from mytorch_lite.course.notebook.read_file import read_notebook
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from types import FunctionType
 from mytorch_lite.course.definitions import file_of
 from mytorch_lite.course.generated import Files
 from mytorch_lite.course.learner.progress import LessonResult
-from mytorch_lite.course.notebook.history import History
+from mytorch_lite.course.notebook.executed_code import ExecutedCode
 from mytorch_lite.course.notebook.statements import LAZY_ANNOTATIONS, Import, Statement, needed_for
 from mytorch_lite.course.syllabus import MODEL_ANSWERS
 
@@ -40,12 +40,9 @@ class AnswersModule:
 
 def plan_modules(result: LessonResult, names: Collection[str]) -> list[AnswersModule]:
     """Put the answers in one module, or in several if they need different values of one name."""
-    history = History(result.notebook)
-    code = _with_model_answers(result.lesson, filter(history.has_run, history.statements), names)
-    needs = {
-        name: needed_for([name], [s for s in code if history.is_above_check(s, name)])
-        for name in names
-    }
+    executed = ExecutedCode(result.notebook)
+    code = _with_model_answers(result.lesson, filter(executed.has_run, executed.statements), names)
+    needs = {name: executed.needed_by(name, code) for name in names}
 
     def code_for(group: list[str]) -> list[Statement]:
         return [statement for statement in code if any(statement in needs[n] for n in group)]

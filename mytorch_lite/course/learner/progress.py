@@ -13,10 +13,10 @@ from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.learner.folder import home_of, notebooks_in
 from mytorch_lite.course.learner.packages import package_of_lesson, run_on
 from mytorch_lite.course.notebook.blank import lesson_of, release_at_home
-from mytorch_lite.course.notebook.choice import Choice, choose
-from mytorch_lite.course.notebook.files import lesson_in_name, read_notebook
+from mytorch_lite.course.notebook.choose_file import Choice, choose
 from mytorch_lite.course.notebook.kernels.limits import GradingLimits
-from mytorch_lite.course.notebook.record import Record
+from mytorch_lite.course.notebook.notes import Notes
+from mytorch_lite.course.notebook.read_file import lesson_in_name, read_notebook
 from mytorch_lite.course.notebook.verdicts import verdicts_of
 from mytorch_lite.course.resources import MASTERS
 from mytorch_lite.course.syllabus import PART_TWO
@@ -91,9 +91,9 @@ def _result(expected: Path, paths: Iterable[Path], release: NotebookNode) -> Les
         run_on(package_of_lesson(expected.parent), choice.notebook, expected.parent)
     names = dict.fromkeys(verdict.exercise for verdict in verdicts_of(release))
     exercises = [_exercise(name, choice) for name in names]
-    record = Record.of(choice.notebook)
-    notes = [*record.flags, *record.remarks]
-    return LessonResult(expected.stem, expected.parent, choice.notebook, exercises, notes)
+    notes = Notes.of(choice.notebook)
+    shown = [*notes.flags, *notes.remarks]
+    return LessonResult(expected.stem, expected.parent, choice.notebook, exercises, shown)
 
 
 def _exercise(name: str, choice: Choice) -> ExerciseResult:

@@ -13,14 +13,14 @@ from nbformat import NotebookNode, v4
 
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.files import write_whole
-from mytorch_lite.course.learner.archive import set_aside
+from mytorch_lite.course.learner.file_version import FileVersion
 from mytorch_lite.course.learner.folder import notebooks_in
-from mytorch_lite.course.learner.saved_file import SavedFile
+from mytorch_lite.course.learner.save_and_restore import set_aside
 from mytorch_lite.course.lesson_package import ARCHIVE, LOADER
 from mytorch_lite.course.notebook.blank import RELEASE_COPIES, learner_notebook, lesson_of
 from mytorch_lite.course.notebook.cells import KEY, fingerprint, grade_id, is_answer, is_as_built
 from mytorch_lite.course.notebook.correction import corrected, guess_version
-from mytorch_lite.course.notebook.files import lesson_in_name, read_notebook
+from mytorch_lite.course.notebook.read_file import lesson_in_name, read_notebook
 from mytorch_lite.course.resources import MASTERS, master_path
 
 _OURS = (LOADER, ARCHIVE)
@@ -115,7 +115,7 @@ def _update_from_release(source: Path, lesson: str, paths: list[Path], folder: P
             write_whole(path, content)
             report.append(f"Fetched {path.relative_to(folder).as_posix()}")
         elif path.suffix != ".ipynb" and path.read_bytes() != content:
-            aside = set_aside(SavedFile.in_folder(folder, path), folder)
+            aside = set_aside(FileVersion.in_folder(folder, path), folder)
             write_whole(path, content)
             report.append(f"Fetched {path.relative_to(folder).as_posix()}; yours is {aside}")
     write_whole(copy, (source / name).read_bytes())
@@ -135,7 +135,7 @@ def _correct(
             continue
         result.cells = cells
         result.metadata[KEY] = new.metadata.get(KEY, {})
-        saved = SavedFile.in_folder(folder, path)
+        saved = FileVersion.in_folder(folder, path)
         aside = f"; the earlier version is {set_aside(saved, folder)}" if saved.work else ""
         write_whole(path, v4.writes(result) + "\n")
         report.append(f"Updated {saved.name}{aside}")

@@ -21,7 +21,7 @@ from mytorch_lite.course.notebook.cells import (
     is_solution,
     is_written_answer,
 )
-from mytorch_lite.course.notebook.files import NEW_CELL, read_notebook
+from mytorch_lite.course.notebook.read_file import NEW_CELL, read_notebook
 from mytorch_lite.course.resources import IN_BROWSER, MASTERS, master_path
 from mytorch_lite.course.syllabus import MODEL_ANSWERS
 

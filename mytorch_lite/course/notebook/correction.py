@@ -22,8 +22,8 @@ from mytorch_lite.course.notebook.cells import (
     is_written,
     is_written_answer,
 )
-from mytorch_lite.course.notebook.files import NEW_CELL
 from mytorch_lite.course.notebook.matching import find_origins
+from mytorch_lite.course.notebook.read_file import NEW_CELL
 from mytorch_lite.course.notebook.statements import bound_in, defined_in, split_cell, used_in
 
 

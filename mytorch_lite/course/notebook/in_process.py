@@ -18,7 +18,7 @@ from nbformat import NotebookNode, v4
 from mytorch_lite.checks import CheckFailed, check
 from mytorch_lite.checks.step_limit import MAX_STEPS, step_limit
 from mytorch_lite.course.notebook.cells import facts_of, is_as_built, is_check, is_run
-from mytorch_lite.course.notebook.surprises import note_surprises
+from mytorch_lite.course.notebook.explain_run import explain_run
 
 
 def run_in_process(notebook: NotebookNode, folder: Path) -> None:
@@ -39,7 +39,7 @@ def run_in_process(notebook: NotebookNode, folder: Path) -> None:
                     _run_cell(cell, namespace)
         finally:
             sys.modules["__main__"] = caller
-    note_surprises(notebook)
+    explain_run(notebook)
 
 
 def _run_cell(cell: NotebookNode, namespace: dict[str, Any]) -> None:

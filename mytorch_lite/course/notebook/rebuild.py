@@ -22,10 +22,10 @@ from mytorch_lite.course.notebook.cells import (
     name_of,
 )
 from mytorch_lite.course.notebook.colab import turn_off_colab
-from mytorch_lite.course.notebook.files import NEW_CELL
 from mytorch_lite.course.notebook.matching import find_origins
+from mytorch_lite.course.notebook.notes import Notes
 from mytorch_lite.course.notebook.order import put_in_order
-from mytorch_lite.course.notebook.record import Record
+from mytorch_lite.course.notebook.read_file import NEW_CELL
 from mytorch_lite.course.notebook.statements import bound_in, defined_in
 from mytorch_lite.course.notebook.stray_answers import typed_beside
 
@@ -55,7 +55,7 @@ class _Rebuilder:
         for cell in put_in_order(self.notebook.cells, release.cells):
             self._note("Moved back into place", cell)
 
-        repairs = Record.of(self.notebook).repairs
+        repairs = Notes.of(self.notebook).repairs
         repairs += [f"{what}: {', '.join(names)}." for what, names in self._repaired.items()]
         kernel = submitted.metadata.get("kernelspec", {}).get("name")
         if kernel and kernel != release.metadata.get("kernelspec", {}).get("name"):

@@ -14,7 +14,7 @@ from mytorch_lite.course.notebook.cells import (
     is_check,
     is_solution,
 )
-from mytorch_lite.course.notebook.record import Record
+from mytorch_lite.course.notebook.notes import Notes
 from mytorch_lite.course.notebook.verdicts import error_in, one_line
 from mytorch_lite.grading.course import settings_of
 from mytorch_lite.grading.feedback import markup
@@ -49,7 +49,6 @@ def lesson_page(graded: NotebookNode, name: str, result: Result) -> str:
             block = Block(_body(cell, result), _outputs(cell), grade_id(cell), is_solution(cell))
             block.mark = marks.get(block.name or "") if block.is_answer else None
             blocks.append(block)
-    record = Record.of(graded)
     return render(
         "feedback/page.html.j2",
         name=name,
@@ -57,7 +56,7 @@ def lesson_page(graded: NotebookNode, name: str, result: Result) -> str:
         marks=marks,
         blank={key for key, cell in answers.items() if is_blank(cell)},
         broken={key: cause for key, cell in answers.items() if (cause := _syntax_error(cell))},
-        notes=[*record.flags, *record.repairs, *record.remarks],
+        notes=Notes.of(graded).all(),
         blocks=blocks,
         markdown=markup.markdown,
     )

@@ -16,7 +16,7 @@ from nbgrader.utils import determine_grade
 
 from mytorch_lite.course.files import write_whole
 from mytorch_lite.course.notebook.cells import KEY, grade_id, is_blank, is_check, is_written_answer
-from mytorch_lite.course.notebook.record import Record
+from mytorch_lite.course.notebook.notes import Notes
 from mytorch_lite.course.notebook.verdicts import error_in, one_line, verdict_of
 from mytorch_lite.grading.judging.execute import GradeLesson
 from mytorch_lite.grading.plugins.notice import cause_of
@@ -36,8 +36,7 @@ def main() -> None:
     try:
         with TemporaryDirectory() as folder:
             notebook = _grade(Path(folder))
-        record = Record.of(notebook)
-        _write(_tests_of(notebook), "\n".join([*record.flags, *record.repairs, *record.remarks]))
+        _write(_tests_of(notebook), "\n".join(Notes.of(notebook).all()))
     except Exception as error:
         logging.exception("It was raised here:")
         _write([], _NOT_GRADED.format(cause_of(error).rstrip(".")))
@@ -58,7 +57,7 @@ def _grade(folder: Path) -> NotebookNode:
     faults = open_zips(submission.submitted, course.max_dir_size / 1000)
     handed_in = submission.contents()
     notebook = prepare_lesson(submission, name, handed_in, spec)
-    Record.of(notebook).flags += [*faults, *handed_in.oddities]
+    Notes.of(notebook).flags += [*faults, *handed_in.oddities]
 
     submission.autograded.mkdir(parents=True)
     if Path("source/files").is_dir():

@@ -84,7 +84,7 @@ class GradeLesson(ExecuteLesson, ConfinedExecute):
         super().preprocess_cell(cell, resources, index)
         if is_check(cell) and facts_of(cell).get("skipped"):
             cell.outputs = [error_output("TorchIsAbsent", "there is no torch in grading")]
-            self.record.flags.append(f"{name_of(cell)} needs torch, so a person must mark it.")
+            self.notes.flags.append(f"{name_of(cell)} needs torch, so a person must mark it.")
         # Only now is every verdict final, so that the kernel may see some expected results.
         if index == len(self.nb.cells) - 1:
             for place, call in self._to_explain:
@@ -114,12 +114,12 @@ class GradeLesson(ExecuteLesson, ConfinedExecute):
         """Ask the kernel for a fuller report. It is only text, and the check stays failed."""
         if self.kernel_lost:
             return
-        cell, flags = self.nb.cells[index], self.record.flags.copy()
+        cell, flags = self.nb.cells[index], self.notes.flags.copy()
         visible = f"check({call[0]}, {call[1]!r})"
         source, explained = f"__explain__({cell.id!r}, {visible!r})", deepcopy(cell)
         reply = self._run_with(pickle.dumps(self._judge.recordings), explained, index, source)
         self.nb.cells[index] = cell  # nbclient has put the copy in its place
-        self.record.flags[:] = flags  # whatever happened, it cost no points
+        self.notes.flags[:] = flags  # whatever happened, it cost no points
         if reply.get("ename") == "CheckFailed":
             # Only words are taken. The judge's error stays, and that is what nbgrader scores.
             error = cell.outputs[-1]

@@ -9,8 +9,8 @@ from nbformat import NotebookNode
 
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.notebook.cells import KEY, facts_of
-from mytorch_lite.course.notebook.files import read_notebook
-from mytorch_lite.course.notebook.record import Record
+from mytorch_lite.course.notebook.notes import Notes
+from mytorch_lite.course.notebook.read_file import read_notebook
 from mytorch_lite.grading.records.provenance import code_of, digest
 
 _RUN = f"{KEY}_run"  # in a graded notebook's metadata
@@ -29,10 +29,10 @@ def run_or_reuse(
     run: Callable[[NotebookNode], NotebookNode],
 ) -> NotebookNode:
     """Return the notebook with its outputs. `conditions` is all else that could change those."""
-    key, notes = digest(conditions, code_of(notebook)), asdict(Record.of(notebook))
+    key, notes = digest(conditions, code_of(notebook)), asdict(Notes.of(notebook))
     if earlier is None or earlier.metadata.get(_RUN, {}).get("key") != key:
         notebook = run(notebook)
-        added = {kind: new[len(notes[kind]) :] for kind, new in asdict(Record.of(notebook)).items()}
+        added = {kind: new[len(notes[kind]) :] for kind, new in asdict(Notes.of(notebook)).items()}
         notebook.metadata[_RUN] = {"key": key, "notes": added}
         return notebook
     for cell, old in zip(_code_cells(notebook), _code_cells(earlier), strict=True):
@@ -40,7 +40,7 @@ def run_or_reuse(
         facts_of(cell).update(facts_of(old))
     notebook.metadata[_RUN] = earlier.metadata[_RUN]
     for kind, added in earlier.metadata[_RUN].notes.items():
-        getattr(Record.of(notebook), kind).extend(added)
+        getattr(Notes.of(notebook), kind).extend(added)
     return notebook
 
 

@@ -20,7 +20,7 @@ from traitlets.utils.importstring import import_item
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.files import write_whole
 from mytorch_lite.course.notebook.cells import KEY
-from mytorch_lite.course.notebook.record import Record
+from mytorch_lite.course.notebook.notes import Notes
 from mytorch_lite.grading.course import open_gradebook
 from mytorch_lite.grading.judging.reuse import earlier_run, run_or_reuse
 from mytorch_lite.grading.lock import course_lock
@@ -208,11 +208,11 @@ class Grader(Autograde):
             run = partial(self._apply, self.autograde_preprocessors, resources=resources)
             conditions = spec.conditions(handed_in)
             notebook = run_or_reuse(notebook, conditions, resources["earlier_run"], run)
-        record = Record.of(notebook)
-        record.flags += flags
-        for notes in (record.flags, record.repairs, record.remarks):
-            notes[:] = map(printable, notes)
-        for note in [*record.flags, *record.repairs]:
+        notes = Notes.of(notebook)
+        notes.flags += flags
+        for kind in (notes.flags, notes.repairs, notes.remarks):
+            kind[:] = map(printable, kind)
+        for note in [*notes.flags, *notes.repairs]:
             self.log.warning("%s: %s", submission.student, note)
         receipt = Receipt.of(notebook, provenance)
         if name in spec.lessons:

@@ -5,17 +5,17 @@ from html import escape
 from nbformat import NotebookNode, v4
 
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.course.notebook.record import Record
+from mytorch_lite.course.notebook.notes import Notes
 
 NOTICE_ID = "grading-notes"
 
 
 def add_notice(notebook: NotebookNode) -> None:
-    record = Record.of(notebook)
-    if notes := [*record.flags, *record.repairs, *record.remarks]:
+    notes = Notes.of(notebook)
+    if notes.all():
         # With no blank line in it, Markdown leaves a block of HTML alone.
-        items = "".join(f"<li>{escape(' '.join(note.split()))}</li>" for note in notes)
-        kind = "warning" if record.flags else "info"
+        items = "".join(f"<li>{escape(' '.join(note.split()))}</li>" for note in notes.all())
+        kind = "warning" if notes.flags else "info"
         notice = f'<div class="alert alert-{kind}"><b>Notes from grading</b><ul>{items}</ul></div>'
         notebook.cells.insert(0, v4.new_markdown_cell(notice, id=NOTICE_ID))
         if notebook.nbformat_minor < 5:  # whose cells have no ids

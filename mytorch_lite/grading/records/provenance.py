@@ -39,7 +39,7 @@ CHANGES = {
 # What every verdict rests on: the framework, the choice of the code to run, and the judge.
 _BEHIND_ALL_CHECKS = [
     "mytorch_lite.nn",
-    "mytorch_lite.course.notebook.choice",
+    "mytorch_lite.course.notebook.choose_file",
     "mytorch_lite.grading.judging.judge",
 ]
 

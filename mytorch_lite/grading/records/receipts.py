@@ -22,7 +22,7 @@ from mytorch_lite.course.notebook.cells import (
     is_lesson,
     is_locked,
 )
-from mytorch_lite.course.notebook.record import Record
+from mytorch_lite.course.notebook.notes import Notes
 from mytorch_lite.course.notebook.verdicts import verdict_of
 from mytorch_lite.grading.records.provenance import Provenance, digest
 
@@ -53,8 +53,8 @@ class Receipt:
 
     @classmethod
     def of(cls, graded: NotebookNode, provenance: Provenance) -> "Receipt":
-        record = Record.of(graded)
-        receipt = cls(provenance, flags=list(record.flags), repairs=list(record.repairs))
+        notes = Notes.of(graded)
+        receipt = cls(provenance, flags=list(notes.flags), repairs=list(notes.repairs))
         texts = answers_in(graded)
         for cell in graded.cells:
             if (name := grade_id(cell)) is None:

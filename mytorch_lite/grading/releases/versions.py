@@ -19,7 +19,7 @@ from nbgrader.coursedir import CourseDirectory
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.files import replacing_folder, write_whole
 from mytorch_lite.course.notebook.cells import is_lesson
-from mytorch_lite.course.notebook.files import read_notebook
+from mytorch_lite.course.notebook.read_file import read_notebook
 
 Notebooks = dict[str, NotebookNode]  # by name, without ".ipynb"
 

@@ -15,6 +15,7 @@ from mytorch_lite.course.notebook.cells import (
     is_setup,
     name_of,
 )
+from mytorch_lite.course.notebook.explain_run import explain_run
 from mytorch_lite.course.notebook.kernels.guarded import GuardedExecute
 from mytorch_lite.course.notebook.kernels.limits import GradingLimits
 from mytorch_lite.course.notebook.kernels.outputs import (
@@ -24,8 +25,7 @@ from mytorch_lite.course.notebook.kernels.outputs import (
     verdict_only,
 )
 from mytorch_lite.course.notebook.kernels.replies import facts_in
-from mytorch_lite.course.notebook.record import Record
-from mytorch_lite.course.notebook.surprises import note_surprises
+from mytorch_lite.course.notebook.notes import Notes
 
 SECONDS_AFTER_A_TIMEOUT = 10  # what hung once is likely to hang in each cell that calls it
 
@@ -48,10 +48,10 @@ class ExecuteLesson(GuardedExecute):
     def preprocess(self, nb: NotebookNode, resources: Any = None, km: Any = None) -> Any:
         self.shutdown_kernel = "immediate"
         self.store_widget_state = self.record_timing = False
-        self.limits, self.record = GradingLimits(parent=self), Record.of(nb)
+        self.limits, self.notes = GradingLimits(parent=self), Notes.of(nb)
         self.kernel_lost = self._timed_out = False
         super().preprocess(nb, resources, km)
-        note_surprises(nb)
+        explain_run(nb)
         return nb, resources
 
     def preparation(self) -> str:
@@ -113,11 +113,11 @@ class ExecuteLesson(GuardedExecute):
         facts_of(cell).update(facts_in(reply))
         if reply.get("ename") == "CellTimeoutError":
             reply["evalue"] = f"stopped at the limit of {self.seconds_for(cell)} seconds"
-            self.record.flags.append(f"Timed out: {self._name} was {reply['evalue']}.")
+            self.notes.flags.append(f"Timed out: {self._name} was {reply['evalue']}.")
             self._timed_out = True
         elif reply["status"] == "error" and is_setup(cell):
             problem = f"{reply['ename']}: {reply['evalue']:.200}"
-            self.record.flags.append(f"The given cell {self._name} failed with {problem}")
+            self.notes.flags.append(f"The given cell {self._name} failed with {problem}")
         if self._runs_check:
             cell.outputs = verdict_only(cell.outputs, reply)
         else:
@@ -150,11 +150,11 @@ class ExecuteLesson(GuardedExecute):
             cut = f"cut at the limit of {self.limits.output_kb} kB"
             text = f"{content.get('text', '')[:room]}\n[The output was {cut}.]\n"
             cell.outputs.append(v4.new_output("stream", name="stdout", text=text))
-            self.record.repairs.append(f"The output of {self._name} was {cut}.")
+            self.notes.repairs.append(f"The output of {self._name} was {cut}.")
         return self._room >= 0
 
     def _give_up(self, cell: NotebookNode, cause: str) -> None:
         self.kernel_lost = True
         kept = [] if is_check(cell) else cell.outputs
         cell.outputs = [*kept, error_output("KernelLost", f"{cause}.")]
-        self.record.flags.append(f"{cause} in {self._name}. The checks from there on earn 0.")
+        self.notes.flags.append(f"{cause} in {self._name}. The checks from there on earn 0.")

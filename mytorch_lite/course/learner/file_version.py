@@ -13,18 +13,18 @@ from nbformat import NotebookNode
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.files import replacing
 from mytorch_lite.course.notebook.cells import grade_id
-from mytorch_lite.course.notebook.files import read_notebook
-from mytorch_lite.course.notebook.work import Work, work_in
+from mytorch_lite.course.notebook.read_file import read_notebook
+from mytorch_lite.course.notebook.written_work import Work, work_in
 
 
 @dataclass(frozen=True)
-class SavedFile:
+class FileVersion:
     name: str  # its place in the notebooks' folder
     path: Path  # where its content is now
     modified: float
 
     @classmethod
-    def in_folder(cls, folder: Path, path: Path) -> "SavedFile":
+    def in_folder(cls, folder: Path, path: Path) -> "FileVersion":
         return cls(path.relative_to(folder).as_posix(), path, path.stat().st_mtime)
 
     @cached_property
@@ -47,7 +47,7 @@ class SavedFile:
     def is_untouched(self) -> bool:
         return self.work is not None and not self.work
 
-    def holds_all_of(self, other: "SavedFile") -> bool:
+    def holds_all_of(self, other: "FileVersion") -> bool:
         if self.digest == other.digest:
             return True
         if self.work is None or other.work is None:
@@ -55,14 +55,14 @@ class SavedFile:
         mine, theirs = self.work, other.work
         return theirs.answers.items() <= mine.answers.items() and theirs.other <= mine.other
 
-    def shares_an_answer(self, other: "SavedFile") -> bool:
+    def shares_an_answer(self, other: "FileVersion") -> bool:
         if self.work is None or other.work is None:
             return False
         return not self.work.answers.items().isdisjoint(other.work.answers.items())
 
-    def is_preferred_to(self, other: "SavedFile") -> bool:
+    def is_preferred_to(self, other: "FileVersion") -> bool:
         # On a new server the untouched notebooks are the newest, so work counts before dates.
-        def rank(file: SavedFile) -> tuple[bool, bool, bool, float]:
+        def rank(file: FileVersion) -> tuple[bool, bool, bool, float]:
             return bool(file.answered), bool(file.work), file.work is not None, file.modified
 
         return self.holds_all_of(other) or rank(self) > rank(other)
@@ -72,7 +72,7 @@ class SavedFile:
             shutil.copyfile(self.path, draft)
             os.utime(draft, (self.modified, self.modified))
 
-    def merged_with(self, other: "SavedFile") -> bytes | None:
+    def merged_with(self, other: "FileVersion") -> bytes | None:
         """Return this notebook with the answers that only `other` has, or None if it has none."""
         if self.work is None or other.work is None or other.answered <= self.answered:
             return None

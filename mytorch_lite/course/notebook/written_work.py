@@ -13,8 +13,8 @@ from mytorch_lite.course.notebook.cells import (
     is_solution,
     is_written,
 )
-from mytorch_lite.course.notebook.files import lesson_in_name, read_notebook
 from mytorch_lite.course.notebook.matching import find_origins
+from mytorch_lite.course.notebook.read_file import lesson_in_name, read_notebook
 
 
 @dataclass(frozen=True)

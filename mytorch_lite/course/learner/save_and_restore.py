@@ -13,9 +13,9 @@ from tempfile import TemporaryDirectory
 
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.files import numbered, write_whole
+from mytorch_lite.course.learner.file_version import FileVersion, digest_of
 from mytorch_lite.course.learner.folder import notebooks_in
-from mytorch_lite.course.learner.saved_file import SavedFile, digest_of
-from mytorch_lite.course.learner.work_zip import (
+from mytorch_lite.course.learner.zip_format import (
     SET_ASIDE,
     WorkZip,
     name_aside,
@@ -24,7 +24,7 @@ from mytorch_lite.course.learner.work_zip import (
     write_zip,
 )
 from mytorch_lite.course.notebook.blank import RELEASE_COPIES
-from mytorch_lite.course.notebook.files import lesson_in_name
+from mytorch_lite.course.notebook.read_file import lesson_in_name
 
 ARCHIVE_NAME = "mytorch_work.zip"
 # Lists the digest of each file that this folder has saved or restored. A file in a zip that is on
@@ -41,7 +41,7 @@ def save(folder: Path, destination: Path, tell: Callable[[str], object] = print)
     files = list(_work_files(folder, tell))
     history = _history(folder)
     with TemporaryDirectory() as scratch:
-        carried: dict[tuple[str, str], SavedFile] = {}
+        carried: dict[tuple[str, str], FileVersion] = {}
         replaceable = []
         for earlier in _zips_in([destination, folder], Path(scratch)):
             lacking = [file for file in earlier.files if _would_be_lost(file, files, history)]
@@ -80,7 +80,7 @@ def restore(archive: Path, folder: Path, open_notebook: Path | None = None) -> l
     return report or ["All of that work is here already."]
 
 
-def _work_files(folder: Path, tell: Callable[[str], object]) -> Iterator[SavedFile]:
+def _work_files(folder: Path, tell: Callable[[str], object]) -> Iterator[FileVersion]:
     # A class fetches its lessons into folders of their own, often among unrelated files.
     homes = {notebook.parent for notebook in notebooks_in(folder) if lesson_in_name(notebook)}
     tops = [folder] if folder in homes or not homes else [*sorted(homes), folder / SET_ASIDE]
@@ -89,7 +89,7 @@ def _work_files(folder: Path, tell: Callable[[str], object]) -> Iterator[SavedFi
         if cause := _why_not_saved(path, name):
             tell(f"Left out {name.encode(errors='replace').decode()}: {cause}.")
         else:
-            yield SavedFile.in_folder(folder, path)
+            yield FileVersion.in_folder(folder, path)
 
 
 def _walk(folder: Path) -> Iterator[Path]:
@@ -121,7 +121,7 @@ def _zips_in(places: list[Path], scratch: Path) -> Iterator[WorkZip]:
             yield read_zip(path, scratch)
 
 
-def _would_be_lost(saved: SavedFile, files: list[SavedFile], history: set[str]) -> bool:
+def _would_be_lost(saved: FileVersion, files: list[FileVersion], history: set[str]) -> bool:
     """Tell whether some work in `saved` would be lost if only `files` were kept."""
     if saved.is_untouched or any(f.holds_all_of(saved) for f in files if f.name == saved.name):
         return False
@@ -133,14 +133,14 @@ def _would_be_lost(saved: SavedFile, files: list[SavedFile], history: set[str]) 
     return not (was_seen_here and saved.answered <= {n for f in in_use for n in f.answered})
 
 
-def _has_newer_work(saved: SavedFile, folder: Path) -> bool:
+def _has_newer_work(saved: FileVersion, folder: Path) -> bool:
     """Tell whether `saved` is a notebook with work that the one in the folder should get."""
     path = folder / saved.name
     if not saved.work or saved.name.startswith(f"{SET_ASIDE}/"):
         return False
     if not path.is_file():
         return True
-    here = SavedFile.in_folder(folder, path)
+    here = FileVersion.in_folder(folder, path)
     fills_a_blank = not saved.answered <= here.answered
     return fills_a_blank or (saved.is_preferred_to(here) and not here.holds_all_of(saved))
 
@@ -156,9 +156,9 @@ def _unpack(found: WorkZip, folder: Path, open_notebook: Path | None) -> list[st
     return list(filter(None, lines))
 
 
-def _restore_file(saved: SavedFile, folder: Path, open_notebook: Path | None) -> str | None:
+def _restore_file(saved: FileVersion, folder: Path, open_notebook: Path | None) -> str | None:
     name, path = saved.name, folder / saved.name
-    here = SavedFile.in_folder(folder, path) if path.is_file() else None
+    here = FileVersion.in_folder(folder, path) if path.is_file() else None
     if here and here.holds_all_of(saved):
         return None
     if not _can_hold_a_file(path, folder):
@@ -194,7 +194,7 @@ def _can_hold_a_file(path: Path, folder: Path) -> bool:
     return is_inside and is_free and all(p.is_dir() or not os.path.lexists(p) for p in path.parents)
 
 
-def set_aside(file: SavedFile, folder: Path) -> str:
+def set_aside(file: FileVersion, folder: Path) -> str:
     """Copy `file` into `set_aside/` without replacing another file, and return its name."""
 
     def is_usable(name: str) -> bool:

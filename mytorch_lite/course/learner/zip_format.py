@@ -23,7 +23,7 @@ from unicodedata import normalize
 
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.files import numbered, replacing
-from mytorch_lite.course.learner.saved_file import SavedFile
+from mytorch_lite.course.learner.file_version import FileVersion
 
 MANIFEST = "mytorch_work.json"
 FORMAT = 1
@@ -37,12 +37,12 @@ _NOT_OURS = (KeyError, ValueError, TypeError, AttributeError, OverflowError)
 @dataclass(frozen=True)
 class WorkZip:
     path: Path
-    files: list[SavedFile]  # two may have one name
+    files: list[FileVersion]  # two may have one name
     damaged: list[str]
 
 
-def write_zip(path: Path, files: list[SavedFile]) -> None:
-    entries: dict[str, SavedFile] = {}
+def write_zip(path: Path, files: list[FileVersion]) -> None:
+    entries: dict[str, FileVersion] = {}
     for file in files:
         entry = file.name
         if entry in entries:
@@ -84,7 +84,7 @@ def read_zip(path: Path, scratch: Path) -> WorkZip:
                     found.damaged.append(name)
                 else:
                     os.utime(content, (modified, modified))
-                    found.files.append(SavedFile(_as_this_system_allows(name), content, modified))
+                    found.files.append(FileVersion(_as_this_system_allows(name), content, modified))
     except (*_DAMAGE, *_NOT_OURS) as error:
         raise UserError(f"{path} is damaged, or was not made by `save`: {error}") from error
     return found

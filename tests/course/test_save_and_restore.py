@@ -9,9 +9,9 @@ import pytest
 from mytorch_lite.cli import main
 from mytorch_lite.course import restore_work, save_work
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.course.learner.archive import ARCHIVE_NAME, HISTORY, restore, save
-from mytorch_lite.course.learner.work_zip import MANIFEST
-from mytorch_lite.course.notebook.work import work_in
+from mytorch_lite.course.learner.save_and_restore import ARCHIVE_NAME, HISTORY, restore, save
+from mytorch_lite.course.learner.zip_format import MANIFEST
+from mytorch_lite.course.notebook.written_work import work_in
 from tests.course.notebooks import OPS, Notebook, exp
 
 START = "00_start_here"

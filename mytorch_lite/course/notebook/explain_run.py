@@ -3,60 +3,58 @@
 from nbformat import NotebookNode
 
 from mytorch_lite.course.notebook.cells import facts_of, is_as_built, is_locked
-from mytorch_lite.course.notebook.history import History
-from mytorch_lite.course.notebook.record import Record
-from mytorch_lite.course.notebook.statements import Statement, needed_for
+from mytorch_lite.course.notebook.executed_code import ExecutedCode
+from mytorch_lite.course.notebook.notes import Notes
+from mytorch_lite.course.notebook.statements import Statement
 from mytorch_lite.course.notebook.verdicts import error_in, one_line, verdicts_of
 
 
-def note_surprises(notebook: NotebookNode) -> None:
-    history, record = History(notebook), Record.of(notebook)
-    needs = {
-        name: needed_for([name], [s for s in history.statements if history.is_above_check(s, name)])
-        for name in dict.fromkeys(v.exercise for v in verdicts_of(notebook) if v.error)
-    }
+def explain_run(notebook: NotebookNode) -> None:
+    executed, notes = ExecutedCode(notebook), Notes.of(notebook)
+    failed = [verdict.exercise for verdict in verdicts_of(notebook) if verdict.error]
+    needs = {name: executed.needed_by(name, executed.statements) for name in failed}
     missed = {statement for needed in needs.values() for statement in needed}
-    for place, cell in enumerate(history.cells):
+    for place, cell in enumerate(executed.cells):
         if _is_the_learners(cell) and "stopped_at" in facts_of(cell) and (error := error_in(cell)):
-            lost = [s for s in history.statements if s.cell == place and not history.has_run(s)]
+            lost = [s for s in executed.statements if s.cell == place and not executed.has_run(s)]
             where = f" at `{lost[0].source.splitlines()[0][:60]}`" if lost else ""
             note = f"Cell {_number(cell)} stopped{where} with {one_line(error).rstrip('.')}."
             if names := sorted({name for s in lost[1:] if s in missed for name in s.defines}):
-                record.flags.append(f"{note} So it never defined {', '.join(names)}.")
+                notes.flags.append(f"{note} So it never defined {', '.join(names)}.")
             else:
-                record.remarks.append(note)
-    record.flags += _lost_without_torch(history, missed)
-    notes = (_other_definitions(history, name, needed) for name, needed in needs.items())
-    record.remarks += dict.fromkeys(note for some in notes for note in some)
+                notes.remarks.append(note)
+    notes.flags += _lost_without_torch(executed, missed)
+    others = (_other_definitions(executed, name, needed) for name, needed in needs.items())
+    notes.remarks += dict.fromkeys(note for some in others for note in some)
 
 
-def _lost_without_torch(history: History, missed: set[Statement]) -> list[str]:
+def _lost_without_torch(executed: ExecutedCode, missed: set[Statement]) -> list[str]:
     """Flag each statement that grading skipped, if a failed check needs it. At home it runs."""
     return [
         f"A failed check needs `{s.source.splitlines()[0][:60]}`, which uses torch. "
         "There is no torch in grading."
-        for s in history.statements
+        for s in executed.statements
         if s in missed
         and any(
             s.node.lineno <= line <= (s.node.end_lineno or 0)
-            for line in facts_of(history.cells[s.cell]).get("skipped", [])
+            for line in facts_of(executed.cells[s.cell]).get("skipped", [])
         )
     ]
 
 
-def _other_definitions(history: History, exercise: str, needed: list[Statement]) -> list[str]:
+def _other_definitions(executed: ExecutedCode, exercise: str, needed: list[Statement]) -> list[str]:
     """A check that fails may have passed in the kernel, with another version of what it needs."""
-    own = [s for s in history.statements if _is_the_learners(history.cells[s.cell])]
+    own = [s for s in executed.statements if _is_the_learners(executed.cells[s.cell])]
     seen = {
         name: statement for statement in needed if statement in own for name in statement.defines
     }
     notes = []
     for other in own:
         for name in sorted(other.defines & seen.keys()):
-            used, unused = (_number(history.cells[s.cell]) for s in (seen[name], other))
+            used, unused = (_number(executed.cells[s.cell]) for s in (seen[name], other))
             if other in needed or other.source == seen[name].source:
                 continue
-            if not history.is_above_check(other, exercise):
+            if not executed.is_above_check(other, exercise):
                 notes.append(
                     f"The check of {exercise} uses the `{name}` of cell {used}. The one in cell "
                     f"{unused} comes after it. If that is the right one, move it up."

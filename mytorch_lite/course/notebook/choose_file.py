@@ -15,10 +15,10 @@ from mytorch_lite.course.lesson_package import LOADER
 from mytorch_lite.course.notebook.blank import lesson_of
 from mytorch_lite.course.notebook.cells import facts_of
 from mytorch_lite.course.notebook.correction import corrected, own_version
-from mytorch_lite.course.notebook.files import read_notebook
+from mytorch_lite.course.notebook.notes import Notes
+from mytorch_lite.course.notebook.read_file import read_notebook
 from mytorch_lite.course.notebook.rebuild import rebuild
-from mytorch_lite.course.notebook.record import Record
-from mytorch_lite.course.notebook.work import Work, work_of
+from mytorch_lite.course.notebook.written_work import Work, work_of
 
 
 @dataclass(frozen=True)
@@ -48,18 +48,18 @@ def choose(
     answers = {name: reading.work.answers for name, reading in readings.items()}
     chosen = max(answers, key=lambda name: len(answers[name]), default=None)
     choice = readings[chosen] if chosen else _rebuilt(release, release)
-    record = Record.of(choice.notebook)
-    record.flags += flags
+    notes = Notes.of(choice.notebook)
+    notes.flags += flags
     if chosen is None:
-        record.flags.append(_nothing_to_grade(expected.parent))
+        notes.flags.append(_nothing_to_grade(expected.parent))
         return choice
     if chosen != expected.name:
-        record.repairs.insert(0, f"Graded {chosen} as {expected.name}.")
+        notes.repairs.insert(0, f"Graded {chosen} as {expected.name}.")
         if not answers[chosen]:
-            record.flags.append(f"{expected.name} is missing, and {chosen} holds no answer to it.")
+            notes.flags.append(f"{expected.name} is missing, and {chosen} holds no answer to it.")
     if rivals := [name for name in answers if answers[name] and answers[name] != answers[chosen]]:
-        record.flags.append(f"{chosen} counts, but there is other work in {', '.join(rivals)}.")
-    record.repairs += [
+        notes.flags.append(f"{chosen} counts, but there is other work in {', '.join(rivals)}.")
+    notes.repairs += [
         f"Ignored {name}, which hides an installed module." for name in _shadowing(expected.parent)
     ]
     return choice
