@@ -24,7 +24,8 @@ from benchmarks.classroom import Classroom
 from benchmarks.disguises import PARTIAL_COPIES, WHOLE_COPIES
 from mytorch_lite.course.notebook.cells import is_solution
 from mytorch_lite.grading.course import open_assignment
-from mytorch_lite.grading.records.results import Result, read_results
+from mytorch_lite.grading.records.read_results import read_results
+from mytorch_lite.grading.records.result import Result
 from mytorch_lite.grading.reports.matches import Answer, Work, find_matches
 from mytorch_lite.grading.reports.similar_work import read_answers, similar_work
 

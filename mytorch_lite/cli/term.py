@@ -12,7 +12,7 @@ from mytorch_lite.course.errors import UserError
 @click.argument("file", type=Path)
 def roster(file: Path) -> None:
     """Read students from nbgrader's CSV, a Canvas gradebook export or a Moodle worksheet."""
-    from mytorch_lite.grading.term.enrol import enrol
+    from mytorch_lite.grading.term.roster import enrol
 
     _say(enrol(Path.cwd(), file))
 
@@ -105,7 +105,7 @@ def marks(lesson: str, names: tuple[str, ...], among: bool, marked_too: bool, as
 
     To read them back, name the sheets or their folder.
     """
-    from mytorch_lite.grading.term.marking import read_sheets, write_sheets
+    from mytorch_lite.grading.term.marks import read_sheets, write_sheets
 
     if among and not names:
         raise click.UsageError("--among needs the names of the TAs")
@@ -132,6 +132,6 @@ def grades(into: Path | None, out: Path | None, lesson: str | None, column: str 
 
 
 def _say(lines: Iterable[str]) -> None:
-    from mytorch_lite.grading.plugins.notice import printable
+    from mytorch_lite.grading.messages import printable
 
     print(*map(printable, lines), sep="\n")

@@ -33,7 +33,7 @@ def configure(c: Config, config_file: str, course_id: str = "mytorch_lite") -> N
     c.ExchangeFactory.setdefault(
         "release_feedback", "mytorch_lite.grading.feedback.send.FeedbackSender"
     )
-    c.ExportApp.plugin_class = "mytorch_lite.grading.records.spreadsheet.SafeCsvExport"
+    c.ExportApp.plugin_class = "mytorch_lite.grading.plugins.export.SafeCsvExport"
 
     # nbgrader runs `alembic` by name, which fails unless the environment has been activated.
     scripts, path = sysconfig.get_path("scripts"), os.get_exec_path()

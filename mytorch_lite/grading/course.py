@@ -1,9 +1,14 @@
-"""Opens the course that a command is run in, with its nbgrader configuration."""
+"""Opens the course that a command is run in: its configuration, its gradebook and its lock."""
 
 import logging
-from contextlib import chdir
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
+from functools import cache
 from pathlib import Path
 
+from filelock import BaseFileLock, FileLock, Timeout
 from nbgrader.api import Gradebook
 from nbgrader.apps import NbGrader
 from nbgrader.coursedir import CourseDirectory
@@ -12,6 +17,8 @@ from traitlets.config import Config
 
 from mytorch_lite.course.authoring.layout import Course, pick_lesson
 from mytorch_lite.course.errors import UserError
+
+_BUSY = "Another command is working on this course"
 
 
 def open_course(folder: Path) -> CourseDirectory:
@@ -60,3 +67,26 @@ def open_gradebook(course: CourseDirectory) -> Gradebook:
             f"the gradebook at {course.db_url} cannot be read: {error.orig}. "
             "If the file is damaged, restore it from a backup."
         ) from error
+
+
+@contextmanager
+def course_lock(course: CourseDirectory, wait: bool = True) -> Iterator[None]:
+    """Re-entrant. The system lets go of it when its process ends, however that happens."""
+    lock = _lock_on(Path(course.root, ".lock").resolve(), os.getpid())
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        if not wait:
+            raise UserError(f"{_BUSY}. Try again when it has finished.") from None
+        print(f"{_BUSY}. Waiting for it.", file=sys.stderr, flush=True)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@cache
+def _lock_on(path: Path, process: int) -> BaseFileLock:
+    """A fork cannot use its parent's."""
+    return FileLock(path)

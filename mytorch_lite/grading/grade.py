@@ -3,14 +3,13 @@
 from pathlib import Path
 
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.grading.course import open_assignment, open_gradebook
+from mytorch_lite.grading.course import course_lock, open_assignment, open_gradebook
 from mytorch_lite.grading.jobs import run_jobs
-from mytorch_lite.grading.lock import course_lock
-from mytorch_lite.grading.plugins.notice import printable
-from mytorch_lite.grading.records.holds import NOT_ENROLLED
-from mytorch_lite.grading.records.results import Result, State, read_results
-from mytorch_lite.grading.term.filing import rounds_of_grading
-from mytorch_lite.grading.term.roster import Roster
+from mytorch_lite.grading.messages import printable
+from mytorch_lite.grading.records.read_results import read_results
+from mytorch_lite.grading.records.result import NOT_ENROLLED, Result, State
+from mytorch_lite.grading.records.roster import Roster
+from mytorch_lite.grading.records.submitted_folder import rounds_of_grading
 
 
 def grade(

@@ -22,8 +22,8 @@ from traitlets.config import Config
 
 from mytorch_lite.course.notebook.kernels import fork_server, linux
 from mytorch_lite.grading.course import open_assignment
+from mytorch_lite.grading.messages import printable
 from mytorch_lite.grading.plugins.autograde import Grader
-from mytorch_lite.grading.plugins.notice import printable
 from mytorch_lite.grading.readiness import check_grader
 from mytorch_lite.grading.submission import Submission
 

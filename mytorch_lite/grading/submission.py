@@ -14,7 +14,7 @@ from nbgrader.coursedir import CourseDirectory
 from nbgrader.utils import is_ignored
 
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.grading.term.times import in_utc, parse_utc
+from mytorch_lite.grading.times import in_utc, parse_utc
 
 TIMESTAMP = "timestamp.txt"
 ADDED_BY_EXCHANGE = (TIMESTAMP, "submission_secret.txt")

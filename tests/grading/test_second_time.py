@@ -8,9 +8,9 @@ import nbformat
 import pytest
 
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.grading.lock import course_lock
+from mytorch_lite.grading.course import course_lock
 from mytorch_lite.grading.records.marks import NewMark, set_marks, written_answers
-from mytorch_lite.grading.records.results import State
+from mytorch_lite.grading.records.result import State
 from tests.grading.classroom import find
 from tests.grading.tiny import CODE, LESSON
 

@@ -17,8 +17,8 @@ from nbgrader.utils import capture_log
 
 from mytorch_lite.cli import main
 from mytorch_lite.grading.course import open_assignment, open_course, open_gradebook
-from mytorch_lite.grading.records.results import read_results
-from mytorch_lite.grading.records.spreadsheet import SafeCsvExport
+from mytorch_lite.grading.plugins.export import SafeCsvExport
+from mytorch_lite.grading.records.read_results import read_results
 from tests.grading.classroom import find, require_exchange
 
 LESSON = "90_tiny"

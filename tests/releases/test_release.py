@@ -12,7 +12,7 @@ from mytorch_lite.course.authoring.build import build, require_up_to_date
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.course import open_course
 from mytorch_lite.grading.releases.versions import Versions
-from mytorch_lite.grading.term.times import utc_now
+from mytorch_lite.grading.times import utc_now
 from tests.grading.classroom import find, require_exchange
 from tests.releases.small_course import CONCAT, INVERT, PACKING, QUESTION, SIZES
 

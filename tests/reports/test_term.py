@@ -4,8 +4,7 @@ from bs4 import BeautifulSoup
 
 from mytorch_lite.course.notebook.verdicts import Verdict
 from mytorch_lite.grading.records.decisions import Decision
-from mytorch_lite.grading.records.holds import Hold
-from mytorch_lite.grading.records.results import Mark, Result, State
+from mytorch_lite.grading.records.result import Hold, Mark, Result, State
 from mytorch_lite.grading.reports.term import term_page
 from mytorch_lite.grading.submission import Submission
 from tests.course.test_released_term import PACKING, room  # noqa: F401 (a fixture)

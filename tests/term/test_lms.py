@@ -102,7 +102,7 @@ def test_a_moodle_download_needs_its_worksheet_for_namesakes_and_times(room, run
     ],
 )
 def test_an_unsafe_zip_is_refused_before_anything_is_written(room, run, monkeypatch, name, cause):
-    monkeypatch.setattr("mytorch_lite.grading.term.download.MAX_MEGABYTES", 1)
+    monkeypatch.setattr("mytorch_lite.grading.lms.unpack_download.MAX_MEGABYTES", 1)
     files = {canvas_name(OTHER_SAM, FILE): "{}", name: "x" * (2_000_000 if "big" in name else 1)}
     archive, before = write_zip(room.root / "a.zip", files), handed_in(room)
     assert cause in run("collect", LESSON, archive, status=1)

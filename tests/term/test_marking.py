@@ -5,7 +5,7 @@ from openpyxl.comments import Comment
 from mytorch_lite.course.notebook.read_file import read_notebook
 from mytorch_lite.course.resources import MASTERS, master_path
 from mytorch_lite.course.syllabus import LESSONS
-from mytorch_lite.grading.term.marking_sheet import RUBRIC
+from mytorch_lite.grading.marking_sheets import RUBRIC
 from tests.grading.classroom import written_answers
 from tests.grading.mishaps import LESSON
 from tests.term.lms import fill_in, read_rows, write_rows

@@ -3,8 +3,8 @@ from datetime import datetime, timedelta
 import pytest
 
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.grading.term.late import LatePolicy
-from mytorch_lite.grading.term.times import in_utc, read_time, utc_now
+from mytorch_lite.grading.records.deadlines import LatePolicy
+from mytorch_lite.grading.times import in_utc, read_time, utc_now
 
 
 @pytest.mark.parametrize(

@@ -18,9 +18,8 @@ from mytorch_lite.course.notebook.notes import Notes
 from mytorch_lite.course.notebook.verdicts import error_in, one_line
 from mytorch_lite.grading.course import settings_of
 from mytorch_lite.grading.feedback import markup
-from mytorch_lite.grading.plugins.notice import NOTICE_ID
-from mytorch_lite.grading.plugins.prose import as_typed, is_students_prose
-from mytorch_lite.grading.records.results import Mark, Result
+from mytorch_lite.grading.formgrader.graded_notebook import NOTICE_ID, as_typed, is_students_prose
+from mytorch_lite.grading.records.result import Mark, Result
 from mytorch_lite.grading.templates import render
 
 

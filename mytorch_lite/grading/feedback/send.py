@@ -15,11 +15,11 @@ from nbgrader.utils import notebook_hash, temp_attrs
 
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.files import replacing
-from mytorch_lite.grading.course import open_assignment, settings_of
-from mytorch_lite.grading.feedback.pages import PageWriter, current_pages
-from mytorch_lite.grading.lock import course_lock
-from mytorch_lite.grading.plugins.notice import cause_of, printable
-from mytorch_lite.grading.records.results import Result, State, read_results
+from mytorch_lite.grading.course import course_lock, open_assignment, settings_of
+from mytorch_lite.grading.feedback.write import PageWriter, current_pages
+from mytorch_lite.grading.messages import cause_of, printable
+from mytorch_lite.grading.records.read_results import read_results
+from mytorch_lite.grading.records.result import Result, State
 from mytorch_lite.grading.term.feedback_zip import write_feedback_zip
 
 _SENT = ".sent"  # beside the pages, and gone when they are written again

@@ -16,10 +16,11 @@ from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.course import assignment_names
 from mytorch_lite.grading.feedback.send import release_written_feedback
 from mytorch_lite.grading.formgrader import scores
-from mytorch_lite.grading.records.results import Result, read_results
+from mytorch_lite.grading.records.deadlines import course_zone
+from mytorch_lite.grading.records.read_results import read_results
+from mytorch_lite.grading.records.result import Result
 from mytorch_lite.grading.submission import Submission, timestamp_or_none
-from mytorch_lite.grading.term.deadlines import course_zone
-from mytorch_lite.grading.term.times import zone_named
+from mytorch_lite.grading.times import zone_named
 
 Row = dict[str, Any]  # of a table in Formgrader
 _PARTS = ("code_score", "written_score", "task_score")

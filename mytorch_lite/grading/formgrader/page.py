@@ -7,7 +7,7 @@ from jinja2.utils import htmlsafe_json_dumps
 from nbgrader.server_extensions.formgrader.handlers import SubmissionHandler
 
 from mytorch_lite.grading.course import settings_of
-from mytorch_lite.grading.term.late import LatePolicy
+from mytorch_lite.grading.records.deadlines import LatePolicy
 
 
 def is_page(response: object, handler: Any) -> bool:

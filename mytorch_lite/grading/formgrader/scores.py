@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import TypedDict
 
-from mytorch_lite.grading.records.results import Result, State
+from mytorch_lite.grading.records.result import Result, State
 
 
 class ShownGrade(TypedDict):

@@ -19,12 +19,12 @@ from mytorch_lite.course.notebook.cells import KEY, grade_id, is_blank, is_check
 from mytorch_lite.course.notebook.notes import Notes
 from mytorch_lite.course.notebook.verdicts import error_in, one_line, verdict_of
 from mytorch_lite.grading.judging.execute import GradeLesson
-from mytorch_lite.grading.plugins.notice import cause_of
+from mytorch_lite.grading.messages import cause_of
 from mytorch_lite.grading.preparation import copy_files, prepare_lesson
 from mytorch_lite.grading.readiness import prepare_grading
 from mytorch_lite.grading.sandbox.landlock import obstacle
 from mytorch_lite.grading.submission import Submission, contents_of
-from mytorch_lite.grading.term.zips import open_zips
+from mytorch_lite.grading.unzip import open_zips
 
 NOBODY = 65534
 _NOT_GRADED = "This upload was not graded, and the score means nothing. Tell your instructor: {}."

@@ -21,19 +21,18 @@ from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.files import write_whole
 from mytorch_lite.course.notebook.cells import KEY
 from mytorch_lite.course.notebook.notes import Notes
-from mytorch_lite.grading.course import open_gradebook
+from mytorch_lite.grading.course import course_lock, open_gradebook
+from mytorch_lite.grading.formgrader.graded_notebook import add_notice, escape_unsafe_prose
 from mytorch_lite.grading.judging.reuse import earlier_run, run_or_reuse
-from mytorch_lite.grading.lock import course_lock
-from mytorch_lite.grading.plugins.notice import add_notice, cause_of, printable
-from mytorch_lite.grading.plugins.prose import escape_unsafe_prose
+from mytorch_lite.grading.messages import cause_of, printable
 from mytorch_lite.grading.preparation import copy_files, prepare_lesson
 from mytorch_lite.grading.readiness import check_grader, prepare_grading
 from mytorch_lite.grading.records.provenance import AssignmentSpec
 from mytorch_lite.grading.records.receipts import Receipt, read_receipts
-from mytorch_lite.grading.records.scores import save_scores
+from mytorch_lite.grading.records.submitted_folder import rounds_of_grading
+from mytorch_lite.grading.records.tables import ROSTER_MARK, exists
+from mytorch_lite.grading.records.write_scores import save_scores
 from mytorch_lite.grading.submission import Contents, Submission, timestamp_or_none
-from mytorch_lite.grading.term.filing import rounds_of_grading
-from mytorch_lite.grading.term.tables import ROSTER_MARK, exists
 
 
 class Grader(Autograde):

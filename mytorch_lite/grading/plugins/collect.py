@@ -5,15 +5,14 @@ from pathlib import Path
 from nbgrader.exchange.default import ExchangeCollect
 
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.grading.course import open_gradebook
-from mytorch_lite.grading.lock import course_lock
-from mytorch_lite.grading.plugins.notice import cause_of, printable
+from mytorch_lite.grading.course import course_lock, open_gradebook
+from mytorch_lite.grading.messages import cause_of, printable
 from mytorch_lite.grading.records.attempts import EXCHANGE, keep
+from mytorch_lite.grading.records.exchange_inbox import Inbound, attempt_of, list_inbound
+from mytorch_lite.grading.records.roster import Roster
+from mytorch_lite.grading.records.submitted_folder import collecting
 from mytorch_lite.grading.submission import Submission, selects
-from mytorch_lite.grading.term.filing import collecting
-from mytorch_lite.grading.term.inbound import Inbound, attempt_of, list_inbound
-from mytorch_lite.grading.term.roster import Roster
-from mytorch_lite.grading.term.times import utc_now
+from mytorch_lite.grading.times import utc_now
 
 
 class Collect(ExchangeCollect):

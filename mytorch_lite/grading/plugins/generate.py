@@ -12,8 +12,7 @@ from nbgrader.preprocessors import NbGraderPreprocessor
 from mytorch_lite.course.authoring.layout import Course
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.notebook.cells import KEY, NEXT_LESSON_ID, has_tag, is_lesson
-from mytorch_lite.grading.course import open_gradebook
-from mytorch_lite.grading.lock import course_lock
+from mytorch_lite.grading.course import course_lock, open_gradebook
 from mytorch_lite.grading.releases import exchange
 from mytorch_lite.grading.releases.gradebook_cells import find_assignment
 from mytorch_lite.grading.releases.staging import StagedRelease, staging

@@ -19,15 +19,15 @@ from traitlets.utils.importstring import import_item
 
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.course import settings_of
+from mytorch_lite.grading.records.deadlines import LatePolicy
 from mytorch_lite.grading.submission import timestamp_or_none
-from mytorch_lite.grading.term.late import LatePolicy
-from mytorch_lite.grading.term.times import read_time
+from mytorch_lite.grading.times import read_time
 
 # No setting names the classes that nbgrader's commands and Formgrader work with.
 _SUBCLASSES = {
     Autograde: "mytorch_lite.grading.plugins.autograde.Grader",
     GenerateAssignment: "mytorch_lite.grading.plugins.generate.LessonGenerator",
-    GenerateFeedback: "mytorch_lite.grading.feedback.pages.PageWriter",
+    GenerateFeedback: "mytorch_lite.grading.feedback.write.PageWriter",
     NbGraderAPI: "mytorch_lite.grading.formgrader.api.CourseAPI",
 }
 _FORMGRADER = "nbgrader.server_extensions.formgrader.base"

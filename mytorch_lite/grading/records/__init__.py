@@ -1,1 +1,1 @@
-"""The class's results, and the reports that are made from them."""
+"""Stores the facts about a class, and derives each student's result from them."""

@@ -24,7 +24,7 @@ from mytorch_lite.grading.submission import (
     last_change,
     timestamp_or_none,
 )
-from mytorch_lite.grading.term.zips import open_zips
+from mytorch_lite.grading.unzip import open_zips
 
 EXCHANGE, CANVAS, MOODLE, BY_HAND = "the exchange", "Canvas", "Moodle", "submitted/"
 MIGRATED = "an earlier version"  # which did not record where work came from

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field
 
 from nbgrader.api import Gradebook
 
-from mytorch_lite.grading.term.tables import DECISIONS, read_rows, write_row
+from mytorch_lite.grading.records.tables import DECISIONS, read_rows, write_row
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import timedelta
-from typing import TYPE_CHECKING, NamedTuple
 
 from nbgrader.api import Gradebook
 from nbgrader.coursedir import CourseDirectory
 
+from mytorch_lite.grading.lms import moodle_worksheet
 from mytorch_lite.grading.records.attempts import (
     CANVAS,
     EXCHANGE,
@@ -17,30 +17,21 @@ from mytorch_lite.grading.records.attempts import (
     Attempt,
     next_number,
 )
-from mytorch_lite.grading.records.counting import Ranking
+from mytorch_lite.grading.records.deadlines import course_zone
 from mytorch_lite.grading.records.decisions import read_decisions
-from mytorch_lite.grading.term import worksheet
-from mytorch_lite.grading.term.deadlines import course_zone
-from mytorch_lite.grading.term.inbound import Inbound, inbound_folder, list_inbound
-from mytorch_lite.grading.term.roster import Roster
-from mytorch_lite.grading.term.tables import COLLECTED, UNKEPT, WORKSHEET_ROWS, read_rows
-from mytorch_lite.grading.term.times import show_duration, show_time, utc_now
-
-if TYPE_CHECKING:
-    from mytorch_lite.grading.records.results import Result
-
-UNGRADED, OUT_OF_DATE, UNMARKED = "ungraded", "out of date", "unmarked"
-NOT_ENROLLED = "not on the roster"
-
-
-class Hold(NamedTuple):
-    reason: str  # `adjust --accept` stores it, so it must not name a score
-    command: str
-
-    @property
-    def is_routine(self) -> bool:
-        """Say whether the usual next step lifts it, with no need for a decision."""
-        return self.reason in (UNGRADED, OUT_OF_DATE, UNMARKED) or self.reason.startswith("missing")
+from mytorch_lite.grading.records.exchange_inbox import Inbound, inbound_folder, list_inbound
+from mytorch_lite.grading.records.ranking import Ranking
+from mytorch_lite.grading.records.result import (
+    NOT_ENROLLED,
+    OUT_OF_DATE,
+    UNGRADED,
+    UNMARKED,
+    Hold,
+    Result,
+)
+from mytorch_lite.grading.records.roster import Roster
+from mytorch_lite.grading.records.tables import COLLECTED, UNKEPT, WORKSHEET_ROWS, read_rows
+from mytorch_lite.grading.times import show_duration, show_time, utc_now
 
 
 class HoldFinder:
@@ -73,7 +64,7 @@ class HoldFinder:
         names = {*attempts, *self._inbound} - decided
         self._undecided = {name: attempts.get(name, []) for name in names}
 
-    def find(self, result: "Result", ranking: Ranking | None) -> list[Hold]:
+    def find(self, result: Result, ranking: Ranking | None) -> list[Hold]:
         """Return every reason, also those that the instructor has accepted."""
         decision = result.decision
         if not self._is_enrolled(result.student):
@@ -93,7 +84,7 @@ class HoldFinder:
     def _is_enrolled(self, name: str) -> bool:
         return not self._roster.is_closed or bool(self._roster.find(name))
 
-    def _uncollected(self, result: "Result") -> Iterator[Hold]:
+    def _uncollected(self, result: Result) -> Iterator[Hold]:
         attempts, row = result.attempts, self._worksheet.get(result.student)
         newest = max((each.time or each.arrived_by for each in attempts), default=None)
         # An earlier version collected only the newest folder, and what it graded stays settled.
@@ -110,12 +101,16 @@ class HoldFinder:
         if unkept := self._unkept.get(result.student):
             reason = f"work from {unkept.source} could not be kept"
             yield Hold(reason, f"mytorch-lite collect {self._lesson} ZIP")
-        has_work = row and row.submitted_at and row.status in (worksheet.SUBMITTED, worksheet.DRAFT)
+        has_work = (
+            row
+            and row.submitted_at
+            and row.status in (moodle_worksheet.SUBMITTED, moodle_worksheet.DRAFT)
+        )
         if row and has_work and (not newest or row.submitted_at > newest + timedelta(minutes=1)):
             reason = f"work of {show_time(row.submitted_at, self._zone)} waits in Moodle"
             yield Hold(reason, f"mytorch-lite collect {self._lesson} ZIP --sheet FILE")
 
-    def _missing(self, result: "Result") -> Iterator[Hold]:
+    def _missing(self, result: Result) -> Iterator[Hold]:
         if (result.due and result.due > utc_now()) or not (result.due or self._is_collected):
             return  # it is not due yet
         times = [row.time for row in self._collected.values()]
@@ -136,7 +131,7 @@ class HoldFinder:
             if each.doubt
         )
 
-    def _unfinished(self, result: "Result") -> Iterator[Hold]:
+    def _unfinished(self, result: Result) -> Iterator[Hold]:
         if result.to_grade:
             reason = OUT_OF_DATE if result.why else UNGRADED
             yield Hold(reason, f"mytorch-lite grade {self._lesson}")
@@ -146,15 +141,15 @@ class HoldFinder:
         for flag in result.flags:
             yield Hold(f"flagged: {flag.rstrip('.')}", self._adjust(result))
 
-    def _in_doubt(self, result: "Result", ranking: Ranking | None) -> Iterator[Hold]:
+    def _in_doubt(self, result: Result, ranking: Ranking | None) -> Iterator[Hold]:
         row, reasons = self._worksheet.get(result.student), []
         is_chosen = bool(result.decision and result.decision.attempt)
         was_submitted = any(each.source == MOODLE and not each.doubt for each in result.attempts)
         if row and was_submitted and not is_chosen:
             reasons += {
-                worksheet.DRAFT: ["Moodle has it as a draft, which was not submitted"],
-                worksheet.REOPENED: ["Moodle has reopened it for a new attempt"],
-                worksheet.NOTHING: ["the submission has been removed in Moodle"],
+                moodle_worksheet.DRAFT: ["Moodle has it as a draft, which was not submitted"],
+                moodle_worksheet.REOPENED: ["Moodle has reopened it for a new attempt"],
+                moodle_worksheet.NOTHING: ["the submission has been removed in Moodle"],
             }.get(row.status, [])
         if ranking:
             reasons += [f"attempt {a.number} {a.doubt}" for a in ranking.doubted() if not is_chosen]
@@ -175,6 +170,6 @@ class HoldFinder:
             says.append("its time is not known: give it with `collect --sheet FILE`")
         return f"attempt {attempt.number} is perhaps late ({'; '.join(says)})"
 
-    def _adjust(self, result: "Result", ruling: str = "--accept") -> str:
+    def _adjust(self, result: Result, ruling: str = "--accept") -> str:
         student = shlex.quote(result.student)
         return f"mytorch-lite adjust {self._lesson} --student {student} {ruling} --why TEXT"

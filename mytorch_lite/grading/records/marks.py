@@ -8,10 +8,10 @@ from nbgrader.coursedir import CourseDirectory
 
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.notebook.cells import grade_id
-from mytorch_lite.grading.course import open_gradebook
-from mytorch_lite.grading.lock import course_lock
-from mytorch_lite.grading.plugins.prose import as_typed
-from mytorch_lite.grading.records.results import Result, read_results
+from mytorch_lite.grading.course import course_lock, open_gradebook
+from mytorch_lite.grading.formgrader.graded_notebook import as_typed
+from mytorch_lite.grading.records.read_results import read_results
+from mytorch_lite.grading.records.result import Result
 
 
 class NewMark(NamedTuple):

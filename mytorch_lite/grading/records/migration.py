@@ -19,15 +19,15 @@ from sqlalchemy import Boolean, Column, Integer, Text
 
 from mytorch_lite.course.notebook.cells import facts_of, grade_id, is_locked
 from mytorch_lite.course.notebook.verdicts import error_in
-from mytorch_lite.grading.lock import course_lock
+from mytorch_lite.grading.course import course_lock
+from mytorch_lite.grading.lms.unpack_download import participant_in
 from mytorch_lite.grading.preparation import prepare_lesson
 from mytorch_lite.grading.records import attempts
 from mytorch_lite.grading.records.attempts import CANVAS, MIGRATED, MOODLE, WORKSHEET, Attempt
 from mytorch_lite.grading.records.provenance import AssignmentSpec, Provenance, digest
 from mytorch_lite.grading.records.receipts import Receipt, answers_in, read_receipts, write_receipt
+from mytorch_lite.grading.records.tables import read_rows, student_table, write_row
 from mytorch_lite.grading.submission import Submission, timestamp_or_none
-from mytorch_lite.grading.term.download import participant_in
-from mytorch_lite.grading.term.tables import read_rows, student_table, write_row
 
 FORMAT = 3
 _FORMATS = student_table("format", Column("number", Integer))  # one row for each assignment

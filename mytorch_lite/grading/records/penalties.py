@@ -6,7 +6,7 @@ from nbgrader.api import SubmittedNotebook
 from nbgrader.coursedir import CourseDirectory
 
 from mytorch_lite.grading.course import open_gradebook
-from mytorch_lite.grading.records.results import Result
+from mytorch_lite.grading.records.result import Result
 
 
 def store_penalties(course: CourseDirectory, results: Iterable[Result]) -> None:

@@ -6,9 +6,8 @@ from nbgrader.api import Gradebook
 from nbgrader.coursedir import CourseDirectory
 
 from mytorch_lite.grading.course import settings_of
-from mytorch_lite.grading.term.deadlines import Deadlines
-from mytorch_lite.grading.term.late import LatePolicy
-from mytorch_lite.grading.term.times import show_time, utc_now
+from mytorch_lite.grading.records.deadlines import Deadlines, LatePolicy
+from mytorch_lite.grading.times import show_time, utc_now
 
 
 def open_lessons(course: CourseDirectory, lesson: str, gradebook: Gradebook) -> list[str]:

@@ -14,8 +14,7 @@ from mytorch_lite.course.authoring.layout import (
     require_plain_path,
 )
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.grading.course import open_course, open_gradebook
-from mytorch_lite.grading.lock import course_lock
+from mytorch_lite.grading.course import course_lock, open_course, open_gradebook
 from mytorch_lite.grading.releases import exchange
 from mytorch_lite.grading.releases.gradebook_cells import find_assignment
 from mytorch_lite.grading.releases.staging import StagedRelease, staging

@@ -9,9 +9,9 @@ from nbgrader.coursedir import CourseDirectory
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.files import write_whole
 from mytorch_lite.grading.course import open_assignment
-from mytorch_lite.grading.records.holds import Hold
-from mytorch_lite.grading.records.results import Mark, Result, State, read_results
-from mytorch_lite.grading.records.spreadsheet import write_csv
+from mytorch_lite.grading.plugins.export import write_csv
+from mytorch_lite.grading.records.read_results import read_results
+from mytorch_lite.grading.records.result import Hold, Mark, Result, State
 from mytorch_lite.grading.reports.similar_work import similar_work
 from mytorch_lite.grading.reports.summary import commonest_mistakes, outcome, spread
 from mytorch_lite.grading.templates import render

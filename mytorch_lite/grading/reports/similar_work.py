@@ -7,8 +7,8 @@ from typing import NamedTuple
 from nbgrader.coursedir import CourseDirectory
 
 from mytorch_lite.course.notebook.cells import grade_id, is_as_built, is_solution
-from mytorch_lite.grading.plugins.prose import as_typed
-from mytorch_lite.grading.records.results import Result
+from mytorch_lite.grading.formgrader.graded_notebook import as_typed
+from mytorch_lite.grading.records.result import Result
 from mytorch_lite.grading.releases.versions import Notebooks, Versions, lessons_in
 from mytorch_lite.grading.reports.fingerprints import fingerprints
 from mytorch_lite.grading.reports.matches import Answer, Match, Work, find_matches

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from mytorch_lite.course.notebook.verdicts import Verdict
-from mytorch_lite.grading.records.results import Mark, Result
+from mytorch_lite.grading.records.result import Mark, Result
 
 Outcome = Literal["passed", "wrong", "unwritten"]
 MAX_BINS = 15

@@ -7,10 +7,11 @@ from statistics import mean
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.files import write_whole
 from mytorch_lite.grading.course import assignment_names, open_course, open_gradebook
-from mytorch_lite.grading.records.results import Result, State, read_results
+from mytorch_lite.grading.records.read_results import read_results
+from mytorch_lite.grading.records.result import Result, State
+from mytorch_lite.grading.records.roster import Roster
 from mytorch_lite.grading.reports.summary import hardest_exercises, recurring_mistakes
 from mytorch_lite.grading.templates import render
-from mytorch_lite.grading.term.roster import Roster
 
 RECENT = 3  # lessons, by which a student is judged
 LOW, DROP = 0.5, 0.4  # shares of the points

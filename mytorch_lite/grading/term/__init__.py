@@ -1,1 +1,1 @@
-"""A whole term: who is in the class, when work is due, marking sheets, and the LMS."""
+"""The commands that run a term. Each file is named after its command."""

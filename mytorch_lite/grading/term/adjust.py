@@ -7,14 +7,13 @@ from pathlib import Path
 from nbgrader.coursedir import CourseDirectory
 
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.grading.course import open_assignment, open_gradebook
-from mytorch_lite.grading.lock import course_lock
+from mytorch_lite.grading.course import course_lock, open_assignment, open_gradebook
 from mytorch_lite.grading.records.attempts import next_number
 from mytorch_lite.grading.records.decisions import Decision, read_decisions, write_decisions
-from mytorch_lite.grading.records.holds import NOT_ENROLLED
-from mytorch_lite.grading.records.results import Result, read_results
-from mytorch_lite.grading.term.filing import gather_attempts, show_counting_attempts
-from mytorch_lite.grading.term.roster import Roster
+from mytorch_lite.grading.records.read_results import read_results
+from mytorch_lite.grading.records.result import NOT_ENROLLED, Result
+from mytorch_lite.grading.records.roster import Roster
+from mytorch_lite.grading.records.submitted_folder import gather_attempts, show_counting_attempts
 from mytorch_lite.grading.term.status import describe
 
 

@@ -10,20 +10,23 @@ from nbgrader.coursedir import CourseDirectory
 from nbgrader.exchange import ExchangeError, ExchangeFactory
 
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.grading.course import open_assignment, open_gradebook
-from mytorch_lite.grading.lock import course_lock
+from mytorch_lite.grading.course import course_lock, open_assignment, open_gradebook
+from mytorch_lite.grading.lms import class_lists
+from mytorch_lite.grading.lms.keep_download import keep_download
+from mytorch_lite.grading.lms.moodle_worksheet import read_worksheet
 from mytorch_lite.grading.records.attempts import EXCHANGE, SHEET, read_attempts, write_record
-from mytorch_lite.grading.records.results import read_results
+from mytorch_lite.grading.records.deadlines import course_zone
+from mytorch_lite.grading.records.read_results import read_results
+from mytorch_lite.grading.records.roster import Roster
+from mytorch_lite.grading.records.submitted_folder import (
+    collecting,
+    gather_attempts,
+    show_counting_attempts,
+)
+from mytorch_lite.grading.spreadsheets import Sheet
 from mytorch_lite.grading.submission import Submission
-from mytorch_lite.grading.term import people
-from mytorch_lite.grading.term.deadlines import course_zone
-from mytorch_lite.grading.term.filing import collecting, gather_attempts, show_counting_attempts
 from mytorch_lite.grading.term.grades import is_title_of
-from mytorch_lite.grading.term.roster import Roster
-from mytorch_lite.grading.term.sheet import Sheet
-from mytorch_lite.grading.term.times import in_utc, read_time, utc_now
-from mytorch_lite.grading.term.uploads import keep_download
-from mytorch_lite.grading.term.worksheet import read_worksheet
+from mytorch_lite.grading.times import in_utc, read_time, utc_now
 
 _TIMES, _LATE_REPORT = ("student", "time"), ("Student ID", "Assignment Name", "Submitted Date")
 
@@ -41,9 +44,11 @@ def collect(
         with open_gradebook(course) as gradebook:
             roster = Roster(gradebook)
         what = "a Moodle worksheet, Canvas's late report or a list of times"
-        sheet = path and people.read_class_list(path, what, people.MOODLE, _TIMES, _LATE_REPORT)
+        sheet = path and class_lists.read_class_list(
+            path, what, class_lists.MOODLE, _TIMES, _LATE_REPORT
+        )
         rows, times = {}, {}
-        if sheet and sheet.has(*people.MOODLE):
+        if sheet and sheet.has(*class_lists.MOODLE):
             if not archive:
                 raise UserError("Moodle's worksheet goes with the zip of submissions")
             rows = read_worksheet(sheet, roster, zone)

@@ -6,14 +6,13 @@ from pathlib import Path
 from nbgrader.api import SubmittedAssignment
 
 from mytorch_lite.course.authoring.layout import Course, pick_lesson
-from mytorch_lite.grading.course import assignment_names, open_course, open_gradebook
-from mytorch_lite.grading.lock import course_lock
+from mytorch_lite.grading.course import assignment_names, course_lock, open_course, open_gradebook
+from mytorch_lite.grading.records.deadlines import Deadlines, course_zone
 from mytorch_lite.grading.records.penalties import store_penalties
-from mytorch_lite.grading.records.results import read_results
-from mytorch_lite.grading.term.deadlines import Deadlines, course_zone
-from mytorch_lite.grading.term.roster import Roster
-from mytorch_lite.grading.term.tables import EXTENSIONS, write_row
-from mytorch_lite.grading.term.times import in_utc, read_time, utc_now
+from mytorch_lite.grading.records.read_results import read_results
+from mytorch_lite.grading.records.roster import Roster
+from mytorch_lite.grading.records.tables import EXTENSIONS, write_row
+from mytorch_lite.grading.times import in_utc, read_time, utc_now
 
 
 def set_due(folder: Path, wanted: str, when: str, student: str | None = None) -> str:

@@ -7,9 +7,9 @@ from nbgrader.coursedir import CourseDirectory
 
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.files import replacing
-from mytorch_lite.grading.feedback.pages import current_pages
-from mytorch_lite.grading.records.holds import UNMARKED
-from mytorch_lite.grading.records.results import read_results
+from mytorch_lite.grading.feedback.write import current_pages
+from mytorch_lite.grading.records.read_results import read_results
+from mytorch_lite.grading.records.result import UNMARKED
 
 
 def write_feedback_zip(course: CourseDirectory, path: Path) -> list[str]:

@@ -12,17 +12,12 @@ from nbgrader.coursedir import CourseDirectory
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.course import (
     assignment_names,
+    course_lock,
     open_assignment,
     open_course,
     open_gradebook,
 )
-from mytorch_lite.grading.lock import course_lock
-from mytorch_lite.grading.records.holds import NOT_ENROLLED
-from mytorch_lite.grading.records.results import Result, read_results
-from mytorch_lite.grading.records.spreadsheet import write_csv
-from mytorch_lite.grading.term.deadlines import course_zone
-from mytorch_lite.grading.term.download import participant_in
-from mytorch_lite.grading.term.people import (
+from mytorch_lite.grading.lms.class_lists import (
     CANVAS,
     MOODLE,
     Person,
@@ -30,10 +25,19 @@ from mytorch_lite.grading.term.people import (
     people_in,
     read_class_list,
 )
-from mytorch_lite.grading.term.roster import Roster, letters_of, only, why_not
-from mytorch_lite.grading.term.sheet import Sheet, read_number
-from mytorch_lite.grading.term.tables import EXPORTED, read_rows, write_row
-from mytorch_lite.grading.term.worksheet import in_zone_of_stored, read_worksheet, store_worksheet
+from mytorch_lite.grading.lms.moodle_worksheet import (
+    in_zone_of_stored,
+    read_worksheet,
+    store_worksheet,
+)
+from mytorch_lite.grading.lms.unpack_download import participant_in
+from mytorch_lite.grading.plugins.export import write_csv
+from mytorch_lite.grading.records.deadlines import course_zone
+from mytorch_lite.grading.records.read_results import read_results
+from mytorch_lite.grading.records.result import NOT_ENROLLED, Result
+from mytorch_lite.grading.records.roster import Roster, letters_of, only, why_not
+from mytorch_lite.grading.records.tables import EXPORTED, read_rows, write_row
+from mytorch_lite.grading.spreadsheets import Sheet, read_number
 
 Term = dict[str, dict[str, Result]]  # by lesson and student
 

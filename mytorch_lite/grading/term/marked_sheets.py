@@ -9,12 +9,12 @@ from nbgrader.coursedir import CourseDirectory
 
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.course import open_gradebook
+from mytorch_lite.grading.marking_sheets import COLUMNS, LABELS, answer_key, mark_key, shortened
+from mytorch_lite.grading.plugins.export import unguarded
 from mytorch_lite.grading.records.marks import NewMark, refusal, written_answers
-from mytorch_lite.grading.records.results import Result
-from mytorch_lite.grading.records.spreadsheet import unguarded
-from mytorch_lite.grading.term.marking_sheet import COLUMNS, LABELS, answer_key, mark_key, shortened
-from mytorch_lite.grading.term.roster import Roster, plain_key
-from mytorch_lite.grading.term.sheet import Row, Sheet, read_number
+from mytorch_lite.grading.records.result import Result
+from mytorch_lite.grading.records.roster import Roster, plain_key
+from mytorch_lite.grading.spreadsheets import Row, Sheet, read_number
 
 
 class MarkedSheets:

@@ -17,11 +17,11 @@ from mytorch_lite.grading.course import (
     open_gradebook,
 )
 from mytorch_lite.grading.feedback.send import is_due
-from mytorch_lite.grading.plugins.notice import printable
-from mytorch_lite.grading.records.holds import NOT_ENROLLED
-from mytorch_lite.grading.records.results import Result, State, read_results
-from mytorch_lite.grading.term.deadlines import course_zone
-from mytorch_lite.grading.term.times import show_time
+from mytorch_lite.grading.messages import printable
+from mytorch_lite.grading.records.deadlines import course_zone
+from mytorch_lite.grading.records.read_results import read_results
+from mytorch_lite.grading.records.result import NOT_ENROLLED, Result, State
+from mytorch_lite.grading.times import show_time
 
 MAX_NAMES, MAX_LINES = 6, 40
 _COUNTED = ("missing", "late", "ungraded", "out of date", "unmarked", "held")

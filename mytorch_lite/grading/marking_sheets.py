@@ -11,9 +11,9 @@ from xlsxwriter import Workbook
 from mytorch_lite.course.files import replacing
 from mytorch_lite.course.notebook.cells import grade_id
 from mytorch_lite.course.notebook.read_file import read_notebook
+from mytorch_lite.grading.plugins.export import write_csv
 from mytorch_lite.grading.records.provenance import digest
-from mytorch_lite.grading.records.results import Result
-from mytorch_lite.grading.records.spreadsheet import write_csv
+from mytorch_lite.grading.records.result import Result
 
 RUBRIC = "**Rubric.**"
 LABELS = ("Question", "Model answer", "Rubric", "Points", "To do")  # of the rows above the header

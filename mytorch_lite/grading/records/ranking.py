@@ -10,7 +10,7 @@ from itertools import product
 from typing import NamedTuple
 
 from mytorch_lite.grading.records.attempts import CANVAS, MOODLE, Attempt
-from mytorch_lite.grading.term.deadlines import Deadlines
+from mytorch_lite.grading.records.deadlines import Deadlines
 
 EARLIEST, LATEST = 0, 1  # the two ends of the span in which an attempt may have been handed in
 

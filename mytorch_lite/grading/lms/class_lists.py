@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.grading.term.roster import Roster
-from mytorch_lite.grading.term.sheet import Row, Sheet, Table, read_tables
+from mytorch_lite.grading.records.roster import Roster
+from mytorch_lite.grading.spreadsheets import Row, Sheet, Table, read_tables
 
 CANVAS = [("Student", "ID", "Section"), ("LastName", "FirstName", "ID", "Section")]
 MOODLE = ("Identifier", "Full name", "Grade")

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.grading.course import open_assignment
-from mytorch_lite.grading.lock import course_lock
+from mytorch_lite.grading.course import course_lock, open_assignment
+from mytorch_lite.grading.marking_sheets import Answer, write_sheet
 from mytorch_lite.grading.records.marks import set_marks, written_answers
 from mytorch_lite.grading.records.penalties import store_penalties
-from mytorch_lite.grading.records.results import read_results
+from mytorch_lite.grading.records.read_results import read_results
+from mytorch_lite.grading.spreadsheets import WORKBOOKS
 from mytorch_lite.grading.term.marked_sheets import MarkedSheets
-from mytorch_lite.grading.term.marking_sheet import Answer, write_sheet
-from mytorch_lite.grading.term.sheet import WORKBOOKS
 
 
 def write_sheets(

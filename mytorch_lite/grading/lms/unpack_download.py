@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from zipfile import ZipFile, ZipInfo
 
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.grading.term.zips import DAMAGE, extract, files_in, require_within, safe_path
+from mytorch_lite.grading.unzip import DAMAGE, extract, files_in, require_within, safe_path
 
 MAX_MEGABYTES, MAX_FILES = 2000, 50_000
 

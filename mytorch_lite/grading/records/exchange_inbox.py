@@ -13,9 +13,9 @@ from nbgrader.coursedir import CourseDirectory
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.course import settings_of
 from mytorch_lite.grading.records.attempts import EXCHANGE, Attempt
+from mytorch_lite.grading.records.roster import Roster, plain_key
 from mytorch_lite.grading.submission import TIMESTAMP, last_change, timestamp_or_none
-from mytorch_lite.grading.term.roster import Roster, plain_key
-from mytorch_lite.grading.term.times import ZONE_STEP, parse_utc
+from mytorch_lite.grading.times import ZONE_STEP, parse_utc
 
 _COPYING = timedelta(seconds=1)  # `submit` reads the clock, and then copies the files
 

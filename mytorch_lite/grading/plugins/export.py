@@ -11,8 +11,9 @@ from nbgrader.plugins import CsvExportPlugin
 
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.files import replacing
-from mytorch_lite.grading.plugins.notice import printable
-from mytorch_lite.grading.records.results import Result, read_results
+from mytorch_lite.grading.messages import printable
+from mytorch_lite.grading.records.read_results import read_results
+from mytorch_lite.grading.records.result import Result
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _STOCK_COLUMNS = [

@@ -13,15 +13,16 @@ from tempfile import TemporaryDirectory
 from nbgrader.coursedir import CourseDirectory
 
 from mytorch_lite.grading.course import open_gradebook
-from mytorch_lite.grading.plugins.notice import printable
+from mytorch_lite.grading.messages import printable
 from mytorch_lite.grading.records import attempts
 from mytorch_lite.grading.records.attempts import Attempt, read_attempts
 from mytorch_lite.grading.records.migration import migrate
 from mytorch_lite.grading.records.penalties import store_penalties
-from mytorch_lite.grading.records.results import Result, read_results
+from mytorch_lite.grading.records.read_results import read_results
+from mytorch_lite.grading.records.result import Result
+from mytorch_lite.grading.records.roster import Roster
+from mytorch_lite.grading.records.tables import COLLECTED, EARLIER_SCORES, read_rows, write_row
 from mytorch_lite.grading.submission import Submission
-from mytorch_lite.grading.term.roster import Roster
-from mytorch_lite.grading.term.tables import COLLECTED, EARLIER_SCORES, read_rows, write_row
 
 
 def rounds_of_grading(course: CourseDirectory, force: bool = False) -> Iterator[list[Submission]]:

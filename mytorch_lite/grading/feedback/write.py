@@ -15,12 +15,13 @@ from nbgrader.utils import rmtree
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.files import write_whole
 from mytorch_lite.course.notebook.cells import is_lesson
+from mytorch_lite.grading.course import course_lock
 from mytorch_lite.grading.feedback.page import lesson_page
-from mytorch_lite.grading.lock import course_lock
-from mytorch_lite.grading.plugins.notice import cause_of, printable
+from mytorch_lite.grading.messages import cause_of, printable
 from mytorch_lite.grading.records.penalties import store_penalties
 from mytorch_lite.grading.records.provenance import digest
-from mytorch_lite.grading.records.results import Result, State, read_results
+from mytorch_lite.grading.records.read_results import read_results
+from mytorch_lite.grading.records.result import Result, State
 from mytorch_lite.grading.submission import Submission, contents_of
 
 MADE_FROM = ".made_from"  # beside a student's pages, and written after them

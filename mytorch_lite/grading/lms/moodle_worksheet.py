@@ -7,11 +7,11 @@ from datetime import datetime
 from nbgrader.api import Gradebook
 
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.grading.term.people import Person, people_in
-from mytorch_lite.grading.term.roster import Roster, only
-from mytorch_lite.grading.term.sheet import Sheet
-from mytorch_lite.grading.term.tables import WORKSHEET_ROWS, read_rows, write_row
-from mytorch_lite.grading.term.times import in_utc, read_time, zone_offset
+from mytorch_lite.grading.lms.class_lists import Person, people_in
+from mytorch_lite.grading.records.roster import Roster, only
+from mytorch_lite.grading.records.tables import WORKSHEET_ROWS, read_rows, write_row
+from mytorch_lite.grading.spreadsheets import Sheet
+from mytorch_lite.grading.times import in_utc, read_time, zone_offset
 
 SUBMITTED, DRAFT, REOPENED, NOTHING = "Submitted", "Draft", "Reopened", "No submission"
 _SECONDS = {"year": 365 * 86400, "day": 86400, "hour": 3600, "min": 60, "sec": 1}

@@ -10,6 +10,8 @@ from nbgrader.coursedir import CourseDirectory
 
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.course import open_gradebook
+from mytorch_lite.grading.lms.moodle_worksheet import DRAFT, Participant, store_worksheet
+from mytorch_lite.grading.lms.unpack_download import Upload, unpack
 from mytorch_lite.grading.records.attempts import (
     CANVAS,
     DOWNLOAD,
@@ -20,14 +22,12 @@ from mytorch_lite.grading.records.attempts import (
     keep,
     read_attempts,
 )
+from mytorch_lite.grading.records.deadlines import course_zone
+from mytorch_lite.grading.records.roster import Roster, letters_of, only, why_not
+from mytorch_lite.grading.records.submitted_folder import collecting, move_attempts
+from mytorch_lite.grading.records.tables import ROSTER_MARK, UNKEPT, create, write_row
 from mytorch_lite.grading.submission import Submission
-from mytorch_lite.grading.term.deadlines import course_zone
-from mytorch_lite.grading.term.download import Upload, unpack
-from mytorch_lite.grading.term.filing import collecting, move_attempts
-from mytorch_lite.grading.term.roster import Roster, letters_of, only, why_not
-from mytorch_lite.grading.term.tables import ROSTER_MARK, UNKEPT, create, write_row
-from mytorch_lite.grading.term.times import in_utc, utc_now, zone_named, zone_offset
-from mytorch_lite.grading.term.worksheet import DRAFT, Participant, store_worksheet
+from mytorch_lite.grading.times import in_utc, utc_now, zone_named, zone_offset
 
 _WESTMOST = timedelta(hours=12)  # no site's clock is further behind UTC
 

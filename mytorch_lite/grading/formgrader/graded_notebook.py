@@ -1,12 +1,27 @@
-"""Keeps a student's prose from breaking the page on which Formgrader shows it."""
+"""Prepares a graded notebook for the page on which Formgrader shows it."""
 
 from contextlib import suppress
 from html import escape
 
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
-from nbformat import NotebookNode
+from nbformat import NotebookNode, v4
 
 from mytorch_lite.course.notebook.cells import facts_of, is_as_built, is_locked, is_solution
+from mytorch_lite.course.notebook.notes import Notes
+
+NOTICE_ID = "grading-notes"
+
+
+def add_notice(notebook: NotebookNode) -> None:
+    notes = Notes.of(notebook)
+    if notes.all():
+        # With no blank line in it, Markdown leaves a block of HTML alone.
+        items = "".join(f"<li>{escape(' '.join(note.split()))}</li>" for note in notes.all())
+        kind = "warning" if notes.flags else "info"
+        notice = f'<div class="alert alert-{kind}"><b>Notes from grading</b><ul>{items}</ul></div>'
+        notebook.cells.insert(0, v4.new_markdown_cell(notice, id=NOTICE_ID))
+        if notebook.nbformat_minor < 5:  # whose cells have no ids
+            del notebook.cells[0]["id"]
 
 
 def is_students_prose(cell: NotebookNode) -> bool:
