@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mytorch_lite.modes import recording
+from mytorch_lite.modes import thread
 from mytorch_lite.safety import aliases, saved_data
 from mytorch_lite.tensor import Tensor
+
+_SEQUENCES = (tuple, list)
 
 
 class ContextManager:
@@ -44,15 +46,13 @@ class Function:
     @classmethod
     def apply(cls, *args: Any) -> Any:
         """Run `forward` and record the call in the graph."""
-        ctx = ContextManager()
-        if is_recorded := recording.get():
-            try:
-                recording.set(False)  # the op is one Node, whatever its forward is made of
-                result = cls.forward(ctx, *args)
-            finally:
-                recording.set(True)
-        else:
+        ctx, mode = ContextManager(), thread.mode
+        is_recorded = mode.recording
+        try:
+            mode.recording = False  # the op is one Node, whatever its forward is made of
             result = cls.forward(ctx, *args)
+        finally:
+            mode.recording = is_recorded
         if not isinstance(result, Tensor):
             return _apply_to_several(cls, ctx, args, result)
 
@@ -61,7 +61,7 @@ class Function:
         array = output.data
         if is_recorded and array.dtype.kind == "f":  # integers have no gradient
             record(cls, ctx, args, (output,))
-        if saved_data.watching.get():  # for changes that come later
+        if mode.watching:  # for changes that come later
             if output.grad_fn is not None:
                 saved_data.watch(output.grad_fn, args, output)
             if args and (array.base is not None or array is getattr(args[0], "data", None)):
@@ -75,9 +75,9 @@ def _apply_to_several(
     """Finish `apply` for a Function that returns a tuple. Its outputs share one Node."""
     _require_results(function, results)
     outputs = [result.detach() for result in results]
-    if recording.get():
+    if thread.mode.recording:
         record(function, ctx, args, tuple(outputs))
-    if outputs and saved_data.watching.get():
+    if outputs and thread.mode.watching:
         if outputs[0].grad_fn is not None:
             saved_data.watch(outputs[0].grad_fn, args, outputs)
         for output in outputs if args else ():
@@ -97,18 +97,9 @@ class Node:
     parents:   the Nodes that made those inputs. A Node is listed once for each input that it made.
     """
 
-    __slots__ = (
-        "__dict__",
-        "__weakref__",
-        "_fingerprint",  # this, `_time` and `_watched` belong to `safety`
-        "_several",
-        "_time",
-        "_watched",
-        "ctx",
-        "function",
-        "inputs",
-        "parents",
-    )
+    _several: "_SeveralOutputs | None" = None
+    _watched: Sequence[Tensor] = ()  # this, `_fingerprint` and `_time` belong to `safety`
+    _fingerprint = b""
 
     def __init__(
         self,
@@ -124,9 +115,8 @@ class Node:
         for tensor in inputs:
             if tensor is not None and tensor.grad_fn is not None:
                 self.parents.append(tensor.grad_fn)
-        self._several = _SeveralOutputs(outputs) if len(outputs) > 1 else None
-        self._watched: Sequence[Tensor] = ()
-        self._fingerprint = b""
+        if len(outputs) > 1:
+            self._several = _SeveralOutputs(outputs)
         self._time = next(aliases.clock)
 
     def __repr__(self) -> str:
@@ -151,7 +141,7 @@ class Node:
             returned = self.function.backward(self.ctx, Tensor(grads[0]))
         else:
             returned = self.function.backward(self.ctx, *self._several.receive(grads))
-        entries = returned if isinstance(returned, (tuple, list)) else (returned,)
+        entries = returned if isinstance(returned, _SEQUENCES) else (returned,)
         if len(entries) != len(self.inputs):
             raise _wrong_count(self, entries)
 
@@ -284,8 +274,9 @@ def free_graph(root: Tensor) -> None:
         node = nodes.pop()
         if node._several is None or not node._several.unreached:
             nodes += node.parents
-            node.ctx, node.inputs, node._several = None, (), None
-            node._watched, node._fingerprint = (), b""
+            node.ctx = node._several = None
+            node.inputs = node._watched = ()
+            node._fingerprint = b""
             node.parents.clear()
 
 
@@ -293,7 +284,7 @@ def free_graph(root: Tensor) -> None:
 
 
 def _require_results(function: type[Function], result: Any) -> None:
-    for part in result if isinstance(result, (tuple, list)) else [result]:
+    for part in result if isinstance(result, _SEQUENCES) else [result]:
         if not isinstance(part, Tensor):
             raise TypeError(
                 f"{function.__name__}.forward must return a Tensor or a tuple of Tensors, "

@@ -1,14 +1,29 @@
 """The framework's only global state: whether ops are recorded, and the random numbers."""
 
 import inspect
+import threading
 from collections.abc import Callable, Generator
-from contextvars import ContextVar
+from dataclasses import dataclass
 from functools import wraps
 from typing import Any
 
 import numpy as np
 
-recording = ContextVar("recording", default=True)
+
+@dataclass(slots=True)
+class Mode:
+    recording: bool = True  # ops are added to the graph
+    watching: bool = True  # `safety` notes what they save, and which results are views
+
+
+class _Thread(threading.local):
+    """Each thread has its own mode, as in torch."""
+
+    def __init__(self) -> None:
+        self.mode = Mode()
+
+
+thread = _Thread()
 generator = np.random.default_rng()
 
 
@@ -22,11 +37,11 @@ class _NoGrad:
         self._before: list[bool] = []  # a stack, since one of these may be entered inside itself
 
     def __enter__(self) -> None:
-        self._before.append(recording.get())
-        recording.set(False)
+        self._before.append(thread.mode.recording)
+        thread.mode.recording = False
 
     def __exit__(self, *error: object) -> None:
-        recording.set(self._before.pop())
+        thread.mode.recording = self._before.pop()
 
     def __call__(self, function: Callable[..., Any]) -> Callable[..., Any]:
         def call(*args: Any, **kwargs: Any) -> Any:

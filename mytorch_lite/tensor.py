@@ -16,6 +16,7 @@ __all__ = ["Tensor", "cat", "chunk", "split", "stack"]
 
 Dims = int | Sequence[int] | None
 _FLOAT64, _FLOAT32 = np.dtype(np.float64), np.dtype(np.float32)  # these need no second look
+_allocate = object.__new__
 
 
 class Maximum(NamedTuple):
@@ -86,7 +87,7 @@ class Tensor:
                 raise RuntimeError("requires_grad can be switched off on a leaf only: use detach()")
         elif not self._requires_grad:
             self._link = None  # a new leaf has no part in the graph of a tensor that it views
-            if self.data.dtype.kind != "f":
+            if self.data.dtype is not _FLOAT64 and self.data.dtype.kind != "f":
                 self.data = self.data.astype(np.float64)
         self._requires_grad = wanted
 
@@ -98,8 +99,10 @@ class Tensor:
 
     def detach(self) -> Tensor:
         """Return a Tensor with the same data, outside any graph."""
-        twin = object.__new__(Tensor)  # every op comes through here, so skip __init__'s checks
-        twin.data, twin.output_index, twin._requires_grad = self.data, 0, False
+        twin = _allocate(Tensor)  # every op comes through here, so skip __init__'s checks
+        twin.data = self.data
+        twin.output_index = 0
+        twin._requires_grad = False
         twin.grad = twin.grad_fn = twin._link = None
         twin._past = ()
         return twin
@@ -120,9 +123,7 @@ class Tensor:
 
     # Looking at the data
 
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.data.shape
+    shape = property(operator.attrgetter("data.shape"))  # quicker than a method, and ops need it
 
     @property
     def ndim(self) -> int:

@@ -10,21 +10,21 @@ import numpy as np
 from mytorch_lite import optim
 from mytorch_lite.as_torch.dtypes import DTYPES, Absent, default, numpy_dtype
 from mytorch_lite.as_torch.tensor import Tensor, unwrap, wrap
-from mytorch_lite.modes import no_grad, recording
+from mytorch_lite.modes import no_grad, thread
 
 
 class set_grad_enabled:
     """It acts at once. In a `with`, it acts until the end of the block."""
 
     def __init__(self, mode: bool) -> None:
-        self._before = recording.get()
-        recording.set(mode)
+        self._before = thread.mode.recording
+        thread.mode.recording = mode
 
     def __enter__(self) -> None:
         pass
 
     def __exit__(self, *error: object) -> None:
-        recording.set(self._before)
+        thread.mode.recording = self._before
 
 
 def inference_mode(mode: Any = True) -> Any:

@@ -24,7 +24,7 @@ from mytorch_lite.as_torch.dtypes import DTYPES, Absent
 from mytorch_lite.as_torch.generator import Generator, default_generator
 from mytorch_lite.as_torch.methods import FUNCTIONS
 from mytorch_lite.as_torch.tensor import Parameter, Tensor, defined_in, lift, lifted_from
-from mytorch_lite.modes import recording
+from mytorch_lite.modes import thread
 
 
 class _TorchModule(ModuleType):
@@ -79,7 +79,7 @@ _NAMES: dict[str, dict[str, Any]] = {
         "Tensor": Tensor,
         "Generator": Generator,
         "no_grad": no_grad,
-        "is_grad_enabled": recording.get,
+        "is_grad_enabled": lambda: thread.mode.recording,
         "is_tensor": lambda value: isinstance(value, Tensor),
         "get_default_dtype": lambda: DTYPES[dtypes.default.float.name],
         "get_default_device": lambda: Tensor.device,

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from mytorch_lite.modes import recording
+from mytorch_lite.modes import thread
 from mytorch_lite.ops.extras import Overwritten
 from mytorch_lite.safety.aliases import ViewLink, clock
 from mytorch_lite.safety.saved_data import owner_of
@@ -63,7 +63,9 @@ def assign(tensor: Tensor, index: Any, value: Tensor) -> None:
 
 
 def _is_recorded(tensor: Tensor, other: Any) -> bool:
-    return recording.get() and (tensor.requires_grad or getattr(other, "requires_grad", False))
+    return thread.mode.recording and (
+        tensor.requires_grad or getattr(other, "requires_grad", False)
+    )
 
 
 def _twin(tensor: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mytorch_lite.modes import no_grad, recording
+from mytorch_lite.modes import no_grad, thread
 from mytorch_lite.tensor import Tensor
 
 _OPERATORS: dict[np.ufunc, Callable[[Any, Any], Any]] = {
@@ -70,7 +70,7 @@ def call_function(function: Callable[..., Any], args: Any, options: dict[str, An
 
 
 def _is_in_graph(tensor: Tensor) -> bool:
-    return tensor.requires_grad and recording.get()
+    return tensor.requires_grad and thread.mode.recording
 
 
 def _is_discrete(result: Any) -> bool:

@@ -6,16 +6,14 @@ anyone here can reach by `.data`. So we compare the data itself, by a fingerprin
 
 import gc
 from collections.abc import Callable, Iterable, Sequence
-from contextvars import ContextVar
 from types import FunctionType, ModuleType
 from typing import Any
 from zlib import crc32
 
 from numpy import ndarray
 
+from mytorch_lite.modes import thread
 from mytorch_lite.tensor import Tensor
-
-watching = ContextVar("watching", default=True)
 
 _LARGEST_COPY = 2**17  # bytes. A copy is quicker than a checksum, but takes memory.
 _CONSTANTS = frozenset({int, float, bool, str, slice, type, type(None), type(...)})
@@ -26,12 +24,14 @@ def watch(node: Any, args: Sequence[Any], output: Any) -> None:
     ctx = node.ctx
     watched = ctx.saved_tensors
     # Most ops keep nothing else, or only shapes. The speed of small ops depends on this loop.
-    for value in gc.get_referents(ctx):  # its attributes and its class; `vars` is slower
+    kept = gc.get_referents(ctx)  # its attributes and its class; `vars` is slower
+    for value in kept:
         if value is watched or type(value) in _CONSTANTS:
             continue
-        if type(value) is not tuple or not _CONSTANTS.issuperset(map(type, value)):
+        if type(value) is not tuple:
             watched = _reachable(ctx, args, output)
             break
+        kept += value
     if watched:
         node._watched, node._fingerprint = watched, fingerprint(watched)
 
@@ -44,12 +44,12 @@ def watched_as_one(
     A recurrent layer would otherwise fingerprint its weights at every step. The ops of `run`
     must save no other data that the caller can reach, and none of its results.
     """
-    was_watching = watching.get()
+    was_watching = thread.mode.watching
     try:
-        watching.set(False)
+        thread.mode.watching = False
         results = run()
     finally:
-        watching.set(was_watching)
+        thread.mode.watching = was_watching
     if nodes := [result.grad_fn for result in results if result.grad_fn is not None]:
         seen = fingerprint(inputs)
         for node in nodes:
@@ -58,15 +58,17 @@ def watched_as_one(
 
 
 def fingerprint(tensors: Iterable[Tensor | None]) -> bytes:
-    parts = []
+    seen = b""
     for tensor in tensors:
         if tensor is not None:
             array: Any = tensor.data
             if type(array) is not ndarray:  # after `x.data = x.data - step * x.grad`
                 array = array.data
-            is_small = array.nbytes <= _LARGEST_COPY
-            parts.append(array.tobytes() if is_small else crc32(array.ravel("K").data).to_bytes(4))
-    return b"".join(parts)
+            if array.nbytes <= _LARGEST_COPY:
+                seen += array.tobytes()
+            else:
+                seen += crc32(array.ravel("K").data).to_bytes(4)
+    return seen
 
 
 def owner_of(data: Tensor | ndarray) -> object:

@@ -75,7 +75,6 @@ def _notify(message: str) -> None:
     show(message, notice(message))
 
 
-_HELD_BY_A_NODE = [name for name in Node.__slots__ if not name.startswith("__")]
 _to_free: list[object] = []
 
 
@@ -85,9 +84,8 @@ def _free_in_a_loop(node: Node) -> None:
     So a dying Node hands what it holds to the first Node that died, which drops it in a loop.
     """
     is_first = not _to_free
-    for name in _HELD_BY_A_NODE:
-        _to_free.append(getattr(node, name, None))
-        setattr(node, name, None)
+    _to_free.extend(vars(node).values())
+    vars(node).clear()
     while is_first and _to_free:
         _to_free[0] = None  # this may append more
         del _to_free[0]
