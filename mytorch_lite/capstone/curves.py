@@ -7,7 +7,6 @@ import numpy as np
 from mytorch_lite.course.palette import MUTED, RULE, WASH, colour, line_colour
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.page import WIDTH, picture
-from mytorch_lite.widgets.toolkit.svg import Point
 
 _PLOT_WIDTH, _PLOT_HEIGHT = 350, 160
 _HIGHEST_LOSS = 1.5  # guessing evenly among four classes costs ln 4 = 1.39
@@ -54,14 +53,7 @@ def _accuracy_plot(accuracies: Sequence[float], epochs: int, baseline: float) ->
     return [
         *_axes("held-out accuracy", [f"{share:.0%}" for share in np.linspace(0, 1, 5)], epochs),
         svg.line([(0, y), (x, y)], MUTED, stroke_dasharray="4 3"),
-        svg.text(
-            x,
-            y + 28,
-            f"dashed: the commonest class, {baseline:.0%}",
-            anchor="end",
-            size=12,
-            fill=MUTED,
-        ),
+        svg.pale(x, y + 28, f"dashed: the commonest class, {baseline:.0%}", "end"),
         svg.line(points, line_colour(1), 2) if points else "",
         *(svg.circle(*point, 3.5, line_colour(1)) for point in points),
     ]
@@ -71,17 +63,16 @@ def _axes(title: str, ticks: Sequence[str], epochs: int) -> list[str]:
     shapes = [svg.text(0, -20, title)]
     for tick, height in zip(ticks, np.linspace(0, 1, len(ticks)), strict=True):
         x, y = _place(1, height)
-        shapes += [svg.line([(0, y), (x, y)], WASH if height else RULE), _tick(-8, y, tick, "end")]
+        shapes += [
+            svg.line([(0, y), (x, y)], WASH if height else RULE),
+            svg.pale(-8, y, tick, "end"),
+        ]
     for epoch in range(0, epochs + 1, 1 + epochs // 12):
         x, y = _place(epoch / epochs, 0)
-        shapes.append(_tick(x, y + 13, epoch))
-    return [*shapes, _tick(_PLOT_WIDTH / 2, _PLOT_HEIGHT + 32, "epochs")]
+        shapes.append(svg.pale(x, y + 13, epoch, "middle"))
+    return [*shapes, svg.pale(_PLOT_WIDTH / 2, _PLOT_HEIGHT + 32, "epochs", "middle")]
 
 
-def _tick(x: float, y: float, words: object, anchor: str = "middle") -> str:
-    return svg.text(x, y, words, anchor=anchor, size=12, fill=MUTED)
-
-
-def _place(across: float, up: float) -> Point:
+def _place(across: float, up: float) -> svg.Point:
     """Turn fractions of the plot into pixels. A loss that is too large stays at the top."""
     return across * _PLOT_WIDTH, (1 - np.nan_to_num(up, nan=1).clip(0, 1)) * _PLOT_HEIGHT

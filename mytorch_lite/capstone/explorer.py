@@ -9,7 +9,7 @@ from mytorch_lite.capstone.words import STRESSES, encode, load_words, shares
 from mytorch_lite.course.palette import MUTED, WASH, blend, colour
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.attempt import attempt
-from mytorch_lite.widgets.toolkit.controls import BadInput, shortened, text_box
+from mytorch_lite.widgets.toolkit.controls import BadInput, require_at_most, shortened, text_box
 from mytorch_lite.widgets.toolkit.explorer import Explorer
 from mytorch_lite.widgets.toolkit.page import WIDTH, linked, note, picture
 
@@ -44,10 +44,9 @@ def _word_in(text: str) -> str:
     word = text.strip().lower()
     if not word:
         raise BadInput("Type a word.")
-    if strangers := [letter for letter in word if letter not in ascii_lowercase]:
-        raise BadInput(f"The model knows only the letters a to z, and {strangers[0]!r} is not one.")
-    if len(word) > LONGEST:
-        raise BadInput(f"{len(word)} letters are too many to draw: type at most {LONGEST}.")
+    if unknown := [letter for letter in word if letter not in ascii_lowercase]:
+        raise BadInput(f"The model knows only the letters a to z, and {unknown[0]!r} is not one.")
+    require_at_most(LONGEST, len(word), "letters")
     return word
 
 

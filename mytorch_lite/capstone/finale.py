@@ -56,7 +56,7 @@ def load_gpt2(source: str | Path, framework: str, *answers: Callable[..., Any]) 
 
 
 def is_loaded(model: Any) -> bool:
-    """Return whether a cell can use `model`. Show a note if it cannot, or if the model is tuned."""
+    """Return whether a cell can use `model`. Show a note if not, or if it has been fine-tuned."""
     _free_memory()
     if IN_BROWSER:
         _say("This cell needs GPT-2, so it runs on Binder or on your computer.")
@@ -71,13 +71,13 @@ def is_loaded(model: Any) -> bool:
 
 
 def _to_mend(answers: Sequence[Latest]) -> list[str]:
-    """Name the failing exercises that the model uses, except those that call a failing one."""
+    """Name the failing answers that the model uses. Leave out those that call a failing one."""
     exercises = [exercise.name for exercise in answers_from("14")]
     failing = {
         name: used
         for answer in answers
         for used in answer.ingredients().values()
-        if (name := getattr(used, "__name__", "")) in exercises and not passes(name, used)
+        if (name := getattr(used, "__name__", "")) in exercises and not passes(used, name)
     }
     return [
         name

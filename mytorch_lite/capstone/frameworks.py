@@ -1,8 +1,8 @@
 """Moves answers that were written for mytorch_lite onto `my_mytorch`, the learner's export.
 
-That package has classes of its own: its Tensor is not ours. So we do what the learner would do by
-hand: take the code behind the answers, change the package's name in it, and run it again. That
-happens in a module of its own, so the checks still get the answers as they were written.
+That package has its own classes: its Tensor is not ours. So we do what the learner would do by
+hand: take the code that the answers need, change the package's name in it, and run it again. It
+runs in a new module, so the checks still get the answers as they were written.
 """
 
 import importlib

@@ -14,7 +14,7 @@ from mytorch_lite.course.resources import RECORDED_LOSSES
 STEPS = 8
 
 
-@unless_unwritten
+@unless_unwritten()
 def first_losses(
     collate: Callable[..., Any],
     model_class: type,

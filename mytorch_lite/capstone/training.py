@@ -1,20 +1,20 @@
 """Trains a model with the learner's `collate`, `StressModel` and `training_step`."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
-from functools import wraps
+from contextlib import contextmanager, nullcontext
 from importlib import import_module
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import numpy as np
 from IPython import get_ipython
-from IPython.display import HTML, DisplayHandle
+from IPython.display import HTML, display
 from threadpoolctl import threadpool_limits
 
 from mytorch_lite.capstone.curves import draw_curves
 from mytorch_lite.capstone.frameworks import OURS, answers_on, load_framework
 from mytorch_lite.capstone.words import ALPHABET, STRESSES, Example, load_words, pad_words, shares
 from mytorch_lite.checks.step_limit import step_limit
+from mytorch_lite.course.display import show
 from mytorch_lite.validation import require_integer
 from mytorch_lite.widgets.toolkit.page import note
 from mytorch_lite.widgets.toolkit.still import as_still
@@ -26,9 +26,6 @@ LEARNING_RATE = 0.01
 MAX_NORM = 1.0
 _UNWRITTEN = "This runs once `collate`, `StressModel` and `training_step` are written."
 _STEPS_BETWEEN_PICTURES = 20
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 
 class Run:
@@ -87,21 +84,16 @@ def schedule(epochs: int = EPOCHS, seed: int = 0) -> list[tuple[Sequence[Example
     return [(batch, LEARNING_RATE * (1 - i / len(batches))) for i, batch in enumerate(batches)]
 
 
-def unless_unwritten(function: Callable[Arguments, Result]) -> Callable[Arguments, Result | None]:
-    """Make `function` show a note and return None if it calls an answer that is unwritten."""
-
-    @wraps(function)
-    def calmly(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result | None:
-        try:
-            return function(*args, **kwargs)
-        except NotImplementedError:
-            _Screen().show(note(_UNWRITTEN))
-            return None
-
-    return calmly
+@contextmanager
+def unless_unwritten() -> Iterator[None]:
+    """Make a function show a note and return None if it calls an answer that is unwritten."""
+    try:
+        yield
+    except NotImplementedError:
+        show(_UNWRITTEN, note(_UNWRITTEN))
 
 
-@unless_unwritten
+@unless_unwritten()
 def train(
     collate: Callable[..., Any],
     model_class: type,
@@ -123,30 +115,17 @@ def train(
     title = f"{'Padded' if padded else 'Packed'} words, on {framework}"
     baseline = shares(load_words()[1]).max()
     accuracies: list[float] = []
-    screen = _Screen()
+    screen = display(HTML(""), display_id=True) if get_ipython() else None
     with threadpool_limits(1, "blas"):  # on matrices this small, more threads only wait
         for number, step in enumerate(steps, 1):
             run.step(*step)
             if ends_epoch := number % (len(steps) // epochs) == 0:
                 accuracies.append(run.accuracy())
-            if ends_epoch or number % _STEPS_BETWEEN_PICTURES == 0:
+            if screen and (ends_epoch or number % _STEPS_BETWEEN_PICTURES == 0):
                 curves = draw_curves(title, run.losses, accuracies, len(steps), epochs, baseline)
-                screen.show(curves)
+                screen.update(HTML(as_still(curves)))
     return run
 
 
 def _batches(items: Sequence[Any], size: int) -> Iterator[Sequence[Any]]:
     return (items[start : start + size] for start in range(0, len(items), size))
-
-
-class _Screen:
-    """Redraws one output of a cell in place. Outside a notebook it shows nothing."""
-
-    def __init__(self) -> None:
-        self._handle = DisplayHandle()
-        if get_ipython():
-            self._handle.display(HTML(""))
-
-    def show(self, html: str) -> None:
-        if get_ipython():
-            self._handle.update(HTML(as_still(html)))

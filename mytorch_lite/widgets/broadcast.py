@@ -40,7 +40,7 @@ def draw_broadcast(a: str, b: str, unbroadcast: Callable[..., Any] | None = None
         svg.heading(2 * COLUMN + 2, 10, "backward", "the gradients of an entry's copies add up"),
         *(svg.line([(x + 2, 41), (x + 2 * COLUMN - 24, 41)]) for x in (0, 2 * COLUMN)),
     ]
-    notes = []
+    verdict = ""
     first_colour = 0
     for i, (name, shape) in enumerate(shapes.items()):
         operand = _Operand(name, shape, grad, first_colour)
@@ -48,11 +48,13 @@ def draw_broadcast(a: str, b: str, unbroadcast: Callable[..., Any] | None = None
         if unbroadcast is not None:
             yours = attempt(_as_array, unbroadcast, grad, shape)
             panels.append(operand.panel_of(yours))
-            notes.append(yours.note("unbroadcast") or operand.complaint_about(yours.value))
+            verdict = verdict or yours.note("unbroadcast") or operand.complaint_about(yours.value)
         drawn.append(svg.group(panels, 2, TOP + i * row))
         first_colour += math.prod(shape)
+    if unbroadcast is not None and not verdict:
+        verdict = praise("unbroadcast", unbroadcast, "Your `unbroadcast` gives both gradients.")
     description = f"Shapes {shapes['a']} and {shapes['b']} broadcast to {result}, and back."
-    return picture(drawn, WIDTH, TOP + 2 * row - 16, description) + _verdict(notes, unbroadcast)
+    return picture(drawn, WIDTH, TOP + 2 * row - 16, description) + verdict
 
 
 def _read_shape(text: str) -> Shape:
@@ -76,15 +78,6 @@ def _as_array(unbroadcast: Callable[..., Any], grad: np.ndarray, shape: Shape) -
     if not isinstance(returned, np.ndarray | np.generic | float):
         raise TypeError(f"it must return an ndarray, not {type(returned).__name__}")
     return np.asarray(returned, dtype=float)
-
-
-def _verdict(notes: list[str], unbroadcast: Any) -> str:
-    if unbroadcast is None:
-        return ""
-    complaint = next(filter(None, notes), "")
-    return complaint or praise(
-        "unbroadcast", unbroadcast, "Your `unbroadcast` gives both gradients."
-    )
 
 
 class _Operand:
@@ -132,7 +125,7 @@ class _Operand:
         pale: bool = False,
         wrong: np.ndarray | None = None,
     ) -> str:
-        """Draw a grid whose cells belong to the entries `owners`. They show `values`, or names."""
+        """Draw a grid. `owners` gives each cell's entry. Without `values`, cells show its name."""
         shapes = [svg.heading(0, 0, title, f"shape {owners.shape}")]
         for position, ((i, j), entry) in enumerate(np.ndenumerate(np.atleast_2d(owners))):
             key, fill = f"{self.name}{entry}", colour(self.first_colour + entry)

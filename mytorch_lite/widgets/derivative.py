@@ -9,7 +9,7 @@ import numpy as np
 
 from mytorch_lite import Tensor, no_grad
 from mytorch_lite.autograd_engine import ContextManager
-from mytorch_lite.course.palette import BAD, INK, MUTED, PAPER, blend, colour, line_colour
+from mytorch_lite.course.palette import BAD, INK, PAPER, blend, colour, line_colour
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.answers import praise
 from mytorch_lite.widgets.toolkit.attempt import Attempt, attempt
@@ -24,7 +24,7 @@ EXPECTED = blend(colour(0), 65)
 
 @dataclass(frozen=True)
 class Curve:
-    """A function, the inputs on which it is drawn, and the arguments that follow the input."""
+    """Holds a function, the range of inputs to draw, and the function's further arguments."""
 
     function: Callable[..., np.ndarray]  # must accept complex numbers
     low: float
@@ -35,7 +35,7 @@ class Curve:
         """Return the function's values and its slopes.
 
         A tiny imaginary step gives the slope to full precision (the complex-step method). So
-        this file needs no formula for a derivative, which would give an exercise away.
+        this file needs no formula for a derivative, which would be an exercise's answer.
         """
         step = 1e-30
         results = self.function(inputs + step * 1j, *self.constants)
@@ -83,11 +83,10 @@ def draw_derivative(name: str, op: Any, curve: Curve, point: int, grad: float) -
     """Draw `op` over `curve` and mark input number `point`. `grad` arrives at every entry."""
     inputs = np.linspace(curve.low, curve.high, STEPS + 1).round(6)
     results, slopes = curve.at(inputs)
-    gradients = grad * slopes
     forward = attempt(_forward, op, inputs, curve.constants)
     backward = forward if forward.problem else attempt(_backward, op, inputs, curve.constants, grad)
-    left, right = _Plot(inputs, results, forward.value), _Plot(inputs, gradients, backward.value)
-    slope = (gradients if backward.problem else backward.value)[point] / grad
+    left, right = _Plot(inputs, results, forward), _Plot(inputs, grad * slopes, backward)
+    slope = right.shown[point] / grad
     shapes = [
         svg.heading(
             50, 12, "forward", "the result, and a line with the slope that backward claims"
@@ -97,9 +96,12 @@ def draw_derivative(name: str, op: Any, curve: Curve, point: int, grad: float) -
         svg.group(right.shapes(point), 485, 50),
     ]
     description = f"{name} and its gradient, from {curve.low:g} to {curve.high:g}."
-    return picture(shapes, WIDTH, 320, description) + _verdict(
-        name, op, {"forward": (forward, left), "backward": (backward, right)}
+    verdict = (
+        left.complaint(f"{name}.forward")
+        or right.complaint(f"{name}.backward")
+        or praise(name, op, f"Both halves of `{name}` lie on the expected curves.")
     )
+    return picture(shapes, WIDTH, 320, description) + verdict
 
 
 @no_grad()  # as in the engine
@@ -124,9 +126,9 @@ def _numbers(returned: Any, inputs: np.ndarray) -> np.ndarray:
 class _Plot:
     """Draws the expected curve, with the learner's over it if there is one."""
 
-    def __init__(self, inputs: np.ndarray, expected: np.ndarray, yours: np.ndarray | None) -> None:
-        self.inputs, self.expected, self.yours = inputs, expected, yours
-        shown = expected if yours is None else yours
+    def __init__(self, inputs: np.ndarray, expected: np.ndarray, tried: Attempt) -> None:
+        self.inputs, self.expected, self.tried, self.yours = inputs, expected, tried, tried.value
+        self.shown = shown = expected if tried.problem else tried.value
         self.wrong = ~np.isclose(shown, expected)
         # Make room for a wrong curve, but never so much that the expected one is flattened.
         reach = 5 * abs(expected).max()
@@ -148,6 +150,12 @@ class _Plot:
         yield svg.circle(x, y, 4.5, line_colour(1), stroke=PAPER)
         yield from self._readout(point)
 
+    def complaint(self, name: str) -> str:
+        if not self.wrong.any():
+            return self.tried.note(name)
+        count = f"{self.wrong.sum()} of these {self.wrong.size} inputs"
+        return note(f"`{name}` is wrong at {count}. Dots mark them.", "bad")
+
     def tangent(self, point: int, slope: float) -> str:
         along = self.inputs - self.inputs[point]
         heights = self.expected[point] + along * np.nan_to_num(slope).clip(-1e6, 1e6)
@@ -163,9 +171,9 @@ class _Plot:
         yield svg.line([(0, 0), (0, PLOT_HEIGHT)])
         for height in {0, self.low, self.high}:
             if height == 0 or abs(self._y(height) - self._y(0)) > 14:
-                yield _tick(-8, self._y(height), height, "end")
+                yield svg.pale(-8, self._y(height), f"{height + 0:.2g}", "end", size=11)
         for a in (ends[0], ends.mean(), ends[1]):
-            yield _tick(self._x(a), PLOT_HEIGHT + 18, a, "middle")
+            yield svg.pale(self._x(a), PLOT_HEIGHT + 18, f"{a + 0:.2g}", "middle", size=11)
 
     def _readout(self, point: int) -> Iterator[str]:
         y = PLOT_HEIGHT + 50
@@ -186,17 +194,3 @@ class _Plot:
 
     def _y(self, height: Any) -> Any:
         return PLOT_HEIGHT * (self.high - height) / (self.high - self.low)
-
-
-def _tick(x: float, y: float, number: float, anchor: str) -> str:
-    return svg.text(x, y, f"{number + 0:.2g}", anchor=anchor, size=11, fill=MUTED)
-
-
-def _verdict(name: str, op: Any, halves: dict[str, tuple[Attempt, _Plot]]) -> str:
-    for half, (tried, plot) in halves.items():
-        if tried.problem:
-            return tried.note(f"{name}.{half}")
-        if plot.wrong.any():
-            count = f"{plot.wrong.sum()} of these {plot.wrong.size} inputs"
-            return note(f"`{name}.{half}` is wrong at {count}. Dots mark them.", "bad")
-    return praise(name, op, f"Both halves of `{name}` lie on the expected curves.")

@@ -16,7 +16,7 @@ LEFT = 96  # the room for the names of the rows
 
 @dataclass(frozen=True)
 class Vertex:
-    """A tensor. Each of `inputs` is the position of an input, and the slope for that input."""
+    """Stands for a tensor. `inputs` has each input's position, and the slope for that input."""
 
     name: str
     formula: str
@@ -51,7 +51,7 @@ TOPOLOGICAL, FIRST_COME, EVERY_PATH = ORDERS = (
 
 @dataclass(frozen=True)
 class Moment:
-    """Holds the gradients after the nodes in `ran` have run. The last one ran on `passed`."""
+    """Holds the gradients after the nodes in `ran` have run. The last one received `passed`."""
 
     received: tuple[int, ...]
     ran: tuple[int, ...] = ()
@@ -101,7 +101,7 @@ def draw_graph(graph: str, order: str, step: int) -> str:
     moments = backward_pass(vertices, order)
     now = moments[step]
     rows = {"value": BOX_TOP + 37, "gradient so far": 192, "ran at step": 226}
-    shapes = [svg.text(2, y, title, size=12, fill=MUTED) for title, y in rows.items()]
+    shapes = [svg.pale(2, y, title) for title, y in rows.items()]
     for position in range(len(vertices)):
         shapes += [*_edges(vertices, position, now), *_vertex(vertices, position, now)]
     story = _story(vertices, now)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mytorch_lite.course.palette import MUTED, WASH, blend, colour, line_colour
+from mytorch_lite.course.palette import WASH, blend, colour, line_colour
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.controls import choice, text_box, whole_numbers
 from mytorch_lite.widgets.toolkit.explorer import Explorer
@@ -47,12 +47,8 @@ def _middle(position: int) -> float:
     return LEFT + position * STEP + svg.CELL / 2
 
 
-def _box(position: int, row: int, content: object, fill: str, wrong: bool = False) -> str:
-    return svg.cell(LEFT + position * STEP, row, content, fill, wrong=wrong)
-
-
 def _caption(position: int, y: float, content: object) -> str:
-    return svg.text(_middle(position), y, content, anchor="middle", size=11, fill=MUTED)
+    return svg.pale(_middle(position), y, content, "middle", size=11)
 
 
 def _row_names(suffix: str) -> Iterator[str]:
@@ -68,14 +64,14 @@ def _ends(source: int, position: int) -> tuple[svg.Point, svg.Point]:
 
 def _forward(typed: list[int]) -> Iterator[str]:
     yield from _row_names("")
-    yield svg.text(0, Y_ROW + 42, "index", size=11, fill=MUTED, code=True)
+    yield svg.pale(0, Y_ROW + 42, "index", size=11, code=True)
     for entry in range(SIZE):
-        box = _box(entry, X_ROW, label(entry), colour(entry))
+        box = svg.cell(LEFT + entry * STEP, X_ROW, label(entry), colour(entry))
         yield linked([_caption(entry, X_ROW - 11, entry), box], f"x{entry}")
     for position, written in enumerate(typed):
         source = written % SIZE
         arrow = svg.arrow(*_ends(source, position), line_colour(source), bend="y")
-        box = _box(position, Y_ROW, label(source), colour(source))
+        box = svg.cell(LEFT + position * STEP, Y_ROW, label(source), colour(source))
         yield linked([arrow, box, _caption(position, Y_ROW + 42, written)], f"x{source}")
 
 
@@ -84,7 +80,7 @@ def _backward(sources: list[int], arrivals: list[list[int]], assigning: bool) ->
     for entry, terms in enumerate(arrivals):
         kept = terms[-1:] if assigning else terms
         fill = blend(colour(entry), 42) if terms else WASH
-        box = _box(entry, X_ROW, sum(kept), fill, wrong=kept != terms)
+        box = svg.cell(LEFT + entry * STEP, X_ROW, sum(kept), fill, wrong=kept != terms)
         addition = "+".join(map(str, kept)) if len(kept) > 1 else ""
         yield linked([_caption(entry, X_ROW - 11, addition), box], f"x{entry}")
     for position, source in enumerate(sources):
@@ -92,7 +88,7 @@ def _backward(sources: list[int], arrivals: list[list[int]], assigning: bool) ->
         end, start = _ends(source, position)
         dashes = "3 4" if lost else "none"
         arrow = svg.arrow(start, end, line_colour(source), bend="y", stroke_dasharray=dashes)
-        box = _box(position, Y_ROW, ARRIVING[position], blend(colour(source), 42))
+        box = svg.cell(LEFT + position * STEP, Y_ROW, ARRIVING[position], blend(colour(source), 42))
         fate = _caption(position, Y_ROW + 42, "lost" if lost else "")
         yield linked([arrow, box, fate], f"x{source}")
 

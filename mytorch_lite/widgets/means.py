@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from statistics import fmean
 
 import numpy as np
@@ -14,7 +13,7 @@ from mytorch_lite.widgets.toolkit.explorer import Explorer
 from mytorch_lite.widgets.toolkit.page import WIDTH, linked, note, picture
 from mytorch_lite.widgets.toolkit.svg import label
 
-LOSSES = (6, 4, 2, 1, 1, 1)  # of a sentence's tokens: its first are the hardest to guess
+LOSSES = (6, 4, 2, 1, 1, 1)  # of each token in a sentence; the first are the hardest to guess
 MOST_ROWS = 6
 TOP, GAP = 48, 14
 ROWS_AT, MEAN_AT, WEIGHTED_AT, PLAIN_AT = 64, 310, 480, 670
@@ -30,17 +29,12 @@ def mean_explorer() -> Explorer:
     return Explorer(draw, controls)
 
 
-@dataclass(frozen=True)
 class Part:
-    lengths: list[int]
-
-    @property
-    def loss(self) -> int:
-        return sum(sum(LOSSES[:length]) for length in self.lengths)
-
-    @property
-    def weight(self) -> int:
-        return sum(self.lengths)
+    def __init__(self, lengths: list[int]) -> None:
+        self.lengths, self.weight = lengths, sum(lengths)
+        loss = sum(sum(LOSSES[:length]) for length in lengths)
+        self.mean = loss / self.weight
+        self.formula = f"{loss} / {self.weight} = {self.mean:.2f}"
 
 
 def draw(lengths: str, parts: int) -> str:
@@ -48,8 +42,7 @@ def draw(lengths: str, parts: int) -> str:
     if parts > len(batch.lengths):
         raise BadInput(f"{parts} parts need at least {parts} lengths: each part takes a row.")
     pieces = [Part(rows.tolist()) for rows in np.array_split(batch.lengths, parts)]
-    weighted = batch.loss / batch.weight
-    plain = fmean(piece.loss / piece.weight for piece in pieces)
+    weighted, plain = batch.mean, fmean(piece.mean for piece in pieces)
     shapes = [
         svg.heading(ROWS_AT, 12, "The loss of each token", "padding is dashed, and weighs 0"),
         svg.heading(MEAN_AT, 12, "The part's mean", "summed loss / weight"),
@@ -65,16 +58,12 @@ def draw(lengths: str, parts: int) -> str:
     shapes += [
         svg.line([(0, y - 6), (WIDTH, y - 6)]),
         svg.text(0, y + 19, "whole batch", font_weight=600),
-        svg.text(MEAN_AT, y + 19, _quotient(batch), code=True),
+        svg.text(MEAN_AT, y + 19, batch.formula, code=True),
         svg.cell(WEIGHTED_AT, y + 4, f"{weighted:.2f}", colour(-1), width=60),
         svg.cell(PLAIN_AT, y + 4, f"{plain:.2f}", colour(-1), width=60, wrong=not agree),
     ]
     story = _story(pieces, weighted, plain)
     return picture(shapes, WIDTH, y + 42, story) + note(story)
-
-
-def _quotient(part: Part) -> str:
-    return f"{part.loss} / {part.weight} = {part.loss / part.weight:.2f}"
 
 
 def _part(number: int, part: Part, batch: Part, parts: int) -> Iterator[str]:
@@ -84,7 +73,7 @@ def _part(number: int, part: Part, batch: Part, parts: int) -> Iterator[str]:
         for step, loss in enumerate(LOSSES[: max(batch.lengths)]):
             corner = ROWS_AT + step * svg.PITCH, row * svg.PITCH
             yield svg.cell(*corner, loss, colour(number)) if step < length else svg.cell(*corner)
-    yield svg.text(MEAN_AT, middle, _quotient(part), code=True)
+    yield svg.text(MEAN_AT, middle, part.formula, code=True)
     for x, share, whole in [(WEIGHTED_AT, part.weight, batch.weight), (PLAIN_AT, 1, parts)]:
         bar = FULL_BAR * share / whole
         yield svg.rect(x, middle - 8, bar, 16, colour(number), radius=3)

@@ -109,7 +109,7 @@ def _bars(series: dict[str, Peaks]) -> Iterator[str]:
         caption = f"{size}: one piece" if size == STEPS else size
         yield svg.text(middle, FLOOR + 16, caption, anchor="middle")
     for number, (name, peaks) in enumerate(series.items()):
-        # The legend says left and right, so that the bars do not rest on colour alone.
+        # The legend says left and right, so that a reader need not rely on colour.
         side = ("left: ", "right: ")[number] if len(series) > 1 else ""
         yield svg.rect(620, 6 + 18 * number, 12, 12, colour(number), radius=3)
         yield svg.text(640, 12 + 18 * number, side + name, size=12)

@@ -1,4 +1,4 @@
-"""A plot of curves, drawn like the other pictures: it follows the theme and needs only NumPy."""
+"""Plots curves. Like the other pictures, a plot follows the theme and needs only NumPy."""
 
 from collections.abc import Mapping
 from itertools import cycle, groupby
@@ -7,13 +7,13 @@ import numpy as np
 from IPython.display import HTML, display
 from numpy.typing import ArrayLike
 
-from mytorch_lite.course.palette import MUTED, WASH, line_colour
+from mytorch_lite.course.palette import WASH, line_colour
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.page import note, picture
 from mytorch_lite.widgets.toolkit.still import as_still
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 64, 540, 36, 216
-_DASHES = ("none", "7 4", "2 4")  # so that colour alone never tells two curves apart
+_DASHES = ("none", "7 4", "2 4")  # so that curves differ in more than their colour
 _LARGEST = 1e300  # the distance between two larger numbers may overflow
 
 
@@ -54,19 +54,20 @@ def draw(
             _BOTTOM - (y - up[0]) / np.ptp(up) * (_BOTTOM - _TOP),
         )
 
-    shapes = [svg.heading(0, 12, y_label), _label((_LEFT + _RIGHT) / 2, _BOTTOM + 36, x_label)]
-    shapes += [_label(place(tick, up[0])[0], _BOTTOM + 16, f"{tick:g}") for tick in across]
+    x_title = svg.pale((_LEFT + _RIGHT) / 2, _BOTTOM + 36, x_label, "middle")
+    shapes = [svg.heading(0, 12, y_label), x_title]
+    shapes += [svg.pale(place(at, up[0])[0], _BOTTOM + 16, f"{at:g}", "middle") for at in across]
     for tick in up:
         _, height = place(across[0], tick)
         shapes.append(svg.line([(_LEFT, height), (_RIGHT, height)], WASH))
-        shapes.append(_label(_LEFT - 8, height, f"1e{tick:.0f}" if log else f"{tick:g}", "end"))
+        shapes.append(svg.pale(_LEFT - 8, height, f"1e{tick:.0f}" if log else f"{tick:g}", "end"))
     for number, (label, dashes) in enumerate(zip(points, cycle(_DASHES))):
         pieces = _unbroken([place(*point) for point in points[label]])
         shapes += [svg.circle(*piece[0], 2, line_colour(number)) for piece in pieces]
         if label:
             height = _TOP + 20 * number
             pieces.append([(_RIGHT + 20, height), (_RIGHT + 48, height)])
-            shapes.append(_label(_RIGHT + 56, height, label, "start"))
+            shapes.append(svg.pale(_RIGHT + 56, height, label))
         shapes += [svg.line(p, line_colour(number), 2, stroke_dasharray=dashes) for p in pieces]
     return picture(shapes, 720, _BOTTOM + 48, f"A plot of {y_label} against {x_label}.") + remark
 
@@ -97,7 +98,3 @@ def _ticks(values: np.ndarray, smallest_step: float = 1e-300) -> np.ndarray:
 def _unbroken(points: list[svg.Point]) -> list[list[svg.Point]]:
     runs = groupby(points, key=lambda point: np.isnan(point).any())
     return [list(run) for is_gap, run in runs if not is_gap]
-
-
-def _label(x: float, y: float, words: str, anchor: str = "middle") -> str:
-    return svg.text(x, y, words, anchor=anchor, size=12, fill=MUTED)

@@ -13,7 +13,7 @@ from mytorch_lite.widgets import packing_explorer
 from mytorch_lite.widgets.sequences.batch import Batch
 from mytorch_lite.widgets.sequences.packing import draw
 from mytorch_lite.widgets.sequences.packing_built import INDEX_FIELDS
-from mytorch_lite.widgets.sequences.packing_comparison import compare
+from mytorch_lite.widgets.sequences.packing_comparison import Comparison
 from mytorch_lite.widgets.toolkit import answers
 from tests.widgets.reading import cells, description, lit_by, message, parsed, rows, texts
 
@@ -29,7 +29,7 @@ def test_the_picture_shows_what_torch_packs(lengths):
     assert rows(html)[-1] == [f"{'abcdefgh'[n // 10]}{n % 10}" for n in packed.data.tolist()]
     for name in ("batch_sizes", "sorted_indices", "unsorted_indices"):
         assert f" {name} is {getattr(packed, name).tolist()}" in description(html)
-    expected = compare(Batch.from_lengths(str(lengths)), unwritten).expected
+    expected = Comparison(Batch.from_lengths(str(lengths)), unwritten).expected
     assert (expected["data"][:, 0] // 100 - 1).tolist() == (packed.data // 10).tolist()
     assert [expected[name].tolist() for name in INDEX_FIELDS] == [f.tolist() for f in packed[1:]]
     for t, size in enumerate(packed.batch_sizes.tolist()):

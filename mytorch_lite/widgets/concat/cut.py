@@ -19,7 +19,7 @@ DrawCell = Callable[[float, float, Place, bool], str]  # x, y, the place, whethe
 
 @dataclass(frozen=True)
 class Cut:
-    """A matrix and the pieces that it is cut into, or made of."""
+    """Describes a matrix and the pieces that it is cut into, or made of."""
 
     sizes: list[int]
     dim: int

@@ -6,20 +6,35 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple, Self
 
-from mytorch_lite.course.palette import PALETTE
-from mytorch_lite.widgets.toolkit.controls import BadInput, shortened, whole_numbers
-from mytorch_lite.widgets.toolkit.svg import label
+from ipywidgets import Text
 
-EXAMPLE = "2, 4, 1, 4, 3"  # has a tie, and its sort is not its own inverse
+from mytorch_lite.course.palette import PALETTE
+from mytorch_lite.widgets.toolkit.controls import (
+    BadInput,
+    require_at_most,
+    shortened,
+    text_box,
+    whole_numbers,
+)
+from mytorch_lite.widgets.toolkit.svg import label
 
 MOST_SEQUENCES = len(PALETTE)
 MOST_STEPS = 10
 MOST_ELEMENTS = 40
 
 
+def lengths_box(width: int = 240) -> Text:
+    """Make the box for lengths. Its example has a tie, and its sort is not its own inverse."""
+    return text_box("lengths", "2, 4, 1, 4, 3", width)
+
+
 class Element(NamedTuple):
     sequence: int  # its sequence's place in the caller's order
     step: int
+
+    @property
+    def key(self) -> str:
+        return f"e{self.sequence}-{self.step}"
 
 
 @dataclass(frozen=True)
@@ -36,25 +51,16 @@ class Batch:
     def from_words(cls, text: str) -> Self:
         """Make a batch with one sequence of characters for each word."""
         words = text.split()
-        if len(words) > MOST_SEQUENCES:
-            raise BadInput(
-                f"{len(words)} words are too many to draw: type at most {MOST_SEQUENCES}."
-            )
+        require_at_most(MOST_SEQUENCES, len(words), "words")
         for word in words:
             if len(word) > MOST_STEPS:
-                raise BadInput(
-                    f"{shortened(word)} is too long to draw: "
-                    f"a word may have at most {MOST_STEPS} letters."
-                )
+                rule = f"a word may have at most {MOST_STEPS} letters"
+                raise BadInput(f"{shortened(word)} is too long to draw: {rule}.")
         return cls.of([len(word) for word in words], *words)
 
     @classmethod
     def of(cls, lengths: list[int], *words: str) -> Self:
-        if sum(lengths) > MOST_ELEMENTS:
-            raise BadInput(
-                f"{sum(lengths)} elements are too many to draw: "
-                f"the lengths may add up to at most {MOST_ELEMENTS}."
-            )
+        require_at_most(MOST_ELEMENTS, sum(lengths), "elements", "the lengths may add up to")
         return cls(lengths, sorted(range(len(lengths)), key=lambda i: -lengths[i]), list(words))
 
     @property
@@ -107,3 +113,6 @@ class Batch:
     def name(self, element: Element) -> str:
         sequence, step = element
         return self.words[sequence][step] if self.words else f"{label(sequence)}{step}"
+
+    def names(self, elements: list[Element]) -> str:
+        return " ".join(map(self.name, elements))

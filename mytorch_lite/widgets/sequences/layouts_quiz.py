@@ -60,7 +60,7 @@ class LayoutsQuiz:
     def _shapes(self, marks: Mapping[str, list[Mark]]) -> Iterator[str]:
         batch, tokens = self.batch, self.batch.end_to_end
         yield svg.heading(12, 14, "Padded")
-        yield Grid(30, 56, svg.PITCH).draw(batch, range(batch.size))
+        yield Grid(batch, 30, 56, svg.PITCH).draw(range(batch.size))
         yield svg.heading(220, 14, "End to end", "each offset is drawn as a cut before that row")
         for y, name in [(71, "positions"), (109, "tokens"), (185, "cu_seqlens")]:
             yield svg.text(220, y, name, size=12, code=True)

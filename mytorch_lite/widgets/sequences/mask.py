@@ -5,16 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from mytorch_lite.course.palette import BAD, INK, MUTED, ON_PALETTE, WASH, blend, colour
-from mytorch_lite.widgets.sequences.batch import EXAMPLE, Batch
+from mytorch_lite.course.palette import BAD, INK, ON_PALETTE, WASH, blend, colour
+from mytorch_lite.widgets.sequences.batch import Batch, lengths_box
 from mytorch_lite.widgets.sequences.layouts import small_batch
-from mytorch_lite.widgets.sequences.shapes import counted, key
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.answers import praise
 from mytorch_lite.widgets.toolkit.attempt import attempt
-from mytorch_lite.widgets.toolkit.controls import choice, text_box
+from mytorch_lite.widgets.toolkit.controls import choice
 from mytorch_lite.widgets.toolkit.explorer import Explorer
-from mytorch_lite.widgets.toolkit.page import WIDTH, linked, note, picture
+from mytorch_lite.widgets.toolkit.page import WIDTH, counted, linked, note, picture
 
 NAME = "packed_causal_mask"
 YOURS, RIGHT = "yours", "the right one"
@@ -26,26 +25,26 @@ PANEL, BAR = 570, 270  # where the notes begin, and the longest bar
 def mask_explorer(packed_causal_mask: Callable[..., Any] | None = None) -> Explorer:
     """Show which tokens a mask lets each token look at, and mark where that is wrong."""
     masks = [YOURS] * (packed_causal_mask is not None) + [RIGHT, NO_FUTURE, NO_NEIGHBOUR]
-    controls = {"lengths": text_box("lengths", EXAMPLE, 240), "mask": choice("mask", masks)}
-    return Explorer(draw, controls, answers={NAME: packed_causal_mask})
+    controls = {"lengths": lengths_box(), "mask": choice("mask", masks)}
+    return Explorer(draw, controls, answers={"answer": packed_causal_mask})
 
 
-def draw(lengths: str, mask: str, packed_causal_mask: Any = None) -> str:
+def draw(lengths: str, mask: str, answer: Any) -> str:
     batch = small_batch(lengths)
     owners = np.array([element.sequence for element in batch.end_to_end])
     together, not_later = owners[:, None] == owners, np.tri(len(owners), dtype=bool)
     right = together & not_later
     problem = ""
     if mask == YOURS:
-        shown, problem = _your_mask(packed_causal_mask, batch)
+        shown, problem = _your_mask(answer, batch)
     else:
         shown = {RIGHT: right, NO_FUTURE: not_later, NO_NEIGHBOUR: together}[mask]
 
     faults = "" if shown is None else _faults(shown, together, not_later)
-    if problem or faults:
-        verdict = problem or note(f"This mask has {faults}.", "bad")
+    if faults:
+        verdict = note(f"This mask has {faults}.", "bad")
     elif mask == YOURS:
-        verdict = praise(NAME, packed_causal_mask, "Your mask is right for these lengths.")
+        verdict = problem or praise(NAME, answer, "Your mask is right for these lengths.")
     else:
         verdict = note("Each token looks at itself, and at the earlier tokens of its sequence.")
 
@@ -85,23 +84,20 @@ def _faults(mask: np.ndarray, together: np.ndarray, not_later: np.ndarray) -> st
 def _matrix(batch: Batch, right: np.ndarray, shown: np.ndarray | None, pitch: int) -> Iterator[str]:
     tokens, side = batch.end_to_end, pitch - 2
     middle = pitch * len(tokens) / 2
-    yield svg.text(LEFT - pitch, 14, "keys: the token that is looked at", size=12, fill=MUTED)
-    upright = {"transform": "rotate(-90deg)", "anchor": "middle", "size": 12, "fill": MUTED}
-    yield svg.group(svg.text(0, 0, "queries", **upright), 12, TOP + middle)  # type: ignore[arg-type]
+    yield svg.pale(LEFT - pitch, 14, "keys: the token that is looked at")
+    side_label = svg.pale(0, 0, "queries", "middle", transform="rotate(-90deg)")
+    yield svg.group(side_label, 12, TOP + middle)
     for i, token in enumerate(tokens):
         for x, y in [(LEFT - pitch - 4, TOP + i * pitch), (LEFT + i * pitch, TOP - pitch + 4)]:
             height = side if y >= TOP else side - 8
             name = svg.cell(x, y, batch.name(token), WASH, width=side, height=height)
-            yield linked(name, key(token) if y >= TOP else None, key(token))
-        entries = (
-            svg.group(
-                _entry(side, token.sequence, right[i, j], None if shown is None else shown[i, j]),
-                LEFT + j * pitch,
-                TOP + i * pitch,
-            )
-            for j in range(len(tokens))
-        )
-        yield linked(entries, key(token), tip=f"row {i}: what {batch.name(token)} looks at")
+            yield linked(name, token.key if y >= TOP else None, token.key)
+        row = []
+        for j in range(len(tokens)):
+            allowed = None if shown is None else shown[i, j]
+            entry = _entry(side, token.sequence, right[i, j], allowed)
+            row.append(svg.group(entry, LEFT + j * pitch, TOP + i * pitch))
+        yield linked(row, token.key, tip=f"row {i}: what {batch.name(token)} looks at")
 
 
 def _entry(side: float, sequence: int, needed: bool, allowed: bool | None) -> str:
@@ -119,30 +115,26 @@ def _entry(side: float, sequence: int, needed: bool, allowed: bool | None) -> st
 
 
 def _legend() -> Iterator[str]:
-    for row, (needed, allowed, meaning) in enumerate(
-        [
-            (True, True, "needed, and the mask allows it"),
-            (False, True, "the mask allows it, but must not"),
-            (True, False, "needed, but the mask hides it"),
-        ]
-    ):
+    kinds = [
+        (True, True, "needed, and the mask allows it"),
+        (False, True, "the mask allows it, but must not"),
+        (True, False, "needed, but the mask hides it"),
+    ]
+    for row, (needed, allowed, meaning) in enumerate(kinds):
         sample = _entry(20, 0, needed, allowed).replace("mt-wrong", "mt-sample")
         yield svg.group(sample, 0, 28 * row) + svg.text(30, 28 * row + 10, meaning, size=12)
 
 
 def _work(batch: Batch) -> Iterator[str]:
     tokens = sum(batch.lengths)
-    ways = [
-        (f"one masked matrix: {tokens}²", tokens**2),
-        (
-            f"padded: {batch.size} \N{MULTIPLICATION SIGN} {batch.steps}²",
-            batch.size * batch.steps**2,
-        ),
-        ("each sequence by itself", sum(length**2 for length in batch.lengths)),
-    ]
-    most = max(scores for _, scores in ways)
+    ways = {
+        f"one masked matrix: {tokens}²": tokens**2,
+        f"padded: {batch.size} \N{MULTIPLICATION SIGN} {batch.steps}²": batch.size * batch.steps**2,
+        "each sequence by itself": sum(length**2 for length in batch.lengths),
+    }
+    most = max(ways.values())
     yield svg.heading(0, 0, "The work", "scores to compute")
-    for row, (way, scores) in enumerate(ways):
+    for row, (way, scores) in enumerate(ways.items()):
         y = 48 + 44 * row
         yield svg.text(0, y, way, size=12) + svg.text(BAR, y, scores, anchor="end", code=True)
         yield svg.rect(0, y + 11, BAR * scores / most, 12, blend(INK, 45), radius=3)

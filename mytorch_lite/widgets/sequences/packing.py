@@ -1,11 +1,10 @@
 """The packing explorer: where does each element of a batch go, and what brings it back?"""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
-from mytorch_lite.widgets.sequences.batch import EXAMPLE, Batch
-from mytorch_lite.widgets.sequences.packing_comparison import compare, draw_comparison
+from mytorch_lite.widgets.sequences.batch import Batch, lengths_box
+from mytorch_lite.widgets.sequences.packing_comparison import HEIGHT, Comparison
 from mytorch_lite.widgets.sequences.packing_picture import describe, draw_packing
 from mytorch_lite.widgets.sequences.packing_quiz import PackingQuiz
 from mytorch_lite.widgets.toolkit import svg
@@ -22,7 +21,7 @@ def packing_explorer(
     Given your `pack_sequence`, it also draws your result, and marks where that is wrong.
     With `your_turn`, it opens on a random batch and asks for its sizes and indices.
     """
-    lengths = text_box("lengths", EXAMPLE, 240)
+    lengths = lengths_box()
     words = text_box("or words", "", 280, example="to pack a long row")
 
     def show_lengths_of_words(change: Any) -> None:
@@ -51,12 +50,11 @@ def draw(
     batch = _read(lengths, words)
     if pack_sequence is None:
         return picture(*draw_packing(batch, step), describe(batch, step))
-    comparison = compare(batch, pack_sequence)
-    batch = replace(batch, order=comparison.order)
-    shapes, width, height = draw_packing(batch, step)
-    table, table_height = draw_comparison(batch, comparison, width)
-    both = [shapes, svg.group(table, y=height)]
-    return comparison.verdict + picture(both, width, height + table_height, describe(batch, step))
+    comparison = Comparison(batch, pack_sequence)
+    shapes, width, height = draw_packing(comparison.batch, step)
+    both = [shapes, svg.group(comparison.draw(width), y=height)]
+    description = describe(comparison.batch, step)
+    return comparison.verdict + picture(both, width, height + HEIGHT, description)
 
 
 def _read(lengths: str, words: str) -> Batch:

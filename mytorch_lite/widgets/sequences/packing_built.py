@@ -13,20 +13,18 @@ from mytorch_lite.nn.util import PackedSequence
 INDEX_FIELDS = ("batch_sizes", "sorted_indices", "unsorted_indices")
 FIELDS = ("data", *INDEX_FIELDS)
 
-Fields = dict[str, np.ndarray]
-
 
 @dataclass(frozen=True)
 class Built:
     """Holds the four fields that an answer made, even if PackedSequence refused them."""
 
-    arrays: Fields  # a field that holds no numbers is empty
-    faults: dict[str, str]  # what is wrong with a field's kind, whatever its numbers
+    arrays: dict[str, np.ndarray]  # a field that holds no numbers is empty
+    faults: dict[str, str]  # what is wrong with a field's type, even if its numbers are right
     refusal: str = ""
 
 
 def build(pack_sequence: Callable[..., Any], sequences: list[Tensor]) -> Built | str:
-    """Return the fields that the answer built, or else words for what it returned."""
+    """Return the fields that the answer built. If it returned something else, describe that."""
     try:
         packed = pack_sequence(sequences)
     except (TypeError, ValueError) as error:

@@ -5,7 +5,7 @@ from itertools import permutations
 from random import Random
 
 from mytorch_lite.widgets.sequences.batch import Batch
-from mytorch_lite.widgets.sequences.shapes import Grid, caption
+from mytorch_lite.widgets.sequences.shapes import Grid
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.page import WIDTH, picture
 from mytorch_lite.widgets.toolkit.quiz import Mark, Numbers, Question
@@ -60,31 +60,31 @@ class PackingQuiz:
         }
 
     def draw(self, marks: Mapping[str, list[Mark]]) -> str:
-        foot = Grid(0, 68, svg.PITCH).top(self.batch.size) + 10
+        foot = Grid(self.batch, 0, 68, svg.PITCH).foot + 10
         description = f"Sequences of lengths {self.batch.lengths}, moved as your indices say."
         return picture(self._shapes(marks, foot), WIDTH, foot + 38, description)
 
     def _shapes(self, marks: Mapping[str, list[Mark]], foot: float) -> Iterator[str]:
         """Move the rows as the learner's indices say, so that a wrong index shows its effect."""
         batch = self.batch
-        given, ordered, restored = (Grid(left, 68, svg.PITCH) for left in (24, 348, 672))
+        given, ordered, restored = (Grid(batch, left, 68, svg.PITCH) for left in (24, 348, 672))
         rows: Sequence[int | None] = range(batch.size)
         yield svg.heading(given.x, 14, "The batch", "in the caller's order")
-        yield given.draw(batch, rows)
+        yield given.draw(rows)
         for source, target, name, title, goal in [
             (given, ordered, "sorted_indices", "Sorted", "must be longest first"),
             (ordered, restored, "unsorted_indices", "Unpacked", "must be the batch again"),
         ]:
             yield svg.heading(target.x, 14, title, goal)
-            yield caption(target.x - 88, 14, name, "", code=True)
+            yield svg.centred_heading(target.x - 88, 14, name, code=True)
             before, rows = dict(enumerate(rows)), []
             for row, mark in enumerate(marks[name]):
                 yield mark.cell(target.x - 56, target.top(row))
                 rows.append(None if mark.number is None else before.get(mark.number))
                 if mark.number in before:
-                    start = source.left(batch.steps) + 4, source.middle(mark.number)
+                    start = source.right + 4, source.middle(mark.number)
                     yield svg.arrow(start, (target.x - 60, target.middle(row)), bend="x")
-            yield target.draw(batch, rows)
+            yield target.draw(rows)
         yield svg.heading(ordered.x - 12, foot + 15, "batch_sizes", code=True, anchor="end")
         yield from (mark.cell(ordered.left(t), foot) for t, mark in enumerate(marks["batch_sizes"]))
 

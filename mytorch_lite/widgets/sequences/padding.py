@@ -3,19 +3,12 @@
 from collections.abc import Iterator
 
 from mytorch_lite.course.palette import MUTED, WASH
-from mytorch_lite.widgets.sequences.batch import EXAMPLE, Batch, Element
-from mytorch_lite.widgets.sequences.shapes import (
-    Strip,
-    caption,
-    counted,
-    element_cell,
-    index_text,
-    key,
-)
+from mytorch_lite.widgets.sequences.batch import Batch, Element, lengths_box
+from mytorch_lite.widgets.sequences.shapes import Cells, Strip, index_text
 from mytorch_lite.widgets.toolkit import svg
-from mytorch_lite.widgets.toolkit.controls import checkbox, slider, text_box
+from mytorch_lite.widgets.toolkit.controls import checkbox, slider
 from mytorch_lite.widgets.toolkit.explorer import Explorer
-from mytorch_lite.widgets.toolkit.page import WIDTH, linked, note, picture
+from mytorch_lite.widgets.toolkit.page import WIDTH, counted, note, picture
 
 PITCH = 32
 TOP = 80  # of the padded cells
@@ -25,7 +18,7 @@ BEFORE, AFTER = 228, WIDTH - 214  # the middles of the two padded batches
 def padding_explorer() -> Explorer:
     """Pack a padded batch and pad it again, with and without `batch_first` and `total_length`."""
     controls = {
-        "lengths": text_box("lengths", EXAMPLE, 230),
+        "lengths": lengths_box(230),
         "spare": slider("spare steps", 2, 0, 2),
         "batch_first": checkbox("batch_first"),
         "total_length": checkbox("total_length=T"),
@@ -56,23 +49,25 @@ def _padded(batch: Batch, name: str, middle: float, steps: int, batch_first: boo
     axes = [("B", "batch", batch.size), ("T", "time", steps)]
     (row_letter, down, rows), (column_letter, across, columns) = axes[:: 1 if batch_first else -1]
     left = middle - columns * PITCH / 2 + 2
+    cells = Cells(batch, left, TOP, PITCH)
     shape = f"({row_letter}, {column_letter}) = ({rows}, {columns})"
-    yield caption(middle, 14, f"{name}: {shape}", f"lengths = {batch.lengths}", code=True)
-    yield svg.text(middle, TOP - 26, f"{across} →", anchor="middle", size=11, fill=MUTED)
-    side = svg.text(0, 0, f"← {down}", anchor="middle", size=11, fill=MUTED, rotate="-90deg")
+    yield svg.centred_heading(
+        middle, 14, f"{name}: {shape}", f"lengths = {batch.lengths}", code=True
+    )
+    yield svg.pale(middle, TOP - 26, f"{across} →", "middle", size=11)
+    side = svg.pale(0, 0, f"← {down}", "middle", size=11, rotate="-90deg")
     yield svg.group(side, left - 27, TOP + rows * PITCH / 2)
     for column in range(columns):
-        yield index_text(left + column * PITCH + 14, TOP - 10, column)
+        yield index_text(cells.centre(column), TOP - 10, column)
     for row in range(rows):
         y = TOP + row * PITCH
         yield index_text(left - 11, y + 15, row)
         for column in range(columns):
-            x = left + column * PITCH
             element = Element(row, column) if batch_first else Element(column, row)
             if element.step < batch.lengths[element.sequence]:
-                yield element_cell(batch, element, x, y, PITCH)
+                yield cells.cell(element, column, y)
             else:
-                yield svg.cell(x, y, 0, width=PITCH - 4)
+                yield svg.cell(cells.left(column), y, 0, width=cells.cell_width)
 
 
 def _call(x: float, top: float, code: str, down: bool) -> Iterator[str]:
@@ -90,16 +85,15 @@ def _packed(batch: Batch, top: float) -> Iterator[str]:
         left, right = strip.edges(t)
         bracket = svg.path(f"M{left:g} {top + 34:g}v-4H{right:g}v4", width=1)
         size = svg.text((left + right) / 2, top + 20, len(block), anchor="middle", code=True)
-        yield linked([bracket, size], f"t{t}", *map(key, block))
-    yield strip.draw(batch.packed)
+        yield strip.of_step(t, [bracket, size])
+    yield strip.draw()
     yield strip.row_numbers(strip.y + 42)
 
 
 def _story(batch: Batch, steps_in: int, steps_out: int) -> str:
     cells = batch.size * steps_in
-    padding = (
-        f"`x` has {counted(cells, 'cell')}, with padding in {cells - len(batch.packed)} of them."
-    )
+    empty = cells - len(batch.packed)
+    padding = f"`x` has {counted(cells, 'cell')}, with padding in {empty} of them."
     if steps_out < steps_in:
         return (
             f"{padding} Packing forgets the padding, so T comes back as {steps_out}, the "

@@ -77,7 +77,7 @@ def _sentence(words: list[str], start: int, end: int) -> Iterator[str]:
             word, weight = shortened(words[t], 10), 700 if inside else 400
             yield svg.text(x, WORDS + 15, word, anchor="middle", code=True, font_weight=weight)
         else:
-            yield svg.text(x, WORDS + 15, "padding", anchor="middle", size=11, fill=MUTED)
+            yield svg.pale(x, WORDS + 15, "padding", "middle", size=11)
 
 
 def _states(direction: str, length: int, picks: list[Pick]) -> Iterator[str]:
@@ -112,9 +112,7 @@ def _result(length: int, picks: list[Pick]) -> Iterator[str]:
         piece = [
             svg.arrow(ends[0], ends[1], line_colour(n), 2, bend="y"),
             svg.cell(left + 1, RESULT, _name(direction, step, length), colour(n), width=PIECE - 2),
-            svg.text(
-                middle, rule_y, f"{direction} at {rule}", anchor="middle", size=12, fill=MUTED
-            ),
+            svg.pale(middle, rule_y, f"{direction} at {rule}", "middle"),
         ]
         yield linked(piece, f"piece{n}")
 

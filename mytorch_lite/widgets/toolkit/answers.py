@@ -52,7 +52,7 @@ class Latest:
 
 
 def until_next_cell(judge: Callable[..., Result]) -> Callable[..., Result]:
-    """Remember a slow judgement of an answer until a cell runs, which may change the answer."""
+    """Cache the results of `judge` until the next cell runs, since that may change an answer."""
 
     @lru_cache(maxsize=16)
     def remembered(cells_run: int, *args: Any) -> Result:
@@ -66,11 +66,14 @@ def until_next_cell(judge: Callable[..., Result]) -> Callable[..., Result]:
     return recall
 
 
+passes = until_next_cell(checks.passes)
+
+
 def praise(name: str, answer: Any, message: str) -> str:
-    """Return the note for an answer that looks right in a picture. Its check has the last word."""
+    """Return `message` as a note, unless the answer fails its check. Then say that instead."""
     if os.environ.get("NBGRADER_EXECUTION") == "autograde":
         return ""  # the check's own verdict is on the same page, and running it again takes time
-    passed = passes(name, answer)
+    passed = passes(answer, name)  # None if there is no check of that name
     if passed is False:
         return note(
             f"Your `{name}` is wrong, even where this picture looks right. "
@@ -78,9 +81,3 @@ def praise(name: str, answer: Any, message: str) -> str:
             "bad",
         )
     return note(message, "good" if passed else "plain")
-
-
-@until_next_cell
-def passes(name: str, answer: Any) -> bool | None:
-    """Say whether `answer` passes the check of that name, or return None if there is none."""
-    return checks.passes(answer, name)

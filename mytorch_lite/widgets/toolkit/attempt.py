@@ -17,7 +17,7 @@ STEPS = 200_000  # pictures have tiny inputs, and a slider should not stick on a
 
 @dataclass(frozen=True)
 class Attempt:
-    """Holds what an answer returned, or the `problem` that stopped it: "is not written yet"."""
+    """Holds the `value` that an answer returned, or a `problem` such as "is not written yet"."""
 
     value: Any = None
     problem: str | None = None
@@ -37,15 +37,15 @@ class Attempt:
 def attempt(answer: Callable[..., Any], *args: Any, **kwargs: Any) -> Attempt:
     """Call `answer` on copies of the arguments. Hide what it prints, and limit its steps.
 
-    To guard several calls, or the reading of a result that may be anything, wrap them in one
-    function and attempt that.
+    The result may be of any type, so code that reads it can fail too. Put that code in one
+    function with the call, and attempt that function.
     """
     args, kwargs = copy.deepcopy((args, kwargs))
-    unheard = io.StringIO()
+    hidden = io.StringIO()
     try:
         with (
-            redirect_stdout(unheard),
-            redirect_stderr(unheard),
+            redirect_stdout(hidden),
+            redirect_stderr(hidden),
             warnings.catch_warnings(action="ignore"),
             step_limit(STEPS),
         ):

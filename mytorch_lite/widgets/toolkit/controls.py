@@ -6,8 +6,6 @@ from typing import Any
 
 import ipywidgets
 
-_WHOLE_LABEL = {"description_width": "initial"}
-
 
 class BadInput(ValueError):
     """The controls ask for something that cannot be drawn. An Explorer shows the message."""
@@ -53,12 +51,11 @@ def entries(text: str) -> list[str]:
 
 
 def whole_numbers(text: str, noun: str, *, low: int, high: int, most: int) -> list[int]:
-    """Read up to `most` numbers, each a `noun` from `low` to `high`, or raise BadInput."""
+    """Read up to `most` numbers from `low` to `high`, or raise BadInput. `noun` names one."""
     typed = entries(text)
     if not typed:
         raise BadInput(f"Type at least one {noun}: a whole number from {low} to {high}.")
-    if len(typed) > most:
-        raise BadInput(f"{len(typed)} numbers are too many to draw: type at most {most}.")
+    require_at_most(most, len(typed), "numbers")
     for entry in typed:
         if not re.fullmatch(r"[+-]?\d{1,9}", entry) or not low <= int(entry) <= high:
             raise BadInput(
@@ -68,10 +65,15 @@ def whole_numbers(text: str, noun: str, *, low: int, high: int, most: int) -> li
     return [int(entry) for entry in typed]
 
 
+def require_at_most(most: int, count: int, things: str, rule: str = "type") -> None:
+    if count > most:
+        raise BadInput(f"{count} {things} are too many to draw: {rule} at most {most}.")
+
+
 def shortened(text: str, most: int = 24) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
 def _look(label: str, width: str) -> dict[str, Any]:
     layout = {"width": width, "max_width": "calc(100% - 20px)", "margin": "2px 20px 2px 0"}
-    return {"description": label, "style": _WHOLE_LABEL, "layout": layout}
+    return {"description": label, "style": {"description_width": "initial"}, "layout": layout}

@@ -45,11 +45,11 @@ _LIVE_STYLE = (
 class Explorer(ipywidgets.VBox):
     """Shows controls above a picture, which is `draw(**values of the controls, **answers)`.
 
-    `maxima` is for sliders whose range depends on other controls: it maps a slider's name to a
-    function from the dict of all values to its maximum. If that or `draw` raises BadInput, the
-    message appears over the last good picture.
+    `maxima` is for sliders whose range depends on other controls. Under a slider's name, it has a
+    function that takes the values of all controls and returns that slider's maximum. If such a
+    function or `draw` raises BadInput, the message appears above the last good picture.
 
-    `answers` are the learner's. `draw` gets the latest of each, and runs when one has changed.
+    `answers` are the learner's. When one of them is defined again, the picture is drawn again.
     """
 
     def __init__(
@@ -124,7 +124,7 @@ class Explorer(ipywidgets.VBox):
 
 
 def _slot(slider: ipywidgets.ValueWidget) -> ipywidgets.Box:
-    """Show a slider again when its maximum changes, or its End key would go to the old one."""
+    """Show a slider anew when its maximum changes. Otherwise the End key goes to the old one."""
     slot = ipywidgets.Box([slider], layout={"overflow": "visible", "max_width": "100%"})
 
     def show_anew(change: Any) -> None:

@@ -29,8 +29,8 @@ _LINK_STYLE = (
 def linked(shapes: Shapes, key: str | None, *also: str, tip: str = "") -> str:
     """Link `shapes` to `key`: pointing at them lights up that key's shapes, and fades the rest.
 
-    They light up for the keys in `also` too. With no `key` they only follow others.
-    Keys are words of letters, digits, - and _. `tip` is a tooltip. Don't nest links.
+    They light up for the keys in `also` too. If `key` is None, pointing at them does nothing.
+    A key is made of letters, digits, - and _. `tip` is a tooltip. Do not nest links.
     """
     keys = escape(" ".join([key, *also] if key else also))
     source = f' data-key="{escape(key)}"' if key else ""
@@ -68,6 +68,10 @@ def note(message: str, tone: str = "plain") -> str:
         "font-size:13px;line-height:1.5;word-wrap:break-word"
     )
     return f'<div class="mt-note {_NOT_MATHS}" role="status" style="{style}">{words}</div>'
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" + "s" * (number != 1)
 
 
 def _lighting(keys: list[str]) -> str:

@@ -1,4 +1,4 @@
-"""An explorer's "your turn" mode: it draws a fresh example, and marks the learner's numbers."""
+"""Gives an explorer a "your turn" mode, which draws an example and marks a learner's numbers."""
 
 from collections.abc import Callable, Mapping
 from random import Random
@@ -24,7 +24,9 @@ Numbers = list[int]
 
 class Question(NamedTuple):
     answers: list[Numbers]  # all that are right
-    confusions: Mapping[str, list[Numbers]]  # an explanation, and the numbers that call for it
+    confusions: Mapping[
+        str, list[Numbers]
+    ]  # an explanation, and the wrong answers that it explains
 
 
 class Mark(NamedTuple):
@@ -41,7 +43,7 @@ class Mark(NamedTuple):
 
 
 class Quiz(Protocol):
-    """A quiz is one example. Each question, and its marks, has the name of its text box."""
+    """A quiz is one example. Its questions and their marks are named after their text boxes."""
 
     task: str
 
@@ -51,7 +53,7 @@ class Quiz(Protocol):
 
 
 class QuizExplorer(Explorer):
-    """Adds a checkbox, "your turn", to an Explorer. It replaces the picture by a `new_quiz`."""
+    """Adds the checkbox "your turn" to an Explorer. While it is ticked, a quiz is shown."""
 
     children: tuple[ipywidgets.Widget, ...]
 

@@ -1,12 +1,14 @@
 """Makes SVG shapes as strings. Text is escaped here, so callers need not escape it.
 
-Further keywords of a shape are CSS properties: `stroke_dasharray="4 3"`, `opacity=0.5`.
+A shape's other keyword arguments are CSS properties, such as `stroke_dasharray="4 3"`.
 """
 
 import math
 from collections.abc import Iterable
+from functools import partial
 from html import escape
 from string import ascii_lowercase
+from typing import Any
 
 from mytorch_lite.course.palette import BAD, BADGE, INK, MUTED, ON_BADGE, ON_PALETTE, PALETTE, RULE
 
@@ -32,9 +34,9 @@ def join(shapes: Shapes) -> str:
     return shapes if isinstance(shapes, str) else "".join(shapes)
 
 
-def group(shapes: Shapes, x: float = 0, y: float = 0, **style: object) -> str:
+def group(shapes: Shapes, x: float = 0, y: float = 0) -> str:
     """Move `shapes` right by `x` and down by `y`."""
-    return f'<g transform="translate({x:g} {y:g})"{_css(style)}>{join(shapes)}</g>'
+    return f'<g transform="translate({x:g} {y:g})">{join(shapes)}</g>'
 
 
 def text(
@@ -48,19 +50,27 @@ def text(
     code: bool = False,
     **style: object,
 ) -> str:
-    """Draw one line of text, centred on `y`. Its "start", "middle" or "end" is at `x`."""
+    """Draw a line of text at height `y`. `anchor` puts its "start", "middle" or "end" at `x`."""
     css = _css({"fill": fill, "font-size": f"{size:g}px", **style})
     font = ' class="mt-code"' if code else ""
     place = f'x="{x:g}" y="{y:g}" text-anchor="{anchor}"'
     return f"<text {place}{font}{css}>{escape(printable(content))}</text>"
 
 
+def pale(x: float, y: float, content: object, anchor: str = "start", **style: Any) -> str:
+    """Draw small, pale text, such as a remark or the number on an axis."""
+    return text(x, y, content, anchor=anchor, fill=MUTED, **{"size": 12, **style})
+
+
 def heading(
     x: float, y: float, title: str, remark: str = "", *, code: bool = False, anchor: str = "start"
 ) -> str:
     """Draw a panel's title, with a paler remark on the line below."""
-    quiet = text(x, y + 17, remark, anchor=anchor, size=12, fill=MUTED, code=code) if remark else ""
+    quiet = pale(x, y + 17, remark, anchor, code=code) if remark else ""
     return text(x, y, title, anchor=anchor, code=code, font_weight=600) + quiet
+
+
+centred_heading = partial(heading, anchor="middle")
 
 
 def rect(
@@ -77,7 +87,7 @@ def rect(
     return f"<rect {place}{_css({'fill': fill, **style})}/>"
 
 
-def circle(x: float, y: float, radius: float, fill: str = INK, **style: object) -> str:
+def circle(x: float, y: float, radius: float, fill: str, **style: object) -> str:
     return f'<circle cx="{x:g}" cy="{y:g}" r="{radius:g}"{_css({"fill": fill, **style})}/>'
 
 
@@ -94,7 +104,7 @@ def cell(
     """Draw a labelled box with its top left corner at (x, y). Its text shrinks to fit.
 
     `fill` is a `colour`, a `blend` or WASH. Without one the box is dashed, like padding.
-    A `wrong` cell is ringed and badged, so that the mark does not rest on colour alone.
+    A `wrong` cell gets a ring and a cross, so a reader need not rely on colour.
     """
     if fill is None:
         box = rect(x + 0.5, y + 0.5, width - 1, height - 1, stroke=RULE, stroke_dasharray="3 3")
@@ -150,4 +160,4 @@ def _wrong_mark(x: float, y: float, width: float, height: float) -> str:
 
 def _css(style: dict[str, object]) -> str:
     rules = ";".join(f"{name.replace('_', '-')}:{value}" for name, value in style.items())
-    return f' style="{rules}"' if rules else ""
+    return f' style="{rules}"'
