@@ -32,7 +32,8 @@ def arguments(name: str) -> list[Any]:
 
 def explorers() -> Iterator[tuple[str, Explorer]]:
     for name in widgets.__all__:
-        yield f"`{name}`", getattr(widgets, name)(*arguments(name))
+        if name.endswith("_explorer"):
+            yield f"`{name}`", getattr(widgets, name)(*arguments(name))
     largest = widgets.packing_explorer(*arguments("packing_explorer"))
     largest.controls["lengths"].value = LARGEST_BATCH
     yield "`packing_explorer`, largest batch", largest
