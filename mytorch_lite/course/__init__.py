@@ -1,6 +1,6 @@
-"""`progress`, `save` and `restore`, for use in a notebook.
+"""Offers the commands `progress`, `save` and `restore` as functions, for use in a notebook.
 
-They import on demand, so that a lesson's set-up cell stays quick.
+Each imports its code only when it is called, so that a lesson's set-up cell stays quick.
 """
 
 import json
@@ -27,7 +27,7 @@ def show_progress() -> None:
 
         results = progress(learner_folder())
         return show(as_text(results), as_html(results))
-    # In a process of its own, whose memory goes with it: a server on Binder has little.
+    # A separate process gives its memory back when it ends, and a server on Binder has little.
     view = "mytorch_lite.course.learner.progress_view"
     command = [sys.executable, "-P", "-m", view, str(learner_folder())]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
@@ -48,7 +48,7 @@ def save_work() -> None:
 
 
 def restore_work(file: str | Path = "mytorch_work.zip") -> None:
-    """Bring back the work in a zip from `save_work`, never over newer work."""
+    """Bring back the work in a zip from `save_work`. Newer work is never replaced."""
     from mytorch_lite.course.learner.save_and_restore import restore
 
     caller = Path(os.environ.get("JPY_SESSION_NAME", ""))  # Jupyter names the kernel's notebook
@@ -57,7 +57,7 @@ def restore_work(file: str | Path = "mytorch_work.zip") -> None:
 
 
 def _finds_notebooks() -> bool:
-    """Say so if it finds none. An error would end Run All in every Colab session."""
+    """Tell whether there are notebooks. If not, only print that: an error would end Run All."""
     if not (found := any(learner_folder().rglob("*.ipynb"))):
         print(
             f"There are no saved lessons in {learner_folder().resolve()}, so there is nothing to "

@@ -14,12 +14,12 @@ Definition = ast.FunctionDef | ast.ClassDef
 
 
 def file_of(module: str) -> str:
-    """A module's path within the package: "ops/concat.py" for "mytorch_lite.ops.concat"."""
+    """Return a module's path in the package: "ops/concat.py" for "mytorch_lite.ops.concat"."""
     return module.partition(".")[2].replace(".", "/") + ".py"
 
 
 def find(source: str, name: str) -> Definition:
-    """The last top-level class or function of this name: the one that running `source` leaves."""
+    """Find the last top-level class or function of this name, which is the one that counts."""
     for node in reversed(ast.parse(source).body):
         if isinstance(node, Definition) and node.name == name:
             return node
@@ -27,7 +27,7 @@ def find(source: str, name: str) -> Definition:
 
 
 def lines_of(node: ast.stmt) -> slice:
-    """Where a statement stands in `source.split("\\n")`, with its decorators."""
+    """Return the place of a statement in `source.split("\\n")`, with its decorators."""
     first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
     return slice(first - 1, node.end_lineno)
 
@@ -44,20 +44,17 @@ def replace(source: str, name: str, text: str) -> str:
 
 def mark_solutions(source: str, name: str) -> str:
     """Put each solution of the definition between nbgrader's markers."""
-    return _rewrite_solutions(
-        source,
-        name,
-        lambda indent, lines: [f"{indent}### BEGIN SOLUTION", *lines, f"{indent}### END SOLUTION"],
-    )
+    template = "{indent}### BEGIN SOLUTION\n{solution}\n{indent}### END SOLUTION"
+    return _rewrite_solutions(source, name, template.format)
 
 
 def stub(source: str, name: str, statement: str) -> str:
     """Put `statement` in place of each solution of the definition."""
-    return _rewrite_solutions(source, name, lambda indent, _: [indent + statement])
+    return _rewrite_solutions(source, name, lambda indent, solution: indent + statement)
 
 
 def is_stub(definition: Definition) -> bool:
-    """Whether each of its solutions does nothing but raise NotImplementedError."""
+    """Tell whether each of its solutions does nothing but raise NotImplementedError."""
     bodies = list(_solutions(definition))
     return bool(bodies) and all(map(_only_raises, bodies))
 
@@ -70,7 +67,7 @@ def _only_raises(body: list[ast.stmt]) -> bool:
 
 
 def _solutions(definition: Definition) -> Iterator[list[ast.stmt]]:
-    """The statements that are not given, for each function or method that has any."""
+    """Yield the statements that the learner must write, for each function or method."""
     for function in definition.body if isinstance(definition, ast.ClassDef) else [definition]:
         if isinstance(function, ast.FunctionDef):
             has_docstring = ast.get_docstring(function) is not None
@@ -85,9 +82,7 @@ def _is_validation(statement: ast.stmt) -> bool:
     return False
 
 
-def _rewrite_solutions(
-    source: str, name: str, rewrite: Callable[[str, list[str]], list[str]]
-) -> str:
+def _rewrite_solutions(source: str, name: str, rewrite: Callable[..., str]) -> str:
     found = list(_solutions(find(source, name)))
     if not found:
         raise UserError(f"{name} has no body for the learner to write")
@@ -100,12 +95,12 @@ def _rewrite_solutions(
         # Comments around a solution would give it away, so they are part of it.
         start -= _comment_lines(lines[start - 1 :: -1], indent)
         stop += _comment_lines(lines[stop:], indent)
-        lines[start:stop] = rewrite(indent, lines[start:stop])
+        lines[start:stop] = [rewrite(indent=indent, solution="\n".join(lines[start:stop]))]
     return "\n".join(lines)
 
 
 def _comment_lines(lines: list[str], indent: str) -> int:
-    """How far the comments at the start of `lines` reach, across blank lines."""
+    """Count the comment lines at the start of `lines`, with any blank lines between them."""
     reach = 0
     for count, line in enumerate(lines, 1):
         if line.startswith(indent) and line.lstrip().startswith("#"):

@@ -1,8 +1,8 @@
-"""The error that the command line shows without a traceback."""
+"""Defines the error that users see without a traceback."""
 
 
 class UserError(Exception):
-    """Something that the user can put right. The message names the cause and the way out."""
+    """The user can put this right. The message names the cause, and says what to do."""
 
     def _render_traceback_(self) -> list[str]:
         """IPython shows this in place of the stack."""

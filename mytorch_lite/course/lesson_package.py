@@ -18,7 +18,7 @@ LOADER, ARCHIVE = "mytorch_lite.py", "mytorch_lite.zip"
 
 
 def unpacked(folder: Path) -> Path | None:
-    """The folder to import from, if the lesson in `folder` has brought a package."""
+    """Return the folder to import from, or None if the lesson in `folder` brought no package."""
     archive = folder / ARCHIVE
     if not archive.is_file():
         return None

@@ -1,4 +1,4 @@
-"""The colours and fonts of all our HTML, for light and dark pages and for colour-blind readers."""
+"""Holds the colours and fonts of our HTML. They suit both themes, and colour-blind readers."""
 
 # JupyterLab's own, which follow its theme. The fallbacks serve pages that it did not make.
 INK = "var(--jp-ui-font-color1,#1f2328)"
@@ -17,13 +17,13 @@ GREEN, RED, BLUE, VIOLET, GREY = "#12a06a", "#f0402f", "#3c96dc", "#8566f2", "#8
 
 
 def tint(mid_tone: str, percent: int) -> str:
-    """A see-through mid-tone. An untrusted notebook keeps these, and drops `var` and `blend`."""
+    """Make a colour see-through. An untrusted notebook keeps this, but drops `var` and `blend`."""
     red, green, blue = bytes.fromhex(mid_tone.removeprefix("#"))
     return f"rgba({red},{green},{blue},{percent / 100:g})"
 
 
 def blend(colour: str, percent: int, base: str = PAPER) -> str:
-    """`percent` of `colour` on `base`: by default a solid shade that suits either theme."""
+    """Mix `percent` of `colour` into `base`. With the default base, it suits either theme."""
     return f"color-mix(in srgb,{colour} {percent}%,{base})"
 
 
@@ -42,10 +42,10 @@ ON_PALETTE = "#14181d"
 
 
 def colour(index: int) -> str:
-    """The fill of sequence or piece number `index`. Always show its label too."""
+    """Return the fill of sequence or piece number `index`. Always show its label too."""
     return PALETTE[index % len(PALETTE)]
 
 
 def line_colour(index: int) -> str:
-    """`colour(index)` moved towards the ink, for lines and text on the bare page."""
+    """Return `colour(index)` mixed with some ink, so that lines and text show on the page."""
     return blend(colour(index), 72, INK)

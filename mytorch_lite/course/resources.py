@@ -1,4 +1,4 @@
-"""Finds the files that travel with the package.
+"""Finds the files that come with the package.
 
 A checkout keeps `notebooks/` and `assets/` beside the package. A wheel carries the same two
 folders inside it, under `bundled/`. A class's handout has the assets alone.

@@ -1,4 +1,4 @@
-"""The lessons in order, and the definitions of the framework that each asks the learner for."""
+"""Lists the lessons in order, and the framework's definitions that a learner writes in each."""
 
 from dataclasses import dataclass
 from importlib import import_module
@@ -67,7 +67,7 @@ _SYLLABUS: dict[str, dict[str, list[str]]] = {
 
 @dataclass(frozen=True)
 class ModelAnswer:
-    """Where the only copy of an exercise's answer stands."""
+    """Says where the only copy of an exercise's answer is."""
 
     name: str
     lesson: str
@@ -92,5 +92,5 @@ MODEL_ANSWERS = {
 
 
 def answers_from(lesson: str) -> list[ModelAnswer]:
-    """The model answers of `lesson` and of all later ones: what that lesson must do without."""
+    """List the model answers of `lesson` and of all later lessons. That lesson may use none."""
     return [answer for answer in MODEL_ANSWERS.values() if answer.lesson >= lesson]

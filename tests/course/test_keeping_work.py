@@ -72,7 +72,7 @@ class CarelessLearner(RuleBasedStateMachine):
 
     @rule()
     def save(self):
-        self.download, self.has_a_zip = save(self.folder, self.folder, tell=str), True
+        self.download, self.has_a_zip = save(self.folder, self.folder), True
 
     @precondition(lambda self: self.wanted)
     @rule(clock_error=CLOCK_ERRORS, saves_blanks_first=st.booleans())

@@ -153,12 +153,14 @@ def test_a_missing_cut_or_foreign_zip_is_named(archive, tmp_path):
     assert not (tmp_path / "new").exists()
 
 
-def test_a_scratch_cell_on_a_new_server_does_not_replace_the_uploaded_zip(archive, tmp_path):
+def test_a_scratch_cell_on_a_new_server_does_not_replace_the_uploaded_zip(
+    archive, tmp_path, capsys
+):
     new = Notebook(OPS).add("1+1").save(tmp_path / "new").parent
     uploaded = archive.rename(new / ARCHIVE_NAME)
-    before, notes = uploaded.read_bytes(), []
-    second = save(new, new, notes.append)
-    assert uploaded.read_bytes() == before and OPS in notes[0]
+    before = uploaded.read_bytes()
+    second = save(new, new)
+    assert uploaded.read_bytes() == before and OPS in capsys.readouterr().out
     assert save(new, new) == second == new / "mytorch_work_2.zip"
     third = on_a_new_server(second, tmp_path / "third")
     assert answered(third) == {"Exp"} and answered(third, START) == {"cube_gradient"}
@@ -237,7 +239,7 @@ def test_the_notebook_that_restores_is_not_written_to(old, archive, tmp_path, mo
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse some of these names")
-def test_what_save_writes_restore_reads_and_the_rest_is_named(old, tmp_path):
+def test_what_save_writes_restore_reads_and_the_rest_is_named(old, tmp_path, capsys):
     (tmp_path / "outside.txt").write_text("linked")
     (old / "link.txt").symlink_to(tmp_path / "outside.txt")
     (old / "Q: why sort.txt").write_text("why")
@@ -248,8 +250,8 @@ def test_what_save_writes_restore_reads_and_the_rest_is_named(old, tmp_path):
     (old / "\\up").touch()
     (old / os.fsdecode(b"caf\xe9.txt")).touch()
     os.mkfifo(old / "pipe")
-    notes = []
-    archive = save(old, tmp_path, notes.append)
+    archive = save(old, tmp_path)
+    notes = capsys.readouterr().out.splitlines()
     left_out = [note.removeprefix("Left out ").split(":")[0] for note in notes]
     assert left_out == ["\\up", "caf?.txt", "dangling", "folder_link", "pipe"]
     assert contents(on_a_new_server(archive, tmp_path / "new")) == kept

@@ -1,13 +1,13 @@
-"""`mytorch-lite build`: lessons to masters. See `layout` for where a course keeps them.
+"""`mytorch-lite build` turns lessons into masters. `layout` says where a course keeps them.
 
-Formgrader opens the master, so an instructor may edit that too. A master is stamped with a digest
-of its cells as they were built, which tells whether it has changed since, or its lesson, or both.
+Formgrader opens the master, so an instructor may edit that too. Each master carries a stamp: the
+digest of its cells as they were built. The stamp shows whether the master has changed since then,
+or its lesson has, or both.
 """
 
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
@@ -23,26 +23,21 @@ from mytorch_lite.course.notebook.cells import KEY, fingerprint, grade_id, is_as
 from mytorch_lite.course.notebook.read_file import read_notebook
 
 
-@dataclass(frozen=True)
 class Master:
-    course: Course
-    lesson: str
-    built: NotebookNode  # from the lesson as it reads now
-    found: NotebookNode | None  # None if the file is missing or unreadable
+    """Compares the master that is `found` in its file with one that is `built` from its lesson."""
 
-    @classmethod
-    def of(cls, course: Course, lesson: str) -> "Master":
+    def __init__(self, course: Course, lesson: str) -> None:
+        self.course, self.lesson, self.path = course, lesson, course.master(lesson)
         following = dict(pairwise(course.lesson_names())).get(lesson)
         cells = read_lesson(course.lessons / f"{lesson}.py")
-        built, found = make_master(lesson, cells, course.seed(), following), None
-        built.metadata[KEY].built = _digest(built)
-        with suppress(UserError):
-            found = read_notebook(course.master(lesson))
-        return cls(course, lesson, built, found)
-
-    @property
-    def path(self) -> Path:
-        return self.course.master(self.lesson)
+        self.built = make_master(lesson, cells, course.seed(), following)
+        self.built.metadata[KEY].built = _digest(self.built)
+        self._text = nbformat.writes(self.built) + "\n"
+        self.found: NotebookNode | None = None
+        self._is_as_built = False
+        with suppress(UserError):  # the file is missing, or cannot be read
+            self.found = read_notebook(self.path)
+            self._is_as_built = _digest(self.found) in (_stamp(self.found), _stamp(self.built))
 
     @property
     def is_edited(self) -> bool:
@@ -57,7 +52,7 @@ class Master:
         return self.path.is_file() and self.path.read_text("utf-8", "replace") == self._text
 
     def text_to_release(self) -> str:
-        """Whichever of the lesson and the master has been edited. Refuses if both have."""
+        """Return the edited master, or else the built one. Refuse if the lesson has changed too."""
         if self.found is None or not self.is_edited:
             return self._text
         if _stamp(self.found) == _stamp(self.built):
@@ -71,7 +66,7 @@ class Master:
         )
 
     def write(self) -> bool:
-        """Returns whether the file changed. One that was edited never does."""
+        """Write the master unless it has been edited, and return whether the file changed."""
         if self.is_edited or self.is_up_to_date:
             return False
         if self.path.exists() and not self._is_as_built:
@@ -82,23 +77,14 @@ class Master:
         write_whole(self.path, self._text)
         return True
 
-    @property
-    def _is_as_built(self) -> bool:
-        found = self.found
-        return found is not None and _digest(found) in (_stamp(found), _stamp(self.built))
-
-    @property
-    def _text(self) -> str:
-        return nbformat.writes(self.built) + "\n"
-
 
 def build(course: Course, names: Sequence[str] = ()) -> list[Path]:
-    """Write the masters of these lessons, or of all. Returns those that changed."""
+    """Write the masters of these lessons, or of all lessons. Return those that changed."""
     masters = _masters(course, names)
     for master in masters:
         master.text_to_release()  # refuse before anything is written
         if master.is_edited:
-            print(f"Kept your edits to {master.path}. They go out while its lesson is unchanged.")
+            print(f"Kept your edits to {master.path}. Students get them, until its lesson changes.")
     return [master.path for master in masters if master.write()]
 
 
@@ -119,7 +105,7 @@ def require_up_to_date(course: Course, names: Sequence[str] = ()) -> None:
 def _masters(course: Course, names: Sequence[str]) -> list[Master]:
     lessons = course.lesson_names()
     wanted = dict.fromkeys(pick_lesson(name, lessons) for name in names) or lessons
-    return [Master.of(course, lesson) for lesson in wanted]
+    return [Master(course, lesson) for lesson in wanted]
 
 
 def _orphans(course: Course) -> list[Path]:
@@ -132,13 +118,13 @@ def _stamp(master: NotebookNode) -> str | None:
 
 
 def _digest(master: NotebookNode) -> str:
-    """Leave out the cell that `build` adds itself, which says nothing about the lesson."""
+    """Digest the cells, without the one that `build` adds to every lesson."""
     cells = [_content(cell) for cell in master.cells if cell.source != FIND_THE_PACKAGE]
     return fingerprint(json.dumps(cells, sort_keys=True))
 
 
 def _content(cell: NotebookNode) -> list[object]:
-    """What an edit changes, and opening, running and saving do not."""
+    """Return the parts of a cell that only an edit changes. Running or saving it does not."""
     about = cell.metadata.get("nbgrader", {})
     grading = [about.get("grade_id"), float(about.get("points") or 0)]
     grading += [bool(about.get(key)) for key in ("grade", "solution", "locked", "task")]

@@ -1,4 +1,4 @@
-"""`mytorch-lite handout`: the package for a class, without the answers that are still due."""
+"""`mytorch-lite handout` writes the package for a class, without the answers still to come."""
 
 import io
 import json
@@ -35,7 +35,7 @@ exclude = ["__pycache__"]
 
 
 def write_handout(lesson: str, out: Path) -> str:
-    """Write a project for `pip install OUT` or for PYTHONPATH. Returns the lesson's full name."""
+    """Write a project for `pip install OUT` or for PYTHONPATH. Return the lesson's full name."""
     lesson = pick_lesson(lesson, LESSONS)
     readme = {"README.md": Path(__file__).with_name("for_students.md").read_bytes()}
     write_files(out, handout_files(lesson) | _project_files(lesson) | readme)
@@ -43,7 +43,7 @@ def write_handout(lesson: str, out: Path) -> str:
 
 
 def package_for_a_lesson(lesson: str) -> Files:
-    """The two files that bring the handout along in a released lesson's folder."""
+    """Return the two files in which a released lesson carries its handout."""
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as zipped:
         for name, content in sorted(handout_files(lesson).items()):
@@ -56,9 +56,7 @@ def package_for_a_lesson(lesson: str) -> Files:
 
 def handout_files(lesson: str) -> Files:
     """Return the package, with a stub for each answer of this lesson and of later ones."""
-    package = read_files(PACKAGE, skip=["bundled"])
-    package["bundled/open_lesson.txt"] = lesson.encode()
-    package |= {f"bundled/assets/{n}": c for n, c in read_files(ASSETS, ["screenshots"]).items()}
+    package = package_files() | {"bundled/open_lesson.txt": lesson.encode()}
     for answer in answers_from(lesson):
         file = definitions.file_of(answer.module)
         reason = f"{answer.name} waits for you in lesson {answer.lesson}"
@@ -66,6 +64,13 @@ def handout_files(lesson: str) -> Files:
         stubbed = definitions.stub(source, answer.name, f'raise NotImplementedError("{reason}")')
         package[file] = stubbed.encode()
     return {f"mytorch_lite/{name}": content for name, content in package.items()}
+
+
+def package_files(*skip: str) -> Files:
+    """Read this package, with its assets but no lessons, and without the folders in `skip`."""
+    assets = read_files(ASSETS, skip=["screenshots"])
+    code = read_files(PACKAGE, skip=["bundled", *skip])
+    return code | {f"bundled/assets/{name}": content for name, content in assets.items()}
 
 
 def requirements() -> list[str]:

@@ -1,4 +1,4 @@
-"""Where a course keeps its files. An instructor's course folder mirrors the checkout:
+"""Says where a course keeps its files. An instructor's course folder looks like a checkout:
 
     notebooks/lessons/NN_name.py              the lessons, which authors edit
     notebooks/source/NN_name/NN_name.ipynb    the masters, which `build` writes
@@ -9,7 +9,6 @@
 
 import glob
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from mytorch_lite.course.errors import UserError
@@ -17,13 +16,17 @@ from mytorch_lite.course.resources import LESSON_SOURCES, master_path
 from mytorch_lite.course.syllabus import LESSONS
 
 
-@dataclass(frozen=True)
 class Course:
-    root: Path
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.lessons = root / "notebooks" / "lessons"
+        self.masters = root / "notebooks" / "source"
+        self.set_aside = root / "notebooks" / "set_aside"
+        self.seed_file = root / "notebooks" / "hidden_seed.txt"
 
     @classmethod
     def around(cls, folder: Path) -> "Course":
-        """The course that `folder` is, or lies in."""
+        """Find the course in `folder`, or in a folder above it."""
         for root in [folder.resolve(), *folder.resolve().parents]:
             if cls(root).lessons.is_dir():
                 return cls(root)
@@ -31,22 +34,6 @@ class Course:
             f"{folder.resolve()} is not in a course: there is no notebooks/lessons folder here or "
             "above. `mytorch-lite init DIR` makes a course."
         )
-
-    @property
-    def lessons(self) -> Path:
-        return self.root / "notebooks" / "lessons"
-
-    @property
-    def masters(self) -> Path:
-        return self.root / "notebooks" / "source"
-
-    @property
-    def set_aside(self) -> Path:
-        return self.root / "notebooks" / "set_aside"
-
-    @property
-    def seed_file(self) -> Path:
-        return self.root / "notebooks" / "hidden_seed.txt"
 
     def lesson_names(self) -> list[str]:
         return sorted(path.stem for path in self.lessons.glob("[0-9]*.py"))
@@ -62,9 +49,9 @@ class Course:
 
 
 def pick_lesson(wanted: str, lessons: Sequence[str]) -> str:
-    """The lesson that the user means by "05_concat_and_split", "05", "5" or its file's path.
+    """Find the lesson that a user means by "05_concat_and_split", "05", "5" or its file's path.
 
-    If an instructor's own lesson shares its number with one of ours, the number means theirs.
+    If an instructor's own lesson has the same number as one of ours, the number means theirs.
     """
     for lesson in sorted(lessons, key=lambda lesson: lesson in LESSONS):
         if Path(wanted).stem == lesson or wanted.zfill(2) == lesson.split("_")[0]:

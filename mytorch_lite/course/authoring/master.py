@@ -7,7 +7,7 @@ So no id changes when another cell is added or reworded.
 from collections import Counter
 from typing import Any
 
-from nbformat import NotebookNode, from_dict
+from nbformat import NotebookNode, v4
 
 from mytorch_lite.course import definitions
 from mytorch_lite.course.authoring.lesson import LessonCell
@@ -16,8 +16,10 @@ from mytorch_lite.course.notebook.cells import NEXT_LESSON_ID, fingerprint
 from mytorch_lite.course.resources import PACKAGE
 from mytorch_lite.course.syllabus import MODEL_ANSWERS, PART_TWO
 
-# The first code cell of every lesson. Its error ends Run All, before each cell fails in turn.
-# It is no ImportError, to which Colab would add the advice to install a package of that name.
+_MARKDOWN = ("prose", "question")
+
+# This is the first code cell of every lesson. Its error ends Run All before other cells can fail.
+# It raises no ImportError, because Colab would then advise installing a package of that name.
 FIND_THE_PACKAGE = """\
 # @title Run this first. It looks for the course's package.
 try:
@@ -36,14 +38,14 @@ def make_master(
     lesson: str, cells: list[LessonCell], seed: int, next_lesson: str | None
 ) -> NotebookNode:
     _require_checked_exercises(cells)
-    made: dict[str, dict[str, Any]] = {}
+    made: dict[str, NotebookNode] = {}
     seen: Counter[str] = Counter()
-    first_code = next((cell for cell in cells if cell.kind not in ("prose", "question")), None)
+    first_code = next((cell for cell in cells if cell.kind not in _MARKDOWN), None)
     for cell in cells:
         if cell is first_code:
             finder_id = f"package-{fingerprint(FIND_THE_PACKAGE)}"
             folded = {"cellView": "form", "jupyter": {"source_hidden": True}}  # Colab's, Jupyter's
-            made[finder_id] = _code_cell(finder_id, FIND_THE_PACKAGE, **folded)
+            made[finder_id] = v4.new_code_cell(FIND_THE_PACKAGE, id=finder_id, metadata=folded)
         cell_id = _cell_id(cell)
         seen[cell_id] += 1
         if seen[cell_id] > 1 and not cell.name:
@@ -58,7 +60,7 @@ def make_master(
             raise UserError(f"{cell.place}: {error}") from error
     if next_lesson:
         link = f"---\n\n**Next:** [{next_lesson}](../{next_lesson}/{next_lesson}.ipynb)"
-        made[NEXT_LESSON_ID] = _markdown_cell(NEXT_LESSON_ID, link)
+        made[NEXT_LESSON_ID] = v4.new_markdown_cell(link, id=NEXT_LESSON_ID)
     metadata = {
         "kernelspec": {
             "display_name": "Python 3 (ipykernel)",
@@ -68,18 +70,7 @@ def make_master(
         "language_info": {"name": "python"},
         "mytorch_lite": {"lesson": lesson},
     }
-    return from_dict(
-        {"cells": list(made.values()), "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
-    )
-
-
-def _markdown_cell(cell_id: str, source: str, **metadata: Any) -> dict[str, Any]:
-    return {"cell_type": "markdown", "id": cell_id, "metadata": metadata, "source": source}
-
-
-def _code_cell(cell_id: str, source: str, **metadata: Any) -> dict[str, Any]:
-    never_run: dict[str, Any] = {"cell_type": "code", "execution_count": None, "outputs": []}
-    return _markdown_cell(cell_id, source, **metadata) | never_run
+    return v4.new_notebook(cells=list(made.values()), metadata=metadata)
 
 
 def _cell_id(cell: LessonCell) -> str:
@@ -90,38 +81,33 @@ def _cell_id(cell: LessonCell) -> str:
     return cell.name or f"{cell.kind}-{fingerprint(cell.body)}"
 
 
-def _make_cell(cell: LessonCell, cell_id: str, seed: int) -> dict[str, Any]:
+def _make_cell(cell: LessonCell, cell_id: str, seed: int) -> NotebookNode:
     if len(cell_id) > 64:
         raise UserError(f"the grade id {cell_id} is longer than a notebook's limit, 64 characters")
-    plain = {
-        "grade": False,
-        "grade_id": cell_id,
-        "locked": False,
-        "schema_version": 3,
-        "solution": False,
-        "task": False,
-    }
+    plain: dict[str, Any] = dict.fromkeys(("grade", "locked", "solution", "task"), False)
+    plain |= {"grade_id": cell_id, "schema_version": 3}
     graded = plain | {"grade": True, "points": cell.points}
+    source = cell.body
+    metadata: dict[str, Any] = {}
     match cell.kind:
-        case "prose":
-            return _markdown_cell(cell_id, cell.body)
         case "question":
-            return _markdown_cell(cell_id, cell.body, nbgrader=graded | {"solution": True})
+            metadata = {"nbgrader": graded | {"solution": True}}
         case "setup":
-            return _code_cell(cell_id, cell.body, nbgrader=plain | {"locked": True}, tags=["setup"])
+            metadata = {"nbgrader": plain | {"locked": True}, "tags": ["setup"]}
         case "exercise":
-            return _code_cell(cell_id, _answer(cell), nbgrader=plain | {"solution": True})
+            source, metadata = _answer(cell), {"nbgrader": plain | {"solution": True}}
         case "check":
-            locked = graded | {"locked": True}
-            return _code_cell(
-                cell_id, _test(cell, seed), nbgrader=locked, tags=["raises-exception"]
-            )
-    return _code_cell(cell_id, cell.body, tags=[cell.kind])
+            source = _test(cell, seed)
+            metadata = {"nbgrader": graded | {"locked": True}, "tags": ["raises-exception"]}
+        case "example" | "picture" | "slow":
+            metadata = {"tags": [cell.kind]}
+    new_cell = v4.new_markdown_cell if cell.kind in _MARKDOWN else v4.new_code_cell
+    return new_cell(source, id=cell_id, metadata=metadata)
 
 
 def _answer(cell: LessonCell) -> str:
     model = MODEL_ANSWERS.get(cell.name)
-    # Part two's names, such as Softmax and GELU, are likely ones for an instructor's own exercise.
+    # An instructor's own exercise may well have a name from part two, such as Softmax or GELU.
     if model is None or (model.lesson in PART_TWO and cell.body.strip()):
         if not cell.body.strip():
             raise UserError(f"{cell.name} is no exercise of the framework: define it in this cell")

@@ -45,7 +45,7 @@ def export(folder: Path, out: Path) -> str:
     files = {
         name: content.replace(b"mytorch_lite", NAME.encode())
         for name, content in _package(yours, results).items()
-        if name.partition("/")[0].removesuffix(".py") not in TOOLS
+        if name.partition("/")[0] not in TOOLS
     }
     write_files(target, files | {"WHOSE.txt": f"{listing}\n".encode(errors="replace")})
     return f"{listing}\nWrote {target.resolve()}"

@@ -40,13 +40,10 @@ def package_of_lesson(folder: Path) -> Path | None:
 
 def fullest_package(lesson_folders: Sequence[Path]) -> Path:
     """Return the package with the most model answers. The installed handout may be an old one."""
-    if not LESSON_SOURCES.is_dir():
-        candidates = [
-            PACKAGE,
-            *(p / "mytorch_lite" for p in map(package_of_lesson, lesson_folders) if p),
-        ]
-        return max(reversed(candidates), key=_open_lesson)
-    return PACKAGE
+    if LESSON_SOURCES.is_dir():  # the full package
+        return PACKAGE
+    brought = [found / "mytorch_lite" for found in map(package_of_lesson, lesson_folders) if found]
+    return max([*reversed(brought), PACKAGE], key=_open_lesson)
 
 
 def _open_lesson(package: Path) -> str:

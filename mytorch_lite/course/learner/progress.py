@@ -1,4 +1,4 @@
-"""`mytorch-lite progress`: grades the saved notebooks as an instructor would. Nothing is stored."""
+"""`mytorch-lite progress` grades the saved notebooks as an instructor would. Nothing is stored."""
 
 from collections import defaultdict
 from collections.abc import Iterable

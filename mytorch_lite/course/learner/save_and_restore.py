@@ -1,11 +1,11 @@
 """`mytorch-lite save` and `restore` keep all of a learner's work in one zip.
 
-Neither ever loses work. If an earlier zip holds work that the folder lacks, the new zip gets that
-too. If a file has two versions, one keeps its name and the other moves to `set_aside/`.
+Neither command ever loses work. If an earlier zip holds work that the folder lacks, the new zip
+gets that work too. If a file has two versions, one stays and the other goes to `set_aside/`.
 """
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -27,18 +27,18 @@ from mytorch_lite.course.notebook.blank import RELEASE_COPIES
 from mytorch_lite.course.notebook.read_file import lesson_in_name
 
 ARCHIVE_NAME = "mytorch_work.zip"
-# Lists the digest of each file that this folder has saved or restored. A file in a zip that is on
-# the list has been here, so the learner changed it on purpose. Any other may be work to keep.
+# This file lists the digest of every file that was saved from this folder, or restored into it.
+# If a file in a zip is on the list, the learner had it here, and changed it on purpose.
 HISTORY = ".mytorch_work_history"
-# Follows the digest of a file that was restored over a notebook. An editor that had the notebook
-# open may have written the old text back, so the learner may never have seen the restored one.
+# This mark follows a digest if its file replaced a notebook. If that notebook was open, the editor
+# may have written the old text back. So the learner may never have seen the restored file.
 _OVER_ANOTHER = "+"
 _NOT_WORK = (".*", "__pycache__", "my_mytorch", "mytorch_work*.zip", "mytorch_work.json")
 
 
-def save(folder: Path, destination: Path, tell: Callable[[str], object] = print) -> Path:
+def save(folder: Path, destination: Path) -> Path:
     """Zip the work in `folder` into the folder `destination`, and return the file."""
-    files = list(_work_files(folder, tell))
+    files = list(_work_files(folder))
     history = _history(folder)
     with TemporaryDirectory() as scratch:
         carried: dict[tuple[str, str], FileVersion] = {}
@@ -53,7 +53,7 @@ def save(folder: Path, destination: Path, tell: Callable[[str], object] = print)
         write_zip(archive, [*files, *carried.values()])
     _remember(folder, [digest_of(archive), *(file.digest for file in files)])
     if carried:
-        tell(
+        print(
             "An earlier zip holds work that this folder lacks, in "
             f"{', '.join(sorted({name for name, _ in carried}))}. "
             f"{archive.name} holds that too: restore it to get that work back."
@@ -80,14 +80,14 @@ def restore(archive: Path, folder: Path, open_notebook: Path | None = None) -> l
     return report or ["All of that work is here already."]
 
 
-def _work_files(folder: Path, tell: Callable[[str], object]) -> Iterator[FileVersion]:
+def _work_files(folder: Path) -> Iterator[FileVersion]:
     # A class fetches its lessons into folders of their own, often among unrelated files.
     homes = {notebook.parent for notebook in notebooks_in(folder) if lesson_in_name(notebook)}
     tops = [folder] if folder in homes or not homes else [*sorted(homes), folder / SET_ASIDE]
     for path in (path for top in tops if top.is_dir() for path in _walk(top)):
         name = path.relative_to(folder).as_posix()
         if cause := _why_not_saved(path, name):
-            tell(f"Left out {name.encode(errors='replace').decode()}: {cause}.")
+            print(f"Left out {name.encode(errors='replace').decode()}: {cause}.")
         else:
             yield FileVersion.in_folder(folder, path)
 
@@ -188,7 +188,7 @@ def _restore_file(saved: FileVersion, folder: Path, open_notebook: Path | None) 
 
 
 def _can_hold_a_file(path: Path, folder: Path) -> bool:
-    """Return False for a folder, a path below a file, or one that a link takes out of `folder`."""
+    """Tell whether a file can be written at `path`, and would then be inside `folder`."""
     is_inside = Path(os.path.realpath(path)).is_relative_to(folder.resolve())
     is_free = path.is_file() or not os.path.lexists(path)
     return is_inside and is_free and all(p.is_dir() or not os.path.lexists(p) for p in path.parents)

@@ -12,8 +12,8 @@ from mytorch_lite.course.notebook.blank import learner_notebook
 from mytorch_lite.course.resources import MASTERS
 from mytorch_lite.course.syllabus import LESSONS
 
-# Turns off nbgrader's pages for a class, which show errors when there is none. It is an ordinary
-# Jupyter config folder: on a server made for this course alone, copy its contents to ~/.jupyter.
+# This ordinary Jupyter config folder turns off nbgrader's pages, which show errors without a class.
+# On a server that is only for this course, copy its contents to ~/.jupyter.
 JUPYTER_CONFIG = Path(__file__).parent / "jupyter_config"
 
 

@@ -1,6 +1,6 @@
-"""`mytorch-lite update`: gives a learner's notebooks the corrected lessons, and keeps their work.
+"""`mytorch-lite update` gives a learner's notebooks the corrected lessons, and keeps their work.
 
-A class's lesson is fetched again from the exchange. Any other follows the installed package.
+A class's lesson is fetched again from the exchange. Any other comes from the installed package.
 """
 
 import logging

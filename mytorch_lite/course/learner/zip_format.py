@@ -1,11 +1,12 @@
-"""The zip that `save` writes and `restore` reads.
+"""Writes and reads the zip of `save` and `restore`.
 
-It holds the files, and `mytorch_work.json`:
+The zip holds the learner's files, and a manifest called `mytorch_work.json`:
 
     {"format": 1, "modified": {path: seconds}, "versions_of": {path: path}}
 
-A zip's own dates would not do, as they have no time zone. "versions_of" is optional. It names the
-entries that are further versions of another file, and that file.
+"modified" says when each file last changed. A zip's own dates cannot, as they have no time zone.
+If the zip holds two versions of one file, the second is stored under another path. "versions_of"
+maps that path to the file's real one. It may be missing.
 """
 
 import json
@@ -29,16 +30,16 @@ MANIFEST = "mytorch_work.json"
 FORMAT = 1
 SET_ASIDE = "set_aside"
 
-# zipfile passes on whatever its decompressors raise.
+# A damaged zip raises one of these, since zipfile lets the errors of its decompressors through.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, OSError, EOFError, RuntimeError)
-_NOT_OURS = (KeyError, ValueError, TypeError, AttributeError, OverflowError)
+_BAD_MANIFEST = (KeyError, ValueError, TypeError, AttributeError, OverflowError)
 
 
 @dataclass(frozen=True)
 class WorkZip:
     path: Path
-    files: list[FileVersion]  # two may have one name
-    damaged: list[str]
+    files: list[FileVersion]  # two versions of one file have the same name
+    damaged: list[str]  # the names of files that could not be unpacked
 
 
 def write_zip(path: Path, files: list[FileVersion]) -> None:
@@ -63,7 +64,7 @@ def write_zip(path: Path, files: list[FileVersion]) -> None:
 
 
 def read_zip(path: Path, scratch: Path) -> WorkZip:
-    """Unpack under `scratch`, so that a bad zip is known before it has changed anything."""
+    """Unpack the zip under `scratch`. So a bad zip is refused before any notebook has changed."""
     if not path.is_file():
         raise UserError(f"there is no file {path.resolve()}")
     folder = Path(mkdtemp(dir=scratch))
@@ -84,16 +85,16 @@ def read_zip(path: Path, scratch: Path) -> WorkZip:
                     found.damaged.append(name)
                 else:
                     os.utime(content, (modified, modified))
-                    found.files.append(FileVersion(_as_this_system_allows(name), content, modified))
-    except (*_DAMAGE, *_NOT_OURS) as error:
+                    found.files.append(FileVersion(_allowed_name(name), content, modified))
+    except (*_DAMAGE, *_BAD_MANIFEST) as error:
         raise UserError(f"{path} is damaged, or was not made by `save`: {error}") from error
     return found
 
 
 def _members_beside_manifest(zipped: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
-    """Name each member by its path from the manifest's folder.
+    """Return the members of the zip, by their paths from the folder that holds the manifest.
 
-    Safari unpacks a download, and zipping it again puts a folder around the files.
+    Safari unpacks a download. If the learner zips it again, all files are in one more folder.
     """
     members = {_real_name(member): member for member in zipped.infolist()}
     manifests = (name for name in members if name.rpartition("/")[2] == MANIFEST)
@@ -102,21 +103,21 @@ def _members_beside_manifest(zipped: zipfile.ZipFile) -> dict[str, zipfile.ZipIn
 
 
 def _real_name(member: zipfile.ZipInfo) -> str:
-    """macOS writes names in decomposed UTF-8 without saying so, and zipfile reads cp437."""
+    """Repair a name from macOS, which writes UTF-8 that zipfile takes for the encoding cp437."""
     name = member.filename
     with suppress(UnicodeError):
         name = name.encode("cp437").decode()
-    return normalize("NFC", name)
+    return normalize("NFC", name)  # macOS stores an accent apart from its letter
 
 
 def stays_inside(name: str) -> bool:
-    anywhere = PureWindowsPath(name)  # knows both separators
-    return bool(anywhere.parts) and not anywhere.root and ".." not in anywhere.parts
+    path = PureWindowsPath(name)  # it takes both / and \ as separators
+    return bool(path.parts) and not path.root and ".." not in path.parts
 
 
-def name_aside(name: str, will_do: Callable[[str], bool]) -> str:
-    return next(filter(will_do, (path.as_posix() for path in numbered(Path(SET_ASIDE, name)))))
+def name_aside(name: str, is_free: Callable[[str], bool]) -> str:
+    return next(filter(is_free, (path.as_posix() for path in numbered(Path(SET_ASIDE, name)))))
 
 
-def _as_this_system_allows(name: str) -> str:
+def _allowed_name(name: str) -> str:
     return re.sub(r'[<>:"|?*]', "_", name) if os.name == "nt" else name

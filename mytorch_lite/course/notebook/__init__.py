@@ -1,1 +1,1 @@
-"""The one reading of a learner's notebook: which cell is which, what runs, and in what order."""
+"""Reads a learner's notebook: which cell is which, what runs, and in what order."""

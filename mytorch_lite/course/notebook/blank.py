@@ -87,7 +87,7 @@ def _for_a_learner(master: str) -> NotebookNode:
 
 
 def _take_graded_cells(release: NotebookNode, notebook: NotebookNode) -> None:
-    """An instructor may have changed points, added exercises or written the whole lesson."""
+    """Take over points and graded cells from `notebook`, since an instructor may have set them."""
     known = {grade_id(cell): cell for cell in release.cells}
     marked = [cell for cell in notebook.cells if grade_id(cell)]
     for cell in marked if release.cells or marked else _guess_graded_cells(notebook):

@@ -31,7 +31,7 @@ def turn_off_colab(cells: Iterable[NotebookNode]) -> Iterator[NotebookNode]:
 
 
 def _needs_colab(statement: Statement, from_colab: set[str]) -> bool:
-    """Definitions are left alone. So are `if` and `try`, which may ask whether this is Colab."""
+    """Judge only simple statements. An `if` or a `try` may itself test whether this is Colab."""
     code = ast.unparse(statement.node)
     if isinstance(statement.node, Import):
         return bool(_MODULE.search(code))

@@ -88,11 +88,11 @@ class _Correction:
         self._new = {_key(cell): cell for cell in new}
         origins = find_origins(old, cells)
         pairs = list(zip(cells, origins, strict=True))
-        # What the learner's code may have taken from a given cell, and no given cell now offers.
+        # Find the names that the learner's code uses, and that no given cell defines any more.
         own = [c for c, o in pairs if c.cell_type == "code" and not (o and c.source == o.source)]
         self._lacking = {name for cell in own for name in used_in(cell.source)}
         self._lacking -= {n for c in new if c.cell_type == "code" for n in bound_in(c.source)}
-        # Each slot holds what stands in one place, and the key of the cell that stood there.
+        # A slot is the key of the cell that was in some place, and the cells that are there now.
         exercises = {_key(cell) for cell in old if is_answer(cell)}
         self._slots = [
             (_key(origin) if origin else _draft_of(cell, exercises), self._carry(cell, origin))

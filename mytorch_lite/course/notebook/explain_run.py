@@ -43,7 +43,7 @@ def _lost_without_torch(executed: ExecutedCode, missed: set[Statement]) -> list[
 
 
 def _other_definitions(executed: ExecutedCode, exercise: str, needed: list[Statement]) -> list[str]:
-    """A check that fails may have passed in the kernel, with another version of what it needs."""
+    """Point out other definitions of what a failed check needs. With those, it may have passed."""
     own = [s for s in executed.statements if _is_the_learners(executed.cells[s.cell])]
     seen = {
         name: statement for statement in needed if statement in own for name in statement.defines

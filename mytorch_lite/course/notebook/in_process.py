@@ -1,6 +1,6 @@
 """Runs a rebuilt lesson inside the calling kernel, for a browser, which has no other process.
 
-The lesson gets a namespace of its own. A count of steps stands in for the limit on a cell's time.
+The lesson gets a namespace of its own. A limit on a cell's steps replaces the limit on its time.
 """
 
 import os

@@ -32,17 +32,17 @@ def find_origins(release: list[NotebookNode], submitted: list[NotebookNode]) -> 
 
 
 def _find_answer(answer: NotebookNode, submitted: list[NotebookNode], origins: Origins) -> None:
-    """An answer is the last definition of its name, as in a run from top to bottom."""
+    """Take the last definition of the answer's name, as a run from top to bottom would."""
     copies = [i for i, origin in enumerate(origins) if origin is answer]
     code = [i for i, cell in enumerate(submitted) if cell.cell_type == "code"]
     live = [i for i in code if grade_id(answer) in defined_in(submitted[i].source)]
     written = [i for i in copies if is_written(submitted[i], answer)]
     retyped = [i for i in written if grade_id(answer) in defined_in(submitted[i].source)]
-    # A copy that is no longer code was put aside, unless it is all the work there is.
-    is_all = not any(is_written(submitted[i], answer) for i in {*live, *copies} & {*code})
+    # If the learner turned a copy into text, it does not count, unless they wrote nothing else.
+    is_only_work = not any(is_written(submitted[i], answer) for i in {*live, *copies} & {*code})
     for i in copies:
         origins[i] = None
-    if found := (is_all and retyped) or live or [i for i in written if i in code] or copies:
+    if found := (is_only_work and retyped) or live or [i for i in written if i in code] or copies:
         origins[found[-1]] = answer
 
 

@@ -1,4 +1,4 @@
-"""Finds notebook files, and reads them as editors really save them."""
+"""Reads a notebook's file as editors really save it, and finds the lesson in a file's name."""
 
 import re
 from pathlib import Path

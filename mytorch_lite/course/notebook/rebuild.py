@@ -134,7 +134,7 @@ class _Rebuilder:
                 position = self.notebook.cells.index(self._placed[origin.id]) + 1
 
     def _take_stray_answers(self, release: list[NotebookNode]) -> None:
-        """The text is copied, not moved: a code cell may also hold something that has to run."""
+        """Copy answers that were typed beside their cells. The originals stay: some are code."""
         given = {cell.id for cell in release}
         for question, stub in pairwise(release):
             if not is_written_answer(stub) or is_written(answer := self._placed[stub.id], stub):
@@ -153,5 +153,5 @@ class _Rebuilder:
 
     def _note(self, what: str, cell: NotebookNode) -> None:
         names = self._repaired.setdefault(what, [])
-        if (name := grade_id(cell) or name_of(cell)) not in names:
+        if (name := name_of(cell)) not in names:
             names.append(name)

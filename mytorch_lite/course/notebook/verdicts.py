@@ -1,4 +1,4 @@
-"""How each check of a notebook that has run came out."""
+"""Reads the result of each check from a notebook that has run."""
 
 from dataclasses import dataclass
 

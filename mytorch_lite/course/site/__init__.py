@@ -1,4 +1,4 @@
-"""`mytorch-lite site`: the course as static files that run in a browser, on JupyterLite.
+"""`mytorch-lite site` builds the course as static files that run in a browser, on JupyterLite.
 
 build        JupyterLite with the lessons, and the order of the steps
 downloads    fetches with pip and npm; the two .txt files pin what pip fetches

@@ -4,13 +4,13 @@ import shutil
 import subprocess
 import sys
 import tarfile
-from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from mytorch_lite.course.errors import UserError
 
 HERE = Path(__file__).parent
-# These two follow jupyterlite-pyodide-kernel in tools.txt, whose constants.py names its Pyodide.
+# These two must match jupyterlite-pyodide-kernel in tools.txt. Its constants.py names the version.
 PYODIDE = "pyodide@314.0.8"
 _FOR_PYODIDE = ("--python-version=3.14", "--platform=pyemscripten_2026_0_wasm32")
 
@@ -29,7 +29,7 @@ def fetch_tools(folder: Path) -> None:
 
 
 def fetch_libraries(folder: Path, *wheels: Path) -> None:
-    # pip would hold each library's Requires-Python against the Python that runs pip.
+    # pip would compare each library's Requires-Python with its own Python, and not with Pyodide's.
     _pip_install(
         folder, *_FOR_PYODIDE, "--ignore-requires-python", "-r", HERE / "libraries.txt", *wheels
     )
@@ -37,7 +37,7 @@ def fetch_libraries(folder: Path, *wheels: Path) -> None:
 
 def fetch_pyodide(folder: Path) -> None:
     folder.mkdir(parents=True)
-    run(find_program("npm"), "pack", PYODIDE, "--pack-destination", folder)
+    run("npm", "pack", PYODIDE, "--pack-destination", folder)
     [download] = folder.iterdir()
     with tarfile.open(download) as archive:
         for name in _PYODIDE_FILES:
@@ -53,11 +53,10 @@ def find_program(name: str) -> str:
     raise UserError(f"building the site needs Node.js and npm, and there is no `{name}` on PATH")
 
 
-def run(
-    *command: str | Path, cwd: Path | None = None, env: Mapping[str, str] | None = None
-) -> None:
+def run(program: str, *arguments: str | Path, **options: Any) -> None:
     """Run a program in silence. If it fails, raise a UserError with the end of its output."""
-    done = subprocess.run(command, cwd=cwd, env=env, capture_output=True)
+    command = [find_program(program), *arguments]
+    done = subprocess.run(command, capture_output=True, **options)
     if done.returncode:
         output = (done.stdout + done.stderr).decode(errors="replace")
         raise UserError(f"`{' '.join(map(str, command))}` failed:\n{output[-2000:]}")

@@ -1,4 +1,4 @@
-"""The page that the site opens on. It is one file with no script, so it shows at once."""
+"""Writes the page that the site opens on. It has no script, so it shows at once."""
 
 from collections.abc import Mapping
 from pathlib import Path

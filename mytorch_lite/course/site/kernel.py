@@ -49,7 +49,7 @@ def _saved_outputs() -> dict[str, str]:
 
 
 def _explain_errors(shell: Any) -> None:
-    """JupyterLite ends Run All at any error, even in a check's cell, whose tag says to go on."""
+    """Show a failed check as plain output, since JupyterLite would end Run All at any error."""
     report_error = shell._showtraceback
 
     def show_error(kind: type, error: BaseException, traceback: list[str]) -> None:
@@ -79,9 +79,9 @@ _to_free: list[object] = []
 
 
 def _free_in_a_loop(node: Node) -> None:
-    """Python frees a chain of Nodes by recursion, and some 3,000 overflow a browser's stack.
+    """Free a chain of Nodes in a loop. Python recurses, and some 3,000 overflow a browser's stack.
 
-    So a dying Node hands what it holds to the first Node that died, which drops it in a loop.
+    Each Node that is freed puts what it holds on a list, and the first one empties that list.
     """
     is_first = not _to_free
     _to_free.extend(vars(node).values())

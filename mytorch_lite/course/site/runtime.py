@@ -6,8 +6,9 @@ import shutil
 import zipfile
 from pathlib import Path
 
-from mytorch_lite.course.generated import Files, read_files
-from mytorch_lite.course.resources import ASSETS, PACKAGE
+from mytorch_lite.course.authoring.handout import package_files
+from mytorch_lite.course.files import write_whole
+from mytorch_lite.course.generated import Files
 from mytorch_lite.course.site import downloads
 from mytorch_lite.course.syllabus import LESSONS
 
@@ -29,31 +30,24 @@ PYODIDE_OPTIONS = {
 
 
 def write_runtime(folder: Path, bundled: Files, tools: Path, scratch: Path) -> None:
-    """Write Pyodide into `folder`. The files `bundled` travel inside this package."""
+    """Write Pyodide into `folder`. The files `bundled` are put into its copy of this package."""
     downloads.fetch_pyodide(folder)
     packages = scratch / "site-packages"
     kernel = [wheel for wheel in tools.glob("share/**/*.whl") if "widgets" not in wheel.name]
     downloads.fetch_libraries(packages, *kernel)
     _remove_what_is_never_imported(packages)
-    for name, content in _our_files(bundled).items():
-        (packages / name).parent.mkdir(parents=True, exist_ok=True)
-        (packages / name).write_bytes(content)
-    _precompile(folder, packages)
+    ours = package_files("cli", "grading") | {f"bundled/{n}": c for n, c in bundled.items()}
+    for name, content in ours.items():
+        write_whole(packages / "mytorch_lite" / name, content)
+    write_whole(packages / "startup.py", _STARTUP)
+    # Store the bytecode of what a kernel imports as it starts. That halves the time of a start.
+    downloads.run("node", downloads.HERE / "precompile.mjs", folder, packages, _SITE_PACKAGES)
     archive = Path(shutil.make_archive(str(packages), "zip", packages))
     zipfile.ZipFile(scratch / "empty.zip", "w").close()
     archives = {"site-packages": archive} | dict.fromkeys(_KERNEL_NEEDS, scratch / "empty.zip")
     lock = json.loads((folder / _LOCK_FILE).read_bytes())
     lock["packages"] = {name: _publish(name, file, folder) for name, file in archives.items()}
     (folder / _LOCK_FILE).write_text(json.dumps(lock), encoding="utf-8")
-
-
-def _our_files(bundled: Files) -> Files:
-    assets = read_files(ASSETS, skip=["screenshots"])
-    bundled = bundled | {f"assets/{name}": content for name, content in assets.items()}
-    package = read_files(PACKAGE, skip=["bundled", "cli", "grading"])
-    package |= {f"bundled/{name}": content for name, content in bundled.items()}
-    files = {f"mytorch_lite/{name}": content for name, content in package.items()}
-    return files | {"startup.py": _STARTUP.encode()}
 
 
 def _remove_what_is_never_imported(packages: Path) -> None:
@@ -65,17 +59,10 @@ def _remove_what_is_never_imported(packages: Path) -> None:
             file.unlink()
 
 
-def _precompile(folder: Path, packages: Path) -> None:
-    """Store the bytecode of what a kernel imports as it starts, which halves the time of that."""
-    node = downloads.find_program("node")
-    script = downloads.HERE / "precompile.mjs"
-    downloads.run(node, script, folder, packages, _SITE_PACKAGES)
-
-
 def _publish(name: str, archive: Path, folder: Path) -> dict[str, object]:
     """Copy an archive into `folder`, and return its entry for Pyodide's lock file."""
     checksum = hashlib.sha256(archive.read_bytes()).hexdigest()
-    file_name = f"{archive.stem}-{checksum[:12]}.zip"  # or a browser may keep the last build's
+    file_name = f"{archive.stem}-{checksum[:12]}.zip"  # so that no browser reuses an older file
     shutil.copyfile(archive, folder / file_name)
     plain = {"version": "0", "install_dir": "site", "depends": [], "imports": []}
     return {"name": name, "file_name": file_name, "sha256": checksum, **plain}

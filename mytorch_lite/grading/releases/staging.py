@@ -125,7 +125,7 @@ def _stage_source(course: CourseDirectory, staged: CourseDirectory) -> Master | 
     authored, lesson = Course(Path(course.root).parent), course.assignment_id
     if lesson not in authored.lesson_names() or authored.master(lesson).parent != source:
         return None
-    master = Master.of(authored, lesson)
+    master = Master(authored, lesson)
     write_whole(copy / master.path.name, master.text_to_release())
     return master
 
