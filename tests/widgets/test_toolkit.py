@@ -1,3 +1,4 @@
+import pdb
 import sys
 import warnings
 from xml.etree import ElementTree
@@ -124,6 +125,11 @@ def test_an_answer_is_not_heard_and_cannot_change_its_input(capsys, recwarn):
     assert attempt(noisy, values).value == np.inf
     assert values[0] == 1
     assert (*capsys.readouterr(), len(recwarn)) == ("", "", 0)
+
+
+@pytest.mark.parametrize("stop", [breakpoint, lambda: pdb.Pdb().set_trace()])
+def test_a_breakpoint_in_an_answer_does_not_stop_its_picture(stop):
+    assert attempt(lambda: stop() or 7).value == 7
 
 
 def unwritten():

@@ -8,6 +8,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from typing import Any
 
+from mytorch_lite.checks.debuggers import skipping_breakpoints
 from mytorch_lite.checks.step_limit import TooManySteps, step_limit
 from mytorch_lite.widgets.toolkit.controls import shortened
 from mytorch_lite.widgets.toolkit.page import note
@@ -35,10 +36,10 @@ class Attempt:
 
 
 def attempt(answer: Callable[..., Any], *args: Any, **kwargs: Any) -> Attempt:
-    """Call `answer` on copies of the arguments. Hide what it prints, and limit its steps.
+    """Call `answer` on copies of the arguments. Hide its output, and limit its steps.
 
-    The result may be of any type, so code that reads it can fail too. Put that code in one
-    function with the call, and attempt that function.
+    Breakpoints are skipped. The result may be of any type, so code that reads it can fail too.
+    Put that code in one function with the call, and attempt that function.
     """
     args, kwargs = copy.deepcopy((args, kwargs))
     hidden = io.StringIO()
@@ -47,6 +48,7 @@ def attempt(answer: Callable[..., Any], *args: Any, **kwargs: Any) -> Attempt:
             redirect_stdout(hidden),
             redirect_stderr(hidden),
             warnings.catch_warnings(action="ignore"),
+            skipping_breakpoints(lambda *_, **__: None),
             step_limit(STEPS),
         ):
             return Attempt(answer(*args, **kwargs))
