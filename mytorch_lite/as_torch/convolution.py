@@ -6,25 +6,28 @@ from typing import Any
 
 import numpy as np
 
-from mytorch_lite.as_torch import functional
 from mytorch_lite.as_torch import functions as fn
+from mytorch_lite.as_torch.dtypes import rearranged
 from mytorch_lite.nn.functional import linear
 from mytorch_lite.tensor import Tensor
 
 
 def _windows(x: Tensor, size: Any, stride: Any, padding: Any, dilation: Any, fill: float) -> Tensor:
     """Slide a window over the last dims. Its elements lie along one new last dim."""
-    options = np.broadcast(size, stride, 0 if padding == "valid" else padding, dilation)
-    first = x.ndim - len(size)
-    for dim, (length, step, margin, gap) in enumerate(options, first):
-        reach = (length - 1) * gap
-        margins = (reach // 2, reach - reach // 2) if margin == "same" else (margin, margin)
-        x = functional.pad(x, (0, 0) * (x.ndim - 1 - dim) + margins, value=fill)
-        if x.shape[dim] <= reach:
-            raise RuntimeError(f"a window of {reach + 1} does not fit in dim {dim} of {x.shape}")
-        places = np.arange(0, x.shape[dim] - reach, step)[:, None] + np.arange(length) * gap
-        x = fn.movedim(fn.select(x, dim, places), dim + 1, -1)
-    return fn.flatten(x, -len(size))
+    size, stride, padding, dilation = np.broadcast_arrays(
+        size, stride, 0 if padding == "valid" else padding, dilation
+    )
+    reach, dims = (size - 1) * dilation, range(x.ndim - len(size), x.ndim)
+    margins = (reach // 2, reach - reach // 2) if padding[0] == "same" else (padding, padding)
+    if (x.shape[dims[0] :] + sum(margins) <= reach).any():
+        raise RuntimeError(f"a window of {reach + 1} does not fit in shape {x.shape}")
+
+    def arrange(numbers: np.ndarray) -> np.ndarray:
+        padded = np.pad(numbers, [(0, 0)] * dims[0] + [*zip(*margins, strict=True)])
+        windows: Any = np.lib.stride_tricks.sliding_window_view(padded, reach + 1, tuple(dims))
+        return windows[..., *(slice(None, None, step) for step in (*stride, *dilation))]
+
+    return fn.flatten(rearranged(x, arrange, fill), -len(size))
 
 
 def conv1d(

@@ -47,15 +47,11 @@ def full(size: Any, fill_value: Any, **options: Any) -> Tensor:
     return _finish(array, tensor(fill_value).dtype, **options)
 
 
-def zeros(*sizes: Any, size: Any = None, **options: Any) -> Tensor:
-    return full(sizes_in(sizes or [size]), 0.0, **options)
+def _filled(value: float) -> Callable[..., Tensor]:
+    return lambda *sizes, size=None, **options: full(sizes_in(sizes or [size]), value, **options)
 
 
-def ones(*sizes: Any, size: Any = None, **options: Any) -> Tensor:
-    return full(sizes_in(sizes or [size]), 1.0, **options)
-
-
-empty = zeros
+zeros, ones, empty = map(_filled, (0.0, 1.0, 0.0))
 
 
 def eye(n: int, m: int | None = None, **options: Any) -> Tensor:

@@ -1,5 +1,6 @@
 """`torch.utils.data`, in one process. A seed gives torch's own order of batches."""
 
+# mypy: disable-error-code="attr-defined"
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate, islice
@@ -9,6 +10,7 @@ import numpy as np
 
 from mytorch_lite.as_torch import creation, functions
 from mytorch_lite.as_torch.generator import Generator, default_generator
+from mytorch_lite.as_torch.options import taking
 from mytorch_lite.as_torch.tensor import Tensor, unwrap, wrap
 
 _Item = TypeVar("_Item")
@@ -36,8 +38,7 @@ class TensorDataset(Dataset):
 
 
 class Subset(Dataset):
-    def __init__(self, dataset: Any, indices: Sequence[int]) -> None:
-        self.dataset, self.indices = dataset, indices
+    __init__ = taking("dataset indices")
 
     def __getitem__(self, index: Any) -> Any:
         return self.dataset[self.indices[index]]
@@ -67,24 +68,16 @@ def SequentialSampler(data_source: Any) -> range:
 
 
 class RandomSampler(Sampler):
-    def __init__(
-        self,
-        data_source: Any,
-        replacement: bool = False,
-        num_samples: Any = None,
-        generator: Any = None,
-    ) -> None:
-        self.data_source, self.replacement = data_source, replacement
-        self.num_samples, self.generator = num_samples or len(data_source), generator
+    __init__ = taking("data_source", replacement=False, num_samples=None, generator=None)
 
     def __len__(self) -> int:
-        return self.num_samples
+        return self.num_samples or len(self.data_source)
 
     def __iter__(self) -> Iterator[int]:
         source = self.generator or Generator().manual_seed(default_generator.words(1, 64)[0])
         n = len(self.data_source)
         block = 32 if self.replacement else n
-        for left in range(self.num_samples, -1, -block):
+        for left in range(len(self), -1, -block):
             size = min(left, block)
             yield from (
                 source.integers((size,), n).tolist()

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from mytorch_lite.autograd_engine import ContextManager, Function
-from mytorch_lite.tensor import Tensor
+from mytorch_lite.ops.extras import ByNumPy
+from mytorch_lite.tensor import Tensor, cat
 
 default = SimpleNamespace(float=np.dtype(np.float32), digits=4)
 _RANK_OF_KIND = {"b": 0, "u": 1, "i": 1, "f": 2}
@@ -85,19 +85,6 @@ def without_tensors(data: Any, given_dtypes: list[np.dtype]) -> Any:
     return data.data if isinstance(data, Tensor) else data
 
 
-class ByNumPy(Function):
-    """An op that no lesson has. `send_back` turns the gradient of its output into its input's."""
-
-    @staticmethod
-    def forward(ctx: ContextManager, a: Tensor, output: np.ndarray, send_back: Any) -> Tensor:
-        ctx.send_back = send_back
-        return Tensor(output)
-
-    @staticmethod
-    def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, None, None]:
-        return Tensor(ctx.send_back(grad.data)), None, None
-
-
 def copy_as(tensor: Tensor, dtype: np.dtype) -> Tensor:
     """Return a copy in `dtype`. The engine gives the gradient its input's dtype again."""
     return ByNumPy.apply(tensor, tensor.data.astype(dtype, order="C"), np.asarray)
@@ -106,6 +93,15 @@ def copy_as(tensor: Tensor, dtype: np.dtype) -> Tensor:
 def contiguous(tensor: Tensor) -> Tensor:
     """Lay the elements out row by row, as torch does for most results. Dropout depends on it."""
     return tensor if tensor.data.flags.c_contiguous else copy_as(tensor, tensor.dtype)
+
+
+def rearranged(tensor: Tensor, arrange: Any, fill: float = 0) -> Tensor:
+    """Let a NumPy function move the elements' numbers about, and pick the elements by those.
+
+    The numbers start at 1. Where `arrange` puts a 0, the result has `fill`.
+    """
+    numbers = arrange(np.arange(1, tensor.data.size + 1).reshape(tensor.shape))
+    return contiguous(cat([cast([fill], tensor.dtype), tensor.reshape(-1)])[numbers])
 
 
 def cast(value: Any, wanted: Any) -> Tensor:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mytorch_lite.as_torch import functions as fn
-from mytorch_lite.as_torch.dtypes import Absent, as_floats, cast, contiguous
+from mytorch_lite.as_torch.dtypes import Absent, as_floats, cast, contiguous, rearranged
 from mytorch_lite.as_torch.generator import default_generator
 from mytorch_lite.nn import functional as framework
 from mytorch_lite.nn import layers, transformer
@@ -24,16 +24,15 @@ def _applied(op: Callable[[Tensor], Tensor], input: Tensor, inplace: bool) -> Te
     return in_place.update(input, lambda x, _: op(x), None) if inplace else op(input)
 
 
-def relu(input: Tensor, inplace: bool = False) -> Tensor:
-    return _applied(Tensor.relu, input, inplace)
+def _activation(op: Callable[[Tensor], Tensor]) -> Any:
+    return lambda input, inplace=False: _applied(op, input, inplace)
+
+
+relu, silu = _activation(Tensor.relu), _activation(lambda x: x * x.sigmoid())
 
 
 def leaky_relu(input: Tensor, negative_slope: float = 0.01, inplace: bool = False) -> Tensor:
     return _applied(lambda x: fn.where(x > 0, x, x * negative_slope), input, inplace)
-
-
-def silu(input: Tensor, inplace: bool = False) -> Tensor:
-    return _applied(lambda x: x * x.sigmoid(), input, inplace)
 
 
 def gelu(input: Tensor, approximate: str = "none") -> Tensor:
@@ -113,15 +112,9 @@ def one_hot(tensor: Tensor, num_classes: int = -1) -> np.ndarray:
 def pad(input: Tensor, pad: Any, mode: str = "constant", value: float | None = None) -> Tensor:
     if mode != "constant":
         raise Absent(f"pad with mode={mode!r}")
-    for dim, (before, after) in enumerate(zip(pad[::2], pad[1::2], strict=True), 1):
-        rows = input.transpose(0, -dim)
-        head, tail = (
-            Tensor(np.full((max(size, 0), *rows.shape[1:]), value or 0, rows.dtype))
-            for size in (before, after)
-        )
-        kept = rows[max(-before, 0) : len(rows) + min(after, 0)]
-        input = fn.cat([head, kept, tail]).transpose(0, -dim)
-    return fn.clone(input)
+    widths = np.reshape([*map(int, pad), *[0] * (2 * input.ndim - len(pad))], (-1, 2))[::-1]
+    kept = input[tuple(slice(max(-a, 0), b if b < 0 else None) for a, b in widths)]
+    return rearranged(kept, lambda x: np.pad(x, widths.clip(0)), value or 0)
 
 
 def scaled_dot_product_attention(
@@ -156,25 +149,15 @@ def _reduce(losses: Tensor, reduction: str, count: Any = None) -> Tensor:
     return framework.reduce_losses(losses, reduction, losses.data.size if count is None else count)
 
 
-def _by_class(input: Tensor, target: Tensor, ignore_index: int) -> tuple[Tensor, np.ndarray]:
-    """Return the scores as rows (N, C), and the N targets, with IGNORE for those to leave out."""
+def _by_class(input: Tensor, target: Tensor, weight: Any, ignore_index: int) -> tuple[Any, ...]:
+    """Return the scores as rows (N, C), the N targets or IGNORE, and how much each one counts."""
     input = fn.movedim(input, min(1, input.ndim - 1), -1)
     require_shape("target", target, input.shape[:-1])
-    classes = target.data.reshape(-1)
-    require_indices("target", classes[classes != ignore_index], input.shape[-1])
-    targets = np.where(classes == ignore_index, IGNORE, classes.astype(np.int64))
-    return input.reshape(-1, input.shape[-1]), targets
-
-
-def _shares(targets: np.ndarray, weight: Tensor | None, dtype: np.dtype) -> np.ndarray:
-    """Return how much each target counts."""
-    counted = targets != IGNORE
-    return (counted * (1 if weight is None else weight.data[targets * counted])).astype(dtype)
-
-
-def _picked(rows: Tensor, targets: np.ndarray) -> Tensor:
-    counted = targets != IGNORE
-    return fn.where(Tensor(counted), -rows[np.arange(len(rows)), targets * counted], 0)
+    counted = target.data != ignore_index
+    require_indices("target", target.data[counted], input.shape[-1])
+    targets = np.where(counted, target.data.astype(np.int64), IGNORE).reshape(-1)
+    shares = counted * (1 if weight is None else weight.data[target.data * counted])
+    return input.reshape(-1, input.shape[-1]), targets, shares.astype(input.dtype)
 
 
 def nll_loss(
@@ -185,9 +168,9 @@ def nll_loss(
     ignore_index: int = -100,
     reduction: str = "mean",
 ) -> Tensor:
-    rows, targets = _by_class(input, target, ignore_index)
-    shares = _shares(targets, weight, input.dtype)
-    return _reduce((_picked(rows, targets) * shares).reshape(target.shape), reduction, shares.sum())
+    rows, targets, shares = _by_class(input, target, weight, ignore_index)
+    picked = rows[np.arange(len(rows)), targets.clip(0)].reshape(target.shape)
+    return _reduce(fn.where(target != ignore_index, -picked, 0) * shares, reduction, shares.sum())
 
 
 def _cross_entropies(rows: Tensor, targets: np.ndarray) -> Tensor:
@@ -213,13 +196,12 @@ def cross_entropy(
         require_shape("a target of floats", target, input.shape)
         mixed = target * (1 - label_smoothing) + spread
         return _reduce(-(log_softmax(input, dim) * mixed * per_class).sum(dim), reduction)
-    rows, targets = _by_class(input, target, ignore_index)
-    shares = _shares(targets, weight, input.dtype)
-    losses = _cross_entropies(rows, targets) * shares
+    rows, targets, shares = _by_class(input, target, weight, ignore_index)
+    losses = _cross_entropies(rows, targets).reshape(target.shape) * shares
     if label_smoothing:
-        of_all = -(log_softmax(input, dim) * per_class).sum(dim).reshape(-1)
-        losses = losses * (1 - label_smoothing) + of_all * (targets != IGNORE) * spread
-    return _reduce(losses.reshape(target.shape), reduction, shares.sum())
+        of_all = -(log_softmax(input, dim) * per_class).sum(dim)
+        losses = losses * (1 - label_smoothing) + of_all * (target != ignore_index) * spread
+    return _reduce(losses, reduction, shares.sum())
 
 
 def mse_loss(input: Tensor, target: Tensor, *, reduction: str = "mean") -> Tensor:

@@ -3,7 +3,6 @@
 Several names here hide Python's own, such as `sum` and `max`.
 """
 
-import builtins
 import math
 import operator
 from collections.abc import Callable
@@ -14,16 +13,16 @@ import numpy as np
 from mytorch_lite import tensor as framework
 from mytorch_lite.as_torch.dtypes import (
     Absent,
-    ByNumPy,
     as_floats,
     cast,
     contiguous,
     copy_as,
     promoted,
+    rearranged,
 )
 from mytorch_lite.as_torch.tensor import sizes_in
 from mytorch_lite.ops.arithmetic import unbroadcast
-from mytorch_lite.ops.extras import Where
+from mytorch_lite.ops.extras import ByNumPy, Where
 from mytorch_lite.tensor import Tensor
 from mytorch_lite.validation import require_dim, require_indices
 
@@ -45,9 +44,9 @@ def _with_slope(compute: Op, slope: Op) -> Op:
     )
 
 
-def _flat(compute: Op) -> Op:
+def _flat(compute: Any) -> Op:
     """Make an op whose slope is 0, such as `floor`."""
-    return lambda input: ByNumPy.apply(input, compute(input.data), np.zeros_like)
+    return lambda input, **how: ByNumPy.apply(input, compute(input.data, **how), np.zeros_like)
 
 
 def _without_gradient(compute: Op) -> Op:
@@ -67,13 +66,10 @@ def _erf(x: np.ndarray) -> np.ndarray:
 
 exp, log, tanh = _on_floats(Tensor.exp), _on_floats(Tensor.log), _on_floats(Tensor.tanh)
 sigmoid, sqrt = _on_floats(Tensor.sigmoid), _on_floats(Tensor.sqrt)
-rsqrt, reciprocal = _on_floats(lambda x: x**-0.5), _on_floats(lambda x: 1 / x)
-log2 = _on_floats(lambda x: x.log() / math.log(2))
-log10 = _on_floats(lambda x: x.log() / math.log(10))
 log1p = _with_slope(np.log1p, lambda x: 1 / (1 + x))
 sin, cos = _with_slope(np.sin, np.cos), _with_slope(np.cos, lambda x: -np.sin(x))
 erf = _with_slope(_erf, lambda x: 2 / math.sqrt(math.pi) * np.exp(-x * x))
-floor, ceil, sign = _flat(np.floor), _flat(np.ceil), _flat(np.sign)
+floor, ceil, sign, round = map(_flat, (np.floor, np.ceil, np.sign, np.round))
 eq, ne, lt = map(_without_gradient, (np.equal, np.not_equal, np.less))
 le, gt, ge = map(_without_gradient, (np.less_equal, np.greater, np.greater_equal))
 isnan, isinf, isfinite = map(_without_gradient, (np.isnan, np.isinf, np.isfinite))
@@ -83,20 +79,16 @@ bitwise_xor, bitwise_not = map(_without_gradient, (np.bitwise_xor, np.invert))
 logical_not, floor_divide = map(_without_gradient, (np.logical_not, np.floor_divide))
 
 
-def round(input: Tensor, decimals: int = 0) -> Tensor:
-    return _flat(lambda x: x.round(decimals))(input)
+def _arithmetic(op: Op) -> Op:
+    def apply(input: Any, other: Any, *, alpha: Any = 1) -> Tensor:
+        return op(*promoted(input, other if alpha == 1 else mul(other, alpha)))
+
+    return apply
 
 
-def add(input: Any, other: Any, *, alpha: Any = 1) -> Tensor:
-    return operator.add(*promoted(input, other if alpha == 1 else mul(other, alpha)))
-
-
-def sub(input: Any, other: Any, *, alpha: Any = 1) -> Tensor:
-    return operator.sub(*promoted(input, other if alpha == 1 else mul(other, alpha)))
-
-
-def mul(input: Any, other: Any) -> Tensor:
-    return operator.mul(*promoted(input, other))
+add, sub, mul, matmul = map(
+    _arithmetic, (operator.add, operator.sub, operator.mul, operator.matmul)
+)
 
 
 def div(input: Any, other: Any, *, rounding_mode: str | None = None) -> Tensor:
@@ -105,10 +97,6 @@ def div(input: Any, other: Any, *, rounding_mode: str | None = None) -> Tensor:
     if rounding_mode:
         return floor_divide(input, other)
     return operator.truediv(*map(as_floats, promoted(input, other)))
-
-
-def remainder(input: Any, other: Any) -> Tensor:
-    return sub(input, mul(other, floor_divide(input, other)))
 
 
 def pow(input: Any, exponent: Any) -> Tensor:
@@ -147,27 +135,11 @@ def clamp(input: Tensor, min: Any = None, max: Any = None) -> Tensor:
     return input if max is None else where(gt(input, max), max, input)
 
 
-def tril(input: Tensor, diagonal: int = 0) -> Tensor:
-    return masked_fill(input, Tensor(np.triu(np.ones(input.shape[-2:]), diagonal + 1)), 0)
-
-
-def triu(input: Tensor, diagonal: int = 0) -> Tensor:
-    return masked_fill(input, Tensor(np.tril(np.ones(input.shape[-2:]), diagonal - 1)), 0)
-
-
 def clone(input: Tensor) -> Tensor:
     return copy_as(input, input.dtype)
 
 
 # Products
-
-
-def matmul(input: Tensor, other: Tensor) -> Tensor:
-    return operator.matmul(*promoted(input, other))
-
-
-def outer(input: Tensor, vec2: Tensor) -> Tensor:
-    return mul(input.unsqueeze(1), vec2)
 
 
 def einsum(equation: str, *operands: Any) -> Tensor:
@@ -184,9 +156,6 @@ def einsum(equation: str, *operands: Any) -> Tensor:
     summed = tuple(range(len(wanted), len(letters)))
     return product.sum(summed) if summed else product
 
-
-mm = bmm = mv = dot = matmul
-clip = clamp
 
 # Reductions
 
@@ -265,18 +234,6 @@ def min(input: Tensor, dim: Any = None, keepdim: bool = False) -> Any:
     )
 
 
-def equal(input: Tensor, other: Tensor) -> bool:
-    return np.array_equal(input.data, other.data)
-
-
-def allclose(input: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8) -> bool:
-    return np.allclose(input.data, other.data, rtol, atol)
-
-
-def numel(input: Tensor) -> int:
-    return input.data.size
-
-
 # Picking elements
 
 
@@ -319,10 +276,6 @@ def select(input: Tensor, dim: int, index: Any) -> Tensor:
     return input[(*[slice(None)] * (dim % input.ndim), index)]
 
 
-def index_select(input: Tensor, dim: int, index: Tensor) -> Tensor:
-    return contiguous(select(input, dim, index.data.reshape(-1)))
-
-
 def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
     first = int(start) + (input.size(dim) if start < 0 else 0)
     if first + length > input.size(dim):
@@ -330,43 +283,20 @@ def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
     return select(input, dim, slice(first, first + length))
 
 
-def masked_select(input: Tensor, mask: Tensor) -> Tensor:
-    shape = np.broadcast_shapes(input.shape, mask.shape)
-    return expand(input, shape)[np.broadcast_to(mask.data, shape)]
-
-
 def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
     return input.data.nonzero() if as_tuple else np.argwhere(input.data)
 
 
-def unique(input: Tensor, sorted: bool = True, **wanted: bool) -> Any:
-    return np.unique(input.data, **wanted)  # type: ignore[call-overload]
+def _rearranging(arrange: Op) -> Op:
+    return lambda input, *args, **options: rearranged(input, lambda x: arrange(x, *args, **options))
 
 
-def bincount(input: Tensor, *, minlength: int = 0) -> np.ndarray:
-    return np.bincount(input.data, minlength=minlength)
-
-
-def _rearranged(input: Tensor, arrange: Op) -> Tensor:
-    """Let a NumPy function move the elements' numbers about, and pick the elements by those."""
-    return input.reshape(-1)[arrange(np.arange(input.data.size).reshape(input.shape))]
-
-
-def flip(input: Tensor, *sizes: Any, dims: Any = None) -> Tensor:
-    return _rearranged(input, lambda x: np.flip(x, sizes_in(sizes or [dims])))
-
-
-def roll(input: Tensor, shifts: Any, dims: Any = None) -> Tensor:
-    return _rearranged(input, lambda x: np.roll(x, shifts, dims))
-
-
-def repeat(input: Tensor, *repeats: Any) -> Tensor:
-    return _rearranged(input, lambda x: np.tile(x, sizes_in(repeats)))
-
-
-def repeat_interleave(input: Tensor, repeats: Any, dim: int | None = None) -> Tensor:
-    return _rearranged(input, lambda x: np.repeat(x, np.asarray(repeats), dim))
-
+tril = _rearranging(lambda x, diagonal=0: np.tril(x, diagonal))
+triu = _rearranging(lambda x, diagonal=0: np.triu(x, diagonal))
+flip = _rearranging(lambda x, *sizes, dims=None: np.flip(x, sizes_in(sizes or [dims])))
+roll = _rearranging(lambda x, shifts, dims=None: np.roll(x, shifts, dims))
+repeat = _rearranging(lambda x, *repeats: np.tile(x, sizes_in(repeats)))
+repeat_interleave = _rearranging(lambda x, repeats, dim=None: x.repeat(np.asarray(repeats), dim))
 
 # Shapes
 
@@ -380,14 +310,6 @@ def expand(input: Tensor, *sizes: Any) -> Tensor:
     return ByNumPy.apply(
         input, np.broadcast_to(input.data, shape), lambda grad: unbroadcast(grad, before)
     )
-
-
-def reshape(input: Tensor, *sizes: Any, shape: Any = None) -> Tensor:
-    return input.reshape(sizes_in(sizes or [shape]))
-
-
-def permute(input: Tensor, *sizes: Any, dims: Any = None) -> Tensor:
-    return input.permute(sizes_in(sizes or [dims]))
 
 
 def movedim(input: Tensor, source: int, destination: int) -> Tensor:
@@ -407,17 +329,9 @@ def unflatten(input: Tensor, dim: int, sizes: Any) -> Tensor:
     return input.reshape((*input.shape[:dim], *sizes_in([sizes]), *input.shape[dim + 1 :]))
 
 
-def t(input: Tensor) -> Tensor:
-    return input.T
-
-
 def split(tensor: Tensor, split_size: Any, dim: int = 0) -> tuple[Tensor, ...]:
     sizes = sizes_in([split_size]) if isinstance(split_size, list | tuple) else int(split_size)
     return tensor.split(sizes, dim)
-
-
-def unbind(input: Tensor, dim: int = 0) -> tuple[Tensor, ...]:
-    return tuple(piece.squeeze(dim) for piece in input.split(1, dim))
 
 
 def cat(tensors: Any, dim: int = 0) -> Tensor:
@@ -427,14 +341,3 @@ def cat(tensors: Any, dim: int = 0) -> Tensor:
 
 def stack(tensors: Any, dim: int = 0) -> Tensor:
     return contiguous(framework.stack(promoted(*tensors), dim))
-
-
-def vstack(tensors: Any) -> Tensor:
-    return cat([each if each.ndim > 1 else each.reshape(1, -1) for each in tensors])
-
-
-def hstack(tensors: Any) -> Tensor:
-    return cat(tensors, builtins.min(1, tensors[0].ndim - 1))
-
-
-concat = concatenate = cat

@@ -11,14 +11,18 @@ from mytorch_lite.as_torch.tensor import Tensor
 from mytorch_lite.validation import require_choice
 
 
-def uniform_(tensor: Tensor, a: float = 0.0, b: float = 1.0, generator: Any = None) -> Tensor:
-    tensor.data.uniform_(a, b, generator=generator)
-    return tensor
+def _filling(method: str, *values: float) -> Any:
+    """Make a function that calls one of the tensor's own methods, on its `.data`."""
+
+    def fill(tensor: Tensor, *args: Any, **options: Any) -> Tensor:
+        getattr(tensor.data, method)(*values, *args, **options)
+        return tensor
+
+    return fill
 
 
-def normal_(tensor: Tensor, mean: float = 0.0, std: float = 1.0, generator: Any = None) -> Tensor:
-    tensor.data.normal_(mean, std, generator=generator)
-    return tensor
+uniform_, normal_ = _filling("uniform_"), _filling("normal_")
+zeros_, ones_ = _filling("fill_", 0), _filling("fill_", 1)
 
 
 def trunc_normal_(
@@ -35,14 +39,6 @@ def trunc_normal_(
 def constant_(tensor: Tensor, val: float) -> Tensor:
     tensor.data.fill_(val)
     return tensor
-
-
-def zeros_(tensor: Tensor) -> Tensor:
-    return constant_(tensor, 0)
-
-
-def ones_(tensor: Tensor) -> Tensor:
-    return constant_(tensor, 1)
 
 
 def orthogonal_(tensor: Tensor, gain: float = 1) -> Tensor:

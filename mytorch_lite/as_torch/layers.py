@@ -1,5 +1,6 @@
 """torch's layers and losses that have no memory. Each draws its first weights as torch does."""
 
+import inspect
 from itertools import pairwise
 from types import SimpleNamespace
 from typing import Any
@@ -9,62 +10,63 @@ import numpy as np
 from mytorch_lite.as_torch import convolution, creation, functional, functions, init
 from mytorch_lite.as_torch.dtypes import Absent
 from mytorch_lite.as_torch.module import Module
+from mytorch_lite.as_torch.options import by_name, constructor, taking
 from mytorch_lite.as_torch.tensor import Parameter, Tensor, lift, lifted_from, sizes_in, wrap
 from mytorch_lite.nn.functional import linear
 
+_INPUTS = ("input", "target", "x1", "x2")
 F = SimpleNamespace(**lifted_from(functional), **lifted_from(convolution), linear=lift(linear))
-for _function in vars(F).values():  # a model may hold one, and `save` finds it by this name
-    _function.__module__ = "torch.nn.functional"
+for _name, _function in vars(F).items():  # a model may hold one, and `save` finds it by this name
+    _function.__module__, _function.__qualname__ = "torch.nn.functional", _name
 
 
-def _parameter(shape: Any, value: float = 0.0, **options: Any) -> Parameter:
-    """`options` are a layer's `device` and `dtype`."""
-    return Parameter(wrap(creation.full(shape, value, **options)))
+def _calling(function: Any) -> Any:
+    """Make a `forward` that gives `function` the layer's attributes, by their names."""
+    names = [name for name in inspect.signature(function).parameters if name not in _INPUTS]
+
+    def forward(self: Module, *inputs: Tensor, **named_inputs: Tensor) -> Tensor:
+        options = {name: getattr(self, name) for name in names if hasattr(self, name)}
+        return function(*inputs, **named_inputs, **options)
+
+    return forward
 
 
-def _draw_weights(layer: Module) -> None:
-    bound = layer.weight.shape[1:].numel() ** -0.5
-    for parameter in layer.weight, layer.bias:
-        if parameter is not None:
-            init.uniform_(parameter, -bound, bound)
+def _parameter(shape: Any, value: float = 0.0) -> Parameter:
+    return Parameter(wrap(creation.full(shape, value)))
 
 
-class Linear(Module):
-    def __init__(self, in_features: int, out_features: int, bias: bool = True, **options: Any):
-        self.in_features, self.out_features = in_features, out_features
-        self.weight = _parameter((out_features, in_features), **options)
-        self.bias = _parameter(out_features, **options) if bias else None
-        _draw_weights(self)
+class _Affine(Module):
+    def _add_weights(self, *shape: int) -> None:
+        self.weight = _parameter(shape)
+        self.bias: Any = _parameter(shape[0]) if self.bias else None
+        _Affine.reset_parameters(self)
 
-    reset_parameters = _draw_weights
+    def reset_parameters(self) -> None:
+        bound = self.weight.shape[1:].numel() ** -0.5
+        for parameter in self.weight, self.bias:
+            if parameter is not None:
+                init.uniform_(parameter, -bound, bound)
 
-    def forward(self, input: Tensor) -> Tensor:
-        return F.linear(input, self.weight, self.bias)
+
+class Linear(_Affine):
+    __init__ = taking("in_features out_features", bias=True)
+    forward = _calling(F.linear)
+
+    def _set_up(self) -> None:
+        self._add_weights(self.out_features, self.in_features)
 
 
-class _Convolution(Module):
-    _dims: int
+class _Convolution(_Affine):
+    __init__ = taking(
+        "in_channels out_channels kernel_size", stride=1, padding=0, dilation=1, groups=1, bias=True
+    )
+    forward = _calling(F.conv1d)
 
-    def __init__(
-        self,
-        in_channels: int,
-        out_channels: int,
-        kernel_size: Any,
-        stride: Any = 1,
-        padding: Any = 0,
-        dilation: Any = 1,
-        *,
-        bias: bool = True,
-    ) -> None:
-        self.in_channels, self.out_channels = in_channels, out_channels
-        self.kernel_size = sizes_in(np.broadcast_to(kernel_size, self._dims))
-        self.stride, self.padding, self.dilation = stride, padding, dilation
-        self.weight = _parameter((out_channels, in_channels, *self.kernel_size))
-        self.bias = _parameter(out_channels) if bias else None
-        _draw_weights(self)
-
-    def forward(self, input: Tensor) -> Tensor:
-        return F.conv1d(input, self.weight, self.bias, self.stride, self.padding, self.dilation)
+    def _set_up(self) -> None:
+        if self.groups != 1:
+            raise Absent("the option 'groups'")
+        self.kernel_size: Any = sizes_in(np.broadcast_to(self.kernel_size, self._dims))
+        self._add_weights(self.out_channels, self.in_channels, *self.kernel_size)
 
 
 class Conv1d(_Convolution):
@@ -76,15 +78,13 @@ class Conv2d(_Convolution):
 
 
 class Embedding(Module):
-    def __init__(
-        self, num_embeddings: int, embedding_dim: int, padding_idx: Any = None, **options: Any
-    ) -> None:
-        options.pop("sparse", None)  # it only changes how torch stores the gradient
-        self.num_embeddings, self.embedding_dim = num_embeddings, embedding_dim
-        self.padding_idx = padding_idx
-        self.weight = init.normal_(_parameter((num_embeddings, embedding_dim), **options))
-        if padding_idx is not None:
-            self.weight.data[padding_idx] = 0
+    __init__ = taking("num_embeddings embedding_dim", padding_idx=None, **by_name(sparse=False))
+    forward = _calling(F.embedding)
+
+    def _set_up(self) -> None:
+        self.weight = init.normal_(_parameter((self.num_embeddings, self.embedding_dim)))
+        if self.padding_idx is not None:
+            self.weight.data[self.padding_idx] = 0
 
     @classmethod
     def from_pretrained(
@@ -94,9 +94,6 @@ class Embedding(Module):
         layer.num_embeddings, layer.padding_idx = embeddings.size(0), padding_idx
         layer.weight = Parameter(embeddings, not freeze)
         return layer
-
-    def forward(self, input: Tensor) -> Tensor:
-        return F.embedding(input, self.weight, self.padding_idx)
 
 
 class EmbeddingBag(Module):
@@ -115,38 +112,32 @@ class EmbeddingBag(Module):
         return lift(functions.stack)(sums)
 
 
-class LayerNorm(Module):
-    def __init__(
-        self,
-        normalized_shape: Any,
-        eps: float = 1e-5,
-        elementwise_affine: bool = True,
-        bias: bool = True,
-        **options: Any,
-    ) -> None:
-        self.normalized_shape, self.eps = sizes_in([normalized_shape]), eps
-        self.weight = _parameter(normalized_shape, 1.0, **options) if elementwise_affine else None
-        self.bias = _parameter(normalized_shape, **options) if elementwise_affine and bias else None
-
-    def forward(self, input: Tensor) -> Tensor:
-        return F.layer_norm(input, self.normalized_shape, self.weight, self.bias, self.eps)
-
-
 class RMSNorm(Module):
-    def __init__(self, normalized_shape: Any, eps: Any = None, elementwise_affine: bool = True):
-        self.normalized_shape, self.eps = sizes_in([normalized_shape]), eps
-        self.weight = _parameter(normalized_shape, 1.0) if elementwise_affine else None
+    __init__ = taking("normalized_shape", eps=None, elementwise_affine=True)
+    forward = _calling(F.rms_norm)
 
-    def forward(self, input: Tensor) -> Tensor:
-        return F.rms_norm(input, self.normalized_shape, self.weight, self.eps)
+    def _set_up(self) -> None:
+        self.normalized_shape: Any = sizes_in([self.normalized_shape])
+        self.weight = _parameter(self.normalized_shape, 1.0) if self.elementwise_affine else None
+
+
+class LayerNorm(Module):
+    __init__ = taking("normalized_shape", eps=1e-5, elementwise_affine=True, bias=True)
+    forward = _calling(F.layer_norm)
+
+    def _set_up(self: Any) -> None:
+        RMSNorm._set_up(self)
+        has_bias = self.elementwise_affine and self.bias
+        self.bias = _parameter(self.normalized_shape) if has_bias else None
 
 
 class BatchNorm1d(Module):
-    def __init__(self, num_features: int, eps: float = 1e-5, momentum: float = 0.1) -> None:
-        self.num_features, self.eps, self.momentum = num_features, eps, momentum
-        self.weight, self.bias = _parameter(num_features, 1.0), _parameter(num_features)
-        self.register_buffer("running_mean", wrap(creation.zeros(num_features)))
-        self.register_buffer("running_var", wrap(creation.ones(num_features)))
+    __init__ = taking("num_features", eps=1e-5, momentum=0.1)
+
+    def _set_up(self) -> None:
+        self.weight, self.bias = _parameter(self.num_features, 1.0), _parameter(self.num_features)
+        self.register_buffer("running_mean", self.bias.data.clone())
+        self.register_buffer("running_var", self.weight.data.clone())
         self.register_buffer("num_batches_tracked", wrap(creation.tensor(0)))
 
     def forward(self, input: Tensor) -> Tensor:
@@ -163,44 +154,26 @@ class BatchNorm1d(Module):
         return (normalized * self.weight + self.bias).transpose(1, -1)
 
 
-class Dropout(Module):
-    def __init__(self, p: float = 0.5, inplace: bool = False) -> None:
-        self.p, self.inplace = p, inplace
-
-    def forward(self, input: Tensor) -> Tensor:
-        return F.dropout(input, self.p, self.training, self.inplace)
-
-
-def _layer(name: str, function: Any, by_place: str = "", **defaults: Any) -> Any:
-    """Make a layer that keeps its options and calls `function`. `by_place` orders unnamed ones."""
-
-    def __init__(self: Module, *args: Any, **options: Any) -> None:
-        named = dict(zip(by_place.split()[: len(args)], args, strict=True))
-        self._options = defaults | named | options
-        vars(self).update(self._options)
-
-    def forward(self: Module, *inputs: Tensor) -> Tensor:
-        return function(*inputs, **{name: getattr(self, name) for name in self._options})
-
-    return type(name, (Module,), {"__init__": __init__, "forward": forward, "__module__": __name__})
+def _layer(name: str, function: Any) -> type:
+    """Make a layer without weights. It keeps those arguments of `function` that are no inputs."""
+    arguments = inspect.signature(function).parameters.values()
+    options = [each for each in arguments if each.name not in (*_INPUTS, "training")]
+    methods = {"__init__": constructor(options), "forward": _calling(function)}
+    return type(name, (Module,), {**methods, "__module__": __name__})
 
 
-Identity = _layer("Identity", lambda input: input)
-ReLU = _layer("ReLU", F.relu, "inplace")
-LeakyReLU = _layer("LeakyReLU", F.leaky_relu, "negative_slope inplace")
-SiLU = _layer("SiLU", F.silu, "inplace")
-GELU = _layer("GELU", F.gelu, "approximate")
-Tanh = _layer("Tanh", lambda input: input.tanh())
-Sigmoid = _layer("Sigmoid", lambda input: input.sigmoid())
-Softmax = _layer("Softmax", F.softmax, "dim")
-LogSoftmax = _layer("LogSoftmax", F.log_softmax, "dim")
-Flatten = _layer("Flatten", lambda x, **dims: x.flatten(**dims), "start_dim end_dim", start_dim=1)
-MaxPool1d = _layer("MaxPool1d", F.max_pool1d, "kernel_size stride padding")
-AdaptiveMaxPool1d = _layer("AdaptiveMaxPool1d", F.adaptive_max_pool1d, "output_size")
-AdaptiveAvgPool1d = _layer("AdaptiveAvgPool1d", F.adaptive_avg_pool1d, "output_size")
-CosineSimilarity = _layer("CosineSimilarity", F.cosine_similarity, "dim eps")
-CrossEntropyLoss = _layer("CrossEntropyLoss", F.cross_entropy, "weight")
-NLLLoss = _layer("NLLLoss", F.nll_loss, "weight")
-MSELoss = _layer("MSELoss", F.mse_loss)
-BCELoss = _layer("BCELoss", F.binary_cross_entropy, "weight")
-BCEWithLogitsLoss = _layer("BCEWithLogitsLoss", F.binary_cross_entropy_with_logits, "weight")
+_FUNCTION_OF: dict[str, Any] = {
+    **{name.replace("_", ""): function for name, function in vars(F).items()},
+    "identity": lambda input: input,
+    "tanh": lambda input: input.tanh(),
+    "sigmoid": lambda input: input.sigmoid(),
+    "flatten": lambda input, start_dim=1, end_dim=-1: input.flatten(start_dim, end_dim),
+    "crossentropyloss": F.cross_entropy,
+    "bceloss": F.binary_cross_entropy,
+    "bcewithlogitsloss": F.binary_cross_entropy_with_logits,
+}
+_WITHOUT_WEIGHTS = """Identity Flatten ReLU LeakyReLU SiLU GELU Tanh Sigmoid Softmax
+    LogSoftmax MaxPool1d AdaptiveMaxPool1d AdaptiveAvgPool1d CosineSimilarity CrossEntropyLoss
+    NLLLoss MSELoss BCELoss BCEWithLogitsLoss"""
+Dropout = _layer("Dropout", F.dropout)
+globals().update({n: _layer(n, _FUNCTION_OF[n.lower()]) for n in _WITHOUT_WEIGHTS.split()})

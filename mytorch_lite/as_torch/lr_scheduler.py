@@ -1,17 +1,21 @@
 """torch's schedules for the learning rate."""
 
+# mypy: disable-error-code="attr-defined"
 import math
 from typing import Any
 
-from mytorch_lite.as_torch.optim import Optimizer
+import numpy as np
+
+from mytorch_lite.as_torch.options import by_name, taking
 
 
 class LRScheduler:
     """A subclass gives `get_lr`: the rate of each group, after `last_epoch` calls of `step`."""
 
-    def __init__(self, optimizer: Optimizer, last_epoch: int = -1) -> None:
-        self.optimizer, self.last_epoch = optimizer, last_epoch
-        groups = optimizer.param_groups
+    __init__ = taking("optimizer", last_epoch=-1)
+
+    def _set_up(self) -> None:
+        groups = self.optimizer.param_groups
         self.base_lrs: list[Any] = [group.setdefault("initial_lr", group["lr"]) for group in groups]
         self.step()
 
@@ -34,21 +38,15 @@ class LRScheduler:
 
 
 class LambdaLR(LRScheduler):
-    def __init__(self, optimizer: Optimizer, lr_lambda: Any, last_epoch: int = -1) -> None:
-        groups = len(optimizer.param_groups)
-        self.lr_lambda = [lr_lambda] * groups if callable(lr_lambda) else lr_lambda
-        super().__init__(optimizer, last_epoch)
+    __init__ = taking("optimizer lr_lambda", last_epoch=-1)
 
     def get_lr(self) -> list[float]:
-        return [
-            lr * f(self.last_epoch) for lr, f in zip(self.base_lrs, self.lr_lambda, strict=True)
-        ]
+        factors = np.broadcast_to(self.lr_lambda, len(self.base_lrs))
+        return [lr * f(self.last_epoch) for lr, f in zip(self.base_lrs, factors, strict=True)]
 
 
 class StepLR(LRScheduler):
-    def __init__(self, optimizer: Optimizer, step_size: int, gamma: float = 0.1) -> None:
-        self.step_size, self.gamma = step_size, gamma
-        super().__init__(optimizer)
+    __init__ = taking("optimizer step_size", gamma=0.1, last_epoch=-1)
 
     def get_lr(self) -> list[float]:
         is_due = self.last_epoch > 0 and self.last_epoch % self.step_size == 0
@@ -56,24 +54,20 @@ class StepLR(LRScheduler):
 
 
 class MultiStepLR(LRScheduler):
-    def __init__(self, optimizer: Optimizer, milestones: Any, gamma: float = 0.1) -> None:
-        self.milestones, self.gamma = list(milestones), gamma
-        super().__init__(optimizer)
+    __init__ = taking("optimizer milestones", gamma=0.1, last_epoch=-1)
 
     def get_lr(self) -> list[float]:
-        factor = self.gamma ** self.milestones.count(self.last_epoch)
+        factor = self.gamma ** list(self.milestones).count(self.last_epoch)
         return [lr * factor for lr in self.get_last_lr()]
 
 
 class ExponentialLR(StepLR):
-    def __init__(self, optimizer: Optimizer, gamma: float) -> None:
-        super().__init__(optimizer, 1, gamma)
+    __init__ = taking("optimizer gamma", last_epoch=-1)
+    step_size = 1
 
 
 class CosineAnnealingLR(LRScheduler):
-    def __init__(self, optimizer: Optimizer, T_max: int, eta_min: float = 0.0) -> None:
-        self.T_max, self.eta_min = T_max, eta_min
-        super().__init__(optimizer)
+    __init__ = taking("optimizer T_max", eta_min=0.0, last_epoch=-1)
 
     def get_lr(self) -> list[float]:
         """Like torch, go on from the present rate, which a warm-up may have changed."""
@@ -86,19 +80,12 @@ class CosineAnnealingLR(LRScheduler):
 
 
 class ReduceLROnPlateau(LRScheduler):
-    def __init__(
-        self,
-        optimizer: Optimizer,
-        mode: str = "min",
-        factor: float = 0.1,
-        patience: int = 10,
-        threshold: float = 1e-4,
-        *,
-        min_lr: float = 0,
-    ) -> None:
-        self.optimizer, self.factor, self.patience = optimizer, factor, patience
-        self.threshold, self.min_lr = threshold, min_lr
-        self.sign = {"min": -1, "max": 1}[mode]
+    __init__ = taking(
+        "optimizer", mode="min", factor=0.1, patience=10, threshold=1e-4, **by_name(min_lr=0)
+    )
+
+    def _set_up(self) -> None:
+        self.sign = {"min": -1, "max": 1}[self.mode]
         self.best, self.num_bad_epochs = -self.sign * math.inf, 0
 
     def step(self, metrics: Any) -> None:  # type: ignore[override]

@@ -8,6 +8,7 @@ import numpy as np
 from mytorch_lite.as_torch import creation, functional, functions
 from mytorch_lite.as_torch import tensor as wrapper
 from mytorch_lite.as_torch.dtypes import DTYPES, TYPE_NAMES, cast, contiguous, require_cpu
+from mytorch_lite.as_torch.formulas import FORMULAS
 from mytorch_lite.as_torch.generator import default_generator
 from mytorch_lite.as_torch.tensor import defined_in, lift
 from mytorch_lite.safety import in_place
@@ -82,20 +83,13 @@ def _add(x: Tensor, *args: Any, **options: Any) -> Tensor:
     return functions.add(x, *args, **options)
 
 
-def _uniform_(x: Tensor, a: float = 0, b: float = 1, *, generator: Any = None) -> Tensor:
-    return _set(x, ..., creation.rand_like(x, generator=generator).data * float(b - a) + float(a))
+def _drawing(draw: Op) -> Op:
+    """Make a method such as `normal_`. `draw` gets a Generator, the tensor and the options."""
 
+    def method(x: Tensor, *args: Any, generator: Any = None, **options: Any) -> Tensor:
+        return _set(x, ..., draw(generator or default_generator, x, *args, **options))
 
-def _normal_(x: Tensor, mean: float = 0, std: float = 1, *, generator: Any = None) -> Tensor:
-    return _set(x, ..., creation.normal(mean, std, x.shape, dtype=x.dtype, generator=generator))
-
-
-def _bernoulli_(x: Tensor, p: float = 0.5, *, generator: Any = None) -> Tensor:
-    return _set(x, ..., (generator or default_generator).uniform(x.shape) < p)
-
-
-def _exponential_(x: Tensor, lambd: float = 1, *, generator: Any = None) -> Tensor:
-    return _set(x, ..., (generator or default_generator).exponential(x.shape) / lambd)
+    return method
 
 
 def _new(make: Op) -> Op:
@@ -117,17 +111,15 @@ _THE_FRAMEWORKS = "abs relu transpose unsqueeze squeeze chunk detach"
 # Those that torch also has as functions.
 FUNCTIONS: dict[str, Op] = {
     **defined_in(functions),
+    **FORMULAS,
     **{name: getattr(Tensor, name) for name in _THE_FRAMEWORKS.split()},
-    "neg": Tensor.__neg__,
     "softmax": functional.softmax,
     "log_softmax": functional.log_softmax,
     "multinomial": creation.multinomial,
     "bernoulli": creation.bernoulli,
-    "square": lambda input: input**2,
-    "is_floating_point": lambda x: x.dtype.kind == "f",
-    "addcmul": lambda x, a, b, value=1: functions.add(x, functions.mul(a, b), alpha=value),
-    "addcdiv": lambda x, a, b, value=1: functions.add(x, functions.div(a, b), alpha=value),
 }
+_SYNONYMS = {"matmul": "mm bmm mv dot", "clamp": "clip", "cat": "concat concatenate"}
+FUNCTIONS |= {new: FUNCTIONS[old] for old, names in _SYNONYMS.items() for new in names.split()}
 _IN_PLACE = """sub mul div pow addcmul addcdiv clamp clip masked_fill scatter tril triu exp log sqrt
     abs neg relu tanh sigmoid round floor remainder floor_divide bitwise_and bitwise_or"""
 _THE_SAME = "item tolist __len__ __bool__ __int__ __float__ __index__ __neg__ __abs__"
@@ -153,14 +145,16 @@ _METHODS: dict[str, Op] = {
     "fill_": lambda x, value: _set(x, ..., value),
     "zero_": lambda x: _set(x, ..., 0),
     "copy_": lambda x, src, non_blocking=False: _set(x, ..., src),
-    "uniform_": _uniform_,
-    "normal_": _normal_,
-    "bernoulli_": _bernoulli_,
-    "exponential_": _exponential_,
+    "uniform_": _drawing(
+        lambda g, x, a=0, b=1: g.uniform(x.shape, x.dtype) * float(b - a) + float(a)
+    ),
+    "normal_": _drawing(lambda g, x, mean=0, std=1: g.normal(x.shape, x.dtype) * std + mean),
+    "bernoulli_": _drawing(lambda g, x, p=0.5: g.uniform(x.shape) < p),
+    "exponential_": _drawing(lambda g, x, lambd=1: g.exponential(x.shape) / lambd),
     "dim": lambda x: x.ndim,
-    "nelement": functions.numel,
+    "nelement": FUNCTIONS["numel"],
     "element_size": lambda x: x.dtype.itemsize,
-    "view": functions.reshape,
+    "view": FUNCTIONS["reshape"],
     "view_as": lambda x, other: x.reshape(other.shape),
     "reshape_as": lambda x, other: x.reshape(other.shape),
     "expand_as": lambda x, other: functions.expand(x, other.shape),

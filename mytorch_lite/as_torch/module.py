@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Mapping
+from functools import partialmethod
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -23,6 +24,10 @@ def _each_once(pairs: Any) -> Iterator[tuple[str, Any]]:
     for name, value in pairs:
         firsts.setdefault(id(value), (name, value))
     return iter(firsts.values())
+
+
+def _without_names(method: str) -> Any:
+    return lambda self, **options: (each for _, each in getattr(self, method)(**options))
 
 
 class Module(framework.Module):
@@ -59,17 +64,8 @@ class Module(framework.Module):
     def named_children(self) -> Iterator[tuple[str, Any]]:
         return _each_once(self._attributes(Module))
 
-    def parameters(self, recurse: bool = True) -> Iterator[Any]:
-        return (each for _, each in self.named_parameters(recurse=recurse))
-
-    def buffers(self) -> Iterator[Tensor]:
-        return (each for _, each in self.named_buffers())
-
-    def modules(self) -> Iterator[Any]:
-        return (each for _, each in self.named_modules())
-
-    def children(self) -> Iterator[Any]:
-        return (each for _, each in self.named_children())
+    parameters, buffers = _without_names("named_parameters"), _without_names("named_buffers")
+    modules, children = _without_names("named_modules"), _without_names("named_children")
 
     def apply(self, fn: Callable[[Any], Any]) -> Self:
         for child in self.children():
@@ -111,11 +107,7 @@ class Module(framework.Module):
         dtype = dtype_in(*args, **options)
         return self if dtype is None else self._cast(dtype)
 
-    def cpu(self) -> Self:
-        return self
-
-    def cuda(self) -> Self:
-        return self.to("cuda")
+    cpu, cuda = partialmethod(to, "cpu"), partialmethod(to, "cuda")
 
     def _cast(self, dtype: Any) -> Self:
         tensors = [*self.parameters(), *self.buffers()]

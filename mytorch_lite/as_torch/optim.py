@@ -8,10 +8,13 @@ import numpy as np
 
 from mytorch_lite.as_torch.dtypes import Absent
 from mytorch_lite.as_torch.module import clear_gradients
+from mytorch_lite.as_torch.options import by_name, taking
 from mytorch_lite.as_torch.tensor import Tensor, wrap
 from mytorch_lite.validation import require_between
 
 Group = dict[str, Any]
+_ADAM = {"lr": 1e-3, "betas": (0.9, 0.999), "eps": 1e-8, "weight_decay": 0, "amsgrad": False}
+_SPEED = by_name(foreach=None, fused=None)  # these only choose among torch's implementations
 
 
 class Optimizer:
@@ -23,6 +26,10 @@ class Optimizer:
         self.state: dict[Tensor, Any] = defaultdict(dict)
         for group in params if isinstance(params[0], dict) else [{"params": params}]:
             self.add_param_group(group)
+
+    def _set_up(self) -> None:
+        defaults = {name: vars(self).pop(name) for name in vars(self).pop("_defaults")}
+        Optimizer.__init__(self, vars(self).pop("params"), defaults)
 
     def add_param_group(self, param_group: Group) -> None:
         params = param_group["params"]
@@ -78,17 +85,7 @@ class Optimizer:
 
 
 class SGD(Optimizer):
-    def __init__(
-        self,
-        params: Any,
-        lr: float = 1e-3,
-        momentum: float = 0,
-        *,
-        weight_decay: float = 0,
-        nesterov: bool = False,
-    ) -> None:
-        options = {"momentum": momentum, "weight_decay": weight_decay, "nesterov": nesterov}
-        super().__init__(params, {"lr": lr, **options})
+    __init__ = taking("params", lr=1e-3, momentum=0, dampening=0, weight_decay=0, nesterov=False)
 
     def _direction(self, param: Tensor, grad: np.ndarray, group: Group) -> np.ndarray:
         if not group["momentum"]:
@@ -98,22 +95,7 @@ class SGD(Optimizer):
 
 
 class Adam(Optimizer):
-    def __init__(
-        self,
-        params: Any,
-        lr: float = 1e-3,
-        betas: tuple[float, float] = (0.9, 0.999),
-        eps: float = 1e-8,
-        weight_decay: float = 0,
-        amsgrad: bool = False,
-        *,
-        foreach: bool | None = None,  # this and `fused` only choose among torch's implementations
-        fused: bool | None = None,
-        decoupled_weight_decay: bool = False,
-    ) -> None:
-        options = {"lr": lr, "betas": betas, "eps": eps, "amsgrad": amsgrad}
-        decay = {"weight_decay": weight_decay, "decoupled_weight_decay": decoupled_weight_decay}
-        super().__init__(params, options | decay)
+    __init__ = taking("params", **_ADAM, **_SPEED, **by_name(decoupled_weight_decay=False))
 
     def _direction(self, param: Tensor, grad: np.ndarray, group: Group) -> np.ndarray:
         beta1, beta2 = group["betas"]
@@ -127,23 +109,13 @@ class Adam(Optimizer):
 
 
 class AdamW(Adam):
-    def __init__(self, params: Any, *args: Any, **options: Any) -> None:
-        if len(args) < 4:
-            options.setdefault("weight_decay", 0.01)
-        super().__init__(params, *args, decoupled_weight_decay=True, **options)
+    __init__ = taking(
+        "params", **_ADAM | {"weight_decay": 0.01}, **_SPEED, **by_name(decoupled_weight_decay=True)
+    )
 
 
 class RMSprop(Optimizer):
-    def __init__(
-        self,
-        params: Any,
-        lr: float = 1e-2,
-        alpha: float = 0.99,
-        eps: float = 1e-8,
-        weight_decay: float = 0,
-    ) -> None:
-        options = {"lr": lr, "alpha": alpha, "eps": eps, "weight_decay": weight_decay}
-        super().__init__(params, options)
+    __init__ = taking("params", lr=1e-2, alpha=0.99, eps=1e-8, weight_decay=0)
 
     def _direction(self, param: Tensor, grad: np.ndarray, group: Group) -> np.ndarray:
         square = self._running(param, "square_avg", group["alpha"], (1 - group["alpha"]) * grad**2)
@@ -151,18 +123,14 @@ class RMSprop(Optimizer):
 
 
 class Adagrad(Optimizer):
-    def __init__(
-        self, params: Any, lr: float = 1e-2, *, weight_decay: float = 0, eps: float = 1e-10
-    ):
-        super().__init__(params, {"lr": lr, "eps": eps, "weight_decay": weight_decay})
+    __init__ = taking("params", lr=1e-2, lr_decay=0, weight_decay=0, **by_name(eps=1e-10))
 
     def _direction(self, param: Tensor, grad: np.ndarray, group: Group) -> np.ndarray:
         return grad / (np.sqrt(self._running(param, "sum", 1, grad**2)) + group["eps"])
 
 
 class Adadelta(Optimizer):
-    def __init__(self, params: Any, lr: float = 1.0, rho: float = 0.9, eps: float = 1e-6) -> None:
-        super().__init__(params, {"lr": lr, "rho": rho, "eps": eps, "weight_decay": 0})
+    __init__ = taking("params", lr=1.0, rho=0.9, eps=1e-6, weight_decay=0)
 
     def _direction(self, param: Tensor, grad: np.ndarray, group: Group) -> np.ndarray:
         rho, eps = group["rho"], group["eps"]

@@ -17,6 +17,9 @@ class PackedSequence(NamedTuple):
     sorted_indices: Tensor | None = None
     unsorted_indices: Tensor | None = None
 
+    def _core(self) -> util.PackedSequence:
+        return util.PackedSequence(*unwrap(self))
+
     def to(self, *args: Any, **options: Any) -> "PackedSequence":
         return self._replace(data=self.data.to(*args, **options))
 
@@ -25,10 +28,6 @@ def _wrap_packed(packed: util.PackedSequence, enforce_sorted: bool) -> PackedSeq
     """A learner's packing may reorder ties. Then the indices are needed even for a sorted batch."""
     is_unmoved = enforce_sorted and (np.diff(packed.sorted_indices) == 1).all()
     return PackedSequence(*map(wrap, packed[:2] if is_unmoved else packed))
-
-
-def _unwrap_packed(packed: PackedSequence) -> util.PackedSequence:
-    return util.PackedSequence(*unwrap(packed))
 
 
 def pack_sequence(sequences: Any, enforce_sorted: bool = True) -> PackedSequence:
@@ -44,11 +43,11 @@ def pack_padded_sequence(
 
 
 def pad_packed_sequence(sequence: PackedSequence, *args: Any, **options: Any) -> Any:
-    return wrap(util.pad_packed_sequence(_unwrap_packed(sequence), *args, **options))
+    return wrap(util.pad_packed_sequence(sequence._core(), *args, **options))
 
 
 def unpack_sequence(packed_sequences: PackedSequence) -> list[Tensor]:
-    return [wrap(each) for each in util.unpack_sequence(_unwrap_packed(packed_sequences))]
+    return [wrap(each) for each in util.unpack_sequence(packed_sequences._core())]
 
 
 def pad_sequence(sequences: Any, batch_first: bool = False, padding_value: float = 0.0) -> Tensor:
@@ -80,7 +79,7 @@ class RNNBase(Module):
         layer._drop = functional.dropout
         if not isinstance(input, PackedSequence):
             return wrap(layer(unwrap(input), unwrap(hx)))
-        output, last = layer(_unwrap_packed(input), unwrap(hx))
+        output, last = layer(input._core(), unwrap(hx))
         return input._replace(data=wrap(output.data)), wrap(last)
 
 

@@ -8,24 +8,20 @@ from mytorch_lite.as_torch import creation, init
 from mytorch_lite.as_torch.dtypes import Absent
 from mytorch_lite.as_torch.layers import Dropout, F, LayerNorm, Linear
 from mytorch_lite.as_torch.module import Module, ModuleList
+from mytorch_lite.as_torch.options import by_name, taking
 from mytorch_lite.as_torch.tensor import Parameter, Tensor, wrap
+
+_LATER = {"layer_norm_eps": 1e-5, "batch_first": False, "norm_first": False, "bias": True}
+_OPTIONS = {"dim_feedforward": 2048, "dropout": 0.1, "activation": "relu", **_LATER}
 
 
 class MultiheadAttention(Module):
-    def __init__(
-        self,
-        embed_dim: int,
-        num_heads: int,
-        dropout: float = 0.0,
-        bias: bool = True,
-        *,
-        batch_first: bool = False,
-    ) -> None:
-        self.embed_dim, self.num_heads = embed_dim, num_heads
-        self.dropout, self.batch_first = dropout, batch_first
-        self.in_proj_weight = Parameter(Tensor(3 * embed_dim, embed_dim))
-        self.in_proj_bias = Parameter(Tensor(3 * embed_dim)) if bias else None
-        self.out_proj = Linear(embed_dim, embed_dim, bias)
+    __init__ = taking("embed_dim num_heads", dropout=0.0, bias=True, **by_name(batch_first=False))
+
+    def _set_up(self) -> None:
+        self.in_proj_weight = Parameter(Tensor(3 * self.embed_dim, self.embed_dim))
+        self.in_proj_bias = Parameter(Tensor(3 * self.embed_dim)) if self.bias else None
+        self.out_proj = Linear(self.embed_dim, self.embed_dim, self.bias)
         init.xavier_uniform_(self.in_proj_weight)
         if self.out_proj.bias is not None:
             init.zeros_(self.out_proj.bias)
@@ -72,28 +68,20 @@ def _masked(scores: Any, mask: Any) -> Any:
 class _Layer(Module):
     """Runs its attentions and then a small network, each with a norm and a residual connection."""
 
-    _attentions: tuple[str, ...]
+    __init__ = taking("d_model nhead", **_OPTIONS)
 
-    def __init__(
-        self,
-        d_model: int,
-        nhead: int,
-        dim_feedforward: int = 2048,
-        dropout: float = 0.1,
-        activation: Any = "relu",
-        layer_norm_eps: float = 1e-5,
-        batch_first: bool = False,
-        norm_first: bool = False,
-        bias: bool = True,
-    ) -> None:
+    def _set_up(self) -> None:
+        size, p, activation = self.d_model, vars(self).pop("dropout"), vars(self).pop("activation")
         for name in self._attentions:
-            attention = MultiheadAttention(d_model, nhead, dropout, bias, batch_first=batch_first)
+            attention = MultiheadAttention(
+                size, self.nhead, p, self.bias, batch_first=self.batch_first
+            )
             self.add_module(name, attention)
-        self.linear1, self.dropout = Linear(d_model, dim_feedforward, bias), Dropout(dropout)
-        self.linear2, self.norm_first = Linear(dim_feedforward, d_model, bias), norm_first
+        self.linear1, self.dropout = Linear(size, self.dim_feedforward, self.bias), Dropout(p)
+        self.linear2 = Linear(self.dim_feedforward, size, self.bias)
         for number in range(1, len(self._attentions) + 2):
-            self.add_module(f"norm{number}", LayerNorm(d_model, layer_norm_eps, bias=bias))
-            self.add_module(f"dropout{number}", Dropout(dropout))
+            self.add_module(f"norm{number}", LayerNorm(size, self.layer_norm_eps, bias=self.bias))
+            self.add_module(f"dropout{number}", Dropout(p))
         self.activation = getattr(F, activation) if isinstance(activation, str) else activation
 
     def _run(self, x: Any, *attended: tuple[Any, Any, Any, bool]) -> Any:
@@ -142,49 +130,47 @@ class TransformerDecoderLayer(_Layer):
         return self._run(tgt, own, (memory, memory_mask, memory_key_padding_mask, False))
 
 
-class TransformerDecoder(Module):
-    def __init__(self, decoder_layer: Module, num_layers: int, norm: Any = None) -> None:
-        self.layers = ModuleList(copy.deepcopy(decoder_layer) for _ in range(num_layers))
-        self.num_layers, self.norm = num_layers, norm
+class _Stack(Module):
+    def _set_up(self) -> None:
+        layer = vars(self).pop("encoder_layer", None) or vars(self).pop("decoder_layer")
+        self.layers = ModuleList(copy.deepcopy(layer) for _ in range(self.num_layers))
+        self.norm = vars(self).pop("norm")  # it comes after the layers
+
+    def _run(self, x: Any, *args: Any, **options: Any) -> Any:
+        for layer in self.layers:
+            x = layer(x, *args, **options)
+        return x if self.norm is None else self.norm(x)
+
+
+class TransformerDecoder(_Stack):
+    __init__ = taking("decoder_layer num_layers", norm=None)
 
     def forward(self, tgt: Any, *args: Any, **options: Any) -> Any:
-        for layer in self.layers:
-            tgt = layer(tgt, *args, **options)
-        return tgt if self.norm is None else self.norm(tgt)
+        return self._run(tgt, *args, **options)
 
 
-class TransformerEncoder(Module):
-    def __init__(
-        self,
-        encoder_layer: Module,
-        num_layers: int,
-        norm: Any = None,
-        enable_nested_tensor: bool = True,
-    ) -> None:
-        self.layers = ModuleList(copy.deepcopy(encoder_layer) for _ in range(num_layers))
-        self.num_layers, self.norm = num_layers, norm
+class TransformerEncoder(_Stack):
+    __init__ = taking("encoder_layer num_layers", norm=None, enable_nested_tensor=True)
 
     def forward(self, src: Any, mask: Any = None, *args: Any, **options: Any) -> Any:
-        for layer in self.layers:
-            src = layer(src, mask, *args, **options)
-        return src if self.norm is None else self.norm(src)
+        return self._run(src, mask, *args, **options)
 
 
 class Transformer(Module):
-    def __init__(
-        self,
-        d_model: int = 512,
-        nhead: int = 8,
-        num_encoder_layers: int = 6,
-        num_decoder_layers: int = 6,
-        *args: Any,
-        **options: Any,
-    ) -> None:
-        self.d_model, self.nhead = d_model, nhead
-        layer: Module = TransformerEncoderLayer(d_model, nhead, *args, **options)
-        self.encoder = TransformerEncoder(layer, num_encoder_layers, copy.deepcopy(layer.norm1))
-        layer = TransformerDecoderLayer(d_model, nhead, *args, **options)
-        self.decoder = TransformerDecoder(layer, num_decoder_layers, copy.deepcopy(layer.norm1))
+    __init__ = taking(
+        d_model=512,
+        nhead=8,
+        num_encoder_layers=6,
+        num_decoder_layers=6,
+        **_OPTIONS | by_name(**_LATER),
+    )
+
+    def _set_up(self) -> None:
+        options = [self.d_model, self.nhead, *(vars(self).pop(name) for name in _OPTIONS)]
+        layer: Module = TransformerEncoderLayer(*options)
+        self.encoder = TransformerEncoder(layer, self.num_encoder_layers, layer.norm1)
+        layer = TransformerDecoderLayer(*options)
+        self.decoder = TransformerDecoder(layer, self.num_decoder_layers, layer.norm1)
         for parameter in self.parameters():
             if parameter.ndim > 1:
                 init.xavier_uniform_(parameter)

@@ -43,6 +43,8 @@ class Module:
                     f"{name} is a {kind.__name__}, and would no longer be trained as a "
                     f"{type(value).__name__}: assign a {kind.__name__}, or change it in place"
                 )
+            if isinstance(value, kind) and not isinstance(vars(self).get(name), kind):
+                vars(self).pop(name, None)  # as in torch, it comes last among its kind
         super().__setattr__(name, value)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:

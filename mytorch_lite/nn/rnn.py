@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from mytorch_lite.autograd_engine import ContextManager, Function
 from mytorch_lite.nn.cells import Recurrence
 from mytorch_lite.nn.functional import dropout, linear
 from mytorch_lite.nn.packed_sequence import PackedSequence
 from mytorch_lite.nn.recurrent import reverse_packed, run_in_caller_order
+from mytorch_lite.ops.extras import ByNumPy
 from mytorch_lite.safety.saved_data import watched_as_one
 from mytorch_lite.tensor import Tensor, cat, chunk, stack
 from mytorch_lite.validation import (
@@ -18,18 +18,6 @@ from mytorch_lite.validation import (
     require_tensor,
     require_type,
 )
-
-
-class _ByColumns(Function):
-    """The same matrix, stored column by column. For a small `h`, `h @ W.T` is then much quicker."""
-
-    @staticmethod
-    def forward(ctx: ContextManager, a: Tensor) -> Tensor:
-        return Tensor(np.asfortranarray(a.data))
-
-    @staticmethod
-    def backward(ctx: ContextManager, grad: Tensor) -> Tensor:
-        return grad
 
 
 class RNNBase(Recurrence):
@@ -118,7 +106,8 @@ class RNNBase(Recurrence):
         backwards = direction == "_reverse"
         rows = (reverse_packed(packed) if backwards else packed).data
         weight_ih, weight_hh, *biases = self._weights(f"_l{layer}{direction}")
-        by_columns = _ByColumns.apply(weight_hh)
+        # For a small `h`, `h @ W.T` is much quicker if W is stored column by column.
+        by_columns = ByNumPy.apply(weight_hh, np.asfortranarray(weight_hh.data), np.asarray)
         step, bias = self._step(by_columns, *biases)
         # All steps are projected at once. A column of ones adds the bias within the same product.
         ones = Tensor(np.ones((len(rows), 1), rows.dtype))

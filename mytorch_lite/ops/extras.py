@@ -1,11 +1,26 @@
 """The ops that no lesson asks for."""
 
+from typing import Any
+
 import numpy as np
 
 from mytorch_lite.autograd_engine import ContextManager, Function
 from mytorch_lite.ops.arithmetic import unbroadcast
 from mytorch_lite.tensor import Tensor
 from mytorch_lite.validation import require_broadcastable, require_dim, require_dims
+
+
+class ByNumPy(Function):
+    """An op whose output is given. `send_back` turns the output's gradient into the input's."""
+
+    @staticmethod
+    def forward(ctx: ContextManager, a: Tensor, output: np.ndarray, send_back: Any) -> Tensor:
+        ctx.send_back = send_back
+        return Tensor(output)
+
+    @staticmethod
+    def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, None, None]:
+        return Tensor(ctx.send_back(grad.data)), None, None
 
 
 class TensorPow(Function):

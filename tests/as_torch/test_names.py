@@ -93,7 +93,7 @@ def test_every_name_is_one_of_torchs_and_every_function_of_tensors_has_a_case():
         ("nn.Embedding(2, 2, max_norm=1)", TypeError, "max_norm"),
         ("nn.LSTM(2, 2, proj_size=1)", TypeError, "proj_size"),
         ("nn.MSELoss(size_average=False)(x, y)", TypeError, "size_average"),
-        ("optim.SGD([x], 0.1, 0.9, 0.5)", TypeError, "positional"),
+        ("nn.MultiheadAttention(2, 1, 0.1, True, True)", TypeError, "positional"),
         ("torch.add(x, y, out=x)", TypeError, "out"),
         ("a = x * 2; b = a.sin(); a += 1; b", RuntimeError, "changed since forward"),
         ("F.max_pool1d(z, 5)", RuntimeError, "does not fit"),

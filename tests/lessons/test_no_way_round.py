@@ -93,4 +93,4 @@ def test_a_call_reaches_the_learners_definitions_and_no_other_op(package, call):
     assert set(CALLS[call].split()) <= theirs
     ops = {function.partition(".")[0] for _, function in seen if function.endswith(".backward")}
     # No lesson asks for an LSTM's step, or for a copy of a matrix in another order in memory.
-    assert ops - (theirs & set(MODEL_ANSWERS)) <= {"Tensor", "Node", "LSTMStep", "_ByColumns"}
+    assert ops - (theirs & set(MODEL_ANSWERS)) <= {"Tensor", "Node", "LSTMStep", "ByNumPy"}

@@ -1,0 +1,45 @@
+"""Constructors that keep their arguments as attributes, as those of most of torch's classes do."""
+
+from collections.abc import Sequence
+from functools import partial
+from inspect import Parameter, Signature
+from typing import Any
+
+from mytorch_lite.as_torch.dtypes import default, numpy_dtype, require_cpu
+
+
+def taking(required: str = "", /, **defaults: Any) -> Any:
+    """Make an `__init__` with the arguments that `required` names, and then the optional ones."""
+    options = dict.fromkeys(required.split(), Parameter.empty) | defaults
+    plain = partial(Parameter, kind=Parameter.POSITIONAL_OR_KEYWORD)
+    return constructor(
+        [x if isinstance(x, Parameter) else plain(name, default=x) for name, x in options.items()]
+    )
+
+
+def by_name(**defaults: Any) -> dict[str, Parameter]:
+    """Mark options that must be given by name. In their places, torch has some that we lack."""
+    return {
+        name: Parameter(name, Parameter.KEYWORD_ONLY, default=x) for name, x in defaults.items()
+    }
+
+
+def constructor(parameters: Sequence[Parameter]) -> Any:
+    """Make an `__init__` that keeps its arguments, and then calls `_set_up` if there is one."""
+    signature = Signature([Parameter("self", Parameter.POSITIONAL_ONLY), *parameters])
+    defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
+
+    def __init__(
+        self: Any, *args: Any, device: Any = None, dtype: Any = None, **named: Any
+    ) -> None:
+        require_cpu(device)
+        _, *given = signature.bind(self, *args, **named).arguments.items()
+        vars(self).update(defaults | dict(given), _defaults=defaults)
+        usual, default.float = default.float, numpy_dtype(dtype or default.float)
+        try:
+            getattr(self, "_set_up", lambda: None)()
+        finally:
+            default.float = usual
+
+    vars(__init__)["__signature__"] = signature
+    return __init__
