@@ -1,4 +1,4 @@
-"""The `mytorch-lite` command.
+"""Defines the `mytorch-lite` command.
 
 Each module here holds the commands of one subject. A command imports what it needs when it runs,
 so that `--help` is instant.

@@ -1,4 +1,4 @@
-"""The commands that grade a lesson and tell how it went."""
+"""Defines the commands that grade a lesson and tell how it went."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""A learner's commands."""
+"""Defines a learner's commands."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""The commands that make a course and get its lessons to students."""
+"""Defines the commands that make a course and get its lessons to students."""
 
 import sys
 from pathlib import Path

@@ -1,7 +1,7 @@
-"""The commands for a whole term."""
+"""Defines the commands that run a term: the roster, deadlines, collecting, marks and grades."""
 
-from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -14,7 +14,7 @@ def roster(file: Path) -> None:
     """Read students from nbgrader's CSV, a Canvas gradebook export or a Moodle worksheet."""
     from mytorch_lite.grading.term.roster import enrol
 
-    _say(enrol(Path.cwd(), file))
+    enrol(file)
 
 
 @click.command()
@@ -28,19 +28,19 @@ def due(lesson: str, when: tuple[str, ...], student: str | None) -> None:
     """
     from mytorch_lite.grading.term.due import set_due
 
-    _say([set_due(Path.cwd(), lesson, " ".join(when), student)])
+    set_due(lesson, " ".join(when), student)
 
 
 @click.command()
 @click.argument("lesson", required=False)
 def status(lesson: str | None) -> None:
-    """Show how each lesson stands, and what to run next.
+    """Show the state of each lesson, and what to run next.
 
     With a LESSON, name every student in it.
     """
     from mytorch_lite.grading.term.status import status
 
-    print(status(Path.cwd(), lesson))
+    status(lesson)
 
 
 @click.command()
@@ -58,9 +58,7 @@ def collect(lesson: str, download: Path | None, sheet: Path | None, column: str 
     """Collect from the exchange, or from a Canvas or Moodle download."""
     from mytorch_lite.grading.term.collect import collect
 
-    lines, is_complete = collect(Path.cwd(), lesson, download, sheet, column)
-    _say(lines)
-    return 0 if is_complete else 1
+    return 0 if collect(lesson, download, sheet, column) else 1
 
 
 @click.command()
@@ -72,26 +70,17 @@ def collect(lesson: str, download: Path | None, sheet: Path | None, column: str 
 @click.option("--points", type=float, metavar="N", help="Set the grade, with no late penalty.")
 @click.option("--excuse", is_flag=True, help="Give no grade for this lesson.")
 @click.option("--undo", is_flag=True, help="Take back the last decision.")
-def adjust(
-    lesson: str,
-    student: str,
-    why: str,
-    accept: bool,
-    attempt: int | None,
-    points: float | None,
-    excuse: bool,
-    undo: bool,
-) -> None:
+def adjust(lesson: str, student: str, why: str, accept: bool, undo: bool, **ruling: Any) -> None:
     """Record your decision about one student's grade."""
     from mytorch_lite.grading.records.decisions import Decision
     from mytorch_lite.grading.term.adjust import adjust
 
-    if sum([accept, attempt is not None or points is not None, excuse, undo]) != 1:
+    has_number = ruling["attempt"] is not None or ruling["points"] is not None
+    if sum([accept, has_number, ruling["excuse"], undo]) != 1:
         raise click.UsageError("give one of --accept, --attempt, --points, --excuse and --undo")
     if not (undo or why.strip()):
         raise click.UsageError("give your reason with --why")
-    decision = None if undo else Decision(why.strip(), attempt, points, excuse)
-    _say(adjust(Path.cwd(), lesson, student, decision))
+    adjust(lesson, student, None if undo else Decision(why.strip(), **ruling))
 
 
 @click.command()
@@ -110,11 +99,11 @@ def marks(lesson: str, names: tuple[str, ...], among: bool, marked_too: bool, as
     if among and not names:
         raise click.UsageError("--among needs the names of the TAs")
     if among or not names:
-        _say(write_sheets(Path.cwd(), lesson, list(names), marked_too, as_csv))
+        write_sheets(lesson, names, marked_too, as_csv)
     elif marked_too or as_csv:
         raise UserError("--all and --csv are for writing sheets, so they take no FILE")
     else:
-        _say(read_sheets(Path.cwd(), lesson, list(map(Path, names))))
+        read_sheets(lesson, names)
 
 
 @click.command()
@@ -124,14 +113,6 @@ def marks(lesson: str, names: tuple[str, ...], among: bool, marked_too: bool, as
 @click.option("--column", metavar="TITLE", help="What Canvas calls that lesson.")
 def grades(into: Path | None, out: Path | None, lesson: str | None, column: str | None) -> int:
     """Write the course's grades as CSV, or fill in the LMS's own file."""
-    from mytorch_lite.grading.term.grades import write_grades
+    from mytorch_lite.grading.term.grades import grades
 
-    outcome = write_grades(Path.cwd(), into, out, lesson, column)
-    _say(str(outcome).split("\n"))
-    return 1 if outcome.left_out else 0
-
-
-def _say(lines: Iterable[str]) -> None:
-    from mytorch_lite.grading.messages import printable
-
-    print(*map(printable, lines), sep="\n")
+    return 0 if grades(into, out, lesson, column) else 1

@@ -1,4 +1,4 @@
-"""nbgrader plug-ins, the fast grader and the class report."""
+"""Gives an instructor the tools to release lessons, collect and grade them, and report on them."""
 
 from mytorch_lite.grading.config import configure
 

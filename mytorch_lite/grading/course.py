@@ -22,7 +22,7 @@ _BUSY = "Another command is working on this course"
 
 
 def open_course(folder: Path) -> CourseDirectory:
-    """nbgrader's view of the course around `folder`."""
+    """Return nbgrader's view of the course around `folder`."""
     root = Course.around(folder).root
     if not (root / "nbgrader_config.py").exists():
         raise UserError(f"{root} has no nbgrader_config.py. `mytorch-lite init DIR` writes one.")
@@ -36,7 +36,7 @@ def open_course(folder: Path) -> CourseDirectory:
 
 
 def open_assignment(folder: Path, wanted: str) -> CourseDirectory:
-    """The course around `folder`, with an assignment selected."""
+    """Return the course around `folder`, with an assignment selected."""
     course = open_course(folder)
     names = assignment_names(course)
     try:
@@ -50,8 +50,13 @@ def open_assignment(folder: Path, wanted: str) -> CourseDirectory:
 
 
 def settings_of(course: CourseDirectory) -> Config:
-    """nbgrader's own commands make their `course` first, and read the configuration afterwards."""
+    """Return the course's configuration. Under nbgrader's commands, only its parent has it all."""
     return (course.parent or course).config
+
+
+def course_zone(course: CourseDirectory) -> str:
+    """Return the name of the course's time zone, or "" if none is set."""
+    return settings_of(course).LatePolicy.get("timezone", "")
 
 
 def assignment_names(course: CourseDirectory) -> list[str]:
@@ -71,7 +76,7 @@ def open_gradebook(course: CourseDirectory) -> Gradebook:
 
 @contextmanager
 def course_lock(course: CourseDirectory, wait: bool = True) -> Iterator[None]:
-    """Re-entrant. The system lets go of it when its process ends, however that happens."""
+    """Keep other commands out of the course. A process may take this lock more than once."""
     lock = _lock_on(Path(course.root, ".lock").resolve(), os.getpid())
     try:
         lock.acquire(blocking=False)
@@ -88,5 +93,5 @@ def course_lock(course: CourseDirectory, wait: bool = True) -> Iterator[None]:
 
 @cache
 def _lock_on(path: Path, process: int) -> BaseFileLock:
-    """A fork cannot use its parent's."""
+    """Return one lock for each process, since a fork cannot use the lock of its parent."""
     return FileLock(path)

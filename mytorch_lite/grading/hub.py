@@ -26,10 +26,9 @@ def require_exchange(exchange: str) -> None:
 
 
 def write_hub(folder: Path, course_id: str, exchange: str | None = None) -> None:
-    """With an `exchange`, the course begins to use it. Files that exist may have been edited."""
-    for name, content in (
-        read_files(ROOT / "hub") | {"staff.txt": b"", "students.txt": b""}
-    ).items():
+    """Write the files that are missing. With an `exchange`, also switch the course to it."""
+    files = read_files(ROOT / "hub") | {"staff.txt": b"", "students.txt": b""}
+    for name, content in files.items():
         if not (folder / "hub" / name).exists():
             write_whole(folder / "hub" / name, content)
     course = {

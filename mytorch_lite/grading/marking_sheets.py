@@ -1,19 +1,27 @@
-"""Lays out a marking sheet, and writes it."""
+"""Writes the sheets in which TAs mark written answers, and reads what they typed there.
+
+A row is known by its key, wherever it has been sorted to. The key has three parts: the question,
+a digest of the student and their answer, and a digest of the mark and comment that we wrote.
+"""
 
 import re
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from zipfile import ZipFile, is_zipfile
 
+import nbformat
 from xlsxwriter import Workbook
 
+from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.files import replacing
 from mytorch_lite.course.notebook.cells import grade_id
 from mytorch_lite.course.notebook.read_file import read_notebook
-from mytorch_lite.grading.plugins.export import write_csv
+from mytorch_lite.grading.formgrader.graded_notebook import as_typed
 from mytorch_lite.grading.records.provenance import digest
-from mytorch_lite.grading.records.result import Result
+from mytorch_lite.grading.records.result import Mark, Result
+from mytorch_lite.grading.records.roster import Roster, plain_key
+from mytorch_lite.grading.spreadsheets import Row, Sheet, read_number, unguarded, write_csv
 
 RUBRIC = "**Rubric.**"
 LABELS = ("Question", "Model answer", "Rubric", "Points", "To do")  # of the rows above the header
@@ -21,35 +29,105 @@ COLUMNS = {"student": 16, "answer": 90, "mark": 8, "comment": 45, "key": 12}  # 
 _CELL_LIMIT = 30_000  # a spreadsheet's cell holds 32,767 characters
 
 
-class Answer(NamedTuple):
-    result: Result
-    question: str
-    text: str
-
-
-def write_sheet(path: Path, answers: Sequence[Answer]) -> None:
-    """Write answers to one question, as CSV or as a workbook."""
-    rows = [*_head(answers[0].result, answers[0].question), [], list(COLUMNS), *map(_row, answers)]
+def write_sheet(path: Path, question: str, results: Sequence[Result]) -> None:
+    """Write these students' answers to one question, as CSV or as a workbook."""
+    rows = [*_head(results[0], question), [], list(COLUMNS), *(_row(r, question) for r in results)]
     if path.suffix == ".csv":
         write_csv(path, rows, for_excel=True)
     else:
         _write_workbook(path, rows)
 
 
-def answer_key(result: Result, question: str) -> str:
-    """This part of a row's key says whose answer it is, and changes when the answer does."""
+class MarkedSheets:
+    """Whatever was typed in the sheets ends up in `marks`, in `faults` or in `unread`."""
+
+    def __init__(self, paths: Sequence[Path], roster: Roster, results: list[Result]) -> None:
+        # Each mark and comment that the gradebook lacks, by student and question.
+        self.marks: dict[tuple[str, str], tuple[float | None, str]] = {}
+        self.faults: list[str] = []
+        self.unread: list[str] = []  # text that is neither a mark nor a comment
+        self._roster = roster
+        self.results = {result.student: result for result in results}
+        self._by_key = {
+            (q, _answer_key(r, q)): r for r in results for q, m in r.marks.items() if m.by_hand
+        }
+        for path in paths:
+            sheet = Sheet.read(path, "a marking sheet", ("mark", "key"))
+            if _has_notes_on_cells(path):
+                self.unread.append(f"{path.name}: the notes that are attached to its cells")
+            self.unread += [f"{path.name}: the worksheet {name}" for name in sheet.other_worksheets]
+            for row in sheet.all_rows():
+                where = f"{path.name}, row {row.number}"
+                try:
+                    self._read(row, where)
+                except UserError as error:
+                    self.faults.append(f"{where}, {row['student']}: {error}")
+
+    def _read(self, row: Row, where: str) -> None:
+        named = self._roster.matches(unguarded(row["student"])) & self.results.keys()
+        if not (key := re.fullmatch(r"(.+):(\w{12}):(\w{8})", unguarded(row["key"]))):
+            if named and (row["mark"] or row["comment"]):
+                raise UserError("its key is gone or has been changed")
+            texts = [row[place] for place in row.filled]
+            if len(texts) > 2 or not {*texts} & {*LABELS}:
+                self.unread.append(f"{where}, which has no key: {'; '.join(texts)[:80]}")
+            return
+        known = set(map(row.sheet.place_of, COLUMNS))
+        if others := [row[place] for place in row.filled if place not in known]:
+            advice = "Move it to the column named comment, or delete it."
+            raise UserError(f"{others[0][:40]!r} is in a column that is not read. {advice}")
+        question, answer, as_written = key.groups()
+        result = self._by_key.get((question, answer))
+        if result and (added := _words(row["answer"]) - _words(_answer_text(result, question))):
+            typed = " ".join(sorted(added))
+            self.unread.append(f"{where}, typed in the answer's cell: {typed[:80]}")
+
+        score, comment = read_number(row["mark"]), unguarded(row["comment"]).replace("\r\n", "\n")
+        if _mark_key(score, comment) == as_written:  # the TA left the row alone
+            return
+        if result is None:
+            if any(self.results[student].to_grade for student in named):
+                raise UserError("the submission is out of date. Run `mytorch-lite grade` first.")
+            raise UserError("the answer has changed since, or the sheet is for another lesson")
+        if named and result.student not in named:
+            raise UserError(f"the key is {result.student}'s. Was one column sorted alone?")
+        mark = result.marks[question]
+        if not row.sheet.has("comment") or _is_as_saved(comment, mark.comment):
+            comment = mark.comment
+        if _is_new(mark, score, comment, as_written):
+            first = self.marks.setdefault((result.student, question), (score, comment))
+            if first != (score, comment):
+                raise UserError("another row gives this answer another mark or comment")
+
+
+def _is_new(mark: Mark, score: float | None, comment: str, as_written: str) -> bool:
+    """Say whether the gradebook lacks what the TA typed. Raise an error if it cannot take it."""
+    if score is not None and not 0 <= score <= mark.points:
+        raise UserError(f"{score:g} is not between 0 and {mark.points:g}")
+    in_gradebook, typed = _mark_key(mark.given, mark.comment), _mark_key(score, comment)
+    if in_gradebook not in (typed, as_written):
+        given = "no mark" if mark.given is None else f"{mark.given:g}"
+        raise UserError(
+            f"the answer was marked after this sheet was written, and it has {given}. "
+            "To change that, use Formgrader or a new sheet from `marks --all`."
+        )
+    return in_gradebook != typed
+
+
+def _answer_key(result: Result, question: str) -> str:
     return digest(result.submission.assignment, result.student, result.marks[question].answer)[:12]
 
 
-def mark_key(score: float | None, comment: str) -> str:
-    """This part of a row's key tells whether the mark or the comment was edited."""
+def _mark_key(score: float | None, comment: str) -> str:
     return digest(None if score is None else f"{score:g}", comment.split())[:8]
 
 
-def shortened(text: str) -> str:
-    return (
-        text if len(text) <= _CELL_LIMIT else f"{text[:_CELL_LIMIT]} [The rest is in Formgrader.]"
-    )
+def _answer_text(result: Result, question: str) -> str:
+    mark = result.marks[question]
+    path = result.submission.autograded / f"{mark.notebook}.ipynb"
+    cells = nbformat.read(path, as_version=4).cells if mark.notebook in result.stamps else []
+    text = next((as_typed(cell) for cell in cells if grade_id(cell) == mark.cells[0]), "")
+    return text[:_CELL_LIMIT] + (" [The rest is in Formgrader.]" if text[_CELL_LIMIT:] else "")
 
 
 def _head(result: Result, question: str) -> list[list[str]]:
@@ -68,16 +146,15 @@ def _head(result: Result, question: str) -> list[list[str]]:
     return [[label, text] for label, text in zip(LABELS, texts, strict=True)]
 
 
-def _row(answer: Answer) -> list[str]:
-    result, question, text = answer
+def _row(result: Result, question: str) -> list[str]:
     mark = result.marks[question]
-    key = ":".join([question, answer_key(result, question), mark_key(mark.given, mark.comment)])
+    key = ":".join([question, _answer_key(result, question), _mark_key(mark.given, mark.comment)])
     given = "" if mark.given is None else f"{mark.given:g}"
-    return [result.student, shortened(text), given, mark.comment, key]
+    return [result.student, _answer_text(result, question), given, mark.comment, key]
 
 
 def _write_workbook(path: Path, rows: list[list[str]]) -> None:
-    """Every cell has the text format, so that no spreadsheet turns what is typed into a date."""
+    """Give every cell the text format, so that no spreadsheet turns what is typed into a date."""
     header_at = rows.index(list(COLUMNS))
     with replacing(path) as draft, draft.open("wb") as file, Workbook(file) as book:
         style = {"num_format": "@", "text_wrap": True, "valign": "top"}
@@ -91,3 +168,25 @@ def _write_workbook(path: Path, rows: list[list[str]]) -> None:
                 if text:
                     page.write_string(number, column, text, bold if is_title else plain)
         page.autofilter(header_at, 0, len(rows) - 1, len(COLUMNS) - 1)
+
+
+def _is_as_saved(cell: str, comment: str) -> bool:
+    """Tell whether `cell` is only what Excel makes of `comment` when it saves CSV."""
+    in_windows_1252 = comment.encode("cp1252", errors="replace").decode("cp1252")
+    is_number = comment.isdigit() and plain_key(comment) == cell
+    return cell.split() == in_windows_1252.split() or is_number
+
+
+def _words(text: str) -> set[str]:
+    """Find the words that any encoding keeps. Excel's #NAME? or 2-Feb gives none."""
+    return set(re.findall(r"[a-z]{3,}", text))
+
+
+def _has_notes_on_cells(path: Path) -> bool:
+    """Say whether there are any. The library that reads workbooks does not return their text."""
+    if not is_zipfile(path):
+        return False
+    with ZipFile(path) as book:
+        if "content.xml" in book.namelist():
+            return b"<office:annotation" in book.read("content.xml")
+        return any(name.startswith("xl/comments") for name in book.namelist())

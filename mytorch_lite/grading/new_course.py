@@ -1,4 +1,4 @@
-"""`mytorch-lite init`: a course of the instructor's own, laid out as `authoring.layout` says."""
+"""`mytorch-lite init`: makes a course of the instructor's own, with a copy of the lessons."""
 
 import re
 import secrets

@@ -1,15 +1,17 @@
-"""Reads a table as a spreadsheet saves it: a workbook, or CSV in one of Excel's encodings."""
+"""Reads tables as spreadsheets save them, and writes CSV in which students' text stays text."""
 
 import csv
 import io
 import math
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from charset_normalizer import from_bytes
-from python_calamine import CalamineError, CalamineSheet, CellError, load_workbook
+from python_calamine import CalamineError, CellError, load_workbook
 
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.files import write_whole
@@ -25,11 +27,11 @@ class Row:
 
     number: int  # as a spreadsheet counts
     cells: list[str]
-    header: list[str]
+    sheet: "Sheet"
 
     def __getitem__(self, column: str | int) -> str:
-        place = column if isinstance(column, int) else _place_in(self.header, column)
-        return self.cells[place].strip() if place is not None and place < len(self.cells) else ""
+        place = column if isinstance(column, int) else self.sheet.place_of(column)
+        return self.cells[place].strip() if 0 <= place < len(self.cells) else ""
 
     def __setitem__(self, place: int, text: str) -> None:
         self.cells.extend([""] * (place + 1 - len(self.cells)))
@@ -37,66 +39,65 @@ class Row:
 
     @property
     def filled(self) -> list[int]:
-        """The places of the cells that are not blank."""
+        """Return the places of the cells that are not blank."""
         return [place for place, cell in enumerate(self.cells) if cell.strip()]
 
+    @contextmanager
+    def named_in_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except UserError as error:
+            raise UserError(f"{self.sheet.path}, row {self.number}: {error}") from error
 
-@dataclass(frozen=True)
-class Table:
-    """A worksheet, or a CSV file split at one separator. Every cell is text."""
 
+@dataclass
+class Sheet:
+    """This is a worksheet, or a CSV file that is split at one separator. Every cell is text."""
+
+    path: Path
     cells: list[list[str]]
     separator: str = ","
     line_end: str = "\r\n"
     encoding: str = "utf-8-sig"  # to write it in. Without the BOM, Excel garbles accents.
     fault: str = ""  # why the cells cannot be trusted
-    name: str = ""  # of a worksheet
+    other_worksheets: list[str] = field(default_factory=list)  # those that are not empty
+    header_at: int = 0
 
-
-@dataclass(frozen=True)
-class Sheet:
-    """A table whose header has been found."""
-
-    path: Path
-    table: Table
-    header_at: int
-    other_worksheets: list[str]  # the names of those that are not empty
-
-    @classmethod
-    def read(cls, path: Path, what: str, *headers: Sequence[str]) -> "Sheet":
+    @staticmethod
+    def read(path: Path, what: str, *headers: Sequence[str]) -> "Sheet":
         """Take as the header the first row that has all the columns of one of `headers`."""
-        found, tables = [], read_tables(path)
-        for table in tables:
-            places = (
-                place
-                for place, cells in enumerate(table.cells)
-                if any(_has(cells, columns) for columns in headers)
-            )
-            if (place := next(places, None)) is not None:
-                others = [t.name for t in tables if t.name != table.name and t.cells]
-                found.append(cls(path, table, place, others))
+        found = [sheet for sheet in readings_of(path) if sheet._find_header(headers)]
         if not found:
             wanted = "; or ".join(", ".join(columns) for columns in headers)
             raise UserError(f"{path} is not {what}: no row has the columns {wanted}.")
         if len(found) > 1 and found[0].other_worksheets:
             raise UserError(f"{path} has {len(found)} such worksheets. Save each as its own file.")
-        if found[0].table.fault:
-            raise UserError(f"{path}, {found[0].table.fault}")
+        if found[0].fault:
+            raise UserError(f"{path}, {found[0].fault}")
         return found[0]
+
+    def _find_header(self, headers: Sequence[Sequence[str]]) -> bool:
+        for place in range(len(self.cells)):
+            self.header_at = place
+            if any(self.has(*columns) for columns in headers):
+                return True
+        return False
 
     @property
     def header(self) -> list[str]:
-        return self.table.cells[self.header_at]
+        return self.cells[self.header_at]
 
     def has(self, *columns: str) -> bool:
-        return _has(self.header, columns)
+        return {*map(_plain, columns)} <= {*map(_plain, self.header)}
 
     def place_of(self, column: str) -> int:
-        return [*map(_plain, self.header)].index(_plain(column))
+        """Return the column's place, or -1 if there is no such column."""
+        wanted = _plain(column)
+        return next((i for i, title in enumerate(self.header) if _plain(title) == wanted), -1)
 
     def all_rows(self) -> list[Row]:
         """Return the rows above the header too. Blank rows and the header are left out."""
-        rows = (Row(number, cells, self.header) for number, cells in enumerate(self.table.cells, 1))
+        rows = (Row(number, cells, self) for number, cells in enumerate(self.cells, 1))
         return [row for row in rows if row.filled and row.cells != self.header]
 
     def rows(self) -> Iterator[Row]:
@@ -107,10 +108,8 @@ class Sheet:
                 if len(row.filled) > 2:
                     raise UserError(f"{where} is above the header. Move the header to the top.")
             elif row.filled[-1] >= len(self.header):
-                raise UserError(
-                    f"{where} has more cells than the header. "
-                    f'A cell with "{self.table.separator}" in it needs quotes around it.'
-                )
+                advice = f'A cell with "{self.separator}" in it needs quotes around it.'
+                raise UserError(f"{where} has more cells than the header. {advice}")
             else:
                 yield row
 
@@ -118,31 +117,14 @@ class Sheet:
         """Write CSV in UTF-8, which is what an LMS imports."""
         if path.suffix.lower() in WORKBOOKS:
             raise UserError(f"{path} would hold CSV. Give it a name that ends in .csv.")
-        table, text = self.table, io.StringIO()
-        writer = csv.writer(text, delimiter=table.separator, lineterminator=table.line_end)
-        writer.writerows(table.cells)
-        write_whole(path, text.getvalue().encode(table.encoding))
+        _write(
+            path, self.cells, self.encoding, delimiter=self.separator, lineterminator=self.line_end
+        )
 
 
-def read_tables(path: Path) -> list[Table]:
+def readings_of(path: Path) -> list[Sheet]:
     """Return each worksheet of a workbook, or a CSV file as each separator would split it."""
-    content = path.read_bytes()
-    if path.suffix.lower() in WORKBOOKS:
-        try:
-            book = load_workbook(io.BytesIO(content))
-            pages = [book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names]
-        except CalamineError as error:
-            raise UserError(f"{path} cannot be read as a workbook: {error}") from error
-        return [_as_table(page) for page in pages]
-    # Only the bytes decide, not how the text looks: an answer may be full of odd symbols.
-    readings = from_bytes(
-        content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-    )
-    text = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
-    if text is None:
-        raise UserError(f'{path} is not text. Save it as .xlsx, or as "CSV UTF-8".')
-    encoding = "utf-8" if text.encoding == "utf_8" and not text.bom else "utf-8-sig"
-    return [_split(str(text), separator, encoding) for separator in ",;\t"]
+    return (_read_workbook if path.suffix.lower() in WORKBOOKS else _read_csv)(path)
 
 
 def read_number(text: str) -> float | None:
@@ -154,33 +136,69 @@ def read_number(text: str) -> float | None:
     return float(text.replace(",", "."))
 
 
-def _split(text: str, separator: str, encoding: str) -> Table:
-    cells: list[list[str]] = []
-    fault = ""
+def write_csv(path: Path, rows: Iterable[Sequence[object]], for_excel: bool = False) -> None:
+    # LibreOffice splits at semicolons too, unless they stand between quotes.
+    guarded = (map(_guarded, row) for row in rows)
+    _write(path, guarded, "utf-8-sig" if for_excel else "utf-8", quoting=csv.QUOTE_NONNUMERIC)
+
+
+def unguarded(text: str) -> str:
+    """Remove the apostrophe that `write_csv` puts before text that looks like a formula."""
+    return text[1:] if _guarded(text[1:]) == text else text
+
+
+def _guarded(value: object) -> object:
+    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if is_formula else value
+
+
+def _write(path: Path, rows: Iterable[Iterable[object]], encoding: str, **dialect: Any) -> None:
+    csv.writer(text := io.StringIO(), **dialect).writerows(rows)
+    write_whole(path, text.getvalue().encode(encoding, errors="backslashreplace"))
+
+
+def _read_workbook(path: Path) -> list[Sheet]:
     try:
-        cells.extend(csv.reader(io.StringIO(text, ""), delimiter=separator, strict=True))
-    except csv.Error:
-        fault = f'row {len(cells) + 1}: a cell begins with a quote (") and does not end with one.'
-    return Table(cells, separator, "\r\n" if "\r\n" in text else "\n", encoding, fault)
+        book = load_workbook(io.BytesIO(path.read_bytes()))
+        pages = [book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names]
+    except CalamineError as error:
+        raise UserError(f"{path} cannot be read as a workbook: {error}") from error
+    values = {p.name: p.to_python(skip_empty_area=False, preserve_errors=True) for p in pages}
+    sheets = []
+    for name, rows in values.items():
+        others = [other for other in values if other != name and values[other]]
+        sheets.append(Sheet(path, [[*map(_as_text, row)] for row in rows], other_worksheets=others))
+    return sheets
 
 
-def _as_table(page: CalamineSheet) -> Table:
-    rows = page.to_python(skip_empty_area=False, preserve_errors=True)
-    return Table([[_as_text(value) for value in row] for row in rows], name=page.name)
+def _read_csv(path: Path) -> list[Sheet]:
+    # Only the bytes decide, not how the text looks: an answer may be full of odd symbols.
+    readings = from_bytes(
+        path.read_bytes(), cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    best = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
+    if best is None:
+        raise UserError(f'{path} is not text. Save it as .xlsx, or as "CSV UTF-8".')
+    text, encoding = (
+        str(best),
+        "utf-8" if best.encoding == "utf_8" and not best.bom else "utf-8-sig",
+    )
+    sheets = [
+        Sheet(path, [], each, "\r\n" if "\r\n" in text else "\n", encoding) for each in ",;\t"
+    ]
+    for sheet in sheets:
+        try:
+            sheet.cells += csv.reader(io.StringIO(text, ""), delimiter=sheet.separator, strict=True)
+        except csv.Error:
+            cause = 'a cell begins with a quote (") and does not end with one.'
+            sheet.fault = f"row {len(sheet.cells) + 1}: {cause}"
+    return sheets
 
 
 def _as_text(value: object) -> str:
     if isinstance(value, CellError):
         return value.value  # such as #DIV/0!
     return f"{value:.15g}" if isinstance(value, float) else str(value)
-
-
-def _has(header: list[str], columns: Sequence[str]) -> bool:
-    return {*map(_plain, columns)} <= {*map(_plain, header)}
-
-
-def _place_in(header: list[str], column: str) -> int | None:
-    return next((i for i, title in enumerate(header) if _plain(title) == _plain(column)), None)
 
 
 def _plain(title: str) -> str:

@@ -14,14 +14,14 @@ from nbgrader.coursedir import CourseDirectory
 from nbgrader.utils import is_ignored
 
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.grading.times import in_utc, parse_utc
+from mytorch_lite.grading.times import in_utc, time_or_none
 
 TIMESTAMP = "timestamp.txt"
 ADDED_BY_EXCHANGE = (TIMESTAMP, "submission_secret.txt")
 
 
 class Contents(NamedTuple):
-    """What a folder holds."""
+    """Lists what a folder holds."""
 
     files: dict[Path, str]  # each that can be read, by its path in the folder, and its digest
     oddities: list[str]  # what was left out, and why
@@ -30,22 +30,13 @@ class Contents(NamedTuple):
 class Submission(NamedTuple):
     course: CourseDirectory
     assignment: str
-    student: str
-
-    @classmethod
-    def find_all(cls, course: CourseDirectory, assignment: str = "") -> list["Submission"]:
-        """Find the work of the students that `course` selects, by default in its assignments."""
-        found = cls.of_everyone(course, assignment)
-        named = [each for each in found if each.student == course.student_id]
-        return [each for each in named or found if selects(course, each.student)]
+    student: str = "."  # nbgrader's name for no student
 
     @classmethod
     def of_everyone(cls, course: CourseDirectory, assignment: str = "") -> list["Submission"]:
         """Find everyone who has work in `submitted/`, or an attempt."""
-        step, wanted = (
-            course.submitted_directory,
-            glob.escape(assignment) or course.assignment_id or "*",
-        )
+        step, root = course.submitted_directory, Path(course.root)
+        wanted = glob.escape(assignment) or course.assignment_id or "*"
         ids = course.format_path(step, "(?P<student>.*)", "(?P<assignment>.*)", escape=True)
         pattern = course.directory_structure.format(
             nbgrader_step=step, student_id="*", assignment_id=wanted
@@ -53,21 +44,8 @@ class Submission(NamedTuple):
         folders = glob.glob(os.path.join(glob.escape(course.root), pattern))  # noqa: PTH118, PTH207
         matches = (re.fullmatch(ids, folder, re.DOTALL) for folder in folders)
         found = {(match["assignment"], match["student"]) for match in matches if match}
-        found |= {
-            (path.parts[-3], path.parts[-2])
-            for path in Path(course.root).glob(f"attempts/{wanted}/*/[0-9]*")
-        }
+        found |= {(p.parts[-3], p.parts[-2]) for p in root.glob(f"attempts/{wanted}/*/[0-9]*")}
         return [cls(course, *names) for names in sorted(found)]
-
-    @classmethod
-    def require_all(cls, course: CourseDirectory) -> list["Submission"]:
-        if found := cls.find_all(course):
-            return found
-        who = "nobody has" if course.student_id == "*" else f"{course.student_id} has not"
-        raise UserError(
-            f"{who} handed in {course.assignment_id}. "
-            f"`mytorch-lite collect {course.assignment_id}` fetches the submissions."
-        )
 
     @property
     def attempts(self) -> Path:
@@ -98,6 +76,18 @@ class Submission(NamedTuple):
 
     def _folder(self, step: str, student: str) -> Path:
         return Path(self.course.format_path(step, student, self.assignment))
+
+
+def assignments_handed_in(course: CourseDirectory) -> list[str]:
+    """Return the assignments in which the selected students have work. There must be some."""
+    found = Submission.of_everyone(course)
+    if names := sorted({each.assignment for each in found if selects(course, each.student)}):
+        return names
+    who = "nobody has" if course.student_id == "*" else f"{course.student_id} has not"
+    raise UserError(
+        f"{who} handed in {course.assignment_id}. "
+        f"`mytorch-lite collect {course.assignment_id}` fetches the submissions."
+    )
 
 
 def selects(course: CourseDirectory, student: str) -> bool:
@@ -145,8 +135,8 @@ def timestamp_or_none(folder: Path) -> datetime | None:
     """Return the time in a folder's timestamp.txt, in UTC, or None if it holds none."""
     path = folder / TIMESTAMP
     try:
-        return parse_utc(path.read_text(encoding="utf-8-sig").strip()) if path.is_file() else None
-    except (OSError, ValueError, OverflowError, UserError):
+        return time_or_none(path.read_text(encoding="utf-8-sig")) if path.is_file() else None
+    except (OSError, ValueError):
         return None
 
 

@@ -4,6 +4,7 @@ import math
 import re
 import warnings
 from collections import Counter
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
@@ -48,10 +49,11 @@ def utc_now() -> datetime:
     return in_utc(datetime.now(UTC))
 
 
-def parse_utc(time: datetime | str | None) -> datetime | None:
-    """Replace nbgrader's function of this name, which reads -0400 as seconds and EDT as UTC."""
-    moment = read_time(time, "UTC") if isinstance(time, str) else time
-    return in_utc(moment) if moment and moment.tzinfo else moment
+def time_or_none(stamp: str) -> datetime | None:
+    """Read one of nbgrader's timestamps. Its own parser reads -0400 as seconds, and EDT as UTC."""
+    with suppress(UserError, ValueError, OverflowError):
+        return in_utc(read_time(stamp, "UTC"))
+    return None
 
 
 def zone_offset(differences: list[timedelta]) -> timedelta | None:
@@ -76,7 +78,7 @@ def show_duration(seconds: float) -> str:
 
 def zone_named(name: str) -> tzinfo:
     if not (zone := _find_zone(name)):
-        raise UserError(f"{name!r} is no time zone. Write one such as Europe/Berlin.")
+        raise UserError(f"{name!r} is not a time zone. Write one such as Europe/Berlin.")
     return zone
 
 
@@ -93,13 +95,12 @@ def _places() -> dict[str, str]:
     return {name.lower(): name for name in available_timezones() if "/" in name}
 
 
-def _split_zone(text: str, usual: str = "") -> tuple[str, tzinfo | None]:
+def _split_zone(text: str, usual: str) -> tuple[str, tzinfo | None]:
     if (found := _OFFSET.fullmatch(text)) and int(found[3]) <= 14:
         offset = timedelta(hours=int(found[3]), minutes=int(found[4] or 0))
         return found[1], timezone(offset if found[2] == "+" else -offset)
-    if (found := _NAME.fullmatch(text)) and (
-        zone := _find_zone(found[2]) or _near(found[2], usual)
-    ):
+    found = _NAME.fullmatch(text)
+    if found and (zone := _find_zone(found[2]) or _near(found[2], usual)):
         return found[1], zone
     return text, None
 
@@ -125,9 +126,7 @@ def _read_local(text: str, whole: str) -> datetime:
             two = parser.parse(text, default=datetime(2008, 3, 9, 1))
             swapped = parser.parse(text, default=datetime(2004, 1, 1, 0), dayfirst=not year_first)
     except parser.UnknownTimezoneWarning:
-        raise UserError(
-            f"the zone of {whole!r} is unknown or ambiguous. Write {_EXAMPLE}."
-        ) from None
+        raise UserError(f"{whole!r} has an unknown or ambiguous zone. Write {_EXAMPLE}.") from None
     except (ValueError, OverflowError):
         raise UserError(f"cannot read {whole!r} as a time. Write {_EXAMPLE}.") from None
     if one.tzinfo or (one.month, one.day) != (two.month, two.day):
@@ -136,7 +135,9 @@ def _read_local(text: str, whole: str) -> datetime:
         raise UserError(f"{whole!r} may be {one:%d %B} or {swapped:%d %B}. Write the month's name.")
     if one.year != two.year:
         one = _in_nearest_year(one)
-    if (weekday := _WEEKDAY.search(text)) and one.weekday() != _weekday(weekday[1]):
+    if (weekday := _WEEKDAY.search(text)) and one.weekday() != parser.parserinfo().weekday(
+        weekday[1]
+    ):
         raise UserError(f"{one:%d %B %Y} is a {one:%A}, but you wrote {whole!r}.")
     return one if one.hour == two.hour else one.replace(hour=23, minute=59, second=59)
 
@@ -145,7 +146,3 @@ def _in_nearest_year(moment: datetime) -> datetime:
     now = utc_now()
     dates = [moment + relativedelta(year=now.year + step) for step in (-1, 0, 1)]
     return min(dates, key=lambda date: abs(date - now))
-
-
-def _weekday(name: str) -> int:
-    return ["mon", "tue", "wed", "thu", "fri", "sat", "sun"].index(name.lower())

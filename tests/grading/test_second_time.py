@@ -7,10 +7,9 @@ import sys
 import nbformat
 import pytest
 
-from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.course import course_lock
-from mytorch_lite.grading.records.marks import NewMark, set_marks, written_answers
 from mytorch_lite.grading.records.result import State
+from mytorch_lite.grading.spreadsheets import Sheet
 from tests.grading.classroom import find
 from tests.grading.tiny import CODE, LESSON
 
@@ -196,15 +195,20 @@ def test_marks_are_set_all_or_none_and_only_for_the_answer_that_was_read(tiny):
     for student in ("ada", "bob"):
         tiny.place(student, essay=f"<b>{student}")
     grade(tiny)
-    read = tiny.results()
-    assert written_answers(read["ada"]) == {"why": "<b>ada"}
-    marks = [NewMark(who, "why", read[who].marks["why"].answer, 1.5, "Fine.") for who in read]
+    tiny.run("marks", LESSON, "--csv")
+    sheet = Sheet.read(tiny.notebooks / "marking" / LESSON / "why.csv", "a sheet", ["key"])
+    ada, bob = sheet.rows()
+    assert ada["answer"] == "<b>ada"
+    for row in (ada, bob):
+        row[sheet.place_of("mark")] = "1.5"
+    sheet.write(sheet.path)
     tiny.place("bob", essay="Rewritten.")
     grade(tiny)
-    with pytest.raises(UserError, match="bob, why: the answer has changed"):
-        set_marks(tiny.course(), marks)
+    assert "bob: the answer has changed" in tiny.run("marks", LESSON, str(sheet.path), status=1)
     assert tiny.stored("ada")["why"] == (None, None, True)
-    set_marks(tiny.course(), marks[:1])
+    sheet.cells.remove(bob.cells)
+    sheet.write(sheet.path)
+    tiny.run("marks", LESSON, str(sheet.path))
     assert tiny.stored("ada")["why"] == (None, 1.5, False)
 
 

@@ -8,8 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.grading.plugins.export import write_csv
-from mytorch_lite.grading.spreadsheets import Sheet
+from mytorch_lite.grading.spreadsheets import Sheet, write_csv
 from tests.term.lms import write_rows
 
 WINDOWS_1252 = bytes(set(range(33, 256)) - {127, 129, 141, 143, 144, 157}).decode("cp1252")

@@ -64,9 +64,8 @@ def output(shown: NotebookNode) -> Markup:
 
 
 def _picture(kind: str, encoded: str) -> Markup:
-    return Markup('<img alt="A picture that the cell drew" src="data:{};base64,{}">').format(
-        kind, encoded
-    )
+    tag = Markup('<img alt="A picture that the cell drew" src="data:{};base64,{}">')
+    return tag.format(kind, encoded)
 
 
 class _Renderer(IPythonRenderer):
@@ -105,7 +104,7 @@ def _formula(latex: str, display: str) -> str:
 
 
 def _space_function_names(formula: Element) -> None:
-    """TeX sets "log a", where a browser would set "loga"."""
+    """Put a space after a function's name, so that a browser shows "log a" and not "loga"."""
     for row in formula.iter("mrow"):
         for name, argument in pairwise(row):
             is_name = name.tag == "mi" and re.fullmatch("[a-z]{2,}", name.text or "")

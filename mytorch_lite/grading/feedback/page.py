@@ -1,7 +1,6 @@
 """Lays out a lesson's feedback page: how each exercise went, and then the notebook."""
 
 import re
-from dataclasses import dataclass
 
 from markupsafe import Markup
 from nbformat import NotebookNode
@@ -19,35 +18,17 @@ from mytorch_lite.course.notebook.verdicts import error_in, one_line
 from mytorch_lite.grading.course import settings_of
 from mytorch_lite.grading.feedback import markup
 from mytorch_lite.grading.formgrader.graded_notebook import NOTICE_ID, as_typed, is_students_prose
-from mytorch_lite.grading.records.result import Mark, Result
+from mytorch_lite.grading.records.result import Result
 from mytorch_lite.grading.templates import render
 
 
-@dataclass
-class Block:
-    """A cell, ready for the page."""
-
-    body: Markup
-    outputs: list[Markup]
-    name: str | None = None  # its grade id
-    is_answer: bool = False
-    mark: Mark | None = None  # that an answer has earned
-
-
 def lesson_page(graded: NotebookNode, name: str, result: Result) -> str:
-    marks = {
-        key.removeprefix(f"{name}/"): m for key, m in result.marks.items() if m.notebook == name
-    }
+    marks = {k.removeprefix(f"{name}/"): m for k, m in result.marks.items() if m.notebook == name}
     answers = {grade_id(cell): cell for cell in graded.cells if is_solution(cell)}
     hidden_tests = ClearHiddenTests(config=settings_of(result.submission.course))
-    blocks = []
-    for cell in graded.cells:
-        if is_check(cell):
-            hidden_tests.preprocess_cell(cell, {}, 0)
-        if cell.id not in (NOTICE_ID, NEXT_LESSON_ID):
-            block = Block(_body(cell, result), _outputs(cell), grade_id(cell), is_solution(cell))
-            block.mark = marks.get(block.name or "") if block.is_answer else None
-            blocks.append(block)
+    for cell in filter(is_check, graded.cells):
+        hidden_tests.preprocess_cell(cell, {}, 0)
+    cells = [cell for cell in graded.cells if cell.id not in (NOTICE_ID, NEXT_LESSON_ID)]
     return render(
         "feedback/page.html.j2",
         name=name,
@@ -56,13 +37,13 @@ def lesson_page(graded: NotebookNode, name: str, result: Result) -> str:
         blank={key for key, cell in answers.items() if is_blank(cell)},
         broken={key: cause for key, cell in answers.items() if (cause := _syntax_error(cell))},
         notes=Notes.of(graded).all(),
-        blocks=blocks,
+        cells=[(grade_id(c), is_solution(c), _body(c, result), _outputs(c)) for c in cells],
         markdown=markup.markdown,
     )
 
 
 def _syntax_error(answer: NotebookNode) -> str:
-    """The check of such an answer only knows that the exercise's name is not defined."""
+    """Describe the answer's syntax error, if any. Its check sees only an undefined name."""
     error = error_in(answer)
     if not error or error.ename not in ("SyntaxError", "IndentationError", "TabError"):
         return ""

@@ -6,6 +6,7 @@ import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from nbgrader.auth import Authenticator
 from nbgrader.coursedir import CourseDirectory
@@ -17,52 +18,42 @@ from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.files import replacing
 from mytorch_lite.grading.course import course_lock, open_assignment, settings_of
 from mytorch_lite.grading.feedback.write import PageWriter, current_pages
-from mytorch_lite.grading.messages import cause_of, printable
+from mytorch_lite.grading.messages import cause_of, printable, say
 from mytorch_lite.grading.records.read_results import read_results
 from mytorch_lite.grading.records.result import Result, State
-from mytorch_lite.grading.term.feedback_zip import write_feedback_zip
+from mytorch_lite.grading.submission import Submission
 
 _SENT = ".sent"  # beside the pages, and gone when they are written again
 
 
 @dataclass
 class Dispatch:
-    """Records what happened to each student's feedback."""
+    """Records what happened to the students' feedback."""
 
-    written: list[str] = field(default_factory=list)
-    sent: list[str] = field(default_factory=list)
-    by_hand: list[str] = field(default_factory=list)  # they did not hand in through the exchange
-    problems: dict[str, str] = field(default_factory=dict)
-
-    def summary(self) -> list[str]:
-        nothing = "Nothing was sent: no feedback has been generated that students do not have yet."
-        lines = [f"Released new feedback to {len(self.sent)} students." if self.sent else nothing]
-        lines += [f"{student} did not hand in through the exchange." for student in self.by_hand]
-        lines += [f"No feedback for {student}: {why}" for student, why in self.problems.items()]
-        return [*map(printable, lines)]
+    written: int = 0
+    sent: int = 0
+    not_by_exchange: list[Submission] = field(default_factory=list)
+    problems: dict[str, str] = field(default_factory=dict)  # by student
 
 
-def feedback(folder: Path, assignment: str, archive: Path | None = None) -> bool:
+def feedback(folder: Path, assignment: str, archive: Path | None) -> bool:
     """Write and send, and return whether everyone who has handed in has current feedback."""
     course = open_assignment(folder, assignment)
     with course_lock(course):
-        results = [result for result in read_results(course) if result.state is not State.MISSING]
-        if not results:
+        if not (results := [result for result in read_results(course) if not result.is_missing]):
             raise UserError(f"nobody has handed in {course.assignment_id}.")
         done = dispatch(course, results)
-        packed = write_feedback_zip(course, archive) if archive else []
-    print(f"Wrote {len(done.written)} and sent {len(done.sent)}, of {len(results)} submissions.")
-    if unmarked := sum(bool(r.to_mark) for r in results if r.student not in done.problems):
-        print(f'{unmarked} say "not marked yet". Run this again when they are marked.')
-    if packed:
-        print(*map(printable, packed), sep="\n")
-    elif done.by_hand:
-        print(f"\nNot handed in through the exchange, so send these yourself from {course.root}:")
-        for result in (result for result in results if result.student in done.by_hand):
-            print(printable(f"  {result.submission.feedback.relative_to(course.root)}"))
+        say(f"Wrote {done.written} and sent {done.sent}, of {len(results)} submissions.")
+        if unmarked := sum(bool(r.to_mark) for r in results if r.student not in done.problems):
+            say(f'{unmarked} say "not marked yet". Run this again when they are marked.')
+        if archive:
+            _write_zip([result for result in results if result.attempts], archive)
+        elif done.not_by_exchange:
+            advice = f"so send these yourself from {course.root}:"
+            say("", f"Not handed in through the exchange, {advice}")
+            say(*(f"  {own.feedback.relative_to(course.root)}" for own in done.not_by_exchange))
     if done.problems:
-        print("\nNo feedback:")
-        print("\n".join(printable(f"  {who}: {why}") for who, why in done.problems.items()))
+        say("", "No feedback:", *(f"  {who}: {why}" for who, why in done.problems.items()))
     return not done.problems
 
 
@@ -72,32 +63,56 @@ def is_due(result: Result) -> bool:
     return bool(result.stamps) and not (is_sent and current_pages(result))
 
 
-def release_written_feedback(course: CourseDirectory) -> Dispatch:
-    """Send feedback to those for whom it has been generated, after bringing it up to date."""
+def release_written_feedback(course: CourseDirectory) -> tuple[bool, list[str]]:
+    """Update and send the feedback that has been generated. Return whether any went, and a log."""
     with course_lock(course, wait=False):
-        return dispatch(course, [r for r in read_results(course) if r.submission.feedback.exists()])
+        done = dispatch(course, [r for r in read_results(course) if r.submission.feedback.exists()])
+    nothing = "Nothing was sent: no feedback has been generated that students do not have yet."
+    lines = [f"Released new feedback to {done.sent} students." if done.sent else nothing]
+    lines += [f"{s.student} did not hand in through the exchange." for s in done.not_by_exchange]
+    lines += [f"No feedback for {student}: {why}" for student, why in done.problems.items()]
+    return bool(done.sent), [*map(printable, lines)]
 
 
 def dispatch(course: CourseDirectory, results: list[Result]) -> Dispatch:
     quiet = logging.Logger("feedback", logging.CRITICAL + 1)  # each cause is reported by student
     writer, done = PageWriter(coursedir=course, config=settings_of(course), log=quiet), Dispatch()
     for result in results:
-        was_current = bool(current_pages(result))
-        if not was_current and (why := writer.update(result)):
-            done.problems[result.student] = why
-            continue
-        if not was_current:
-            done.written.append(result.student)
+        if not current_pages(result):
+            if why := writer.update(result):
+                done.problems[result.student] = why
+                continue
+            done.written += 1
         if not _came_by_exchange(result):
-            done.by_hand.append(result.student)
+            done.not_by_exchange.append(result.submission)
             continue
         try:
-            if _send(course, result, quiet):
-                done.sent.append(result.student)
+            done.sent += _send(course, result, quiet)
             (result.submission.feedback / _SENT).touch()
         except Exception as error:  # any exchange may be plugged in
             done.problems[result.student] = f"It is written, but not sent: {cause_of(error)}"
     return done
+
+
+def _write_zip(results: list[Result], path: Path) -> None:
+    """Pack the pages for an LMS, each under the prefix that the student's files had there."""
+    prefixes = {r.student: a.prefix for r in results for a in r.attempts if a.prefix}  # the newest
+    if not prefixes:
+        raise UserError("--zip needs a lesson that was collected from Canvas or Moodle")
+    left_out = []
+    with replacing(path) as draft, ZipFile(draft, "w", ZIP_DEFLATED) as zipped:
+        for result in results:
+            prefix, pages = prefixes.get(result.student), current_pages(result)
+            if result.held not in ("", State.UNMARKED):  # a page itself says what is not marked
+                left_out.append(f"{result.student} ({result.held})")
+            elif prefix and pages:
+                for page in pages:
+                    zipped.write(page, f"{prefix}{page.stem}_feedback.html")
+            else:
+                left_out.append(result.student)
+    say(f"Wrote {path}, with feedback for {len(results) - len(left_out)}.")
+    if left_out:
+        say(f"Not in it: {', '.join(left_out)}")
 
 
 def _exchange_of(course: CourseDirectory) -> Any:
@@ -105,7 +120,7 @@ def _exchange_of(course: CourseDirectory) -> Any:
 
 
 def _came_by_exchange(result: Result) -> bool:
-    """nbgrader's folder exchange files feedback under a secret, and others under the time."""
+    # nbgrader's own exchange finds a submission by its secret, and others by its time.
     if issubclass(_exchange_of(result.submission.course), ExchangeReleaseFeedback):
         secret = result.submission.submitted / "submission_secret.txt"
         return secret.is_file() and secret.stat().st_size > 0
@@ -126,14 +141,14 @@ def _send(course: CourseDirectory, result: Result, log: logging.Logger) -> bool:
 
 
 class FeedbackSender(ExchangeReleaseFeedback):
-    """The folder exchange's `release_feedback`. It brings a page up to date before it sends it."""
+    """Replaces `nbgrader release_feedback`. It brings a page up to date before it sends it."""
 
     def copy_files(self) -> None:
         try:
-            done = release_written_feedback(self.coursedir)
+            _, lines = release_written_feedback(self.coursedir)
         except UserError as error:
             self.fail(str(error))
-        for line in done.summary():
+        for line in lines:
             self.log.warning("%s", line)
 
     def deliver(self, result: Result) -> bool:

@@ -18,14 +18,13 @@ from mytorch_lite.course.notebook.cells import is_lesson
 from mytorch_lite.grading.course import course_lock
 from mytorch_lite.grading.feedback.page import lesson_page
 from mytorch_lite.grading.messages import cause_of, printable
-from mytorch_lite.grading.records.penalties import store_penalties
+from mytorch_lite.grading.records.assignment import open_records
 from mytorch_lite.grading.records.provenance import digest
-from mytorch_lite.grading.records.read_results import read_results
+from mytorch_lite.grading.records.read_results import read_results, store_penalties
 from mytorch_lite.grading.records.result import Result, State
-from mytorch_lite.grading.submission import Submission, contents_of
+from mytorch_lite.grading.submission import ADDED_BY_EXCHANGE, assignments_handed_in, contents_of
 
 MADE_FROM = ".made_from"  # beside a student's pages, and written after them
-_ADDRESS = ("timestamp.txt", "submission_secret.txt")  # by which an exchange finds the student
 
 
 def current_pages(result: Result) -> list[Path]:
@@ -47,6 +46,7 @@ def _made_from(result: Result) -> bytes:
 
 @cache
 def _design() -> list[str]:
+    """Return digests of this folder's files, so that a new layout makes pages out of date."""
     return list(contents_of(Path(__file__).parent, ["__pycache__"]).files.values())
 
 
@@ -57,21 +57,18 @@ class PageWriter(GenerateFeedback):
         """Do nothing: `convert_notebooks` finds the students from their results."""
 
     def convert_notebooks(self) -> None:
+        course = self.coursedir
         try:
-            assignments = {each.assignment for each in Submission.require_all(self.coursedir)}
-            with course_lock(self.coursedir, wait=False):
-                outcomes = [
-                    (result, self.update(result))
-                    for assignment in sorted(assignments)
-                    for result in read_results(self.coursedir, assignment)
-                    if result.state not in (State.MISSING, State.UNGRADED)
+            with course_lock(course, wait=False):  # Formgrader's only thread must not wait
+                results = [
+                    r for n in assignments_handed_in(course) for r in read_results(course, n)
                 ]
-            if not outcomes:
+                results = [r for r in results if r.state not in (State.MISSING, State.UNGRADED)]
+                problems = [f"{r.student}: {why}" for r in results if (why := self.update(r))]
+            if not results:
                 raise UserError("Nothing is graded yet. Run `mytorch-lite grade`.")
-            if problems := [f"{each.student}: {why}" for each, why in outcomes if why]:
-                raise UserError(
-                    "\n".join(["No feedback was written for", *map(printable, problems)])
-                )
+            if lines := "\n".join(map(printable, problems)):
+                raise UserError(f"No feedback was written for\n{lines}")
         except UserError as error:
             self.log.error("%s", error)
             raise NbGraderException(str(error)) from error
@@ -101,12 +98,13 @@ class PageWriter(GenerateFeedback):
             graded = nbformat.read(path, as_version=4)
             if is_lesson(graded):
                 write_whole(submission.feedback / f"{name}.html", lesson_page(graded, name, result))
-            else:  # an instructor's own gets nbgrader's page, and the files that it may link to
-                store_penalties(self.coursedir, [result])
+            else:  # an instructor's own notebook gets nbgrader's page, with its other files
+                with open_records(self.coursedir) as records:
+                    store_penalties(records, [result])
                 self._prepare_exporter()
                 self.init_assignment(*ids)
                 self.convert_single_notebook(path)
-        for name in _ADDRESS:
+        for name in ADDED_BY_EXCHANGE:  # by these, an exchange finds the student
             if (submission.autograded / name).is_file():
                 (submission.feedback / name).unlink(missing_ok=True)
                 shutil.copyfile(submission.autograded / name, submission.feedback / name)

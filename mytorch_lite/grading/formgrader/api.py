@@ -1,4 +1,4 @@
-"""nbgrader's API, from which every table of Formgrader gets its rows.
+"""Puts our grades into nbgrader's API, from which every table of Formgrader gets its rows.
 
 Each row that has a score gets ours in its place, and a `grade`, which page.js draws.
 """
@@ -13,10 +13,9 @@ from nbgrader.apps.api import NbGraderAPI
 from nbgrader.utils import temp_attrs
 
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.grading.course import assignment_names
+from mytorch_lite.grading.course import assignment_names, course_zone
 from mytorch_lite.grading.feedback.send import release_written_feedback
-from mytorch_lite.grading.formgrader import scores
-from mytorch_lite.grading.records.deadlines import course_zone
+from mytorch_lite.grading.messages import show_number
 from mytorch_lite.grading.records.read_results import read_results
 from mytorch_lite.grading.records.result import Result
 from mytorch_lite.grading.submission import Submission, timestamp_or_none
@@ -27,7 +26,7 @@ _PARTS = ("code_score", "written_score", "task_score")
 
 
 class _StockRows(NbGraderAPI):
-    """Gives nbgrader's own rows. One garbled timestamp.txt would empty a whole table."""
+    """Gives nbgrader's own rows, but does not fail on a timestamp.txt that cannot be read."""
 
     def get_submitted_timestamp(self, assignment_id: str, student_id: str) -> datetime | None:
         return timestamp_or_none(Submission(self.coursedir, assignment_id, student_id).submitted)
@@ -81,14 +80,14 @@ class CourseAPI(_StockRows):
     def release_feedback(self, assignment_id: str, student_id: str | None = None) -> Row:
         with temp_attrs(self.coursedir, assignment_id=assignment_id, student_id=student_id or "*"):
             try:
-                done = release_written_feedback(self.coursedir)
+                is_sent, lines = release_written_feedback(self.coursedir)
             except UserError as error:
                 return {"success": False, "log": str(error)}
-        return {"success": bool(done.sent), "log": "\n".join(done.summary())}
+        return {"success": is_sent, "log": "\n".join(lines)}
 
     @cached_property
     def _stock(self) -> _StockRows:
-        """nbgrader's methods call one another, and each call of ours would read the results."""
+        """Use a second API, since its methods call each other and ours each read all results."""
         stock = _StockRows(self.coursedir, self.authenticator, self.exchange, parent=self)
         stock.timezone = course_zone(self.coursedir) or self.timezone
         return stock
@@ -102,33 +101,68 @@ class CourseAPI(_StockRows):
         return {}
 
 
-def _with_grade(row: Row, grade: scores.ShownGrade) -> Row:
-    parts = dict.fromkeys(_PARTS) if grade["score"] is None else {}
-    return row | parts | {"score": grade["score"], "grade": grade}
-
-
 def _submission(row: Row, results: dict[str, Result]) -> Row:
     if not (result := results.get(row["student"])):
         return row
     row |= {"autograded": result.graded and not result.to_grade, "max_score": result.points}
-    return _with_grade(row, scores.grade_of(result))
+    return _with_grade(row, _grade_of(result))
 
 
 def _notebook(row: Row, results: dict[str, Result]) -> Row:
     if not (result := results.get(row["student"])):
         return row
-    return _with_grade(row, scores.notebook_grade_of(result, row["score"], row["max_score"]))
+    grade = _grade_of(result)
+    # A penalty or a decision belongs to the whole assignment, which may have other notebooks.
+    if row["max_score"] != result.points and grade["score"] is not None:
+        notes = [f"The whole assignment: {grade['text']}", *grade["notes"]]
+        grade = _grade(row["score"], row["max_score"], grade["labels"], notes)
+    return _with_grade(row, grade)
 
 
 def _student(row: Row, term: list[dict[str, Result]]) -> Row:
     theirs = [results[row["id"]] for results in term if row["id"] in results]
-    return _with_grade(row, scores.total_of(theirs))
+    held = [f"{each.submission.assignment}: {each.held}" for each in theirs if each.holds]
+    score = sum(_grade_of(each)["score"] or 0 for each in theirs)
+    points = sum(each.points for each in theirs if not each.is_excused)
+    return _with_grade(row, _grade(score, points, ["held"] if held else [], held))
 
 
 def _average(row: Row, submissions: list[Row]) -> Row:
-    for part in _PARTS:
-        known = [each[part] for each in submissions if each[part] is not None]
-        row[f"average_{part}"] = fmean(known) if known else None
-    grades = [each["grade"] for each in submissions if "grade" in each]
-    average = scores.average_of(grades, row["max_score"])
-    return row | {"average_score": average["score"], "grade": average}
+    graded = [each for each in submissions if "grade" in each]
+    for column in ("score", *_PARTS):
+        scores = [each[column] for each in graded if each[column] is not None]
+        row[f"average_{column}"] = fmean(scores) if scores else None
+    held = sum("held" in each["grade"]["labels"] for each in graded)
+    notes = [f"held: {held} of {len(graded)} submissions"] if held else []
+    if left_out := sum(each["score"] is None for each in graded):
+        notes.append(f"left out, with no score: {left_out}")
+    labels = ["held"] if held else []
+    return row | {"grade": _grade(row["average_score"], row["max_score"], labels, notes)}
+
+
+def _grade_of(result: Result) -> Row:
+    """A held grade shows its points so far, unless the work has to be graded again."""
+    is_current = result.graded and not result.to_grade and not result.is_excused
+    labels = {
+        "held": result.holds,
+        "late": is_current and result.late_penalty,
+        "excused" if result.is_excused else "adjusted": result.decision,
+        "missing": result.is_missing and result.grade == 0 and not result.decision,
+    }
+    notes = [hold.reason for hold in result.holds] + ([result.why] if result.why else [])
+    # The explanation begins with the deadline, which matters here only if it was missed.
+    notes += result.explanation[1 if result.due and not result.seconds_late else 0 :]
+    score = result.score if is_current else result.grade
+    return _grade(score, result.points, [label for label in labels if labels[label]], notes)
+
+
+def _grade(score: float | None, points: float, labels: list[str], notes: list[str]) -> Row:
+    """Return what page.js draws. `score` is None if there is no number that can be trusted."""
+    so_far = " so far" if "held" in labels else ""
+    text = "" if score is None else f"{show_number(score)} / {points:g}{so_far}"
+    return {"score": score, "text": text, "labels": labels, "notes": notes}
+
+
+def _with_grade(row: Row, grade: Row) -> Row:
+    parts = dict.fromkeys(_PARTS) if grade["score"] is None else {}
+    return row | parts | {"score": grade["score"], "grade": grade}

@@ -13,6 +13,7 @@ NOTICE_ID = "grading-notes"
 
 
 def add_notice(notebook: NotebookNode) -> None:
+    """Put the notes from grading in a cell at the top."""
     notes = Notes.of(notebook)
     if notes.all():
         # With no blank line in it, Markdown leaves a block of HTML alone.
@@ -34,7 +35,7 @@ def as_typed(cell: NotebookNode) -> str:
 
 
 def escape_unsafe_prose(notebook: NotebookNode) -> None:
-    """Turn into plain text each cell with HTML or a missing attachment, for Formgrader's sake."""
+    """Turn into plain text each cell with HTML or a missing attachment, which break the page."""
     for cell in filter(is_students_prose, notebook.cells):
         if not _is_plain_markdown(cell):
             facts_of(cell).typed = cell.source

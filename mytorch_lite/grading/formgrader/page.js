@@ -1,4 +1,4 @@
-// Runs in every page of Formgrader. `facts` comes from page.py, and each `grade` from scores.py.
+// Runs in every page of Formgrader. `facts` comes from page.py, and each `grade` from api.py.
 
 function showGrade(place, grade, noteStyle) {
   place.text(grade.text);

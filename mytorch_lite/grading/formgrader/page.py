@@ -6,8 +6,7 @@ from typing import Any
 from jinja2.utils import htmlsafe_json_dumps
 from nbgrader.server_extensions.formgrader.handlers import SubmissionHandler
 
-from mytorch_lite.grading.course import settings_of
-from mytorch_lite.grading.records.deadlines import LatePolicy
+from mytorch_lite.grading.course import course_zone
 
 
 def is_page(response: object, handler: Any) -> bool:
@@ -17,7 +16,7 @@ def is_page(response: object, handler: Any) -> bool:
 
 
 def with_our_script(page: str, handler: Any) -> str:
-    facts = {"zone": LatePolicy(config=settings_of(handler.coursedir)).timezone}
+    facts = {"zone": course_zone(handler.coursedir)}
     if isinstance(handler, SubmissionHandler):  # the page on which one notebook is marked
         notebook = handler.gradebook.find_submission_notebook_by_id(handler.path_args[0])
         facts["student"] = notebook.student.id

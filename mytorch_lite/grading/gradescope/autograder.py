@@ -31,7 +31,7 @@ _NOT_GRADED = "This upload was not graded, and the score means nothing. Tell you
 
 
 def main() -> None:
-    # This stands if the process is killed.
+    # This result remains if the process is killed.
     _write([], _NOT_GRADED.format("the autograder was stopped, perhaps for lack of memory"))
     try:
         with TemporaryDirectory() as folder:

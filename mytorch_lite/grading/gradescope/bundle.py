@@ -12,9 +12,9 @@ from mytorch_lite.course.authoring.handout import handout_files, requirements
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.files import replacing
 from mytorch_lite.course.notebook.blank import lesson_of
-from mytorch_lite.grading.course import open_assignment, open_gradebook
+from mytorch_lite.grading.course import open_assignment
 from mytorch_lite.grading.judging.execute import GradeLesson
-from mytorch_lite.grading.records.provenance import AssignmentSpec
+from mytorch_lite.grading.records.assignment import open_records
 from mytorch_lite.grading.sandbox.settings import Confinement
 from mytorch_lite.grading.submission import Submission
 
@@ -22,8 +22,8 @@ from mytorch_lite.grading.submission import Submission
 def write_autograder(folder: Path, assignment: str, out: Path | None) -> tuple[Path, float]:
     """Write the zip for a released lesson. Return its path, and the points that it can give."""
     course = open_assignment(folder, assignment)
-    with open_gradebook(course) as gradebook:
-        spec = AssignmentSpec.read(course, course.assignment_id, gradebook)
+    with open_records(course) as records:
+        spec = records.spec
     if len(spec.cells) != 1 or not spec.lessons:
         raise UserError(f"only a single lesson can go to Gradescope, and {spec.name} is not one")
     [(name, release)] = spec.lessons.items()
@@ -32,7 +32,7 @@ def write_autograder(folder: Path, assignment: str, out: Path | None) -> tuple[P
         GradingLimits=dict(course.config.GradingLimits),
         Confinement={"scratch_mb": Confinement(config=course.config).scratch_mb},
     )
-    source = Submission(course, spec.name, ".").source
+    source = Submission(course, spec.name).source
     files = {f"files/{path.as_posix()}": (source / path).read_bytes() for path in spec.files}
     package = handout_files(lesson_of(release) or name)
     files |= {f"package/{path}": content for path, content in package.items()}

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.records.roster import Roster
-from mytorch_lite.grading.spreadsheets import Row, Sheet, Table, read_tables
+from mytorch_lite.grading.spreadsheets import Row, Sheet, readings_of
 
-CANVAS = [("Student", "ID", "Section"), ("LastName", "FirstName", "ID", "Section")]
-MOODLE = ("Identifier", "Full name", "Grade")
-NBGRADER = [("id",), ("student_id",)]  # the second is ngshare's, and that of nbgrader's export
+CANVAS_HEADERS = [("Student", "ID", "Section"), ("LastName", "FirstName", "ID", "Section")]
+MOODLE_HEADER = ("Identifier", "Full name", "Grade")
+NBGRADER_HEADERS = [("id",), ("student_id",)]  # ngshare and nbgrader's export use the second
 
 
 @dataclass(frozen=True)
@@ -33,39 +33,39 @@ class Person:
 
 
 def read_class_list(path: Path, what: str, *headers: Sequence[str]) -> Sheet:
-    """Do as `Sheet.read`, but say why if this is a Moodle worksheet that we cannot use."""
-    for table in read_tables(path):
-        if why := _unusable_worksheet(table):
+    """Read a sheet. If it is a Moodle worksheet that we cannot use, say why."""
+    for sheet in readings_of(path):
+        if why := _unusable_worksheet(sheet):
             raise UserError(f"{path} is a Moodle grading worksheet, but {why}")
     return Sheet.read(path, what, *headers)
 
 
-def _unusable_worksheet(table: Table) -> str:
-    cells = {cell.strip().casefold() for row in table.cells for cell in row}
+def _unusable_worksheet(sheet: Sheet) -> str:
+    cells = {cell.strip().casefold() for row in sheet.cells for cell in row}
     if {"identifier", "grade can be changed"} <= cells and "full name" not in cells:
         return "an anonymous one. Choose Reveal student identities, and download it again."
     # In every language, a row begins as "Participant 13" does, and its status has " - " in it.
     if not cells & {"identifier", "section", "email", "first_name"} and any(
         len(row) >= 7 and re.fullmatch(r"\D+\d+", row[0]) and " - " in "".join(row[1:6])
-        for row in table.cells
+        for row in sheet.cells
     ):
         return "not in English. Set your language in Moodle to English, and download it again."
     return ""
 
 
 def is_canvas(sheet: Sheet) -> bool:
-    return any(sheet.has(*columns) for columns in CANVAS)
+    return any(sheet.has(*columns) for columns in CANVAS_HEADERS)
 
 
 def people_in(sheet: Sheet) -> list[Person]:
     if is_canvas(sheet):
         return [_in_canvas(row) for row in sheet.rows() if _is_canvas_student(row)]
-    return [*map(_in_moodle if sheet.has(*MOODLE) else _in_nbgrader, sheet.rows())]
+    return [*map(_in_moodle if sheet.has(*MOODLE_HEADER) else _in_nbgrader, sheet.rows())]
 
 
 def _is_canvas_student(row: Row) -> bool:
-    """Rows without an ID describe the columns. The Test Student is the staff's "Student View"."""
-    # Its name follows the course's language, but its login is always a SHA-1 hash.
+    """Leave out the rows that describe the columns, and the staff's "Test Student"."""
+    # That student's name follows the course's language, but its login is always a SHA-1 hash.
     is_hash = re.fullmatch("[0-9a-f]{40}", row["SIS Login ID"])
     name = row["Student"] or f"{row['LastName']}, {row['FirstName']}"
     is_test = not row["SIS User ID"] and (is_hash or name in ("Student, Test", "Test Student"))
@@ -79,7 +79,7 @@ def _in_canvas(row: Row) -> Person:
 
 
 def _in_moodle(row: Row) -> Person:
-    """The row's Identifier is not used, since it changes from one assignment to the next."""
+    # The row's Identifier is not used, since it changes from one assignment to the next.
     first, _, last = " ".join(row["Full name"].split()).rpartition(" ")
     number = row["ID number"]
     return Person(row, row["Username"], first, last, row["Email address"], number, number)

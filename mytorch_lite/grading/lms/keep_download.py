@@ -6,12 +6,11 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from nbgrader.coursedir import CourseDirectory
-
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.grading.course import open_gradebook
+from mytorch_lite.grading.course import course_zone
 from mytorch_lite.grading.lms.moodle_worksheet import DRAFT, Participant, store_worksheet
 from mytorch_lite.grading.lms.unpack_download import Upload, unpack
+from mytorch_lite.grading.records.assignment import Records
 from mytorch_lite.grading.records.attempts import (
     CANVAS,
     DOWNLOAD,
@@ -22,47 +21,40 @@ from mytorch_lite.grading.records.attempts import (
     keep,
     read_attempts,
 )
-from mytorch_lite.grading.records.deadlines import course_zone
-from mytorch_lite.grading.records.roster import Roster, letters_of, only, why_not
+from mytorch_lite.grading.records.roster import Roster, letters_of, only, why_unknown
 from mytorch_lite.grading.records.submitted_folder import collecting, move_attempts
-from mytorch_lite.grading.records.tables import ROSTER_MARK, UNKEPT, create, write_row
-from mytorch_lite.grading.submission import Submission
+from mytorch_lite.grading.records.tables import ROSTER_MARK, UNKEPT, create
 from mytorch_lite.grading.times import in_utc, utc_now, zone_named, zone_offset
 
 _WESTMOST = timedelta(hours=12)  # no site's clock is further behind UTC
 
 
 def keep_download(
-    course: CourseDirectory,
-    archive: Path,
-    roster: Roster,
-    rows: dict[str, Participant],
-    times: dict[str, datetime],
+    records: Records, archive: Path, rows: dict[str, Participant], times: dict[str, datetime]
 ) -> list[str]:
-    """Keep each student's upload, and take the times that this uses out of `times`."""
+    """Keep each student's upload. Each of the `times` that is used is removed from that dict."""
+    roster = records.roster
     if not roster.students:
         raise UserError("the class has no roster yet. Run `mytorch-lite roster FILE` first.")
-    lesson = course.assignment_id
     downloaded = min(utc_now(), in_utc(datetime.fromtimestamp(archive.stat().st_mtime, UTC)))
-    with TemporaryDirectory(prefix=".", dir=course.root) as scratch:
+    with TemporaryDirectory(prefix=".", dir=records.course.root) as scratch:
         uploads, strays = unpack(archive, Path(scratch))
         lines = [f"Left out {name}, which is nobody's submission." for name in strays]
         owners = _owners(uploads, roster, rows, lines)
         source = CANVAS if uploads[0].is_canvas else MOODLE
-        offset = _site_offset(uploads, rows, course_zone(course))
-        with collecting(course, source, downloaded), open_gradebook(course) as gradebook:
-            create(gradebook, ROSTER_MARK)
+        offset = _site_offset(uploads, rows, course_zone(records.course))
+        with collecting(records, source, downloaded):
+            create(records.gradebook, ROSTER_MARK)
             for student in owners.values():  # so that a failure below holds their grades
-                write_row(gradebook, UNKEPT, lesson, student, source=source)
-            store_worksheet(gradebook, lesson, list(rows.values()))
+                records.write(UNKEPT, student, source=source)
+            store_worksheet(records, rows.values())
             for upload in uploads:
-                own = Submission(course, lesson, owners[upload.number])
+                own, unknown = map(records.submission, (owners[upload.number], upload.label))
                 attempt = _attempt_of(upload, rows.get(upload.number), downloaded, offset)
                 if own.student in times:
                     attempt.times = {SHEET: times.pop(own.student)}
                 if _is_misnamed(upload, roster, rows):
                     attempt.sender, attempt.doubt = upload.name, f"bears the name {upload.name}"
-                unknown = own._replace(student=upload.label)
                 try:
                     if unknown != own and read_attempts(unknown):  # kept before we knew whose it is
                         move_attempts(unknown, own)
@@ -70,8 +62,8 @@ def keep_download(
                 except OSError as error:
                     lines.append(f"{own.student}: not collected: {error}")
                 else:
-                    write_row(gradebook, UNKEPT, lesson, own.student)
-            gradebook.db.commit()
+                    records.write(UNKEPT, own.student)
+            records.commit()
     return lines
 
 
@@ -82,7 +74,7 @@ def _owners(
     found = {upload.number: _candidates(upload, roster, rows) for upload in uploads}
     if rows and not found.keys() & rows.keys():
         raise UserError("nothing was collected: the worksheet is for another assignment.")
-    # A group's work bears its name, beside a number that a student may happen to have.
+    # A group's work has the group's name and number. A student may happen to have that number.
     is_strange = all(
         _is_misnamed(upload, roster, rows) or not (upload.is_canvas or found[upload.number])
         for upload in uploads
@@ -96,7 +88,7 @@ def _owners(
     for upload in uploads:
         student = only(matches := found[upload.number])
         if not student or claims[student] > 1:
-            why = f"{upload.name} stands twice" if student else why_not(upload.name, matches)
+            why = f"{upload.name} stands twice" if student else why_unknown(upload.name, matches)
             way_out = "" if upload.is_canvas or rows else " Give the worksheet with --sheet."
             lines.append(f"{upload.label}: {why}.{way_out}")
             student = upload.label
@@ -111,9 +103,9 @@ def _candidates(upload: Upload, roster: Roster, rows: dict[str, Participant]) ->
 
 
 def _is_misnamed(upload: Upload, roster: Roster, rows: dict[str, Participant]) -> bool:
-    """Say whether an upload bears another name than the student who has its number."""
+    """Say whether an upload has another name than the student who has its number."""
     if not upload.is_canvas:
-        name = rows[upload.number].person.row["Full name"] if upload.number in rows else upload.name
+        name = rows[upload.number].name if upload.number in rows else upload.name
         return sorted(_plain(name)) != sorted(_plain(upload.name))  # either name may come first
     known = roster.students.get(only(roster.matches(number=upload.number)) or "")
     return bool(known and _plain(known.last_name or "") not in _plain(upload.name))

@@ -1,16 +1,16 @@
 """Reads what a Moodle grading worksheet says of each student's submission."""
 
 import re
-from dataclasses import dataclass, replace
-from datetime import datetime
-
-from nbgrader.api import Gradebook
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.lms.class_lists import Person, people_in
+from mytorch_lite.grading.records.assignment import Records
 from mytorch_lite.grading.records.roster import Roster, only
-from mytorch_lite.grading.records.tables import WORKSHEET_ROWS, read_rows, write_row
-from mytorch_lite.grading.spreadsheets import Sheet
+from mytorch_lite.grading.records.tables import WORKSHEET_ROWS
+from mytorch_lite.grading.spreadsheets import Row, Sheet
 from mytorch_lite.grading.times import in_utc, read_time, zone_offset
 
 SUBMITTED, DRAFT, REOPENED, NOTHING = "Submitted", "Draft", "Reopened", "No submission"
@@ -21,9 +21,9 @@ _EXTENSION = re.compile(r"Extension granted until: (.*?)(?: -|$)")
 
 @dataclass(frozen=True)
 class Participant:
-    """One row of a worksheet. Its times are in UTC."""
+    """This is one row of a worksheet. Its times are in UTC."""
 
-    person: Person
+    name: str
     students: set[str]  # on the roster, whom it may mean
     status: str
     submitted_at: datetime | None
@@ -37,12 +37,13 @@ def read_worksheet(sheet: Sheet, roster: Roster, zone: str) -> dict[str, Partici
         raise UserError(f"{sheet.path} is for a group assignment, which is not supported.")
     participants = {}
     for person in people_in(sheet):
-        try:
-            number = re.sub(r"\D", "", person.row["Identifier"])
-            participants[number] = _participant(person, roster, zone)
-        except UserError as error:
-            raise UserError(f"{sheet.path}, row {person.row.number}: {error}") from error
+        with person.row.named_in_errors():
+            participants[number_of(person.row)] = _participant(person, roster, zone)
     return participants
+
+
+def number_of(row: Row) -> str:
+    return re.sub(r"\D", "", row["Identifier"])
 
 
 def _participant(person: Person, roster: Roster, zone: str) -> Participant:
@@ -51,7 +52,7 @@ def _participant(person: Person, roster: Roster, zone: str) -> Participant:
     late, extension = _LATE.search(text), _EXTENSION.search(text)
     lengths = re.findall(rf"(\d+) ({'|'.join(_SECONDS)})", late[1] if late else "")
     return Participant(
-        person,
+        person.row["Full name"],
         person.matches(roster),
         status,
         submitted_at=None if modified in ("", "-") else in_utc(read_time(modified, zone)),
@@ -60,27 +61,18 @@ def _participant(person: Person, roster: Roster, zone: str) -> Participant:
     )
 
 
-def in_zone_of_stored(
-    gradebook: Gradebook, lesson: str, rows: list[Participant]
-) -> list[Participant]:
-    """Move the times back if the worksheet is from an account in another zone than the last one."""
-    stored = read_rows(gradebook, WORKSHEET_ROWS, lesson)
-    pairs = [(row.submitted_at, stored.get(only(row.students) or "")) for row in rows]
-    offset = zone_offset(
-        [t - old.submitted_at for t, old in pairs if t and old and old.submitted_at]
-    )
+def store_worksheet(records: Records, rows: Iterable[Participant], keep_zone: bool = False) -> None:
+    """Store the rows of known students.
 
-    def moved(time: datetime | None) -> datetime | None:
-        return time - offset if time and offset else time
-
-    return [
-        replace(r, submitted_at=moved(r.submitted_at), extension=moved(r.extension)) for r in rows
-    ]
-
-
-def store_worksheet(gradebook: Gradebook, lesson: str, participants: list[Participant]) -> None:
-    for row in participants:
-        if student := only(row.students):
-            values = {name: getattr(row, name) for name in ("status", "submitted_at", "extension")}
-            write_row(gradebook, WORKSHEET_ROWS, lesson, student, **values)
-    gradebook.db.commit()
+    A worksheet's times are in the zone of the account that downloaded it. With `keep_zone`, they
+    are moved to the zone of the stored rows, if most of them differ from those by the same hours.
+    """
+    by_student = {student: row for row in rows if (student := only(row.students))}
+    stored = records.rows(WORKSHEET_ROWS) if keep_zone else {}
+    pairs = [(r.submitted_at, stored[s].submitted_at) for s, r in by_student.items() if s in stored]
+    offset = zone_offset([new - old for new, old in pairs if new and old]) or timedelta()
+    for student, row in by_student.items():
+        times = {"submitted_at": row.submitted_at, "extension": row.extension}
+        moved = {name: time and time - offset for name, time in times.items()}
+        records.write(WORKSHEET_ROWS, student, status=row.status, **moved)
+    records.commit()

@@ -23,11 +23,11 @@ _ANONYMOUS = re.compile(r"(^|/)((LATE_)?anon_\w{5}_|Participant_\d+_assignsubmis
 
 @dataclass
 class Upload:
-    """The files of one student in a download."""
+    """An upload holds the files of one student in a download."""
 
     is_canvas: bool
     name: str
-    number: str  # Canvas's for the user, or Moodle's for them in this assignment
+    number: str  # of the user in Canvas, or of the participant in this Moodle assignment
     prefix: str  # of their files' names in the zip
     folder: Path
     is_marked_late: bool
@@ -36,11 +36,12 @@ class Upload:
 
     @property
     def label(self) -> str:
-        """The name under which the work is kept while the roster does not know the student."""
+        """Return the name to keep the work under while the roster does not know the student."""
         return self.number if self.is_canvas else safe_path(f"{self.name}_{self.number}").name
 
 
 def participant_in(prefix: str) -> str | None:
+    """Return Moodle's number for the participant whose files' names begin with `prefix`."""
     return found["number"] if (found := _MOODLE.fullmatch(f"{prefix}file")) else None
 
 
@@ -95,7 +96,7 @@ def _add(upload: Upload, zipped: ZipFile, entry: ZipInfo, path: Path) -> None:
 
 
 def _drop_false_times(uploads: list[Upload]) -> None:
-    """If everyone seems to have uploaded in one minute, that is when the zip was packed again."""
+    """Drop the times if they all lie within a minute: that is when the zip was packed again."""
     times = [upload.time for upload in uploads if upload.time]
     if len(times) > 1 and (max(times) - min(times)).total_seconds() <= 60:
         for upload in uploads:

@@ -1,1 +1,1 @@
-"""`configure` plugs these into nbgrader's own commands."""
+"""Holds the plug-ins that `configure` gives to nbgrader's own commands."""

@@ -1,18 +1,26 @@
 """Replaces nbgrader's `collect`: every submission in the exchange is kept as an attempt."""
 
+import os
+from contextlib import suppress
+from datetime import datetime, timedelta
 from pathlib import Path
 
+from dateutil import parser
+from nbgrader.coursedir import CourseDirectory
 from nbgrader.exchange.default import ExchangeCollect
 
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.grading.course import course_lock, open_gradebook
+from mytorch_lite.grading.course import course_lock
 from mytorch_lite.grading.messages import cause_of, printable
-from mytorch_lite.grading.records.attempts import EXCHANGE, keep
-from mytorch_lite.grading.records.exchange_inbox import Inbound, attempt_of, list_inbound
-from mytorch_lite.grading.records.roster import Roster
+from mytorch_lite.grading.records.assignment import Records, open_records
+from mytorch_lite.grading.records.attempts import EXCHANGE, Attempt, keep
+from mytorch_lite.grading.records.exchange_inbox import Inbound, list_inbound
+from mytorch_lite.grading.records.roster import plain_key
 from mytorch_lite.grading.records.submitted_folder import collecting
-from mytorch_lite.grading.submission import Submission, selects
-from mytorch_lite.grading.times import utc_now
+from mytorch_lite.grading.submission import TIMESTAMP, last_change, selects, timestamp_or_none
+from mytorch_lite.grading.times import ZONE_STEP, utc_now
+
+_COPYING = timedelta(seconds=1)  # `submit` reads the clock, and then copies the files
 
 
 class Collect(ExchangeCollect):
@@ -24,32 +32,63 @@ class Collect(ExchangeCollect):
         course = self.coursedir
         if self.before_duedate:
             self.log.warning("--before-duedate is ignored: the late policy says what counts.")
-        with open_gradebook(course) as gradebook:
-            roster = Roster(gradebook)
         try:
-            # Formgrader collects in the server's only thread, which must not wait.
-            with course_lock(course, wait=False), collecting(course, EXCHANGE, utc_now()):
-                found = list_inbound(Path(self.inbound_path), course.assignment_id) or []
-                self.log.info("Found %d submissions of %s", len(found), course.assignment_id)
+            with (
+                course_lock(course, wait=False),  # Formgrader's only thread must not wait
+                open_records(course) as records,
+                collecting(records, EXCHANGE, utc_now()),
+            ):
+                found = list_inbound(Path(self.inbound_path), records.lesson) or []
+                self.log.info("Found %d submissions of %s", len(found), records.lesson)
                 for inbound in found:
                     if selects(course, inbound.student):
-                        self._try_to_keep(inbound, roster)
+                        self._try_to_keep(inbound, records)
         except UserError as error:
             self.fail(str(error))
 
-    def _try_to_keep(self, inbound: Inbound, roster: Roster) -> None:
-        """What is wrong with one folder stops no other. It goes on waiting in the exchange."""
-        course, folder = self.coursedir, inbound.folder
+    def _try_to_keep(self, inbound: Inbound, records: Records) -> None:
+        """Keep one folder. If that fails, it stays in the exchange, and the others go on."""
+        course, folder, roster = records.course, inbound.folder, records.roster
         student = roster.find(inbound.student) or inbound.student
         try:
             if folder.is_symlink() or not folder.is_dir():
                 raise UserError(f"{folder.name} is no folder")
             if self.get_size(folder) > 1000 * course.max_dir_size:
                 raise UserError(f"it is over max_dir_size, {course.max_dir_size} kB")
-            attempt = attempt_of(inbound, course, roster, self.check_owner)
-            if keep(Submission(course, course.assignment_id, student), folder, attempt):
+            changed, account = last_change(folder), _owner(folder)
+            attempt = Attempt(EXCHANGE, changed, _times(inbound, changed), folder.name, account)
+            is_own = plain_key(roster.find(account) or account) == plain_key(student)
+            if self.check_owner and not is_own and folder.stat().st_uid not in _staff(course):
+                attempt.doubt = f"was sent from the account {account}"
+            if keep(records.submission(student), folder, attempt):
                 self.log.info("%s", printable(f"Collected {folder.name}"))
                 if attempt.doubt:
                     self.log.warning("%s", printable(f"{student}: an attempt {attempt.doubt}."))
         except (OSError, UserError, RecursionError) as error:
             self.log.warning("%s", printable(f"{student}: not collected: {cause_of(error)}"))
+
+
+def _times(inbound: Inbound, changed: datetime) -> dict[str, datetime]:
+    """Return the evidence for when a folder was handed in."""
+    named, stamped = inbound.time, timestamp_or_none(inbound.folder)
+    if named and abs(changed - named) <= _COPYING:
+        return {"its folder's name": named}
+    with suppress(ValueError, OverflowError):
+        # A stamp whose zone is unknown or left out may still show the same minutes and seconds.
+        apart = changed - parser.parse(inbound.stamp, ignoretz=True)
+        if abs(apart) <= timedelta(hours=15) and (apart + _COPYING) % ZONE_STEP <= 2 * _COPYING:
+            return {"the file system": changed}
+    claim = {"its folder's name": named} if named else {TIMESTAMP: stamped} if stamped else {}
+    return claim and claim | {"the file system": changed}
+
+
+def _owner(path: Path) -> str:
+    try:
+        return path.owner()
+    except KeyError:
+        return f"number {path.stat().st_uid}"
+
+
+def _staff(course: CourseDirectory) -> set[int]:
+    """Return the accounts that may hand in for a student."""
+    return {0, Path(course.root).stat().st_uid, os.getuid()}

@@ -1,4 +1,4 @@
-"""Plug-ins for `nbgrader generate_assignment`, which is also Formgrader's Generate."""
+"""Holds the plug-ins for `nbgrader generate_assignment`, which is also Formgrader's Generate."""
 
 import re
 from pathlib import Path
@@ -12,9 +12,8 @@ from nbgrader.preprocessors import NbGraderPreprocessor
 from mytorch_lite.course.authoring.layout import Course
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.notebook.cells import KEY, NEXT_LESSON_ID, has_tag, is_lesson
-from mytorch_lite.grading.course import course_lock, open_gradebook
+from mytorch_lite.grading.course import assignment_names, course_lock
 from mytorch_lite.grading.releases import exchange
-from mytorch_lite.grading.releases.gradebook_cells import find_assignment
 from mytorch_lite.grading.releases.staging import StagedRelease, staging
 from mytorch_lite.grading.releases.versions import lessons_in
 
@@ -51,9 +50,8 @@ class LessonGenerator(GenerateAssignment):
             staged.replace_release_folder()
             return
         name = staged.course.assignment_id
-        with open_gradebook(staged.course) as gradebook:
-            if not self.create_assignment and not find_assignment(gradebook, name):
-                raise UserError(f"No assignment called '{name}' exists in the database")
+        if not self.create_assignment and name not in assignment_names(staged.course):
+            raise UserError(f"No assignment called '{name}' exists in the database")
         # Grading will use the new version, so students who can fetch the old one must get it too.
         is_out = exchange.is_released(staged.course)
         for line in staged.warnings(to_send=is_out):

@@ -1,4 +1,4 @@
-"""The one place that patches nbgrader, where it has no setting for what we need.
+"""This is the one place that patches nbgrader, where it has no setting for what we need.
 
 A server may have other courses open too. So a patch acts only on a course whose configuration
 has called `configure`, and on any other course it calls nbgrader's own code.
@@ -18,8 +18,7 @@ from traitlets.config import Config
 from traitlets.utils.importstring import import_item
 
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.grading.course import settings_of
-from mytorch_lite.grading.records.deadlines import LatePolicy
+from mytorch_lite.grading.course import course_zone, settings_of
 from mytorch_lite.grading.submission import timestamp_or_none
 from mytorch_lite.grading.times import read_time
 
@@ -83,9 +82,9 @@ def _patch_nbgrader() -> None:
     def set_due_date(stock: Any, gradebook: Gradebook, name: str, **values: Any) -> Any:
         """`nbgrader db` and Formgrader would read a time with no zone, or with EDT, as UTC."""
         for config in _configs.values() if isinstance(values.get("duedate"), str) else []:
-            if CourseDirectory(config=config).db_url == gradebook.engine.url.render_as_string():
-                zone = LatePolicy(config=config).timezone or "UTC"
-                values["duedate"] = read_time(values["duedate"], zone)
+            course = CourseDirectory(config=config)
+            if course.db_url == gradebook.engine.url.render_as_string():
+                values["duedate"] = read_time(values["duedate"], course_zone(course) or "UTC")
                 break
         return stock(gradebook, name, **values)
 
@@ -95,7 +94,7 @@ def _patch_formgrader(handler_class: Any) -> None:
     stock_api = handler_class.api.fget
 
     def api(handler: Any) -> NbGraderAPI:
-        """Formgrader merges each reading of the file into the last, so no setting ever goes."""
+        """Read the configuration afresh. Formgrader would keep a setting that was removed."""
         formgrader = handler.settings["nbgrader_formgrader"]
         if not _is_ours(formgrader.config):
             return stock_api(handler)

@@ -15,7 +15,7 @@ from nbgrader.coursedir import CourseDirectory
 
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.files import replacing_folder, write_whole
-from mytorch_lite.grading.records.provenance import digest
+from mytorch_lite.grading.records.provenance import by_name, digest
 from mytorch_lite.grading.submission import (
     ADDED_BY_EXCHANGE,
     TIMESTAMP,
@@ -34,17 +34,17 @@ _RECORD, _SHOWN = "attempt.json", "shown.json"
 
 @dataclass
 class Attempt:
-    """All of its times are in UTC."""
+    """This is stored in attempt.json. All of its times are in UTC."""
 
     source: str
     arrived_by: datetime  # it cannot have been handed in later
     times: dict[str, datetime] = field(default_factory=dict)  # by who or what says so
-    origin: str = ""  # tells it from the student's other attempts at its source
+    origin: str = ""  # tells it from the student's other attempts from the same source
     sender: str = ""  # the account that sent it, or a name in a download that is not theirs
     doubt: str = ""  # why it may not be the work that this student meant to hand in
     is_late_in_lms: bool | None = None  # None if no LMS says
     seconds_late_in_lms: float = 0  # 0 if the LMS does not say by how much
-    extension: datetime | None = None  # from which the LMS counted that, if it had granted one
+    extension: datetime | None = None  # if the LMS granted one, it counts lateness from there
     prefix: str = ""  # of its files' names in a download. The LMS takes feedback back under it
     faults: list[str] = field(default_factory=list)  # files that could not be unpacked
     received: str = ""  # a digest of the work as it came
@@ -58,7 +58,7 @@ class Attempt:
 
     @property
     def time(self) -> datetime | None:
-        """The earliest time that is claimed for it."""
+        """Return the earliest time that is claimed for it."""
         return min(self.times.values(), default=None)
 
     def files(self, own: Submission) -> Path:
@@ -67,7 +67,7 @@ class Attempt:
 
 def work_digest(contents: Contents) -> str:
     """Return a digest that is the same whenever the same files are handed in."""
-    files = {path.as_posix(): content for path, content in contents.files.items()}
+    files = by_name(contents.files)
     return digest({name: files[name] for name in files if name not in ADDED_BY_EXCHANGE})
 
 
@@ -91,8 +91,8 @@ def write_record(attempt: Attempt, folder: Path) -> None:
     write_whole(folder / _RECORD, json.dumps(record, indent=1, default=datetime.isoformat))
 
 
-def next_number(attempts: list[Attempt]) -> int:
-    return attempts[-1].number + 1 if attempts else 1
+def last_number(attempts: list[Attempt]) -> int:
+    return attempts[-1].number if attempts else 0
 
 
 def keep(own: Submission, folder: Path, new: Attempt) -> bool:
@@ -107,8 +107,8 @@ def keep(own: Submission, folder: Path, new: Attempt) -> bool:
             if (merged := _merged(old, new)) != old:
                 write_record(merged, old.files(own).parent)
             return False
-    with replacing_folder(own.attempts / str(next_number(kept))) as draft:
-        _copy(folder, draft / "files", own.course)
+    with replacing_folder(own.attempts / str(last_number(kept) + 1)) as draft:
+        copy_work(folder, draft / "files", own.course)
         new.faults = new.faults + open_zips(draft / "files", own.course.max_dir_size / 1000)
         new.work = work_digest(own.contents(draft / "files"))
         write_record(new, draft)
@@ -116,7 +116,7 @@ def keep(own: Submission, folder: Path, new: Attempt) -> bool:
 
 
 def _is_same_arrival(old: Attempt, new: Attempt) -> bool:
-    """The same files may be handed in twice, and one hand-in may be collected twice."""
+    """Tell one hand-in that was collected twice from the same files handed in twice."""
     if {old.source, new.source} & {BY_HAND, MIGRATED}:
         is_untimed = not new.time and new.is_late_in_lms is not True
         return old.time == new.time or (is_untimed and new.source in (CANVAS, MOODLE))
@@ -132,8 +132,8 @@ def _is_same_arrival(old: Attempt, new: Attempt) -> bool:
 
 def _merged(old: Attempt, new: Attempt) -> Attempt:
     if new.source == BY_HAND or (new.source == MOODLE and not new.times and old.prefix):
-        return old  # the newcomer says nothing new
-    # Copying an exchange changes its times and owners, so the first look at them stands.
+        return old  # the new record adds nothing
+    # Copying an exchange changes its times and owners, so we keep what we saw first.
     if old.source == EXCHANGE:
         return replace(old, doubt=new.doubt) if new.sender == old.sender else old
     is_final = new.source == EXCHANGE or SHEET in old.times.keys() - new.times.keys()
@@ -143,37 +143,17 @@ def _merged(old: Attempt, new: Attempt) -> Attempt:
 
 
 def is_placed_by_hand(own: Submission, contents: Contents) -> bool:
-    """Say whether `submitted/` holds something other than what was last kept or shown there."""
+    """Say whether `submitted/` holds work that has not been kept as an attempt yet."""
     path = own.attempts / _SHOWN
-    return not path.exists() or _fingerprint(contents) not in json.loads(path.read_bytes())
+    return not path.exists() or digest(by_name(contents.files)) not in json.loads(path.read_bytes())
 
 
-def note_shown(own: Submission, *contents: Contents) -> None:
-    write_whole(own.attempts / _SHOWN, json.dumps([*map(_fingerprint, contents)]))
+def note_as_kept(own: Submission, *contents: Contents) -> None:
+    """Record that these contents of `submitted/` have been kept, and so may be replaced."""
+    write_whole(own.attempts / _SHOWN, json.dumps([digest(by_name(c.files)) for c in contents]))
 
 
-def _fingerprint(contents: Contents) -> str:
-    return digest({path.as_posix(): content for path, content in contents.files.items()})
-
-
-def show(own: Submission, attempt: Attempt) -> bool:
-    """Copy the attempt to `submitted/`. Return False if work that is not kept is in the way."""
-    before = [own.contents()] if own.submitted.exists() else []
-    if before and is_placed_by_hand(own, before[0]):
-        return False
-    with replacing_folder(own.submitted) as draft:
-        _copy(attempt.files(own), draft, own.course)
-        if timestamp_or_none(draft) != attempt.time:
-            (draft / TIMESTAMP).unlink(missing_ok=True)  # it may be a link
-            if attempt.time:
-                write_whole(draft / TIMESTAMP, f"{attempt.time:%Y-%m-%d %H:%M:%S.%f} UTC")
-        after = own.contents(draft)
-        note_shown(own, *before, after)  # a kill may leave either
-    note_shown(own, after)
-    return True
-
-
-def _copy(source: Path, target: Path, course: CourseDirectory) -> None:
+def copy_work(source: Path, target: Path, course: CourseDirectory) -> None:
     def pipes_and_devices(folder: str, names: list[str]) -> list[str]:
         kinds = (stat.S_IFREG, stat.S_IFDIR, stat.S_IFLNK)
         return [n for n in names if stat.S_IFMT(Path(folder, n).lstat().st_mode) not in kinds]

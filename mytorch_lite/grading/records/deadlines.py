@@ -3,20 +3,20 @@
 import math
 from datetime import datetime
 
-from nbgrader.api import Gradebook, SubmittedAssignment
-from nbgrader.coursedir import CourseDirectory
+from nbgrader.api import SubmittedAssignment
 from nbgrader.plugins import LateSubmissionPlugin
 from traitlets import Float, Unicode
 from traitlets.utils.importstring import import_item
 
 from mytorch_lite.grading.course import settings_of
-from mytorch_lite.grading.records.tables import EXTENSIONS, WORKSHEET_ROWS, read_rows
+from mytorch_lite.grading.records.assignment import Records
+from mytorch_lite.grading.records.tables import EXTENSIONS, WORKSHEET_ROWS
 
 _HOUR, _DAY = 3600, 86400
 
 
 class LatePolicy(LateSubmissionPlugin):
-    """The instructor sets it in nbgrader_config.py, as in `c.LatePolicy.share_per_day = 0.1`."""
+    """The instructor sets this in nbgrader_config.py: `c.LatePolicy.share_per_day = 0.1`."""
 
     grace_hours = Float(0, min=0, help="Work this late costs nothing.").tag(config=True)
     share_per_day = Float(
@@ -39,28 +39,22 @@ class LatePolicy(LateSubmissionPlugin):
 class Deadlines:
     """The deadlines and the late policy of one assignment. Times are in UTC."""
 
-    def __init__(self, course: CourseDirectory, assignment: str, gradebook: Gradebook) -> None:
-        entry = gradebook.find_assignment(assignment)
+    def __init__(self, records: Records) -> None:
+        db, entry = records.gradebook.db, records.gradebook.find_assignment(records.lesson)
         self.usual: datetime | None = entry.duedate
-        rows = read_rows(gradebook, EXTENSIONS, assignment)
-        self.extended: dict[str, datetime] = {student: row.due for student, row in rows.items()}
-        if self.usual:  # `due` clears one of nbgrader's own, so any that is there is the newer
-            stock = gradebook.db.query(
-                SubmittedAssignment.student_id, SubmittedAssignment.extension
-            )
-            for student, extension in stock.filter_by(assignment_id=entry.id):
-                if extension is not None:
-                    self.extended[student] = self.usual + extension
-        for student, row in read_rows(gradebook, WORKSHEET_ROWS, assignment).items():
-            if row.extension:
-                self.extended[student] = max(
-                    row.extension, self.extended.get(student, datetime.min)
-                )
-        self.grace_seconds = 3600 * LatePolicy(config=settings_of(course)).grace_hours
-        plugin = settings_of(course).get("AssignLatePenalties", {}).get("plugin_class", LatePolicy)
-        self._policy = (import_item(plugin) if isinstance(plugin, str) else plugin)(
-            config=settings_of(course)
-        )
+        self.extended = {student: row.due for student, row in records.rows(EXTENSIONS).items()}
+        # `due` clears an extension that nbgrader has stored, so one that is there is the newer.
+        stock = db.query(SubmittedAssignment.student_id, SubmittedAssignment.extension)
+        for student, extension in stock.filter_by(assignment_id=entry.id):
+            if self.usual and extension is not None:
+                self.extended[student] = self.usual + extension
+        for student, row in records.rows(WORKSHEET_ROWS).items():
+            if row.extension and row.extension > self.extended.get(student, datetime.min):
+                self.extended[student] = row.extension
+        settings = settings_of(records.course)
+        self.policy = LatePolicy(config=settings)
+        plugin = settings.AssignLatePenalties.get("plugin_class", LatePolicy)
+        self._plugin = (import_item(plugin) if isinstance(plugin, str) else plugin)(config=settings)
 
     def due_for(self, student: str) -> datetime | None:
         """Return the student's deadline. An extension never makes it earlier than the class's."""
@@ -72,9 +66,5 @@ class Deadlines:
 
     def penalty(self, student: str, score: float, seconds_late: float) -> float:
         # An instructor's own plug-in may return None, or too much.
-        found = seconds_late and self._policy.late_submission_penalty(student, score, seconds_late)
+        found = seconds_late and self._plugin.late_submission_penalty(student, score, seconds_late)
         return float(max(0, min(found or 0, score)))
-
-
-def course_zone(course: CourseDirectory) -> str:
-    return LatePolicy(config=settings_of(course)).timezone

@@ -1,10 +1,9 @@
 """A decision is what the instructor has ruled about one student's grade, with `adjust`."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 
-from nbgrader.api import Gradebook
-
-from mytorch_lite.grading.records.tables import DECISIONS, read_rows, write_row
+from mytorch_lite.grading.records.assignment import Records
+from mytorch_lite.grading.records.tables import DECISIONS
 
 
 @dataclass(frozen=True)
@@ -22,19 +21,14 @@ class Decision:
 
     def __str__(self) -> str:
         rulings = [f"chose attempt {self.attempt}"] if self.attempt else []
-        if self.replaces_score:
-            rulings.append(
-                "excused this work" if self.excuse else f"set the grade to {self.points:g}"
-            )
+        if self.excuse:
+            rulings.append("excused this work")
+        elif self.points is not None:
+            rulings.append(f"set the grade to {self.points:g}")
         return f"The instructor {' and '.join(rulings) or 'accepted the grade'}: {self.why}"
 
 
-def read_decisions(gradebook: Gradebook, lesson: str) -> dict[str, list[Decision]]:
-    """Return each student's decisions, the one in force last."""
-    rows = read_rows(gradebook, DECISIONS, lesson)
+def read_decisions(records: Records) -> dict[str, list[Decision]]:
+    """Return each student's decisions, oldest first."""
+    rows = records.rows(DECISIONS)
     return {student: [Decision(**each) for each in row.decisions] for student, row in rows.items()}
-
-
-def write_decisions(gradebook: Gradebook, lesson: str, student: str, made: list[Decision]) -> None:
-    write_row(gradebook, DECISIONS, lesson, student, decisions=[*map(asdict, made)])
-    gradebook.db.commit()

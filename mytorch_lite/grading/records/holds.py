@@ -5,64 +5,52 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import timedelta
 
-from nbgrader.api import Gradebook
-from nbgrader.coursedir import CourseDirectory
-
-from mytorch_lite.grading.lms import moodle_worksheet
+from mytorch_lite.grading.course import course_zone
+from mytorch_lite.grading.lms.moodle_worksheet import DRAFT, NOTHING, REOPENED, SUBMITTED
+from mytorch_lite.grading.records.assignment import Records
 from mytorch_lite.grading.records.attempts import (
     CANVAS,
     EXCHANGE,
     MIGRATED,
     MOODLE,
     Attempt,
-    next_number,
+    last_number,
 )
-from mytorch_lite.grading.records.deadlines import course_zone
-from mytorch_lite.grading.records.decisions import read_decisions
+from mytorch_lite.grading.records.decisions import Decision
 from mytorch_lite.grading.records.exchange_inbox import Inbound, inbound_folder, list_inbound
 from mytorch_lite.grading.records.ranking import Ranking
-from mytorch_lite.grading.records.result import (
-    NOT_ENROLLED,
-    OUT_OF_DATE,
-    UNGRADED,
-    UNMARKED,
-    Hold,
-    Result,
-)
-from mytorch_lite.grading.records.roster import Roster
-from mytorch_lite.grading.records.tables import COLLECTED, UNKEPT, WORKSHEET_ROWS, read_rows
+from mytorch_lite.grading.records.result import NOT_ENROLLED, Hold, Result, State
+from mytorch_lite.grading.records.tables import COLLECTED, UNKEPT, WORKSHEET_ROWS
 from mytorch_lite.grading.times import show_duration, show_time, utc_now
+
+_NOT_SUBMITTED = {
+    DRAFT: "Moodle has it as a draft, which was not submitted",
+    REOPENED: "Moodle has reopened it for a new attempt",
+    NOTHING: "the submission has been removed in Moodle",
+}
 
 
 class HoldFinder:
-    """Knows what an assignment's grades wait for, beyond each student's own result."""
+    """Reads once what is needed besides a result, such as the work that is not collected yet."""
 
     def __init__(
-        self,
-        course: CourseDirectory,
-        lesson: str,
-        gradebook: Gradebook,
-        attempts: dict[str, list[Attempt]],
+        self, records: Records, attempts: dict[str, list[Attempt]], decisions: dict[str, Decision]
     ) -> None:
         """`attempts` has an entry for each name under which anything was handed in."""
-        self._lesson, self._zone = shlex.quote(lesson), course_zone(course)
-        self._roster = roster = Roster(gradebook)
-        self._worksheet = read_rows(gradebook, WORKSHEET_ROWS, lesson)
-        self._unkept = read_rows(gradebook, UNKEPT, lesson)
-        self._collected = read_rows(gradebook, COLLECTED, lesson)
+        self._lesson, self._zone = shlex.quote(records.lesson), course_zone(records.course)
+        self._roster, self._is_collected = records.roster, bool(attempts)
+        self._worksheet = records.rows(WORKSHEET_ROWS)
+        self._unkept = records.rows(UNKEPT)
+        self._collected = records.rows(COLLECTED)
         self._inbound: dict[str, list[Inbound]] = defaultdict(list)
-        if (listed := list_inbound(inbound_folder(course), lesson)) is not None:
-            self._collected.pop(EXCHANGE, None)  # we can see what waits there
+        if (listed := list_inbound(inbound_folder(records.course), records.lesson)) is not None:
+            self._collected.pop(EXCHANGE, None)  # its time is not needed: we see what waits there
         for inbound in listed or []:
-            self._inbound[roster.find(inbound.student) or inbound.student].append(inbound)
-        self._is_collected = bool(attempts)
-        decided = {
-            name
-            for name, made in read_decisions(gradebook, lesson).items()
-            if made and made[-1].last_attempt == next_number(attempts.get(name, [])) - 1
-        }
-        names = {*attempts, *self._inbound} - decided
-        self._undecided = {name: attempts.get(name, []) for name in names}
+            self._inbound[self._roster.find(inbound.student) or inbound.student].append(inbound)
+        self._undecided = {name: attempts.get(name, []) for name in [*attempts, *self._inbound]}
+        for name, decision in decisions.items():
+            if decision.last_attempt == last_number(attempts.get(name, [])):
+                self._undecided.pop(name, None)
 
     def find(self, result: Result, ranking: Ranking | None) -> list[Hold]:
         """Return every reason, also those that the instructor has accepted."""
@@ -101,11 +89,7 @@ class HoldFinder:
         if unkept := self._unkept.get(result.student):
             reason = f"work from {unkept.source} could not be kept"
             yield Hold(reason, f"mytorch-lite collect {self._lesson} ZIP")
-        has_work = (
-            row
-            and row.submitted_at
-            and row.status in (moodle_worksheet.SUBMITTED, moodle_worksheet.DRAFT)
-        )
+        has_work = row and row.submitted_at and row.status in (SUBMITTED, DRAFT)
         if row and has_work and (not newest or row.submitted_at > newest + timedelta(minutes=1)):
             reason = f"work of {show_time(row.submitted_at, self._zone)} waits in Moodle"
             yield Hold(reason, f"mytorch-lite collect {self._lesson} ZIP --sheet FILE")
@@ -133,11 +117,11 @@ class HoldFinder:
 
     def _unfinished(self, result: Result) -> Iterator[Hold]:
         if result.to_grade:
-            reason = OUT_OF_DATE if result.why else UNGRADED
+            reason = State.OUT_OF_DATE if result.why else State.UNGRADED
             yield Hold(reason, f"mytorch-lite grade {self._lesson}")
             return
         if result.to_mark:
-            yield Hold(UNMARKED, f"mytorch-lite marks {self._lesson}")
+            yield Hold(State.UNMARKED, f"mytorch-lite marks {self._lesson}")
         for flag in result.flags:
             yield Hold(f"flagged: {flag.rstrip('.')}", self._adjust(result))
 
@@ -145,12 +129,8 @@ class HoldFinder:
         row, reasons = self._worksheet.get(result.student), []
         is_chosen = bool(result.decision and result.decision.attempt)
         was_submitted = any(each.source == MOODLE and not each.doubt for each in result.attempts)
-        if row and was_submitted and not is_chosen:
-            reasons += {
-                moodle_worksheet.DRAFT: ["Moodle has it as a draft, which was not submitted"],
-                moodle_worksheet.REOPENED: ["Moodle has reopened it for a new attempt"],
-                moodle_worksheet.NOTHING: ["the submission has been removed in Moodle"],
-            }.get(row.status, [])
+        if row and row.status != SUBMITTED and was_submitted and not is_chosen:
+            reasons.append(_NOT_SUBMITTED[row.status])
         if ranking:
             reasons += [f"attempt {a.number} {a.doubt}" for a in ranking.doubted() if not is_chosen]
             reasons += [self._time_in_doubt(each) for each in ranking.untimed()]

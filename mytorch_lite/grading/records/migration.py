@@ -1,7 +1,7 @@
 """Brings the records of an earlier version up to date, once for each assignment.
 
-Version 0.1 kept no receipts, but its autograded notebooks say nearly as much. The version after it
-kept one submission for each student, and moved those that a download replaced to `superseded/`.
+Format 1, of version 0.1, has no receipts, but its autograded notebooks say nearly as much. Format 2
+keeps one submission for each student, and moves those that a download replaced to `superseded/`.
 Scores that were current stay current, although today's checks are not the ones that gave them.
 """
 
@@ -10,12 +10,11 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import nbformat
 from nbformat import NotebookNode
-from nbgrader.api import Gradebook, SubmittedNotebook
-from nbgrader.coursedir import CourseDirectory
-from sqlalchemy import Boolean, Column, Integer, Text
+from nbgrader.api import SubmittedNotebook
 
 from mytorch_lite.course.notebook.cells import facts_of, grade_id, is_locked
 from mytorch_lite.course.notebook.verdicts import error_in
@@ -23,65 +22,57 @@ from mytorch_lite.grading.course import course_lock
 from mytorch_lite.grading.lms.unpack_download import participant_in
 from mytorch_lite.grading.preparation import prepare_lesson
 from mytorch_lite.grading.records import attempts
+from mytorch_lite.grading.records.assignment import Records
 from mytorch_lite.grading.records.attempts import CANVAS, MIGRATED, MOODLE, WORKSHEET, Attempt
 from mytorch_lite.grading.records.provenance import AssignmentSpec, Provenance, digest
 from mytorch_lite.grading.records.receipts import Receipt, answers_in, read_receipts, write_receipt
-from mytorch_lite.grading.records.tables import read_rows, student_table, write_row
+from mytorch_lite.grading.records.tables import FORMATS, OLD_DOWNLOADS
 from mytorch_lite.grading.submission import Submission, timestamp_or_none
 
 FORMAT = 3
-_FORMATS = student_table("format", Column("number", Integer))  # one row for each assignment
-_DOWNLOADS = student_table("download", Column("prefix", Text), Column("may_be_late", Boolean))
 
 
-def migrate(course: CourseDirectory, lesson: str, gradebook: Gradebook) -> None:
+def migrate(records: Records) -> None:
     """Migrate an assignment, unless that is done. A migration that is cut short is done again."""
-    if read_rows(gradebook, _FORMATS, lesson):
+    if records.rows(FORMATS):
         return
-    with course_lock(course):
-        spec = AssignmentSpec.read(course, lesson, gradebook)
-        entries = gradebook.assignment_submissions(lesson)
-        _keep_attempts(course, lesson, gradebook, {entry.student_id for entry in entries})
+    with course_lock(records.course):
+        gradebook, spec = records.gradebook, records.spec
+        entries = gradebook.assignment_submissions(records.lesson)
+        graded, downloads = {entry.student_id for entry in entries}, records.rows(OLD_DOWNLOADS)
+        for own in records.submissions():
+            if own.submitted.is_dir() and (own.student in downloads or own.student in graded):
+                with suppress(OSError):  # what cannot be copied stays where it is
+                    _keep_attempts(own, downloads.get(own.student))
         receipts = read_receipts(gradebook)
         for entry in entries:
-            submission = Submission(course, lesson, entry.student_id)
+            submission = records.submission(entry.student_id)
             for notebook in entry.notebooks:
                 if receipt := receipts.get(notebook.id):
                     write_receipt(gradebook, notebook, _from_format_2(receipt, spec))
                 elif receipt := _from_format_1(submission, notebook, spec):
                     write_receipt(gradebook, notebook, receipt)
-        write_row(gradebook, _FORMATS, lesson, "", number=FORMAT)
-        gradebook.db.commit()
+        records.write(FORMATS, "", number=FORMAT)
+        records.commit()
 
 
-def _keep_attempts(
-    course: CourseDirectory, lesson: str, gradebook: Gradebook, graded: set[str]
-) -> None:
-    downloads = read_rows(gradebook, _DOWNLOADS, lesson)
-    for own in Submission.of_everyone(course, lesson):
-        download = downloads.get(own.student)
-        if attempts.read_attempts(own) and not attempts.is_placed_by_hand(own, own.contents()):
-            continue
-        if not own.submitted.is_dir() or not (download or own.student in graded):
-            continue
-        with suppress(OSError):  # what cannot be copied stays where it is
-            shelf = Path(course.root, "superseded", own.student, lesson)
-            for folder in sorted(shelf.glob("earlier*"), key=lambda path: (len(path.name), path)):
-                attempts.keep(
-                    own,
-                    folder,
-                    replace(Attempt.by_hand(folder), source=MIGRATED, arrived_by=datetime.min),
-                )
-            attempt = replace(Attempt.by_hand(own.submitted), source=MIGRATED)
-            if download:
-                attempt.source = MOODLE if participant_in(download.prefix) else CANVAS
-                attempt.prefix = download.prefix
-                if attempt.source == MOODLE and attempt.time:
-                    attempt.times = {WORKSHEET: attempt.time}
-            if not attempt.time and not (download and download.may_be_late):
-                attempt.is_late_in_lms = False  # it has counted as on time
-            attempts.keep(own, own.submitted, attempt)
-            attempts.note_shown(own, own.contents())
+def _keep_attempts(own: Submission, download: Any) -> None:
+    if attempts.read_attempts(own) and not attempts.is_placed_by_hand(own, own.contents()):
+        return
+    superseded = Path(own.course.root, "superseded", own.student, own.assignment)
+    for folder in sorted(superseded.glob("earlier*"), key=lambda path: (len(path.name), path)):
+        earlier = replace(Attempt.by_hand(folder), source=MIGRATED, arrived_by=datetime.min)
+        attempts.keep(own, folder, earlier)
+    attempt = replace(Attempt.by_hand(own.submitted), source=MIGRATED)
+    if download:
+        attempt.source = MOODLE if participant_in(download.prefix) else CANVAS
+        attempt.prefix = download.prefix
+        if attempt.source == MOODLE and attempt.time:
+            attempt.times = {WORKSHEET: attempt.time}
+    if not attempt.time and not (download and download.may_be_late):
+        attempt.is_late_in_lms = False  # it has counted as on time
+    attempts.keep(own, own.submitted, attempt)
+    attempts.note_as_kept(own, own.contents())
 
 
 def _from_format_2(receipt: Receipt, spec: AssignmentSpec) -> Receipt:
@@ -108,7 +99,7 @@ def _from_format_1(
             facts_of(cell).failure = _failure_in(error.evalue)
     receipt = Receipt.of(graded, _provenance_of(graded, submission, entry.name, spec))
     entry.flagged = bool(entry.flagged or receipt.flags)
-    return replace(receipt, stamp="")  # its notebook bears none
+    return replace(receipt, stamp="")  # its notebook has no stamp
 
 
 def _failure_in(report: str) -> dict[str, object]:

@@ -45,7 +45,7 @@ _BEHIND_ALL_CHECKS = [
 
 
 class GivenCell(NamedTuple):
-    """A cell as the gradebook has it: with its hidden tests, and without its answer."""
+    """This is a cell as the gradebook has it: with its hidden tests, and without its answer."""
 
     source: str
     checksum: str
@@ -55,7 +55,7 @@ class GivenCell(NamedTuple):
 
 @dataclass(frozen=True)
 class AssignmentSpec:
-    """What every submission of an assignment is graded against."""
+    """Holds all that the submissions of an assignment are graded against."""
 
     name: str
     cells: dict[str, dict[str, GivenCell]]  # by notebook and grade id
@@ -67,33 +67,40 @@ class AssignmentSpec:
 
     @classmethod
     def read(cls, course: CourseDirectory, assignment: str, gradebook: Gradebook) -> Self:
-        anyone = Submission(course, assignment, ".")
+        source = Submission(course, assignment).source
         try:
             notebooks = gradebook.find_assignment(assignment).notebooks
         except MissingEntry:
             raise UserError(f"the gradebook has no assignment {assignment}") from None
         cells = {notebook.name: _cells_of(notebook, gradebook) for notebook in notebooks}
-        current, *older = _released(anyone) if notebooks else [Release("", {})]  # only a due date
+        # An assignment without notebooks has only a deadline so far.
+        versions = Versions(course, assignment).all() if notebooks else []
+        if notebooks and not versions and lessons_in(source):
+            raise UserError(
+                f"submissions are rebuilt from the release of {assignment}, which is missing. "
+                f"Run `mytorch-lite release {assignment}`."
+            )
+        current, *older = versions or [Release("", {})]
         lessons = current.notebooks
-        files = contents_of(anyone.source, [*course.ignore, "*.ipynb"], trusted=True).files
+        files = contents_of(source, [*course.ignore, "*.ipynb"], trusted=True).files
         kernels = [notebook.kernelspec for notebook in notebooks]
         limits = [settings_of(course).get(name, {}) for name in ("GradingLimits", "Confinement")]
-        wording = digest(current.identity, cells, kernels, _by_name(files))
+        wording = digest(current.identity, cells, kernels, by_name(files))
         scoring = {name: _what_counts(lessons.get(name), cells[name]) for name in cells}
         digests = {
-            "release": digest(scoring, kernels, _by_name(files)) if lessons else wording,
+            "release": digest(scoring, kernels, by_name(files)) if lessons else wording,
             "checks": _checks_digest(lessons.values()) if lessons else "",
             "limits": digest(limits, settings_of(course).Execute.get("timeout")),
         }
         return cls(assignment, cells, lessons, older, files, digests, wording)
 
     def provenance(self, handed_in: Contents) -> Provenance:
-        submission = digest(_by_name(handed_in.files), handed_in.oddities)
+        submission = digest(by_name(handed_in.files), handed_in.oddities)
         return {"submission": submission, "wording": self.wording} | self.digests
 
     def conditions(self, handed_in: Contents) -> Provenance:
         """Return all that the run of a lesson depends on, apart from the code in its cells."""
-        return self.provenance(handed_in) | {"release": digest(_by_name(self.files)), "wording": ""}
+        return self.provenance(handed_in) | {"release": digest(by_name(self.files)), "wording": ""}
 
 
 def code_of(notebook: NotebookNode) -> list[object]:
@@ -118,19 +125,8 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=repr).encode()).hexdigest()[:32]
 
 
-def _by_name(files: dict[Path, str]) -> dict[str, str]:
+def by_name(files: dict[Path, str]) -> dict[str, str]:
     return {path.as_posix(): content for path, content in files.items()}
-
-
-def _released(anyone: Submission) -> list[Release]:
-    """Return its versions, the current one first. With no lesson, it has one that is empty."""
-    versions = Versions(anyone.course, anyone.assignment).all()
-    if not versions and lessons_in(anyone.source):
-        raise UserError(
-            f"submissions are rebuilt from the release of {anyone.assignment}, which is missing. "
-            f"Run `mytorch-lite release {anyone.assignment}`."
-        )
-    return versions or [Release("", {})]
 
 
 def _cells_of(notebook: Notebook, gradebook: Gradebook) -> dict[str, GivenCell]:

@@ -22,7 +22,7 @@ class Range(NamedTuple):
 
 @dataclass
 class Ranking:
-    """One student's attempts. Each is taken at the earliest time that its evidence allows."""
+    """Ranks one student's attempts. Each is taken at the earliest time that its evidence allows."""
 
     student: str
     attempts: list[Attempt]
@@ -39,14 +39,14 @@ class Ranking:
         rivals = self._rivals(self._trusted, EARLIEST)
         certain = max(self._earns(each).low for each in rivals)
 
-        def promise(attempt: Attempt) -> tuple[bool, float]:
+        def priority(attempt: Attempt) -> tuple[bool, float]:
             most = self._earns(attempt).high
             return attempt.work not in self.scores and most > certain, most
 
-        return max(reversed(rivals), key=promise)
+        return max(reversed(rivals), key=priority)
 
     def doubted(self) -> list[Attempt]:
-        """Return the attempts with a doubt about them on which the grade depends."""
+        """Return the attempts that are in doubt, if the grade depends on them."""
         grade, is_any_trusted = self._grade(self.attempts), not self._trusted[0].doubt
         if is_any_trusted and grade.low == grade.high and grade == self._grade(self._trusted):
             return []
@@ -54,9 +54,8 @@ class Ranking:
 
     def untimed(self) -> list[Attempt]:
         """Return the attempts of uncertain lateness, if the grade depends on that."""
-        grades = {
-            self._grade(self._trusted, *ends) for ends in product((EARLIEST, LATEST), repeat=2)
-        }
+        readings = product((EARLIEST, LATEST), repeat=2)
+        grades = {self._grade(self._trusted, *ends) for ends in readings}
         rivals = self._rivals(self._trusted, LATEST) if len(grades) > 1 else []
         return [a for a in rivals if self.seconds_late(a) != self.seconds_late(a, LATEST)]
 
@@ -70,7 +69,7 @@ class Ranking:
         return self.deadlines.seconds_late(self.student, self._span(attempt)[end])
 
     def _rivals(self, attempts: list[Attempt], end: int) -> list[Attempt]:
-        is_late = self.seconds_late(attempts[-1], end) > self.deadlines.grace_seconds
+        is_late = self.seconds_late(attempts[-1], end) > 3600 * self.deadlines.policy.grace_hours
         return attempts if is_late else attempts[-1:]
 
     def _grade(

@@ -1,7 +1,7 @@
 """A receipt says what one notebook's scores were made from, and what grading found.
 
 Receipts have a table in the gradebook, and are written in the same transaction as the scores. So
-no kill can part the two, and a gradebook that is restored from a copy brings its own.
+the two agree even after a crash, and after the gradebook has been restored from a backup.
 """
 
 import json
@@ -11,8 +11,7 @@ from typing import Any
 from nbformat import NotebookNode
 from nbgrader.api import Gradebook, SubmittedNotebook
 from nbgrader.utils import determine_grade, is_grade, is_solution, is_task
-from sqlalchemy import Column, MetaData, String, Table, Text, inspect
-from sqlalchemy.schema import CreateTable
+from sqlalchemy import Column, MetaData, String, Table, Text
 
 from mytorch_lite.course.notebook.cells import (
     exercise_checked_by,
@@ -25,6 +24,7 @@ from mytorch_lite.course.notebook.cells import (
 from mytorch_lite.course.notebook.notes import Notes
 from mytorch_lite.course.notebook.verdicts import verdict_of
 from mytorch_lite.grading.records.provenance import Provenance, digest
+from mytorch_lite.grading.records.tables import create, exists
 
 # No foreign key: nbgrader, which knows nothing of this table, must be able to remove a submission.
 _TABLE = Table(
@@ -47,7 +47,7 @@ class Receipt:
     answers: dict[str, str] = field(default_factory=dict)  # a digest of what a person would mark
     flags: list[str] = field(default_factory=list)
     repairs: list[str] = field(default_factory=list)
-    stamp: str = ""  # stands in the autograded notebook that goes with this receipt
+    stamp: str = ""  # also written into the autograded notebook that goes with this receipt
     # Marks and comments that were given for other answers: by grade id, answer and column.
     set_aside: dict[str, dict[str, dict[str, Any]]] = field(default_factory=dict)
 
@@ -66,7 +66,7 @@ class Receipt:
                 receipt.verdicts[name] = (
                     verdict if is_lesson(graded) else verdict | {"exercise": name}
                 )
-                # To override a check is to answer a verdict on some code.
+                # A score that is given by hand holds only for this code and this verdict.
                 code = texts.get(exercise_checked_by(cell), _code_above(cell, graded, texts))
                 receipt.answers[name] = digest(code, _share(receipt.scores[name], cell))
             elif is_task(cell):
@@ -90,7 +90,7 @@ def answers_in(notebook: NotebookNode) -> dict[str, str]:
 
 
 def _code_above(test: NotebookNode, notebook: NotebookNode, texts: dict[str, str]) -> list[str]:
-    """An instructor's own test may look at any answer that has run before it."""
+    """Return the answers that run before an instructor's own test. It may use any of them."""
     above = notebook.cells[: notebook.cells.index(test)]
     names = [grade_id(cell) for cell in above if cell.cell_type == "code"]
     return [texts[name] for name in names if name in texts]
@@ -102,7 +102,7 @@ def _share(score: float | None, check: NotebookNode) -> str:
 
 def read_receipts(gradebook: Gradebook, *conditions: Any) -> dict[str, Receipt]:
     """Return the receipts that meet the conditions, by the id of their SubmittedNotebook."""
-    if not inspect(gradebook.db.connection()).has_table(_TABLE.name):
+    if not exists(gradebook, _TABLE):
         return {}
     query = gradebook.db.query(_TABLE).join(
         SubmittedNotebook, SubmittedNotebook.id == _TABLE.c.submitted_notebook_id
@@ -113,7 +113,7 @@ def read_receipts(gradebook: Gradebook, *conditions: Any) -> dict[str, Receipt]:
 
 def write_receipt(gradebook: Gradebook, entry: SubmittedNotebook, receipt: Receipt) -> None:
     """Replace a notebook's receipt. The caller commits."""
-    gradebook.db.execute(CreateTable(_TABLE, if_not_exists=True))
+    create(gradebook, _TABLE)
     gradebook.db.execute(_TABLE.delete().where(_TABLE.c.submitted_notebook_id == entry.id))
     fields = asdict(receipt)
     fields[_PROVENANCE] = fields.pop("provenance")

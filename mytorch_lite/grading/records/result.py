@@ -3,20 +3,20 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from mytorch_lite.course.notebook.verdicts import Verdict
+from mytorch_lite.grading.course import course_zone
 from mytorch_lite.grading.records.attempts import Attempt
 from mytorch_lite.grading.records.decisions import Decision
 from mytorch_lite.grading.submission import Submission
-from mytorch_lite.grading.times import utc_now
+from mytorch_lite.grading.times import show_duration, show_time, utc_now
 
-UNGRADED, OUT_OF_DATE, UNMARKED = "ungraded", "out of date", "unmarked"
 NOT_ENROLLED = "not on the roster"
 
 
 class State(StrEnum):
-    """How far grading has come. Of the states that apply, a result has the first."""
+    """Says how far grading has come. If several states apply, a result has the first of them."""
 
     MISSING = "missing"
     UNGRADED = "ungraded"
@@ -27,18 +27,20 @@ class State(StrEnum):
 
 
 class Hold(NamedTuple):
-    reason: str  # `adjust --accept` stores it, so it must not name a score
-    command: str
+    """A hold keeps a grade from being exported."""
+
+    reason: str  # `adjust --accept` stores this text, so it must not change or name a score
+    command: str  # that settles it
 
     @property
     def is_routine(self) -> bool:
         """Say whether the usual next step lifts it, with no need for a decision."""
-        return self.reason in (UNGRADED, OUT_OF_DATE, UNMARKED) or self.reason.startswith("missing")
+        return self.reason in list(State) or self.reason.startswith("missing, ")
 
 
 @dataclass
 class Mark:
-    """One student's result on one exercise, with all of its checks, or on one written question."""
+    """Holds what a student earned on one exercise, with all its checks, or on one question."""
 
     notebook: str
     cells: list[str] = field(default_factory=list)  # the grade ids that earn its points
@@ -48,19 +50,26 @@ class Mark:
     given: float | None = None  # by a person
     to_mark: bool = False
     comment: str = ""
-    answer: str = ""  # a digest of the answer, for `set_marks`
-    lapsed: list[float] = field(default_factory=list)  # for other answers, or above the points
+    answer: str = ""  # a digest of the answer
+    lapsed: list[float] = field(default_factory=list)  # given for other answers, or now too high
     failures: list[Verdict] = field(default_factory=list)
+
+    @property
+    def outcome(self) -> Literal["passed", "wrong", "unwritten"]:
+        """An exercise passes with full points, which a person may also have given."""
+        if self.score >= self.points and (self.points or not self.failures):
+            return "passed"
+        return "unwritten" if self.failures and all(f.unwritten for f in self.failures) else "wrong"
 
 
 @dataclass
 class Result:
-    """One student's result. Only a `graded` one has marks, so an old score is never shown."""
+    """Only a result that is `graded` has marks, so an old score is never shown."""
 
     submission: Submission
     state: State = State.MISSING
-    why: str = ""  # it is out of date
-    is_reworded: bool = False  # its score holds, but its graded notebook has older prose
+    why: str = ""  # why it is out of date
+    is_reworded: bool = False  # its score is valid, but its graded notebook has older prose
     points: float = 0  # full marks
     timestamp: datetime | None = None  # in UTC
     due: datetime | None = None  # for this student, in UTC
@@ -74,16 +83,19 @@ class Result:
     attempts: list[Attempt] = field(default_factory=list)  # by number
     attempt: Attempt | None = None  # the one in `submitted/`, which the marks are for
     counting: Attempt | None = None  # the one that should be there
-    has_unfiled_work: bool = False  # under another of the student's names
-    flagged_work: set[str] = field(default_factory=set)  # of attempts that were graded earlier
+    has_work_under_alias: bool = False  # such as the student's address. It will be moved here
+    flagged_work: set[str] = field(default_factory=set)  # the `work` of attempts that were flagged
     decision: Decision | None = None
     reopened_decision: Decision | None = None  # not in force, since new work has arrived
     holds: list[Hold] = field(default_factory=list)
-    explanation: list[str] = field(default_factory=list)  # of the deadline, attempts and decision
 
     @property
     def student(self) -> str:
         return self.submission.student
+
+    @property
+    def is_missing(self) -> bool:
+        return self.state is State.MISSING
 
     @property
     def graded(self) -> bool:
@@ -92,7 +104,7 @@ class Result:
     @property
     def to_grade(self) -> bool:
         is_stale = self.state in (State.UNGRADED, State.OUT_OF_DATE)
-        is_other_due = self.has_unfiled_work or self.counting is not self.attempt
+        is_other_due = self.has_work_under_alias or self.counting is not self.attempt
         return (is_stale or is_other_due) and not self.is_excused
 
     @property
@@ -120,7 +132,7 @@ class Result:
 
     @property
     def score(self) -> float:
-        """The points so far. They may be held: only `grade` may leave the course."""
+        """Return the points so far. They may be held, so an export must use `grade` instead."""
         if self.decision and self.decision.points is not None:
             return self.decision.points
         return max(0.0, self.raw_score - self.late_penalty)
@@ -134,8 +146,24 @@ class Result:
         return "; ".join(hold.reason for hold in self.holds)
 
     @property
+    def why_no_grade(self) -> str:
+        is_known = self.graded or self.decision or (self.due and self.due <= utc_now())
+        return self.held or ("excused" if self.is_excused else "" if is_known else "not due yet")
+
+    @property
     def grade(self) -> float | None:
-        """The settled grade. It is None while held, for excused work, and before work is due."""
-        is_past_due = bool(self.due and self.due <= utc_now())
-        is_known = self.graded or self.decision or is_past_due
-        return self.score if is_known and not self.holds and not self.is_excused else None
+        """Return the settled grade, or None if there is none."""
+        return None if self.why_no_grade else self.score
+
+    @property
+    def explanation(self) -> list[str]:
+        """Tell the student about the deadline, the attempt that counts, and any decision."""
+        zone = course_zone(self.submission.course)
+        lines = [f"The deadline: {show_time(self.due, zone)}."] if self.due else []
+        if self.seconds_late:
+            cost = f", which cost {self.late_penalty:g} of its points" if self.late_penalty else ""
+            lines.append(f"The work was {show_duration(self.seconds_late)} late{cost}.")
+        if len(self.attempts) > 1 and (attempt := self.attempt):
+            when = f", handed in {show_time(attempt.time, zone)}" if attempt.time else ""
+            lines.append(f"This is attempt {attempt.number} of {len(self.attempts)}{when}.")
+        return lines + ([str(self.decision)] if self.decision else [])

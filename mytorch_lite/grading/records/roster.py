@@ -36,7 +36,7 @@ class Roster:
 
     def require(self, key: str) -> str:
         if not (student := self.find(key)):
-            raise UserError(why_not(key, self.matches(key, number=key)))
+            raise UserError(why_unknown(key, self.matches(key, number=key)))
         return student
 
 
@@ -44,12 +44,10 @@ def only(students: set[str]) -> str | None:
     return next(iter(students)) if len(students) == 1 else None
 
 
-def why_not(who: str, students: set[str]) -> str:
-    return (
-        f"{who} may be {' or '.join(sorted(students))}"
-        if students
-        else f"{who} is not on the roster"
-    )
+def why_unknown(who: str, students: set[str]) -> str:
+    """Say why `who` was not identified, given the `students` whom it may mean."""
+    candidates = " or ".join(sorted(students))
+    return f"{who} may be {candidates}" if students else f"{who} is not on the roster"
 
 
 def plain_key(key: str) -> str:

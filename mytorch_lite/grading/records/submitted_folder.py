@@ -1,5 +1,6 @@
-"""Keeps each attempt under its student's id, and shows the one that counts in `submitted/`.
+"""Keeps `submitted/` in step with the attempts.
 
+Work that was put there by hand becomes an attempt, and the attempt that counts is copied there.
 The caller of each function holds the course's lock.
 """
 
@@ -12,17 +13,20 @@ from tempfile import TemporaryDirectory
 
 from nbgrader.coursedir import CourseDirectory
 
-from mytorch_lite.grading.course import open_gradebook
+from mytorch_lite.course.files import replacing_folder, write_whole
 from mytorch_lite.grading.messages import printable
 from mytorch_lite.grading.records import attempts
+from mytorch_lite.grading.records.assignment import Records, open_records
 from mytorch_lite.grading.records.attempts import Attempt, read_attempts
 from mytorch_lite.grading.records.migration import migrate
-from mytorch_lite.grading.records.penalties import store_penalties
-from mytorch_lite.grading.records.read_results import read_results
-from mytorch_lite.grading.records.result import Result
-from mytorch_lite.grading.records.roster import Roster
-from mytorch_lite.grading.records.tables import COLLECTED, EARLIER_SCORES, read_rows, write_row
-from mytorch_lite.grading.submission import Submission
+from mytorch_lite.grading.records.read_results import read_results, store_penalties
+from mytorch_lite.grading.records.tables import COLLECTED, EARLIER_SCORES
+from mytorch_lite.grading.submission import (
+    TIMESTAMP,
+    Submission,
+    assignments_handed_in,
+    timestamp_or_none,
+)
 
 
 def rounds_of_grading(course: CourseDirectory, force: bool = False) -> Iterator[list[Submission]]:
@@ -31,108 +35,104 @@ def rounds_of_grading(course: CourseDirectory, force: bool = False) -> Iterator[
     If a student's newest attempt is late, their earlier ones may have to be graded as well.
     """
     for lesson in sorted({each.assignment for each in Submission.of_everyone(course)}):
-        gather_attempts(course, lesson)
-    for lesson in sorted({each.assignment for each in Submission.require_all(course)}):
-        show_counting_attempts(course, lesson)
-        results = read_results(course, lesson)
-        wanted = (r for r in results if r.to_grade or r.is_reworded or (force and r.graded))
-        due = {result.student for result in wanted if result.attempts}
-        while due:
-            yield [Submission(course, lesson, student) for student in sorted(due)]
-            due &= show_counting_attempts(course, lesson)
+        with open_records(course, lesson) as records:
+            gather_attempts(records)
+    for lesson in assignments_handed_in(course):
+        with open_records(course, lesson) as records:
+            update_submitted(records)
+            results = read_results(course, lesson)
+            wanted = (r for r in results if r.to_grade or r.is_reworded or (force and r.graded))
+            due = {result.student for result in wanted if result.attempts}
+            while due:
+                records.gradebook.close()  # the caller forks. It opens again when it is next used
+                yield [records.submission(student) for student in sorted(due)]
+                due &= update_submitted(records)
 
 
 @contextmanager
-def collecting(course: CourseDirectory, source: str, as_of: datetime) -> Iterator[None]:
-    """Prepare for a block that keeps new attempts, and then record the collection.
-
-    The block is to keep all that `source` had received by the time `as_of`.
-    """
-    lesson = course.assignment_id
-    gather_attempts(course, lesson)
+def collecting(records: Records, source: str, as_of: datetime) -> Iterator[None]:
+    """Wrap a block that keeps all that `source` had received by the time `as_of`."""
+    gather_attempts(records)
     yield
-    gather_attempts(course, lesson)  # an exchange such as ngshare's writes to submitted/
-    with open_gradebook(course) as gradebook:
-        before = read_rows(gradebook, COLLECTED, lesson).get(source)
-        time = max(before.time, as_of) if before else as_of
-        write_row(gradebook, COLLECTED, lesson, source, time=time)
-        gradebook.db.commit()
-    show_counting_attempts(course, lesson)
+    gather_attempts(records)  # an exchange such as ngshare's writes to submitted/
+    before = records.rows(COLLECTED).get(source)
+    records.write(COLLECTED, source, time=max(before.time, as_of) if before else as_of)
+    records.commit()
+    update_submitted(records)
 
 
-def file_by_roster(course: CourseDirectory) -> list[str]:
-    """File the work of every lesson again, after the roster has changed. Say what moved."""
+def gather_attempts(records: Records) -> list[str]:
+    """Keep what was put in `submitted/` by hand, and move work from `Eve` to `eve`."""
+    migrate(records)
     lines = []
-    for lesson in sorted({each.assignment for each in Submission.of_everyone(course)}):
-        if moved := gather_attempts(course, lesson):
-            show_counting_attempts(course, lesson)
-            lines += moved
-    return lines
-
-
-def gather_attempts(course: CourseDirectory, lesson: str) -> list[str]:
-    """Keep what was put in `submitted/` by hand, and file work from `Eve` under `eve`."""
-    with open_gradebook(course) as gradebook:
-        migrate(course, lesson, gradebook)
-        roster = Roster(gradebook)
-    lines = []
-    for found in Submission.of_everyone(course, lesson):
+    for found in records.submissions():
         with _reporting_failure(found):
             if found.submitted.exists() and attempts.is_placed_by_hand(found, found.contents()):
                 attempts.keep(found, found.submitted, Attempt.by_hand(found.submitted))
-                attempts.note_shown(found, found.contents())
-            if (student := roster.find(found.student)) not in (None, found.student):
-                move_attempts(found, found._replace(student=student))
-                lines.append(f"Filed {lesson} from {found.student} under {student}.")
+                attempts.note_as_kept(found, found.contents())
+            if (student := records.roster.find(found.student)) and student != found.student:
+                move_attempts(found, records.submission(student))
+                lines.append(f"Filed {records.lesson} from {found.student} under {student}.")
     return lines
 
 
 def move_attempts(found: Submission, own: Submission) -> None:
     """Give `own` all the attempts of `found`, whose work in `submitted/` has been kept."""
-    if own.attempts.exists() and own.attempts.samefile(found.attempts):  # letter case is ignored
+    if own.attempts.exists() and own.attempts.samefile(found.attempts):  # the disk ignores case
         found.attempts.rename(own.attempts)
         with suppress(FileNotFoundError):
             found.submitted.parent.rename(own.submitted.parent)
         return
     if found.submitted.exists():
-        # It goes in one step, so that no rest of it can look like new work.
+        # Remove it in one step, since a part that is left over would look like new work.
         with TemporaryDirectory(prefix=".", dir=found.course.root) as scratch:
             shutil.move(found.submitted, scratch)
         with suppress(OSError):  # it may hold other lessons
             found.submitted.parent.rmdir()
     own.attempts.mkdir(parents=True, exist_ok=True)
     for attempt in read_attempts(found):
-        number = attempts.next_number(read_attempts(own))
+        number = attempts.last_number(read_attempts(own)) + 1
         attempt.files(found).parent.rename(own.attempts / str(number))
     shutil.rmtree(found.attempts)
 
 
-def show_counting_attempts(course: CourseDirectory, lesson: str) -> set[str]:
-    """Make `submitted/` show the attempts that count. Return the students for whom it changed."""
-    results, changed = read_results(course, lesson), set()
+def update_submitted(records: Records) -> set[str]:
+    """Copy the attempts that count to `submitted/`. Return the students for whom it changed."""
+    results, changed = read_results(records.course, records.lesson), set()
+    earlier = {student: row.by_work for student, row in records.rows(EARLIER_SCORES).items()}
     for result in results:
         if result.counting and result.counting is not result.attempt:
+            if result.graded and result.attempt:
+                by_work = earlier.get(result.student, {}) | {result.attempt.work: result.automatic}
+                records.write(EARLIER_SCORES, result.student, by_work=by_work)
+                records.commit()
             with _reporting_failure(result.submission):
-                if result.graded and result.attempt:
-                    _remember_scores(result, result.attempt)
-                if attempts.show(result.submission, result.counting):
+                if _copy_to_submitted(result.submission, result.counting):
                     changed.add(result.student)
-    store_penalties(course, results)
+    store_penalties(records, results)
     return changed
 
 
-def _remember_scores(result: Result, attempt: Attempt) -> None:
-    course, lesson, student = result.submission
-    with open_gradebook(course) as gradebook:
-        row = read_rows(gradebook, EARLIER_SCORES, lesson).get(student)
-        by_work = (row.by_work if row else {}) | {attempt.work: result.automatic}
-        write_row(gradebook, EARLIER_SCORES, lesson, student, by_work=by_work)
-        gradebook.db.commit()
+def _copy_to_submitted(own: Submission, attempt: Attempt) -> bool:
+    """Return False, and copy nothing, if work that has not been kept is in the way."""
+    before = [own.contents()] if own.submitted.exists() else []
+    if before and attempts.is_placed_by_hand(own, before[0]):
+        return False
+    with replacing_folder(own.submitted) as draft:
+        attempts.copy_work(attempt.files(own), draft, own.course)
+        if timestamp_or_none(draft) != attempt.time:
+            (draft / TIMESTAMP).unlink(missing_ok=True)  # it may be a link
+            if attempt.time:
+                write_whole(draft / TIMESTAMP, f"{attempt.time:%Y-%m-%d %H:%M:%S.%f} UTC")
+        after = own.contents(draft)
+        attempts.note_as_kept(own, *before, after)  # a crash may leave either of them
+    attempts.note_as_kept(own, after)
+    return True
 
 
 @contextmanager
 def _reporting_failure(submission: Submission) -> Iterator[None]:
-    """One student's folder stops no other's. What could not be filed stays where it is."""
+    """Report an error in one student's folder, so that the caller can go on with the others."""
     try:
         yield
     except OSError as error:

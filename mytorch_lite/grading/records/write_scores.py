@@ -10,7 +10,7 @@ from mytorch_lite.course.notebook.cells import grade_id
 from mytorch_lite.grading.records.provenance import GivenCell
 from mytorch_lite.grading.records.receipts import Receipt, write_receipt
 
-_GIVEN_BY_HAND = {Grade: ("manual_score", "extra_credit"), Comment: ("manual_comment",)}
+GIVEN_BY_HAND = {Grade: ("manual_score", "extra_credit"), Comment: ("manual_comment",)}
 
 
 def save_scores(
@@ -41,13 +41,13 @@ def save_scores(
         if grade.manual_score is not None and grade.manual_score > points:
             _set_aside(grade, "manual_score", new, name, new.answers.get(name, ""))
         grade.auto_score = new.scores.get(name)
-        # A check that still fails after its override has lapsed goes back to whoever gave it.
+        # If a check has lost the score that a person gave it, and still fails, they look again.
         in_doubt = name in new.verdicts and (was_marked or was_in_doubt)
         grade.needs_manual_grade = grade.manual_score is None and (
             grade.auto_score is None or (in_doubt and grade.auto_score < points)
         )
 
-    # Formgrader's flag is ours too, so that a person who has looked can take it down there.
+    # Formgrader's flag is ours too, so that a person can take it down there.
     if not old or not old.provenance or old.flags != new.flags:
         entry.flagged = bool(new.flags or (entry.flagged and not (old and old.flags)))
     write_receipt(gradebook, entry, new)
@@ -60,10 +60,10 @@ def _rows(gradebook: Gradebook, kind: Any, entry: SubmittedNotebook) -> list[tup
 
 
 def _follow_answer(row: Grade | Comment, name: str, old: Receipt | None, new: Receipt) -> None:
-    """Put away what was given for the old answer, and bring out what was given for the new."""
+    """Set aside what was given for the old answer, and bring back what the new one was given."""
     now = new.answers.get(name, "")
     before = old.answers.get(name, "") if old else now
-    for column in _GIVEN_BY_HAND[type(row)]:
+    for column in GIVEN_BY_HAND[type(row)]:
         _set_aside(row, column, new, name, before)
         answers = new.set_aside.get(name, {})
         setattr(row, column, answers.get(now, {}).pop(column, None))

@@ -37,14 +37,14 @@ def is_released(course: CourseDirectory) -> bool:
 
 
 def would_lose_submissions(course: CourseDirectory) -> bool:
-    """ngshare can replace an assignment only by deleting it, with its submissions and feedback."""
+    """Tell whether sending would delete submissions, as ngshare does when it replaces a lesson."""
     with _sender(course) as sender:
         ids = (course.course_id, course.assignment_id)
         return is_released(course) and bool(_ask_ngshare(sender, "submissions", *ids))
 
 
 def _ask_ngshare(sender: Any, what: str, *ids: str) -> list[Any]:
-    """Any other exchange gives an empty list."""
+    """Ask ngshare for a list. With any other exchange, the list is empty."""
     get = getattr(sender, "ngshare_api_get", lambda _: None)
     return (get("/".join(["", what, *ids])) or {}).get(what, [])
 
@@ -65,7 +65,7 @@ def _sender(course: CourseDirectory) -> Iterator[Any]:
 
 
 class _ReleaseWhole(default.ExchangeReleaseAssignment):
-    """nbgrader deletes the old version and then copies, so a student might fetch only a part."""
+    """Replaces the old version in one step, so that no student can fetch half of a lesson."""
 
     dest_path: str
 

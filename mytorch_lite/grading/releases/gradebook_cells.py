@@ -13,35 +13,35 @@ from nbgrader import api, utils
 
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.notebook.cells import grade_id
+from mytorch_lite.grading.records.assignment import Records
 from mytorch_lite.grading.releases.versions import Notebooks
 
 Rows = dict[tuple[type, str | None], dict[str, Any]]  # (table, grade id) -> columns
 
 
-def follow(gradebook: api.Gradebook, name: str, notebooks: Notebooks) -> list[dict[str, Any]]:
+def follow(records: Records, notebooks: Notebooks) -> list[dict[str, Any]]:
     """Update the cells, and return the marks and comments that were given for removed ones."""
-    assignment = find_assignment(gradebook, name) or api.Assignment(
-        name=name, course_id=gradebook.course_id
-    )
-    gradebook.db.add(assignment)
+    db, course_id = records.gradebook.db, records.gradebook.course_id
+    assignment = records.entry() or api.Assignment(name=records.lesson, course_id=course_id)
+    db.add(assignment)
     stored = {notebook.name: notebook for notebook in assignment.notebooks}
     removed = []
     for notebook_name in sorted(stored.keys() | notebooks.keys()):
         row = stored.get(notebook_name) or api.Notebook(name=notebook_name, assignment=assignment)
-        gradebook.db.add(row)
+        db.add(row)
         if notebook := notebooks.get(notebook_name):
             row.kernelspec = json.dumps(notebook.metadata.get("kernelspec", {}))
-            removed += _follow_cells(gradebook.db, row, _rows_for(notebook))
+            removed += _follow_cells(db, row, _rows_for(notebook))
         else:
-            _follow_cells(gradebook.db, row, {})
-            gradebook.db.delete(row)
-    gradebook.db.flush()
+            _follow_cells(db, row, {})
+            db.delete(row)
+    db.flush()
     return removed
 
 
-def consequences(gradebook: api.Gradebook, name: str, notebooks: Notebooks) -> list[str]:
+def consequences(records: Records, notebooks: Notebooks) -> list[str]:
     """Say what `follow` would do to the scores. Raise a UserError if it cannot be done."""
-    assignment = find_assignment(gradebook, name)
+    name, assignment = records.lesson, records.entry()
     if assignment is None or not assignment.submissions:
         return []
     if {notebook.name for notebook in assignment.notebooks} != notebooks.keys():
@@ -57,10 +57,6 @@ def consequences(gradebook: api.Gradebook, name: str, notebooks: Notebooks) -> l
     if total != assignment.max_score:
         lines.append(f"Full marks go from {assignment.max_score:g} to {total:g}.")
     return lines
-
-
-def find_assignment(gradebook: api.Gradebook, name: str) -> api.Assignment | None:
-    return gradebook.db.query(api.Assignment).filter_by(name=name).one_or_none()
 
 
 def _changes(old: dict[str, Any], new: dict[Any, float]) -> Iterator[str]:

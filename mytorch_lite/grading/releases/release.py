@@ -14,10 +14,10 @@ from mytorch_lite.course.authoring.layout import (
     require_plain_path,
 )
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.grading.course import course_lock, open_course, open_gradebook
+from mytorch_lite.grading.course import course_lock, open_course
+from mytorch_lite.grading.records.assignment import open_records
 from mytorch_lite.grading.releases import exchange
-from mytorch_lite.grading.releases.gradebook_cells import find_assignment
-from mytorch_lite.grading.releases.staging import StagedRelease, staging
+from mytorch_lite.grading.releases.staging import staging
 from mytorch_lite.grading.releases.versions import lessons_in
 
 
@@ -52,12 +52,7 @@ def release(
             print("Students who have fetched it get this version from `mytorch-lite update`.")
         elif not to_send:
             print("Students who have the old version run `mytorch-lite update --from FOLDER`.")
-        if _has_scores(staged):
-            print(f"Run `mytorch-lite grade {name}` to bring the graded work up to date.")
+        with open_records(course, name) as records:
+            if (entry := records.entry()) and entry.submissions:
+                print(f"Run `mytorch-lite grade {name}` to bring the graded work up to date.")
     return True
-
-
-def _has_scores(staged: StagedRelease) -> bool:
-    with open_gradebook(staged.course) as gradebook:
-        assignment = find_assignment(gradebook, staged.course.assignment_id)
-        return bool(assignment and assignment.submissions)

@@ -20,7 +20,8 @@ from mytorch_lite.course.authoring.handout import package_for_a_lesson
 from mytorch_lite.course.authoring.layout import Course
 from mytorch_lite.course.files import replacing_folder, write_whole
 from mytorch_lite.course.notebook.blank import RELEASE_COPIES, lesson_of
-from mytorch_lite.grading.course import open_gradebook, settings_of
+from mytorch_lite.grading.course import settings_of
+from mytorch_lite.grading.records.assignment import open_records
 from mytorch_lite.grading.releases import exchange, gradebook_cells
 from mytorch_lite.grading.releases.open_lessons import open_lessons
 from mytorch_lite.grading.releases.versions import (
@@ -30,6 +31,7 @@ from mytorch_lite.grading.releases.versions import (
     identity_of,
     lessons_in,
 )
+from mytorch_lite.grading.submission import Submission
 
 
 @dataclass(frozen=True)
@@ -44,16 +46,11 @@ class StagedRelease:
     def versions(self) -> Versions:
         return Versions(self.course, self.course.assignment_id)
 
-    @property
-    def folder(self) -> Path:
-        return _folder(self.staged_course, self.staged_course.release_directory)
-
     def warnings(self, to_send: bool) -> list[str]:
         """Say what the instructor should know before this takes effect, a line for each thing."""
-        with open_gradebook(self.course) as gradebook:
-            name = self.course.assignment_id
-            warnings = gradebook_cells.consequences(gradebook, name, self.with_hidden_tests)
-            warnings += open_lessons(self.course, name, gradebook)
+        with open_records(self.course) as records:
+            warnings = gradebook_cells.consequences(records, self.with_hidden_tests)
+            warnings += open_lessons(records)
         if to_send and exchange.would_lose_submissions(self.staged_course):
             warnings.append(
                 "The exchange keeps its old version, because ngshare would delete the submissions "
@@ -71,9 +68,8 @@ class StagedRelease:
         is_sent = to_send and not exchange.would_lose_submissions(self.staged_course)
         versions = self.versions
         versions.keep_what_was_generated()
-        with open_gradebook(self.course) as gradebook:
-            name = self.course.assignment_id
-            marks = gradebook_cells.follow(gradebook, name, self.with_hidden_tests)
+        with open_records(self.course) as records:
+            marks = gradebook_cells.follow(records, self.with_hidden_tests)
             is_new = versions.keep(self.release)  # before any student can hold it
             try:
                 if is_sent:
@@ -86,7 +82,7 @@ class StagedRelease:
                 log = versions.folder / "removed_marks.jsonl"
                 earlier = log.read_text(encoding="utf-8") if log.exists() else ""
                 write_whole(log, earlier + "".join(f"{json.dumps(mark)}\n" for mark in marks))
-            gradebook.db.commit()
+            records.commit()
         versions.make_current(self.release)
         self.replace_release_folder()
         if self.master:
@@ -95,7 +91,7 @@ class StagedRelease:
 
     def replace_release_folder(self) -> None:
         with replacing_folder(self.versions.release_folder) as draft:
-            shutil.move(self.folder, draft)
+            shutil.move(Submission(self.staged_course, self.course.assignment_id).release, draft)
 
 
 @contextmanager
@@ -110,7 +106,7 @@ def staging(stock: GenerateAssignment, assignment: str) -> Iterator[StagedReleas
         staged = _copy_of(course, **names)
         master = _stage_source(course, staged)
         with_hidden_tests = _generate(stock, staged)
-        folder = _folder(staged, staged.release_directory)
+        folder = Submission(staged, assignment).release
         lessons = lessons_in(folder)
         _add_student_files(folder, lessons, int(str(stock.permissions), 8))
         hidden = [[cell.source for cell in with_hidden_tests[name].cells] for name in lessons]
@@ -119,7 +115,7 @@ def staging(stock: GenerateAssignment, assignment: str) -> Iterator[StagedReleas
 
 
 def _stage_source(course: CourseDirectory, staged: CourseDirectory) -> Master | None:
-    source, copy = (_folder(each, each.source_directory) for each in (course, staged))
+    source, copy = (Submission(each, course.assignment_id).source for each in (course, staged))
     if source.is_dir():
         shutil.copytree(source, copy, ignore=shutil.ignore_patterns(*course.ignore))
     authored, lesson = Course(Path(course.root).parent), course.assignment_id
@@ -153,7 +149,7 @@ def _generate(stock: GenerateAssignment, staged: CourseDirectory) -> Notebooks:
 
 
 def _add_student_files(folder: Path, lessons: Notebooks, permissions: int) -> None:
-    # `progress` and `update` hold a student's notebook against the copy, as grading will.
+    # `progress` and `update` compare a student's notebook with this copy, as grading will.
     files = {
         f"{RELEASE_COPIES}/{name}.ipynb": (folder / f"{name}.ipynb").read_bytes()
         for name in lessons
@@ -168,7 +164,3 @@ def _add_student_files(folder: Path, lessons: Notebooks, permissions: int) -> No
 
 def _copy_of(course: CourseDirectory, **changes: str) -> CourseDirectory:
     return CourseDirectory(config=settings_of(course), **course.trait_values(config=True) | changes)
-
-
-def _folder(course: CourseDirectory, step: str) -> Path:
-    return Path(course.format_path(step, ".", course.assignment_id))

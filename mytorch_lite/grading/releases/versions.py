@@ -20,6 +20,7 @@ from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.files import replacing_folder, write_whole
 from mytorch_lite.course.notebook.cells import is_lesson
 from mytorch_lite.course.notebook.read_file import read_notebook
+from mytorch_lite.grading.submission import Submission
 
 Notebooks = dict[str, NotebookNode]  # by name, without ".ipynb"
 
@@ -33,7 +34,7 @@ class Release:
 class Versions:
     def __init__(self, course: CourseDirectory, assignment: str) -> None:
         self.folder = Path(course.root, "versions", assignment)
-        self.release_folder = Path(course.format_path(course.release_directory, ".", assignment))
+        self.release_folder = Submission(course, assignment).release
 
     def current(self) -> Release | None:
         """Return the version that grading uses, or None if no lesson has been generated."""

@@ -1,1 +1,1 @@
-"""The pages that tell an instructor how the class did."""
+"""Writes the pages that tell an instructor how the class did."""

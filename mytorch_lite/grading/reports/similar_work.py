@@ -2,7 +2,6 @@
 
 import re
 from itertools import groupby
-from typing import NamedTuple
 
 from nbgrader.coursedir import CourseDirectory
 
@@ -16,20 +15,16 @@ from mytorch_lite.grading.reports.matches import Answer, Match, Work, find_match
 MAX_CHARACTERS = 20_000  # of an answer. The rest is not compared.
 
 Passages = list[tuple[bool, str]]  # an answer's text in pieces, and whether each one is shared
-
-
-class Evidence(NamedTuple):
-    match: Match
-    answers: dict[str, list[Passages]]  # by exercise or question: the two sides
+Evidence = tuple[Match, dict[str, list[Passages]]]
 
 
 def similar_work(course: CourseDirectory, graded: list[Result]) -> list[Evidence] | None:
-    """Return None for an assignment that is no lesson, or that has no graded work."""
+    """Return None for an assignment that is not a lesson, or that has no graded work."""
     if not graded or not Versions(course, course.assignment_id).current():
         return None
     works, model, given = read_answers(course, graded)
     return [
-        _evidence(match, works[match.student], works[match.other] if match.other else model)
+        (match, _side_by_side(match, works[match.student], works.get(match.other or "", model)))
         for match in find_matches(works, model, given)
     ]
 
@@ -72,16 +67,14 @@ def _work_in(notebooks: Notebooks, tasks: set[str], odd: set[str]) -> Work:
     }
 
 
-def _evidence(match: Match, *sides: Work) -> Evidence:
+def _side_by_side(match: Match, *sides: Work) -> dict[str, list[Passages]]:
+    """Return both sides of each exercise or question in which something is shared."""
     shared = set().union(*match.shared.values())
     answers = {
         name: [_passages(side[name], shared) if name in side else [] for side in sides]
         for name in sides[0] | sides[1]
     }
-    return Evidence(
-        match,
-        {name: both for name, both in answers.items() if any(dict(s).get(True) for s in both)},
-    )
+    return {name: both for name, both in answers.items() if any(True in dict(s) for s in both)}
 
 
 def _passages(answer: Answer, shared: set[str]) -> Passages:

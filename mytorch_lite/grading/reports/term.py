@@ -1,5 +1,6 @@
 """`mytorch-lite report` writes one page on the term so far, and on who is struggling."""
 
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import mean
@@ -8,9 +9,7 @@ from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.files import write_whole
 from mytorch_lite.grading.course import assignment_names, open_course, open_gradebook
 from mytorch_lite.grading.records.read_results import read_results
-from mytorch_lite.grading.records.result import Result, State
-from mytorch_lite.grading.records.roster import Roster
-from mytorch_lite.grading.reports.summary import hardest_exercises, recurring_mistakes
+from mytorch_lite.grading.records.result import Result
 from mytorch_lite.grading.templates import render
 
 RECENT = 3  # lessons, by which a student is judged
@@ -21,7 +20,7 @@ LECTURE_TOPICS = 8
 
 @dataclass
 class Row:
-    """One student's term."""
+    """A row holds one student's term."""
 
     student: str
     name: str
@@ -36,7 +35,7 @@ class Row:
         for lesson, result in self.results.items():
             if lesson in self.missed:
                 count += 1
-            elif lesson in self.shares or result.state is not State.MISSING:
+            elif lesson in self.shares or not result.is_missing:
                 count = 0
         return count
 
@@ -46,17 +45,14 @@ class Row:
 
     @property
     def recent(self) -> float | None:
-        return _mean([*self.shares.values()][-RECENT:])
-
-    @property
-    def earlier(self) -> float | None:
-        return _mean([*self.shares.values()][:-RECENT])
+        return mean([*self.shares.values()][-RECENT:]) if self.shares else None
 
     @property
     def is_behind(self) -> bool:
         if self.recent is None or self.has_stopped:
             return False
-        return self.recent < LOW or (self.earlier or 0) - self.recent >= DROP
+        earlier = mean([*self.shares.values()][:-RECENT] or [0])
+        return self.recent < LOW or earlier - self.recent >= DROP
 
 
 def write_term_report(folder: Path) -> Path:
@@ -66,8 +62,7 @@ def write_term_report(folder: Path) -> Path:
     if not term:
         raise UserError("there is nothing to report until a lesson is out and has students.")
     with open_gradebook(course) as gradebook:
-        roster = Roster(gradebook)
-    names = {s.id: f"{s.first_name or ''} {s.last_name or ''}" for s in roster.students.values()}
+        names = {s.id: f"{s.first_name or ''} {s.last_name or ''}" for s in gradebook.students}
     path = Path(course.root, "reports", "term.html")
     write_whole(path, term_page(course.course_id, term, names))
     return path
@@ -81,14 +76,13 @@ def term_page(title: str, term: dict[str, list[Result]], names: dict[str, str]) 
     }
     if all(deadlines.values()):
         term = dict(sorted(term.items(), key=lambda item: str(deadlines[item[0]])))
-    rows = _rows(term, names)
     return render(
         "reports/term.html.j2",
         title=title,
         lessons=list(term),
-        rows=rows,
-        exercises=hardest_exercises(term)[:LECTURE_TOPICS],
-        mistakes=recurring_mistakes(term)[:LECTURE_TOPICS],
+        rows=_rows(term, names),
+        exercises=_hardest_exercises(term)[:LECTURE_TOPICS],
+        mistakes=_recurring_mistakes(term)[:LECTURE_TOPICS],
         limits={"recent": RECENT, "low": LOW, "drop": DROP, "missed": MISSED_IN_A_ROW},
     )
 
@@ -97,12 +91,12 @@ def _rows(term: dict[str, list[Result]], names: dict[str, str]) -> list[Row]:
     students = sorted({result.student for results in term.values() for result in results})
     rows = {student: Row(student, names.get(student, "").strip()) for student in students}
     for lesson, results in term.items():
-        most_are_in = mean(result.state is not State.MISSING for result in results) >= 0.5
+        most_are_in = mean(not result.is_missing for result in results) >= 0.5
         for result in results:
             row = rows[result.student]
             row.results[lesson] = result
             is_over = result.grade is not None if result.due else most_are_in
-            if result.state is State.MISSING and not result.decision and is_over:
+            if result.is_missing and not result.decision and is_over:
                 row.missed.append(lesson)
                 row.shares[lesson] = 0
             elif (share := _share(result)) is not None:
@@ -120,5 +114,24 @@ def _share(result: Result) -> float | None:
     return result.score / marked if marked else None
 
 
-def _mean(shares: list[float]) -> float | None:
-    return mean(shares) if shares else None
+def _hardest_exercises(term: dict[str, list[Result]]) -> list[tuple[str, str, Counter[str]]]:
+    """Return each lesson and exercise with its outcomes, the one that most students fail first."""
+    outcomes: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for lesson, results in term.items():
+        for exercise, mark in (pair for result in results for pair in result.marks.items()):
+            if not mark.by_hand:
+                outcomes[lesson, exercise][mark.outcome] += 1
+    rows = [(*key, counts) for key, counts in outcomes.items() if counts.keys() != {"passed"}]
+    return sorted(rows, key=lambda row: row[2]["passed"] - row[2].total())
+
+
+def _recurring_mistakes(term: dict[str, list[Result]]) -> list[tuple[list[str], str, list[str]]]:
+    """Return each named mistake with its exercises and its students, the most students first."""
+    exercises, students = defaultdict(set), defaultdict(set)
+    for result in (result for results in term.values() for result in results):
+        for exercise, mark in result.marks.items():
+            for mistake in filter(None, (failure.mistake for failure in mark.failures)):
+                exercises[mistake].add(exercise)
+                students[mistake].add(result.student)
+    rows = [(sorted(exercises[mistake]), mistake, sorted(who)) for mistake, who in students.items()]
+    return sorted(rows, key=lambda row: -len(row[2]))

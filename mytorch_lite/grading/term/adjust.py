@@ -1,54 +1,49 @@
 """`mytorch-lite adjust`: records the instructor's decision about one student's grade."""
 
 import shlex
-from dataclasses import replace
-from pathlib import Path
-
-from nbgrader.coursedir import CourseDirectory
+from dataclasses import asdict, replace
 
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.grading.course import course_lock, open_assignment, open_gradebook
-from mytorch_lite.grading.records.attempts import next_number
-from mytorch_lite.grading.records.decisions import Decision, read_decisions, write_decisions
+from mytorch_lite.grading.messages import say
+from mytorch_lite.grading.records.assignment import Records, lock_records
+from mytorch_lite.grading.records.attempts import last_number
+from mytorch_lite.grading.records.decisions import Decision, read_decisions
 from mytorch_lite.grading.records.read_results import read_results
 from mytorch_lite.grading.records.result import NOT_ENROLLED, Result
-from mytorch_lite.grading.records.roster import Roster
-from mytorch_lite.grading.records.submitted_folder import gather_attempts, show_counting_attempts
+from mytorch_lite.grading.records.submitted_folder import gather_attempts, update_submitted
+from mytorch_lite.grading.records.tables import DECISIONS
 from mytorch_lite.grading.term.status import describe
 
 
-def adjust(folder: Path, lesson: str, student: str, wanted: Decision | None) -> list[str]:
-    """Record a decision, or with None take back the last one. Say how the grade stands then.
+def adjust(lesson: str, student: str, wanted: Decision | None) -> None:
+    """Record a decision, or with None take back the last one. Then describe the grade.
 
     A decision that chooses no attempt, sets no points and does not excuse accepts the grade.
     """
-    course = open_assignment(folder, lesson)
-    lesson = course.assignment_id
-    with course_lock(course):
-        gather_attempts(course, lesson)
-        show_counting_attempts(course, lesson)
-        result = _result_of(course, student)
-        with open_gradebook(course) as gradebook:
-            made = read_decisions(gradebook, lesson).get(result.student, [])
-            if not (wanted or made):
-                raise UserError(f"there is no decision about {result.student} in {lesson} to undo")
-            now = [*made, _completed(wanted, result)] if wanted else made[:-1]
-            write_decisions(gradebook, lesson, result.student, now)
-        show_counting_attempts(course, lesson)
-        result = _result_of(course, student)
-    return [*([] if wanted else [f"Taken back. {made[-1]}"]), *describe(result)]
+    with lock_records(lesson) as records:
+        gather_attempts(records)
+        result = _updated_result(records, student)
+        made = read_decisions(records).get(result.student, [])
+        if not (wanted or made):
+            raise UserError(f"there is no decision about {student} in {records.lesson} to undo")
+        now = [*made, _completed(wanted, result)] if wanted else made[:-1]
+        records.write(DECISIONS, result.student, decisions=[*map(asdict, now)])
+        records.commit()
+        if not wanted:
+            say(f"Taken back. {made[-1]}")
+        say(*describe(_updated_result(records, student)))
 
 
-def _result_of(course: CourseDirectory, student: str) -> Result:
-    results = {result.student: result for result in read_results(course)}
-    with open_gradebook(course) as gradebook:
-        return results.get(student) or results[Roster(gradebook).require(student)]
+def _updated_result(records: Records, student: str) -> Result:
+    update_submitted(records)
+    results = {result.student: result for result in read_results(records.course)}
+    return results.get(student) or results[records.roster.require(student)]
 
 
 def _completed(wanted: Decision, result: Result) -> Decision:
     """Check the decision against the result, and add what it covers."""
     student, numbers = result.student, [attempt.number for attempt in result.attempts]
-    if any(hold.reason == NOT_ENROLLED for hold in result.holds) and not wanted.excuse:
+    if result.held == NOT_ENROLLED and not wanted.excuse:
         raise UserError(
             f"{student} is not on the roster. Enrol them, or put the work aside with --excuse."
         )
@@ -57,7 +52,7 @@ def _completed(wanted: Decision, result: Result) -> Decision:
         raise UserError(f"{student} has no attempt {wanted.attempt}. Their attempts: {listed}.")
     if wanted.points is not None and not 0 <= wanted.points <= result.points:
         raise UserError(f"--points must be between 0 and {result.points:g}; got {wanted.points:g}")
-    wanted = replace(wanted, last_attempt=next_number(result.attempts) - 1)
+    wanted = replace(wanted, last_attempt=last_number(result.attempts))
     if wanted.attempt and not wanted.replaces_score:
         return wanted
     reasons = [hold.reason for hold in result.holds]

@@ -1,72 +1,71 @@
-"""`mytorch-lite marks`: a sheet for each written question, to mark in a spreadsheet."""
+"""`mytorch-lite marks`: writes a sheet for each written question, and reads the marks back."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.grading.course import course_lock, open_assignment
-from mytorch_lite.grading.marking_sheets import Answer, write_sheet
-from mytorch_lite.grading.records.marks import set_marks, written_answers
-from mytorch_lite.grading.records.penalties import store_penalties
-from mytorch_lite.grading.records.read_results import read_results
+from mytorch_lite.grading.marking_sheets import MarkedSheets, write_sheet
+from mytorch_lite.grading.messages import say
+from mytorch_lite.grading.records.assignment import lock_records
+from mytorch_lite.grading.records.read_results import read_results, store_penalties
 from mytorch_lite.grading.spreadsheets import WORKBOOKS
-from mytorch_lite.grading.term.marked_sheets import MarkedSheets
 
 
-def write_sheets(
-    folder: Path, lesson: str, markers: Sequence[str], marked_too: bool, as_csv: bool
-) -> list[str]:
+def write_sheets(lesson: str, markers: Sequence[str], marked_too: bool, as_csv: bool) -> None:
     """Write the answers that wait for a mark, shared among the `markers`."""
     if bad := [name for name in markers if not re.fullmatch(r"[\w.-]+", name)]:
         raise UserError(f"{bad[0]!r} cannot be part of a file's name")
-    course, markers = open_assignment(folder, lesson), list(dict.fromkeys(markers)) or [""]
-    home = Path(course.root, "marking", course.assignment_id)
-    with course_lock(course):
-        results = read_results(course)
-        old = [path for path in sorted(home.glob("*")) if _is_a_sheet(path)]
+    markers = list(dict.fromkeys(markers)) or [""]
+    with lock_records(lesson) as records:
+        results = read_results(records.course)
+        home = Path(records.course.root, "marking", records.lesson)
+        old = sorted(filter(_is_a_sheet, home.glob("*")))
         for path in old:
-            _require_read(path, MarkedSheets([path], course, results))
-        by_question: dict[str, list[Answer]] = {}
-        for result in results:
-            wanted = [q for q, m in result.marks.items() if m.by_hand and (marked_too or m.to_mark)]
-            texts = written_answers(result) if wanted else {}
-            for name in wanted:
-                by_question.setdefault(name, []).append(Answer(result, name, texts[name]))
+            _require_read(path, MarkedSheets([path], records.roster, results))
         for path in old:
             path.unlink()
-
-        lines = []
-        for question, answers in by_question.items():
-            for turn, marker in enumerate(markers):
-                if share := answers[turn :: len(markers)]:
-                    name = "-".join(filter(None, [*question.split("/"), marker]))
-                    write_sheet(path := home / f"{name}.{'csv' if as_csv else 'xlsx'}", share)
-                    lines.append(f"Wrote {path}, with {len(share)} to mark.")
-    lines = lines or ["No answer waits for a mark."]
+        by_question = defaultdict(list)
+        for result in results:
+            for question, mark in result.marks.items():
+                if mark.by_hand and (marked_too or mark.to_mark):
+                    by_question[question].append(result)
+        for question, answered in by_question.items():
+            for turn, marker in enumerate(markers[: len(answered)]):
+                name = "-".join(filter(None, [*question.split("/"), marker]))
+                path = home / f"{name}.{'csv' if as_csv else 'xlsx'}"
+                write_sheet(path, question, share := answered[turn :: len(markers)])
+                say(f"Wrote {path}, with {len(share)} to mark.")
+    if not by_question:
+        say("No answer waits for a mark.")
     if waiting := [result.student for result in results if result.to_grade and not result.graded]:
-        lines.append(f"Left out until `mytorch-lite grade` has run: {', '.join(waiting)}")
-    return lines
+        say(f"Left out until `mytorch-lite grade` has run: {', '.join(waiting)}")
 
 
-def read_sheets(folder: Path, lesson: str, paths: Sequence[Path]) -> list[str]:
+def read_sheets(lesson: str, names: Sequence[str]) -> None:
     """Set all the marks that these sheets give, or none of them."""
-    course = open_assignment(folder, lesson)
-    with course_lock(course):
-        paths = [sheet for path in paths for sheet in _sheets_at(path)]
-        sheets = MarkedSheets(paths, course, read_results(course))
+    with lock_records(lesson) as records:
+        paths = [sheet for name in names for sheet in _sheets_at(Path(name))]
+        sheets = MarkedSheets(paths, records.roster, read_results(records.course))
         if sheets.faults:
             raise UserError("\n  ".join(["no mark was set.", *sheets.faults]))
-        set_marks(course, list(sheets.marks.values()))
-        results = read_results(course)
-        store_penalties(course, results)
+        for (student, question), (score, comment) in sheets.marks.items():
+            mark = sheets.results[student].marks[question]
+            where = (mark.cells[0], mark.notebook, records.lesson, student)
+            grade = records.gradebook.find_grade(*where)
+            grade.manual_score = score
+            grade.needs_manual_grade = score is None and grade.auto_score is None
+            records.gradebook.find_comment(*where).manual_comment = comment or None
+        records.commit()
+        store_penalties(records, results := read_results(records.course))
     left = sum(result.to_mark for result in results)
-    done = f"Marks set or changed: {len(sheets.marks)}. Answers left to mark: {left}."
-    return [done, *(f"Not read: {text}" for text in sheets.unread)]
+    say(f"Marks set or changed: {len(sheets.marks)}. Answers left to mark: {left}.")
+    say(*(f"Not read: {text}" for text in sheets.unread))
 
 
 def _sheets_at(path: Path) -> list[Path]:
-    """A folder stands for its sheets, because Windows' shells expand no wildcards."""
+    """Let a folder stand for its sheets, because Windows' shells expand no wildcards."""
     if not path.is_dir():
         return [] if _is_a_lock_file(path) else [path]
     if not (sheets := sorted(filter(_is_a_sheet, path.iterdir()))):
@@ -79,7 +78,7 @@ def _is_a_sheet(path: Path) -> bool:
 
 
 def _is_a_lock_file(path: Path) -> bool:
-    """Excel keeps one beside an open workbook, and macOS a similar file on a shared drive."""
+    """Recognise the hidden files that Excel and macOS keep beside a workbook."""
     return path.name.startswith(("~$", "._"))
 
 

@@ -8,47 +8,48 @@ from nbgrader.api import Student
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.course import course_lock, open_course, open_gradebook
 from mytorch_lite.grading.lms.class_lists import (
-    CANVAS,
-    MOODLE,
-    NBGRADER,
+    CANVAS_HEADERS,
+    MOODLE_HEADER,
+    NBGRADER_HEADERS,
     Person,
     people_in,
     read_class_list,
 )
-from mytorch_lite.grading.records.roster import Roster, only, plain_key, why_not, without_domain
-from mytorch_lite.grading.records.submitted_folder import file_by_roster
+from mytorch_lite.grading.messages import say
+from mytorch_lite.grading.records.assignment import Records
+from mytorch_lite.grading.records.roster import Roster, only, plain_key, why_unknown, without_domain
+from mytorch_lite.grading.records.submitted_folder import gather_attempts, update_submitted
 from mytorch_lite.grading.records.tables import ROSTER_MARK, create
+from mytorch_lite.grading.submission import Submission
 
 _NO_FOLDER_NAME = re.compile(r"[/\\\x00-\x1f]|^\W*$")
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 
 
-def enrol(folder: Path, file: Path) -> list[str]:
+def enrol(file: Path) -> None:
+    course = open_course(Path.cwd())
     what = "a roster, a Canvas gradebook export or a Moodle grading worksheet in English"
-    course, sheet = open_course(folder), read_class_list(file, what, *CANVAS, MOODLE, *NBGRADER)
-    people = people_in(sheet)
-    if not people:
+    sheet = read_class_list(file, what, *CANVAS_HEADERS, MOODLE_HEADER, *NBGRADER_HEADERS)
+    if not (people := people_in(sheet)):
         raise UserError(f"{file} has a header, and no student below it")
-    with course_lock(course):
-        with open_gradebook(course) as gradebook:
-            roster = Roster(gradebook)
-            listed = _identify(people, roster, file)
-            for student, person in listed.items():
-                details = {
-                    "first_name": person.first_name,
-                    "last_name": person.last_name,
-                    "email": person.email,
-                    "lms_user_id": person.number,
-                }
-                gradebook.db.merge(Student(id=student, **{k: v for k, v in details.items() if v}))
-            create(gradebook, ROSTER_MARK)
-            gradebook.db.commit()
-        filed = file_by_roster(course)
-    new, absent = listed.keys() - roster.students, sorted(roster.students - listed.keys())
-    lines = [f"{file} lists {len(listed)} students. New: {len(new)}.", *filed]
+    with course_lock(course), open_gradebook(course) as gradebook:
+        roster = Roster(gradebook)
+        listed = _identify(people, roster, file)
+        for student, person in listed.items():
+            names = {"first_name": person.first_name, "last_name": person.last_name}
+            details = names | {"email": person.email, "lms_user_id": person.number}
+            gradebook.db.merge(Student(id=student, **{k: v for k, v in details.items() if v}))
+        create(gradebook, ROSTER_MARK)
+        gradebook.db.commit()
+        say(f"{file} lists {len(listed)} students. New: {len(listed.keys() - roster.students)}.")
+        for lesson in sorted({each.assignment for each in Submission.of_everyone(course)}):
+            if moved := gather_attempts(records := Records(course, lesson, gradebook)):
+                update_submitted(records)
+                say(*moved)
     if titles := [row[row.filled[0]] for row in sheet.all_rows() if row.number <= sheet.header_at]:
-        lines.append(f"Above the header, and so not read as students: {'; '.join(titles)}")
-    return lines + ([f"Not in this file, and kept: {', '.join(absent)}"] if absent else [])
+        say(f"Above the header, and so not read as students: {'; '.join(titles)}")
+    if absent := sorted(roster.students - listed.keys()):
+        say(f"Not in this file, and kept: {', '.join(absent)}")
 
 
 def _identify(people: list[Person], roster: Roster, file: Path) -> dict[str, Person]:
@@ -59,10 +60,8 @@ def _identify(people: list[Person], roster: Roster, file: Path) -> dict[str, Per
     for person in people:
         try:
             student = _id_of(person, roster)
-            keys = [
-                plain_key(student),
-                *([f"#{plain_key(person.number)}"] if person.number else []),
-            ]
+            keys = [plain_key(student)]
+            keys += [f"#{plain_key(person.number)}"] if person.number else []
             twin = next((seen[key] for key in keys if key in seen), None)
             if twin and twin.row.cells != person.row.cells:
                 raise UserError(f"it has the login or the number of {twin}")
@@ -83,7 +82,7 @@ def _id_of(person: Person, roster: Roster) -> str:
         raise UserError('a cell holds several lines. Is a quote (") not closed?')
     if matches := person.matches(roster):
         if not (student := only(matches)):
-            raise UserError(why_not("it", matches))
+            raise UserError(why_unknown("it", matches))
         return student
     student = without_domain(person.login) or person.email or person.number
     if _NO_FOLDER_NAME.search(student):
@@ -91,7 +90,6 @@ def _id_of(person: Person, roster: Roster) -> str:
         raise UserError(f"{student!r} cannot name a folder" if student else no_id)
     namesakes = roster.matches(student.partition("@")[0])
     if unsure := {each for each in namesakes if not roster.students[each].email}:
-        raise UserError(
-            f"{why_not(student, unsure)}. If so, first read a roster with their id and this email."
-        )
+        advice = "If so, first read a roster with their id and this email."
+        raise UserError(f"{why_unknown(student, unsure)}. {advice}")
     return student

@@ -1,79 +1,61 @@
-"""`mytorch-lite status`: the whole term on one screen, and what to run next."""
+"""`mytorch-lite status`: shows the whole term on one screen, and what to run next."""
 
 import shlex
-from collections import defaultdict
-from dataclasses import dataclass
-from datetime import datetime
 from itertools import groupby
 from pathlib import Path
 
 from tabulate import tabulate
 
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.grading.course import (
-    assignment_names,
-    open_assignment,
-    open_course,
-    open_gradebook,
-)
+from mytorch_lite.grading.course import course_zone, open_assignment, open_course, open_gradebook
 from mytorch_lite.grading.feedback.send import is_due
-from mytorch_lite.grading.messages import printable
-from mytorch_lite.grading.records.deadlines import course_zone
+from mytorch_lite.grading.messages import say, show_number
 from mytorch_lite.grading.records.read_results import read_results
-from mytorch_lite.grading.records.result import NOT_ENROLLED, Result, State
+from mytorch_lite.grading.records.result import NOT_ENROLLED, Result
 from mytorch_lite.grading.times import show_time
 
 MAX_NAMES, MAX_LINES = 6, 40
-_COUNTED = ("missing", "late", "ungraded", "out of date", "unmarked", "held")
 
 
-@dataclass
-class _Lesson:
-    name: str
-    due: datetime | None
-    is_released: bool  # it may have only a deadline so far
-    results: list[Result]
-
-    @property
-    def handed_in(self) -> list[Result]:
-        return [result for result in self.results if result.state is not State.MISSING]
-
-
-def status(folder: Path, lesson: str | None = None) -> str:
+def status(lesson: str | None) -> None:
     """Describe the term, or one lesson with everyone's names."""
-    course = open_assignment(folder, lesson) if lesson else open_course(folder)
-    term, troubles = [], []
-    for name in [course.assignment_id] if lesson else assignment_names(course):
-        with open_gradebook(course) as gradebook:
-            entry = gradebook.find_assignment(name)
-            due, is_released = entry.duedate, bool(entry.notebooks)
+    course = open_assignment(Path.cwd(), lesson) if lesson else open_course(Path.cwd())
+    with open_gradebook(course) as gradebook:
+        entries = sorted((a.name, a.duedate, bool(a.notebooks)) for a in gradebook.assignments)
+    if not entries:
+        return say("No lesson is out yet. Next: mytorch-lite release LESSON")
+    rows, troubles, names, steps = [], [], [], []
+    for name, due, is_released in (
+        e for e in entries if not lesson or e[0] == course.assignment_id
+    ):
         try:
-            term.append(_Lesson(name, due, is_released, read_results(course, name)))
+            results = read_results(course, name)
         except UserError as error:
             troubles.append(f"{name}: {error}")
-    if not term and not troubles:
-        return "No lesson is out yet. Next: mytorch-lite release LESSON"
+            continue
+        groups, when = _groups(results), show_time(due, course_zone(course)) if due else "-"
+        rows.append({"lesson": name, "due": when} | {k: len(v) or "." for k, v in groups.items()})
+        if lines := _names(results, groups, None if lesson else MAX_NAMES):
+            names += [f"{name}:", *(f"  {line}" for line in lines)]
+        steps += _next_step(shlex.quote(name), results, is_released)
 
-    table = _table(term, course_zone(course))
-    names = [line for each in term for line in _names(each, None if lesson else MAX_NAMES)]
-    if not lesson and len(table) + len(names) + len(term) > MAX_LINES:
+    align = ["left", "left"] if rows else None
+    table = tabulate(rows, "keys", "plain", stralign="right", colalign=align, disable_numparse=True)
+    if not lesson and 1 + 2 * len(rows) + len(names) > MAX_LINES:
         names = ["`mytorch-lite status LESSON` says who, and what settles each grade."]
-    steps = [step for each in term if (step := _next_step(each))]
-    steps = [f"Next: {step}" for step in steps or ["mytorch-lite grades"]]
-    parts = (table, troubles, names, steps)
-    return "\n\n".join("\n".join(map(printable, part)) for part in parts if part)
+    for part in filter(None, [table.splitlines(), troubles, names]):
+        say(*part, "")
+    say(*(f"Next: {step}" for step in steps or ["mytorch-lite grades"]))
 
 
 def describe(result: Result) -> list[str]:
     """Describe one student's grade, their attempts, and what would settle it."""
-    zone, score = (
-        course_zone(result.submission.course),
-        f"{round(result.score, 2):g} of {result.points:g}",
-    )
+    zone = course_zone(result.submission.course)
+    score = f"{show_number(result.score)} of {result.points:g}"
     if result.holds:
         grade = f"held at {score}" if result.graded and not result.to_grade else "held"
     else:
-        grade = "excused" if result.is_excused else "not due yet" if result.grade is None else score
+        grade = result.why_no_grade or score
     lines = [f"{result.student}: {grade}", *([f"  {result.decision}"] if result.decision else [])]
     for attempt in result.attempts if len(result.attempts) > 1 else []:
         when = show_time(attempt.time, zone) if attempt.time else "time not known"
@@ -84,64 +66,46 @@ def describe(result: Result) -> list[str]:
     return lines
 
 
-def _groups(lesson: _Lesson) -> dict[str, list[Result]]:
-    results = [r for r in lesson.results if r.held != NOT_ENROLLED and not r.is_excused]
+def _groups(everyone: list[Result]) -> dict[str, list[str]]:
+    """Return the students whom each column of the table counts."""
+    handed_in = [r.student for r in everyone if not r.is_missing]
+    results = [r for r in everyone if r.held != NOT_ENROLLED and not r.is_excused]
     return {
-        "missing": [r for r in results if r.state is State.MISSING and lesson.handed_in],
-        "late": [r for r in results if r.seconds_late],
-        "ungraded": [r for r in results if r.to_grade and not r.why],
-        "out of date": [r for r in results if r.why],
-        "unmarked": [r for r in results if r.to_mark],
-        "held": [r for r in lesson.results if r.holds],
+        "in": handed_in,
+        "missing": [r.student for r in results if r.is_missing and handed_in],
+        "late": [r.student for r in results if r.seconds_late],
+        "ungraded": [r.student for r in results if r.to_grade and not r.why],
+        "out of date": [r.student for r in results if r.why],
+        "unmarked": [r.student for r in results if r.to_mark],
+        "held": [r.student for r in everyone if r.holds],
     }
 
 
-def _table(term: list[_Lesson], zone: str) -> list[str]:
-    rows = []
-    for lesson in term:
-        counts = map(len, [lesson.handed_in, *_groups(lesson).values()])
-        due = show_time(lesson.due, zone) if lesson.due else "-"
-        rows.append([lesson.name, due, *(count or "." for count in counts)])
-    alignment = ["left", "left"] + ["right"] * (1 + len(_COUNTED)) if rows else None
-    headers = ["lesson", "due", "in", *_COUNTED]
-    return tabulate(rows, headers, "plain", colalign=alignment, disable_numparse=True).splitlines()
-
-
-def _names(lesson: _Lesson, most: int | None) -> list[str]:
+def _names(results: list[Result], groups: dict[str, list[str]], most: int | None) -> list[str]:
     """List the students in groups, and then one by one those who need or have a decision."""
-    groups, details = _groups(lesson), []
-    named = defaultdict(
-        list, {title: [r.student for r in groups[title]] for title in ("missing", "late")}
-    )
-    for result in lesson.results:
-        if not all(hold.is_routine and " adjust " not in hold.command for hold in result.holds):
+    named = {(title, ""): groups[title] for title in ("missing", "late") if groups[title]}
+    lines, details = [], []
+    for result in results:
+        is_routine = all(h.is_routine and " adjust " not in h.command for h in result.holds)
+        if not is_routine or (not most and (result.decision or len(result.attempts) > 1)):
             details += describe(result)
-            continue
-        if not most and (result.decision or len(result.attempts) > 1):
-            details += describe(result)
-        for hold in result.holds:
+        for reason, command in result.holds if is_routine else []:
             cause = f", since {result.why}" if result.why else ""
-            named[f"{hold.reason}{cause}\n{hold.command}"].append(result.student)
-    lines = []
-    for key, students in named.items():
-        title, _, command = key.partition("\n")
+            named.setdefault((reason + cause, command), []).append(result.student)
+    for (title, command), students in named.items():
         more = f" and {len(students) - most} more" if most and len(students) > most else ""
-        lines += (
-            [f"{len(students)} {title}: {', '.join(students[:most])}{more}"] if students else []
-        )
+        lines.append(f"{len(students)} {title}: {', '.join(students[:most])}{more}")
         lines += [f"    {command}"] if command else []
-    lines += details
-    return [f"{lesson.name}:", *(f"  {line}" for line in lines)] if lines else []
+    return lines + details
 
 
-def _next_step(lesson: _Lesson) -> str:
-    name = shlex.quote(lesson.name)
-    commands = [hold.command for result in lesson.results for hold in result.holds]
-    order = ["collect", "grade", "marks", "roster", "due", "adjust"]
-    if not lesson.is_released:
-        return f"mytorch-lite release {name}"
-    if not lesson.handed_in:
-        return f"mytorch-lite collect {name}"
-    if commands:
-        return min(commands, key=lambda command: order.index(command.split()[1]))
-    return f"mytorch-lite feedback {name}" if any(map(is_due, lesson.results)) else ""
+def _next_step(name: str, results: list[Result], is_released: bool) -> list[str]:
+    """Return the command to run next for a lesson, if there is one."""
+    if not is_released:  # it has only a deadline so far
+        return [f"mytorch-lite release {name}"]
+    if all(result.is_missing for result in results):
+        return [f"mytorch-lite collect {name}"]
+    if commands := [hold.command for result in results for hold in result.holds]:
+        order = ["collect", "grade", "marks", "roster", "due", "adjust"]
+        return [min(commands, key=lambda command: order.index(command.split()[1]))]
+    return [f"mytorch-lite feedback {name}"] if any(map(is_due, results)) else []
