@@ -48,7 +48,9 @@ newest: .venv/newest/installed  ## The checker's tests on the newest Python that
 windows: export WINEPREFIX := $(CURDIR)/.venv/windows/wine
 windows: export WINEPATH := Z:$(CURDIR)/.venv/windows/python;Z:$(CURDIR)/.venv/windows/python/Library/bin;Z:$(CURDIR)/.venv/windows/python/Scripts
 windows: export WINEDEBUG := -all
-windows: export WINEDLLOVERRIDES := ucrtbase=n,b;winedbg.exe=d
+# Use Microsoft's C and C++ runtimes, which come with this Python. With wine's own msvcp140,
+# an error raised inside torch writes to freed memory, and the process later crashes or hangs.
+windows: export WINEDLLOVERRIDES := ucrtbase,vcruntime140,vcruntime140_1,msvcp140,msvcp140_atomic_wait,concrt140=n,b;winedbg.exe=d
 windows: export KMP_AFFINITY := disabled
 windows: .venv/windows/installed  ## A learner and a class on Windows' Python; needs wine and MinGW's ld
 	$(BIN)/pytest -m windows tests/ways_in

@@ -1,10 +1,5 @@
-"""The manual's own commands on Windows' Python, under wine, with accents and spaces in names.
+"""The manual's own commands on Windows' Python, under wine, with accents and spaces in names."""
 
-Under wine, a process that calls torch often crashes or hangs, for a cause that we have not found.
-The tests that need such a process run only if WITH_TORCH=1 is set.
-"""
-
-import os
 import shutil
 from types import SimpleNamespace
 from zipfile import ZipFile
@@ -20,7 +15,6 @@ from tests.ways_in.checkout import copy_checkout
 from tests.ways_in.wine import Windows, borrow_libraries, commands_in, wine_running
 
 pytestmark = pytest.mark.windows
-calls_torch = pytest.mark.skipif(not os.environ.get("WITH_TORCH"), reason="set WITH_TORCH=1")
 
 ADA = lms.Student("ada", "Ada", "King", 101)
 ZOE = lms.Student("zoë d", "Zoë", "de la Cruz", 102)
@@ -64,7 +58,6 @@ def test_update_save_and_restore(user, work):
         assert (new / "my_notebooks" / name).read_bytes() == work.with_name(name).read_bytes()
 
 
-@calls_torch
 def test_progress_and_export(user, work):
     old = user.checkout
     printed = user.run("mytorch-lite progress", old, status=1)
@@ -119,7 +112,6 @@ def test_a_class_from_init_to_the_question_before_grading(collected):
     assert room.scores(OPS) == {}
 
 
-@calls_torch
 def test_a_class_from_grade_to_grades(user, collected):
     (room, follow), students = collected, [ADA, ZOE, LUKASZ]
     room.configure('c.Confinement.mode = "if_possible"')
