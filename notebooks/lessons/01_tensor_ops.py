@@ -86,8 +86,8 @@ print(Sin.backward(ctx, Tensor([10.0, 10.0])))  # the slopes are 1 and 0.5
 # ## What backward returns
 #
 # The picture calls an op's `forward` and `backward`, as we did above, and draws the results on top
-# of the expected curves. On the left, the straight line has the slope that `backward` gives.
-# If `backward` is right, this line is the tangent of the curve.
+# of the expected curves. On the left, the slope of the straight line is what `backward` returns,
+# divided by `grad`. If `backward` is right, this line is the tangent of the curve.
 #
 # **Predict:** what happens to each side when the arriving `grad` changes from 1 to -2? Then try it,
 # and choose your `Exp` from the list.
@@ -96,8 +96,8 @@ print(Sin.backward(ctx, Tensor([10.0, 10.0])))  # the slopes are 1 and 0.5
 derivative_explorer(Sin, Exp)
 
 # %% [markdown]
-# With `grad` at 1, a `backward` that ignores `grad` looks right. That is why the checks send random
-# gradients.
+# The left side stays as it is, and the right side is multiplied by -2. With `grad` at 1, a
+# `backward` that ignores `grad` looks right. That is why the checks send random gradients.
 #
 # ## Log
 #

@@ -50,9 +50,9 @@ from mytorch_lite.widgets import packing_explorer
 # %% [markdown]
 # ## Batch sizes are not lengths
 #
-# A length counts along a row of the picture. A **batch size** counts down a column: it says how
-# many sequences are still **running** at one step, which means that they have not ended yet. Steps
-# count from 0, so a sequence of length 3 runs at steps 0, 1 and 2.
+# A length counts along a row of the table above. A **batch size** counts down a column: it says
+# how many sequences are still **running** at one step, which means that they have not ended yet.
+# Steps count from 0, so a sequence of length 3 runs at steps 0, 1 and 2.
 #
 # Take lengths `[3, 1]`. Both sequences run at step 0, and only the first at steps 1 and 2. The
 # batch sizes are `[2, 1, 1]`. They have the same sum as the lengths, which is the number of rows of
@@ -235,7 +235,7 @@ packing_explorer(pack_sequence)
 #
 # To get a sequence back, collect its row from each block. With batch sizes `[3, 2, 1]`, the blocks
 # start at rows 0, 3 and 5. Sorted sequence 1 has length 2, so it is rows $0 + 1$ and $3 + 1$: `c0`
-# and `c1` in the first picture.
+# and `c1` in the table at the top of this lesson.
 #
 # Be careful with the two meanings of "data": `packed.data` is a Tensor, in the graph, and
 # `packed.data.data` is its ndarray. Use the indices in `packed`, and do not sort again: whoever

@@ -288,6 +288,10 @@ from mytorch_lite.capstone import stress_explorer
 stress_explorer(packed)
 
 # %% [markdown]
+# The end decides. The model stresses *-ation* on the second last syllable and *-ity* on the third
+# last, even in a word that it has never seen. English stresses *-eer* on the last syllable, as in
+# *engineer*. But only six training words have that ending, so the model often gets it wrong.
+#
 # ## What packing is good for
 #
 # The common shortcut is to pad every word to the longest in its batch, and to read the GRU's state

@@ -10,10 +10,18 @@ from mytorch_lite.course.resources import MASTERS
 
 pytestmark = pytest.mark.slow
 
+TRY_ENDINGS = """
+explorer = stress_explorer(run=packed)
+for ending in ("ation", "ity"):
+    explorer.controls["text"].value = "blorf" + ending
+    print(explorer.html)
+"""
+
 
 @pytest.fixture(scope="module")
 def output_of(tmp_path_factory):
     notebook = nbformat.read(MASTERS / "11_capstone" / "11_capstone.ipynb", as_version=4)
+    notebook.cells.append(nbformat.v4.new_code_cell(TRY_ENDINGS))
     client = NotebookClient(notebook, force_raise_errors=True, store_widget_state=False)
     client.execute(cwd=tmp_path_factory.mktemp("capstone"))
 
@@ -45,4 +53,8 @@ def test_padding_costs_little_in_batches_and_much_on_single_words(output_of):
 
 
 def test_the_widget_shows_the_trained_models_prediction(output_of):
-    assert "stresses photographic on its second last syllable" in output_of("stress_explorer(")
+    shown = output_of("stress_explorer(packed)")
+    assert "stresses photographic on its second last syllable" in shown
+    invented = output_of("blorf")
+    assert "stresses blorfation on its second last syllable" in invented
+    assert "stresses blorfity on its third last syllable" in invented

@@ -2,7 +2,7 @@ import runpy
 
 import pytest
 
-from mytorch_lite.capstone import encode, load_words, pad_words
+from mytorch_lite.capstone import STRESSES, encode, load_words, pad_words
 from mytorch_lite.capstone.words import shares
 from mytorch_lite.course.resources import ASSETS
 
@@ -61,3 +61,8 @@ def test_encode_names_a_word_that_it_cannot_spell(word):
 def test_encode_refuses_a_whole_example():
     with pytest.raises(TypeError, match="one word"):
         encode(("cat", 0))
+
+
+def test_six_training_words_end_in_eer_as_the_lesson_says():
+    training, _ = load_words()
+    assert [STRESSES[stress] for word, stress in training if word.endswith("eer")] == ["last"] * 6

@@ -25,6 +25,7 @@ class Try(NamedTuple):
 
 
 LOSSES, TIMES, SIZES, CURVES = (f"line_plot({y}" for y in ("losses", "1000", "sizes", "curves"))
+FLATTEST = "len(curves) == 4 and max(curves, key=lambda bias: curves[bias][0]) == 'bias 3.0'"
 TRIES = {
     "03_autograd_engine": [
         Try("set `log=True`", "log=False", "log=True", LOSSES, "losses[-1] < 1e-6"),
@@ -42,7 +43,7 @@ TRIES = {
         Try("And to 5", "sizes = 0.5", "sizes = 5", SIZES, "sizes[0] > 10 * sizes[-1]"),
     ],
     "10_gates_and_spans": [
-        Try("Add a bias", "0.0, 3.0]", "0.0, 3.0, -1000]", CURVES, "len(curves) == 4"),
+        Try("Add a bias", "0.0, 3.0]", "0.0, 3.0, -1000]", CURVES, FLATTEST),
     ],
 }
 

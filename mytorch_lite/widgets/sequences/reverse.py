@@ -42,7 +42,9 @@ def draw(lengths: str, way: str) -> str:
         shapes.append(after.cell(element, place.step, in_grid, misplaced[row]))
         shapes.append(strip.cell(element, row, strip.y + DROP, misplaced[row]))
     description = f"Reversing {way} turns {batch.names(batch.packed)} into {batch.names(result)}."
-    return picture(shapes, WIDTH, strip.y + DROP + 54, description) + _verdict(way, misplaced)
+    return picture(shapes, WIDTH, strip.y + DROP + 54, description) + _verdict(
+        batch, way, misplaced
+    )
 
 
 def _reversed(batch: Batch, way: str) -> list[Element]:
@@ -67,7 +69,7 @@ def _moves(batch: Batch, strip: Strip, result: list[Element]) -> Iterator[str]:
         yield linked([arrow, number], element.key)
 
 
-def _verdict(way: str, misplaced: list[bool]) -> str:
+def _verdict(batch: Batch, way: str, misplaced: list[bool]) -> str:
     if way == EACH_SEQUENCE:
         return note(
             "Each element stays in its own sequence, and the lengths stay as they were. So "
@@ -76,8 +78,8 @@ def _verdict(way: str, misplaced: list[bool]) -> str:
         )
     if not any(misplaced):
         return note("For these lengths that is right by luck. Try other lengths.")
-    return note(
-        f"{sum(misplaced)} of {len(misplaced)} rows land in the wrong place: "
-        "read with the same `batch_sizes`, they are not the reversed sequences.",
-        "bad",
-    )
+    effect = "Read with the same `batch_sizes`, they are not the reversed sequences."
+    if len(set(batch.lengths)) == 1:
+        effect = "Each sequence is reversed, but the sequences have also changed places."
+    count = f"{sum(misplaced)} of {len(misplaced)}"
+    return note(f"{count} rows land in the wrong place. {effect}", "bad")
