@@ -1,4 +1,4 @@
-"""The lessons' interactive pictures. Each explorer returns a widget; see `toolkit`."""
+"""Offers the lessons' interactive pictures. `toolkit` shows how one is made."""
 
 from mytorch_lite.widgets.broadcast import broadcast_explorer
 from mytorch_lite.widgets.concat import concat_explorer

@@ -7,7 +7,6 @@ from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.controls import choice, text_box, whole_numbers
 from mytorch_lite.widgets.toolkit.explorer import Explorer
 from mytorch_lite.widgets.toolkit.page import WIDTH, linked, note, picture
-from mytorch_lite.widgets.toolkit.svg import label
 
 SIZE = 5  # of x
 ARRIVING = (2, 5, 3, 7, 4, 6)  # y's gradient; all positive, so that a lost term always shows
@@ -66,12 +65,12 @@ def _forward(typed: list[int]) -> Iterator[str]:
     yield from _row_names("")
     yield svg.pale(0, Y_ROW + 42, "index", size=11, code=True)
     for entry in range(SIZE):
-        box = svg.cell(LEFT + entry * STEP, X_ROW, label(entry), colour(entry))
+        box = svg.cell(LEFT + entry * STEP, X_ROW, svg.label(entry), colour(entry))
         yield linked([_caption(entry, X_ROW - 11, entry), box], f"x{entry}")
     for position, written in enumerate(typed):
         source = written % SIZE
         arrow = svg.arrow(*_ends(source, position), line_colour(source), bend="y")
-        box = svg.cell(LEFT + position * STEP, Y_ROW, label(source), colour(source))
+        box = svg.cell(LEFT + position * STEP, Y_ROW, svg.label(source), colour(source))
         yield linked([arrow, box, _caption(position, Y_ROW + 42, written)], f"x{source}")
 
 

@@ -11,7 +11,6 @@ from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.controls import BadInput, slider, text_box, whole_numbers
 from mytorch_lite.widgets.toolkit.explorer import Explorer
 from mytorch_lite.widgets.toolkit.page import WIDTH, linked, note, picture
-from mytorch_lite.widgets.toolkit.svg import label
 
 LOSSES = (6, 4, 2, 1, 1, 1)  # of each token in a sentence; the first are the hardest to guess
 MOST_ROWS = 6
@@ -68,7 +67,7 @@ def draw(lengths: str, parts: int) -> str:
 
 def _part(number: int, part: Part, batch: Part, parts: int) -> Iterator[str]:
     middle = (len(part.lengths) * svg.PITCH - 4) / 2
-    yield svg.text(0, middle, f"part {label(number)}")
+    yield svg.text(0, middle, f"part {svg.label(number)}")
     for row, length in enumerate(part.lengths):
         for step, loss in enumerate(LOSSES[: max(batch.lengths)]):
             corner = ROWS_AT + step * svg.PITCH, row * svg.PITCH

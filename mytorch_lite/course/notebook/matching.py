@@ -49,7 +49,7 @@ def _find_answer(answer: NotebookNode, submitted: list[NotebookNode], origins: O
 def _find_written_answer(
     stub: NotebookNode, question: NotebookNode, submitted: list[NotebookNode], origins: Origins
 ) -> None:
-    """If the answer's cell is gone or blank, the text added under the question is the answer."""
+    """Take the text under the question as its answer, if the answer's cell is gone or blank."""
     copies = [i for i, origin in enumerate(origins) if origin is stub]
     if any(is_written(submitted[i], stub) for i in copies):
         return

@@ -7,7 +7,6 @@ from itertools import product
 from mytorch_lite.course.palette import MUTED, blend, colour, line_colour
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.page import WIDTH, linked, picture
-from mytorch_lite.widgets.toolkit.svg import label
 
 GAP = 36  # between two pieces
 FLOW = 92  # between the pieces and the whole
@@ -32,7 +31,7 @@ class Cut:
 
     @property
     def call(self) -> str:
-        names = ", ".join(map(label, range(len(self.sizes))))
+        names = ", ".join(map(svg.label, range(len(self.sizes))))
         if self.joining:
             return f"y = cat([{names}], dim={self.dim})"
         return f"{names} = split(x, {self.sizes}, dim={self.dim})"
@@ -107,7 +106,7 @@ def _panel(cut: Cut, backward: bool, own_cell: DrawCell | None) -> Iterator[str]
                     box = svg.cell(*corner, f"g{number}" if backward else number, fill)
                     yield linked(box, f"v{place[0]}-{place[1]}", f"p{piece}")
         start = cut.span(piece).start * svg.PITCH
-        yield _name(cut, label(piece) + suffix, size, start + piece * GAP, pieces_at)
+        yield _name(cut, svg.label(piece) + suffix, size, start + piece * GAP, pieces_at)
         if not own_cell:
             yield _flow(cut, piece, inset, backward)
     name = "y" if cut.joining else "x"

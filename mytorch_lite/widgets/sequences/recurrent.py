@@ -9,7 +9,6 @@ from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.controls import slider
 from mytorch_lite.widgets.toolkit.explorer import Explorer
 from mytorch_lite.widgets.toolkit.page import WIDTH, counted, linked, note, picture
-from mytorch_lite.widgets.toolkit.svg import label
 
 STATE = 76  # the width of a state
 INPUT_END, RUNNING, LANDED, RETURNED = 250, 310, 468, 770  # where the columns end or begin
@@ -91,7 +90,7 @@ def _journey(batch: Batch, step: int, grid: Grid, row: int, sequence: int) -> It
 
 def _story(batch: Batch, step: int) -> str:
     running = [element.sequence for element in batch.blocks[step]]
-    ending = [label(i) for i in running if batch.lengths[i] == step + 1]
+    ending = [svg.label(i) for i in running if batch.lengths[i] == step + 1]
     opening = f"Step {step} runs on {counted(len(running), 'row')} of `h`."
     if step == batch.steps - 1:
         return f"{opening} It is the last step: every sequence now has its row of `h_n`."
