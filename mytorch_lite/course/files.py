@@ -2,6 +2,8 @@
 
 import secrets
 import shutil
+import stat
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -19,9 +21,20 @@ def replacing(path: Path) -> Iterator[Path]:
         yield draft
         if path.exists():
             shutil.copymode(path, draft)
-        draft.replace(path)
+        try:
+            draft.replace(path)
+        except PermissionError as error:
+            hint = "If it is open in another program, close it and try again"
+            raise PermissionError(f"{path} cannot be replaced. {hint}.") from error
     finally:
-        draft.unlink(missing_ok=True)
+        delete_file(draft)
+
+
+def delete_file(path: Path) -> None:
+    """Delete a file or a link if it exists, even if it is read-only."""
+    if sys.platform == "win32" and path.is_file() and not path.is_symlink():
+        path.chmod(stat.S_IWRITE)
+    path.unlink(missing_ok=True)
 
 
 def write_whole(path: Path, content: str | bytes) -> None:

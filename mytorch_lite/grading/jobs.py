@@ -29,6 +29,8 @@ from mytorch_lite.grading.submission import Submission
 
 Job = tuple[Path, str, bool]  # a folder in the course, the assignment, and whether to force
 
+_MOST_JOBS = 61 if sys.platform == "win32" else sys.maxsize  # ProcessPoolExecutor refuses more
+
 
 def run_jobs(folder: Path, waiting: list[Submission], jobs: int | None, force: bool) -> None:
     """Grade these submissions of the course around `folder`. With `force`, reuse no earlier run."""
@@ -41,7 +43,7 @@ def run_jobs(folder: Path, waiting: list[Submission], jobs: int | None, force: b
         grader.prepare(first)  # forks inherit this; workers that are not forks prepare again
         tqdm.monitor_interval = 0  # no thread, in a process that forks
         with tqdm(total=len(waiting), desc=first.assignment, unit=" submissions") as bar:
-            for _ in _share_out(job, students, jobs or default_jobs()):
+            for _ in _share_out(job, students, min(jobs or default_jobs(), _MOST_JOBS)):
                 bar.update()
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from nbformat import NotebookNode
 
 from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.files import delete_file
 from mytorch_lite.course.lesson_package import ARCHIVE, LOADER
 from mytorch_lite.course.notebook.cells import grade_id, is_locked
 from mytorch_lite.course.notebook.choose_file import choose
@@ -61,7 +62,7 @@ def copy_files(submission: Submission, handed_in: Contents, given: Iterable[Path
     }
     for path, source in (sources | dict.fromkeys(given, submission.source)).items():
         (copy := submission.autograded / path).parent.mkdir(parents=True, exist_ok=True)
-        copy.unlink(missing_ok=True)
+        delete_file(copy)
         shutil.copy(source / path, copy)
 
 

@@ -13,7 +13,7 @@ from nbgrader.converters import GenerateFeedback, NbGraderException
 from nbgrader.utils import rmtree
 
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.course.files import write_whole
+from mytorch_lite.course.files import delete_file, write_whole
 from mytorch_lite.course.notebook.cells import is_lesson
 from mytorch_lite.grading.course import course_lock
 from mytorch_lite.grading.feedback.page import lesson_page
@@ -106,7 +106,7 @@ class PageWriter(GenerateFeedback):
                 self.convert_single_notebook(path)
         for name in ADDED_BY_EXCHANGE:  # by these, an exchange finds the student
             if (submission.autograded / name).is_file():
-                (submission.feedback / name).unlink(missing_ok=True)
+                delete_file(submission.feedback / name)
                 shutil.copyfile(submission.autograded / name, submission.feedback / name)
         write_whole(submission.feedback / MADE_FROM, _made_from(result))
         self.set_permissions(*ids)

@@ -18,7 +18,7 @@ from sqlalchemy.exc import SAWarning
 from traitlets.utils.importstring import import_item
 
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.course.files import write_whole
+from mytorch_lite.course.files import delete_file, write_whole
 from mytorch_lite.course.notebook.cells import KEY
 from mytorch_lite.course.notebook.notes import Notes
 from mytorch_lite.grading.course import course_lock, open_gradebook
@@ -159,7 +159,7 @@ class Grader(Autograde):
             rmtree(str(folder))
         folder.mkdir(parents=True, exist_ok=True)
         for name in names:
-            (folder / f"{name}.ipynb").unlink(missing_ok=True)
+            delete_file(folder / f"{name}.ipynb")
         theirs = {Path(name) for name in self.exclude_overwriting.get(submission.assignment, [])}
         copy_files(submission, handed_in, spec.files.keys() - theirs)
 
@@ -228,5 +228,5 @@ class Grader(Autograde):
 
 
 def _write(path: Path, notebook: NotebookNode) -> None:
-    path.unlink(missing_ok=True)  # it may be read-only, or a link that the student's code has made
+    delete_file(path)  # it may be read-only, or a link that the student's code has made
     write_whole(path, f"{v4.writes_json(notebook)}\n".encode(errors="replace"))
