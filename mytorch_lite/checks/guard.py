@@ -8,10 +8,10 @@ import io
 import linecache
 import traceback
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import (
     AbstractContextManager,
-    contextmanager,
+    ExitStack,
     nullcontext,
     redirect_stderr,
     redirect_stdout,
@@ -19,14 +19,14 @@ from contextlib import (
 from dataclasses import dataclass
 from functools import cache
 from types import FrameType
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from mytorch_lite.checks import torch_stand_in
 from mytorch_lite.checks.debuggers import skipping_breakpoints
 from mytorch_lite.checks.declaration import Exercise
-from mytorch_lite.checks.step_limit import step_limit
+from mytorch_lite.checks.step_limit import OnCall, step_limit
 from mytorch_lite.course.syllabus import MODEL_ANSWERS, answers_from
 
 MAX_PRINTED = 1000
@@ -82,23 +82,41 @@ def _forbidden_in(lesson: str | None) -> dict[str | None, set[str]]:
 
 
 class Guard:
-    """Watches one answer on one case."""
+    """Watches one answer. In its `with` block, output is captured and breakpoints are skipped."""
 
     def __init__(self, exercise: Exercise, answer: Any) -> None:
+        self.exercise, self.answer = exercise, answer
         self.namespace = namespace_of(answer)
         self.called: set[str] = set()  # the learner's own functions, such as "Cat.forward"
-        self.printed = ""
         self.met_breakpoint = False
-        self._max_steps = exercise.max_steps
+        self._output = _FirstCharacters()
         self._trespass: OutOfBounds | None = None
         self._forbidden = _forbidden_in(None if is_model_answer(answer) else exercise.taught_in)
+        watched = [*self._forbidden, self.namespace.get("__name__"), torch_stand_in.__name__]
+        self._on_call_in: OnCall = dict.fromkeys(watched, self._on_call)
+
+    def __enter__(self) -> Self:
+        self._undo = undo = ExitStack()
+        # nbgrader gives no points to a cell that writes to stderr, as a warning does.
+        undo.enter_context(redirect_stdout(self._output))
+        undo.enter_context(redirect_stderr(self._output))
+        undo.enter_context(warnings.catch_warnings(action="default"))
+        undo.enter_context(np.errstate(all="warn", under="ignore"))
+        undo.enter_context(skipping_breakpoints(self._note_breakpoint))
+        warnings.showwarning = self._note_warning
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._undo.close()
+
+    @property
+    def printed(self) -> str:
+        return self._output.getvalue()
 
     def run(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         with (
-            self._capturing_output(),
-            skipping_breakpoints(self._note_breakpoint),
             _on_torch_call(self._refuse_torch),
-            step_limit(self._max_steps, self._on_call),
+            step_limit(self.exercise.max_steps, self._on_call_in),
         ):
             result = function(*args, **kwargs)
         if self._trespass:  # a bare `except:` swallowed it
@@ -137,26 +155,17 @@ class Guard:
     def _note_breakpoint(self, *_: Any, **__: Any) -> None:
         self.met_breakpoint = True
 
-    @contextmanager
-    def _capturing_output(self) -> Iterator[None]:
-        # nbgrader gives no points to a cell that writes to stderr, as a warning does.
-        stream = io.StringIO()
-        with (
-            redirect_stdout(stream),
-            redirect_stderr(stream),
-            warnings.catch_warnings(action="default"),
-            np.errstate(all="warn", under="ignore"),
-        ):
-            warnings.showwarning = self._note_warning
-            try:
-                yield
-            finally:
-                self.printed = (self.printed + stream.getvalue())[:MAX_PRINTED]
-
     def _note_warning(self, message: Warning | str, category: type, *_: Any, **__: Any) -> None:
         """Note a warning with its line. A nan may first appear far above where it is seen."""
         own = [n for frame, n in traceback.walk_stack(None) if frame.f_globals is self.namespace]
-        self.printed += f"{category.__name__}{f' on line {own[0]}' if own else ''}: {message}\n"
+        where = f" on line {own[0]}" if own else ""
+        self._output.write(f"{category.__name__}{where}: {message}\n")
+
+
+class _FirstCharacters(io.StringIO):
+    def write(self, text: str) -> int:
+        super().write(text[: MAX_PRINTED - self.tell()])
+        return len(text)
 
 
 def _on_torch_call(callback: Callable[[str], None]) -> AbstractContextManager[Any]:

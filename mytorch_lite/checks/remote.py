@@ -15,6 +15,7 @@ import cloudpickle
 from mytorch_lite.checks.declaration import Exercise, declare
 from mytorch_lite.checks.exercises import all_exercises, exercise_named
 from mytorch_lite.checks.explaining.explanation import bare_report
+from mytorch_lite.checks.guard import Guard
 from mytorch_lite.checks.running import plain_data
 from mytorch_lite.checks.running.runner import FINAL, run
 from mytorch_lite.checks.running.trials import Trial, Trials
@@ -38,10 +39,9 @@ class RemoteCheck:
                 raise ValueError(f"{name} has no case that could check {part or 'it'}")
             for trial in trials.plan():
                 self._trials.setdefault(cloudpickle.dumps(trials.inputs(trial)), (trials, trial))
-                if not trial.case.raises:  # now, so that judging needs no torch
-                    trials.expected(trial.case)
         self.confirmation = confirmation(name, part, len(trials.cases))  # as text and as HTML
-        self.request = cloudpickle.dumps((name, list(self._trials), _only_signature(exercise)))
+        inputs = [trials.inputs(trial) for trials, trial in self._trials.values()]
+        self.request = cloudpickle.dumps((name, inputs, _only_signature(exercise)))
 
     def judge(self, response: bytes) -> CheckFailed | None:
         """Return why the answer fails, or None if it passes. Any bytes at all may come."""
@@ -72,11 +72,12 @@ def respond(answer: Any, request: bytes) -> bytes:
     if failed := not_your_own(answer):
         raise failed
     responses = []
-    for each in inputs:
-        stages = list(run(exercise, answer, pickle.loads(each)))
-        responses.append([plain_data.encode(stage) for stage in stages])
-        if isinstance(stages[-1].error, FINAL):
-            break
+    with Guard(exercise, answer) as guard:
+        for each in inputs:
+            stages = list(run(guard, each))
+            responses.append([plain_data.encode(stage) for stage in stages])
+            if isinstance(stages[-1].error, FINAL):
+                break
     return plain_data.write(responses)
 
 

@@ -16,6 +16,8 @@ from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any
 
+OnCall = dict[str | None, Callable[[FrameType], None]]
+
 MAX_STEPS = 2_000_000
 LIBRARY_CALL = 20  # so that a loop of slow calls is stopped about as soon as one of plain lines
 
@@ -35,14 +37,13 @@ class TooManySteps(BaseException):
 class step_limit:
     """Raise TooManySteps once the learner's code has taken `steps` steps in the `with` block.
 
-    `on_call` sees the frame of every Python function as it starts, and may raise.
+    `on_call` has a function for some modules, by their names. It sees the frame of each of that
+    module's functions as it starts, and may raise.
     """
 
-    def __init__(
-        self, steps: int = MAX_STEPS, on_call: Callable[[FrameType], None] | None = None
-    ) -> None:
+    def __init__(self, steps: int = MAX_STEPS, on_call: OnCall | None = None) -> None:
         self._limit, self._taken = steps, 0
-        self._on_call = on_call
+        self._on_call = on_call or {}
         self._follow = self._step  # made once: Python does not hold it while it runs
 
     def __enter__(self) -> None:
@@ -78,14 +79,14 @@ class step_limit:
 
     def _enter(self, frame: FrameType, event: str, arg: Any) -> None:
         try:
-            if self._on_call:
-                self._on_call(frame)
+            if on_call := self._on_call.get(frame.f_globals.get("__name__")):
+                on_call(frame)
             if _is_learners(frame.f_code.co_filename):
                 # A generator is also entered to be closed, where nobody would hear an error.
                 if self._taken > self._limit and not frame.f_code.co_flags & inspect.CO_GENERATOR:
                     raise self._error()
                 self._watch(frame)
-            elif frame.f_back and frame.f_back.f_trace is self._follow:
+            elif (caller := frame.f_back) and caller.f_trace is self._follow:
                 self._taken += LIBRARY_CALL
         except BaseException:
             self._outlive_error(frame)

@@ -1,6 +1,5 @@
 """Takes nested arguments and results apart into labelled values, and compares those."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from numbers import Number
@@ -17,7 +16,7 @@ _PLAIN = (Tensor, np.ndarray, int, float)
 _NUMERIC = (np.ndarray, int, float, np.generic, Number)  # the last is slow to ask about
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Value:
     """A snapshot of one object, which reads the same whether torch made it or the learner."""
 
@@ -44,17 +43,16 @@ class Findings(dict[str, Any]):
     """What a `drive` found in place of a result, under labels that a report shows as they are."""
 
 
-def walk(thing: Any, label: str) -> Iterator[tuple[str, Any]]:
-    """Yield `thing` and then everything inside it, each with the Python that would reach it."""
-    if isinstance(thing, Findings):
-        for name, part in thing.items():
-            yield from walk(part, name)
-        return
-    yield label, thing
+def walk(thing: Any, label: str) -> list[tuple[str, Any]]:
+    """List `thing` and then everything inside it, each with the Python that would reach it."""
     if isinstance(thing, _PLAIN):  # most are, and this is quick to find out
-        return
+        return [(label, thing)]
+    if isinstance(thing, Findings):
+        return [pair for name, part in thing.items() for pair in walk(part, name)]
+    found = [(label, thing)]
     for suffix, part in _parts(thing):
-        yield from walk(part, label + suffix)
+        found += walk(part, label + suffix)
+    return found
 
 
 def _parts(thing: Any) -> list[tuple[str, Any]]:
@@ -87,7 +85,9 @@ def _is_tensor(thing: Any) -> bool:
 
 
 def _is_list_of_numbers(thing: list[Any] | tuple[Any, ...]) -> bool:
-    return len(thing) > 0 and all(isinstance(part, (int, float, Number)) for part in thing)
+    if not thing or isinstance(thing[0], Tensor):
+        return False
+    return all(isinstance(part, (int, float, Number)) for part in thing)
 
 
 def _shapes_of(parts: list[Any] | tuple[Any, ...]) -> str:
@@ -99,17 +99,17 @@ def _shapes_of(parts: list[Any] | tuple[Any, ...]) -> str:
 def value_of(thing: Any) -> Value:
     if isinstance(thing, Tensor):
         return Value("a Tensor", np.array(thing.data))
-    if _is_tensor(thing):
-        return Value("a Tensor", thing.detach().numpy().copy())
-    if isinstance(thing, _NUMERIC):
-        array = np.array(thing)
-        return Value("an ndarray" if array.ndim else "a number", array)
-    if _is_packed(thing):
-        return Value("a PackedSequence")
-    if isinstance(thing, list | tuple):
+    if isinstance(thing, (list, tuple)):
+        if _is_packed(thing):
+            return Value("a PackedSequence")
         if _is_list_of_numbers(thing):
             return Value("a list of numbers", np.array(thing))
         return Value(f"a list or tuple of {len(thing)}", contents=_shapes_of(thing))
+    if isinstance(thing, _NUMERIC):
+        array = np.array(thing)
+        return Value("an ndarray" if array.ndim else "a number", array)
+    if _is_tensor(thing):
+        return Value("a Tensor", thing.detach().numpy().copy())
     if isinstance(thing, dict):
         return Value(f"a dict with the keys {sorted(thing, key=repr)}")
     if thing is ...:

@@ -76,7 +76,7 @@ def test_a_request_holds_neither_the_seed_nor_a_result():
     for seed in (SEED, SEED + 1):
         assert str(seed).encode() not in remote.request
         assert seed.to_bytes(4, "little") not in remote.request
-    arrays = [pickle.loads(each).args[0].data for each in pickle.loads(remote.request)[1]]
+    arrays = [each.args[0].data for each in pickle.loads(remote.request)[1]]
     ordinary = [array for array in arrays if array.size > 1 and 0.05 < abs(array).min() < 3]
     assert ordinary
     for array in ordinary:
@@ -116,7 +116,7 @@ def test_a_missing_recording_is_an_error_and_no_weaker_report(monkeypatch):
         return 3 * x**2
 
     recorded = pickle.loads(expected.zlib.decompress(record("cube_gradient")))
-    references = {key: result for key, result in recorded.items() if key[2] == 0}
+    references = {key: pickle.loads(result) for key, result in recorded.items() if key[2] == 0}
     monkeypatch.setitem(expected.RECORDINGS, "cube_gradient", expected.packed(references))
     check(model("cube_gradient"))
     with pytest.raises(TorchIsAbsent):

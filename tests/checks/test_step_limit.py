@@ -98,7 +98,7 @@ def test_counting_goes_on_after_on_call_has_raised():
             raise PermissionError
 
     answer = function("def banned(): pass\nwhile True:\n try: banned()\n except: pass")
-    with pytest.raises(TooManySteps), step_limit(1000, refuse):
+    with pytest.raises(TooManySteps), step_limit(1000, {answer.__module__: refuse}):
         answer()
 
 

@@ -22,7 +22,8 @@ def as_arrays(thing: Any) -> Any:
 
 
 def _copy_tensor(tensor: Tensor) -> Tensor:
-    twin = Tensor(tensor.data.copy(order="K"), requires_grad=tensor.requires_grad)
+    # An unpickled array has a dtype object of its own, with which every op would be slower.
+    twin = Tensor(tensor.data.astype(tensor.dtype.type), requires_grad=tensor.requires_grad)
     twin.grad = None if tensor.grad is None else _copy_tensor(tensor.grad)
     return twin
 

@@ -96,7 +96,8 @@ def look_up(exercise: Exercise, question: Question, seed: int, position: int | N
 
         return compute(exercise, question, seed)
     try:
-        return _unpacked(RECORDINGS[exercise.name])[key_of(exercise, question, position)]
+        results = _unpacked(RECORDINGS[exercise.name])
+        return pickle.loads(results[key_of(exercise, question, position)])
     except KeyError:
         raise TorchIsAbsent(f"the recording of {exercise.name} lacks a result") from None
 
@@ -112,10 +113,13 @@ def key_of(exercise: Exercise, question: Question, position: int | None) -> tupl
 
 
 def packed(results: dict[tuple[Any, ...], Expected]) -> bytes:
-    """Return a recording. Only trusted code writes one, so it can be a pickle."""
-    return zlib.compress(pickle.dumps(results))
+    """Return a recording. Only trusted code writes one, so it can be a pickle.
+
+    Each result is pickled by itself, because a check needs only a few of them.
+    """
+    return zlib.compress(pickle.dumps({key: pickle.dumps(each) for key, each in results.items()}))
 
 
 @cache
-def _unpacked(recording: bytes) -> dict[tuple[Any, ...], Expected]:
+def _unpacked(recording: bytes) -> dict[tuple[Any, ...], bytes]:
     return pickle.loads(zlib.decompress(recording))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from mytorch_lite.checks.declaration import Violation
 from mytorch_lite.checks.failure import Failure, Problem
 from mytorch_lite.checks.running.expected import Expected
-from mytorch_lite.checks.running.runner import NOTED, Observation
+from mytorch_lite.checks.running.runner import Observation
 from mytorch_lite.checks.values import Difference, Value, Values, differences
 
 
@@ -88,5 +88,5 @@ def _error_of_verify(failure: Failure, values: Values) -> Exception | None:
 
 
 def _failed(failure: Failure, seen: Observation, problem: Problem) -> Failure:
-    noted = {name: getattr(seen, name) for name in NOTED}
-    return replace(failure, problem=problem, lines=seen.lines, **noted)
+    noted = {name: getattr(seen, name) for name in ("lines", "printed", "met_breakpoint", "called")}
+    return replace(failure, problem=problem, **noted)

@@ -4,7 +4,7 @@ It knows nothing of the expected results, and imports no torch.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -33,8 +33,6 @@ from mytorch_lite.checks.values import (
 # After one of these, every further case would end the same way, and perhaps slowly.
 FINAL = (NotImplementedError, OutOfBounds, TooManySteps, RecursionError)
 
-NOTED = ("printed", "met_breakpoint", "called")  # by the guard, for the report
-
 NO_RETURN = Mistake(
     "returns nothing", "Python returns None from a function that ends without a `return`."
 )
@@ -53,7 +51,7 @@ class Inputs(NamedTuple):
     repeated: bool = False  # backward runs twice
 
 
-@dataclass(frozen=True)
+@dataclass
 class Observation:
     """What forward or backward did. Only the first three fields count for the verdict."""
 
@@ -68,18 +66,17 @@ class Observation:
     called: set[str] = field(default_factory=set)
 
 
-def run(exercise: Exercise, answer: Any, inputs: Inputs) -> Iterator[Observation]:
+def run(guard: Guard, inputs: Inputs) -> Iterator[Observation]:
     """Yield what forward did. Then run backward, if it is wanted, and yield what that did."""
-    guard = Guard(exercise, answer)
-    call = start_call(exercise, answer, inputs, guard.run)
+    call = start_call(guard.exercise, guard.answer, inputs, guard.run)
     for stage in (call.forward, call.backward):
         try:
-            values = stage()
-            seen = Observation(values, call.changes())
+            seen = Observation(stage(), call.changes())
         except (Exception, SystemExit, OutOfBounds, TooManySteps) as error:
             seen = Observation(error=error, lines=guard.lines_that_raised(error))
-        noted = {name: getattr(guard, name) for name in NOTED}
-        yield replace(seen, result=call.result, **noted)
+        seen.result, seen.printed = call.result, guard.printed
+        seen.met_breakpoint, seen.called = guard.met_breakpoint, guard.called
+        yield seen
         if seen.error or inputs.upstream is None:
             return
 
@@ -129,7 +126,7 @@ class GraphCall:
         if self._exercise.any_tie_order and upstream:
             rows = stable_rows(self.result.batch_sizes, self.result.sorted_indices)
             upstream = {label: grad[rows] for label, grad in upstream.items()}
-        return {label: Tensor(grad.copy()) for label, grad in upstream.items()}
+        return {label: Tensor(grad.astype(np.float64)) for label, grad in upstream.items()}
 
 
 class ByHandCall(GraphCall):

@@ -11,6 +11,7 @@ import numpy as np
 from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Exercise
 from mytorch_lite.checks.failure import Failure
+from mytorch_lite.checks.guard import Guard
 from mytorch_lite.checks.running.expected import Expected, Question, look_up
 from mytorch_lite.checks.running.judge import judge
 from mytorch_lite.checks.running.runner import FINAL, Inputs, Observation, run
@@ -66,7 +67,8 @@ class Trials:
     def inputs(self, trial: Trial) -> Inputs:
         """Return all that the runner is told. It has no expected value in it, and no seed."""
         case, other = trial.case, trial.interrupted_by
-        upstream = self.expected(case).upstream if self.has_gradients(case) else None
+        expected = self._expected_of(trial)  # now, so that judging needs no torch
+        upstream = expected.upstream if self.has_gradients(case) else None
         return Inputs(
             case.args, case.kwargs, upstream, other.args if other else None, trial.repeated
         )
@@ -80,13 +82,18 @@ class Trials:
             repeated=trial.repeated,
             gradients_for_ones=lambda: self.expected(case, ones=True).gradients,
         )
-        return judge(blank, stages, Expected() if case.raises else self.expected(case), self.part)
+        return judge(blank, stages, self._expected_of(trial), self.part)
+
+    def _expected_of(self, trial: Trial) -> Expected:
+        return Expected() if trial.case.raises else self.expected(trial.case)
 
     def run(self, answer: Any, case: Case) -> Failure | None:
         return self.run_trial(answer, Trial(case))
 
     def run_trial(self, answer: Any, trial: Trial) -> Failure | None:
-        return self.judge(trial, run(self.exercise, answer, self.inputs(trial)))
+        inputs = self.inputs(trial)
+        with Guard(self.exercise, answer) as guard:
+            return self.judge(trial, run(guard, inputs))
 
     def run_all(self, answer: Any, stop_at_first: bool = False) -> "Evidence":
         if not self.exercise.by_hand:

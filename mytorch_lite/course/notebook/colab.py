@@ -32,11 +32,11 @@ def turn_off_colab(cells: Iterable[NotebookNode]) -> Iterator[NotebookNode]:
 
 def _needs_colab(statement: Statement, from_colab: set[str]) -> bool:
     """Judge only simple statements. An `if` or a `try` may itself test whether this is Colab."""
-    code = ast.unparse(statement.node)
     if isinstance(statement.node, Import):
-        return bool(_MODULE.search(code))
-    is_simple = isinstance(statement.node, ast.Expr | ast.Assign)
-    return is_simple and bool(statement.uses & from_colab or _FOLDER.search(code))
+        return bool(_MODULE.search(ast.unparse(statement.node)))
+    if not isinstance(statement.node, ast.Expr | ast.Assign):
+        return False
+    return bool(statement.uses & from_colab or _FOLDER.search(ast.unparse(statement.node)))
 
 
 def _quoted(statement: str, source: str) -> str:

@@ -7,7 +7,7 @@ kernel cannot change a score.
 from copy import deepcopy
 from itertools import pairwise
 
-from nbformat import NotebookNode, v4
+from nbformat import NotebookNode, from_dict, v4
 
 from mytorch_lite.course.notebook.cells import (
     KEY,
@@ -28,6 +28,8 @@ from mytorch_lite.course.notebook.order import put_in_order
 from mytorch_lite.course.notebook.read_file import NEW_CELL
 from mytorch_lite.course.notebook.statements import bound_in, defined_in
 from mytorch_lite.course.notebook.stray_answers import typed_beside
+
+_EMPTY = {kind: new() for kind, new in NEW_CELL.items()}  # `new` is slow, since it validates
 
 
 def rebuild(release: NotebookNode, submitted: NotebookNode) -> NotebookNode:
@@ -102,7 +104,8 @@ class _Rebuilder:
 
     def _add(self, cell: NotebookNode, origin: NotebookNode | None = None) -> None:
         """Keep a cell that is the learner's to edit: prose, an example, or one that they added."""
-        added = NEW_CELL[cell.cell_type](cell.source, id=f"added-{len(self.notebook.cells)}")
+        added = from_dict(_EMPTY[cell.cell_type])
+        added.source, added.id = cell.source, f"added-{len(self.notebook.cells)}"
         if has_tag(cell, "slow") or (origin and has_tag(origin, "slow")):
             added.metadata.tags = ["slow"]
         if cell.cell_type == "markdown" and "attachments" in cell:

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from jupyter_client import KernelManager
-from nbformat import NotebookNode, v4
+from nbformat import NotebookNode, from_dict
 from traitlets import Type
 
 from mytorch_lite.course.notebook.cells import KEY, facts_of, is_check, is_lesson, name_of
@@ -87,8 +87,8 @@ class GradeLesson(ExecuteLesson, ConfinedExecute):
             self.notes.flags.append(f"{name_of(cell)} needs torch, so a person must mark it.")
         # Only now is every verdict final, so that the kernel may see some expected results.
         if index == len(self.nb.cells) - 1:
-            for place, call in self._to_explain:
-                self._explain(place, call)
+            for number, (place, call) in enumerate(self._to_explain):
+                self._explain(place, call, {} if number else self._judge.recordings)
         return cell, resources
 
     def calls_check(self, cell: NotebookNode) -> bool:
@@ -110,14 +110,17 @@ class GradeLesson(ExecuteLesson, ConfinedExecute):
         if not error_in(cell):
             cell.outputs = [_shown(*check.confirmation)]
 
-    def _explain(self, index: int, call: "Call") -> None:
-        """Ask the kernel for a fuller report. It is only text, and the check stays failed."""
+    def _explain(self, index: int, call: "Call", recordings: dict[str, bytes]) -> None:
+        """Ask the kernel for a fuller report. It is only text, and the check stays failed.
+
+        The kernel keeps the recordings that it is sent.
+        """
         if self.kernel_lost:
             return
         cell, flags = self.nb.cells[index], self.notes.flags.copy()
         visible = f"check({call[0]}, {call[1]!r})"
         source, explained = f"__explain__({cell.id!r}, {visible!r})", deepcopy(cell)
-        reply = self._run_with(pickle.dumps(self._judge.recordings), explained, index, source)
+        reply = self._run_with(pickle.dumps(recordings), explained, index, source)
         self.nb.cells[index] = cell  # nbclient has put the copy in its place
         self.notes.flags[:] = flags  # whatever happened, it cost no points
         if reply.get("ename") == "CheckFailed":
@@ -155,7 +158,8 @@ def _show_failure(cell: NotebookNode, failure: "CheckFailed") -> None:
 
 
 def _shown(text: str, html: str) -> NotebookNode:
-    return v4.new_output("display_data", {"text/plain": text, "text/html": html})
+    data = {"text/plain": text, "text/html": html}
+    return from_dict({"output_type": "display_data", "data": data, "metadata": {}})
 
 
 def _zipped(package: Path) -> str:

@@ -18,6 +18,11 @@ from mytorch_lite.course.notebook.kernels import light_kernel
 from mytorch_lite.course.notebook.kernels.inside import run_check
 from mytorch_lite.grading.judging import GIVEN_MODULE
 
+_BUILD_SANDBOX = """
+from mytorch_lite.grading.sandbox import landlock, syscalls
+syscalls.ordinary_work().program
+"""
+
 _namespaces: dict[str, dict[str, Any]] = {}  # as each check saw it
 
 
@@ -26,8 +31,8 @@ def preload(folder: str, imports: list[str]) -> None:
     torch_stand_in.install()
     all_exercises()
     light_kernel.build(folder)
-    for statement in imports:
-        with suppress(Exception):  # the cell that has it will say so
+    for statement in [_BUILD_SANDBOX, *imports]:
+        with suppress(Exception):  # it will fail again where it matters, and say why
             exec(statement, {})
 
 
