@@ -62,9 +62,9 @@ def cube_gradient(x: np.ndarray, grad: np.ndarray) -> np.ndarray:
 #
 # 1. **What is wrong**, in one line. It names a *likely mistake* only if that mistake would give
 #    your results on every input.
-# 2. **Where to look**: the line that raised an error, with what its variables held, or a line in
-#    which one small change would make every input pass.
-# 3. **When it fails**, with a small input that fails and the nearest one that passes.
+# 2. **Where to look**: the line that raised an error, a line in which one small change would
+#    make every input pass, or the lines from which a wrong value comes.
+# 3. **When it fails**, with a small input that fails.
 # 4. **Yours beside torch's**, with the entries that differ marked.
 #
 # ## Debugging

@@ -1,6 +1,5 @@
 """The general means of explaining a failure, on slips that no exercise lists."""
 
-import re
 import sys
 import tracemalloc
 from textwrap import dedent
@@ -73,12 +72,31 @@ def test_a_symptom_is_told_as_seen_and_must_show_in_every_failure(scale):
 def test_it_says_when_it_fails(scale):
     text = report(scale("return x * abs(k)"))
     assert "it fails exactly when `k` is negative." in text
-    assert "similar input" not in text
 
 
-def test_with_no_rule_it_says_how_a_passing_input_differs(scale, grading):
-    text = report(scale("return x * k + (k == 5 and len(x) == 2)"))
-    assert re.search(r"A similar input passes: one with `k=-?[23]`\.", text)
+def test_a_wrong_value_is_followed_back_to_the_lines_that_made_it(scale, grading):
+    body = """same = x * 1
+    odd = np.sin(k)
+    other = np.cos(x)
+    print(other)
+    return same * odd"""
+    text = report(scale(body))
+    assert "The wrong value comes from lines 3 and 6 of `scale`" in text
+    assert "`same` holds `x`" in text
+
+
+def test_an_error_is_followed_back_to_the_line_that_set_its_variable(scale, grading):
+    text = report(scale("row = np.ones(5)\n    y = x * k\n    return y + row"))
+    assert "What it reads there comes from line 2 of `scale`" in text
+
+
+def test_wrong_offsets_are_given_beside_ones_that_would_pass():
+    rows = "[sequences[order[k]][t] for t, size in enumerate(sizes) for k in range(size)]"
+    joined = """cat(list(sequences))
+    starts = np.cumsum(np.array(lengths)[order]) - np.array(lengths)[order]
+    rows = [rows[starts[k] + t] for t, size in enumerate(sizes) for k in range(size)]"""
+    text = report(slip("pack_sequence", rows, joined))
+    assert "would pass if line 7 gave [1, 0], and not [0, 2]" in text
 
 
 @pytest.mark.parametrize(
@@ -131,7 +149,7 @@ def test_brackets_and_shared_objects_are_small_slips(scale, body):
 
 
 def test_one_object_in_two_places_is_told_as_that(scale, grading):
-    text = report(scale("rows = dict.fromkeys('ab', [])\n    a = b = x * 0\n    return a"))
+    text = report(scale("rows = dict.fromkeys('ab', [])\n    a = b = x * 0\n    a + b + rows"))
     assert "a dict that holds one and the same object 2 times" in text
     assert "(the same object as `a`)" in text
 
@@ -195,6 +213,7 @@ def test_rows_out_of_sorted_order_are_not_taken_for_another_layout():
 def test_moved_entries_are_labelled_as_in_the_pictures(grading):
     text = report(slip("pack_sequence", "[order[k]][t]", "[order[k]][0]"))
     assert "[a0 b0 a0*] [a0 b0 a1*]" in text
+    assert "Here it is right for time step 0." in text
 
 
 def test_the_line_that_leaves_the_graph_is_shown(grading):
@@ -335,8 +354,8 @@ def test_a_warning_gives_the_line_on_which_a_nan_is_born(scale, grading):
     assert "RuntimeWarning on line 3: invalid value" in text
 
 
-def test_a_part_of_a_result_that_nothing_uses_is_named(scale, grading):
-    text = report(scale("whole, rest = np.divmod(x * k, 1)\n    return whole"))
+def test_a_value_that_nothing_uses_is_named(scale, grading):
+    text = report(scale("rest = x * k % 1\n    return x * k // 1"))
     assert "Nothing uses `rest`, from line 2" in text
 
 
@@ -352,7 +371,7 @@ def test_a_part_of_a_result_that_nothing_uses_is_named(scale, grading):
     ],
 )
 def test_a_wrong_key_and_a_forgotten_tally_are_small_slips(scale, body, line):
-    assert f"line {line}" in report(scale(body)).partition("one small change to")[2][:20]
+    assert f" {line} " in report(scale(body)).partition("one small change to")[2][:16]
 
 
 def test_a_rule_does_not_repeat_itself_in_other_words(grading):

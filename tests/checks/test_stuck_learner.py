@@ -100,7 +100,27 @@ def run_packed(step, packed, hidden):
     ],
 )
 def test_the_first_wrong_step_is_named(name, right, wrong, step, no_search):
-    assert step in report(changed(name, right, wrong)).partition("no right value")[2][:60]
+    assert step in report(changed(name, right, wrong)).partition("The first wrong step")[2][:60]
+
+
+def test_a_variable_that_holds_another_right_value_is_told(no_search):
+    saved = "ctx.save_for_backward(Tensor((1 - z) * n + z * h), weight_hh)"
+    text = report(changed("GRUStep", "ctx.save_for_backward(hidden, weight_hh)", saved))
+    assert "`h` holds the result" in text
+
+
+def test_a_last_chunk_that_is_dropped_is_named(no_search):
+    pairs = "split(targets, chunk_size), strict=True))"
+    whole = "[: max(1, len(outputs) // chunk_size)]"
+    source = answer_sources("06_splitting_batches")["chunked_backward"]
+    source = source.replace(pairs, pairs + whole)
+    source = source.replace("piece.grad for", "piece if piece.grad is None else piece.grad for")
+    assert "holds row 4" in failure(written("chunked_backward", source)).headline
+
+
+def test_the_example_has_no_ties_even_if_only_ties_give_wrong_numbers(no_search):
+    wrong = changed("unpack_sequence", "packed.unsorted_indices", "packed.sorted_indices")
+    assert "packed.batch_sizes, shape (3,), int64: [3 2 1]" in report(wrong)
 
 
 def test_a_global_from_another_cell_is_named(no_search):

@@ -5,21 +5,16 @@ from itertools import combinations
 from math import comb
 from typing import Any
 
-import numpy as np
-
-from mytorch_lite import Tensor
-from mytorch_lite.checks.declaration import Case, Exercise
+from mytorch_lite.checks.declaration import Case
 from mytorch_lite.checks.explaining.traits import (
     is_about_entries,
     is_lenient,
-    lengths_in,
     traits_of,
     without,
 )
 from mytorch_lite.checks.failure import Failure
-from mytorch_lite.checks.running.trials import Evidence, size_of, spread
-from mytorch_lite.checks.showing.panels import is_literal
-from mytorch_lite.checks.showing.words import MAX_INTEGERS, listed
+from mytorch_lite.checks.running.trials import Evidence, spread
+from mytorch_lite.checks.showing.words import listed
 
 # Among so many traits, some fit by luck. These are the greatest chances of that which we accept.
 EXACT_BY_CHANCE = 0.005
@@ -64,41 +59,14 @@ class Contrast:
     def _structure(self) -> dict[str, set[Case]]:
         return {clause: c for clause, c in self._where.items() if not is_about_entries(clause)}
 
-    def rule(self) -> str | None:
+    def rule(self, only_exact: bool) -> str | None:
+        """Say when it fails. A rule that is not exact is more often a coincidence."""
         if not (self._failed and self._passed):
             return None
-        found = self._exact() or self._by_experiment() or self._pair() or self._by_value()
-        found = found or self._rough()
+        found = self._exact() or self._by_experiment() or self._pair()
+        if not (found or only_exact):
+            found = self._by_value() or self._rough()
         return found and f"On the inputs tried, it {found}."
-
-    def nearest_pass(self, failing: Case) -> str | None:
-        """Say how the most similar input that passes differs from this one, if in few words."""
-
-        def apart(case: Case) -> list[str]:
-            return [c for c, cases in self._where.items() if (case in cases) != (failing in cases)]
-
-        def distance(case: Case) -> int:
-            return len(apart(case)) + abs(size_of(case) - size_of(failing))
-
-        if failing not in self._failed or not self._telling:
-            return None
-        nearest = min(self._telling, key=distance)
-        if nearest.shown_as:
-            told = nearest.shown_as != failing.shown_as and "#" not in nearest.shown_as
-            return f"`{'; '.join(nearest.shown_as.splitlines())}`" if told else None
-        here, there = (_outlines(self._exercise, case) for case in (failing, nearest))
-        changed = {name: outline for name, outline in there.items() if outline != here.get(name)}
-        if not changed:
-            clauses = [clause for clause in apart(nearest) if nearest in self._where[clause]]
-            return f"one in which {clauses[0]}" if clauses else None
-        # If it differs in more than we would say, the reader would blame the wrong difference.
-        unsaid = [
-            clause
-            for clause in apart(nearest)
-            if is_about_entries(clause) or not any(f"`{name}`" in clause for name in changed)
-        ]
-        is_told = not unsaid and len(changed) <= MAX_CHANGES
-        return f"one with {listed(changed.values())}" if is_told else None
 
     def _chance(self, suspects: int) -> float:
         """Return the chance that so many inputs, picked at random, include all the failures."""
@@ -175,21 +143,3 @@ class Contrast:
     def _covers_the_passes(self, cases: set[Case]) -> bool:
         covered = len(cases.intersection(self._telling))
         return covered >= MIN_ROUGH_INPUTS and covered >= len(self._telling) * 2 / 3
-
-
-def _outlines(exercise: Exercise, case: Case) -> dict[str, str]:
-    """Describe each argument, without the floats, which are random and so tell nothing."""
-
-    def outline(name: str, thing: Any) -> str:
-        if is_literal(thing):
-            return f"`{name}={thing!r}`"
-        if lengths := lengths_in(thing):
-            return f"`{name}` of lengths {lengths}"
-        if isinstance(thing, Tensor | np.ndarray):
-            array = np.asarray(thing.data if isinstance(thing, Tensor) else thing)
-            few = array.dtype.kind != "f" and array.size <= MAX_INTEGERS
-            return f"`{name}={array.tolist()}`" if few else f"`{name}` of shape {array.shape}"
-        return ""
-
-    outlines = {name: outline(name, x) for name, x in Failure(exercise, case).arguments.items()}
-    return {name: text for name, text in outlines.items() if text}

@@ -34,19 +34,22 @@ def telling_example(evidence: Evidence) -> Failure:
         if _is_like(failure, smallest)
         and size_of(failure.case) <= max(size + EXTRA_NUMBERS, 2 * size)
     ]
-    candidates = sorted(small, key=_coincidences)[:CANDIDATES]
 
-    def confusion(failure: Failure) -> int:
+    def oddness(failure: Failure) -> float:
+        return _coincidences(failure) + 1.5 * (failure.problem != smallest.problem)
+
+    def confusion(failure: Failure) -> float:
         versions = smallest.exercise.versions[1:] if failure.observed else []
         lookalikes = sum(fails_alike(evidence.trials, version, failure) for version in versions)
-        return lookalikes + _coincidences(failure)
+        return lookalikes + oddness(failure)
 
-    return min(candidates, key=confusion)
+    return min(sorted(small, key=oddness)[:CANDIDATES], key=confusion)
 
 
 def _is_like(failure: Failure, other: Failure) -> bool:
-    if failure.problem == other.problem == "values":
-        return failure.stage == other.stage
+    if other.problem == "values" and not isinstance(failure.error, Violation):
+        # Wrong values on a coincidence are often an error or a wrong shape on a plain input.
+        return failure.stage == other.stage and not failure.case.raises
     return manner_of(failure) == manner_of(other) and failure.case.raises == other.case.raises
 
 
@@ -61,7 +64,7 @@ def _coincidences(failure: Failure) -> int:
     lengths = [lengths for thing in failure.arguments.values() if (lengths := lengths_in(thing))]
     return sum(
         [
-            any(len(set(each)) < max(2, len(each)) for each in lengths),  # a tie, or one sequence
+            2 * any(len(set(each)) < max(2, len(each)) for each in lengths),  # a tie, or only one
             len(np.unique(abs(numbers))) < len(numbers),
             any(array.ndim > 1 and 1 in array.shape for array in floats),
             failure.yours is not None and np.size(failure.expected) == 1,

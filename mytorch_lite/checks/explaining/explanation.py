@@ -20,8 +20,6 @@ from mytorch_lite.checks.showing.panels import call_of, comparisons_of, inputs_o
 from mytorch_lite.checks.showing.report import Report
 from mytorch_lite.checks.showing.words import listed
 
-MAX_NEAREST_LENGTH = 140
-
 _TIES = "Where lengths tie, torch's rows are shown in the order of your `sorted_indices`."
 
 
@@ -57,9 +55,9 @@ def _in_full(evidence: Evidence, example: Failure, try_edits: bool) -> Report:
         or naming.beyond_doubt(example)
         or lasting_state(evidence, example)
     )
-    labels, contrast = labels_for(example), Contrast(evidence)
+    labels = labels_for(example)
     facts: list[str | None] = []
-    title, places, nearest = headline(example), places_that_raised(example), None
+    title, places = headline(example), places_that_raised(example)
     if mistake is None:
         mistake = naming.known_mistake(evidence, example)
         places = places_for(evidence, example, labels.letters, mistake, try_edits)
@@ -70,15 +68,12 @@ def _in_full(evidence: Evidence, example: Failure, try_edits: bool) -> Report:
             # With the arriving gradient left out, all else about the numbers is beside the point.
             title = f"`{name}.backward` never uses `{unused[0]}`, the gradient that it is given."
         else:
-            rule = None if example.case.raises else contrast.rule()
+            is_named = bool(mistake and mistake.like)
+            rule = None if example.case.raises else Contrast(evidence).rule(only_exact=is_named)
             facts += [*_facts(evidence, example, unused), rule, _other_error(evidence, example)]
-            is_explained = rule or (mistake and mistake.like)
-            nearest = None if is_explained else contrast.nearest_pass(example.case)
-    fits = nearest and len(nearest) <= MAX_NEAREST_LENGTH
     footnotes = [
         labels.legend,
         _TIES if _has_ties(example) else None,
-        f"A similar input passes: {nearest}." if fits else None,
         f"To debug on this input: `{_import_of_debug(evidence)}debug({name})`.",
     ]
     return Report(
@@ -104,7 +99,7 @@ def _facts(evidence: Evidence, example: Failure, unused: list[str]) -> list[str 
         if unused
         else None,
         relations.pieces(example) or relations.relation(example, evidence.failures),
-        relations.what_is_right(example, evidence.failures),
+        relations.right_rows(example) or relations.right_gradients(example),
         _other_half(evidence, example),
     ]
 

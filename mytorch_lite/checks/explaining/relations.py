@@ -22,14 +22,14 @@ def relation(example: Failure, failures: list[Failure]) -> str | None:
 
 
 def _factor_here(example: Failure) -> str | None:
-    """Find a factor that holds for this input alone. A single entry needs a round factor."""
+    """Find a factor that holds for this input alone. Few entries need a round factor."""
     if example.problem != "values" or example.yours.dtype.kind != "f":
         return None
     factor = _factor(example.yours, example.expected)
     if not factor or np.isclose(factor, 1, rtol=1e-3):
         return None
-    round_number = any(abs(x - round(x)) < 1e-9 and abs(x) < 100 for x in (factor, 1 / factor))
-    if round_number or np.count_nonzero(example.expected) > 1:
+    round_number = any(abs(x - round(x)) < 1e-9 and abs(x) < 13 for x in (factor, 1 / factor))
+    if round_number or len(np.unique(abs(example.expected).round(9))) > 2:
         return f"On the input below, yours is {factor:.4g} times {example.exercise.judge}."
     return None
 
@@ -38,28 +38,36 @@ def pieces(example: Failure) -> str | None:
     """List the shapes of all the pieces, since the report compares only one of them."""
     whole = example.label.rpartition("[")[0]
     yours, expected = example.observed.get(whole), example.wanted.get(whole)
-    if yours and expected and yours.contents and expected.contents != yours.contents:
+    if yours and expected and len({"", yours.contents, expected.contents}) == 3:
         return f"Your pieces have {yours.contents}, and must have {expected.contents}."
     return None
 
 
-def what_is_right(example: Failure, failures: list[Failure]) -> str | None:
-    if not example.wanted or any(f.error for f in failures):
+def right_gradients(example: Failure) -> str | None:
+    wrong = {found.label for found in example.differences}
+    names = [label.removeprefix("the gradient of ") for label in example.wanted.keys() - wrong]
+    right = [f"`{name}`" for name in sorted(names)]
+    if example.stage != "backward" or not 0 < len(right) <= 3:
         return None
-    if example.exercise.any_tie_order and example.stage == "forward":
-        return None  # its fields are right only together
-    wrong = {found.label for failure in failures for found in failure.differences}
-    right = [
-        f"`{label.removeprefix('the gradient of ')}`"
-        for label, value in example.wanted.items()
-        if value.array is not None and label in example.observed and label not in wrong
-    ]
-    if not 0 < len(right) <= 3 or (example.stage == "forward" and "[" in example.label):
+    gradients = "gradients of {} are" if len(right) > 1 else "gradient of {} is"
+    return f"Here the {gradients.format(listed(right))} right."
+
+
+def right_rows(example: Failure) -> str | None:
+    """Say which time steps of a packed result, or which sequences of a batch, are right."""
+    if example.problem != "values" or not example.yours.ndim:
         return None
-    if example.stage == "backward":
-        gradients = "gradients of {} are" if len(right) > 1 else "gradient of {} is"
-        return f"Here the {gradients.format(listed(right))} right."
-    return f"Here {listed(right)} {'are' if len(right) > 1 else 'is'} right."
+    is_wrong = mismatches(example.yours, example.expected)
+    if example.label.endswith(".data") and example.stage == "forward":
+        noun, sizes = "time step", example.wanted[f"{example.label[:-5]}.batch_sizes"].array
+    else:
+        noun, sizes = "sequence", np.diff(example.arguments.get("cu_seqlens", [0]))
+    if sizes is None or sum(sizes) != len(is_wrong):
+        return None
+    groups = np.split(is_wrong, np.cumsum(sizes)[:-1])
+    right = [str(number) for number, group in enumerate(groups) if not group.any()]
+    plural = "s" if len(right) > 1 else ""
+    return f"Here it is right for {noun}{plural} {listed(right)}." if right else None
 
 
 def _relations(failure: Failure) -> Iterator[str]:

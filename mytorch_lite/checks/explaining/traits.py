@@ -134,6 +134,11 @@ def _of_argument(name: str, thing: Any) -> Traits:
         yield f"{name} holds just one {noun}", len(lengths) == 1
         yield f"{name} holds more than two {noun}s", len(lengths) > 2
         yield from _of_integers(f"the lengths in {name}", lengths)
+        shorter = [length for length in lengths if length < max(lengths)]
+        yield (
+            f"two {noun}s in {name} end together, before the longest",
+            len({*shorter}) < len(shorter),
+        )
     elif integers := _integers_in(thing):
         yield f"{name} has one entry", len(integers) == 1
         if np.ndim(thing) == 1:  # a table's entries have no order or count to speak of

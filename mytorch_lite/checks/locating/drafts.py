@@ -8,7 +8,7 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from mytorch_lite.checks.locating.edits import Edit
-from mytorch_lite.checks.locating.memory import little_more_memory, puts_a_list_in_itself
+from mytorch_lite.checks.locating.memory import puts_a_list_in_itself
 from mytorch_lite.checks.locating.source import definition_of, functions_of, name_of
 from mytorch_lite.checks.locating.syntax import ITEMS, TEST
 
@@ -34,6 +34,7 @@ class Draft:
                 node.test = ast.Call(ast.Name(TEST, ast.Load()), [node.test], [])
             elif isinstance(node, ast.For):
                 node.iter = ast.Call(ast.Name(ITEMS, ast.Load()), [node.iter], [])
+        self._stores = [x for x in ast.walk(tree) if isinstance(x, ast.Expr | ast.Assign)]
         self.size = sum(1 for _ in ast.walk(tree))
         self._module = ast.parse("class Owner: pass")  # `super()` compiles only in a class
         self._module.body[0].body = [ast.fix_missing_locations(tree)]  # type: ignore[attr-defined]
@@ -42,7 +43,7 @@ class Draft:
     def edited(self, edit: Edit) -> Iterator[bool]:
         try:
             with edit.made(), warnings.catch_warnings(action="ignore"):
-                if puts_a_list_in_itself(self.tree):
+                if any(map(puts_a_list_in_itself, self._stores)):
                     raise ValueError("this edit must not run")
                 code = compile(self._module, self.original.co_filename, "exec", dont_inherit=True)
             for _ in ("the class", "the function"):
@@ -54,8 +55,7 @@ class Draft:
         namespace = self.function.__globals__
         namespace.update(UNWATCHED)
         try:
-            with little_more_memory():
-                yield True
+            yield True
         finally:
             self.function.__code__ = self.original
             for name in UNWATCHED:

@@ -26,6 +26,9 @@ class Edit:
     def made(self) -> Iterator[None]:
         old = getattr(self.holder, self.field)
         new = self.new
+        if not isinstance(new, list):  # most edits are never made, so they get their place late
+            replaced = old if self.position is None else old[self.position]
+            placed_at(replaced if hasattr(replaced, "lineno") else self.holder, new)
         if self.position is not None:
             new = [*old[: self.position], new, *old[self.position + 1 :]]
         setattr(self.holder, self.field, new)
@@ -45,7 +48,7 @@ def edits_of(tree: ast.FunctionDef, scope: Scope) -> Iterator[Edit]:
                 anchor: Any = node if hasattr(node, "lineno") else holder
                 called = field == "func"
                 for rank, new in renamed(node, scope) if called else variants(node, scope):
-                    yield Edit(rank, anchor.lineno, holder, field, position, placed_at(anchor, new))
+                    yield Edit(rank, anchor.lineno, holder, field, position, new)
             if field in ("body", "orelse") and isinstance(value, list):
                 for rank, line, block in rearranged(value):
                     yield Edit(rank, line, holder, field, None, block)

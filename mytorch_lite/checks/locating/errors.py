@@ -6,13 +6,12 @@ from types import TracebackType
 from typing import Any
 
 from mytorch_lite.checks.failure import Failure
-from mytorch_lite.checks.locating.source import line_of, name_of, tree_of, variables_on
+from mytorch_lite.checks.locating.source import MAX_LINES, line_of, name_of, tree_of, variables_on
 from mytorch_lite.checks.showing.arrays import MARK, UNMARK
 from mytorch_lite.checks.showing.report import Place
 from mytorch_lite.checks.step_limit import TooManySteps
 
 MAX_FUNCTIONS = 2
-MAX_LINES = 4
 
 
 def traceback_entries(error: BaseException | None) -> list[TracebackType]:

@@ -8,14 +8,13 @@ from contextlib import contextmanager
 _ALLOWANCE = 300_000_000  # bytes
 
 
-def puts_a_list_in_itself(tree: ast.AST) -> bool:
-    """Whether the code does `rows.append(rows)`. NumPy would never finish reading that list."""
-    for node in ast.walk(tree):
-        match node:
-            case ast.Call(
-                ast.Attribute(ast.Name(name), "append" | "insert"), [*_, ast.Name(item)]
-            ) | ast.Assign([ast.Subscript(ast.Name(name))], ast.Name(item)) if name == item:
-                return True
+def puts_a_list_in_itself(node: ast.stmt) -> bool:
+    """Whether the statement does `rows.append(rows)`. NumPy would read that list for ever."""
+    match node.value if isinstance(node, ast.Expr) else node:
+        case ast.Call(
+            ast.Attribute(ast.Name(name), "append" | "insert"), [*_, ast.Name(item)]
+        ) | ast.Assign([ast.Subscript(ast.Name(name))], ast.Name(item)):
+            return name == item
     return False
 
 

@@ -21,6 +21,7 @@ from mytorch_lite.checks.locating.scope import Scope
 from mytorch_lite.checks.locating.source import Lines
 from mytorch_lite.checks.locating.syntax import ITEMS, TEST
 from mytorch_lite.checks.locating.watch import Watch
+from mytorch_lite.checks.running.runner import FINAL
 from mytorch_lite.checks.running.trials import Evidence
 
 MAX_LINES = 2
@@ -39,8 +40,12 @@ MAX_SIZE = 100_000
 
 class Search:
     def __init__(
-        self, evidence: Evidence, example: Failure, drafts: list[Draft], watch: Watch | None
+        self, evidence: Evidence, example: Failure, drafts: list[Draft], suspects: Lines
     ) -> None:
+        """`suspects` are the lines from which the wrong value comes, the nearest first."""
+        is_final = isinstance(example.error, FINAL)
+        watch = None if is_final else Watch(evidence.trials, evidence.answer, example.case)
+        self._sooner = {line: 3 if i < 1 else 2 if i < 4 else 1 for i, line in enumerate(suspects)}
         self._evidence, self._example, self._drafts, self._watch = evidence, example, drafts, watch
         self._tester = _Tester(evidence, example, watch.calls if watch else TRIAL)
 
@@ -65,11 +70,15 @@ class Search:
         def unlikeliness(candidate: tuple[Draft, Edit]) -> int:
             draft, edit = candidate
             elsewhere = example.exercise.by_hand and not draft.name.endswith(example.stage)
-            return edit.rank + elsewhere - ((draft.name, edit.line) in raised)
+            if (draft.name, edit.line) in raised:
+                return edit.rank - 2
+            return edit.rank - self._sooner.get((draft.original, edit.line), -elsewhere)
 
         edits = []
         for draft in self._drafts:
-            scope = Scope(draft.tree, trees, self._watch.inner[draft.name] if self._watch else {})
+            scope = Scope(
+                draft.tree, trees, self._watch.variables[draft.name] if self._watch else {}
+            )
             edits += [(draft, edit) for edit in edits_of(draft.tree, scope)]
         return sorted(edits, key=unlikeliness)
 

@@ -3,7 +3,9 @@
 import ast
 import inspect
 import linecache
-from collections.abc import Iterator, Mapping
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -11,9 +13,11 @@ import numpy as np
 
 from mytorch_lite.checks.exercises import all_exercises
 from mytorch_lite.checks.guard import namespace_of
-from mytorch_lite.checks.showing.words import describe
+from mytorch_lite.checks.showing.report import Place
+from mytorch_lite.checks.showing.words import describe, listed
 
-MAX_VARIABLES = 8
+MAX_VARIABLES = 6
+MAX_LINES = 4  # of one statement
 
 Lines = list[tuple[CodeType, int]]  # each a function, and the number of a line in it
 
@@ -67,6 +71,27 @@ def line_of(code: CodeType, number: int) -> str:
     return linecache.getline(code.co_filename, number).rstrip()
 
 
+def quote(title: str, lines: Lines, joint: str = "and", variables: Sequence[str] = ()) -> Place:
+    """Show these lines in order, under a title that goes on with their numbers."""
+    lines = sorted(set(lines), key=lambda line: line[1])
+    where = []
+    for function, group in groupby(lines, key=lambda line: name_of(line[0])):
+        numbers = [str(number) for _, number in group]
+        noun = "lines" if len(numbers) > 1 and joint == "and" else "line"
+        where.append(f"{noun} {listed(numbers, joint)} of `{function}`")
+    text = "\n".join(_statement_at(*line) for line in lines)
+    return Place(f"{title} {listed(where, joint)}:", text, list(variables))
+
+
+def _statement_at(code: CodeType, number: int) -> str:
+    """Return the line, joined with the next few while its brackets are open."""
+    text = line_of(code, number).strip()
+    for following in range(number + 1, number + MAX_LINES):
+        if sum(map(text.count, "([{")) > sum(map(text.count, ")]}")):
+            text += " " + line_of(code, following).strip()
+    return text
+
+
 def variables_on(
     code: CodeType, lines: range, scope: dict[str, Any], names: Mapping[float, str]
 ) -> list[str]:
@@ -78,7 +103,7 @@ def variables_on(
         ]
         gone = {target.id for target in targets if isinstance(target, ast.Name)}
         scope = {name: thing for name, thing in scope.items() if name not in gone}
-    found = dict(_values_in(tree, lines, scope))
+    found = dict(values_in(tree, scope, lines))
     return sentences(found, names)[:MAX_VARIABLES]
 
 
@@ -98,7 +123,9 @@ def is_data(thing: Any) -> bool:
     return not callable(thing) and not isinstance(thing, ModuleType)
 
 
-def _values_in(node: ast.AST, lines: range, scope: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+def values_in(
+    node: ast.AST, scope: dict[str, Any], lines: range = range(sys.maxsize)
+) -> Iterator[tuple[str, Any]]:
     """Yield each variable or attribute that these lines read, without calling anything."""
     reads = type(node) in (ast.Name, ast.Attribute) and getattr(node, "lineno", 0) in lines
     if reads and not any(isinstance(part, ast.Call) for part in ast.walk(node)):
@@ -114,4 +141,4 @@ def _values_in(node: ast.AST, lines: range, scope: dict[str, Any]) -> Iterator[t
     for child in ast.iter_child_nodes(node):
         is_set = isinstance(child, ast.Name) and isinstance(child.ctx, ast.Store)
         if not is_set or isinstance(node, ast.AugAssign):
-            yield from _values_in(child, lines, scope)
+            yield from values_in(child, scope, lines)

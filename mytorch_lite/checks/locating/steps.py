@@ -1,87 +1,92 @@
-"""In an answer of several steps, finds the first step whose value is wrong.
+"""In an answer of several steps, finds the first step that is wrong, and its expression.
 
-The exercise names its steps, and torch computes them. The answer runs again with every expression
-noted, and a step is right if some expression has its value. Nothing is assumed about the names of
-the learner's variables, or about their order.
+The exercise names its steps, and torch computes them. A step is blamed only after an experiment:
+with torch's value in the place of the learner's, something later becomes right. So nothing is
+assumed about the learner's names, or about which steps they write out.
 """
 
-import ast
-from contextlib import ExitStack
-from copy import deepcopy
-from typing import Any
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice, permutations
 
 import numpy as np
 
-from mytorch_lite import Tensor
 from mytorch_lite.checks.failure import Failure
-from mytorch_lite.checks.locating.drafts import Draft
-from mytorch_lite.checks.locating.edits import Edit
-from mytorch_lite.checks.locating.syntax import NOTE, is_given, placed_at
-from mytorch_lite.checks.running.trials import Evidence
-from mytorch_lite.checks.values import mismatches
+from mytorch_lite.checks.locating.trace import Computed, Trace, Tracer
+from mytorch_lite.checks.running.trials import Trials
+from mytorch_lite.checks.values import Values, gradient_name, mismatches, snapshot
+
+MAX_EXPERIMENTS = 40
+
+Arrays = dict[str, np.ndarray]  # by the words that describe them
 
 
-def first_wrong_step(evidence: Evidence, example: Failure, drafts: list[Draft]) -> str | None:
-    exercise = example.exercise
-    version = exercise.backward_steps if example.stage == "backward" else exercise.steps
-    if version is None or example.problem != "values" or not drafts:
-        return None
-    steps = evidence.trials.expected(example.case, version)
-    if not steps.forward:
-        return None
-    seen = _expressions(evidence, example, drafts)
-    values = {step: np.asarray(value.array) for step, value in steps.outputs.items()}
-    right = [step for step, value in values.items() if any(_equal(x, value) for x in seen)]
-    # A learner may fold one step into the next, or hold it in another layout or scale.
-    excused = {earlier for step in right for earlier in steps.needs[step]}
-    excused |= {step for step, value in values.items() if any(_akin(x, value) for x in seen)}
-    wrong = next((step for step in values if step not in {*right, *excused}), None)
-    if wrong is None:
-        return f"Your code is right as far as {right[-1]}. Look after that." if right else None
-    before = [step for step in right if step in steps.needs[wrong]]
-    start = f"Your code is right as far as {before[-1]}. " if before else ""
-    return f"{start}The first step for which it has no right value is {wrong}."
+def is_equal(one: np.ndarray, other: np.ndarray) -> bool:
+    """Whether they have the same numbers in the same order, whatever their shapes."""
+    return one.size == other.size and not mismatches(one.ravel(), other.ravel()).any()
 
 
-def _equal(yours: np.ndarray, step: np.ndarray) -> bool:
-    return yours.size == step.size and not mismatches(yours.ravel(), step.ravel()).any()
+def right_values(trials: Trials, example: Failure) -> Arrays:
+    """Collect the floats that are known to be right: the inputs, the steps and the results."""
+    given = example.arguments | {gradient_name(k): grad for k, grad in example.upstream.items()}
+    known = {} if example.case.shown_as else {f"`{k}`": v for k, v in snapshot(given).items()}
+    if not example.case.raises:
+        results = trials.expected(example.case).outputs
+        known |= {k.replace("result", "the result", 1): v for k, v in results.items()}
+    steps = _steps(trials, example, "forward") | _steps(trials, example, example.stage)
+    return _floats(known | example.wanted) | steps
 
 
-def _akin(yours: np.ndarray, step: np.ndarray) -> bool:
-    """Whether it has the step's numbers in other places, or is a multiple of the step."""
-    if yours.size != step.size or step.size < 2:
-        return False
-    with np.errstate(all="ignore"):
-        scaled = yours * (step.sum() / yours.sum())
-        return _equal(np.sort(yours, axis=None), np.sort(step, axis=None)) or _equal(scaled, step)
+def first_wrong_step(tracer: Tracer, trace: Trace, right: Arrays) -> tuple[str, Computed] | None:
+    steps = _steps(tracer.trials, tracer.example, tracer.example.stage)
+    before = _right_in(trace, steps, tracer.example)
+    results = _floats(tracer.example.wanted).values()
+    experiments = (
+        (step, computed, array)
+        for step, value in steps.items()
+        if step not in before and not any(is_equal(value, x) for x in results)
+        for computed, array in _candidates(trace, value, right)
+    )
+    for step, computed, array in islice(experiments, MAX_EXPERIMENTS):
+        after = _right_in(tracer.run({computed: array}), steps, tracer.example)
+        if after - before - {step} and len(before - after) <= 1:  # which is the one replaced
+            return step, computed
+    return None
 
 
-def _expressions(evidence: Evidence, example: Failure, drafts: list[Draft]) -> list[np.ndarray]:
-    """Run the example again, and return the floats of every call and operator of the answer."""
-    seen = []
-
-    def note(thing: Any) -> Any:
-        for part in thing if isinstance(thing, tuple | list) else [thing]:
-            array = part.data if isinstance(part, Tensor) else part
-            if isinstance(array, np.ndarray | np.floating) and array.dtype.kind == "f":
-                seen.append(np.array(array))
-        return thing
-
-    namespace = drafts[0].function.__globals__
-    with ExitStack() as stack:
-        namespace[NOTE] = note
-        stack.callback(namespace.pop, NOTE)
-        for draft in drafts:
-            body = _Noting().visit(deepcopy(draft.tree)).body
-            stack.enter_context(draft.edited(Edit(0, 0, draft.tree, "body", None, body)))
-        evidence.trials.run(evidence.answer, example.case)
-    return seen
+def _steps(trials: Trials, example: Failure, stage: str) -> Arrays:
+    version = example.exercise.backward_steps if stage == "backward" else example.exercise.steps
+    if version is None or example.problem != "values":
+        return {}
+    return _floats(trials.expected(example.case, version).outputs)
 
 
-class _Noting(ast.NodeTransformer):
-    def visit(self, node: Any) -> Any:
-        self.generic_visit(node)
-        computes = isinstance(node, ast.BinOp | ast.Call) and not is_given(node)
-        if computes or (isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Load)):
-            return placed_at(node, ast.Call(ast.Name(NOTE, ast.Load()), [node], []))
-        return node
+def _floats(values: Values) -> Arrays:
+    arrays = {name: value.array for name, value in values.items()}
+    return {name: a for name, a in arrays.items() if a is not None and a.dtype.kind == "f"}
+
+
+def _right_in(trace: Trace, steps: Arrays, example: Failure) -> set[str]:
+    """Name the steps and the results that this run got right."""
+    if trace.failure and not (trace.failure.wanted and trace.failure.stage == example.stage):
+        return set()  # it did not get as far as the example did
+    wrong = {found.label for found in trace.failure.differences} if trace.failure else set()
+    found = {k for k, step in steps.items() if any(is_equal(c.array, step) for c in trace.computed)}
+    return found | (example.wanted.keys() - wrong)
+
+
+def _candidates(
+    trace: Trace, step: np.ndarray, right: Arrays
+) -> Iterator[tuple[Computed, np.ndarray]]:
+    """Yield the expressions that may stand for the step, each with the step in its layout."""
+    counts = Counter(computed.node for computed in trace.computed)
+    floats = [c for c in trace.computed if counts[c.node] == 1 and c.array.dtype.kind == "f"]
+    known = [c for c in floats if any(is_equal(c.array, x) for x in right.values())]
+    # A right value may stand for this step too, if the step was left out.
+    for computed in [*(c for c in floats if c not in known), *known[::-1]]:
+        if computed.array.size == step.size:
+            layouts = [step.transpose(axes) for axes in permutations(range(step.ndim))]
+            fitting = [layout for layout in layouts if layout.shape == computed.array.shape]
+            yield computed, fitting[0] if fitting else step.reshape(computed.array.shape)
+        elif computed.array.ndim == step.ndim and computed not in known:
+            yield computed, step

@@ -18,8 +18,7 @@ class Watch:
     """What one run of an answer did.
 
     calls:       how many calls the trial took in all, which is a measure of its cost
-    variables:   of each function, as they were when it last returned
-    inner:       those of its comprehensions and inner functions too
+    variables:   of each function, and of its comprehensions and inner functions
     frames:      of the calls of its functions, in the order in which they returned
     new_tensors: the lines that made a Tensor with no history out of computed numbers
     """
@@ -27,7 +26,6 @@ class Watch:
     def __init__(self, trials: Trials, answer: Any, case: Case) -> None:
         self.calls = 0
         self.variables: dict[str, dict[str, Any]] = defaultdict(dict)
-        self.inner: dict[str, dict[str, Any]] = defaultdict(dict)
         self.frames: list[FrameType] = []
         self.new_tensors: dict[tuple[CodeType, int], None] = {}
         self._namespace = namespace_of(answer)
@@ -44,15 +42,13 @@ class Watch:
             # From 3.12 a comprehension has no frame, and its variables are gone when it ends.
             caller = frame.f_back if event == "call" else frame
             if sys.version_info >= (3, 12) and caller and caller.f_globals is self._namespace:
-                self.inner[name_of(caller.f_code)] |= _variables_of(caller)
+                self.variables[name_of(caller.f_code)] |= _variables_of(caller)
         elif frame.f_code is Tensor.__init__.__code__:
             self._note_tensor(frame)
         elif frame.f_globals is self._namespace:
             function = name_of(frame.f_code)
-            variables = _variables_of(frame)
-            self.inner[function] |= variables
+            self.variables[function] |= _variables_of(frame)
             if function == frame.f_code.co_qualname:
-                self.variables[function] = variables
                 self.frames.append(frame)
 
     def _note_tensor(self, frame: FrameType) -> None:

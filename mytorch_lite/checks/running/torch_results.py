@@ -19,10 +19,10 @@ def compute(exercise: Exercise, question: Question, seed: int) -> Expected:
     args, kwargs = copy_with((case.args, case.kwargs), _torch_tensor, _torch_packed)
     if question.version is exercise.backward_steps:
         sent = compute(exercise, Question(case, exercise.reference, False), seed).upstream.values()
-        args = (*(torch.tensor(grad, requires_grad=True) for grad in sent), *args)
+        args = (*(torch.tensor(grad) for grad in sent), *args)
     if question.version in (exercise.steps, exercise.backward_steps):
         with torch.enable_grad():
-            return _of_steps(question.version(*args, **kwargs))
+            return Expected(snapshot(question.version(*args, **kwargs)))
     leaves = leaves_of(exercise.bind(args, kwargs).arguments)
     forward, upstream = None, {}
     try:
@@ -43,17 +43,6 @@ def compute(exercise: Exercise, question: Question, seed: int) -> Expected:
         if question.version is exercise.reference:
             raise
         return Expected(forward, upstream, error=repr(error))
-
-
-def _of_steps(steps: dict[str, torch.Tensor]) -> Expected:
-    def uses(step: torch.Tensor, other: torch.Tensor) -> bool:
-        if step is other or not (step.requires_grad and other.requires_grad):
-            return False
-        (grad,) = torch.autograd.grad(step.sum(), other, retain_graph=True, allow_unused=True)
-        return grad is not None
-
-    needs = {name: [k for k in steps if uses(step, steps[k])] for name, step in steps.items()}
-    return Expected(snapshot(steps), needs=needs)
 
 
 def _torch_tensor(tensor: Tensor) -> torch.Tensor:

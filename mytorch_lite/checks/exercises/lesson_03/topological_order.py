@@ -29,6 +29,12 @@ REVERSED = Mistake(
     "every node comes after its parents",
     "That is the order of the forward pass. Backward starts at `root`.",
 )
+REACHED_EARLY = Mistake(
+    TOO_SOON.name,
+    "Reaching a Node by one path does not make it ready: all its users come first. With counts, "
+    "each mention in `parents` is counted, and counted off, once. In a depth-first search, a Node "
+    "that only waits on the stack is not visited yet.",
+)
 MISSES_NODES = Mistake(
     "a node is missing",
     "The list holds `root`, its parents, their parents, and so on to the end. `parents` may name "
@@ -183,7 +189,7 @@ def verify(found: Values, graph: Graph) -> None:
     if early := [(user, parent) for user, parent in pairs if position[parent] < position[user]]:
         user, parent = early[0]
         what = f"{returned}, but `{user}` used `{parent}` and must come before it"
-        raise Violation(what, REVERSED if early == pairs else TOO_SOON)
+        raise Violation(what, REVERSED if early == pairs else REACHED_EARLY)
     if sorted(again) != sorted(order):
         raise Violation(f"a second call on the same graph returned {_shown(again)}", REMEMBERS)
 

@@ -145,8 +145,7 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "fails only for several sequences with lengths",
-            "Each span must meet its own sequence's length. The ends are (B, S), and broadcasting "
-            "lines shapes up from the right.",
+            "The spans of sequence b must meet `lengths[b]`, and no other sequence's length.",
             only_if=lambda f: f["lengths"] is not None and len(f["states"]) > 1,
         ),
         Mistake(

@@ -106,5 +106,5 @@ EXERCISE = Exercise(
     FORWARD_MISTAKES + _BACKWARD,
     by_hand=True,
     steps=gru_steps,
-    backward_steps=gradients_of(gru_steps, "`x_n + r * u_n`", "`x_z + u_z`", "`x_r + u_r`", "`u`"),
+    backward_steps=gradients_of(gru_steps),
 )

@@ -48,6 +48,11 @@ def _backward(slope: Callable[..., Any]) -> Callable[..., Any]:
     return losses
 
 
+def _steps(logits: Any, targets: np.ndarray) -> dict[str, Any]:
+    shifted = logits - logits.amax(1, keepdim=True)
+    return {"the shifted logits": shifted, "the sum of the exponentials": shifted.exp().sum(1)}
+
+
 EXERCISE = Exercise(
     "CrossEntropy",
     _losses,
@@ -88,4 +93,6 @@ EXERCISE = Exercise(
     ],
     by_hand=True,
     repeatable=True,
+    steps=_steps,
+    backward_steps=lambda grad, logits, targets: {"the probabilities": logits.softmax(1)},
 )

@@ -1,6 +1,6 @@
 """The check of `has_leak`, which must tell layers that leak from layers that do not."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -76,19 +76,46 @@ _LAYERS = {
     ),
 }
 
-_MISSED = Mistake(
-    "misses a leak",
-    "Every sequence must be tested against all the others, on all of its rows, and one leak "
-    "anywhere is enough. A difference may "
-    "be positive or negative, in one row only, and tiny: `np.allclose` overlooks it unless you set "
-    "both `atol` and `rtol`. If you change the other rows, change each entry by another amount: a "
-    "layer may ignore a common shift.",
-    when=lambda f: f.problem == "values" and f.expected,
-)
+_THREE = offsets(2, 3, 2)
+_APART = _Layer(_NONE, _ALL).weights(_THREE) > 0  # the pairs of rows of different sequences
+
+
+def _missed(advice: str, kind: Callable[[_Layer], object]) -> Mistake:
+    return Mistake(
+        "misses a leak",
+        advice,
+        when=lambda f: f.problem == "values" and f.expected and kind(f["layer"]),
+    )
+
+
+_MISSED = [
+    _missed(
+        "It misses only tiny leaks. A difference above 1e-9 counts, however large the results "
+        "are. `np.allclose` also allows a relative difference, unless `rtol` is 0.",
+        lambda layer: layer.scale <= 0.01 and not layer.rows,
+    ),
+    _missed(
+        "It misses only a layer that ignores a change if all the entries of a row change alike.",
+        lambda layer: layer.centred,
+    ),
+    _missed(
+        "It misses only leaks that go from a later sequence into an earlier one.",
+        lambda layer: not np.tril(layer.weights(_THREE))[_APART].any(),
+    ),
+    _missed(
+        "It misses only leaks that go from an earlier sequence into a later one.",
+        lambda layer: not np.triu(layer.weights(_THREE))[_APART].any(),
+    ),
+    _missed(
+        "One difference, of either sign, in any row of any sequence is enough. It may be caused by "
+        "any entry of any other sequence.",
+        lambda layer: True,
+    ),
+]
 _FALSE_ALARM = Mistake(
     "reports a leak that is not there",
-    "A row may depend on any row of its own sequence, and results may differ by rounding. The "
-    "offsets that `layer` gets must describe the rows that it gets.",
+    "The comment below says what this layer does. That is no leak: a row may depend on its own "
+    "sequence, and a difference below 1e-9 is rounding.",
     when=lambda f: f.problem == "values" and f.yours,
 )
 
@@ -108,4 +135,4 @@ def _cases(rng: np.random.Generator) -> Iterator[Case]:
             yield Case(_LAYERS[about], x, offsets(*lengths), shown_as=call)
 
 
-EXERCISE = Exercise("has_leak", _torch_has_leak, _cases, [_MISSED, _FALSE_ALARM], judge="expected")
+EXERCISE = Exercise("has_leak", _torch_has_leak, _cases, [*_MISSED, _FALSE_ALARM], judge="expected")

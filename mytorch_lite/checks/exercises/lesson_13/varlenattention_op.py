@@ -174,5 +174,5 @@ EXERCISE = Exercise(
     repeatable=True,
     drive=_watching_memory,
     steps=_steps,
-    backward_steps=gradients_of(_steps, "the weights", "the scores"),
+    backward_steps=gradients_of(_steps),
 )

@@ -42,8 +42,8 @@ def _steps(a: Any) -> dict[str, Any]:
 
 def _backward_steps(grad: Any, a: Any) -> dict[str, Any]:
     u, tanh = _steps(a).values()
-    (of_tanh,) = torch.autograd.grad(tanh.sum(), u, create_graph=True)
-    (of_u,) = torch.autograd.grad(u.sum(), a, create_graph=True)
+    (of_tanh,) = torch.autograd.grad(tanh.sum(), u, retain_graph=True)
+    (of_u,) = torch.autograd.grad(u.sum(), a)
     return {
         "tanh(u)": tanh,
         "the slope of tanh at u": of_tanh,

@@ -40,19 +40,22 @@ def _run(answer: Callable[..., Any], weight: Tensor, tokens: Any, cu_seqlens: An
     return answer(model, tokens, cu_seqlens)
 
 
-def _loss(weight: Any, tokens: np.ndarray, cu_seqlens: np.ndarray, slip: str = "") -> Any:
-    """The loss in torch, with at most one `slip` in it."""
+def _steps(weight: Any, tokens: np.ndarray, cu_seqlens: np.ndarray, slip: str = "") -> Any:
     one = as_one(cu_seqlens)
-    logits = (
-        torch.from_numpy(_running_means(one if slip == "leak" else cu_seqlens)) @ weight[tokens]
-    )
+    means = _running_means(one if slip == "leak" else cu_seqlens)
+    logits = torch.from_numpy(means) @ weight[tokens]
     targets = torch.from_numpy(torch_targets(tokens, one if slip == "crossing" else cu_seqlens))
     losses = functional.cross_entropy(logits, targets, reduction="none")
+    mean = functional.cross_entropy(logits, targets)
+    return {"the logits": logits, "the loss of each row": losses, "the result": mean}
+
+
+def _loss(weight: Any, tokens: np.ndarray, cu_seqlens: np.ndarray, slip: str = "") -> Any:
+    """Compute the loss in torch, with at most one `slip` in it."""
+    _, losses, mean = _steps(weight, tokens, cu_seqlens, slip).values()
     if slip == "mean of means":
         return torch.stack([p[:-1].mean() for p in pieces(losses, cu_seqlens) if len(p) > 1]).mean()
-    if slip in ("sum", "all rows"):
-        return losses.sum() if slip == "sum" else losses.mean()
-    return functional.cross_entropy(logits, targets)
+    return {"sum": losses.sum(), "all rows": losses.mean()}.get(slip, mean)
 
 
 def _cases(rng: np.random.Generator) -> Iterator[Case]:
@@ -97,4 +100,5 @@ EXERCISE = Exercise(
         ]
     ],
     drive=_run,
+    steps=_steps,
 )

@@ -8,14 +8,14 @@ import torch
 Steps = Callable[..., dict[str, Any]]
 
 
-def gradients_of(steps: Steps, *wanted: str) -> Steps:
-    """Return `backward_steps`: the gradients of the wanted steps. The last step is the result."""
+def gradients_of(steps: Steps) -> Steps:
+    """Return `backward_steps`: the steps' gradients, in reverse. The last step is the result."""
 
     def backward_steps(grad: torch.Tensor, *args: Any) -> dict[str, Any]:
         if not (values := steps(*args)):
             return {}
-        *_, result = values.values()
-        grads = torch.autograd.grad(result, [values[k] for k in wanted], grad, create_graph=True)
-        return {f"the gradient of {name}": each for name, each in zip(wanted, grads, strict=True)}
+        last, *names = reversed(values)
+        grads = torch.autograd.grad(values[last], [values[name] for name in names], grad)
+        return {f"the gradient of {name}": each for name, each in zip(names, grads, strict=True)}
 
     return backward_steps

@@ -11,6 +11,7 @@ from typing import Any
 from mytorch_lite import Tensor
 from mytorch_lite.autograd_engine import ContextManager, Function
 from mytorch_lite.checks.declaration import Mistake, Violation
+from mytorch_lite.checks.showing.words import listed
 
 ONE_BIG_CALL = Mistake(
     "loss_fn gets the whole batch",
@@ -27,6 +28,11 @@ GRAPHS_PILE_UP = Mistake(
     "A loss holds its whole graph until a `backward` without `retain_graph` frees it. Each "
     "piece's must be gone before the next is made, and a pass that wants only the weights needs "
     "no graph.",
+)
+ROWS_LEFT_OUT = Mistake(
+    "some rows do not count",
+    "Every row must be in one of the pieces, beside its own target. Every piece that has weight "
+    "needs its `backward`.",
 )
 NO_BACKWARD = Mistake(
     "no loss is backpropagated",
@@ -71,8 +77,12 @@ class _Counted(Function):
         return grad, None
 
 
-def _rows_of(piece: Any) -> int:
-    return len(next(iter(piece.values())) if isinstance(piece, dict) else piece)
+def _rows_of(piece: Any, *targets: Tensor) -> list[str]:
+    """Write out each row of a piece with its target, so that it is known again in the whole."""
+    columns = (
+        [piece[key] for key in sorted(piece)] if isinstance(piece, dict) else [piece, *targets]
+    )
+    return list(map(str, zip(*(Tensor(column).data.tolist() for column in columns), strict=False)))
 
 
 class WatchedLoss:
@@ -80,32 +90,40 @@ class WatchedLoss:
 
     def __init__(self, loss_fn: Callable[..., tuple[Tensor, float]]) -> None:
         self._loss_fn = loss_fn
-        self._turnstile = Turnstile()
+        self._calls: list[tuple[list[str], float, Turnstile]] = []  # rows, weight, backward
         self._graphs: weakref.WeakSet[Tensor] = weakref.WeakSet()
-        self._rows: list[int] = []
         self.most_graphs = 0
         self.has_weight = False
 
     def __call__(self, piece: Any, *targets: Tensor) -> tuple[Tensor, float]:
         loss, weight = self._loss_fn(piece, *targets)
-        self._rows.append(_rows_of(piece))
+        self._calls.append((_rows_of(piece, *targets), weight, turnstile := Turnstile()))
         self.has_weight |= weight > 0
         if loss.requires_grad and weight > 0:  # a piece that weighs 0 may be left unused
             # The caller gets a stand-in, so only a graph that is not yet freed holds `loss`.
             self._graphs.add(loss)
             self.most_graphs = max(self.most_graphs, len(self._graphs))
-        return self._turnstile(loss), weight
+        return turnstile(loss), weight
 
     def require_pieces(self, whole: int, sizes: Collection[int]) -> None:
-        if whole in self._rows and whole not in sizes:
+        given = [len(rows) for rows, *_ in self._calls]
+        if whole in given and whole not in sizes:
             raise Violation(f"it called `loss_fn` on all {whole} rows at once", ONE_BIG_CALL)
-        if strays := [rows for rows in self._rows if rows not in sizes]:
+        if strays := [size for size in given if size not in sizes]:
             what = f"it gave `loss_fn` a piece of size {strays[0]}, where the sizes are {sizes}"
             raise Violation(what, WRONG_PIECES)
 
-    def require_backward(self) -> None:
-        if self._turnstile.passes == 0:
+    def require_backward(self, *whole: Any) -> None:
+        if not any(turnstile.passes for *_, turnstile in self._calls):
             raise Violation("backward never came through a loss of `loss_fn`", NO_BACKWARD)
+        settled = (
+            rows for rows, weight, turnstile in self._calls if turnstile.passes or not weight
+        )
+        counted = {row for rows in settled for row in rows}
+        if missed := [str(i) for i, row in enumerate(_rows_of(*whole)) if row not in counted]:
+            rows = f"row{'s' if len(missed) > 1 else ''} {listed(missed)}"
+            what = f"no loss that it backpropagates holds {rows} together with the right targets"
+            raise Violation(what, ROWS_LEFT_OUT)
 
     def require_one_graph(self) -> None:
         if self.most_graphs > 1:
@@ -113,11 +131,11 @@ class WatchedLoss:
 
 
 def watch_microbatches(answer: Any, loss_fn: Any, batch: dict[str, Tensor], parts: int) -> Any:
-    watched, rows = WatchedLoss(loss_fn), _rows_of(batch)
+    watched, rows = WatchedLoss(loss_fn), len(_rows_of(batch))
     result = answer(watched, batch, parts)
     if watched.has_weight:  # otherwise the answer had to raise, and the report says so
         watched.require_pieces(rows, [len(range(i, rows, parts)) for i in range(parts)])
-        watched.require_backward()
+        watched.require_backward(batch)
         watched.require_one_graph()
         _require_plain(result)
     return result
@@ -128,7 +146,7 @@ def watch_chunks(answer: Any, outputs: Tensor, targets: Tensor, loss_fn: Any, si
     result = answer(decoder(outputs), targets, watched, size)
     if watched.has_weight:
         watched.require_pieces(steps, [min(size, steps - t) for t in range(0, steps, size)])
-        watched.require_backward()
+        watched.require_backward(outputs, targets)
         if decoder.passes != 1:
             what = f"backward went through the decoder {decoder.passes} times, and not once"
             raise Violation(what, DECODER_EACH_TIME if decoder.passes else DECODER_NEVER)

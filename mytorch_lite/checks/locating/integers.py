@@ -1,0 +1,68 @@
+"""Finds a count, an index or a mask with whose other value the example would pass.
+
+The edit search needs a slip that one small edit mends. This needs only that a wrong idea shows in
+the integers of one line. It changes them one by one, and keeps each change that brings the result
+nearer to the right one.
+"""
+
+import ast
+import math
+
+import numpy as np
+
+from mytorch_lite.checks.failure import Failure
+from mytorch_lite.checks.locating.trace import Computed, Statement, Trace, Tracer
+from mytorch_lite.checks.values import mismatches
+
+MAX_EXPERIMENTS = 120
+MAX_ENTRIES = 8  # of one line, over all its turns
+CHANGES = (1, -1, 2, -2, 3, -3)
+
+
+def mending_integers(
+    tracer: Tracer, trace: Trace, sources: list[Statement]
+) -> dict[Computed, np.ndarray]:
+    """Return the new value for each turn of the earliest such line, or nothing."""
+    lines: dict[ast.expr, list[Computed]] = {}
+    suspects = {_stored_by(statement.node) for statement in sources}
+    for computed in trace.computed:
+        if computed.node in suspects and computed.array.dtype.kind in "biu":
+            lines.setdefault(computed.node, []).append(computed)
+    experiments = 0
+    for turns in lines.values():
+        values, distance = (
+            {computed: computed.array for computed in turns},
+            _distance(trace.failure),
+        )
+        entries = [(computed, i) for computed in turns for i in range(computed.array.size)]
+        is_one_value = len({computed.turn for computed in turns}) == len(turns)
+        for computed, i in entries if is_one_value and len(entries) <= MAX_ENTRIES else ():
+            old = computed.array.flat[i]
+            others = [not old] if old.dtype == bool else [old + n for n in CHANGES if old + n >= 0]
+            for other in others:
+                if (experiments := experiments + 1) > MAX_EXPERIMENTS:
+                    return {}
+                changed = values[computed].copy()
+                changed.flat[i] = other
+                if (new := _distance(tracer.run(values | {computed: changed}).failure)) < distance:
+                    values[computed], distance = changed, new
+                if not distance:
+                    return values
+    return {}
+
+
+def _stored_by(statement: ast.stmt) -> ast.expr | None:
+    match statement:
+        case ast.Assign([ast.Name()], value) | ast.Expr(ast.Call(ast.Attribute(), [value])):
+            return value
+    return None
+
+
+def _distance(failure: Failure | None) -> float:
+    """Count the wrong entries. Anything worse than wrong entries is infinitely far."""
+    if failure is None:
+        return 0
+    pairs = [(d.yours.array, d.expected.array) for d in failure.differences if d.aspect == "values"]
+    if failure.problem != "values" or len(pairs) < len(failure.differences):
+        return math.inf
+    return sum(mismatches(np.asarray(yours), np.asarray(right)).sum() for yours, right in pairs)

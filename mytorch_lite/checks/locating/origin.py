@@ -1,0 +1,104 @@
+"""Follows a wrong value back through the statements that made it, as far as right values."""
+
+import ast
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from mytorch_lite.checks.failure import Failure
+from mytorch_lite.checks.locating.source import values_in
+from mytorch_lite.checks.locating.steps import Arrays, is_equal
+from mytorch_lite.checks.locating.trace import Computed, Statement, Trace
+from mytorch_lite.checks.values import value_of
+
+_COMPUTING = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.Subscript, ast.IfExp, ast.comprehension)
+_BRANCHING = (ast.For, ast.If, ast.While)
+_COLLECTING = {"Tensor", "PackedSequence", "_replace", "append", "array", "cat", "stack", "zeros"}
+
+
+def wrong_results(trace: Trace, example: Failure) -> list[Computed]:
+    """List the expressions whose value is the first result that differs, one for each statement."""
+    yours = example.yours
+    returns = any(isinstance(s.node, ast.Return) and s.node.value for s in trace.statements)
+    if yours is None or not returns or example.problem not in ("values", "shape", "dtype"):
+        return []
+    same = [c for c in trace.computed if c.array.shape == yours.shape and is_equal(c.array, yours)]
+    firsts = [*{computed.statement: computed for computed in same[::-1]}.values()][::-1]
+    # Earlier integers may be the same by chance, and an earlier shape may be right in its place.
+    is_unique = yours.dtype.kind == "f" and yours.any() and example.problem != "shape"
+    return firsts if is_unique else firsts[-1:]
+
+
+def meaning_of(thing: Any, right: Arrays) -> str | None:
+    """Say which right value this is. Zeros and ones could be many things."""
+    array = value_of(thing).array
+    if array is None or array.dtype.kind != "f" or np.isin(array, (0, 1)).all():
+        return None
+    for name, value in right.items():
+        # An axis of size 1 may be left out or moved. One that is added may be the slip.
+        fits = value.squeeze().shape == array.squeeze().shape and value.ndim >= array.ndim
+        if fits and is_equal(value, array):
+            return name
+    return None
+
+
+def read_by(statement: Statement, node: ast.AST) -> dict[str, Any]:
+    """Return the variables that a part of this statement reads, with what they held."""
+    if isinstance(node, _BRANCHING):
+        node = node.iter if isinstance(node, ast.For) else node.test
+    names = [
+        re.sub(r"(?<!ctx)\.(m?T|shape)$", "", name) for name, _ in values_in(node, statement.scope)
+    ]
+    return dict(values_in(ast.parse("\n".join(names)), statement.scope))
+
+
+def sources_of(trace: Trace, start: Statement, node: ast.AST, right: Arrays) -> list[Statement]:
+    """List `start`, and then the statements on which its `node` depends, the nearest first."""
+    found = [start]
+    for statement in found:  # it grows as we go
+        earlier = trace.statements[: trace.statements.index(statement)][::-1]
+        variables = read_by(statement, node if statement is start else statement.node)
+        sources: list[Statement] = []
+        for name, thing in variables.items():
+            setters = (
+                other
+                for other in earlier
+                if name.startswith(("ctx.", "self.")) or other.code is statement.code
+                if any(f"{name}.".startswith(f"{each}.") for each in names_set_by(other.node))
+            )
+            sources += [] if meaning_of(thing, right) else islice(setters, 1)
+        around = (other for other in earlier if statement.node in _blocks_of(other.node))
+        found += [s for s in dict.fromkeys([*sources, *islice(around, 1)]) if s not in found]
+    return found
+
+
+def _blocks_of(node: ast.AST) -> list[ast.stmt]:
+    return [*node.body, *node.orelse] if isinstance(node, _BRANCHING) else []
+
+
+def names_set_by(node: ast.AST) -> Iterator[str]:
+    """Yield the variables and attributes that a statement assigns to, or changes in place."""
+    match node:
+        case ast.Assign(targets) | ast.Tuple(targets) | ast.List(targets):
+            for target in targets:
+                yield from names_set_by(target)
+        case ast.AugAssign(inner) | ast.AnnAssign(inner) | ast.For(inner) | ast.Subscript(inner):
+            yield from names_set_by(inner)
+        case ast.Expr(ast.Call(ast.Attribute(inner, "append" | "insert" | "extend" | "reverse"))):
+            yield from names_set_by(inner)
+        case ast.Name() | ast.Attribute():
+            yield ast.unparse(node)
+
+
+def interest_of(statement: Statement) -> int:
+    """Return 0 if it only gives things new names, 1 if it branches or collects, and else 2."""
+    if isinstance(statement.node, _BRANCHING):
+        return 1
+    parts = list(ast.walk(statement.node))
+    called = {ast.unparse(x.func).rpartition(".")[2] for x in parts if isinstance(x, ast.Call)}
+    if called - _COLLECTING or any(isinstance(x, (ast.AugAssign, *_COMPUTING)) for x in parts):
+        return 2
+    return int(bool(called - {"Tensor"}))

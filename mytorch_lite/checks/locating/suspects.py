@@ -1,0 +1,113 @@
+"""Finds the lines from which a wrong value or an error comes, and what their variables held."""
+
+import ast
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from mytorch_lite.checks.locating import origin
+from mytorch_lite.checks.locating.integers import mending_integers
+from mytorch_lite.checks.locating.origin import interest_of
+from mytorch_lite.checks.locating.source import MAX_VARIABLES, Lines, name_of, quote, sentences
+from mytorch_lite.checks.locating.steps import first_wrong_step, right_values
+from mytorch_lite.checks.locating.trace import Statement, Trace, Tracer
+from mytorch_lite.checks.running.runner import FINAL
+from mytorch_lite.checks.showing.report import Place
+from mytorch_lite.checks.values import value_of
+
+MAX_SHOWN = 4
+
+
+class Suspects:
+    """Holds the `statements` on which the failure depends, the nearest first."""
+
+    def __init__(self, tracer: Tracer, names: Mapping[float, str]) -> None:
+        self._tracer, self._example, self._names = tracer, tracer.example, names
+        self._trace = Trace(tracer, {})
+        self._title = ""
+        self._expression: dict[Statement, ast.expr] = {}  # the one whose value is wrong
+        self.statements: list[Statement] = []
+        if isinstance(self._example.error, FINAL):
+            return
+        self._right = right_values(tracer.trials, self._example)
+        with tracer.installed():
+            self._trace = tracer.run()
+            if self._trace.is_whole and not self._example.lines:
+                self._follow_value()
+        if self._trace.is_whole and self._example.lines:
+            last = self._trace.statements[-1]
+            self._title = "What it reads there comes from"
+            self.statements = origin.sources_of(self._trace, last, last.node, self._right)[1:]
+
+    def _follow_value(self) -> None:
+        if step := first_wrong_step(self._tracer, self._trace, self._right):
+            self._title = f"The first wrong step is {step[0]}. Your value for it comes from"
+            first, passed_on = step[1], []
+        elif results := origin.wrong_results(self._trace, self._example):
+            self._title = "The wrong value comes from"
+            first, *passed_on = results
+        else:
+            return
+        nearest, *rest = origin.sources_of(self._trace, first.statement, first.node, self._right)
+        self.statements = [nearest, *(computed.statement for computed in passed_on), *rest]
+        self._expression = {nearest: first.node}
+
+    def lines(self) -> Lines:
+        return _lines_of(self.statements)
+
+    def as_place(self, only_if_all_fit: bool) -> Place | None:
+        ranked = [each for rank in (2, 1) for each in self.statements if interest_of(each) == rank]
+        lines, title = _lines_of(ranked), self._title
+        if not lines or (only_if_all_fit and len(lines) > MAX_SHOWN):
+            return None
+        if len(lines) > MAX_SHOWN:
+            lines, title = lines[: MAX_SHOWN - 1], f"{title}, among others,"
+        read = origin.read_by(ranked[0], self._expression.get(ranked[0], ranked[0].node))
+        return quote(title, lines, variables=self._told(read) if self._expression else [])
+
+    def _told(self, variables: dict[str, Any]) -> list[str]:
+        """Say which variables hold a right value. Other floats would tell a reader nothing."""
+        told, others = [], {}
+        for name, thing in variables.items():
+            array = value_of(thing[0] if isinstance(thing, list) and thing else thing).array
+            are_floats = array is not None and array.dtype.kind == "f"
+            if meaning := origin.meaning_of(thing, self._right):
+                is_plain = meaning.strip("`").removeprefix("the ") in name.split(".")
+                told += [] if is_plain else [f"`{name}` holds {meaning}"]
+            elif not are_floats or self._names or self._example.problem != "values":
+                others[name] = thing
+        return (told + sentences(others, self._names))[:MAX_VARIABLES]
+
+    def with_other_integers(self) -> Place | None:
+        if np.asarray(self._example.expected).dtype == bool:  # half of all changes would pass
+            return None
+        suspects = self.statements or self._trace.statements
+        with self._tracer.installed():
+            values = mending_integers(self._tracer, self._trace, suspects)
+        if not values:
+            return None
+        setter = next(iter(values)).statement
+        new = ", ".join(str(array.tolist()) for array in values.values())
+        old = ", ".join(str(computed.array.tolist()) for computed in values)
+        # The line may be right, and be put to a wrong use.
+        names = {*origin.names_set_by(setter.node)}
+        users = [s for s in self.statements[::-1] if names & origin.read_by(s, s.node).keys()]
+        users = [s for s in users if s.node is not setter.node and interest_of(s)]
+        title = f"This input would pass if line {setter.node.lineno} gave {new}, and not {old}. See"
+        return quote(title, _lines_of([setter, *users[:1]]))
+
+    def containers_at_the_end(self) -> Place | None:
+        """Show the lists and dicts in which the answer keeps its books."""
+        for last in self._trace.statements[-1:]:
+            arguments = last.code.co_varnames[: last.code.co_argcount]
+            kept = {k: x for k, x in last.scope.items() if isinstance(x, list | dict | set)}
+            if told := sentences({k: kept[k] for k in kept if k not in arguments}, self._names):
+                return Place(
+                    f"At the end of your `{name_of(last.code)}`:", "", told[:MAX_VARIABLES]
+                )
+        return None
+
+
+def _lines_of(statements: list[Statement]) -> Lines:
+    return list(dict.fromkeys((each.code, each.node.lineno) for each in statements))
