@@ -96,14 +96,15 @@ class Guard:
         self._on_call_in: OnCall = dict.fromkeys(watched, self._on_call)
 
     def __enter__(self) -> Self:
-        self._undo = undo = ExitStack()
-        # nbgrader gives no points to a cell that writes to stderr, as a warning does.
-        undo.enter_context(redirect_stdout(self._output))
-        undo.enter_context(redirect_stderr(self._output))
-        undo.enter_context(warnings.catch_warnings(action="default"))
-        undo.enter_context(np.errstate(all="warn", under="ignore"))
-        undo.enter_context(skipping_breakpoints(self._note_breakpoint))
-        warnings.showwarning = self._note_warning
+        with ExitStack() as undo:
+            # nbgrader gives no points to a cell that writes to stderr, as a warning does.
+            undo.enter_context(redirect_stdout(self._output))
+            undo.enter_context(redirect_stderr(self._output))
+            undo.enter_context(warnings.catch_warnings(action="default"))
+            undo.enter_context(np.errstate(all="warn", under="ignore"))
+            undo.enter_context(skipping_breakpoints(self._note_breakpoint))
+            warnings.showwarning = self._note_warning
+            self._undo = undo.pop_all()
         return self
 
     def __exit__(self, *error: object) -> None:

@@ -166,6 +166,7 @@ def test_an_interrupt_at_any_moment_ends_the_limit(limit):
         except KeyboardInterrupt as interrupt:
             return interrupt  # as IPython does, keep the frames that were cut short
 
+    gc.collect()  # or an interrupt could fall in the finalizer of another test's garbage
     tracer, interrupts = sys.gettrace(), []
     while interrupt := interrupted_at(len(interrupts)):
         assert sys.gettrace() is tracer
