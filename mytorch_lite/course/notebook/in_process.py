@@ -19,6 +19,7 @@ from mytorch_lite.checks import CheckFailed, check
 from mytorch_lite.checks.step_limit import MAX_STEPS, step_limit
 from mytorch_lite.course.notebook.cells import facts_of, is_as_built, is_check, is_run
 from mytorch_lite.course.notebook.explain_run import explain_run
+from mytorch_lite.course.notebook.kernels.inside import facts_of_failure
 
 
 def run_in_process(notebook: NotebookNode, folder: Path) -> None:
@@ -59,8 +60,7 @@ def _run_cell(cell: NotebookNode, namespace: dict[str, Any]) -> None:
         lines = (line for frame, line in frames if frame.f_globals is namespace)
         facts_of(cell).stopped_at = next(lines, 0)
         if isinstance(error, CheckFailed):
-            keys = ("headline", "mistake", "unwritten")
-            facts_of(cell).failure = {key: getattr(error, key) for key in keys}
+            facts_of(cell).failure = facts_of_failure(error)
 
 
 def _refuse_input(prompt: object = "") -> NoReturn:

@@ -15,6 +15,7 @@ from traitlets import Type
 
 from mytorch_lite.course.notebook.cells import KEY, facts_of, is_check, is_lesson, name_of
 from mytorch_lite.course.notebook.kernels.execute import ExecuteLesson
+from mytorch_lite.course.notebook.kernels.inside import facts_of_failure
 from mytorch_lite.course.notebook.kernels.manager import ForkedKernelManager
 from mytorch_lite.course.notebook.kernels.outputs import error_output
 from mytorch_lite.course.notebook.kernels.replies import payloads_of
@@ -152,9 +153,7 @@ def _show_failure(cell: NotebookNode, failure: "CheckFailed") -> None:
     error = error_output("CheckFailed", str(failure))
     error.traceback = [f"{failure.exercise} does not pass yet."]
     cell.outputs = [_shown(str(failure), failure.html), error]
-    facts_of(cell).failure = {
-        key: getattr(failure, key) for key in ("headline", "mistake", "unwritten")
-    }
+    facts_of(cell).failure = facts_of_failure(failure)
 
 
 def _shown(text: str, html: str) -> NotebookNode:

@@ -22,7 +22,7 @@ _ANYTHING = landlockpy.fs_for_abi(landlockpy.flags.LATEST_ABI) & ~_DEVICES
 
 
 def obstacle() -> str | None:
-    """Why this Linux cannot confine a process, if it cannot."""
+    """Return why this Linux cannot confine a process, or None if it can."""
     try:
         if not landlockpy.supported():
             return "this kernel has no Landlock, which needs Linux 5.13 and must be turned on"

@@ -130,7 +130,7 @@ def _installed(names: list[str]) -> frozenset[Path]:
 
 
 def _without(path: Path, excluded: Iterable[Path]) -> Iterator[Path]:
-    """Landlock only grants, so grant all the neighbours of what is excluded."""
+    """Yield the parts of `path` around what is excluded. Landlock can allow, but not forbid."""
     within = [each for each in excluded if each.is_relative_to(path)]
     if not within:
         yield path
@@ -149,7 +149,7 @@ def _not_for_everyone(folder: Path) -> Iterator[Path]:
 
 
 def _entries(folder: Path) -> list[Path]:
-    """Links are left out: Landlock judges what they lead to by where that lies."""
+    """List a folder without its links, since Landlock looks only at where a link leads."""
     try:
         return [entry for entry in folder.iterdir() if not entry.is_symlink()]
     except OSError:

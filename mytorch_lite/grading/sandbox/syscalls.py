@@ -115,7 +115,7 @@ def _is(argument: int, value: int, mask: int = _INT) -> ArgCmp:
 
 
 def _known(names: str) -> Iterator[int]:
-    """ARM lacks the older calls, such as `open`."""
+    """Yield the numbers of the calls that this processor has. ARM lacks some, such as `open`."""
     for name in names.split():
         try:
             yield syscall_nr(name)

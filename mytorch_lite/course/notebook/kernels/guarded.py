@@ -1,4 +1,4 @@
-"""nbgrader's Execute, within limits and with a clock that the machine's load does not advance."""
+"""Runs a notebook as nbgrader does, within limits. Time spent waiting for a core does not count."""
 
 import os
 import warnings

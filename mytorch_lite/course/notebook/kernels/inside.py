@@ -52,5 +52,9 @@ def _describe_error(result: Any) -> None:
     send = shell.payload_manager.write_payload
     send({"source": "error", "stopped_at": lines[-1] if in_magic else lines[0]})
     if type(error).__name__ == "CheckFailed":
-        facts = {key: getattr(error, key) for key in ("headline", "mistake", "unwritten")}
-        send({"source": "failure", **facts})
+        send({"source": "failure", **facts_of_failure(error)})
+
+
+def facts_of_failure(error: Any) -> dict[str, Any]:
+    """Return what a notebook keeps of a CheckFailed, which may come from a lesson's own package."""
+    return {key: getattr(error, key) for key in ("headline", "mistake", "unwritten")}

@@ -1,4 +1,4 @@
-"""ipykernel, as a forked process runs it."""
+"""Turns a forked process into a kernel."""
 
 import logging
 import secrets
@@ -61,7 +61,7 @@ def new_kernel(arguments: list[str], channels: list[int], confined: bool) -> Cal
 
 
 def _system(shell: Any, command: str) -> None:
-    """`!command` and `%pip`. IPython's own needs a terminal, and would raise for lack of one."""
+    """Run `!command` or `%pip`. IPython's own way needs a terminal, and a sandbox has none."""
     with subprocess.Popen(
         shell.var_expand(command, depth=2),
         shell=True,

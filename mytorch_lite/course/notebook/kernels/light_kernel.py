@@ -1,4 +1,4 @@
-"""ipykernel's kernel, without its application, its threads and ZeroMQ. It takes half the time.
+"""Runs ipykernel's kernel without its application, its threads and ZeroMQ, in half the time.
 
 The fork server builds it once, so a fork has nothing to set up. Each message is a line of JSON.
 `light_client` is the other end.

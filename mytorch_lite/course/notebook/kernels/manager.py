@@ -24,7 +24,7 @@ from mytorch_lite.course.notebook.kernels.usage import exit_code_of
 
 
 class ForkedKernelManager(AsyncKernelManager):
-    """Its kernel works in the notebook's folder, with the rights of whoever started it."""
+    """Starts a kernel that works in the notebook's folder, with the user's own rights."""
 
     provisioner: Any
     server = WITH_TORCH

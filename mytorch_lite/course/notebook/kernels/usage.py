@@ -12,7 +12,7 @@ from typing import Any
 
 import psutil
 
-# A look is charged at least this share of its length, so that every wait has an end.
+# The clock advances by at least this share of the real time, so that every wait has an end.
 _LEAST_SHARE = 0.02
 _EXIT_STATUS = 49
 
@@ -47,7 +47,7 @@ def descendants_of(pid: int) -> list[psutil.Process]:
 
 
 def group_of(leader: int) -> list[psutil.Process]:
-    """The leader comes first. Unlike its descendants, a group includes those left as orphans."""
+    """List a process group, with its leader first. It includes orphans, which have no parent."""
     members = []
     for pid in sorted(psutil.pids(), key=lambda pid: pid != leader):
         try:
@@ -59,7 +59,10 @@ def group_of(leader: int) -> list[psutil.Process]:
 
 
 def exit_code_of(pid: int) -> int | None:
-    """Of the fork server's child, which it leaves a zombie. If it is gone, so is the server."""
+    """Return the exit code of a forked kernel, or None if it is running.
+
+    The fork server leaves a dead kernel as a zombie. So if it is gone, the server was killed.
+    """
     fields = _status_of(f"/proc/{pid}")
     if not fields:
         return -signal.SIGKILL
@@ -73,7 +76,7 @@ def end_group(leader: int) -> None:
 
 
 def threads_of(processes: list[psutil.Process]) -> list[str]:
-    """Their folders under /proc."""
+    """Return the folder under /proc of each of their threads."""
     threads: list[str] = []
     for process in processes:
         with suppress(OSError):
@@ -82,13 +85,13 @@ def threads_of(processes: list[psutil.Process]) -> list[str]:
 
 
 def memory_bytes(processes: list[psutil.Process]) -> float:
-    """A child that was forked shares most of its pages, and counts for its share alone."""
+    """Add up their memory. A page that a child shares with others counts only in part."""
     kernel, children = processes[:1], processes[1:]
     return _total(kernel, lambda process: process.memory_info().rss) + _total(children, _share)
 
 
 def deleted_bytes(processes: list[psutil.Process]) -> int:
-    """The size of open files that have no name, such as a TemporaryFile."""
+    """Add up the sizes of open files that have no name, such as a TemporaryFile."""
     sizes = {}
     for process in processes:
         with suppress(OSError), os.scandir(f"/proc/{process.pid}/fd") as descriptors:
@@ -108,7 +111,7 @@ def _share(process: psutil.Process) -> int:
 
 
 def _cpu_seconds(processes: list[psutil.Process]) -> float:
-    """Their own, and that of the children that they have waited for."""
+    """Add up their CPU time, and that of their children that have ended."""
     return _total(processes, lambda process: sum(process.cpu_times()[:4]))
 
 
@@ -117,7 +120,7 @@ def _wants_a_core(thread: str) -> bool:
 
 
 def _status_of(task: str) -> list[bytes]:
-    """The fields of its `stat` file that follow its name, of which the first is its state."""
+    """Return the fields of a task's `stat` file that follow its name. The first is its state."""
     try:
         return Path(task, "stat").read_bytes().rpartition(b") ")[2].split()
     except OSError:

@@ -18,7 +18,7 @@ _SECONDS_BETWEEN_LOOKS = 0.1
 
 
 class Watchdog(Thread):
-    """Make it in the thread that runs the notebook. Its seconds are those of a `usage.Clock`."""
+    """Watches one kernel, by a `usage.Clock`. Create it in the thread that runs the notebook."""
 
     def __init__(self, manager: Any, limits: GradingLimits | None) -> None:
         super().__init__(daemon=True)
