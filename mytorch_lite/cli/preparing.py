@@ -15,15 +15,9 @@ import click
 )
 def init(folder: Path, hub: str | None) -> None:
     """Make an nbgrader course of your own, with its own seed for the hidden tests."""
-    from mytorch_lite.grading.new_course import move_to_a_hub, new_course
+    from mytorch_lite.grading.new_course import init
 
-    if hub and (folder / "nbgrader_config.py").exists():
-        move_to_a_hub(folder, hub)
-        print(f"The course in {folder.resolve()} now uses the exchange {hub}.")
-        return
-    course = new_course(folder, hub)
-    print(f"Your course is in {course.root}. Keep it from students: it holds the answers.")
-    print("To give students a lesson, run there: mytorch-lite release 01")
+    init(folder, hub)
 
 
 @click.command()

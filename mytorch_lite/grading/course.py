@@ -79,16 +79,14 @@ def course_lock(course: CourseDirectory, wait: bool = True) -> Iterator[None]:
     """Keep other commands out of the course. A process may take this lock more than once."""
     lock = _lock_on(Path(course.root, ".lock").resolve(), os.getpid())
     try:
-        lock.acquire(blocking=False)
+        held = lock.acquire(blocking=False)
     except Timeout:
         if not wait:
             raise UserError(f"{_BUSY}. Try again when it has finished.") from None
         print(f"{_BUSY}. Waiting for it.", file=sys.stderr, flush=True)
-        lock.acquire()
-    try:
+        held = lock.acquire()
+    with held:
         yield
-    finally:
-        lock.release()
 
 
 @cache

@@ -35,12 +35,17 @@ configure(c, __file__, course_id="{course_id}")
 """
 
 
-def new_course(folder: Path, hub: str | None = None) -> Course:
+def init(folder: Path, hub: str | None) -> None:
+    """Make a new course. With `hub`, a course that exists already is switched to that exchange."""
     course, config = Course(folder.resolve()), folder / "nbgrader_config.py"
     require_full_package()
-    require_plain_path(course.root)
     if hub:
         require_exchange(hub)
+        if config.exists():
+            write_hub(course.root, open_course(folder).course_id, hub)
+            print(f"The course in {course.root} now uses the exchange {hub}.")
+            return
+    require_plain_path(course.root)
     for path in (config, course.lessons.parent):
         if path.exists():
             raise UserError(f"{path} exists already. A new course needs a folder of its own.")
@@ -52,10 +57,5 @@ def new_course(folder: Path, hub: str | None = None) -> Course:
     config.write_text(_CONFIG.format(course_id=course_id), encoding="utf-8")
     build(course)
     write_hub(course.root, course_id, hub)
-    return course
-
-
-def move_to_a_hub(folder: Path, hub: str) -> None:
-    require_full_package()
-    require_exchange(hub)
-    write_hub(folder.resolve(), open_course(folder).course_id, hub)
+    print(f"Your course is in {course.root}. Keep it from students: it holds the answers.")
+    print("To give students a lesson, run there: mytorch-lite release 01")

@@ -45,7 +45,7 @@ def safe_path(name: str) -> Path:
 
 def extract(zipped: ZipFile, entry: ZipInfo, path: Path) -> None:
     """Write an entry to `path`, or to a numbered name beside it if that is taken."""
-    if path.name.lower() in ADDED_BY_EXCHANGE:  # a student does not get to say when they handed in
+    if path.name.lower() in ADDED_BY_EXCHANGE:  # students may not set their own timestamp
         path = path.with_name(f"their_{path.name}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -87,7 +87,7 @@ class CourseAPI(_StockRows):
 
     @cached_property
     def _stock(self) -> _StockRows:
-        """Use a second API, since its methods call each other and ours each read all results."""
+        """Return a plain API. Its methods call each other, and each of ours reads the results."""
         stock = _StockRows(self.coursedir, self.authenticator, self.exchange, parent=self)
         stock.timezone = course_zone(self.coursedir) or self.timezone
         return stock
@@ -141,7 +141,7 @@ def _average(row: Row, submissions: list[Row]) -> Row:
 
 
 def _grade_of(result: Result) -> Row:
-    """A held grade shows its points so far, unless the work has to be graded again."""
+    """Show a held grade with its points so far, unless the work has to be graded again."""
     is_current = result.graded and not result.to_grade and not result.is_excused
     labels = {
         "held": result.holds,

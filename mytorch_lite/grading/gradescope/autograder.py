@@ -45,7 +45,7 @@ def main() -> None:
 def _grade(folder: Path) -> NotebookNode:
     spec, config = pickle.loads(Path("source/assignment.pickle").read_bytes())
     config.CourseDirectory.root = str(Path("source").resolve())
-    if obstacle():  # then only the permissions of files keep it from source/ and results/
+    if obstacle():  # without Landlock, only file permissions protect source/ and results/
         if os.getuid() != 0:
             raise PermissionError("without Landlock, the autograder must run as root")
         config.ConfinedExecute.user = NOBODY

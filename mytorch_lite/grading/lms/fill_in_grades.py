@@ -55,7 +55,7 @@ def is_title_of(title: str, lesson: str) -> bool:
 
 @dataclass
 class Filler:
-    """The caller commits the gradebook, and then writes the sheet."""
+    """Changes the sheet in memory. The caller commits the gradebook, and then writes the sheet."""
 
     sheet: Sheet
     course: CourseDirectory
@@ -75,11 +75,11 @@ class Filler:
             if len(found_at) == 1:
                 places[found_at[0]] = lesson
             elif any(result.attempts for result in results.values()):
-                cause = f"{len(found_at) or 'no'} columns bear its name (use --lesson and --column)"
+                cause = f"{len(found_at) or 'no'} columns have its name (use --lesson and --column)"
                 self.log.left_out[cause].append(lesson)
         if not places:
             raise UserError(
-                f"no one column of {self.sheet.path} is named after a lesson. Choose one with "
+                f"no single column of {self.sheet.path} is named after a lesson. Choose one with "
                 f"--lesson and --column, from: {', '.join(titles.values()) or 'none'}"
             )
         maxima = next((r for r in self.sheet.rows() if "points possible" in r[0].lower()), None)

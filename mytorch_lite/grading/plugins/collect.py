@@ -25,7 +25,7 @@ _COPYING = timedelta(seconds=1)  # `submit` reads the clock, and then copies the
 
 class Collect(ExchangeCollect):
     def _path_to_record(self, path: str) -> dict[str, object]:
-        # nbgrader's own stops at a name that it cannot read. `copy_files` uses no record.
+        # nbgrader's own method fails on a name that it cannot read. We do not use the records.
         return {"username": path, "timestamp": utc_now()}
 
     def copy_files(self) -> None:
@@ -52,7 +52,7 @@ class Collect(ExchangeCollect):
         student = roster.find(inbound.student) or inbound.student
         try:
             if folder.is_symlink() or not folder.is_dir():
-                raise UserError(f"{folder.name} is no folder")
+                raise UserError(f"{folder.name} is not a folder")
             if self.get_size(folder) > 1000 * course.max_dir_size:
                 raise UserError(f"it is over max_dir_size, {course.max_dir_size} kB")
             changed, account = last_change(folder), _owner(folder)

@@ -74,13 +74,13 @@ def _patch_nbgrader() -> None:
 
     @_patch(CourseDirectory, "get_existing_timestamp")
     def timestamp(stock: Any, course: CourseDirectory, dest_path: str) -> Any:
-        """One garbled timestamp.txt would stop ngshare's `collect` for the whole class."""
+        """Ignore an unreadable timestamp.txt, which would stop ngshare's `collect` for everyone."""
         is_ours = _is_ours(settings_of(course))
         return timestamp_or_none(Path(dest_path)) if is_ours else stock(course, dest_path)
 
     @_patch(Gradebook, "update_or_create_assignment")
     def set_due_date(stock: Any, gradebook: Gradebook, name: str, **values: Any) -> Any:
-        """`nbgrader db` and Formgrader would read a time with no zone, or with EDT, as UTC."""
+        """Read a due date as `due` does. nbgrader takes one with no zone, or with EDT, for UTC."""
         for config in _configs.values() if isinstance(values.get("duedate"), str) else []:
             course = CourseDirectory(config=config)
             if course.db_url == gradebook.engine.url.render_as_string():
@@ -114,7 +114,7 @@ def _patch_formgrader(handler_class: Any) -> None:
 
     @_patch(handler_class, "write_error")
     def write_error(stock: Any, handler: Any, status_code: int, **details: Any) -> None:
-        """Only our code raises a UserError. Our script shows its message in the page."""
+        """Send the message of a UserError, which only our code raises, for our script to show."""
         if isinstance(error := details.get("exc_info", [None, None])[1], UserError):
             handler.set_status(400)
             handler.finish({"message": str(error)})

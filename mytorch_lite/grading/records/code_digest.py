@@ -1,4 +1,4 @@
-"""Reduces code to what it does, so that a new comment or a new message outdates no grade."""
+"""Reduces code to what it does, so that a new comment or docstring leaves scores current."""
 
 import ast
 import hashlib
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mytorch_lite.course.resources import PACKAGE
 
-# These explain or show a verdict that stands already.
+# These only explain or show a verdict, after it has been reached.
 _DECIDE_NOTHING = ("checks/explaining", "checks/locating", "checks/showing", "widgets")
 
 

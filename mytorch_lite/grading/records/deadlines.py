@@ -37,7 +37,7 @@ class LatePolicy(LateSubmissionPlugin):
 
 
 class Deadlines:
-    """The deadlines and the late policy of one assignment. Times are in UTC."""
+    """Holds the deadlines and the late policy of one assignment. Times are in UTC."""
 
     def __init__(self, records: Records) -> None:
         db, entry = records.gradebook.db, records.gradebook.find_assignment(records.lesson)

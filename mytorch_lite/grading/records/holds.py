@@ -31,7 +31,7 @@ _NOT_SUBMITTED = {
 
 
 class HoldFinder:
-    """Reads once what is needed besides a result, such as the work that is not collected yet."""
+    """Finds a result's holds. It also knows about work that has not been collected yet."""
 
     def __init__(
         self, records: Records, attempts: dict[str, list[Attempt]], decisions: dict[str, Decision]
@@ -75,7 +75,7 @@ class HoldFinder:
     def _uncollected(self, result: Result) -> Iterator[Hold]:
         attempts, row = result.attempts, self._worksheet.get(result.student)
         newest = max((each.time or each.arrived_by for each in attempts), default=None)
-        # An earlier version collected only the newest folder, and what it graded stays settled.
+        # An earlier version collected only the newest folder. What it graded stays settled.
         is_migrated = result.attempt and result.attempt.source == MIGRATED
         for inbound in self._inbound[result.student]:
             is_kept = any(

@@ -11,7 +11,6 @@ from typing import Any
 from nbformat import NotebookNode
 from nbgrader.api import Gradebook, SubmittedNotebook
 from nbgrader.utils import determine_grade, is_grade, is_solution, is_task
-from sqlalchemy import Column, MetaData, String, Table, Text
 
 from mytorch_lite.course.notebook.cells import (
     exercise_checked_by,
@@ -24,21 +23,14 @@ from mytorch_lite.course.notebook.cells import (
 from mytorch_lite.course.notebook.notes import Notes
 from mytorch_lite.course.notebook.verdicts import verdict_of
 from mytorch_lite.grading.records.provenance import Provenance, digest
-from mytorch_lite.grading.records.tables import create, exists
+from mytorch_lite.grading.records.tables import RECEIPTS, create, exists
 
-# No foreign key: nbgrader, which knows nothing of this table, must be able to remove a submission.
-_TABLE = Table(
-    "mytorch_lite_receipt",
-    MetaData(),
-    Column("submitted_notebook_id", String(32), primary_key=True),
-    Column("receipt", Text, nullable=False),
-)
 _PROVENANCE = "basis"  # its key in a stored receipt
 
 
 @dataclass
 class Receipt:
-    """The keys of its dicts are grade ids, in the notebook's order."""
+    """This is stored as JSON. The keys of its dicts are grade ids, in the notebook's order."""
 
     provenance: Provenance = field(default_factory=dict)  # empty if it is not known
     handed_in: bool = True
@@ -102,10 +94,10 @@ def _share(score: float | None, check: NotebookNode) -> str:
 
 def read_receipts(gradebook: Gradebook, *conditions: Any) -> dict[str, Receipt]:
     """Return the receipts that meet the conditions, by the id of their SubmittedNotebook."""
-    if not exists(gradebook, _TABLE):
+    if not exists(gradebook, RECEIPTS):
         return {}
-    query = gradebook.db.query(_TABLE).join(
-        SubmittedNotebook, SubmittedNotebook.id == _TABLE.c.submitted_notebook_id
+    query = gradebook.db.query(RECEIPTS).join(
+        SubmittedNotebook, SubmittedNotebook.id == RECEIPTS.c.submitted_notebook_id
     )
     stored = {key: json.loads(text) for key, text in query.filter(*conditions)}
     return {key: Receipt(fields.pop(_PROVENANCE), **fields) for key, fields in stored.items()}
@@ -113,8 +105,8 @@ def read_receipts(gradebook: Gradebook, *conditions: Any) -> dict[str, Receipt]:
 
 def write_receipt(gradebook: Gradebook, entry: SubmittedNotebook, receipt: Receipt) -> None:
     """Replace a notebook's receipt. The caller commits."""
-    create(gradebook, _TABLE)
-    gradebook.db.execute(_TABLE.delete().where(_TABLE.c.submitted_notebook_id == entry.id))
+    create(gradebook, RECEIPTS)
+    gradebook.db.execute(RECEIPTS.delete().where(RECEIPTS.c.submitted_notebook_id == entry.id))
     fields = asdict(receipt)
     fields[_PROVENANCE] = fields.pop("provenance")
-    gradebook.db.execute(_TABLE.insert().values((entry.id, json.dumps(fields))))
+    gradebook.db.execute(RECEIPTS.insert().values((entry.id, json.dumps(fields))))

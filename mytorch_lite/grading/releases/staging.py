@@ -24,13 +24,7 @@ from mytorch_lite.grading.course import settings_of
 from mytorch_lite.grading.records.assignment import open_records
 from mytorch_lite.grading.releases import exchange, gradebook_cells
 from mytorch_lite.grading.releases.open_lessons import open_lessons
-from mytorch_lite.grading.releases.versions import (
-    Notebooks,
-    Release,
-    Versions,
-    identity_of,
-    lessons_in,
-)
+from mytorch_lite.grading.releases.versions import Notebooks, Release, Versions, lessons_in
 from mytorch_lite.grading.submission import Submission
 
 
@@ -110,8 +104,7 @@ def staging(stock: GenerateAssignment, assignment: str) -> Iterator[StagedReleas
         lessons = lessons_in(folder)
         _add_student_files(folder, lessons, int(str(stock.permissions), 8))
         hidden = [[cell.source for cell in with_hidden_tests[name].cells] for name in lessons]
-        made = Release(identity_of(lessons, hidden), lessons)
-        yield StagedRelease(course, staged, master, made, with_hidden_tests)
+        yield StagedRelease(course, staged, master, Release.of(lessons, hidden), with_hidden_tests)
 
 
 def _stage_source(course: CourseDirectory, staged: CourseDirectory) -> Master | None:
@@ -127,7 +120,7 @@ def _stage_source(course: CourseDirectory, staged: CourseDirectory) -> Master | 
 
 
 class _StockGenerator(GenerateAssignment):
-    """hooks.py would turn a plain GenerateAssignment into our own, which calls `staging`."""
+    """Stays as nbgrader has it. hooks.py would replace GenerateAssignment itself with ours."""
 
 
 def _generate(stock: GenerateAssignment, staged: CourseDirectory) -> Notebooks:
@@ -150,10 +143,8 @@ def _generate(stock: GenerateAssignment, staged: CourseDirectory) -> Notebooks:
 
 def _add_student_files(folder: Path, lessons: Notebooks, permissions: int) -> None:
     # `progress` and `update` compare a student's notebook with this copy, as grading will.
-    files = {
-        f"{RELEASE_COPIES}/{name}.ipynb": (folder / f"{name}.ipynb").read_bytes()
-        for name in lessons
-    }
+    paths = (folder / f"{name}.ipynb" for name in lessons)
+    files = {f"{RELEASE_COPIES}/{path.name}": path.read_bytes() for path in paths}
     # Two lessons would need two packages, and we cannot know what a renamed copy needs.
     if len(lessons) == 1 and (name := next(iter(lessons))) == lesson_of(lessons[name]):
         files |= package_for_a_lesson(name)

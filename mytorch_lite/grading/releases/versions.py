@@ -30,6 +30,11 @@ class Release:
     identity: str  # changes with the text, the points and the hidden tests
     notebooks: Notebooks
 
+    @classmethod
+    def of(cls, notebooks: Notebooks, *hidden: object) -> "Release":
+        text = json.dumps([notebooks, *hidden], sort_keys=True)
+        return cls(hashlib.sha256(text.encode()).hexdigest()[:12], notebooks)
+
 
 class Versions:
     def __init__(self, course: CourseDirectory, assignment: str) -> None:
@@ -84,7 +89,7 @@ class Versions:
 
     def _in_release_folder(self) -> Release | None:
         notebooks = lessons_in(self.release_folder)
-        return Release(identity_of(notebooks), notebooks) if notebooks else None
+        return Release.of(notebooks) if notebooks else None
 
 
 def lessons_in(folder: Path) -> Notebooks:
@@ -94,7 +99,3 @@ def lessons_in(folder: Path) -> Notebooks:
         with suppress(UserError):  # nbgrader reports a broken one when it needs it
             notebooks[path.stem] = read_notebook(path)
     return {name: notebook for name, notebook in notebooks.items() if is_lesson(notebook)}
-
-
-def identity_of(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:12]

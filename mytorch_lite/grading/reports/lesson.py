@@ -79,7 +79,7 @@ def _histogram(scores: list[float], points: float) -> dict[str, int]:
 
 
 def _rows(results: list[Result]) -> list[list[object]]:
-    """Leave blank what is out of date, or not yet graded or marked, and a grade that is held."""
+    """Return the CSV's rows. A score that is not known is blank, and so is a held grade."""
     exercises = list(dict.fromkeys(name for result in results for name in result.marks))
     last = ["late_penalty", "score", "flags", "grade", "held", "decision"]
     rows: list[list[object]] = [["student", *exercises, *last]]

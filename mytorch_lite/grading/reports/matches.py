@@ -60,7 +60,7 @@ MOST_PAIRS = 3  # for each student: enough to connect a group without listing al
 
 
 def find_matches(works: dict[str, Work], model: Work, given: list[Answer]) -> list[Match]:
-    """`works` is by student. `given` holds every cell of the lesson as it was released."""
+    """Compare the students' `works`. `given` holds every cell of the lesson as it was released."""
     prose = [word for cell in given for word in words(cell.text)]
     ignored = {run.text for length in RUN_LENGTH.values() for run in runs_of(prose, length)}
     for cell in given:

@@ -83,7 +83,7 @@ def _is_a_lock_file(path: Path) -> bool:
 
 
 def _require_read(path: Path, sheet: MarkedSheets) -> None:
-    """A sheet may be replaced only if the gradebook has all that was typed in it."""
+    """Refuse to replace a sheet unless the gradebook has all that was typed in it."""
     if sheet.marks or sheet.faults:
         raise UserError(f"{path} holds marks that were not read. Read it back, or move it away.")
     if sheet.unread:
