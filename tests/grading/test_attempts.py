@@ -191,3 +191,15 @@ def test_a_cut_gradebook_is_named(course):
     path = course.notebooks / "gradebook.db"
     path.write_bytes(path.read_bytes()[:10_000])
     assert "restore it from a backup" in course.run("status", status=1)
+
+
+@pytest.mark.slow
+def test_formgrader_shows_no_score_while_the_records_cannot_be_read(course):
+    course.place("ada")
+    course.run("grade", LESSON)
+    (course.notebooks / "attempts" / LESSON / "ada/1/attempt.json").write_text("{")
+    api = course.formgrader()
+    [row] = api.get_submissions(LESSON)
+    assert (row["score"], row["grade"]["labels"]) == (None, ["held"])
+    assert "attempt.json is damaged" in row["grade"]["notes"][0]
+    assert api.get_student("ada")["grade"]["labels"] == ["held"]

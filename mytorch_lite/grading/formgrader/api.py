@@ -3,7 +3,6 @@
 Each row that has a score gets ours in its place, and a `grade`, which page.js draws.
 """
 
-from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from statistics import fmean
@@ -17,7 +16,7 @@ from mytorch_lite.grading.course import assignment_names, course_zone
 from mytorch_lite.grading.feedback.send import release_written_feedback
 from mytorch_lite.grading.messages import show_number
 from mytorch_lite.grading.records.read_results import read_results
-from mytorch_lite.grading.records.result import Result
+from mytorch_lite.grading.records.result import Hold, Result
 from mytorch_lite.grading.submission import Submission, timestamp_or_none
 from mytorch_lite.grading.times import zone_named
 
@@ -95,10 +94,13 @@ class CourseAPI(_StockRows):
     def _results(self, assignment: str, student: str = "*") -> dict[str, Result]:
         if assignment not in assignment_names(self.coursedir):
             return {}
-        # A UserError means that the assignment has not been generated, so nothing is graded.
-        with temp_attrs(self.coursedir, student_id=student), suppress(UserError):
-            return {result.student: result for result in read_results(self.coursedir, assignment)}
-        return {}
+        with temp_attrs(self.coursedir, student_id=student):
+            try:
+                results = read_results(self.coursedir, assignment)
+            except UserError as error:  # nbgrader's own scores must not be taken for the grades
+                everyone = Submission.of_everyone(self.coursedir, assignment)
+                results = [Result(each, holds=[Hold(str(error), "")]) for each in everyone]
+        return {result.student: result for result in results}
 
 
 def _submission(row: Row, results: dict[str, Result]) -> Row:
