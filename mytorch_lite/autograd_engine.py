@@ -97,6 +97,10 @@ class Node:
     parents:   the Nodes that made those inputs. A Node is listed once for each input that it made.
     """
 
+    function: type[Function]
+    ctx: ContextManager | None
+    inputs: Sequence[Tensor | None]
+    parents: list["Node"]
     _several: "_SeveralOutputs | None" = None
     _watched: Sequence[Tensor] = ()  # this, `_fingerprint` and `_time` belong to `safety`
     _fingerprint = b""
@@ -109,9 +113,9 @@ class Node:
         outputs: Sequence[Tensor],
     ) -> None:
         self.function = function
-        self.ctx: ContextManager | None = ctx
+        self.ctx = ctx
         self.inputs = inputs
-        self.parents: list[Node] = []
+        self.parents = []
         for tensor in inputs:
             if tensor is not None and tensor.grad_fn is not None:
                 self.parents.append(tensor.grad_fn)

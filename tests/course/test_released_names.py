@@ -5,7 +5,6 @@ they had. A default of `...` stands for one that may change. To remove a line, f
 upgrade step in CHANGELOG.md.
 """
 
-import importlib
 import inspect
 import re
 from functools import reduce
@@ -51,10 +50,18 @@ def broken_calls(old, new):
         yield str(error)
 
 
+def member(owner, name):
+    """A class has only the annotation of an attribute that its instances get."""
+    if isinstance(owner, type) and name in inspect.get_annotations(owner):
+        return getattr(owner, name, None)
+    return getattr(owner, name)
+
+
 def faults_of(line):
     module, path, signature = re.fullmatch(r"([\w.]+):([\w.]+)(.*)", line).groups()
     try:
-        found = reduce(getattr, path.split("."), importlib.import_module(module))
+        names = path.split(".")
+        found = reduce(member, names, __import__(module, fromlist=names[:1]))
     except (ImportError, AttributeError) as error:
         return [str(error)]
     if not signature:

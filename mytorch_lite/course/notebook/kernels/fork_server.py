@@ -149,7 +149,8 @@ def harmless_environment(*also: str) -> dict[str, str]:
 def import_path() -> list[str]:
     """Return `sys.path` without this program's own folders, where a stray torch.py may lie."""
     incidental = {Path.cwd(), Path(sys.argv[0]).resolve().parent} - {PACKAGE.parent}
-    return [str(path) for entry in sys.path if (path := Path(entry).resolve()) not in incidental]
+    paths = dict.fromkeys(Path(entry).resolve() for entry in sys.path)
+    return [str(path) for path in paths if path not in incidental]
 
 
 def _is_open(line: socket.socket) -> bool:
