@@ -81,6 +81,27 @@ def test_a_change_of_points_or_of_wording_runs_nothing_again(tiny):
     assert printed() != second
 
 
+def test_nor_does_it_run_a_late_students_other_attempts_again(tiny):
+    def printed_by(number):
+        tiny.run("adjust", LESSON, "--student=ada", f"--attempt={number}", "--why=To look.")
+        grade(tiny)
+        tiny.run("adjust", LESSON, "--student=ada", "--undo")
+        graded = nbformat.read(tiny.folder("ada", "autograded") / f"{LESSON}.ipynb", 4)
+        return find(graded, "twice").outputs[0].text
+
+    tiny.configure("c.LatePolicy.share_per_day = 0.25")
+    tiny.run("due", LESSON, "2020-01-02 12:00 UTC")
+    for day, code in [(1, "wrong"), (3, "right")]:
+        folder = tiny.place("ada", code=f"import os; print(os.urandom(8))\n{CODE[code]}", essay="")
+        (folder / "timestamp.txt").write_text(f"2020-01-0{day} 10:00:00 UTC")
+        grade(tiny)
+    first = printed_by(1), printed_by(2)
+    tiny.release(twice=4, question="Why so?")
+    grade(tiny)
+    assert tiny.results()["ada"].grade == 3
+    assert (printed_by(1), printed_by(2)) == first
+
+
 def test_new_limits_regrade_only_those_who_were_flagged(tiny):
     tiny.configure("c.GradingLimits.notebook_mb = 1")
     tiny.place("small")

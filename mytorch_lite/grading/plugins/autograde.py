@@ -27,6 +27,7 @@ from mytorch_lite.grading.judging.reuse import earlier_run, run_or_reuse
 from mytorch_lite.grading.messages import cause_of, printable
 from mytorch_lite.grading.preparation import copy_files, prepare_lesson
 from mytorch_lite.grading.readiness import check_grader, prepare_grading
+from mytorch_lite.grading.records.attempts import last_run
 from mytorch_lite.grading.records.provenance import AssignmentSpec
 from mytorch_lite.grading.records.receipts import Receipt, read_receipts
 from mytorch_lite.grading.records.submitted_folder import rounds_of_grading
@@ -97,7 +98,8 @@ class Grader(Autograde):
 
             self.notebooks = [str(submission.submitted / f"{name}.ipynb") for name in notebooks]
             self.run_pre_convert_hook()
-            paths = {name: submission.autograded / f"{name}.ipynb" for name in spec.lessons}
+            now = spec.provenance(handed_in)
+            paths = {name: last_run(submission, name, olds.get(name), now) for name in spec.lessons}
             earlier = {name: earlier_run(path) for name, path in paths.items() if not self.force}
             self._lay_out(submission, handed_in, spec, list(notebooks))
             flags = handed_in.oddities

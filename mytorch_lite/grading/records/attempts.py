@@ -15,7 +15,8 @@ from nbgrader.coursedir import CourseDirectory
 
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.files import replacing_folder, write_whole
-from mytorch_lite.grading.records.provenance import by_name, digest
+from mytorch_lite.grading.records.provenance import Provenance, by_name, digest
+from mytorch_lite.grading.records.receipts import Receipt
 from mytorch_lite.grading.submission import (
     ADDED_BY_EXCHANGE,
     TIMESTAMP,
@@ -151,6 +152,20 @@ def is_placed_by_hand(own: Submission, contents: Contents) -> bool:
 def note_as_kept(own: Submission, *contents: Contents) -> None:
     """Record that these contents of `submitted/` have been kept, and so may be replaced."""
     write_whole(own.attempts / _SHOWN, json.dumps([digest(by_name(c.files)) for c in contents]))
+
+
+def last_run(own: Submission, notebook: str, old: Receipt | None, now: Provenance) -> Path:
+    """Return the path of the graded notebook from the last run of the work in `submitted/`.
+
+    If the one in `autograded/` is for another attempt, it is saved for when that is graded again.
+    """
+    graded, runs = own.autograded / f"{notebook}.ipynb", own.attempts / "runs"
+    before = old and old.provenance.get("submission")
+    if not before or before == now["submission"]:
+        return graded
+    if graded.is_file():
+        write_whole(runs / before / graded.name, graded.read_bytes())
+    return runs / now["submission"] / graded.name
 
 
 def copy_work(source: Path, target: Path, course: CourseDirectory) -> None:
