@@ -32,12 +32,15 @@ def package(tmp_path_factory):
         ("gpt2/model.py", CODE, False),
         ("widgets/derivative.py", CODE, False),
         ("course/notebook/rebuild.py", CODE, True),
-        ("grading/term/marking.py", CODE, False),
+        ("course/notebook/kernels/outputs.py", CODE, True),
+        ("course/learner/zip_format.py", CODE, False),
+        ("grading/term/marks.py", CODE, False),
     ],
 )
 def test_what_counts_for_a_lesson(package, monkeypatch, file, addition, counts):
     for module in (code_digest, provenance):
         monkeypatch.setattr(module, "PACKAGE", package)
+    assert (package / file).is_file()
     before = provenance._checks_digest([LESSON])
     with (package / file).open("a", encoding="utf-8") as source:
         source.write(f"\n{addition}\n")

@@ -8,8 +8,14 @@ from pathlib import Path
 
 from mytorch_lite.course.resources import PACKAGE
 
-# These only explain or show a verdict, after it has been reached.
-_DECIDE_NOTHING = ("checks/explaining", "checks/locating", "checks/showing", "widgets")
+# These only explain or show a verdict after it has been reached, or serve a learner at home.
+_DECIDE_NOTHING = (
+    "checks/explaining",
+    "checks/locating",
+    "checks/showing",
+    "course/learner",
+    "widgets",
+)
 
 
 def essence(node: object) -> object:

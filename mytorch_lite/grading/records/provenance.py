@@ -40,6 +40,7 @@ CHANGES = {
 _BEHIND_ALL_CHECKS = [
     "mytorch_lite.nn",
     "mytorch_lite.course.notebook.choose_file",
+    "mytorch_lite.course.notebook.kernels.execute",
     "mytorch_lite.grading.judging.judge",
 ]
 
