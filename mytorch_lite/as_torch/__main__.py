@@ -25,6 +25,10 @@ def main() -> str | None:
         runpy.run_path(str(script), run_name="__main__")
     except Absent as error:
         return f"{_place_of(error)}: {error}"
+    except AttributeError as error:
+        if not type(error.obj).__module__.startswith(__package__):
+            raise
+        return f"{_place_of(error)}: {Absent(f'{type(error.obj).__name__}.{error.name}')}"
     except ImportError as error:
         if (error.name or "").partition(".")[0] != "torch":
             raise

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mytorch_lite.as_torch import functions as fn
-from mytorch_lite.as_torch.dtypes import rearranged
+from mytorch_lite.as_torch.dtypes import contiguous, rearranged
 from mytorch_lite.nn.functional import linear
 from mytorch_lite.tensor import Tensor
 
@@ -37,20 +37,29 @@ def conv1d(
     stride: Any = 1,
     padding: Any = 0,
     dilation: Any = 1,
+    groups: int = 1,
 ) -> Tensor:
     """Apply one Linear to every window. The weight's shape says how many dims a window has."""
     windows = _windows(input, weight.shape[2:], stride, padding, dilation, 0)
     rows = fn.flatten(fn.movedim(windows, -weight.ndim, -2), -2)
-    output = linear(rows, fn.flatten(weight, 1), bias)
-    return fn.clone(fn.movedim(output, -1, 1 - weight.ndim))
+    pairs = zip(rows.chunk(groups, -1), fn.flatten(weight, 1).chunk(groups), strict=True)
+    output = fn.cat([linear(*pair) for pair in pairs], -1) + (0 if bias is None else bias)
+    return contiguous(fn.movedim(output, -1, 1 - weight.ndim))
 
 
 conv2d = conv1d
 
 
-def max_pool1d(input: Tensor, kernel_size: Any, stride: Any = None, padding: Any = 0) -> Tensor:
-    windows = _windows(input, np.ravel(kernel_size), stride or kernel_size, padding, 1, -math.inf)
-    return fn.max(windows, -1).values
+def _pooling(dims: int, reduce: Any, fill: float) -> Any:
+    def pool(input: Tensor, kernel_size: Any, stride: Any = None, padding: Any = 0) -> Tensor:
+        size = np.broadcast_to(kernel_size, dims)
+        return reduce(_windows(input, size, stride or size, padding, 1, fill))
+
+    return pool
+
+
+max_pool1d, max_pool2d = (_pooling(dims, lambda x: x.max(-1).values, -math.inf) for dims in (1, 2))
+avg_pool1d, avg_pool2d = (_pooling(dims, lambda x: x.mean(-1), 0) for dims in (1, 2))
 
 
 def _parts(input: Tensor, count: int) -> list[Tensor]:

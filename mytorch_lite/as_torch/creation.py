@@ -105,8 +105,9 @@ def randperm(n: int, *, generator: Any = None, **options: Any) -> Tensor:
     return _finish((generator or default_generator).permutation(int(n)), np.int64, **options)
 
 
-def normal(mean: float, std: float, size: Any, **options: Any) -> Tensor:
-    result = randn(size, **options)
+def normal(mean: Any = 0, std: Any = 1, size: Any = None, **options: Any) -> Tensor:
+    mean, std = Tensor(mean).data, Tensor(std).data
+    result = randn(np.broadcast(mean, std).shape if size is None else size, **options)
     result.data[...] = result.data * std + mean
     return result
 

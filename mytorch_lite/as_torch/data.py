@@ -10,8 +10,9 @@ import numpy as np
 
 from mytorch_lite.as_torch import creation, functions
 from mytorch_lite.as_torch.generator import Generator, default_generator
-from mytorch_lite.as_torch.options import taking
+from mytorch_lite.as_torch.options import by_name, taking
 from mytorch_lite.as_torch.tensor import Tensor, unwrap, wrap
+from mytorch_lite.validation import require_integer
 
 _Item = TypeVar("_Item")
 
@@ -86,6 +87,19 @@ class RandomSampler(Sampler):
             )
 
 
+class BatchSampler(Sampler):
+    __init__ = taking("sampler batch_size drop_last")
+
+    def __len__(self) -> int:
+        return (math.floor if self.drop_last else math.ceil)(len(self.sampler) / self.batch_size)
+
+    def __iter__(self) -> Iterator[list[Any]]:
+        items = iter(self.sampler)
+        while batch := list(islice(items, self.batch_size)):
+            if len(batch) == self.batch_size or not self.drop_last:
+                yield batch
+
+
 def default_collate(batch: Sequence[Any]) -> Any:
     first = batch[0]
     if isinstance(first, Tensor):
@@ -100,47 +114,30 @@ def default_collate(batch: Sequence[Any]) -> Any:
 
 
 class DataLoader(Generic[_Item]):
-    def __init__(
-        self,
-        dataset: Any,
-        batch_size: int = 1,
-        shuffle: bool | None = None,
-        sampler: Any = None,
-        batch_sampler: Any = None,
-        num_workers: int = 0,  # this and `pin_memory` only make torch faster
-        collate_fn: Any = None,
-        pin_memory: bool = False,
-        drop_last: bool = False,
-        *,
-        generator: Any = None,
-    ) -> None:
-        if shuffle and (sampler is not None or isinstance(dataset, IterableDataset)):
+    _LATER = by_name(generator=None, num_workers=0, collate_fn=None, drop_last=False)
+    __init__ = taking(
+        "dataset", batch_size=1, shuffle=None, sampler=None, batch_sampler=None, **_LATER
+    )
+
+    def _set_up(self: Any) -> None:
+        require_integer("batch_size", self.batch_size, at_least=1)
+        self._is_stream = isinstance(self.dataset, IterableDataset)
+        if self.shuffle and (self.sampler is not None or self._is_stream):
             raise ValueError("shuffle cannot be used with a sampler or an IterableDataset")
-        if shuffle:
-            sampler = RandomSampler(dataset, generator=generator)
-        elif sampler is None and not isinstance(dataset, IterableDataset):
-            sampler = SequentialSampler(dataset)
-        self.dataset, self.sampler, self.batch_sampler = dataset, sampler, batch_sampler
-        self.batch_size, self.drop_last = batch_size, drop_last
-        self.collate_fn, self.generator = collate_fn or default_collate, generator
+        if self.shuffle:
+            self.sampler = RandomSampler(self.dataset, generator=self.generator)
+        elif self.sampler is None:
+            self.sampler = self.dataset if self._is_stream else SequentialSampler(self.dataset)
+        if self.batch_sampler is None:
+            self.batch_sampler = BatchSampler(self.sampler, self.batch_size, self.drop_last)
+        self.collate_fn = self.collate_fn or default_collate
 
     def __len__(self) -> int:
-        if self.batch_sampler is not None:
-            return len(self.batch_sampler)
-        count = len(self.dataset if self.sampler is None else self.sampler)
-        return count // self.batch_size if self.drop_last else math.ceil(count / self.batch_size)
+        return len(self.batch_sampler)
 
     def __iter__(self) -> Iterator[Any]:
         (self.generator or default_generator).words(1, 64)  # torch draws a seed for its workers
-        return map(self.collate_fn, self._batches())
+        return map(self._collate, self.batch_sampler)
 
-    def _batches(self) -> Iterator[list[Any]]:
-        if self.batch_sampler is not None:
-            yield from ([self.dataset[i] for i in indices] for indices in self.batch_sampler)
-            return
-        items = (
-            iter(self.dataset) if self.sampler is None else (self.dataset[i] for i in self.sampler)
-        )
-        while batch := list(islice(items, self.batch_size)):
-            if len(batch) == self.batch_size or not self.drop_last:
-                yield batch
+    def _collate(self, batch: list[Any]) -> Any:
+        return self.collate_fn(batch if self._is_stream else [self.dataset[i] for i in batch])

@@ -10,7 +10,7 @@ import numpy as np
 from mytorch_lite.ops.extras import ByNumPy
 from mytorch_lite.tensor import Tensor, cat
 
-default = SimpleNamespace(float=np.dtype(np.float32), digits=4)
+default = SimpleNamespace(float=np.dtype(np.float32))
 _RANK_OF_KIND = {"b": 0, "u": 1, "i": 1, "f": 2}
 
 
@@ -24,18 +24,20 @@ class Absent(AttributeError):
 @dataclass(frozen=True)
 class dtype:
     name: str
+    is_floating_point = property(lambda self: "float" in self.name)
 
     def __repr__(self) -> str:
         return f"torch.{self.name}"
 
 
-_NAMES = "bool uint8 int8 int16 int32 int64 float16 bfloat16 float32 float64".split()  # noqa: SIM905
-_ALIASES = {"int": "int32", "long": "int64", "float": "float32", "double": "float64"}
-DTYPES = {name: dtype(name) for name in _NAMES}
-DTYPES |= {alias: DTYPES[name] for alias, name in _ALIASES.items()}
+_NAMES = "bool uint8 uint16 uint32 int8 int16 int32 int64 float16 bfloat16 float32 float64"
+DTYPES = {name: dtype(name) for name in _NAMES.split()}
 # As in `torch.LongTensor`, `torch.LongStorage` and `x.long()`.
 TYPE_NAMES = {"Float": "float32", "Double": "float64", "Half": "float16", "Long": "int64"}
 TYPE_NAMES |= {"Int": "int32", "Short": "int16", "Char": "int8", "Byte": "uint8", "Bool": "bool"}
+DTYPES |= {
+    name.lower(): DTYPES[TYPE_NAMES[name]] for name in ("Float", "Double", "Half", "Long", "Int")
+}
 
 
 class device:
@@ -56,6 +58,9 @@ class Size(tuple):
     def __getitem__(self, index: Any) -> Any:
         part = super().__getitem__(index)
         return Size(part) if isinstance(index, slice) else part
+
+    def __add__(self, other: Any) -> "Size":
+        return Size((*self, *other))
 
     def __repr__(self) -> str:
         return f"torch.Size({list(self)})"
@@ -85,14 +90,15 @@ def without_tensors(data: Any, given_dtypes: list[np.dtype]) -> Any:
     return data.data if isinstance(data, Tensor) else data
 
 
-def copy_as(tensor: Tensor, dtype: np.dtype) -> Tensor:
+def copy_as(tensor: Tensor, dtype: np.dtype, by_rows: bool = False) -> Tensor:
     """Return a copy in `dtype`. The engine gives the gradient its input's dtype again."""
-    return ByNumPy.apply(tensor, tensor.data.astype(dtype, order="C"), np.asarray)
+    order: Any = "C" if by_rows or 0 in tensor.data.strides else "K"
+    return ByNumPy.apply(tensor, tensor.data.astype(dtype, order), np.asarray)
 
 
 def contiguous(tensor: Tensor) -> Tensor:
     """Lay the elements out row by row, as torch does for most results. Dropout depends on it."""
-    return tensor if tensor.data.flags.c_contiguous else copy_as(tensor, tensor.dtype)
+    return tensor if tensor.data.flags.c_contiguous else copy_as(tensor, tensor.dtype, True)
 
 
 def rearranged(tensor: Tensor, arrange: Any, fill: float = 0) -> Tensor:

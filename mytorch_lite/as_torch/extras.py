@@ -10,27 +10,6 @@ import numpy as np
 from mytorch_lite import optim
 from mytorch_lite.as_torch.dtypes import DTYPES, Absent, default, numpy_dtype
 from mytorch_lite.as_torch.tensor import Tensor, unwrap, wrap
-from mytorch_lite.modes import no_grad, thread
-
-
-class set_grad_enabled:
-    """It acts at once. In a `with`, it acts until the end of the block."""
-
-    def __init__(self, mode: bool) -> None:
-        self._before = thread.mode.recording
-        thread.mode.recording = mode
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, *error: object) -> None:
-        thread.mode.recording = self._before
-
-
-def inference_mode(mode: Any = True) -> Any:
-    if not mode:
-        raise Absent("inference_mode(False)")
-    return no_grad(mode if callable(mode) else None)
 
 
 def finfo(type: Any = None) -> Any:
@@ -42,11 +21,10 @@ def set_default_dtype(d: Any) -> None:
     default.float = numpy_dtype(d)
 
 
-def set_printoptions(
-    precision: int | None = None, *, sci_mode: Any = None, linewidth: Any = None
-) -> None:
-    """Only `precision` changes how a tensor is printed here."""
-    default.digits = default.digits if precision is None else precision
+def linalg_norm(A: Tensor, ord: Any = None, dim: Any = None, keepdim: bool = False) -> Tensor:
+    if ord not in (None, "fro") and (A.ndim if dim is None else np.size(dim)) > 1:
+        raise Absent(f"the matrix norm ord={ord!r}")
+    return A.norm(ord, dim, keepdim)
 
 
 def clip_grad_norm_(parameters: Any, max_norm: float, norm_type: float = 2.0) -> Tensor:
@@ -58,10 +36,6 @@ def clip_grad_value_(parameters: Any, clip_value: float) -> None:
     for parameter in [parameters] if isinstance(parameters, Tensor) else parameters:
         if parameter.grad is not None:
             parameter.grad.clamp_(-clip_value, clip_value)
-
-
-def Variable(data: Tensor, requires_grad: bool = False) -> Tensor:
-    return data.detach().requires_grad_(requires_grad)
 
 
 class TensorType(type):
@@ -104,7 +78,8 @@ class GradScaler:
     def update(self, *_: Any) -> None:
         pass
 
-    unscale_ = update
+    unscale_ = load_state_dict = update
+    state_dict = staticmethod(dict)
 
 
 def autocast(device_type: str = "cuda", dtype: Any = None, enabled: bool = True) -> Any:

@@ -8,7 +8,13 @@ from typing import Any
 import numpy as np
 
 from mytorch_lite.as_torch import functions as fn
-from mytorch_lite.as_torch.dtypes import Absent, as_floats, cast, contiguous, rearranged
+from mytorch_lite.as_torch.dtypes import (
+    Absent,
+    as_floats,
+    cast,
+    contiguous,
+    rearranged,
+)
 from mytorch_lite.as_torch.generator import default_generator
 from mytorch_lite.nn import functional as framework
 from mytorch_lite.nn import layers, transformer
@@ -35,6 +41,10 @@ def leaky_relu(input: Tensor, negative_slope: float = 0.01, inplace: bool = Fals
     return _applied(lambda x: fn.where(x > 0, x, x * negative_slope), input, inplace)
 
 
+def softplus(input: Tensor, beta: float = 1.0) -> Tensor:
+    return -logsigmoid(-beta * input) / beta
+
+
 def gelu(input: Tensor, approximate: str = "none") -> Tensor:
     require_choice("approximate", approximate, ("none", "tanh"))
     if approximate == "tanh":  # lesson 14's formula, which differs from the exact one by 0.0005
@@ -58,7 +68,7 @@ def softmax(input: Tensor, dim: int | None = None, dtype: Any = None) -> Tensor:
 
 
 def log_softmax(input: Tensor, dim: int | None = None, dtype: Any = None) -> Tensor:
-    return framework.log_softmax(cast(input, dtype), _softmax_dim(input, dim))
+    return contiguous(framework.log_softmax(cast(input, dtype), _softmax_dim(input, dim)))
 
 
 def dropout(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Tensor:
@@ -125,7 +135,11 @@ def scaled_dot_product_attention(
     dropout_p: float = 0.0,
     is_causal: bool = False,
     scale: float | None = None,
+    enable_gqa: bool = False,
 ) -> Tensor:
+    if enable_gqa:
+        heads = np.arange(query.size(-3)) * key.size(-3) // query.size(-3)
+        key, value = key[..., heads, :, :], value[..., heads, :, :]
     size = query.shape[-1]
     causal = np.tri(query.shape[-2], key.shape[-2], dtype=bool) if is_causal else None
     fits = query.shape[:-2] == key.shape[:-2] and key.shape == value.shape
@@ -137,9 +151,13 @@ def scaled_dot_product_attention(
             scores = (
                 fn.where(mask, scores, -math.inf) if mask.dtype == bool else fn.add(scores, mask)
             )
+    return dropout(_weights(scores), dropout_p) @ value
+
+
+def _weights(scores: Tensor) -> Tensor:
+    """Return the softmax, but zeros and not nan for a query that may look at no key."""
     sees_nothing = Tensor((scores.data == -math.inf).all(-1, keepdims=True))
-    weights = fn.masked_fill(softmax(fn.masked_fill(scores, sees_nothing, 0), -1), sees_nothing, 0)
-    return dropout(weights, dropout_p) @ value
+    return fn.masked_fill(softmax(fn.masked_fill(scores, sees_nothing, 0), -1), sees_nothing, 0)
 
 
 # Losses
@@ -206,6 +224,14 @@ def cross_entropy(
 
 def mse_loss(input: Tensor, target: Tensor, *, reduction: str = "mean") -> Tensor:
     return _reduce(as_floats(fn.sub(input, target)) ** 2, reduction)
+
+
+def kl_div(
+    input: Tensor, target: Tensor, *, reduction: str = "mean", log_target: bool = False
+) -> Tensor:
+    logs = target if log_target else fn.masked_fill(target, target == 0, 1).log()
+    losses = (target.exp() if log_target else target) * (logs - input)
+    return losses.sum() / len(input) if reduction == "batchmean" else _reduce(losses, reduction)
 
 
 def binary_cross_entropy(

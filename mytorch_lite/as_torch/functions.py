@@ -20,11 +20,12 @@ from mytorch_lite.as_torch.dtypes import (
     promoted,
     rearranged,
 )
+from mytorch_lite.as_torch.sorting import unstable_order
 from mytorch_lite.as_torch.tensor import sizes_in
 from mytorch_lite.ops.arithmetic import unbroadcast
 from mytorch_lite.ops.extras import ByNumPy, Where
 from mytorch_lite.tensor import Tensor
-from mytorch_lite.validation import require_dim, require_indices
+from mytorch_lite.validation import require_choice, require_dim, require_indices
 
 Op = Callable[..., Any]
 
@@ -66,7 +67,7 @@ def _erf(x: np.ndarray) -> np.ndarray:
 
 exp, log, tanh = _on_floats(Tensor.exp), _on_floats(Tensor.log), _on_floats(Tensor.tanh)
 sigmoid, sqrt = _on_floats(Tensor.sigmoid), _on_floats(Tensor.sqrt)
-log1p = _with_slope(np.log1p, lambda x: 1 / (1 + x))
+log1p, expm1 = _with_slope(np.log1p, lambda x: 1 / (1 + x)), _with_slope(np.expm1, np.exp)
 sin, cos = _with_slope(np.sin, np.cos), _with_slope(np.cos, lambda x: -np.sin(x))
 erf = _with_slope(_erf, lambda x: 2 / math.sqrt(math.pi) * np.exp(-x * x))
 floor, ceil, sign, round = map(_flat, (np.floor, np.ceil, np.sign, np.round))
@@ -76,6 +77,7 @@ isnan, isinf, isfinite = map(_without_gradient, (np.isnan, np.isinf, np.isfinite
 logical_and, logical_or = map(_without_gradient, (np.logical_and, np.logical_or))
 bitwise_and, bitwise_or = map(_without_gradient, (np.bitwise_and, np.bitwise_or))
 bitwise_xor, bitwise_not = map(_without_gradient, (np.bitwise_xor, np.invert))
+isin = _without_gradient(np.isin)
 logical_not, floor_divide = map(_without_gradient, (np.logical_not, np.floor_divide))
 
 
@@ -86,14 +88,14 @@ def _arithmetic(op: Op) -> Op:
     return apply
 
 
-add, sub, mul, matmul = map(
-    _arithmetic, (operator.add, operator.sub, operator.mul, operator.matmul)
-)
+add, sub, mul = map(_arithmetic, (operator.add, operator.sub, operator.mul))
+matmul = _arithmetic(operator.matmul)
 
 
 def div(input: Any, other: Any, *, rounding_mode: str | None = None) -> Tensor:
-    if rounding_mode not in (None, "floor"):
-        raise Absent(f"rounding_mode={rounding_mode!r}")
+    require_choice("rounding_mode", rounding_mode, (None, "floor", "trunc"))
+    if rounding_mode == "trunc":
+        return mul(floor_divide(abs(input), abs(other)), sign(mul(input, other)))
     if rounding_mode:
         return floor_divide(input, other)
     return operator.truediv(*map(as_floats, promoted(input, other)))
@@ -144,11 +146,11 @@ def clone(input: Tensor) -> Tensor:
 
 def einsum(equation: str, *operands: Any) -> Tensor:
     """Give every operand every letter's dim, multiply them all, and sum."""
+    tensors = operands[0] if isinstance(operands[0], list | tuple) else operands
     terms, arrow, wanted = equation.replace(" ", "").partition("->")
     if "." in equation or not arrow:
         raise Absent("einsum with ... or without ->")
     letters = list(dict.fromkeys(wanted + terms.replace(",", "")))
-    tensors = operands[0] if isinstance(operands[0], list | tuple) else operands
     product: Any = 1
     for term, tensor in zip(terms.split(","), tensors, strict=True):
         aligned = tensor.permute([term.index(letter) for letter in letters if letter in term])
@@ -210,8 +212,8 @@ def logsumexp(input: Tensor, dim: Any, keepdim: bool = False) -> Tensor:
     return result if keepdim else result.squeeze(dim)
 
 
-def cumsum(input: Tensor, dim: int) -> Tensor:
-    sums = input.data.cumsum(dim)
+def cumsum(input: Tensor, dim: int, *, dtype: Any = None) -> Tensor:
+    sums = cast(input, dtype).data.cumsum(dim)
     return ByNumPy.apply(input, sums, lambda grad: np.flip(np.flip(grad, dim).cumsum(dim), dim))
 
 
@@ -237,19 +239,20 @@ def min(input: Tensor, dim: Any = None, keepdim: bool = False) -> Any:
 # Picking elements
 
 
-def argsort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool = True) -> Tensor:
-    """It is always stable: torch promises no other order for ties."""
-    keys = input.data.astype(np.result_type(input.dtype, np.int8))
-    return Tensor(np.argsort(-keys if descending else keys, dim, kind="stable"))
+def argsort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool = False) -> Tensor:
+    keys = input.data.astype(np.result_type(input.dtype, np.int8)) * (-1 if descending else 1)
+    if not stable and keys.dtype.kind == "i" and keys.ndim == 1 and 0 < len(keys) < 2**15:
+        return Tensor(unstable_order(keys.tolist()))
+    return Tensor(np.argsort(keys, dim, kind="stable"))
 
 
-def sort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool = True) -> _Picked:
-    indices = argsort(input, dim, descending)
+def sort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool = False) -> _Picked:
+    indices = argsort(input, dim, descending, stable)
     return _Picked(gather(input, dim, indices), indices)
 
 
 def topk(input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
-    indices = narrow(argsort(input, dim, largest), dim, 0, k)
+    indices = narrow(argsort(input, dim, largest, stable=True), dim, 0, k)
     return _Picked(gather(input, dim, indices), indices)
 
 
@@ -269,6 +272,13 @@ def scatter(input: Tensor, dim: int, index: Tensor, src: Any = None, *, value: A
     is_tensor = isinstance(src, Tensor) and src.ndim
     result[_along(input, dim, index)] = src[tuple(map(slice, index.shape))] if is_tensor else src
     return result
+
+
+def scatter_add(input: Tensor, dim: int, index: Tensor, src: Tensor) -> Tensor:
+    places, values = _along(input, dim, index), src[tuple(map(slice, index.shape))]
+    sums = np.zeros(input.shape, src.dtype)
+    np.add.at(sums, places, values.data)
+    return input + ByNumPy.apply(values, sums, lambda grad: grad[places])
 
 
 def select(input: Tensor, dim: int, index: Any) -> Tensor:
@@ -293,6 +303,7 @@ def _rearranging(arrange: Op) -> Op:
 
 tril = _rearranging(lambda x, diagonal=0: np.tril(x, diagonal))
 triu = _rearranging(lambda x, diagonal=0: np.triu(x, diagonal))
+diag = _rearranging(lambda x, diagonal=0: np.diag(x, diagonal))
 flip = _rearranging(lambda x, *sizes, dims=None: np.flip(x, sizes_in(sizes or [dims])))
 roll = _rearranging(lambda x, shifts, dims=None: np.roll(x, shifts, dims))
 repeat = _rearranging(lambda x, *repeats: np.tile(x, sizes_in(repeats)))

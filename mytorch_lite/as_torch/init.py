@@ -57,23 +57,24 @@ def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
     return gains[nonlinearity]
 
 
-def _fans(tensor: Tensor) -> dict[str, int]:
+def _calculate_fan_in_and_fan_out(tensor: Tensor) -> tuple[int, int]:
     rows, columns, *rest = tensor.shape
-    return {"fan_in": columns * math.prod(rest), "fan_out": rows * math.prod(rest)}
+    return columns * math.prod(rest), rows * math.prod(rest)
 
 
 def _kaiming_std(
     tensor: Tensor, a: float = 0, mode: str = "fan_in", nonlinearity: str = "leaky_relu"
 ) -> float:
-    return calculate_gain(nonlinearity, a) / math.sqrt(_fans(tensor)[mode])
+    fan = _calculate_fan_in_and_fan_out(tensor)[["fan_in", "fan_out"].index(mode)]
+    return calculate_gain(nonlinearity, a) / math.sqrt(fan)
 
 
 def xavier_normal_(tensor: Tensor, gain: float = 1.0) -> Tensor:
-    return normal_(tensor, 0, gain * math.sqrt(2 / sum(_fans(tensor).values())))
+    return normal_(tensor, 0, gain * math.sqrt(2 / sum(_calculate_fan_in_and_fan_out(tensor))))
 
 
 def xavier_uniform_(tensor: Tensor, gain: float = 1.0) -> Tensor:
-    bound = gain * math.sqrt(6 / sum(_fans(tensor).values()))
+    bound = gain * math.sqrt(6 / sum(_calculate_fan_in_and_fan_out(tensor)))
     return uniform_(tensor, -bound, bound)
 
 

@@ -15,7 +15,8 @@ from mytorch_lite.as_torch.tensor import Parameter, Tensor, lift, lifted_from, s
 from mytorch_lite.nn.functional import linear
 
 _INPUTS = ("input", "target", "x1", "x2")
-F = SimpleNamespace(**lifted_from(functional), **lifted_from(convolution), linear=lift(linear))
+F = SimpleNamespace(**lifted_from(functional), **lifted_from(convolution))
+F.linear = lift(linear, "linear")
 for _name, _function in vars(F).items():  # a model may hold one, and `save` finds it by this name
     _function.__module__, _function.__qualname__ = "torch.nn.functional", _name
 
@@ -56,60 +57,65 @@ class Linear(_Affine):
         self._add_weights(self.out_features, self.in_features)
 
 
-class _Convolution(_Affine):
+class _Conv(_Affine):
     __init__ = taking(
         "in_channels out_channels kernel_size", stride=1, padding=0, dilation=1, groups=1, bias=True
     )
     forward = _calling(F.conv1d)
 
     def _set_up(self) -> None:
-        if self.groups != 1:
-            raise Absent("the option 'groups'")
-        self.kernel_size: Any = sizes_in(np.broadcast_to(self.kernel_size, self._dims))
-        self._add_weights(self.out_channels, self.in_channels, *self.kernel_size)
+        for name in "kernel_size", "stride", "padding", "dilation":
+            if not isinstance(value := getattr(self, name), str):
+                setattr(self, name, sizes_in(np.broadcast_to(value, self._dims)))
+        self._add_weights(self.out_channels, self.in_channels // self.groups, *self.kernel_size)
 
 
-class Conv1d(_Convolution):
+class Conv1d(_Conv):
     _dims = 1
 
 
-class Conv2d(_Convolution):
+class Conv2d(_Conv):
     _dims = 2
 
 
 class Embedding(Module):
-    __init__ = taking("num_embeddings embedding_dim", padding_idx=None, **by_name(sparse=False))
-    forward = _calling(F.embedding)
+    _LATER = by_name(sparse=False, _weight=None)
+    __init__ = taking("num_embeddings embedding_dim", padding_idx=None, **_LATER)
+    _look_up = _calling(F.embedding)
 
     def _set_up(self) -> None:
-        self.weight = init.normal_(_parameter((self.num_embeddings, self.embedding_dim)))
-        if self.padding_idx is not None:
+        given, shape = vars(self).pop("_weight", None), (self.num_embeddings, self.embedding_dim)
+        self.weight = init.normal_(_parameter(shape)) if given is None else Parameter(given)
+        if self.padding_idx is not None and given is None:
             self.weight.data[self.padding_idx] = 0
 
     @classmethod
-    def from_pretrained(
-        cls, embeddings: Tensor, freeze: bool = True, padding_idx: Any = None
-    ) -> Any:
-        layer = cls(0, embeddings.size(1))
-        layer.num_embeddings, layer.padding_idx = embeddings.size(0), padding_idx
-        layer.weight = Parameter(embeddings, not freeze)
-        return layer
+    def from_pretrained(cls, embeddings: Tensor, freeze: bool = True, **options: Any) -> Any:
+        return cls(*embeddings.shape, **options, _weight=embeddings).requires_grad_(not freeze)
+
+    def forward(self, input: Tensor) -> Tensor:
+        rows, notes = self._look_up(input), vars(self.weight)
+        if vars(self).get("sparse") and rows.requires_grad:  # SparseAdam needs to know the rows
+            tokens = input.flatten().tolist()
+            rows.register_hook(lambda _: notes.setdefault("_looked_up", []).extend(tokens))
+        return rows
 
 
 class EmbeddingBag(Module):
-    def __init__(
-        self, num_embeddings: int, embedding_dim: int, *, mode: str = "mean", sparse: bool = False
-    ) -> None:
-        if mode not in ("mean", "sum"):
-            raise Absent(f"EmbeddingBag with mode={mode!r}")
-        self.mode, self.weight = mode, Embedding(num_embeddings, embedding_dim).weight
+    __init__ = taking("num_embeddings embedding_dim", **by_name(mode="mean", sparse=False))
+    padding_idx, _look_up = None, Embedding._look_up
 
-    def forward(self, input: Tensor, offsets: Any = None) -> Tensor:
-        rows = F.embedding(input, self.weight)
+    def _set_up(self: Any) -> None:
+        if self.mode not in ("mean", "sum"):
+            raise Absent(f"EmbeddingBag with mode={self.mode!r}")
+        Embedding._set_up(self)
+
+    def forward(self: Any, input: Tensor, offsets: Any = None) -> Tensor:
+        rows: Any = Embedding.forward(self, input)
         if offsets is not None:
             rows = [rows[a:b] for a, b in pairwise([*offsets.tolist(), len(rows)])]
         sums = [bag.sum(0) / (max(len(bag), 1) if self.mode == "mean" else 1) for bag in rows]
-        return lift(functions.stack)(sums)
+        return lift(functions.stack, "embedding_bag")(sums)
 
 
 class RMSNorm(Module):
@@ -133,6 +139,7 @@ class LayerNorm(Module):
 
 class BatchNorm1d(Module):
     __init__ = taking("num_features", eps=1e-5, momentum=0.1)
+    affine = track_running_stats = True
 
     def _set_up(self) -> None:
         self.weight, self.bias = _parameter(self.num_features, 1.0), _parameter(self.num_features)
@@ -169,11 +176,12 @@ _FUNCTION_OF: dict[str, Any] = {
     "sigmoid": lambda input: input.sigmoid(),
     "flatten": lambda input, start_dim=1, end_dim=-1: input.flatten(start_dim, end_dim),
     "crossentropyloss": F.cross_entropy,
+    "kldivloss": F.kl_div,
     "bceloss": F.binary_cross_entropy,
     "bcewithlogitsloss": F.binary_cross_entropy_with_logits,
 }
-_WITHOUT_WEIGHTS = """Identity Flatten ReLU LeakyReLU SiLU GELU Tanh Sigmoid Softmax
-    LogSoftmax MaxPool1d AdaptiveMaxPool1d AdaptiveAvgPool1d CosineSimilarity CrossEntropyLoss
-    NLLLoss MSELoss BCELoss BCEWithLogitsLoss"""
+_WITHOUT_WEIGHTS = """Identity Flatten ReLU LeakyReLU SiLU GELU Softplus Tanh Sigmoid LogSigmoid
+    Softmax LogSoftmax MaxPool1d MaxPool2d AvgPool1d AdaptiveMaxPool1d AdaptiveAvgPool1d
+    CosineSimilarity CrossEntropyLoss NLLLoss KLDivLoss MSELoss BCELoss BCEWithLogitsLoss"""
 Dropout = _layer("Dropout", F.dropout)
 globals().update({n: _layer(n, _FUNCTION_OF[n.lower()]) for n in _WITHOUT_WEIGHTS.split()})

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from mytorch_lite.as_torch.options import by_name, taking
+from mytorch_lite.validation import require_between
 
 
 class LRScheduler:
@@ -64,6 +65,39 @@ class MultiStepLR(LRScheduler):
 class ExponentialLR(StepLR):
     __init__ = taking("optimizer gamma", last_epoch=-1)
     step_size = 1
+
+
+class LinearLR(LRScheduler):
+    __init__ = taking("optimizer", start_factor=1 / 3, end_factor=1.0, total_iters=5, last_epoch=-1)
+
+    def get_lr(self) -> list[float]:
+        ends = (0, self.total_iters), (self.start_factor, self.end_factor)
+        before, now = np.interp((self.last_epoch - 1, self.last_epoch), *ends, left=1).tolist()
+        return [lr * now / before for lr in self.get_last_lr()]
+
+
+class OneCycleLR(LRScheduler):
+    _SHAPE = by_name(pct_start=0.3, anneal_strategy="cos", div_factor=25.0, final_div_factor=1e4)
+    _MOMENTUM = by_name(cycle_momentum=True, base_momentum=0.85, max_momentum=0.95)
+    last_epoch = -1
+    __init__ = taking(
+        "optimizer max_lr", total_steps=None, epochs=1, steps_per_epoch=0, **_SHAPE, **_MOMENTUM
+    )
+
+    def get_lr(self) -> list[float]:
+        """The rate rises to `max_lr` and falls again, while the momentum falls and rises."""
+        total = self.total_steps or self.epochs * self.steps_per_epoch
+        require_between("the number of steps", self.last_epoch, 0, total)
+        peak, groups = self.pct_start * total - 1, self.optimizer.param_groups
+        is_rising = self.last_epoch <= peak
+        away = abs(self.last_epoch - peak) / (peak if is_rising else total - 1 - peak)
+        away = {"linear": away, "cos": (1 - math.cos(math.pi * away)) / 2}[self.anneal_strategy]
+        beta = self.base_momentum + (self.max_momentum - self.base_momentum) * away
+        for group in groups if self.cycle_momentum else ():
+            betas = group.get("betas")
+            group |= {"betas": (beta, betas[1])} if betas else {"momentum": beta}
+        lowest = 1 / self.div_factor / (1 if is_rising else self.final_div_factor)
+        return (np.broadcast_to(self.max_lr, len(groups)) * (1 - away + lowest * away)).tolist()
 
 
 class CosineAnnealingLR(LRScheduler):

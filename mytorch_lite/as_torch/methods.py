@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from mytorch_lite.as_torch import creation, functional, functions
+from mytorch_lite.as_torch import autograd, creation, functional, functions
 from mytorch_lite.as_torch import tensor as wrapper
 from mytorch_lite.as_torch.dtypes import DTYPES, TYPE_NAMES, cast, contiguous, require_cpu
 from mytorch_lite.as_torch.formulas import FORMULAS
 from mytorch_lite.as_torch.generator import default_generator
+from mytorch_lite.as_torch.options import respelled
 from mytorch_lite.as_torch.tensor import defined_in, lift
 from mytorch_lite.safety import in_place
 from mytorch_lite.tensor import Tensor
@@ -17,9 +18,9 @@ from mytorch_lite.tensor import Tensor
 Op = Callable[..., Any]
 
 
-def dtype_in(*args: Any, dtype: Any = None, device: Any = None, non_blocking: bool = False) -> Any:
+def dtype_in(*args: Any, dtype: Any = None, device: Any = None, **speed: Any) -> Any:
     """Return the dtype that the arguments of `to` ask for, or None. The device must be the CPU."""
-    require_cpu(device)
+    require_cpu(device, **respelled(speed))
     for arg in args:
         if arg in DTYPES.values() or arg in (int, float, bool):
             dtype = arg
@@ -34,6 +35,8 @@ def _select(x: Tensor, index: Any) -> tuple[Tensor, Any]:
     """Apply an index's integers first, as torch does. NumPy would count them among its arrays."""
     if isinstance(index, list) and len(index) < 32 and not all(map(np.isscalar, index)):
         index = tuple(index)  # an old rule of NumPy's, which torch still has
+    if isinstance(index, Tensor) and index.dtype == np.uint8:  # the masks of older programs
+        index = index != 0
     parts = index if isinstance(index, tuple) else (index,)
     is_integer = [np.ndim(part) == 0 and hasattr(part, "__index__") for part in parts]
     if not any(is_integer) or not any(map(np.ndim, parts)):
@@ -119,10 +122,13 @@ FUNCTIONS: dict[str, Op] = {
     "bernoulli": creation.bernoulli,
 }
 _SYNONYMS = {"matmul": "mm bmm mv dot", "clamp": "clip", "cat": "concat concatenate"}
+_SYNONYMS |= {"div": "true_divide", "repeat": "tile", "transpose": "swapaxes", "addmm": "baddbmm"}
 FUNCTIONS |= {new: FUNCTIONS[old] for old, names in _SYNONYMS.items() for new in names.split()}
 _IN_PLACE = """sub mul div pow addcmul addcdiv clamp clip masked_fill scatter tril triu exp log sqrt
-    abs neg relu tanh sigmoid round floor remainder floor_divide bitwise_and bitwise_or"""
-_THE_SAME = "item tolist __len__ __bool__ __int__ __float__ __index__ __neg__ __abs__"
+    abs neg relu tanh sigmoid round floor remainder floor_divide bitwise_and bitwise_or
+    scatter_add index_fill clamp_min clamp_max lerp"""
+_THE_SAME = "item tolist __len__ __bool__ __int__ __float__ __neg__ __abs__"
+_TYPES = {dtype: f"torch.{name}Tensor" for name, dtype in TYPE_NAMES.items()}
 _NEW = "zeros ones empty full tensor"
 _OPERATORS = {"add": "add", "sub": "sub", "mul": "mul", "truediv": "div", "pow": "pow"}
 _OPERATORS |= {"floordiv": "floor_divide", "mod": "remainder", "matmul": "matmul"}
@@ -138,20 +144,24 @@ _METHODS: dict[str, Op] = {
     **{f"__{name}__": FUNCTIONS[op] for name, op in _OPERATORS.items()},
     **{f"__r{name}__": _swapped(FUNCTIONS[op]) for name, op in _OPERATORS.items()},
     **{f"__i{name}__": _in_place(FUNCTIONS[op]) for name, op in _OPERATORS.items()},
+    "__index__": lambda x: x.data.reshape(()).__index__() if x.data.size == 1 else x.__index__(),
+    "__reversed__": lambda x: functions.flip(x, 0),
     "__invert__": functions.bitwise_not,
     "__getitem__": _get,
     "__setitem__": _set,
     "add_": _in_place(_add),
     "fill_": lambda x, value: _set(x, ..., value),
     "zero_": lambda x: _set(x, ..., 0),
-    "copy_": lambda x, src, non_blocking=False: _set(x, ..., src),
+    "copy_": lambda x, src: _set(x, ..., src),
     "uniform_": _drawing(
         lambda g, x, a=0, b=1: g.uniform(x.shape, x.dtype) * float(b - a) + float(a)
     ),
     "normal_": _drawing(lambda g, x, mean=0, std=1: g.normal(x.shape, x.dtype) * std + mean),
     "bernoulli_": _drawing(lambda g, x, p=0.5: g.uniform(x.shape) < p),
     "exponential_": _drawing(lambda g, x, lambd=1: g.exponential(x.shape) / lambd),
-    "dim": lambda x: x.ndim,
+    "random_": lambda x, *bounds: _set(x, ..., creation.randint(*bounds, x.shape)),
+    "fill_diagonal_": lambda x, value: _set(x, np.eye(*x.shape, dtype=bool), value),
+    **dict.fromkeys(["dim", "ndimension"], lambda x: x.ndim),
     "nelement": FUNCTIONS["numel"],
     "element_size": lambda x: x.dtype.itemsize,
     "view": FUNCTIONS["reshape"],
@@ -162,7 +172,7 @@ _METHODS: dict[str, Op] = {
     "contiguous": contiguous,
     "where": lambda x, condition, other: functions.where(condition, x, other),
     "to": lambda x, *args, **options: cast(x, dtype_in(*args, **options)),
-    "type": lambda x, dtype: cast(x, dtype_in(dtype)),
+    "type": lambda x, dtype=None: cast(x, dtype_in(dtype)) if dtype else _TYPES[x.dtype.name],
     "type_as": lambda x, other: cast(x, other.dtype),
     "new": lambda x, *data: wrapper.Tensor(*data, dtype=x.dtype),
     "cpu": lambda x: x,
@@ -171,6 +181,8 @@ _METHODS: dict[str, Op] = {
 del _METHODS["__imatmul__"]  # `x @= y` makes a new tensor
 
 for _name, _method in _METHODS.items():
-    setattr(wrapper.Tensor, _name, lift(_method))
+    setattr(wrapper.Tensor, _name, lift(_method, _name))
+for _name in ("backward", "register_hook", "retain_grad"):
+    setattr(wrapper.Tensor, _name, getattr(autograd, _name))
 for _name in ("unsqueeze", "squeeze", "transpose", "t", "detach"):
     setattr(wrapper.Tensor, f"{_name}_", _replacing(_name))

@@ -1,6 +1,6 @@
 """torch's Module and its containers: the framework's, with buffers and more ways to walk them."""
 
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from functools import partialmethod
 from typing import Any, NamedTuple, Self
@@ -8,15 +8,23 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from mytorch_lite import nn as framework
+from mytorch_lite.as_torch import printing
+from mytorch_lite.as_torch.autograd import add_hook
 from mytorch_lite.as_torch.dtypes import Absent, numpy_dtype
 from mytorch_lite.as_torch.methods import dtype_in
 from mytorch_lite.as_torch.tensor import Parameter, Tensor
 from mytorch_lite.validation import require_shape
 
+_ABSENT = "half bfloat16 type to_empty share_memory compile get_submodule get_parameter"
+
 
 class _Keys(NamedTuple):
     missing_keys: list[str]
     unexpected_keys: list[str]
+
+    def __repr__(self) -> str:
+        keys = f"missing_keys={self.missing_keys}, unexpected_keys={self.unexpected_keys}"
+        return f"_IncompatibleKeys({keys})" if any(self) else "<All keys matched successfully>"
 
 
 def _each_once(pairs: Any) -> Iterator[tuple[str, Any]]:
@@ -33,9 +41,20 @@ def _without_names(method: str) -> Any:
 class Module(framework.Module):
     _parameter_type = Parameter
     _is_saved: Mapping[str, bool] = {}  # for the name of each buffer
+    _modules = property(lambda self: dict(self._attributes(Module)))
+    _parameters = property(lambda self: dict(self._attributes(Parameter)))
+    _defaults: Any = defaultdict(lambda: None)  # of the options, for printing
+    __repr__, extra_repr = printing.module_text, printing.options_text
+    register_forward_hook = partialmethod(add_hook, "_hooks")
+
+    def __call__(self, *args: Any, **options: Any) -> Any:
+        output = self.forward(*args, **options)
+        for hook in list(vars(self).get("_hooks", {}).values()):
+            output = output if (changed := hook(self, args, output)) is None else changed
+        return output
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("register_"):
+        if name.startswith("register_") or name in _ABSENT.split():
             raise Absent(f"Module.{name}")
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
@@ -124,7 +143,11 @@ def clear_gradients(parameters: Any, set_to_none: bool) -> None:
 
 
 class ModuleList(framework.ModuleList, Module):
-    pass
+    __repr__ = partialmethod(printing.module_text, groups_repeats=True)
+
+
+class ParameterList(framework.ModuleList, Module):
+    _item_type = Parameter
 
 
 class ModuleDict(framework.ModuleDict, Module):

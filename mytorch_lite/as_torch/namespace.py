@@ -7,6 +7,7 @@ from typing import Any
 
 from mytorch_lite import no_grad
 from mytorch_lite.as_torch import (
+    autograd,
     creation,
     data,
     dtypes,
@@ -16,6 +17,7 @@ from mytorch_lite.as_torch import (
     lr_scheduler,
     module,
     optim,
+    printing,
     recurrent,
     serialization,
     transformer,
@@ -45,16 +47,21 @@ def _nothing(*_: Any, **__: Any) -> None:
     """Stand for a call that, on a CPU, can change no result."""
 
 
+def _compile(model: Any = None, **_: Any) -> Any:
+    return _compile if model is None else model
+
+
 def _pick(source: Any, names: str) -> dict[str, Any]:
     return {name: getattr(source, name) for name in names.split()}
 
 
-_FUNCTIONS = {name: lift(function) for name, function in FUNCTIONS.items()}
+_FUNCTIONS = {name: lift(function, name) for name, function in FUNCTIONS.items()}
 del _FUNCTIONS["repeat"], _FUNCTIONS["expand"]  # torch has these as methods only
 _NO_DEVICE = {"is_available": lambda: False, "device_count": lambda: 0}
 _AMP = _pick(extras, "GradScaler autocast")
 _SEED = _pick(default_generator, "manual_seed initial_seed")
 _OLD_INITS = "uniform normal constant orthogonal xavier_uniform xavier_normal kaiming_normal"
+_DATA = ("dataloader", "dataset", "sampler")
 _PACKING = "pack_sequence unpack_sequence pack_padded_sequence pad_packed_sequence pad_sequence"
 
 _NAMES: dict[str, dict[str, Any]] = {
@@ -64,7 +71,8 @@ _NAMES: dict[str, dict[str, Any]] = {
         **DTYPES,
         **_SEED,
         **_pick(dtypes, "device dtype Size"),
-        **_pick(extras, "set_grad_enabled set_default_dtype autocast inference_mode finfo"),
+        **_pick(extras, "set_default_dtype autocast finfo"),
+        **_pick(autograd, "set_grad_enabled enable_grad inference_mode"),
         **_pick(serialization, "save load"),
         **_pick(math, "pi e inf nan"),
         **{storage.__name__: storage for storage in serialization.STORAGES.values()},
@@ -74,8 +82,9 @@ _NAMES: dict[str, dict[str, Any]] = {
         },
         **dict.fromkeys(["set_num_threads", "set_float32_matmul_precision"], _nothing),
         "use_deterministic_algorithms": _nothing,
-        "set_printoptions": extras.set_printoptions,
+        "set_printoptions": printing.set_printoptions,
         "__version__": "2.13.0+as_torch",
+        "cosine_similarity": layers.F.cosine_similarity,
         "Tensor": Tensor,
         "Generator": Generator,
         "no_grad": no_grad,
@@ -84,47 +93,53 @@ _NAMES: dict[str, dict[str, Any]] = {
         "get_default_dtype": lambda: DTYPES[dtypes.default.float.name],
         "get_default_device": lambda: Tensor.device,
         "set_default_device": dtypes.require_cpu,
-        "compile": lambda model=None, **_: (lambda f: f) if model is None else model,
+        "compile": _compile,
     },
     "torch._utils": serialization.REBUILDERS,
     "torch.accelerator": _NO_DEVICE | {"current_accelerator": lambda check_available=False: None},
     "torch.amp": _AMP,
-    "torch.autograd": {"Variable": extras.Variable},
+    "torch.autograd": _pick(autograd, "Variable Function"),
     "torch.backends": {},
     "torch.backends.cuda": {"matmul": SimpleNamespace()},
     "torch.backends.cudnn": {},
-    "torch.backends.mps": {"is_available": lambda: False},
+    "torch.backends.mps": dict.fromkeys(["is_available", "is_built"], lambda: False),
     "torch.cuda": _NO_DEVICE
     | dict.fromkeys(["manual_seed", "manual_seed_all", "empty_cache", "synchronize"], _nothing),
     "torch.cuda.amp": _AMP,
-    "torch.distributed": _unusable("init_process_group", "destroy_process_group"),
-    "torch.distributions": {"Categorical": extras.Categorical},
+    "torch.distributed": _unusable("init_process_group", "destroy_process_group")
+    | {"is_initialized": lambda: False},
+    **{f"torch.distributions{part}": _pick(extras, "Categorical") for part in ("", ".categorical")},
+    "torch.jit": {"script": _compile},
+    "torch.linalg": {"norm": extras.linalg_norm},
     "torch.mps": _NO_DEVICE,
+    "torch.multiprocessing": {},
     "torch.nn": {
         **defined_in(layers),
-        **defined_in(transformer),
-        **_pick(module, "Module ModuleList ModuleDict Sequential"),
-        **_pick(recurrent, "RNN GRU LSTM RNNCell GRUCell LSTMCell"),
+        **{name: x for name, x in defined_in(transformer).items() if "Quantizable" not in name},
+        **_pick(module, "Module ModuleList ModuleDict ParameterList Sequential"),
+        **_pick(recurrent, "RNNBase RNN GRU LSTM RNNCell GRUCell LSTMCell"),
         "Parameter": Parameter,
     },
     "torch.nn.functional": vars(layers.F)
     | {name: _FUNCTIONS[name] for name in ("tanh", "sigmoid")},
     "torch.nn.init": defined_in(init)
-    | {name: getattr(init, f"{name}_") for name in _OLD_INITS.split()},
+    | {name: getattr(init, f"{name}_") for name in _OLD_INITS.split()}
+    | _pick(init, "_calculate_fan_in_and_fan_out"),
     "torch.nn.parallel": _unusable("DistributedDataParallel"),
     "torch.nn.parameter": {"Parameter": Parameter},
-    "torch.nn.utils": _pick(extras, "clip_grad_norm_ clip_grad_value_"),
+    "torch.nn.utils": _pick(extras, "clip_grad_norm_ clip_grad_value_")
+    | {"clip_grad_norm": extras.clip_grad_norm_},
     "torch.nn.utils.rnn": _pick(recurrent, f"PackedSequence {_PACKING}"),
     "torch.onnx": _unusable("export"),
     "torch.optim": defined_in(optim),
+    "torch.optim.optimizer": _pick(optim, "Optimizer"),
     "torch.optim.lr_scheduler": defined_in(lr_scheduler)
     | {"_LRScheduler": lr_scheduler.LRScheduler},
     "torch.random": _SEED,
     "torch.utils": {},
-    "torch.utils.data": defined_in(data),
-    "torch.utils.data.dataloader": _pick(data, "DataLoader default_collate"),
-    "torch.utils.data.dataset": _pick(data, "Dataset TensorDataset Subset random_split"),
-    "torch.utils.data.sampler": _pick(data, "Sampler RandomSampler SequentialSampler"),
+    "torch.utils.data": defined_in(data) | {"get_worker_info": _nothing},
+    **{f"torch.utils.data.{part}": defined_in(data) for part in _DATA},
+    "torch.utils.data.distributed": _unusable("DistributedSampler"),
     "torch.utils.tensorboard": {"SummaryWriter": extras.SummaryWriter},
 }
 

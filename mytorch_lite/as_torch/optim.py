@@ -14,7 +14,6 @@ from mytorch_lite.validation import require_between
 
 Group = dict[str, Any]
 _ADAM = {"lr": 1e-3, "betas": (0.9, 0.999), "eps": 1e-8, "weight_decay": 0, "amsgrad": False}
-_SPEED = by_name(foreach=None, fused=None)  # these only choose among torch's implementations
 
 
 class Optimizer:
@@ -70,14 +69,14 @@ class Optimizer:
         weight, grad, lr = param.core.data, param.grad.core.data, float(group["lr"])  # type: ignore[union-attr]
         if group.get("decoupled_weight_decay"):
             weight *= 1 - lr * group["weight_decay"]
-        elif group["weight_decay"]:
+        elif group.get("weight_decay"):
             grad = grad + group["weight_decay"] * weight
         weight -= lr * self._direction(param, grad, group)
 
     def _direction(self, param: Tensor, grad: np.ndarray, group: Group) -> np.ndarray:
         raise NotImplementedError
 
-    def _running(self, param: Tensor, name: str, keep: float, new: Any) -> np.ndarray:
+    def _running(self, param: Tensor, name: str, keep: Any, new: Any) -> np.ndarray:
         """Update a running sum in the parameter's state to `keep * old + new`, and return it."""
         state = self.state[param]
         state[name] = wrap(np.array(keep * state[name].numpy() + new if name in state else new))
@@ -95,7 +94,7 @@ class SGD(Optimizer):
 
 
 class Adam(Optimizer):
-    __init__ = taking("params", **_ADAM, **_SPEED, **by_name(decoupled_weight_decay=False))
+    __init__ = taking("params", **_ADAM, **by_name(decoupled_weight_decay=False))
 
     def _direction(self, param: Tensor, grad: np.ndarray, group: Group) -> np.ndarray:
         beta1, beta2 = group["betas"]
@@ -109,17 +108,34 @@ class Adam(Optimizer):
 
 
 class AdamW(Adam):
-    __init__ = taking(
-        "params", **_ADAM | {"weight_decay": 0.01}, **_SPEED, **by_name(decoupled_weight_decay=True)
-    )
+    _LATER = by_name(decoupled_weight_decay=True, fused=None)  # scripts look for `fused`
+    __init__ = taking("params", **_ADAM | {"weight_decay": 0.01}, **_LATER)
+
+
+class SparseAdam(Optimizer):
+    """It updates only the rows that an Embedding with `sparse=True` has looked up."""
+
+    __init__ = taking("params", lr=1e-3, betas=(0.9, 0.999), eps=1e-8)
+
+    def _direction(self, param: Tensor, grad: np.ndarray, group: Group) -> np.ndarray:
+        if "_looked_up" not in vars(param):
+            raise RuntimeError("SparseAdam needs the weight of an Embedding with sparse=True")
+        is_used = np.isin(range(len(grad)), param._looked_up)[:, None].astype(grad.dtype)
+        beta1, beta2 = group["betas"]
+        steps = float(self._running(param, "step", 1, np.float32(1)))
+        mean = self._running(param, "exp_avg", beta1**is_used, (1 - beta1) * grad)
+        square = self._running(param, "exp_avg_sq", beta2**is_used, (1 - beta2) * grad * grad)
+        correction = (1 - beta2**steps) ** 0.5 / (1 - beta1**steps)
+        return is_used * correction * mean / (np.sqrt(square) + group["eps"])
 
 
 class RMSprop(Optimizer):
-    __init__ = taking("params", lr=1e-2, alpha=0.99, eps=1e-8, weight_decay=0)
+    __init__ = taking("params", lr=1e-2, alpha=0.99, eps=1e-8, weight_decay=0, momentum=0)
 
     def _direction(self, param: Tensor, grad: np.ndarray, group: Group) -> np.ndarray:
         square = self._running(param, "square_avg", group["alpha"], (1 - group["alpha"]) * grad**2)
-        return grad / (np.sqrt(square) + group["eps"])
+        direction = grad / (np.sqrt(square) + group["eps"])
+        return self._running(param, "momentum_buffer", group["momentum"], direction)
 
 
 class Adagrad(Optimizer):

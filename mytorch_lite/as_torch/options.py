@@ -7,6 +7,18 @@ from typing import Any
 
 from mytorch_lite.as_torch.dtypes import default, numpy_dtype, require_cpu
 
+_SPELLINGS = {"axis": "dim", "keepdims": "keepdim", "split_size_or_sections": "split_size"}
+_ONLY_FOR_SPEED = ("non_blocking", "pin_memory", "foreach", "fused", "prefetch_factor")
+
+
+def respelled(options: dict[str, Any]) -> dict[str, Any]:
+    """Give each option its usual name, and leave out those that cannot change a result on a CPU."""
+    usual = {_SPELLINGS.get(n, n): x for n, x in options.items() if n not in _ONLY_FOR_SPEED}
+    for old, reduction in ("size_average", "sum"), ("reduce", "none"):
+        if usual.pop(old, None) is False:
+            usual["reduction"] = reduction
+    return usual
+
 
 def taking(required: str = "", /, **defaults: Any) -> Any:
     """Make an `__init__` with the arguments that `required` names, and then the optional ones."""
@@ -33,7 +45,7 @@ def constructor(parameters: Sequence[Parameter]) -> Any:
         self: Any, *args: Any, device: Any = None, dtype: Any = None, **named: Any
     ) -> None:
         require_cpu(device)
-        _, *given = signature.bind(self, *args, **named).arguments.items()
+        _, *given = signature.bind(self, *args, **respelled(named)).arguments.items()
         vars(self).update(defaults | dict(given), _defaults=defaults)
         usual, default.float = default.float, numpy_dtype(dtype or default.float)
         try:

@@ -1,14 +1,19 @@
 """torch's recurrent layers and `torch.nn.utils.rnn`: the framework's own, with torch's defaults."""
 
+from inspect import signature
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mytorch_lite import nn as framework
-from mytorch_lite.as_torch import creation, functional, init
+from mytorch_lite.as_torch import creation, functional, functions, init
 from mytorch_lite.as_torch.module import Module
+from mytorch_lite.as_torch.sorting import unstable_order
 from mytorch_lite.as_torch.tensor import Parameter, Tensor, unwrap, wrap
 from mytorch_lite.nn import util
+from mytorch_lite.validation import require_padded
+
+_DEFAULTS = {name: each.default for name, each in signature(framework.GRU).parameters.items()}
 
 
 class PackedSequence(NamedTuple):
@@ -24,26 +29,27 @@ class PackedSequence(NamedTuple):
         return self._replace(data=self.data.to(*args, **options))
 
 
-def _wrap_packed(packed: util.PackedSequence, enforce_sorted: bool) -> PackedSequence:
-    """A learner's packing may reorder ties. Then the indices are needed even for a sorted batch."""
-    is_unmoved = enforce_sorted and (np.diff(packed.sorted_indices) == 1).all()
-    return PackedSequence(*map(wrap, packed[:2] if is_unmoved else packed))
-
-
 def pack_sequence(sequences: Any, enforce_sorted: bool = True) -> PackedSequence:
-    return _wrap_packed(util.pack_sequence(unwrap(list(sequences)), enforce_sorted), enforce_sorted)
+    lengths = [len(sequence) for sequence in sequences]
+    return pack_padded_sequence(pad_sequence(sequences), lengths, False, enforce_sorted)
 
 
 def pack_padded_sequence(
     input: Tensor, lengths: Any, batch_first: bool = False, enforce_sorted: bool = True
 ) -> PackedSequence:
     lengths = np.array([int(length) for length in lengths])
-    packed = util.pack_padded_sequence(input.core, lengths, batch_first, enforce_sorted)
-    return _wrap_packed(packed, enforce_sorted)
+    require_padded(input.core, lengths, batch_first, enforce_sorted)
+    order = np.array(range(len(lengths)) if enforce_sorted else unstable_order([*-lengths]))
+    batch = functions.select(input.core, 0 if batch_first else 1, order)
+    packed = util.pack_padded_sequence(batch, lengths[order], batch_first)
+    order = order[packed.sorted_indices]  # a learner's packing may reorder ties again
+    indices = () if enforce_sorted and (np.diff(order) == 1).all() else (order, order.argsort())
+    return PackedSequence(*wrap((*packed[:2], *indices)))
 
 
 def pad_packed_sequence(sequence: PackedSequence, *args: Any, **options: Any) -> Any:
-    return wrap(util.pad_packed_sequence(sequence._core(), *args, **options))
+    padded, lengths = wrap(util.pad_packed_sequence(sequence._core(), *args, **options))
+    return padded if sequence.sorted_indices is None else padded.contiguous(), lengths
 
 
 def unpack_sequence(packed_sequences: PackedSequence) -> list[Tensor]:
@@ -58,6 +64,8 @@ class RNNBase(Module):
     """It has the attributes of the framework's layer, and lends them to one for each call."""
 
     _layer_type: Any
+    _defaults = _DEFAULTS
+    _flat_weights_names = property(lambda self: list(self._parameters))
 
     def __init__(self, *args: Any, device: Any = None, dtype: Any = None, **options: Any) -> None:
         for name, value in vars(self._layer_type(*args, **options)).items():

@@ -12,8 +12,9 @@ import numpy as np
 
 import mytorch_lite as framework
 from mytorch_lite.as_torch.dtypes import DTYPES, Absent, Size, default, device, without_tensors
-
-_KEYWORDS = {"axis": "dim", "keepdims": "keepdim"}
+from mytorch_lite.as_torch.options import respelled
+from mytorch_lite.as_torch.printing import tensor_text
+from mytorch_lite.modes import thread
 
 
 class Tensor:
@@ -22,7 +23,7 @@ class Tensor:
     core: framework.Tensor
     device, is_cuda = device("cpu"), False
     __array_priority__ = 1000  # NumPy then leaves `number * tensor` to us
-    __hash__ = object.__hash__
+    __hash__, __repr__, __module__ = object.__hash__, tensor_text, "torch"
 
     def __init__(self, *data: Any, dtype: Any = None) -> None:
         """Take the elements, or the sizes of a tensor whose elements come later."""
@@ -50,6 +51,7 @@ class Tensor:
     @grad.setter
     def grad(self, value: Tensor | None) -> None:
         self.core.grad = unwrap(value)
+        vars(self).pop("_looked_up", None)  # the rows of a sparse gradient: see `Embedding`
 
     @property
     def requires_grad(self) -> bool:
@@ -76,30 +78,13 @@ class Tensor:
         self.requires_grad = requires_grad
         return self
 
-    def backward(self, gradient: Tensor | None = None, retain_graph: bool | None = None) -> None:
-        if gradient is None and self.numel() != 1:
-            raise RuntimeError(f"backward needs a gradient for a tensor of {self.shape}")
-        self.core.backward(unwrap(gradient), bool(retain_graph))
-
-    def retain_grad(self) -> None:
-        """Keep the gradient in `.grad`, as a leaf does."""
-        core, node = self.core, self.core.grad_fn
-        if node is None or "_retains_grad" in vars(self):
-            return
-        self._retains_grad, backward, index = True, node.backward, core.output_index
-
-        def keep_and_go_on(grads: dict[int, np.ndarray]) -> Any:
-            if index in grads:
-                so_far = 0 if core.grad is None else core.grad.data
-                core.grad = framework.Tensor(so_far + grads[index])
-            return backward(grads)
-
-        vars(node)["backward"] = keep_and_go_on
-
-    def numpy(self) -> np.ndarray:
-        if self.requires_grad:
+    def numpy(self, *, force: bool = False) -> np.ndarray:
+        if self.requires_grad and thread.mode.recording and not force:
             raise RuntimeError("numpy() would drop the gradient: call detach().numpy()")
         return self.core.data
+
+    def __array_wrap__(self, array: np.ndarray, *_: Any) -> Tensor:
+        return wrap(array)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return self.core.__array__(dtype, copy)
@@ -113,32 +98,14 @@ class Tensor:
     def __format__(self, spec: str) -> str:
         return format(self.core.item(), spec) if self.ndim == 0 else object.__format__(self, spec)
 
-    def __repr__(self) -> str:
-        array = self.core.data
-        style: Any = {"float_kind": _float_format(array)} if array.dtype.kind == "f" else None
-        parts = [np.array2string(array, 80, separator=", ", prefix="tensor(", formatter=style)]
-        if array.dtype not in (default.float, np.int64, np.bool_):
-            parts.append(f"dtype={self.dtype}")
-        if self.requires_grad:
-            parts.append(f"grad_fn={self.grad_fn}" if self.grad_fn else "requires_grad=True")
-        return f"tensor({', '.join(parts)})"
-
 
 class Parameter(Tensor):
     def __init__(self, data: Tensor, requires_grad: bool = True) -> None:
         self.core = data.core.detach()
         self.requires_grad = requires_grad
 
-
-def _float_format(array: np.ndarray) -> Callable[[float], str]:
-    """Choose one notation and one width for all the elements, by torch's rules."""
-    values = array[np.isfinite(array) & (array != 0)].astype(float)
-    low, high = abs(values).min(initial=np.inf), abs(values).max(initial=0)
-    spec = f".{default.digits if (values % 1).any() else 0}f"
-    if high > 1000 * low or high > 1e8 or low < 1e-4:
-        spec = f".{default.digits}e"
-    width = max(len(f"{x:#{spec}}") for x in (values.min(initial=0), values.max(initial=0)))
-    return lambda x: f"{x:#{width}{spec}}"
+    def __repr__(self) -> str:
+        return f"Parameter containing:\n{tensor_text(self)}"
 
 
 def wrap(value: Any) -> Any:
@@ -157,20 +124,25 @@ def unwrap(value: Any) -> Any:
         return value.core
     if isinstance(value, slice):
         return slice(*unwrap((value.start, value.stop, value.step)))
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple) and not isinstance(value, Size):
         return (list if isinstance(value, list) else tuple)(map(unwrap, value))
     return value
 
 
-def lift(function: Callable[..., Any]) -> Callable[..., Any]:
+def lift(function: Callable[..., Any], name: str) -> Callable[..., Any]:
     """Make a function of the framework's Tensors take and return torch's."""
 
     @wraps(function)
     def lifted(*args: Any, **options: Any) -> Any:
-        named = {_KEYWORDS.get(name, name): unwrap(value) for name, value in options.items()}
+        if "input" in options:
+            args = options.pop("input"), *args
+        named = {option: unwrap(value) for option, value in respelled(options).items()}
         result = function(*map(unwrap, args), **named)
-        is_first = args and isinstance(args[0], Tensor) and result is args[0].core
-        return args[0] if is_first else wrap(result)
+        if args and isinstance(args[0], Tensor) and result is args[0].core:
+            return args[0]
+        if isinstance(result := wrap(result), Tensor):
+            vars(result)["_made_by"] = name
+        return result
 
     return lifted
 
@@ -185,7 +157,7 @@ def defined_in(module: ModuleType) -> dict[str, Any]:
 
 
 def lifted_from(module: ModuleType) -> dict[str, Any]:
-    return {name: lift(function) for name, function in defined_in(module).items()}
+    return {name: lift(function, name) for name, function in defined_in(module).items()}
 
 
 def sizes_in(sizes: Any) -> tuple[int, ...]:

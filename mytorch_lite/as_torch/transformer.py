@@ -6,6 +6,7 @@ from typing import Any
 
 from mytorch_lite.as_torch import creation, init
 from mytorch_lite.as_torch.dtypes import Absent
+from mytorch_lite.as_torch.functional import _weights
 from mytorch_lite.as_torch.layers import Dropout, F, LayerNorm, Linear
 from mytorch_lite.as_torch.module import Module, ModuleList
 from mytorch_lite.as_torch.options import by_name, taking
@@ -15,13 +16,17 @@ _LATER = {"layer_norm_eps": 1e-5, "batch_first": False, "norm_first": False, "bi
 _OPTIONS = {"dim_feedforward": 2048, "dropout": 0.1, "activation": "relu", **_LATER}
 
 
+class NonDynamicallyQuantizableLinear(Linear):
+    """It is a Linear, under the name that torch prints for an attention's last layer."""
+
+
 class MultiheadAttention(Module):
     __init__ = taking("embed_dim num_heads", dropout=0.0, bias=True, **by_name(batch_first=False))
 
     def _set_up(self) -> None:
         self.in_proj_weight = Parameter(Tensor(3 * self.embed_dim, self.embed_dim))
         self.in_proj_bias = Parameter(Tensor(3 * self.embed_dim)) if self.bias else None
-        self.out_proj = Linear(self.embed_dim, self.embed_dim, self.bias)
+        self.out_proj = NonDynamicallyQuantizableLinear(self.embed_dim, self.embed_dim, self.bias)
         init.xavier_uniform_(self.in_proj_weight)
         if self.out_proj.bias is not None:
             init.zeros_(self.out_proj.bias)
@@ -50,11 +55,11 @@ class MultiheadAttention(Module):
         )
         scores = q @ k.mT / math.sqrt(q.size(-1))
         if attn_mask is not None:
-            mask = attn_mask.view(scores.shape) if attn_mask.ndim == 3 else attn_mask
-            scores = _masked(scores, mask)
+            scores = _masked(scores, attn_mask.view_as(scores) if attn_mask.ndim > 2 else attn_mask)
         if key_padding_mask is not None:
             scores = _masked(scores, key_padding_mask[:, None, None])
-        weights = F.dropout(scores.softmax(-1).contiguous(), self.dropout, self.training)
+        weights = scores.softmax(-1) if need_weights else wrap(_weights(scores.core))
+        weights = F.dropout(weights, self.dropout, self.training)
         output = self.out_proj((weights @ v).permute(2, 0, 1, 3).flatten(2))
         shown = weights.mean(1) if average_attn_weights else weights
         output = output.transpose(0, 1) if self.batch_first else output
@@ -79,8 +84,9 @@ class _Layer(Module):
             self.add_module(name, attention)
         self.linear1, self.dropout = Linear(size, self.dim_feedforward, self.bias), Dropout(p)
         self.linear2 = Linear(self.dim_feedforward, size, self.bias)
-        for number in range(1, len(self._attentions) + 2):
+        for number in (numbers := range(1, len(self._attentions) + 2)):
             self.add_module(f"norm{number}", LayerNorm(size, self.layer_norm_eps, bias=self.bias))
+        for number in numbers:
             self.add_module(f"dropout{number}", Dropout(p))
         self.activation = getattr(F, activation) if isinstance(activation, str) else activation
 
@@ -136,24 +142,21 @@ class _Stack(Module):
         self.layers = ModuleList(copy.deepcopy(layer) for _ in range(self.num_layers))
         self.norm = vars(self).pop("norm")  # it comes after the layers
 
-    def _run(self, x: Any, *args: Any, **options: Any) -> Any:
+    def forward(self, *args: Any, **options: Any) -> Any:
+        x, *others = args or [options.pop("src" if "src" in options else "tgt")]
+        if "mask" in options:  # a script's own kind of layer may have another name for it
+            others.append(options.pop("mask"))
         for layer in self.layers:
-            x = layer(x, *args, **options)
+            x = layer(x, *others, **options)
         return x if self.norm is None else self.norm(x)
 
 
 class TransformerDecoder(_Stack):
     __init__ = taking("decoder_layer num_layers", norm=None)
 
-    def forward(self, tgt: Any, *args: Any, **options: Any) -> Any:
-        return self._run(tgt, *args, **options)
-
 
 class TransformerEncoder(_Stack):
     __init__ = taking("encoder_layer num_layers", norm=None, enable_nested_tensor=True)
-
-    def forward(self, src: Any, mask: Any = None, *args: Any, **options: Any) -> Any:
-        return self._run(src, mask, *args, **options)
 
 
 class Transformer(Module):

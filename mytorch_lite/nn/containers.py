@@ -4,17 +4,19 @@ from collections.abc import Iterable, Iterator, Mapping, MutableMapping
 from typing import Any, Self
 
 from mytorch_lite.nn.module import Module
-from mytorch_lite.validation import require_integer, require_type
+from mytorch_lite.validation import require_type
 
 
 class ModuleList(Module):
     """A list of modules. They are named "0", "1" and so on."""
 
+    _item_type: Any = Module
+
     def __init__(self, modules: Iterable[Module] | None = None) -> None:
         self.extend(modules or ())
 
     def append(self, module: Module) -> Self:
-        require_type(f"modules[{len(self)}]", module, Module)
+        require_type(f"modules[{len(self)}]", module, self._item_type)
         setattr(self, str(len(self)), module)
         return self
 
@@ -26,19 +28,18 @@ class ModuleList(Module):
     __iadd__ = extend
 
     def __len__(self) -> int:
-        return len(self._attributes(Module))
+        return len(self._attributes(self._item_type))
 
     def __iter__(self) -> Iterator[Any]:
-        return (module for _, module in self._attributes(Module))
+        return (module for _, module in self._attributes(self._item_type))
 
     def __getitem__(self, index: int | slice) -> Any:
         if isinstance(index, slice):
             return type(self)().extend(list(self)[index])
-        require_integer("index", index)
         return list(self)[index]
 
     def __setitem__(self, index: int, module: Module) -> None:
-        setattr(self, self._attributes(Module)[index][0], module)
+        setattr(self, self._attributes(self._item_type)[index][0], module)
 
 
 class Sequential(ModuleList):

@@ -2,6 +2,7 @@
 
 import ast
 import copy
+import inspect
 import math
 import re
 from collections import OrderedDict
@@ -47,7 +48,7 @@ def run(line, library):
     nn = library.nn
     names = {"torch": library, "nn": nn, "F": nn.functional, "rnn": nn.utils.rnn}
     names |= {"optim": library.optim, "data": library.utils.data, "train": train}
-    names |= {"np": np, "math": math, "copy": copy, "OrderedDict": OrderedDict}
+    names |= {"np": np, "math": math, "copy": copy, "inspect": inspect, "OrderedDict": OrderedDict}
     names |= {"x": x, "y": y, "z": z, "i": library.randint(3, (3, 4)), "m": nn.Identity()}
     *statements, last = map(ast.unparse, ast.parse(line).body)
     exec("\n".join(statements), names)
@@ -70,16 +71,16 @@ def test_a_line_gives_what_torch_gives(number):
 
 
 def test_every_name_is_one_of_torchs_and_every_function_of_tensors_has_a_case():
-    excused = {"__path__", "tensorboard"}  # torch's needs a package that we do not install
+    excused = {"__path__", "tensorboard", "optimizer"}  # in torch, these must be imported first
     for path, module in MODULES.items():
-        if path.rpartition(".")[2] not in excused:
+        if path.rpartition(".")[2] not in excused and ".data." not in path:
             theirs = reduce(getattr, path.split(".")[1:], torch)
             assert {name for name in vars(module) if not hasattr(theirs, name)} <= excused
     words = set(re.findall(r"\w+", TEXT))
     methods = {name.rstrip("_") for name in vars(OURS.Tensor) if not name.startswith("_")}
     public = {name for m in (OURS.nn, OURS.nn.functional) for name in vars(m) if name[0] != "_"}
     untried = {name for name in methods | public if not {name, f"{name}_"} & words}
-    assert untried == {"Module", "cuda", "functional", "grad_fn", "parallel", "parameter"}
+    assert untried == {"cuda", "functional", "grad_fn", "parallel", "parameter"}
 
 
 @pytest.mark.parametrize(
@@ -89,10 +90,11 @@ def test_every_name_is_one_of_torchs_and_every_function_of_tensors_has_a_case():
         ("x.svd()", Absent, "does not have Tensor.svd"),
         ("x.to('cuda')", Absent, "the device cuda"),
         ("x.to(torch.bfloat16)", Absent, "torch.bfloat16"),
-        ("nn.Linear(1, 1).register_forward_hook(print)", Absent, "register_forward_hook"),
-        ("nn.Embedding(2, 2, max_norm=1)", TypeError, "max_norm"),
+        ("nn.Linear(1, 1).register_backward_hook(print)", Absent, "register_backward_hook"),
+        ("nn.Embedding(2, 2, norm_type=1)", TypeError, "norm_type"),
         ("nn.LSTM(2, 2, proj_size=1)", TypeError, "proj_size"),
-        ("nn.MSELoss(size_average=False)(x, y)", TypeError, "size_average"),
+        ("torch.linalg.norm(x, 2)", Absent, "matrix norm"),
+        ("train(optim.SparseAdam([x]))", RuntimeError, "sparse=True"),
         ("nn.MultiheadAttention(2, 1, 0.1, True, True)", TypeError, "positional"),
         ("torch.add(x, y, out=x)", TypeError, "out"),
         ("a = x * 2; b = a.sin(); a += 1; b", RuntimeError, "changed since forward"),

@@ -79,6 +79,7 @@ torch.load("object.pt")
         ("import torch.fft", "torch.fft"),
         ("from torch.nn import Conv3d", "Conv3d"),
         ("torch.ones(2).cuda()", "cuda"),
+        ("torch.nn.GRU(1, 1).all_weights", "GRU.all_weights"),
     ],
 )
 def test_an_absent_name_ends_the_script_with_one_line(line, name, tmp_path):
@@ -88,5 +89,5 @@ def test_an_absent_name_ends_the_script_with_one_line(line, name, tmp_path):
 
 
 def test_an_absent_option_ends_the_script_with_one_line(tmp_path):
-    result = run_source("import torch\ntorch.nn.Conv1d(2, 2, 1, groups=2)", tmp_path)
-    assert re.fullmatch(r"script.py, line 2: .* 'groups'.*\n", result.stderr)
+    result = run_source("import torch\ntorch.nn.Conv1d(2, 2, 1, padding_mode='reflect')", tmp_path)
+    assert re.fullmatch(r"script.py, line 2: .* 'padding_mode'.*\n", result.stderr)

@@ -12,6 +12,9 @@ from tests.course.notebooks import CONCAT, OPS, PACKING, Notebook, exp
 
 ALONE = "import sys; sys.modules.update(mytorch_lite=None, torch=None, IPython=None)\n"
 
+COPYING = {"Slice": "a.data[index]", "Reshape": "a.data.reshape(shape)", "Split": "piece"}
+COPYING["Transpose"] = "a.data.swapaxes(dim0, dim1)"
+
 TRAIN_A_STEP = """
 called = set()
 sys.setprofile(lambda f, *_: called.add((f.f_globals.get("__name__", ""), f.f_code.co_qualname)))
@@ -84,6 +87,30 @@ def test_no_definition_of_ours_is_left(complete):
     assert python(complete, ALONE + code).split() == [
         f"my_mytorch.answers.lesson_{answer.lesson[:2]}" for answer in MODEL_ANSWERS.values()
     ]
+
+
+@pytest.mark.slow
+def test_a_change_in_place_reaches_the_base_even_if_the_learners_ops_copy(tmp_path):
+    for lesson in {MODEL_ANSWERS[name].lesson for name in COPYING}:
+        notebook = Notebook(lesson)
+        for name, result in COPYING.items():
+            if MODEL_ANSWERS[name].lesson == lesson:
+                cell = notebook.solve(name)[name]
+                assert f"Tensor({result})" in cell.source
+                cell.source = cell.source.replace(f"Tensor({result})", f"Tensor({result}.copy())")
+        notebook.save(tmp_path)
+    assert f"{len(COPYING)} of " in export(tmp_path, tmp_path)
+    code = """
+from my_mytorch import Tensor
+x, w = Tensor.zeros(2, 2), Tensor.ones(2, requires_grad=True)
+for view in x[0], x.reshape(4), x.T, x.split(1)[1], x[[0]]:
+    view += 1
+row = x[1]
+row *= w
+x.sum().backward()
+print(x.tolist(), w.grad.tolist())
+"""
+    assert python(tmp_path, ALONE + code) == "[[3.0, 3.0], [3.0, 3.0]] [3.0, 3.0]\n"
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,110 @@
+"""`torch.autograd`: a script's own Functions, hooks on gradients, and whether ops are recorded."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from types import SimpleNamespace
+from typing import Any
+from weakref import WeakValueDictionary
+
+from mytorch_lite import autograd_engine as engine
+from mytorch_lite.as_torch.tensor import Tensor, unwrap, wrap
+from mytorch_lite.modes import no_grad, thread
+
+_hooked_leaves = WeakValueDictionary[int, Tensor]()
+
+
+class set_grad_enabled:
+    """It acts at once. In a `with`, it acts until the end of the block."""
+
+    def __init__(self, mode: bool) -> None:
+        self._before, thread.mode.recording = thread.mode.recording, mode
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *error: object) -> None:
+        thread.mode.recording = self._before
+
+
+@contextmanager
+def enable_grad() -> Iterator[None]:
+    with set_grad_enabled(True):
+        yield
+
+
+def inference_mode(mode: Any = True) -> Any:
+    return no_grad(mode if callable(mode) else None) if mode else enable_grad()
+
+
+def Variable(data: Tensor, requires_grad: bool = False, volatile: bool = False) -> Tensor:
+    """As in torch, `volatile` no longer has an effect."""
+    return data.detach().requires_grad_(requires_grad)
+
+
+class Function:
+    @classmethod
+    def apply(cls, *args: Any) -> Any:
+        needs_grad = tuple(getattr(arg, "requires_grad", False) for arg in args)
+        own = SimpleNamespace(needs_input_grad=needs_grad, saved_tensors=())
+        own.save_for_backward = lambda *tensors: setattr(own, "saved_tensors", tensors)
+        return wrap(_OfScript.apply(*unwrap(args), (cls, own, args)))
+
+
+class _OfScript(engine.Function):
+    """Runs a script's Function. The last argument holds that, its `ctx` and its own arguments."""
+
+    @staticmethod
+    def forward(ctx: engine.ContextManager, *cores: Any) -> Any:
+        ctx.function, ctx.own, args = cores[-1]
+        return unwrap(ctx.function.forward(ctx.own, *args))
+
+    @staticmethod
+    def backward(ctx: engine.ContextManager, *grads: Any) -> tuple[Any, ...]:
+        result = ctx.function.backward(ctx.own, *(wrap(grad).clone() for grad in grads))
+        return *unwrap(result if isinstance(result, tuple) else (result,)), None
+
+
+def add_hook(owner: Any, kind: str, hook: Callable[..., Any]) -> Any:
+    hooks = vars(owner).setdefault(kind, {})
+    hooks[key := object()] = hook
+    return SimpleNamespace(remove=lambda: hooks.pop(key, None))
+
+
+def register_hook(tensor: Tensor, hook: Callable[[Tensor], Any]) -> Any:
+    if not tensor.requires_grad:
+        raise RuntimeError("a hook needs a tensor that requires grad")
+    node, index = tensor.core.grad_fn, tensor.core.output_index
+    if node is None:
+        _hooked_leaves[id(tensor)] = tensor
+    elif "_hooks" not in vars(tensor):
+        go_on, hooks = node.backward, vars(tensor).setdefault("_hooks", {})
+        vars(node)["backward"] = lambda grads: go_on(
+            {i: _hooked(hooks, wrap(x)).core.data if i == index else x for i, x in grads.items()}
+        )
+    return add_hook(tensor, "_hooks", hook)
+
+
+def _hooked(hooks: dict[Any, Any], grad: Tensor) -> Tensor:
+    for hook in list(hooks.values()):
+        grad = grad if (changed := hook(grad)) is None else changed
+    return grad
+
+
+def retain_grad(tensor: Tensor) -> None:
+    def keep(grad: Any) -> None:
+        tensor.grad = grad.clone() if tensor.grad is None else tensor.grad + grad
+
+    if not tensor.is_leaf and "_retains_grad" not in vars(tensor):
+        vars(tensor)["_retains_grad"] = register_hook(tensor, keep)
+
+
+def backward(tensor: Tensor, gradient: Any = None, retain_graph: bool | None = None) -> None:
+    if gradient is None and tensor.numel() != 1:
+        raise RuntimeError(f"backward needs a gradient for a tensor of {tensor.shape}")
+    earlier: dict[Any, Any] = {leaf: leaf.grad for leaf in _hooked_leaves.values()}
+    for leaf in earlier:  # its hooks must see only the new gradient
+        leaf.core.grad = None
+    tensor.core.backward(unwrap(gradient), bool(retain_graph))
+    for leaf, old in earlier.items():
+        new = None if leaf.grad is None else _hooked(leaf._hooks, leaf.grad).detach()
+        leaf.grad = old if new is None else new.clone() if old is None else old.add_(new)
