@@ -39,16 +39,12 @@ def require_choice(name: str, value: Any, choices: Collection[Any]) -> None:
 def require_shape(name: str, array: Any, expected: Sequence[int | str]) -> None:
     """Require the shape `expected`. A string in it names a dim that may have any size."""
     shape = array.data.shape if isinstance(array, Tensor) else np.shape(array)
-    if shape != expected and not _fits(shape, expected):
+    if shape == expected:
+        return
+    fits = (size == x or isinstance(x, str) for size, x in zip(shape, expected, strict=True))
+    if len(shape) != len(expected) or not all(fits):
         wanted = str(tuple(expected)).replace("'", "")
         raise ValueError(f"{name} must have shape {wanted}, but has shape {shape}")
-
-
-def _fits(shape: tuple[int, ...], expected: Sequence[int | str]) -> bool:
-    return len(shape) == len(expected) and all(
-        size == wanted or isinstance(wanted, str)
-        for size, wanted in zip(shape, expected, strict=True)
-    )
 
 
 def require_tensor(name: str, tensor: Any, shape: Sequence[int | str]) -> None:

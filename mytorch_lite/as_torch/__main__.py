@@ -4,6 +4,7 @@ import runpy
 import sys
 import traceback
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -23,30 +24,25 @@ def main() -> str | None:
     np.seterr(all="ignore")  # torch gives inf and nan without a warning
     try:
         runpy.run_path(str(script), run_name="__main__")
-    except Absent as error:
-        return f"{_place_of(error)}: {error}"
-    except AttributeError as error:
-        if not type(error.obj).__module__.startswith(__package__):
+    except (AttributeError, ImportError, TypeError) as error:
+        if not (absent := _absent(error)):
             raise
-        return f"{_place_of(error)}: {Absent(f'{type(error.obj).__name__}.{error.name}')}"
-    except ImportError as error:
-        if (error.name or "").partition(".")[0] != "torch":
-            raise
-        return f"{_place_of(error)}: {Absent('what this line imports')} ({error.msg})"
-    except TypeError as error:
-        _, is_unknown, option = str(error).partition("got an unexpected keyword argument ")
-        if not is_unknown:
-            raise
-        return f"{_place_of(error)}: under as_torch, this call has no option {option}"
+        framework, frames = Path(__file__).parent.parent, traceback.extract_tb(error.__traceback__)
+        *_, last = (each for each in frames if framework not in Path(each.filename).parents)
+        return f"{last.filename}, line {last.lineno}: {Absent(absent)}"
     return None
 
 
-def _place_of(error: Exception) -> str:
-    """Return the last line that the script itself ran."""
-    framework = Path(__file__).parent.parent
-    frames = traceback.extract_tb(error.__traceback__)
-    *_, frame = (each for each in frames if framework not in Path(each.filename).parents)
-    return f"{frame.filename}, line {frame.lineno}"
+def _absent(error: Any) -> str | None:
+    """Name what the script missed, if that is the fault of as_torch."""
+    if isinstance(error, Absent):
+        return error.args[0]
+    if isinstance(error, AttributeError) and type(error.obj).__module__.startswith(__package__):
+        return f"{type(error.obj).__name__}.{error.name}"
+    if isinstance(error, ImportError) and (error.name or "").partition(".")[0] == "torch":
+        return f"what this line imports ({error.msg})"
+    option = str(error).partition("got an unexpected keyword argument ")[2]
+    return option and f"the option {option} for this call"
 
 
 if __name__ == "__main__":

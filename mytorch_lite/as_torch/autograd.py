@@ -43,25 +43,20 @@ def Variable(data: Tensor, requires_grad: bool = False, volatile: bool = False) 
 
 class Function:
     @classmethod
-    def apply(cls, *args: Any) -> Any:
+    def apply(cls: Any, *args: Any) -> Any:
         needs_grad = tuple(getattr(arg, "requires_grad", False) for arg in args)
         own = SimpleNamespace(needs_input_grad=needs_grad, saved_tensors=())
         own.save_for_backward = lambda *tensors: setattr(own, "saved_tensors", tensors)
-        return wrap(_OfScript.apply(*unwrap(args), (cls, own, args)))
 
+        def backward(ctx: Any, *grads: Any) -> tuple[Any, ...]:
+            return unwrap(cls.backward(ctx.own, *(wrap(grad).clone() for grad in grads)))
 
-class _OfScript(engine.Function):
-    """Runs a script's Function. The last argument holds that, its `ctx` and its own arguments."""
+        def forward(ctx: Any, *_: Any) -> Any:
+            ctx.own = own  # so the engine watches what the script saves
+            return unwrap(cls.forward(own, *args))
 
-    @staticmethod
-    def forward(ctx: engine.ContextManager, *cores: Any) -> Any:
-        ctx.function, ctx.own, args = cores[-1]
-        return unwrap(ctx.function.forward(ctx.own, *args))
-
-    @staticmethod
-    def backward(ctx: engine.ContextManager, *grads: Any) -> tuple[Any, ...]:
-        result = ctx.function.backward(ctx.own, *(wrap(grad).clone() for grad in grads))
-        return *unwrap(result if isinstance(result, tuple) else (result,)), None
+        op: Any = type(cls.__name__, (engine.Function,), {"forward": forward, "backward": backward})
+        return wrap(op.apply(*unwrap(args)))
 
 
 def add_hook(owner: Any, kind: str, hook: Callable[..., Any]) -> Any:

@@ -14,9 +14,8 @@ from mytorch_lite.tensor import Tensor
 
 def _windows(x: Tensor, size: Any, stride: Any, padding: Any, dilation: Any, fill: float) -> Tensor:
     """Slide a window over the last dims. Its elements lie along one new last dim."""
-    size, stride, padding, dilation = np.broadcast_arrays(
-        size, stride, 0 if padding == "valid" else padding, dilation
-    )
+    padding = 0 if padding == "valid" else padding
+    size, stride, padding, dilation = np.broadcast_arrays(size, stride, padding, dilation)
     reach, dims = (size - 1) * dilation, range(x.ndim - len(size), x.ndim)
     margins = (reach // 2, reach - reach // 2) if padding[0] == "same" else (padding, padding)
     if (x.shape[dims[0] :] + sum(margins) <= reach).any():
@@ -47,9 +46,6 @@ def conv1d(
     return contiguous(fn.movedim(output, -1, 1 - weight.ndim))
 
 
-conv2d = conv1d
-
-
 def _pooling(dims: int, reduce: Any, fill: float) -> Any:
     def pool(input: Tensor, kernel_size: Any, stride: Any = None, padding: Any = 0) -> Tensor:
         size = np.broadcast_to(kernel_size, dims)
@@ -58,19 +54,16 @@ def _pooling(dims: int, reduce: Any, fill: float) -> Any:
     return pool
 
 
-max_pool1d, max_pool2d = (_pooling(dims, lambda x: x.max(-1).values, -math.inf) for dims in (1, 2))
-avg_pool1d, avg_pool2d = (_pooling(dims, lambda x: x.mean(-1), 0) for dims in (1, 2))
+def _adaptive(reduce: Any) -> Any:
+    def pool(input: Tensor, output_size: int) -> Tensor:
+        bounds = pairwise(i * input.shape[-1] / output_size for i in range(output_size + 1))
+        return fn.stack([reduce(input[..., math.floor(a) : math.ceil(b)]) for a, b in bounds], -1)
+
+    return pool
 
 
-def _parts(input: Tensor, count: int) -> list[Tensor]:
-    length = input.shape[-1]
-    bounds = pairwise(i * length / count for i in range(count + 1))
-    return [input[..., math.floor(start) : math.ceil(end)] for start, end in bounds]
-
-
-def adaptive_max_pool1d(input: Tensor, output_size: int) -> Tensor:
-    return fn.stack([fn.max(part, -1).values for part in _parts(input, output_size)], -1)
-
-
-def adaptive_avg_pool1d(input: Tensor, output_size: int) -> Tensor:
-    return fn.stack([part.mean(-1) for part in _parts(input, output_size)], -1)
+_max, _mean = lambda x: x.max(-1).values, lambda x: x.mean(-1)
+max_pool1d, max_pool2d = _pooling(1, _max, -math.inf), _pooling(2, _max, -math.inf)
+avg_pool1d, avg_pool2d = _pooling(1, _mean, 0), _pooling(2, _mean, 0)
+adaptive_max_pool1d, adaptive_avg_pool1d = _adaptive(_max), _adaptive(_mean)
+conv2d = conv1d

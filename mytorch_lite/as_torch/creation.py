@@ -38,10 +38,6 @@ def as_tensor(data: Any, dtype: Any = None, device: Any = None) -> Tensor:
     return tensor(data, dtype=dtype)
 
 
-def from_numpy(ndarray: np.ndarray) -> Tensor:
-    return Tensor(ndarray)
-
-
 def full(size: Any, fill_value: Any, **options: Any) -> Tensor:
     array = np.full(sizes_in([size]), Tensor(fill_value).item())
     return _finish(array, tensor(fill_value).dtype, **options)
@@ -52,6 +48,7 @@ def _filled(value: float) -> Callable[..., Tensor]:
 
 
 zeros, ones, empty = map(_filled, (0.0, 1.0, 0.0))
+from_numpy = as_tensor
 
 
 def eye(n: int, m: int | None = None, **options: Any) -> Tensor:
@@ -80,15 +77,11 @@ rand, randn = _drawn("uniform"), _drawn("normal")
 
 
 def _like(make: Callable[..., Tensor]) -> Callable[..., Tensor]:
-    return lambda input, *args, dtype=None, **options: make(
-        input.shape, *args, dtype=dtype or input.dtype, **options
-    )
+    return lambda x, *args, dtype=None, **how: make(x.shape, *args, dtype=dtype or x.dtype, **how)
 
 
-zeros_like, ones_like, full_like, rand_like, randn_like = map(
-    _like, (zeros, ones, full, rand, randn)
-)
-empty_like = zeros_like
+zeros_like, ones_like, empty_like, full_like = map(_like, (zeros, ones, empty, full))
+rand_like, randn_like = map(_like, (rand, randn))
 
 
 def randint(*args: Any, generator: Any = None, **options: Any) -> Tensor:
@@ -110,10 +103,6 @@ def normal(mean: Any = 0, std: Any = 1, size: Any = None, **options: Any) -> Ten
     result = randn(np.broadcast(mean, std).shape if size is None else size, **options)
     result.data[...] = result.data * std + mean
     return result
-
-
-def bernoulli(input: Tensor, *, generator: Any = None) -> Tensor:
-    return cast(rand_like(input, generator=generator) < input, input.dtype)
 
 
 def multinomial(

@@ -80,11 +80,8 @@ class RandomSampler(Sampler):
         block = 32 if self.replacement else n
         for left in range(len(self), -1, -block):
             size = min(left, block)
-            yield from (
-                source.integers((size,), n).tolist()
-                if self.replacement
-                else source.permutation(n)[:size]
-            )
+            drawn = source.integers((size,), n) if self.replacement else source.permutation(n)
+            yield from map(int, drawn[:size])
 
 
 class BatchSampler(Sampler):

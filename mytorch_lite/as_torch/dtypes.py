@@ -35,20 +35,15 @@ DTYPES = {name: dtype(name) for name in _NAMES.split()}
 # As in `torch.LongTensor`, `torch.LongStorage` and `x.long()`.
 TYPE_NAMES = {"Float": "float32", "Double": "float64", "Half": "float16", "Long": "int64"}
 TYPE_NAMES |= {"Int": "int32", "Short": "int16", "Char": "int8", "Byte": "uint8", "Bool": "bool"}
-DTYPES |= {
-    name.lower(): DTYPES[TYPE_NAMES[name]] for name in ("Float", "Double", "Half", "Long", "Int")
-}
+DTYPES |= {x.lower(): DTYPES[TYPE_NAMES[x]] for x in ("Float", "Double", "Half", "Long", "Int")}
 
 
+@dataclass(unsafe_hash=True)
 class device:
-    def __init__(self, type: Any) -> None:
-        self.type = str(type).partition(":")[0]
+    type: Any
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, device) and other.type == self.type
-
-    def __hash__(self) -> int:
-        return hash(self.type)
+    def __post_init__(self) -> None:
+        self.type = str(self.type).partition(":")[0]
 
     def __repr__(self) -> str:
         return self.type

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mytorch_lite import optim
-from mytorch_lite.as_torch.dtypes import DTYPES, Absent, default, numpy_dtype
+from mytorch_lite.as_torch.dtypes import DTYPES, TYPE_NAMES, Absent, default, numpy_dtype
 from mytorch_lite.as_torch.tensor import Tensor, unwrap, wrap
 
 
@@ -41,7 +41,7 @@ def clip_grad_value_(parameters: Any, clip_value: float) -> None:
 class TensorType(type):
     """The type of `torch.LongTensor` and its like, which make tensors of one dtype."""
 
-    dtype: Any
+    dtype = property(lambda cls: DTYPES[TYPE_NAMES[cls.__name__]])
 
     def __call__(cls, *data: Any) -> Tensor:
         return Tensor(*data, dtype=numpy_dtype(cls.dtype))
@@ -69,17 +69,10 @@ class GradScaler:
         if enabled and device != "cuda":
             raise Absent("loss scaling")
 
-    def scale(self, outputs: Tensor) -> Tensor:
-        return outputs
-
-    def step(self, optimizer: Any) -> Any:
-        return optimizer.step()
-
-    def update(self, *_: Any) -> None:
-        pass
-
-    unscale_ = load_state_dict = update
-    state_dict = staticmethod(dict)
+    scale = staticmethod(lambda outputs: outputs)
+    step = staticmethod(lambda optimizer: optimizer.step())
+    update = unscale_ = load_state_dict = staticmethod(lambda *_: None)
+    state_dict = staticmethod(dict[str, Any])
 
 
 def autocast(device_type: str = "cuda", dtype: Any = None, enabled: bool = True) -> Any:

@@ -3,18 +3,13 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from functools import wraps
 from typing import Any
 
 import numpy as np
 
 from mytorch_lite.as_torch import functions as fn
-from mytorch_lite.as_torch.dtypes import (
-    Absent,
-    as_floats,
-    cast,
-    contiguous,
-    rearranged,
-)
+from mytorch_lite.as_torch.dtypes import Absent, cast, contiguous, rearranged
 from mytorch_lite.as_torch.generator import default_generator
 from mytorch_lite.nn import functional as framework
 from mytorch_lite.nn import layers, transformer
@@ -30,11 +25,12 @@ def _applied(op: Callable[[Tensor], Tensor], input: Tensor, inplace: bool) -> Te
     return in_place.update(input, lambda x, _: op(x), None) if inplace else op(input)
 
 
-def _activation(op: Callable[[Tensor], Tensor]) -> Any:
-    return lambda input, inplace=False: _applied(op, input, inplace)
+def relu(input: Tensor, inplace: bool = False) -> Tensor:
+    return _applied(Tensor.relu, input, inplace)
 
 
-relu, silu = _activation(Tensor.relu), _activation(lambda x: x * x.sigmoid())
+def silu(input: Tensor, inplace: bool = False) -> Tensor:
+    return _applied(lambda x: x * x.sigmoid(), input, inplace)
 
 
 def leaky_relu(input: Tensor, negative_slope: float = 0.01, inplace: bool = False) -> Tensor:
@@ -146,11 +142,8 @@ def scaled_dot_product_attention(
     if fits and attn_mask is None and not dropout_p:
         return attention(query if scale is None else query * scale * size**0.5, key, value, causal)
     scores = query @ key.transpose(-2, -1) * (size**-0.5 if scale is None else scale)
-    for mask in attn_mask, None if causal is None else Tensor(causal):
-        if mask is not None:
-            scores = (
-                fn.where(mask, scores, -math.inf) if mask.dtype == bool else fn.add(scores, mask)
-            )
+    for mask in (cast(x, x.dtype) for x in (attn_mask, causal) if x is not None):
+        scores = fn.where(mask, scores, -math.inf) if mask.dtype == bool else fn.add(scores, mask)
     return dropout(_weights(scores), dropout_p) @ value
 
 
@@ -163,8 +156,18 @@ def _weights(scores: Tensor) -> Tensor:
 # Losses
 
 
-def _reduce(losses: Tensor, reduction: str, count: Any = None) -> Tensor:
-    return framework.reduce_losses(losses, reduction, losses.data.size if count is None else count)
+def _loss(losses_of: fn.Op) -> fn.Op:
+    """Add `reduction`. With its losses, `losses_of` may return what their mean divides by."""
+
+    @wraps(losses_of)
+    def loss(input: Tensor, *args: Any, reduction: str = "mean", **options: Any) -> Tensor:
+        result = losses_of(input, *args, **options)
+        losses, count = result if isinstance(result, tuple) else (result, result.data.size)
+        if reduction == "batchmean":
+            return losses.sum() / len(input)
+        return framework.reduce_losses(losses, reduction, count)
+
+    return loss
 
 
 def _by_class(input: Tensor, target: Tensor, weight: Any, ignore_index: int) -> tuple[Any, ...]:
@@ -178,17 +181,11 @@ def _by_class(input: Tensor, target: Tensor, weight: Any, ignore_index: int) -> 
     return input.reshape(-1, input.shape[-1]), targets, shares.astype(input.dtype)
 
 
-def nll_loss(
-    input: Tensor,
-    target: Tensor,
-    weight: Tensor | None = None,
-    *,
-    ignore_index: int = -100,
-    reduction: str = "mean",
-) -> Tensor:
+@_loss
+def nll_loss(input: Tensor, target: Tensor, weight: Any = None, *, ignore_index: int = -100) -> Any:
     rows, targets, shares = _by_class(input, target, weight, ignore_index)
     picked = rows[np.arange(len(rows)), targets.clip(0)].reshape(target.shape)
-    return _reduce(fn.where(target != ignore_index, -picked, 0) * shares, reduction, shares.sum())
+    return fn.where(target != ignore_index, -picked, 0) * shares, shares.sum()
 
 
 def _cross_entropies(rows: Tensor, targets: np.ndarray) -> Tensor:
@@ -198,63 +195,55 @@ def _cross_entropies(rows: Tensor, targets: np.ndarray) -> Tensor:
     return framework.cross_entropy(rows, targets, reduction="none")
 
 
+@_loss
 def cross_entropy(
-    input: Tensor,
-    target: Tensor,
-    weight: Tensor | None = None,
+    input: Any,
+    target: Any,
+    weight: Any = None,
     *,
     ignore_index: int = -100,
-    reduction: str = "mean",
-    label_smoothing: float = 0.0,
-) -> Tensor:
+    label_smoothing: Any = 0,
+) -> Any:
     dim = min(1, input.ndim - 1)
     per_class = 1 if weight is None else weight.reshape(-1, *[1] * (input.ndim - 2))
     spread = label_smoothing / input.shape[dim]
     if target.dtype.kind == "f":  # probabilities
         require_shape("a target of floats", target, input.shape)
         mixed = target * (1 - label_smoothing) + spread
-        return _reduce(-(log_softmax(input, dim) * mixed * per_class).sum(dim), reduction)
+        return -(log_softmax(input, dim) * mixed * per_class).sum(dim)
     rows, targets, shares = _by_class(input, target, weight, ignore_index)
     losses = _cross_entropies(rows, targets).reshape(target.shape) * shares
     if label_smoothing:
         of_all = -(log_softmax(input, dim) * per_class).sum(dim)
         losses = losses * (1 - label_smoothing) + of_all * (target != ignore_index) * spread
-    return _reduce(losses, reduction, shares.sum())
+    return losses, shares.sum()
 
 
-def mse_loss(input: Tensor, target: Tensor, *, reduction: str = "mean") -> Tensor:
-    return _reduce(as_floats(fn.sub(input, target)) ** 2, reduction)
+@_loss
+def mse_loss(input: Tensor, target: Tensor) -> Tensor:
+    return fn.sub(input, target) ** 2
 
 
-def kl_div(
-    input: Tensor, target: Tensor, *, reduction: str = "mean", log_target: bool = False
-) -> Tensor:
+@_loss
+def kl_div(input: Tensor, target: Tensor, *, log_target: bool = False) -> Tensor:
     logs = target if log_target else fn.masked_fill(target, target == 0, 1).log()
-    losses = (target.exp() if log_target else target) * (logs - input)
-    return losses.sum() / len(input) if reduction == "batchmean" else _reduce(losses, reduction)
+    return (target.exp() if log_target else target) * (logs - input)
 
 
-def binary_cross_entropy(
-    input: Tensor, target: Tensor, weight: Tensor | None = None, *, reduction: str = "mean"
-) -> Tensor:
+@_loss
+def binary_cross_entropy(input: Tensor, target: Tensor, weight: Any = None) -> Tensor:
     require_shape("target", target, input.shape)
     if not ((input.data >= 0) & (input.data <= 1)).all():
         raise RuntimeError("input must hold probabilities, from 0 to 1")
     # As in torch, the logarithm of 0 counts as -100.
     yes, no = (fn.where(p > 0, fn.where(p > 0, p, 1).log(), -100) for p in (input, 1 - input))
-    losses = -(target * yes + (1 - target) * no)
-    return _reduce(losses if weight is None else losses * weight, reduction)
+    return -(target * yes + (1 - target) * no) * (1 if weight is None else weight)
 
 
+@_loss
 def binary_cross_entropy_with_logits(
-    input: Tensor,
-    target: Tensor,
-    weight: Tensor | None = None,
-    *,
-    reduction: str = "mean",
-    pos_weight: Tensor | None = None,
+    input: Tensor, target: Tensor, weight: Any = None, *, pos_weight: Any = None
 ) -> Tensor:
     require_shape("target", target, input.shape)
     yes = fn.mul(target, logsigmoid(input)) * (1 if pos_weight is None else pos_weight)
-    losses = -(yes + fn.mul(1 - target, logsigmoid(-input)))
-    return _reduce(losses if weight is None else losses * weight, reduction)
+    return -(yes + fn.mul(1 - target, logsigmoid(-input))) * (1 if weight is None else weight)

@@ -6,33 +6,22 @@ Several names here hide Python's own, such as `sum` and `max`.
 import math
 import operator
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from mytorch_lite import tensor as framework
-from mytorch_lite.as_torch.dtypes import (
-    Absent,
-    as_floats,
-    cast,
-    contiguous,
-    copy_as,
-    promoted,
-    rearranged,
-)
+from mytorch_lite.as_torch import dtypes
+from mytorch_lite.as_torch.dtypes import Absent, as_floats, cast, contiguous, promoted, rearranged
 from mytorch_lite.as_torch.sorting import unstable_order
 from mytorch_lite.as_torch.tensor import sizes_in
 from mytorch_lite.ops.arithmetic import unbroadcast
 from mytorch_lite.ops.extras import ByNumPy, Where
-from mytorch_lite.tensor import Tensor
+from mytorch_lite.tensor import Maximum, Tensor
 from mytorch_lite.validation import require_choice, require_dim, require_indices
 
 Op = Callable[..., Any]
-
-
-class _Picked(NamedTuple):
-    values: Tensor
-    indices: Tensor
 
 
 def _on_floats(op: Op) -> Op:
@@ -40,9 +29,7 @@ def _on_floats(op: Op) -> Op:
 
 
 def _with_slope(compute: Op, slope: Op) -> Op:
-    return _on_floats(
-        lambda x: ByNumPy.apply(x, compute(x.data), lambda grad: grad * slope(x.data))
-    )
+    return _on_floats(lambda x: ByNumPy.apply(x, compute(x.data), lambda g: g * slope(x.data)))
 
 
 def _flat(compute: Any) -> Op:
@@ -50,7 +37,7 @@ def _flat(compute: Any) -> Op:
     return lambda input, **how: ByNumPy.apply(input, compute(input.data, **how), np.zeros_like)
 
 
-def _without_gradient(compute: Op) -> Op:
+def _without_gradient(compute: Any) -> Op:
     return lambda *inputs: Tensor(compute(*(each.data for each in promoted(*inputs))))
 
 
@@ -77,8 +64,7 @@ isnan, isinf, isfinite = map(_without_gradient, (np.isnan, np.isinf, np.isfinite
 logical_and, logical_or = map(_without_gradient, (np.logical_and, np.logical_or))
 bitwise_and, bitwise_or = map(_without_gradient, (np.bitwise_and, np.bitwise_or))
 bitwise_xor, bitwise_not = map(_without_gradient, (np.bitwise_xor, np.invert))
-isin = _without_gradient(np.isin)
-logical_not, floor_divide = map(_without_gradient, (np.logical_not, np.floor_divide))
+logical_not, floor_divide, isin = map(_without_gradient, (np.logical_not, np.floor_divide, np.isin))
 
 
 def _arithmetic(op: Op) -> Op:
@@ -108,7 +94,7 @@ def pow(input: Any, exponent: Any) -> Tensor:
 
 def where(condition: Tensor, input: Any = None, other: Any = None) -> Any:
     if input is None:
-        return nonzero(condition, as_tuple=True)
+        return condition.data.nonzero()
     return Where.apply(condition.data.astype(bool), *promoted(input, other))
 
 
@@ -127,21 +113,10 @@ def _reversed(x: Tensor) -> Tensor:
     return -x if x.dtype.kind == "f" else bitwise_not(x)
 
 
-def minimum(input: Tensor, other: Tensor) -> Tensor:
-    return _reversed(maximum(*map(_reversed, promoted(input, other))))
-
-
 def clamp(input: Tensor, min: Any = None, max: Any = None) -> Tensor:
     if min is not None:
         input = where(lt(input, min), min, input)
     return input if max is None else where(gt(input, max), max, input)
-
-
-def clone(input: Tensor) -> Tensor:
-    return copy_as(input, input.dtype)
-
-
-# Products
 
 
 def einsum(equation: str, *operands: Any) -> Tensor:
@@ -174,26 +149,14 @@ def mean(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = 
     return contiguous(as_floats(cast(input, dtype)).mean(None if dim in ((), []) else dim, keepdim))
 
 
-def var(
-    input: Tensor,
-    dim: Any = None,
-    unbiased: bool = True,
-    keepdim: bool = False,
-    *,
-    correction: float | None = None,
-) -> Tensor:
+def var(input: Tensor, dim: Any = None, unbiased: float = True, keepdim: bool = False) -> Tensor:
     squares = sum((input - mean(input, dim, True)) ** 2, dim, keepdim)
     count = input.data.size // (squares.data.size or 1)
-    return squares / (count - (unbiased if correction is None else correction))
-
-
-def std(input: Tensor, *args: Any, **options: Any) -> Tensor:
-    return _root(var(input, *args, **options), 2)
+    return squares / (count - unbiased)
 
 
 def norm(input: Tensor, p: Any = 2, dim: Any = None, keepdim: bool = False) -> Tensor:
-    if p in (None, "fro"):
-        p = 2
+    p = 2 if p in (None, "fro") else p
     if p == math.inf:
         return amax(input.abs(), dim, keepdim)
     if isinstance(p, str) or p <= 0:
@@ -219,7 +182,7 @@ def cumsum(input: Tensor, dim: int, *, dtype: Any = None) -> Tensor:
 
 def amax(input: Tensor, dim: Any = None, keepdim: bool = False) -> Tensor:
     is_largest = Tensor(input.data == input.data.max(dim, keepdims=True))
-    total = sum(masked_fill(input, bitwise_not(is_largest), 0), dim, keepdim)
+    total = sum(where(is_largest, input, 0), dim, keepdim)
     return cast(div(total, sum(is_largest, dim, keepdim)), input.dtype)
 
 
@@ -229,11 +192,9 @@ def max(input: Tensor, dim: Any = None, keepdim: bool = False) -> Any:
 
 def min(input: Tensor, dim: Any = None, keepdim: bool = False) -> Any:
     if isinstance(dim, Tensor):
-        return minimum(input, dim)
-    largest = _reversed(input).max(dim, keepdim)
-    return (
-        _reversed(largest) if dim is None else _Picked(_reversed(largest.values), largest.indices)
-    )
+        return _reversed(maximum(*map(_reversed, promoted(input, dim))))
+    top = _reversed(input).max(dim, keepdim)
+    return _reversed(top) if dim is None else Maximum(_reversed(top.values), top.indices)
 
 
 # Picking elements
@@ -246,14 +207,14 @@ def argsort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool
     return Tensor(np.argsort(keys, dim, kind="stable"))
 
 
-def sort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool = False) -> _Picked:
+def sort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool = False) -> Any:
     indices = argsort(input, dim, descending, stable)
-    return _Picked(gather(input, dim, indices), indices)
+    return Maximum(gather(input, dim, indices), indices)
 
 
 def topk(input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
     indices = narrow(argsort(input, dim, largest, stable=True), dim, 0, k)
-    return _Picked(gather(input, dim, indices), indices)
+    return Maximum(gather(input, dim, indices), indices)
 
 
 def _along(input: Tensor, dim: int, index: Tensor) -> tuple[np.ndarray, ...]:
@@ -268,7 +229,7 @@ def gather(input: Tensor, dim: int, index: Tensor) -> Tensor:
 
 
 def scatter(input: Tensor, dim: int, index: Tensor, src: Any = None, *, value: Any = None) -> Any:
-    result, src = clone(input), value if src is None else src
+    result, src = dtypes.copy_as(input, input.dtype), value if src is None else src
     is_tensor = isinstance(src, Tensor) and src.ndim
     result[_along(input, dim, index)] = src[tuple(map(slice, index.shape))] if is_tensor else src
     return result
@@ -293,10 +254,6 @@ def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
     return select(input, dim, slice(first, first + length))
 
 
-def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
-    return input.data.nonzero() if as_tuple else np.argwhere(input.data)
-
-
 def _rearranging(arrange: Op) -> Op:
     return lambda input, *args, **options: rearranged(input, lambda x: arrange(x, *args, **options))
 
@@ -316,11 +273,8 @@ def expand(input: Tensor, *sizes: Any) -> Tensor:
     wanted = sizes_in(sizes)
     own = (1,) * (len(wanted) - input.ndim) + input.shape
     shape = tuple(old if new == -1 else new for old, new in zip(own, wanted, strict=True))
-    if shape == (before := input.shape):
-        return input
-    return ByNumPy.apply(
-        input, np.broadcast_to(input.data, shape), lambda grad: unbroadcast(grad, before)
-    )
+    view = np.broadcast_to(input.data, shape) if shape != input.shape else input.data
+    return ByNumPy.apply(input, view, partial(unbroadcast, shape=input.shape))
 
 
 def movedim(input: Tensor, source: int, destination: int) -> Tensor:
@@ -340,11 +294,6 @@ def unflatten(input: Tensor, dim: int, sizes: Any) -> Tensor:
     return input.reshape((*input.shape[:dim], *sizes_in([sizes]), *input.shape[dim + 1 :]))
 
 
-def split(tensor: Tensor, split_size: Any, dim: int = 0) -> tuple[Tensor, ...]:
-    sizes = sizes_in([split_size]) if isinstance(split_size, list | tuple) else int(split_size)
-    return tensor.split(sizes, dim)
-
-
 def cat(tensors: Any, dim: int = 0) -> Tensor:
     tensors = promoted(*tensors)
     return contiguous(framework.cat([x for x in tensors if x.shape != (0,)] or tensors, dim))
@@ -352,3 +301,54 @@ def cat(tensors: Any, dim: int = 0) -> Tensor:
 
 def stack(tensors: Any, dim: int = 0) -> Tensor:
     return contiguous(framework.stack(promoted(*tensors), dim))
+
+
+# Those that are one expression each, and that nothing here calls.
+FORMULAS: dict[str, Op] = {
+    # Element by element
+    "clone": lambda input: dtypes.copy_as(input, input.dtype),
+    "neg": lambda input: -input,
+    "square": lambda input: input**2,
+    "rsqrt": lambda input: as_floats(input) ** -0.5,
+    "reciprocal": lambda input: 1 / as_floats(input),
+    "log2": lambda input: log(input) / math.log(2),
+    "log10": lambda input: log(input) / math.log(10),
+    "remainder": lambda input, other: sub(input, mul(other, floor_divide(input, other))),
+    "addcmul": lambda input, a, b, value=1: add(input, mul(a, b), alpha=value),
+    "addcdiv": lambda input, a, b, value=1: add(input, div(a, b), alpha=value),
+    "lerp": lambda input, end, weight: input + (end - input) * weight,
+    "minimum": lambda input, other: min(input, other),
+    "clamp_min": lambda input, min: clamp(input, min=min),
+    "clamp_max": lambda input, max: clamp(input, max=max),
+    # Products, distances and reductions
+    "addmm": lambda input, a, b, *, beta=1, alpha=1: a @ b * alpha + (input * beta if beta else 0),
+    "dist": lambda input, other, p=2: norm(input - other, p),
+    "cdist": lambda x1, x2, p=2: norm(x1.unsqueeze(-2) - x2.unsqueeze(-3), p, -1),
+    "std": lambda input, *args, **options: _root(var(input, *args, **options), 2),
+    "amin": lambda input, dim=None, keepdim=False: -amax(-input, dim, keepdim),
+    "outer": lambda input, vec2: mul(input.unsqueeze(1), vec2),
+    # Results without a gradient
+    "numel": lambda input: input.data.size,
+    "is_floating_point": lambda input: input.dtype.kind == "f",
+    "equal": lambda input, other: np.array_equal(input.data, other.data),
+    "allclose": lambda a, b, rtol=1e-5, atol=1e-8: np.allclose(a.data, b.data, rtol, atol),
+    "isclose": lambda a, b, rtol=1e-5, atol=1e-8: np.isclose(a.data, b.data, rtol, atol),
+    "count_nonzero": lambda input, dim=None: sum(input != 0, dim),
+    "nonzero": lambda x, *, as_tuple=False: x.data.nonzero() if as_tuple else np.argwhere(x.data),
+    "bincount": lambda input, *, minlength=0: np.bincount(input.data, minlength=minlength),
+    "unique": lambda input, sorted=True, **wanted: np.unique(input.data, **wanted),
+    # Picking elements
+    "index_select": lambda input, dim, index: contiguous(select(input, dim, index.data.ravel())),
+    "masked_select": lambda x, mask: where(mask, x, x)[np.broadcast_arrays(mask.data, x.data)[0]],
+    "index_fill": lambda x, dim, index, value: masked_fill(
+        x, isin(np.indices(x.shape)[dim], index.data % x.size(dim)), value
+    ),
+    # Shapes
+    "t": lambda input: input.T,
+    "reshape": lambda input, *sizes, shape=None: input.reshape(sizes_in(sizes or [shape])),
+    "permute": lambda input, *sizes, dims=None: input.permute(sizes_in(sizes or [dims])),
+    "split": lambda tensor, split_size, dim=0: tensor.split(np.array(split_size).tolist(), dim),
+    "unbind": lambda input, dim=0: tuple(piece.squeeze(dim) for piece in input.split(1, dim)),
+    "vstack": lambda tensors: cat([x if x.ndim > 1 else x.reshape(1, -1) for x in tensors]),
+    "hstack": lambda tensors: cat(tensors, int(tensors[0].ndim > 1)),
+}

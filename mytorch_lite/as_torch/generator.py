@@ -25,8 +25,7 @@ class Generator:
         return self._seed
 
     def words(self, count: int, bits: int = 32) -> np.ndarray:
-        words = self._twister.randint(2**32, size=count * bits // 32, dtype=np.uint32)
-        words = words.astype(np.uint64)
+        words = self._twister.randint(2**32, size=count * bits // 32, dtype=np.uint64)
         return words if bits == 32 else words[0::2] << np.uint64(32) | words[1::2]
 
     def uniform(self, shape: tuple[int, ...], dtype: Any = np.float64) -> np.ndarray:

@@ -22,22 +22,15 @@ def _filling(method: str, *values: float) -> Any:
 
 
 uniform_, normal_ = _filling("uniform_"), _filling("normal_")
-zeros_, ones_ = _filling("fill_", 0), _filling("fill_", 1)
+constant_, zeros_, ones_ = _filling("fill_"), _filling("fill_", 0), _filling("fill_", 1)
 
 
-def trunc_normal_(
-    tensor: Tensor, mean: float = 0.0, std: float = 1.0, a: float = -2.0, b: float = 2.0
-) -> Tensor:
+def trunc_normal_(tensor: Any, mean: float = 0, std: float = 1, a: float = -2, b: float = 2) -> Any:
     if NormalDist(mean, std).cdf(b) - NormalDist(mean, std).cdf(a) <= 0.3:
         raise Absent("trunc_normal_ with so narrow a range")  # torch then draws in another way
     values = tensor.data.normal_(mean, std)
     while (outside := (values < a) | (values > b)).any():
         values[outside] = values.clone().normal_(mean, std)[outside]
-    return tensor
-
-
-def constant_(tensor: Tensor, val: float) -> Tensor:
-    tensor.data.fill_(val)
     return tensor
 
 
@@ -62,10 +55,8 @@ def _calculate_fan_in_and_fan_out(tensor: Tensor) -> tuple[int, int]:
     return columns * math.prod(rest), rows * math.prod(rest)
 
 
-def _kaiming_std(
-    tensor: Tensor, a: float = 0, mode: str = "fan_in", nonlinearity: str = "leaky_relu"
-) -> float:
-    fan = _calculate_fan_in_and_fan_out(tensor)[["fan_in", "fan_out"].index(mode)]
+def _kaiming(x: Tensor, a: Any = 0, mode: str = "fan_in", nonlinearity: str = "leaky_relu") -> Any:
+    fan = _calculate_fan_in_and_fan_out(x)[["fan_in", "fan_out"].index(mode)]
     return calculate_gain(nonlinearity, a) / math.sqrt(fan)
 
 
@@ -79,9 +70,9 @@ def xavier_uniform_(tensor: Tensor, gain: float = 1.0) -> Tensor:
 
 
 def kaiming_normal_(tensor: Tensor, *args: Any, **options: Any) -> Tensor:
-    return normal_(tensor, 0, _kaiming_std(tensor, *args, **options))
+    return normal_(tensor, 0, _kaiming(tensor, *args, **options))
 
 
 def kaiming_uniform_(tensor: Tensor, *args: Any, **options: Any) -> Tensor:
-    bound = math.sqrt(3) * _kaiming_std(tensor, *args, **options)
+    bound = math.sqrt(3) * _kaiming(tensor, *args, **options)
     return uniform_(tensor, -bound, bound)

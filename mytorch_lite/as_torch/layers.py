@@ -14,16 +14,23 @@ from mytorch_lite.as_torch.options import by_name, constructor, taking
 from mytorch_lite.as_torch.tensor import Parameter, Tensor, lift, lifted_from, sizes_in, wrap
 from mytorch_lite.nn.functional import linear
 
-_INPUTS = ("input", "target", "x1", "x2")
 F = SimpleNamespace(**lifted_from(functional), **lifted_from(convolution))
 F.linear = lift(linear, "linear")
 for _name, _function in vars(F).items():  # a model may hold one, and `save` finds it by this name
     _function.__module__, _function.__qualname__ = "torch.nn.functional", _name
 
 
+def _options_of(function: Any) -> list[inspect.Parameter]:
+    """Return the arguments of `function` that a layer keeps as attributes."""
+    arguments = [*inspect.signature(function).parameters.values()]
+    if any(each.name == "target" for each in arguments):
+        arguments += by_name(reduction="mean").values()
+    return [each for each in arguments if each.name not in ("input", "target", "x1", "x2")]
+
+
 def _calling(function: Any) -> Any:
     """Make a `forward` that gives `function` the layer's attributes, by their names."""
-    names = [name for name in inspect.signature(function).parameters if name not in _INPUTS]
+    names = [each.name for each in _options_of(function)]
 
     def forward(self: Module, *inputs: Tensor, **named_inputs: Tensor) -> Tensor:
         options = {name: getattr(self, name) for name in names if hasattr(self, name)}
@@ -70,18 +77,12 @@ class _Conv(_Affine):
         self._add_weights(self.out_channels, self.in_channels // self.groups, *self.kernel_size)
 
 
-class Conv1d(_Conv):
-    _dims = 1
-
-
-class Conv2d(_Conv):
-    _dims = 2
+Conv1d, Conv2d = (type(f"Conv{n}d", (_Conv,), {"_dims": n, "__module__": __name__}) for n in (1, 2))
 
 
 class Embedding(Module):
     _LATER = by_name(sparse=False, _weight=None)
     __init__ = taking("num_embeddings embedding_dim", padding_idx=None, **_LATER)
-    _look_up = _calling(F.embedding)
 
     def _set_up(self) -> None:
         given, shape = vars(self).pop("_weight", None), (self.num_embeddings, self.embedding_dim)
@@ -94,7 +95,7 @@ class Embedding(Module):
         return cls(*embeddings.shape, **options, _weight=embeddings).requires_grad_(not freeze)
 
     def forward(self, input: Tensor) -> Tensor:
-        rows, notes = self._look_up(input), vars(self.weight)
+        rows, notes = F.embedding(input, self.weight, self.padding_idx), vars(self.weight)
         if vars(self).get("sparse") and rows.requires_grad:  # SparseAdam needs to know the rows
             tokens = input.flatten().tolist()
             rows.register_hook(lambda _: notes.setdefault("_looked_up", []).extend(tokens))
@@ -103,7 +104,7 @@ class Embedding(Module):
 
 class EmbeddingBag(Module):
     __init__ = taking("num_embeddings embedding_dim", **by_name(mode="mean", sparse=False))
-    padding_idx, _look_up = None, Embedding._look_up
+    padding_idx = None
 
     def _set_up(self: Any) -> None:
         if self.mode not in ("mean", "sum"):
@@ -162,9 +163,7 @@ class BatchNorm1d(Module):
 
 
 def _layer(name: str, function: Any) -> type:
-    """Make a layer without weights. It keeps those arguments of `function` that are no inputs."""
-    arguments = inspect.signature(function).parameters.values()
-    options = [each for each in arguments if each.name not in (*_INPUTS, "training")]
+    options = [each for each in _options_of(function) if each.name != "training"]
     methods = {"__init__": constructor(options), "forward": _calling(function)}
     return type(name, (Module,), {**methods, "__module__": __name__})
 

@@ -11,9 +11,10 @@ from mytorch_lite.validation import require_between
 
 
 class LRScheduler:
-    """A subclass gives `get_lr`: the rate of each group, after `last_epoch` calls of `step`."""
+    """A subclass gives the rates after `last_epoch` steps, or the `_factor` that changes them."""
 
     __init__ = taking("optimizer", last_epoch=-1)
+    last_epoch = -1
 
     def _set_up(self) -> None:
         groups = self.optimizer.param_groups
@@ -21,7 +22,7 @@ class LRScheduler:
         self.step()
 
     def get_lr(self) -> list[float]:
-        raise NotImplementedError
+        return [lr * self._factor(self.last_epoch) for lr in self.get_last_lr()]
 
     def get_last_lr(self) -> list[float]:
         return [group["lr"] for group in self.optimizer.param_groups]
@@ -49,40 +50,34 @@ class LambdaLR(LRScheduler):
 class StepLR(LRScheduler):
     __init__ = taking("optimizer step_size", gamma=0.1, last_epoch=-1)
 
-    def get_lr(self) -> list[float]:
-        is_due = self.last_epoch > 0 and self.last_epoch % self.step_size == 0
-        return [lr * self.gamma if is_due else lr for lr in self.get_last_lr()]
+    def _factor(self, epoch: int) -> float:
+        return self.gamma if epoch > 0 and epoch % self.step_size == 0 else 1
 
 
 class MultiStepLR(LRScheduler):
     __init__ = taking("optimizer milestones", gamma=0.1, last_epoch=-1)
 
-    def get_lr(self) -> list[float]:
-        factor = self.gamma ** list(self.milestones).count(self.last_epoch)
-        return [lr * factor for lr in self.get_last_lr()]
+    def _factor(self, epoch: int) -> float:
+        return self.gamma ** list(self.milestones).count(epoch)
 
 
 class ExponentialLR(StepLR):
-    __init__ = taking("optimizer gamma", last_epoch=-1)
+    __init__ = taking("optimizer gamma")
     step_size = 1
 
 
 class LinearLR(LRScheduler):
-    __init__ = taking("optimizer", start_factor=1 / 3, end_factor=1.0, total_iters=5, last_epoch=-1)
+    __init__ = taking("optimizer", start_factor=1 / 3, end_factor=1.0, total_iters=5)
 
-    def get_lr(self) -> list[float]:
+    def _factor(self, epoch: int) -> float:
         ends = (0, self.total_iters), (self.start_factor, self.end_factor)
-        before, now = np.interp((self.last_epoch - 1, self.last_epoch), *ends, left=1).tolist()
-        return [lr * now / before for lr in self.get_last_lr()]
+        return float(np.interp(epoch, *ends) / np.interp(epoch - 1, *ends, left=1))
 
 
 class OneCycleLR(LRScheduler):
     _SHAPE = by_name(pct_start=0.3, anneal_strategy="cos", div_factor=25.0, final_div_factor=1e4)
-    _MOMENTUM = by_name(cycle_momentum=True, base_momentum=0.85, max_momentum=0.95)
-    last_epoch = -1
-    __init__ = taking(
-        "optimizer max_lr", total_steps=None, epochs=1, steps_per_epoch=0, **_SHAPE, **_MOMENTUM
-    )
+    _SHAPE |= by_name(cycle_momentum=True, base_momentum=0.85, max_momentum=0.95)
+    __init__ = taking("optimizer max_lr", total_steps=None, epochs=1, steps_per_epoch=0, **_SHAPE)
 
     def get_lr(self) -> list[float]:
         """The rate rises to `max_lr` and falls again, while the momentum falls and rises."""
@@ -101,7 +96,7 @@ class OneCycleLR(LRScheduler):
 
 
 class CosineAnnealingLR(LRScheduler):
-    __init__ = taking("optimizer T_max", eta_min=0.0, last_epoch=-1)
+    __init__ = taking("optimizer T_max", eta_min=0.0)
 
     def get_lr(self) -> list[float]:
         """Like torch, go on from the present rate, which a warm-up may have changed."""

@@ -1,6 +1,5 @@
 """Gives torch's Tensor its methods: all of `functions`, their forms in place, and the operators."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,14 +7,12 @@ import numpy as np
 from mytorch_lite.as_torch import autograd, creation, functional, functions
 from mytorch_lite.as_torch import tensor as wrapper
 from mytorch_lite.as_torch.dtypes import DTYPES, TYPE_NAMES, cast, contiguous, require_cpu
-from mytorch_lite.as_torch.formulas import FORMULAS
+from mytorch_lite.as_torch.functions import Op
 from mytorch_lite.as_torch.generator import default_generator
 from mytorch_lite.as_torch.options import respelled
 from mytorch_lite.as_torch.tensor import defined_in, lift
 from mytorch_lite.safety import in_place
 from mytorch_lite.tensor import Tensor
-
-Op = Callable[..., Any]
 
 
 def dtype_in(*args: Any, dtype: Any = None, device: Any = None, **speed: Any) -> Any:
@@ -99,10 +96,6 @@ def _new(make: Op) -> Op:
     return lambda x, *args, dtype=None, **options: make(*args, dtype=dtype or x.dtype, **options)
 
 
-def _swapped(op: Op) -> Op:
-    return lambda x, other: op(other, x)
-
-
 def _comparing(op: Op) -> Op:
     """Let `x == None` be False, and no error."""
     numbers = Tensor | np.ndarray | np.generic | int | float
@@ -114,12 +107,12 @@ _THE_FRAMEWORKS = "abs relu transpose unsqueeze squeeze chunk detach"
 # Those that torch also has as functions.
 FUNCTIONS: dict[str, Op] = {
     **defined_in(functions),
-    **FORMULAS,
+    **functions.FORMULAS,
     **{name: getattr(Tensor, name) for name in _THE_FRAMEWORKS.split()},
     "softmax": functional.softmax,
     "log_softmax": functional.log_softmax,
     "multinomial": creation.multinomial,
-    "bernoulli": creation.bernoulli,
+    "bernoulli": lambda x, **how: cast(creation.rand_like(x, **how) < x, x.dtype),
 }
 _SYNONYMS = {"matmul": "mm bmm mv dot", "clamp": "clip", "cat": "concat concatenate"}
 _SYNONYMS |= {"div": "true_divide", "repeat": "tile", "transpose": "swapaxes", "addmm": "baddbmm"}
@@ -142,9 +135,12 @@ _METHODS: dict[str, Op] = {
     **{name.lower(): (lambda x, to=to: cast(x, to)) for name, to in TYPE_NAMES.items()},
     **{f"__{name}__": _comparing(FUNCTIONS[name]) for name in ("eq", "ne", "lt", "le", "gt", "ge")},
     **{f"__{name}__": FUNCTIONS[op] for name, op in _OPERATORS.items()},
-    **{f"__r{name}__": _swapped(FUNCTIONS[op]) for name, op in _OPERATORS.items()},
+    **{f"__r{name}__": lambda x, y, op=op: FUNCTIONS[op](y, x) for name, op in _OPERATORS.items()},
     **{f"__i{name}__": _in_place(FUNCTIONS[op]) for name, op in _OPERATORS.items()},
     "__index__": lambda x: x.data.reshape(()).__index__() if x.data.size == 1 else x.__index__(),
+    "__contains__": lambda x, value: functions.eq(x, value).data.any().item(),
+    "__iter__": lambda x: map(wrapper.wrap, x),
+    "__array_wrap__": lambda x, array, *_: array,
     "__reversed__": lambda x: functions.flip(x, 0),
     "__invert__": functions.bitwise_not,
     "__getitem__": _get,
@@ -153,9 +149,7 @@ _METHODS: dict[str, Op] = {
     "fill_": lambda x, value: _set(x, ..., value),
     "zero_": lambda x: _set(x, ..., 0),
     "copy_": lambda x, src: _set(x, ..., src),
-    "uniform_": _drawing(
-        lambda g, x, a=0, b=1: g.uniform(x.shape, x.dtype) * float(b - a) + float(a)
-    ),
+    "uniform_": _drawing(lambda g, x, a=0, b=1: g.uniform(x.shape, x.dtype) * float(b - a) + a),
     "normal_": _drawing(lambda g, x, mean=0, std=1: g.normal(x.shape, x.dtype) * std + mean),
     "bernoulli_": _drawing(lambda g, x, p=0.5: g.uniform(x.shape) < p),
     "exponential_": _drawing(lambda g, x, lambd=1: g.exponential(x.shape) / lambd),
@@ -165,8 +159,7 @@ _METHODS: dict[str, Op] = {
     "nelement": FUNCTIONS["numel"],
     "element_size": lambda x: x.dtype.itemsize,
     "view": FUNCTIONS["reshape"],
-    "view_as": lambda x, other: x.reshape(other.shape),
-    "reshape_as": lambda x, other: x.reshape(other.shape),
+    **dict.fromkeys(["view_as", "reshape_as"], lambda x, other: x.reshape(other.shape)),
     "expand_as": lambda x, other: functions.expand(x, other.shape),
     "is_contiguous": lambda x: x.data.flags.c_contiguous,
     "contiguous": contiguous,

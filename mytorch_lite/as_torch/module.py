@@ -13,6 +13,7 @@ from mytorch_lite.as_torch.autograd import add_hook
 from mytorch_lite.as_torch.dtypes import Absent, numpy_dtype
 from mytorch_lite.as_torch.methods import dtype_in
 from mytorch_lite.as_torch.tensor import Parameter, Tensor
+from mytorch_lite.nn.module import each_once
 from mytorch_lite.validation import require_shape
 
 _ABSENT = "half bfloat16 type to_empty share_memory compile get_submodule get_parameter"
@@ -25,13 +26,6 @@ class _Keys(NamedTuple):
     def __repr__(self) -> str:
         keys = f"missing_keys={self.missing_keys}, unexpected_keys={self.unexpected_keys}"
         return f"_IncompatibleKeys({keys})" if any(self) else "<All keys matched successfully>"
-
-
-def _each_once(pairs: Any) -> Iterator[tuple[str, Any]]:
-    firsts: dict[int, tuple[str, Any]] = {}
-    for name, value in pairs:
-        firsts.setdefault(id(value), (name, value))
-    return iter(firsts.values())
 
 
 def _without_names(method: str) -> Any:
@@ -72,16 +66,16 @@ class Module(framework.Module):
 
     def named_parameters(self, prefix: str = "", recurse: bool = True) -> Iterator[Any]:
         pairs = self._paths().items() if recurse else self._attributes(Parameter)
-        return _each_once((f"{prefix}.{name}" if prefix else name, each) for name, each in pairs)
+        return each_once((f"{prefix}.{name}" if prefix else name, each) for name, each in pairs)
 
     def named_buffers(self) -> Iterator[tuple[str, Tensor]]:
-        return _each_once((p + n, each) for p, m in self._tree() for n, each in m._own_buffers())
+        return each_once((p + n, each) for p, m in self._tree() for n, each in m._own_buffers())
 
     def named_modules(self) -> Iterator[tuple[str, Any]]:
-        return _each_once((prefix[:-1], module) for prefix, module in self._tree())
+        return each_once((prefix[:-1], module) for prefix, module in self._tree())
 
     def named_children(self) -> Iterator[tuple[str, Any]]:
-        return _each_once(self._attributes(Module))
+        return each_once(self._attributes(Module))
 
     parameters, buffers = _without_names("named_parameters"), _without_names("named_buffers")
     modules, children = _without_names("named_modules"), _without_names("named_children")
@@ -98,7 +92,8 @@ class Module(framework.Module):
         return self
 
     def zero_grad(self, set_to_none: bool = True) -> None:
-        clear_gradients(self.parameters(), set_to_none)
+        for each in self.parameters():
+            each.grad = None if set_to_none or each.grad is None else each.grad.zero_()
 
     def state_dict(self) -> dict[str, Any]:
         return OrderedDict(
@@ -110,9 +105,8 @@ class Module(framework.Module):
 
     def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True) -> Any:
         own = self.state_dict()
-        keys = _Keys(
-            [n for n in own if n not in state_dict], [n for n in state_dict if n not in own]
-        )
+        missing = [name for name in own if name not in state_dict]
+        keys = _Keys(missing, [name for name in state_dict if name not in own])
         if strict and any(keys):
             raise RuntimeError(f"state_dict does not fit: missing {keys[0]}, unexpected {keys[1]}")
         shared = [name for name in own if name in state_dict]
@@ -134,12 +128,6 @@ class Module(framework.Module):
             if tensor.is_floating_point():
                 tensor.core.data = np.asarray(tensor.core.data, numpy_dtype(dtype))
         return self
-
-
-def clear_gradients(parameters: Any, set_to_none: bool) -> None:
-    for parameter in parameters:
-        if parameter.grad is not None:
-            parameter.grad = None if set_to_none else parameter.grad.zero_()
 
 
 class ModuleList(framework.ModuleList, Module):

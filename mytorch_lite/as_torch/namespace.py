@@ -1,27 +1,13 @@
 """`MODULES` holds `torch` and the modules inside it, as a script imports them."""
 
 import math
+from importlib import import_module
 from importlib.machinery import ModuleSpec
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from mytorch_lite import no_grad
-from mytorch_lite.as_torch import (
-    autograd,
-    creation,
-    data,
-    dtypes,
-    extras,
-    init,
-    layers,
-    lr_scheduler,
-    module,
-    optim,
-    printing,
-    recurrent,
-    serialization,
-    transformer,
-)
+from mytorch_lite.as_torch import creation, dtypes, extras, init, layers, serialization
 from mytorch_lite.as_torch.dtypes import DTYPES, Absent
 from mytorch_lite.as_torch.generator import Generator, default_generator
 from mytorch_lite.as_torch.methods import FUNCTIONS
@@ -51,17 +37,19 @@ def _compile(model: Any = None, **_: Any) -> Any:
     return _compile if model is None else model
 
 
-def _pick(source: Any, names: str) -> dict[str, Any]:
-    return {name: getattr(source, name) for name in names.split()}
+def _pick(source: Any, names: str = "") -> dict[str, Any]:
+    """Take `names` from an object or from one of our files. By default, take all its own."""
+    source = import_module(f".{source}", __package__) if isinstance(source, str) else source
+    return {name: getattr(source, name) for name in names.split()} or defined_in(source)
 
 
 _FUNCTIONS = {name: lift(function, name) for name, function in FUNCTIONS.items()}
 del _FUNCTIONS["repeat"], _FUNCTIONS["expand"]  # torch has these as methods only
 _NO_DEVICE = {"is_available": lambda: False, "device_count": lambda: 0}
-_AMP = _pick(extras, "GradScaler autocast")
+_AMP, _SCHEDULES = _pick(extras, "GradScaler autocast"), _pick("lr_scheduler")
 _SEED = _pick(default_generator, "manual_seed initial_seed")
 _OLD_INITS = "uniform normal constant orthogonal xavier_uniform xavier_normal kaiming_normal"
-_DATA = ("dataloader", "dataset", "sampler")
+_SETTINGS = "set_num_threads set_float32_matmul_precision use_deterministic_algorithms"
 _PACKING = "pack_sequence unpack_sequence pack_padded_sequence pad_packed_sequence pad_sequence"
 
 _NAMES: dict[str, dict[str, Any]] = {
@@ -72,17 +60,13 @@ _NAMES: dict[str, dict[str, Any]] = {
         **_SEED,
         **_pick(dtypes, "device dtype Size"),
         **_pick(extras, "set_default_dtype autocast finfo"),
-        **_pick(autograd, "set_grad_enabled enable_grad inference_mode"),
+        **_pick("autograd", "set_grad_enabled enable_grad inference_mode"),
         **_pick(serialization, "save load"),
         **_pick(math, "pi e inf nan"),
         **{storage.__name__: storage for storage in serialization.STORAGES.values()},
-        **{
-            f"{name}Tensor": extras.TensorType(f"{name}Tensor", (), {"dtype": DTYPES[dtype]})
-            for name, dtype in dtypes.TYPE_NAMES.items()
-        },
-        **dict.fromkeys(["set_num_threads", "set_float32_matmul_precision"], _nothing),
-        "use_deterministic_algorithms": _nothing,
-        "set_printoptions": printing.set_printoptions,
+        **{f"{name}Tensor": extras.TensorType(name, (), {}) for name in dtypes.TYPE_NAMES},
+        **dict.fromkeys(_SETTINGS.split(), _nothing),
+        **_pick("printing", "set_printoptions"),
         "__version__": "2.13.0+as_torch",
         "cosine_similarity": layers.F.cosine_similarity,
         "Tensor": Tensor,
@@ -98,7 +82,7 @@ _NAMES: dict[str, dict[str, Any]] = {
     "torch._utils": serialization.REBUILDERS,
     "torch.accelerator": _NO_DEVICE | {"current_accelerator": lambda check_available=False: None},
     "torch.amp": _AMP,
-    "torch.autograd": _pick(autograd, "Variable Function"),
+    "torch.autograd": _pick("autograd", "Variable Function"),
     "torch.backends": {},
     "torch.backends.cuda": {"matmul": SimpleNamespace()},
     "torch.backends.cudnn": {},
@@ -115,9 +99,9 @@ _NAMES: dict[str, dict[str, Any]] = {
     "torch.multiprocessing": {},
     "torch.nn": {
         **defined_in(layers),
-        **{name: x for name, x in defined_in(transformer).items() if "Quantizable" not in name},
-        **_pick(module, "Module ModuleList ModuleDict ParameterList Sequential"),
-        **_pick(recurrent, "RNNBase RNN GRU LSTM RNNCell GRUCell LSTMCell"),
+        **{name: x for name, x in _pick("transformer").items() if "Quantizable" not in name},
+        **_pick("module", "Module ModuleList ModuleDict ParameterList Sequential"),
+        **_pick("recurrent", "RNNBase RNN GRU LSTM RNNCell GRUCell LSTMCell"),
         "Parameter": Parameter,
     },
     "torch.nn.functional": vars(layers.F)
@@ -129,16 +113,15 @@ _NAMES: dict[str, dict[str, Any]] = {
     "torch.nn.parameter": {"Parameter": Parameter},
     "torch.nn.utils": _pick(extras, "clip_grad_norm_ clip_grad_value_")
     | {"clip_grad_norm": extras.clip_grad_norm_},
-    "torch.nn.utils.rnn": _pick(recurrent, f"PackedSequence {_PACKING}"),
+    "torch.nn.utils.rnn": _pick("recurrent", f"PackedSequence {_PACKING}"),
     "torch.onnx": _unusable("export"),
-    "torch.optim": defined_in(optim),
-    "torch.optim.optimizer": _pick(optim, "Optimizer"),
-    "torch.optim.lr_scheduler": defined_in(lr_scheduler)
-    | {"_LRScheduler": lr_scheduler.LRScheduler},
+    "torch.optim": _pick("optim"),
+    "torch.optim.optimizer": _pick("optim", "Optimizer"),
+    "torch.optim.lr_scheduler": _SCHEDULES | {"_LRScheduler": _SCHEDULES["LRScheduler"]},
     "torch.random": _SEED,
     "torch.utils": {},
-    "torch.utils.data": defined_in(data) | {"get_worker_info": _nothing},
-    **{f"torch.utils.data.{part}": defined_in(data) for part in _DATA},
+    "torch.utils.data": _pick("data") | {"get_worker_info": _nothing},
+    **{f"torch.utils.data.{x}": _pick("data") for x in ("dataloader", "dataset", "sampler")},
     "torch.utils.data.distributed": _unusable("DistributedSampler"),
     "torch.utils.tensorboard": {"SummaryWriter": extras.SummaryWriter},
 }

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from mytorch_lite.as_torch.dtypes import Absent
-from mytorch_lite.as_torch.module import clear_gradients
 from mytorch_lite.as_torch.options import by_name, taking
 from mytorch_lite.as_torch.tensor import Tensor, wrap
 from mytorch_lite.validation import require_between
@@ -17,6 +16,8 @@ _ADAM = {"lr": 1e-3, "betas": (0.9, 0.999), "eps": 1e-8, "weight_decay": 0, "ams
 
 
 class Optimizer:
+    _direction: Any  # a subclass says in which direction each parameter moves
+
     def __init__(self, params: Any, defaults: Group) -> None:
         if isinstance(params, Tensor) or not (params := list(params)):
             raise ValueError("params must be a list of one tensor or more")
@@ -41,7 +42,8 @@ class Optimizer:
         return [param for group in self.param_groups for param in group["params"]]
 
     def zero_grad(self, set_to_none: bool = True) -> None:
-        clear_gradients(self._params(), set_to_none)
+        for each in self._params():
+            each.grad = None if set_to_none or each.grad is None else each.grad.zero_()
 
     def state_dict(self) -> dict[str, Any]:
         numbers = {param: number for number, param in enumerate(self._params())}
@@ -60,21 +62,15 @@ class Optimizer:
         for group in self.param_groups:
             for option in filter(group.get, ("maximize", "dampening", "centered", "lr_decay")):
                 raise Absent(f"the option {option} in a group of parameters")
-            for param in group["params"]:
-                if param.grad is not None:
-                    self._update(param, group)
+            lr, decay = float(group["lr"]), group.get("weight_decay", 0)
+            for param in (each for each in group["params"] if each.grad is not None):
+                weight, grad = param.core.data, param.grad.core.data
+                if group.get("decoupled_weight_decay"):
+                    weight *= 1 - lr * decay
+                elif decay:
+                    grad = grad + decay * weight
+                weight -= lr * self._direction(param, grad, group)
         return loss
-
-    def _update(self, param: Tensor, group: Group) -> None:
-        weight, grad, lr = param.core.data, param.grad.core.data, float(group["lr"])  # type: ignore[union-attr]
-        if group.get("decoupled_weight_decay"):
-            weight *= 1 - lr * group["weight_decay"]
-        elif group.get("weight_decay"):
-            grad = grad + group["weight_decay"] * weight
-        weight -= lr * self._direction(param, grad, group)
-
-    def _direction(self, param: Tensor, grad: np.ndarray, group: Group) -> np.ndarray:
-        raise NotImplementedError
 
     def _running(self, param: Tensor, name: str, keep: Any, new: Any) -> np.ndarray:
         """Update a running sum in the parameter's state to `keep * old + new`, and return it."""

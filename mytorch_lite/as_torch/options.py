@@ -8,6 +8,7 @@ from typing import Any
 from mytorch_lite.as_torch.dtypes import default, numpy_dtype, require_cpu
 
 _SPELLINGS = {"axis": "dim", "keepdims": "keepdim", "split_size_or_sections": "split_size"}
+_SPELLINGS |= {"correction": "unbiased", "val": "value"}
 _ONLY_FOR_SPEED = ("non_blocking", "pin_memory", "foreach", "fused", "prefetch_factor")
 
 

@@ -10,8 +10,8 @@ def unstable_order(keys: list[int]) -> list[int]:
     for start, end in parts:  # it grows as we go
         if end - start <= 16:
             continue
-        a, b, c = places = start + 1, (start + end) // 2, end - 1
-        x, y, z = (keys[order[place]] for place in places)
+        a, b, c = start + 1, (start + end) // 2, end - 1
+        x, y, z = (keys[order[place]] for place in (a, b, c))
         rising, falling = b if y < z else c if x < z else a, a if x < z else c if y < z else b
         median = rising if x < y else falling
         order[start], order[median] = order[median], order[start]

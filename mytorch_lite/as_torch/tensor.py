@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import wraps
 from types import ModuleType
 from typing import Any
@@ -36,33 +36,22 @@ class Tensor:
     def __getattr__(self, name: str) -> Any:
         raise Absent(f"Tensor.{name}")
 
-    @property
-    def data(self) -> Tensor:
-        return wrap(self.core.detach())
-
-    @data.setter
-    def data(self, value: Tensor) -> None:
+    def _set_data(self, value: Tensor) -> None:
         self.core.data = value.core.data
 
-    @property
-    def grad(self) -> Tensor | None:
-        return wrap(self.core.grad)
-
-    @grad.setter
-    def grad(self, value: Tensor | None) -> None:
+    def _set_grad(self, value: Tensor | None) -> None:
         self.core.grad = unwrap(value)
         vars(self).pop("_looked_up", None)  # the rows of a sparse gradient: see `Embedding`
 
-    @property
-    def requires_grad(self) -> bool:
-        return self.core.requires_grad
-
-    @requires_grad.setter
-    def requires_grad(self, wanted: bool) -> None:
-        if wanted and self.core.dtype.kind != "f":
+    def requires_grad_(self, requires_grad: bool = True) -> Any:
+        if requires_grad and self.core.dtype.kind != "f":
             raise RuntimeError(f"only floats can require grad, but the dtype is {self.dtype}")
-        self.core.requires_grad = wanted
+        self.core.requires_grad = requires_grad
+        return self
 
+    data = property(lambda self: wrap(self.core.detach()), _set_data)
+    grad = property(lambda self: wrap(self.core.grad), _set_grad)
+    requires_grad = property(lambda self: self.core.requires_grad, requires_grad_)
     shape = property(lambda self: Size(self.core.shape))
     dtype = property(lambda self: DTYPES[self.core.dtype.name])
     ndim = property(lambda self: self.core.ndim)
@@ -74,26 +63,13 @@ class Tensor:
     def size(self, dim: int | None = None) -> Any:
         return self.shape if dim is None else self.core.size(dim)
 
-    def requires_grad_(self, requires_grad: bool = True) -> Tensor:
-        self.requires_grad = requires_grad
-        return self
-
     def numpy(self, *, force: bool = False) -> np.ndarray:
         if self.requires_grad and thread.mode.recording and not force:
             raise RuntimeError("numpy() would drop the gradient: call detach().numpy()")
         return self.core.data
 
-    def __array_wrap__(self, array: np.ndarray, *_: Any) -> Tensor:
-        return wrap(array)
-
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return self.core.__array__(dtype, copy)
-
-    def __iter__(self) -> Iterator[Tensor]:
-        return map(wrap, self.core)
-
-    def __contains__(self, value: Any) -> bool:
-        return bool((self == value).any())
 
     def __format__(self, spec: str) -> str:
         return format(self.core.item(), spec) if self.ndim == 0 else object.__format__(self, spec)

@@ -2,18 +2,24 @@
 
 import copy
 import math
+from collections import namedtuple
 from typing import Any
 
-from mytorch_lite.as_torch import creation, init
+from mytorch_lite.as_torch import creation, functional, init
 from mytorch_lite.as_torch.dtypes import Absent
-from mytorch_lite.as_torch.functional import _weights
 from mytorch_lite.as_torch.layers import Dropout, F, LayerNorm, Linear
 from mytorch_lite.as_torch.module import Module, ModuleList
 from mytorch_lite.as_torch.options import by_name, taking
 from mytorch_lite.as_torch.tensor import Parameter, Tensor, wrap
 
-_LATER = {"layer_norm_eps": 1e-5, "batch_first": False, "norm_first": False, "bias": True}
-_OPTIONS = {"dim_feedforward": 2048, "dropout": 0.1, "activation": "relu", **_LATER}
+_OPTIONS = {"dim_feedforward": 2048, "dropout": 0.1, "activation": "relu"}
+_OPTIONS |= by_name(layer_norm_eps=1e-5, batch_first=False, norm_first=False, bias=True)
+_DECODER_ONLY = "tgt_key_padding_mask memory_key_padding_mask tgt_is_causal"
+
+
+def _inputs(names: str) -> Any:
+    """Make a tuple for the many arguments of a `forward`. One that is left out is None."""
+    return namedtuple("Inputs", names, defaults=[None] * len(names.split()))
 
 
 class NonDynamicallyQuantizableLinear(Linear):
@@ -58,7 +64,7 @@ class MultiheadAttention(Module):
             scores = _masked(scores, attn_mask.view_as(scores) if attn_mask.ndim > 2 else attn_mask)
         if key_padding_mask is not None:
             scores = _masked(scores, key_padding_mask[:, None, None])
-        weights = scores.softmax(-1) if need_weights else wrap(_weights(scores.core))
+        weights = scores.softmax(-1) if need_weights else wrap(functional._weights(scores.core))
         weights = F.dropout(weights, self.dropout, self.training)
         output = self.out_proj((weights @ v).permute(2, 0, 1, 3).flatten(2))
         shown = weights.mean(1) if average_attn_weights else weights
@@ -77,11 +83,9 @@ class _Layer(Module):
 
     def _set_up(self) -> None:
         size, p, activation = self.d_model, vars(self).pop("dropout"), vars(self).pop("activation")
-        for name in self._attentions:
-            attention = MultiheadAttention(
-                size, self.nhead, p, self.bias, batch_first=self.batch_first
-            )
-            self.add_module(name, attention)
+        layout = {"batch_first": self.batch_first}
+        for name, _ in self._attentions:
+            self.add_module(name, MultiheadAttention(size, self.nhead, p, self.bias, **layout))
         self.linear1, self.dropout = Linear(size, self.dim_feedforward, self.bias), Dropout(p)
         self.linear2 = Linear(self.dim_feedforward, size, self.bias)
         for number in (numbers := range(1, len(self._attentions) + 2)):
@@ -90,50 +94,31 @@ class _Layer(Module):
             self.add_module(f"dropout{number}", Dropout(p))
         self.activation = getattr(F, activation) if isinstance(activation, str) else activation
 
-    def _run(self, x: Any, *attended: tuple[Any, Any, Any, bool]) -> Any:
-        """`attended` has, for each attention: what it looks at or None, two masks, `is_causal`."""
-        for number in range(len(attended) + 1):
-            norm, dropout = (getattr(self, f"{part}{number + 1}") for part in ("norm", "dropout"))
+    def forward(self, *args: Any, **named: Any) -> Any:
+        given = self._Inputs(*args, **named)._asdict()
+        x = next(iter(given.values()))
+        for number, (name, source) in enumerate([*self._attentions, (None, None)], 1):
+            norm, dropout = getattr(self, f"norm{number}"), getattr(self, f"dropout{number}")
             y = norm(x) if self.norm_first else x
-            if number < len(attended):
-                memory, mask, padding, is_causal = attended[number]
-                attend = getattr(self, self._attentions[number])
-                seen = y if memory is None else memory
-                y, _ = attend(y, seen, seen, padding, False, mask, is_causal=bool(is_causal))
-            else:
+            if name is None:
                 y = self.linear2(self.dropout(self.activation(self.linear1(y))))
+            else:
+                seen = y if number == 1 else given[source]
+                padding, mask = given[f"{source}_key_padding_mask"], given[f"{source}_mask"]
+                hint = number == 1 and bool(given.get("is_causal") or given.get("tgt_is_causal"))
+                y, _ = getattr(self, name)(y, seen, seen, padding, False, mask, is_causal=hint)
             x = x + dropout(y) if self.norm_first else norm(x + dropout(y))
         return x
 
 
 class TransformerEncoderLayer(_Layer):
-    _attentions = ("self_attn",)
-
-    def forward(
-        self,
-        src: Any,
-        src_mask: Any = None,
-        src_key_padding_mask: Any = None,
-        is_causal: Any = None,
-    ) -> Any:
-        return self._run(src, (None, src_mask, src_key_padding_mask, is_causal))
+    _attentions = (("self_attn", "src"),)  # each with what it looks at
+    _Inputs = _inputs("src src_mask src_key_padding_mask is_causal")
 
 
 class TransformerDecoderLayer(_Layer):
-    _attentions = ("self_attn", "multihead_attn")
-
-    def forward(
-        self,
-        tgt: Any,
-        memory: Any,
-        tgt_mask: Any = None,
-        memory_mask: Any = None,
-        tgt_key_padding_mask: Any = None,
-        memory_key_padding_mask: Any = None,
-        tgt_is_causal: Any = None,
-    ) -> Any:
-        own = None, tgt_mask, tgt_key_padding_mask, tgt_is_causal
-        return self._run(tgt, own, (memory, memory_mask, memory_key_padding_mask, False))
+    _attentions = ("self_attn", "tgt"), ("multihead_attn", "memory")
+    _Inputs = _inputs(f"tgt memory tgt_mask memory_mask {_DECODER_ONLY}")
 
 
 class _Stack(Module):
@@ -160,37 +145,23 @@ class TransformerEncoder(_Stack):
 
 
 class Transformer(Module):
-    __init__ = taking(
-        d_model=512,
-        nhead=8,
-        num_encoder_layers=6,
-        num_decoder_layers=6,
-        **_OPTIONS | by_name(**_LATER),
-    )
+    _Inputs = _inputs(f"src tgt src_mask tgt_mask memory_mask src_key_padding_mask {_DECODER_ONLY}")
+    __init__ = taking(d_model=512, nhead=8, num_encoder_layers=6, num_decoder_layers=6, **_OPTIONS)
 
     def _set_up(self) -> None:
-        options = [self.d_model, self.nhead, *(vars(self).pop(name) for name in _OPTIONS)]
-        layer: Module = TransformerEncoderLayer(*options)
+        options = {name: vars(self).pop(name) for name in _OPTIONS}
+        layer: Module = TransformerEncoderLayer(self.d_model, self.nhead, **options)
         self.encoder = TransformerEncoder(layer, self.num_encoder_layers, layer.norm1)
-        layer = TransformerDecoderLayer(*options)
+        layer = TransformerDecoderLayer(self.d_model, self.nhead, **options)
         self.decoder = TransformerDecoder(layer, self.num_decoder_layers, layer.norm1)
         for parameter in self.parameters():
             if parameter.ndim > 1:
                 init.xavier_uniform_(parameter)
 
-    def forward(
-        self,
-        src: Any,
-        tgt: Any,
-        src_mask: Any = None,
-        tgt_mask: Any = None,
-        memory_mask: Any = None,
-        src_key_padding_mask: Any = None,
-        *args: Any,
-        **options: Any,
-    ) -> Any:
-        memory = self.encoder(src, src_mask, src_key_padding_mask)
-        return self.decoder(tgt, memory, tgt_mask, memory_mask, *args, **options)
+    def forward(self, *args: Any, **named: Any) -> Any:
+        src, tgt, src_mask, tgt_mask, memory_mask, padding, *others = self._Inputs(*args, **named)
+        memory = self.encoder(src, src_mask, padding)
+        return self.decoder(tgt, memory, tgt_mask, memory_mask, *others)
 
     @staticmethod
     def generate_square_subsequent_mask(sz: int, device: Any = None, dtype: Any = None) -> Tensor:

@@ -1,6 +1,6 @@
 """Module: something to call, with the parameters and the smaller modules that it holds."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -28,6 +28,14 @@ class Parameter(Tensor):
 def uniform_parameter(shape: tuple[int, ...], fan_in: int) -> Parameter:
     """Draw first weights as torch does: uniformly, within 1 / sqrt(fan_in) of zero."""
     return Parameter(generator.uniform(-1, 1, shape) / np.sqrt(fan_in))
+
+
+def each_once(pairs: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
+    """Keep only the first pair (name, value) of a value that has several names."""
+    firsts: dict[int, tuple[str, Any]] = {}
+    for name, value in pairs:
+        firsts.setdefault(id(value), (name, value))
+    return iter(firsts.values())
 
 
 class Module:
@@ -100,10 +108,7 @@ class Module:
 
     def named_parameters(self) -> Iterator[tuple[str, Parameter]]:
         """Yield each parameter once, with its first name."""
-        names: dict[Parameter, str] = {}
-        for name, parameter in self._checked_paths().items():
-            names.setdefault(parameter, name)
-        return ((name, parameter) for parameter, name in names.items())
+        return each_once(self._checked_paths().items())
 
     def parameters(self) -> Iterator[Parameter]:
         return (parameter for _, parameter in self.named_parameters())
