@@ -290,8 +290,7 @@ def flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:
 
 
 def unflatten(input: Tensor, dim: int, sizes: Any) -> Tensor:
-    dim %= input.ndim
-    return input.reshape((*input.shape[:dim], *sizes_in([sizes]), *input.shape[dim + 1 :]))
+    return input.reshape((*input.shape[:dim], *sizes_in([sizes]), *input.shape[dim:][1:]))
 
 
 def cat(tensors: Any, dim: int = 0) -> Tensor:
@@ -322,7 +321,6 @@ FORMULAS: dict[str, Op] = {
     "clamp_max": lambda input, max: clamp(input, max=max),
     # Products, distances and reductions
     "addmm": lambda input, a, b, *, beta=1, alpha=1: a @ b * alpha + (input * beta if beta else 0),
-    "dist": lambda input, other, p=2: norm(input - other, p),
     "cdist": lambda x1, x2, p=2: norm(x1.unsqueeze(-2) - x2.unsqueeze(-3), p, -1),
     "std": lambda input, *args, **options: _root(var(input, *args, **options), 2),
     "amin": lambda input, dim=None, keepdim=False: -amax(-input, dim, keepdim),

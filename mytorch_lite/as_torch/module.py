@@ -3,6 +3,7 @@
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from functools import partialmethod
+from types import MappingProxyType
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -35,15 +36,15 @@ def _without_names(method: str) -> Any:
 class Module(framework.Module):
     _parameter_type = Parameter
     _is_saved: Mapping[str, bool] = {}  # for the name of each buffer
-    _modules = property(lambda self: dict(self._attributes(Module)))
-    _parameters = property(lambda self: dict(self._attributes(Parameter)))
-    _defaults: Any = defaultdict(lambda: None)  # of the options, for printing
+    _modules = property(lambda self: MappingProxyType(dict(self._attributes(Module))))
+    _parameters = property(lambda self: MappingProxyType(dict(self._attributes(Parameter))))
+    _defaults = MappingProxyType(defaultdict[str, Any](lambda: None))  # of options, for printing
     __repr__, extra_repr = printing.module_text, printing.options_text
-    register_forward_hook = partialmethod(add_hook, "_hooks")
+    register_forward_hook = partialmethod(add_hook, "_forward_hooks")
 
     def __call__(self, *args: Any, **options: Any) -> Any:
         output = self.forward(*args, **options)
-        for hook in list(vars(self).get("_hooks", {}).values()):
+        for hook in list(vars(self).get("_forward_hooks", {}).values()):
             output = output if (changed := hook(self, args, output)) is None else changed
         return output
 

@@ -61,7 +61,7 @@ class Optimizer:
         loss = closure() if closure else None
         for group in self.param_groups:
             for option in filter(group.get, ("maximize", "dampening", "centered", "lr_decay")):
-                raise Absent(f"the option {option} in a group of parameters")
+                raise Absent(f"the optimizer's option {option}")
             lr, decay = float(group["lr"]), group.get("weight_decay", 0)
             for param in (each for each in group["params"] if each.grad is not None):
                 weight, grad = param.core.data, param.grad.core.data

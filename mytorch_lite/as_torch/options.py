@@ -46,7 +46,10 @@ def constructor(parameters: Sequence[Parameter]) -> Any:
         self: Any, *args: Any, device: Any = None, dtype: Any = None, **named: Any
     ) -> None:
         require_cpu(device)
-        _, *given = signature.bind(self, *args, **respelled(named)).arguments.items()
+        try:
+            _, *given = signature.bind(self, *args, **respelled(named)).arguments.items()
+        except TypeError as error:  # without `inspect`'s frames, the script's line is the last
+            raise TypeError(f"{type(self).__name__}() {error}") from None
         vars(self).update(defaults | dict(given), _defaults=defaults)
         usual, default.float = default.float, numpy_dtype(dtype or default.float)
         try:

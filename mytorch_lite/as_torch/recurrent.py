@@ -64,7 +64,7 @@ class RNNBase(Module):
     """It has the attributes of the framework's layer, and lends them to one for each call."""
 
     _layer_type: Any
-    _defaults = _DEFAULTS
+    _defaults: Any = _DEFAULTS
     _flat_weights_names = property(lambda self: list(self._parameters))
 
     def __init__(self, *args: Any, device: Any = None, dtype: Any = None, **options: Any) -> None:

@@ -110,8 +110,7 @@ def lift(function: Callable[..., Any], name: str) -> Callable[..., Any]:
 
     @wraps(function)
     def lifted(*args: Any, **options: Any) -> Any:
-        if "input" in options:
-            args = options.pop("input"), *args
+        args = (options.pop("input"),) if not args and "input" in options else args
         named = {option: unwrap(value) for option, value in respelled(options).items()}
         result = function(*map(unwrap, args), **named)
         if args and isinstance(args[0], Tensor) and result is args[0].core:

@@ -100,6 +100,7 @@ def test_every_name_is_one_of_torchs_and_every_function_of_tensors_has_a_case():
         ("a = x * 2; b = a.sin(); a += 1; b", RuntimeError, "changed since forward"),
         ("F.max_pool1d(z, 5)", RuntimeError, "does not fit"),
         ("train(optim.SGD([{'params': x, 'maximize': True}]))", Absent, "maximize"),
+        ("m._modules['a'] = m; m", TypeError, "item assignment"),
         ("x.backward()", RuntimeError, "needs a gradient"),
         ("x.numpy()", RuntimeError, "detach"),
         ("x.add_(1)", RuntimeError, "leaf"),
