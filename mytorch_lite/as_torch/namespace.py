@@ -104,8 +104,7 @@ _NAMES: dict[str, dict[str, Any]] = {
         **_pick("recurrent", "RNNBase RNN GRU LSTM RNNCell GRUCell LSTMCell"),
         "Parameter": Parameter,
     },
-    "torch.nn.functional": vars(layers.F)
-    | {name: _FUNCTIONS[name] for name in ("tanh", "sigmoid")},
+    "torch.nn.functional": vars(layers.F) | {x: _FUNCTIONS[x] for x in ("tanh", "sigmoid")},
     "torch.nn.init": defined_in(init)
     | {name: getattr(init, f"{name}_") for name in _OLD_INITS.split()}
     | _pick(init, "_calculate_fan_in_and_fan_out"),

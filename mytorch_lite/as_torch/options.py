@@ -1,7 +1,6 @@
 """Constructors that keep their arguments as attributes, as those of most of torch's classes do."""
 
 from collections.abc import Sequence
-from functools import partial
 from inspect import Parameter, Signature
 from typing import Any
 
@@ -24,17 +23,14 @@ def respelled(options: dict[str, Any]) -> dict[str, Any]:
 def taking(required: str = "", /, **defaults: Any) -> Any:
     """Make an `__init__` with the arguments that `required` names, and then the optional ones."""
     options = dict.fromkeys(required.split(), Parameter.empty) | defaults
-    plain = partial(Parameter, kind=Parameter.POSITIONAL_OR_KEYWORD)
-    return constructor(
-        [x if isinstance(x, Parameter) else plain(name, default=x) for name, x in options.items()]
-    )
+    kind = Parameter.POSITIONAL_OR_KEYWORD
+    plain = {name: Parameter(name, kind, default=x) for name, x in options.items()}
+    return constructor([x if isinstance(x, Parameter) else plain[n] for n, x in options.items()])
 
 
 def by_name(**defaults: Any) -> dict[str, Parameter]:
     """Mark options that must be given by name. In their places, torch has some that we lack."""
-    return {
-        name: Parameter(name, Parameter.KEYWORD_ONLY, default=x) for name, x in defaults.items()
-    }
+    return {n: Parameter(n, Parameter.KEYWORD_ONLY, default=x) for n, x in defaults.items()}
 
 
 def constructor(parameters: Sequence[Parameter]) -> Any:
@@ -42,9 +38,7 @@ def constructor(parameters: Sequence[Parameter]) -> Any:
     signature = Signature([Parameter("self", Parameter.POSITIONAL_ONLY), *parameters])
     defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
 
-    def __init__(
-        self: Any, *args: Any, device: Any = None, dtype: Any = None, **named: Any
-    ) -> None:
+    def __init__(self: Any, *args: Any, device: Any = None, dtype: Any = None, **named: Any) -> Any:
         require_cpu(device)
         try:
             _, *given = signature.bind(self, *args, **respelled(named)).arguments.items()

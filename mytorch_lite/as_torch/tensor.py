@@ -124,11 +124,8 @@ def lift(function: Callable[..., Any], name: str) -> Callable[..., Any]:
 
 def defined_in(module: ModuleType) -> dict[str, Any]:
     """Return the public names that `module` defines itself."""
-    return {
-        name: value
-        for name, value in vars(module).items()
-        if not name.startswith("_") and getattr(value, "__module__", None) == module.__name__
-    }
+    public = ((name, value) for name, value in vars(module).items() if not name.startswith("_"))
+    return {name: x for name, x in public if getattr(x, "__module__", None) == module.__name__}
 
 
 def lifted_from(module: ModuleType) -> dict[str, Any]:
