@@ -277,6 +277,13 @@ def expand(input: Tensor, *sizes: Any) -> Tensor:
     return ByNumPy.apply(input, view, partial(unbroadcast, shape=input.shape))
 
 
+def unfold(input: Tensor, dimension: int, size: int, step: int) -> np.ndarray:
+    if input.requires_grad:
+        raise Absent("unfold of a tensor that requires grad")
+    windows = np.lib.stride_tricks.sliding_window_view(input.data, size, dimension)
+    return windows[(*[slice(None)] * (dimension % input.ndim), slice(None, None, step))]
+
+
 def movedim(input: Tensor, source: int, destination: int) -> Tensor:
     order = [*range(input.ndim)]
     order.insert(destination % input.ndim, order.pop(source))

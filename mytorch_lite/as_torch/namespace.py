@@ -44,7 +44,7 @@ def _pick(source: Any, names: str = "") -> dict[str, Any]:
 
 
 _FUNCTIONS = {name: lift(function, name) for name, function in FUNCTIONS.items()}
-del _FUNCTIONS["repeat"], _FUNCTIONS["expand"]  # torch has these as methods only
+del _FUNCTIONS["repeat"], _FUNCTIONS["expand"], _FUNCTIONS["unfold"]  # these are methods only
 _NO_DEVICE = {"is_available": lambda: False, "device_count": lambda: 0}
 _AMP, _SCHEDULES = _pick(extras, "GradScaler autocast"), _pick("lr_scheduler")
 _SEED = _pick(default_generator, "manual_seed initial_seed")
@@ -82,7 +82,7 @@ _NAMES: dict[str, dict[str, Any]] = {
     "torch._utils": serialization.REBUILDERS,
     "torch.accelerator": _NO_DEVICE | {"current_accelerator": lambda check_available=False: None},
     "torch.amp": _AMP,
-    "torch.autograd": _pick("autograd", "Variable Function"),
+    "torch.autograd": _pick("autograd", "Variable Function") | {"set_detect_anomaly": _nothing},
     "torch.backends": {},
     "torch.backends.cuda": {"matmul": SimpleNamespace()},
     "torch.backends.cudnn": {},
