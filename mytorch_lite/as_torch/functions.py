@@ -330,7 +330,6 @@ FORMULAS: dict[str, Op] = {
     "addmm": lambda input, a, b, *, beta=1, alpha=1: a @ b * alpha + (input * beta if beta else 0),
     "cdist": lambda x1, x2, p=2: norm(x1.unsqueeze(-2) - x2.unsqueeze(-3), p, -1),
     "std": lambda input, *args, **options: _root(var(input, *args, **options), 2),
-    "amin": lambda input, dim=None, keepdim=False: -amax(-input, dim, keepdim),
     "outer": lambda input, vec2: mul(input.unsqueeze(1), vec2),
     # Results without a gradient
     "numel": lambda input: input.data.size,
@@ -338,7 +337,6 @@ FORMULAS: dict[str, Op] = {
     "equal": lambda input, other: np.array_equal(input.data, other.data),
     "allclose": lambda a, b, rtol=1e-5, atol=1e-8: np.allclose(a.data, b.data, rtol, atol),
     "isclose": lambda a, b, rtol=1e-5, atol=1e-8: np.isclose(a.data, b.data, rtol, atol),
-    "count_nonzero": lambda input, dim=None: sum(input != 0, dim),
     "nonzero": lambda x, *, as_tuple=False: x.data.nonzero() if as_tuple else np.argwhere(x.data),
     "bincount": lambda input, *, minlength=0: np.bincount(input.data, minlength=minlength),
     "unique": lambda input, sorted=True, **wanted: np.unique(input.data, **wanted),

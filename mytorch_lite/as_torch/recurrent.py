@@ -63,7 +63,6 @@ def pad_sequence(sequences: Any, batch_first: bool = False, padding_value: float
 class RNNBase(Module):
     """It has the attributes of the framework's layer, and lends them to one for each call."""
 
-    _layer_type: Any
     _defaults: Any = _DEFAULTS
     _flat_weights_names = property(lambda self: list(self._parameters))
 
@@ -86,9 +85,14 @@ class RNNBase(Module):
         vars(layer).update({name: unwrap(value) for name, value in vars(self).items()})
         layer._drop = functional.dropout
         if not isinstance(input, PackedSequence):
-            return wrap(layer(unwrap(input), unwrap(hx)))
+            return _apart(layer(unwrap(input), unwrap(hx)))
         output, last = layer(input._core(), unwrap(hx))
-        return input._replace(data=wrap(output.data)), wrap(last)
+        return input._replace(data=_apart(output.data)), _apart(last)
+
+
+def _apart(result: Any) -> Any:
+    """Copy each tensor. An LSTM's h and c lie side by side, so `view` could not give a view."""
+    return tuple(map(_apart, result)) if isinstance(result, tuple) else wrap(result).clone()
 
 
 def _layer(name: str) -> Any:
