@@ -40,7 +40,7 @@ def _(examples):
     return model.collate(pad_words(examples))
 
 
-@wrong("collate", named("tokens of its own", "every token is 1 too small"))
+@wrong("collate", named("tokens of its own", None))
 def _(examples):
     words = [Tensor([ord(letter) - ord("a") for letter in word]) for word, _ in examples]
     return pack_sequence(words), model.collate(examples)[1]
@@ -109,9 +109,7 @@ class _(Reader):
         return self.output(self.gru(self.embedding(letters.data))[1][0])
 
 
-@wrong(
-    "StressModel", named("keeps the first axis of h_n", "the scores have an extra axis in front")
-)
+@wrong("StressModel", named("keeps the first axis of h_n", None))
 class _(Reader):
     def forward(self, letters):
         return self.output(self.read(letters)[1])
@@ -119,7 +117,7 @@ class _(Reader):
 
 @wrong(
     "StressModel",
-    named("loses the batch axis of one word", "the batch axis of one word is missing"),
+    named("loses the batch axis of one word", None),
 )
 class _(Reader):
     def forward(self, letters):
@@ -206,12 +204,12 @@ wrong("training_step", "gradients not clipped")(step_that("zero", "backward", "s
 right("training_step")(step_that("backward", "clip", "step", "zero"))
 
 
-@wrong("training_step", named("a Tensor where a float belongs", "the loss is a Tensor"))
+@wrong("training_step", named("a Tensor where a float belongs", None))
 def _(*arguments):
     return Tensor(model.training_step(*arguments))
 
 
-@wrong("training_step", named("does not return the loss", "the loss is None"))
+@wrong("training_step", named("does not return the loss", None))
 def _(*arguments):
     model.training_step(*arguments)
 

@@ -41,15 +41,11 @@ class Contrast:
         self._cases = [c for c in evidence.trials.cases if c in self._failed or c in self._passed]
 
     @cached_property
-    def _traits(self) -> dict[Case, dict[str, bool]]:
-        return {case: traits_of(self._exercise, case) for case in self._cases}
-
-    @cached_property
     def _where(self) -> dict[str, set[Case]]:
         """The cases of which each clause is true."""
         where: dict[str, set[Case]] = {}
-        for case, traits in self._traits.items():
-            for clause, holds in traits.items():
+        for case in self._cases:
+            for clause, holds in traits_of(self._exercise, case).items():
                 where.setdefault(clause, set()).update([case] if holds else [])
         return {
             clause: cases for clause, cases in where.items() if 0 < len(cases) < len(self._cases)
@@ -80,16 +76,8 @@ class Contrast:
         if self._is_unlikely(EXACT_BY_CHANCE):
             for verb, side in (("fails", self._failed), ("passes", set(self._passed))):
                 if fitting := [c for c, cases in self._structure.items() if cases == side]:
-                    clauses = [fitting[0], *filter(self._was_ever_false, fitting[1:])]
-                    return f"{verb} exactly when {', which is also when '.join(clauses[:2])}"
+                    return f"{verb} exactly when {fitting[0]}"
         return None
-
-    def _was_ever_false(self, clause: str) -> bool:
-        """Whether the clause is false of some case, and does not merely fail to apply.
-
-        For example, "has one axis" does not apply to a `mask` that is None.
-        """
-        return any(traits.get(clause) is False for traits in self._traits.values())
 
     def _by_experiment(self) -> str | None:
         failed = spread([case for case in self._cases if case in self._failed], EXPERIMENTS)
@@ -108,8 +96,11 @@ class Contrast:
             return None
         for (one, a), (other, b) in combinations(self._structure.items(), 2):
             if min(len(a - b), len(b - a)) >= MIN_INPUTS and self._failed in (a & b, a | b):
-                joint = "and" if a & b == self._failed else "or"
-                return f"fails exactly when {one} {joint} {other}"
+                if a & b == self._failed:
+                    return f"fails exactly when {one} and {other}"
+                # Two clauses that have nothing in common are more likely to fit by luck.
+                if one.split()[-2:] == other.split()[-2:] or _names_in(one) == _names_in(other):
+                    return f"fails exactly when {one} or {other}"
         return None
 
     def _by_value(self) -> str | None:
@@ -143,3 +134,7 @@ class Contrast:
     def _covers_the_passes(self, cases: set[Case]) -> bool:
         covered = len(cases.intersection(self._telling))
         return covered >= MIN_ROUGH_INPUTS and covered >= len(self._telling) * 2 / 3
+
+
+def _names_in(clause: str) -> list[str]:
+    return clause.split("`")[1::2]

@@ -117,7 +117,6 @@ def _of_numbers(
                 f"Yours is {judge} times `{name}`.": expected * given,
                 f"Yours is {judge} divided by `{name}`.": expected / given,
                 f"Yours is {judge} plus `{name}`.": expected + given,
-                f"Yours is {judge} minus `{name}`.": expected - given,
             }
             yield from (text for text, guess in guesses.items() if _same(yours, np.asarray(guess)))
     if expected.size > 1 and not expected[wrong].any():

@@ -3,10 +3,8 @@
 The plainest come first, and the first that tells failing from passing inputs is the one shown.
 """
 
-import math
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -144,9 +142,6 @@ def _of_argument(name: str, thing: Any) -> Traits:
         if np.ndim(thing) == 1:  # a table's entries have no order or count to speak of
             yield f"{name} has more than two entries", len(integers) > 2
             yield from _of_integers(f"the entries of {name}", integers)
-    elif type(thing) is tuple:  # an index
-        yield f"{name} holds None", any(part is None for part in thing)
-        yield f"{name} holds `...`", any(part is ... for part in thing)
     picks = [_integers_in(part) for part in (thing if type(thing) is tuple else [thing])]
     yield f"{name} repeats a number", not lengths and any(len(set(p)) < len(p) for p in picks)
 
@@ -165,8 +160,6 @@ def _of_arrays(name: str, arrays: list[np.ndarray]) -> Traits:
     yield f"{name} has more than one axis", ndim > 1
     yield f"{name} has more than two axes", ndim > 2
     yield f"{name} is not float64", any(array.dtype != np.float64 for array in arrays)
-    yield f"{name} holds integers", any(array.dtype.kind in "iu" for array in arrays)
-    yield f"{name} holds booleans", any(array.dtype.kind == "b" for array in arrays)
     for words, marked in _ENTRIES.items():
         yield f"{name} {words}", any(marked(x).any() for x in arrays if x.dtype.kind == "f")
 
@@ -187,12 +180,9 @@ def _of_integers(name: str, numbers: list[int]) -> Traits:
 def _of_together(named: dict[str, Any]) -> Traits:
     tensors = {name: x for name, x in named.items() if isinstance(x, Tensor | np.ndarray)}
     if len(tensors) == 2 and all(isinstance(x, Tensor) for x in tensors.values()):
-        for (one, a), (other, b) in combinations(tensors.items(), 2):
-            yield f"{one} and {other} are the same Tensor", a is b
-            yield f"{one} and {other} have the same shape", a.shape == b.shape
-            yield f"{one} and {other} have equally many axes", a.ndim == b.ndim
-            yield f"{one} has fewer entries than {other}", math.prod(a.shape) < math.prod(b.shape)
-            yield f"{other} has fewer entries than {one}", math.prod(b.shape) < math.prod(a.shape)
+        (one, a), (other, b) = tensors.items()
+        yield f"{one} and {other} are the same Tensor", a is b
+        yield f"{one} and {other} have the same shape", a.shape == b.shape
     first = next(
         ((_subject(n, x), _arrays_in(x)[0]) for n, x in named.items() if _arrays_in(x)), None
     )
@@ -206,10 +196,8 @@ def _of_together(named: dict[str, Any]) -> Traits:
     for name, number in integers.items():
         if name in axes:
             yield f"{name} is the first axis of {subject}", number in (0, -len(shape))
-            yield f"{name} is the last axis of {subject}", number in (-1, len(shape) - 1)
         elif number > 0:
             yield f"{name} divides {size}", shape[axis] % number == 0
-            yield f"{name} is more than {size}", number > shape[axis]
             yield f"{size} leaves more than 1 over when divided by {name}", shape[axis] % number > 1
     for name, thing in named.items():
         if type(thing) is tuple and "shape" in name:

@@ -47,8 +47,6 @@ def places_for(
         return raised
     found = suspects.with_other_integers() if try_edits else None
     found = found or suspects.as_place(only_if_all_fit=mistake is not None)
-    if not (found or mistake or raised):
-        found = suspects.containers_at_the_end()
     return [*raised, *filter(None, [found]), *_never_used(drafts)]
 
 

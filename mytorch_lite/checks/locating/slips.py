@@ -8,13 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from mytorch_lite.checks.locating.scope import Scope
-from mytorch_lite.checks.locating.syntax import (
-    TEST,
-    changed,
-    expression,
-    is_given,
-    placed_at,
-)
+from mytorch_lite.checks.locating.syntax import changed, expression, is_given, placed_at
 
 Variants = Iterator[tuple[int, Any]]  # a rank, and what could stand in a node's place
 
@@ -114,9 +108,6 @@ def renamed(node: ast.AST, scope: Scope) -> Variants:
             yield from (
                 (1, expression(x)) for x in dict.fromkeys(scope.axes + scope.of_kind("int"))
             )
-            yield from (
-                (2, expression(x)) for x in scope.arguments if scope.kinds.get(x) == "floats"
-            )
 
 
 def _reordered(node: ast.AST) -> Variants:
@@ -126,15 +117,9 @@ def _reordered(node: ast.AST) -> Variants:
                 yield 0, ast.BinOp(right, op, left)
             if isinstance(op, ast.Mult | ast.BitXor) and isinstance(right, ast.Constant):
                 yield 0, ast.BinOp(left, ast.Pow(), right)
-            if isinstance(op, ast.Pow):
-                yield 1, ast.BinOp(left, ast.Mult(), right)
             # Brackets that are missing, or misplaced.
             yield from ((0, each) for each in _bound_tighter(left, op, right, "right"))
             yield from ((0, each) for each in _bound_tighter(right, op, left, "left"))
-            if not isinstance(op, ast.MatMult):
-                yield from _with_call_outside(node)
-        case ast.Compare(ast.BinOp(left, op, right), tests, others):
-            yield 1, ast.BinOp(left, op, ast.Compare(right, tests, others))
         case ast.IfExp(test, body, orelse):
             yield 0, ast.IfExp(test, orelse, body)
         case ast.Slice(lower, upper, step):
@@ -165,23 +150,10 @@ def _rebuilt(node: ast.expr) -> Variants:
     match node:
         case ast.List(items) if items:
             yield 1, ast.Tuple(items, ast.Load())
-        case ast.Tuple(items) if not any(isinstance(item, ast.Slice) for item in items):
-            yield 3, ast.List(items, ast.Load())
         case ast.BinOp(ast.List([shared]), ast.Mult(), count):
             yield 0, ast.ListComp(shared, over(expression("range(_)", count)))
         case ast.Call(ast.Attribute(attr="fromkeys"), [keys, shared]):
             yield 0, ast.DictComp(ast.Name("each_", ast.Load()), shared, over(keys))
-
-
-def _with_call_outside(node: ast.BinOp) -> Variants:
-    """Turn `a + f(b)` into `f(a + b)`, and likewise for a method."""
-    for side in ("left", "right"):
-        match call := getattr(node, side):
-            case ast.Call(ast.Attribute(inner, method), []):
-                whole = changed(node, **{side: inner})
-                yield 1, changed(call, func=ast.Attribute(whole, method, ast.Load()))
-            case ast.Call(args=[inner]) if not isinstance(inner, ast.Starred):
-                yield 1, changed(call, args=[changed(node, **{side: inner})])
 
 
 def _shortened(node: ast.AST) -> Variants:
@@ -229,8 +201,6 @@ def _lengthened(node: ast.expr, scope: Scope) -> Variants:
         case ast.Subscript(whole, index) if scope.kinds.get(getattr(whole, "id", "")) == "dict":
             for default in ("{}", "0"):
                 yield 1, ast.Call(expression("_.get", whole), [index, expression(default)], [])
-        case ast.Subscript(whole, ast.UnaryOp() | ast.Constant(0)):
-            yield 2, expression("_.pop()", whole)
 
 
 def _forms_around(node: ast.expr, scope: Scope) -> dict[str, int]:
@@ -244,9 +214,17 @@ def _forms_around(node: ast.expr, scope: Scope) -> dict[str, int]:
     if ast.unparse(node) in scope.axes:
         forms |= {f"_ % {ndim}": 2 for x in tensors for ndim in (f"{x}.ndim", f"({x}.ndim + 1)")}
     if kind not in ("int", "flag"):
-        forms |= {"_.T": 2, "_[::-1]": 2, "_.data": 2, "_[0]": 3, "_[:-1]": 3, "_.copy()": 3}
+        forms |= {
+            "_.T": 2,
+            "_.mT": 2,
+            "_[::-1]": 2,
+            "_.data": 2,
+            "_[0]": 3,
+            "_[:-1]": 3,
+            "_.copy()": 3,
+        }
         forms |= {"_[:, None]": 3, "_[..., None]": 3, "Tensor(_)": 3, "np.asarray(_)": 3}
-        forms |= {"np.cumsum(_)": 3, "_.shape": 3, "1 - _": 4, "_ ** 2": 4, "_.item()": 4}
+        forms |= {"np.cumsum(_)": 3, "1 - _": 4, "_ ** 2": 4}
         forms |= {f"_[{index}]": 3 for index in scope.orders + ints}
     if kind in ("int", "integers"):
         forms |= {f"{order}[_]": 2 for order in scope.orders}
@@ -259,7 +237,7 @@ def _forms_around(node: ast.expr, scope: Scope) -> dict[str, int]:
     if isinstance(node, ast.Attribute):
         forms["_()"] = 2
     if kind in ("tuple", "list"):
-        forms |= {"enumerate(_)": 3, "len(_)": 3}
+        forms["enumerate(_)"] = 3
     if kind not in ("int", "flag", "integers", "list", "tuple", "dict") and not scope.counts(node):
         numbers = scope.of_kind("floats", "int") + scope.saved
         numbers += [f"{x}.data" if "ctx" in scope.arguments else x for x in tensors]
@@ -288,9 +266,6 @@ def _with_another_argument(call: ast.Call, scope: Scope) -> Variants:
                 1,
                 changed(call, keywords=[*call.keywords, ast.keyword(keyword, expression(value))]),
             )
-    if call.args and getattr(last := call.args[-1], "id", None) in scope.arguments:
-        named = ast.keyword(ast.unparse(last), last)
-        yield 1, changed(call, args=call.args[:-1], keywords=[*call.keywords, named])
     for i, argument in enumerate(call.args):
         if not isinstance(argument, ast.Starred | ast.Constant) and name == "apply":
             spread = ast.Starred(argument, ast.Load())
@@ -323,9 +298,7 @@ def _of_statement(node: ast.stmt, scope: Scope) -> Variants:
                     yield 1, ast.Assign([ast.Name(name, ast.Store())], value)
         case ast.Break() | ast.Continue() | ast.Return(None):
             yield from ((0, other()) for other in (ast.Break, ast.Continue))
-        case ast.If(test, body):
-            if scope.counts(getattr(test, "left", test)):
-                yield 2, ast.While(ast.Call(ast.Name(TEST, ast.Load()), [test], []), body, [])
+        case ast.If(test):
             yield 1, changed(node, test=expression("not _", test))
             yield 2, changed(node, test=ast.Constant(True))
             flags = scope.of_kind("flag") + scope.saved

@@ -9,7 +9,7 @@ import numpy as np
 from mytorch_lite.checks.locating import origin
 from mytorch_lite.checks.locating.integers import mending_integers
 from mytorch_lite.checks.locating.origin import interest_of
-from mytorch_lite.checks.locating.source import MAX_VARIABLES, Lines, name_of, quote, sentences
+from mytorch_lite.checks.locating.source import MAX_VARIABLES, Lines, quote, sentences
 from mytorch_lite.checks.locating.steps import first_wrong_step, right_values
 from mytorch_lite.checks.locating.trace import Statement, Trace, Tracer
 from mytorch_lite.checks.running.runner import FINAL
@@ -96,17 +96,6 @@ class Suspects:
         users = [s for s in users if s.node is not setter.node and interest_of(s)]
         title = f"This input would pass if line {setter.node.lineno} gave {new}, and not {old}. See"
         return quote(title, _lines_of([setter, *users[:1]]))
-
-    def containers_at_the_end(self) -> Place | None:
-        """Show the lists and dicts in which the answer keeps its books."""
-        for last in self._trace.statements[-1:]:
-            arguments = last.code.co_varnames[: last.code.co_argcount]
-            kept = {k: x for k, x in last.scope.items() if isinstance(x, list | dict | set)}
-            if told := sentences({k: kept[k] for k in kept if k not in arguments}, self._names):
-                return Place(
-                    f"At the end of your `{name_of(last.code)}`:", "", told[:MAX_VARIABLES]
-                )
-        return None
 
 
 def _lines_of(statements: list[Statement]) -> Lines:

@@ -35,7 +35,6 @@ class Expected:
     upstream: Upstream = field(default_factory=dict)
     backward: Values | None = None
     error: str = ""
-    needs: dict[str, list[str]] = field(default_factory=dict)  # of each step: those that it uses
 
     @property
     def outputs(self) -> Values:
