@@ -87,7 +87,7 @@ def test_a_wrong_value_is_followed_back_to_the_lines_that_made_it(scale, grading
 
 def test_an_error_is_followed_back_to_the_line_that_set_its_variable(scale, grading):
     text = report(scale("row = np.ones(5)\n    y = x * k\n    return y + row"))
-    assert "What it reads there comes from line 2 of `scale`" in text
+    assert "That line depends on line 2 of `scale`" in text
 
 
 def test_wrong_offsets_are_given_beside_ones_that_would_pass():

@@ -25,8 +25,8 @@ class Edit:
     @contextmanager
     def made(self) -> Iterator[None]:
         old = getattr(self.holder, self.field)
-        new = self.new
-        if not isinstance(new, list):  # most edits are never made, so they get their place late
+        new = self.new() if callable(self.new) else self.new  # most edits are never made
+        if not isinstance(new, list):
             replaced = old if self.position is None else old[self.position]
             placed_at(replaced if hasattr(replaced, "lineno") else self.holder, new)
         if self.position is not None:

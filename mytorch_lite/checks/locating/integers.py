@@ -12,6 +12,7 @@ import numpy as np
 
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.locating.trace import Computed, Statement, Trace, Tracer
+from mytorch_lite.checks.running.runner import FINAL
 from mytorch_lite.checks.values import mismatches
 
 MAX_EXPERIMENTS = 120
@@ -44,7 +45,10 @@ def mending_integers(
                     return {}
                 changed = values[computed].copy()
                 changed.flat[i] = other
-                if (new := _distance(tracer.run(values | {computed: changed}).failure)) < distance:
+                failure = tracer.run(values | {computed: changed}).failure
+                if failure and isinstance(failure.error, FINAL):  # an endless loop takes long
+                    return {}
+                if (new := _distance(failure)) < distance:
                     values[computed], distance = changed, new
                 if not distance:
                     return values

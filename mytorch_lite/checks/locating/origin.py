@@ -57,7 +57,8 @@ def read_by(statement: Statement, node: ast.AST) -> dict[str, Any]:
 
 def sources_of(trace: Trace, start: Statement, node: ast.AST, right: Arrays) -> list[Statement]:
     """List `start`, and then the statements on which its `node` depends, the nearest first."""
-    found = [start]
+    found: list[Statement] = [start]
+    around: list[Statement] = []  # the loops and conditions that hold them
     for statement in found:  # it grows as we go
         earlier = trace.statements[: trace.statements.index(statement)][::-1]
         variables = read_by(statement, node if statement is start else statement.node)
@@ -70,9 +71,9 @@ def sources_of(trace: Trace, start: Statement, node: ast.AST, right: Arrays) -> 
                 if any(f"{name}.".startswith(f"{each}.") for each in names_set_by(other.node))
             )
             sources += [] if meaning_of(thing, right) else islice(setters, 1)
-        around = (other for other in earlier if statement.node in _blocks_of(other.node))
-        found += [s for s in dict.fromkeys([*sources, *islice(around, 1)]) if s not in found]
-    return found
+        found += [each for each in dict.fromkeys(sources) if each not in found]
+        around += islice((x for x in earlier if statement.node in _blocks_of(x.node)), 1)
+    return found + around
 
 
 def _blocks_of(node: ast.AST) -> list[ast.stmt]:
@@ -101,4 +102,5 @@ def interest_of(statement: Statement) -> int:
     called = {ast.unparse(x.func).rpartition(".")[2] for x in parts if isinstance(x, ast.Call)}
     if called - _COLLECTING or any(isinstance(x, (ast.AugAssign, *_COMPUTING)) for x in parts):
         return 2
-    return int(bool(called - {"Tensor"}))
+    chooses = any(isinstance(x, ast.List | ast.Constant) for x in parts)  # an order, or an axis
+    return 1 + chooses if called - {"Tensor"} else 0

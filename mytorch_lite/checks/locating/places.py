@@ -10,7 +10,7 @@ from mytorch_lite.checks.locating.drafts import Draft, drafts_of
 from mytorch_lite.checks.locating.errors import places_that_raised
 from mytorch_lite.checks.locating.memory import little_more_memory
 from mytorch_lite.checks.locating.names import globals_read
-from mytorch_lite.checks.locating.search import Search
+from mytorch_lite.checks.locating.search import BUDGET, Search
 from mytorch_lite.checks.locating.source import Lines, name_of, quote
 from mytorch_lite.checks.locating.suspects import MAX_SHOWN, Suspects
 from mytorch_lite.checks.locating.trace import Tracer
@@ -39,8 +39,9 @@ def places_for(
     drafts = drafts_of(evidence.answer, example.called)
     suspects = Suspects(Tracer(evidence, example, drafts), names)
     if try_edits:
+        budget = BUDGET // 2 if is_named else BUDGET  # a line adds less to a named mistake
         with little_more_memory():
-            lines = Search(evidence, example, drafts, suspects.lines()).lines_that_mend_all()
+            lines = Search(evidence, example, drafts, suspects.lines()).lines_that_mend_all(budget)
         if lines:
             return _with_small_change(example, raised, lines)
     if is_named or any(globals_read([draft.function for draft in drafts])):

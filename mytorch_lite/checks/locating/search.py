@@ -49,11 +49,11 @@ class Search:
         self._evidence, self._example, self._drafts, self._watch = evidence, example, drafts, watch
         self._tester = _Tester(evidence, example, watch.calls if watch else TRIAL)
 
-    def lines_that_mend_all(self) -> Lines:
+    def lines_that_mend_all(self, budget: int) -> Lines:
         found: Lines = []
         for draft, edit in self._likeliest_first():
             # A second line is worth less than the first, and costs another whole check.
-            if self._tester.spent > BUDGET / (1 + len(found)) or len(found) == MAX_LINES:
+            if self._tester.spent > budget / (1 + len(found)) or len(found) == MAX_LINES:
                 break
             if (draft.original, edit.line) in found:
                 continue

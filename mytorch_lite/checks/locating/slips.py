@@ -4,13 +4,14 @@ import ast
 import copy
 from collections.abc import Iterator
 from difflib import get_close_matches
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
 from mytorch_lite.checks.locating.scope import Scope
 from mytorch_lite.checks.locating.syntax import changed, expression, is_given, placed_at
 
-Variants = Iterator[tuple[int, Any]]  # a rank, and what could stand in a node's place
+Variants = Iterator[tuple[int, Any]]  # a rank, and another node or a function that makes one
 
 _OPERATORS: list[set[type]] = [
     {ast.Add, ast.Sub, ast.Mult},
@@ -39,6 +40,7 @@ _MIXED_UP = [
         "sort argsort",
         "append extend",
         "pop popleft",
+        "get setdefault",
         "floor ceil",
         "exp log",
         "sigmoid tanh relu",
@@ -194,7 +196,8 @@ def _lengthened(node: ast.expr, scope: Scope) -> Variants:
         return
     if isinstance(node, ast.Name) and node.id not in scope.kinds:
         return
-    yield from ((rank, expression(form, node)) for form, rank in _forms_around(node, scope).items())
+    for form, rank in _forms_around(node, scope).items():
+        yield rank, partial(expression, form, node)
     match node:
         case ast.Call(ast.Name("len"), [sized]):
             yield from ((1, expression(f"_.shape[{axis}]", sized)) for axis in (*scope.axes, 1, -1))

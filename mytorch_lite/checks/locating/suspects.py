@@ -16,7 +16,7 @@ from mytorch_lite.checks.running.runner import FINAL
 from mytorch_lite.checks.showing.report import Place
 from mytorch_lite.checks.values import value_of
 
-MAX_SHOWN = 4
+MAX_SHOWN = 6  # lines
 
 
 class Suspects:
@@ -37,13 +37,15 @@ class Suspects:
                 self._follow_value()
         if self._trace.is_whole and self._example.lines:
             last = self._trace.statements[-1]
-            self._title = "What it reads there comes from"
+            self._title = "That line depends on"
             self.statements = origin.sources_of(self._trace, last, last.node, self._right)[1:]
 
     def _follow_value(self) -> None:
         if step := first_wrong_step(self._tracer, self._trace, self._right):
-            self._title = f"The first wrong step is {step[0]}. Your value for it comes from"
             first, passed_on = step[1], []
+            other = origin.meaning_of(first.array, self._right)
+            yours = f"In its place you have {other}," if other else "Your value for it comes"
+            self._title = f"The first wrong step is {step[0]}. {yours} from"
         elif results := origin.wrong_results(self._trace, self._example):
             self._title = "The wrong value comes from"
             first, *passed_on = results
@@ -58,24 +60,25 @@ class Suspects:
 
     def as_place(self, only_if_all_fit: bool) -> Place | None:
         ranked = [each for rank in (2, 1) for each in self.statements if interest_of(each) == rank]
-        lines, title = _lines_of(ranked), self._title
-        if not lines or (only_if_all_fit and len(lines) > MAX_SHOWN):
+        nearest = next(filter(interest_of, self.statements), None)
+        lines, title = _lines_of([nearest, *ranked] if nearest else []), self._title
+        if not nearest or (only_if_all_fit and len(lines) > MAX_SHOWN):
             return None
         if len(lines) > MAX_SHOWN:
-            lines, title = lines[: MAX_SHOWN - 1], f"{title}, among others,"
-        read = origin.read_by(ranked[0], self._expression.get(ranked[0], ranked[0].node))
+            lines, title = lines[:MAX_SHOWN], f"{title}, among others,"
+        read = origin.read_by(nearest, self._expression.get(nearest, nearest.node))
         return quote(title, lines, variables=self._told(read) if self._expression else [])
 
     def _told(self, variables: dict[str, Any]) -> list[str]:
-        """Say which variables hold a right value. Other floats would tell a reader nothing."""
+        """Say which variables hold a right value, and show the arrays that a reader can follow."""
         told, others = [], {}
+        floats_tell = self._names or self._example.problem != "values"
         for name, thing in variables.items():
-            array = value_of(thing[0] if isinstance(thing, list) and thing else thing).array
-            are_floats = array is not None and array.dtype.kind == "f"
+            array = value_of(thing).array
             if meaning := origin.meaning_of(thing, self._right):
                 is_plain = meaning.strip("`").removeprefix("the ") in name.split(".")
                 told += [] if is_plain else [f"`{name}` holds {meaning}"]
-            elif not are_floats or self._names or self._example.problem != "values":
+            elif array is not None and array.ndim and (array.dtype.kind != "f" or floats_tell):
                 others[name] = thing
         return (told + sentences(others, self._names))[:MAX_VARIABLES]
 

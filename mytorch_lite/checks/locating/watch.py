@@ -12,6 +12,7 @@ from mytorch_lite.checks.declaration import Case
 from mytorch_lite.checks.guard import namespace_of
 from mytorch_lite.checks.locating.source import name_of
 from mytorch_lite.checks.running.trials import Trials
+from mytorch_lite.nn import Module
 
 
 class Watch:
@@ -53,7 +54,8 @@ class Watch:
 
     def _note_tensor(self, frame: FrameType) -> None:
         data, maker = getattr(frame.f_locals["self"], "data", None), frame.f_back
-        if maker and maker.f_code.co_name in ("forward", "detach"):
+        of_model = maker and isinstance(maker.f_locals.get("self"), Module)
+        if maker and maker.f_code.co_name in ("forward", "detach") and not of_model:
             maker = maker.f_back  # `apply` records these, and the learner's own call does not
         if data is None or maker is None or maker.f_globals is not self._namespace:
             return

@@ -1,7 +1,9 @@
 """The check of `has_leak`, which must tell layers that leak from layers that do not."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,6 +11,7 @@ import torch
 from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
 from mytorch_lite.checks.exercises.shared.end_to_end import offsets
+from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.inputs import numbers
 from mytorch_lite.nn.validation import require_cu_seqlens
 from mytorch_lite.validation import require_tensor
@@ -76,40 +79,33 @@ _LAYERS = {
     ),
 }
 
-_THREE = offsets(2, 3, 2)
-_APART = _Layer(_NONE, _ALL).weights(_THREE) > 0  # the pairs of rows of different sequences
+
+def _goes_only(triangle: Callable[..., Any]) -> Callable[[Failure], bool]:
+    """Make a test of whether a layer leaks, with all its leaks in this triangle of its weights."""
+
+    def goes(f: Failure) -> bool:
+        leaks = replace(f["layer"], own=_NONE).weights(f["cu_seqlens"])
+        return leaks.any() and (triangle(leaks) == leaks).all()
+
+    return goes
 
 
-def _missed(advice: str, kind: Callable[[_Layer], object]) -> Mistake:
-    return Mistake(
-        "misses a leak",
-        advice,
-        when=lambda f: f.problem == "values" and f.expected and kind(f["layer"]),
-    )
-
-
+_missed = partial(Mistake, "misses a leak", when=lambda f: f.problem == "values" and f.expected)
 _MISSED = [
     _missed(
         "It misses only tiny leaks. A difference above 1e-9 counts, however large the results "
         "are. `np.allclose` also allows a relative difference, unless `rtol` is 0.",
-        lambda layer: layer.scale <= 0.01 and not layer.rows,
+        only_if=lambda f: f["layer"].scale == 1e-8,
     ),
     _missed(
         "It misses only a layer that ignores a change if all the entries of a row change alike.",
-        lambda layer: layer.centred,
+        only_if=lambda f: f["layer"].centred,
     ),
+    _missed("It misses leaks from a later sequence into an earlier.", only_if=_goes_only(np.triu)),
+    _missed("It misses leaks from an earlier sequence into a later.", only_if=_goes_only(np.tril)),
     _missed(
-        "It misses only leaks that go from a later sequence into an earlier one.",
-        lambda layer: not np.tril(layer.weights(_THREE))[_APART].any(),
-    ),
-    _missed(
-        "It misses only leaks that go from an earlier sequence into a later one.",
-        lambda layer: not np.triu(layer.weights(_THREE))[_APART].any(),
-    ),
-    _missed(
-        "One difference, of either sign, in any row of any sequence is enough. It may be caused by "
-        "any entry of any other sequence.",
-        lambda layer: True,
+        "One difference above 1e-9 is enough, of either sign, in any row of any sequence. It may "
+        "be caused by any entry of any other sequence."
     ),
 ]
 _FALSE_ALARM = Mistake(
