@@ -204,7 +204,7 @@ with_gradients(
         "the value in place of the slope": lambda grad, a: grad * np.tanh(a),
         "the sigmoid's slope": lambda grad, a: grad * np.tanh(a) * (1 - np.tanh(a)),
         "a missing square": lambda grad, a: grad * (1 - np.tanh(a)),
-        named("missing brackets", None): lambda grad, a: grad * 1 - np.tanh(a) ** 2,
+        "missing brackets": lambda grad, a: grad * 1 - np.tanh(a) ** 2,
     },
 )
 wrong("Tanh", named("overflow gives nan", "nan or inf for a huge input"))(
@@ -218,7 +218,7 @@ with_gradients(
     {
         "nan for exponent 0": lambda grad, a, n: grad * n * a ** (n - 1),
         "divides by the input": lambda grad, a, n: grad * n * a**n / a,
-        named("the exponent not lowered", None): lambda grad, a, n: grad * n * a**n,
+        "the exponent not lowered": lambda grad, a, n: grad * n * a**n,
         "the exponent not brought down": lambda grad, a, n: grad * a ** (n - 1),
         "the slope with respect to the exponent": lambda grad, a, n: grad * a**n * np.log(a),
     },
@@ -235,7 +235,7 @@ class _(op(np.power, None)):
         return Tensor(grad.data * n * a ** (n - 1))
 
 
-@wrong("Exp", named("saves what is no Tensor", None))
+@wrong("Exp", "saves what is no Tensor")
 class _(Function):
     @staticmethod
     def forward(ctx, a):

@@ -51,7 +51,7 @@ def _(grad, shape):
     return grad.sum(ones_in(shape), keepdims=True)
 
 
-@wrong("unbroadcast", named("averages the copies", None))
+@wrong("unbroadcast", named("averages the copies", "the mean of the copies"))
 def _(grad, shape):
     grad = grad.mean(tuple(range(grad.ndim - len(shape))))
     return grad.mean(ones_in(shape), keepdims=True)
@@ -73,7 +73,7 @@ def _(grad, shape):
     return grad.sum(tuple(np.flatnonzero(np.greater(grad.shape, shape))), keepdims=True)
 
 
-@wrong("unbroadcast", named("undoes only one added axis", None))
+@wrong("unbroadcast", named("undoes only one added axis", "fails only with several added axes"))
 def _(grad, shape):
     if grad.ndim > len(shape):
         grad = grad.sum(0)
@@ -91,7 +91,7 @@ def _(grad, shape):
     return grad
 
 
-@wrong("unbroadcast", named("leaves the added axes", None))
+@wrong("unbroadcast", named("leaves the added axes", "the result has too many axes"))
 def _(grad, shape):
     return grad.sum(ones_in(shape), keepdims=True)
 
@@ -151,26 +151,28 @@ for name, (value, slopes) in OPERATORS.items():
     if name in ("Mul", "Div"):
         wrong(
             name,
-            named("unbroadcasts too early", "a gradient has the shape of the result"),
+            named(
+                "unbroadcasts too early", "the gradient is the slope times an already summed grad"
+            ),
         )(op(value, summed_first(slopes)))
 
 for name, mistake, slopes in [
-    ("Add", named("shares the gradient out", None), lambda a, b: (0.5, 0.5)),
+    ("Add", "shares the gradient out", lambda a, b: (0.5, 0.5)),
     ("Sub", "no minus for b", lambda a, b: (1, 1)),
-    ("Sub", named("the wrong sign", "the wrong sign"), lambda a, b: (-1, 1)),
+    ("Sub", named("the wrong sign", "the minus on the wrong input"), lambda a, b: (-1, 1)),
     ("Mul", "each input times itself", lambda a, b: (a, b)),
-    ("Mul", named("divides by a", None), lambda a, b: (a * b / a, a * b / b)),
+    ("Mul", named("divides by a", "nan where an input is 0"), lambda a, b: (a * b / a, a * b / b)),
     ("Div", "no minus for b", lambda a, b: (1 / b, a / b**2)),
-    ("Div", named("a missing square", None), lambda a, b: (1 / b, -a / b)),
+    ("Div", "a missing square", lambda a, b: (1 / b, -a / b)),
     ("Div", "a missing numerator", lambda a, b: (1 / b, -1 / b**2)),
-    ("Div", named("divides by a", None), lambda a, b: (a / b / a, -a / b / b)),
+    ("Div", named("divides by a", "nan where an input is 0"), lambda a, b: (a / b / a, -a / b / b)),
 ]:
     wrong(name, mistake)(op(OPERATORS[name][0], summed_last(slopes)))
 
 wrong("Add", named("no unbroadcast", "a gradient has the shape of the result"))(
     op(np.add, lambda grad, a, b: (grad, unbroadcast(grad, b.shape)))
 )
-wrong("Add", named("the other input's shape", None))(
+wrong("Add", named("the other input's shape", "a gradient has the other input's shape"))(
     op(np.add, lambda grad, a, b: (unbroadcast(grad, b.shape), unbroadcast(grad, a.shape)))
 )
 
@@ -208,7 +210,7 @@ wrong("MatMul", named("np.dot in place of @", "np.dot in place of the matrix pro
 )
 wrong("MatMul", "multiplies entry by entry")(op(np.multiply, matrix_gradients))
 for mistake, gradients in {
-    named("2-D only", None): lambda grad, a, b: (
+    named("2-D only", "fails only with a vector or a stack"): lambda grad, a, b: (
         grad @ b.T,
         a.T @ grad,
     ),
@@ -275,8 +277,10 @@ for mistake, backward in {
     named("ignores keepdims", "fails only with keepdims"): expanding_if(
         lambda axis, keepdims: axis is not None
     ),
-    named("fails on axis None", None): expanding_if(lambda axis, keepdims: not keepdims),
-    named("the gradient not copied out", None): restored,
+    named("fails on axis None", "fails only for axis None"): expanding_if(
+        lambda axis, keepdims: not keepdims
+    ),
+    named("the gradient not copied out", "the gradient has only as many entries as grad"): restored,
     "averages": lambda grad, shape, *rest: spread(grad, shape, *rest) * grad.size / np.prod(shape),
     named("fails on a negative axis", "fails only for a negative axis"): setting_sizes_to_one(
         lambda i, axis, n: i in np.atleast_1d(axis)
@@ -306,7 +310,9 @@ def squeezed(grad, a, b):
     return [g.squeeze() if x.ndim == 1 else g for g, x in zip(gradients, (a, b), strict=True)]
 
 
-wrong("MatMul", named("squeezes every axis", None))(op(np.matmul, squeezed))
+wrong("MatMul", named("squeezes every axis", "the gradient of a vector of size 1 has no axis"))(
+    op(np.matmul, squeezed)
+)
 
 WITH_A_TENSOR = """
 class Add(Function):

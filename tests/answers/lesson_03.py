@@ -63,43 +63,47 @@ for mistake, change in {
         "records a node when nothing requires grad",
         "an output joins the graph when nothing requires grad",
     ): {"needed": lambda args: True},
-    named("needs every argument to require grad", None): {
+    named("needs every argument to require grad", "no node, though an argument requires grad"): {
         "needed": lambda args: all(map(wants_grad, args))
     },
-    named("keeps an input that needs no gradient", None): {
+    named("keeps an input that needs no gradient", "inputs holds what needs no gradient"): {
         "inputs": lambda args: kept(args, is_tensor)
     },
-    named("links only to leaves", None): {
+    named("links only to leaves", "an earlier op's result is left out of inputs"): {
         "inputs": lambda args: kept(args, lambda a: wants_grad(a) and a.is_leaf)
     },
-    named("a copy in place of the input", None): {
+    named("a copy in place of the input", "inputs holds another object than the argument"): {
         "inputs": lambda args: [Tensor(a.data, True) for a in args]
     },
-    named("takes every argument for a Tensor", None): {
+    named("takes every argument for a Tensor", "an argument that is no Tensor is used as one"): {
         "inputs": lambda args: kept(args, lambda a: a.requires_grad)
     },
     named("a Tensor used as a truth value", "a Tensor is used as a truth value"): {
         "needed": lambda args: any(kept(args))
     },
-    named("an output without its node", None): {
-        "link": lambda node, outputs: link(node, outputs[:1])
-    },
+    "an output without its node": {"link": lambda node, outputs: link(node, outputs[:1])},
     named("a node for each output", "the outputs do not share a node"): {"link": link_separately},
-    named("changes its arguments", None): {"link": lambda node, outputs: link(node, node.inputs)},
-    named("output_index not set", None): {"link": link_without_index},
-    named("the output does not require grad", None): {"link": link_without_flag},
+    named("changes its arguments", "an argument is changed"): {
+        "link": lambda node, outputs: link(node, node.inputs)
+    },
+    named("output_index not set", "a later output has output_index 0"): {
+        "link": link_without_index
+    },
+    "the output does not require grad": {"link": link_without_flag},
 }.items():
     wrong("record", mistake)(recorder(**change))
 
 
-wrong("record", named("puts every argument in inputs", None))(recorder(inputs=list))
+wrong("record", named("puts every argument in inputs", "inputs holds what needs no gradient"))(
+    recorder(inputs=list)
+)
 
 
 @wrong(
     "record",
     named(
         "records a node when nothing requires grad",
-        None,
+        "an output joins the graph when nothing requires grad",
     ),
 )
 def _(function, ctx, args, outputs):
@@ -157,9 +161,9 @@ wrong(
     "topological_order",
     named("the order of the forward pass", "every node comes after its parents"),
 )(lambda root: parents_first(root))
-wrong("topological_order", named("walks a shared node again for each path", None))(
-    lambda root: every_visit(root)
-)
+wrong(
+    "topological_order", named("walks a shared node again for each path", "a node is listed twice")
+)(lambda root: every_visit(root))
 
 
 @wrong(
@@ -315,15 +319,12 @@ for mistake, change in [
     (OVERWRITES, {"to_waiting": lambda grads, t, grad: grads.update({t.output_index: grad})}),
     (named("adds in place", "a gradient is changed in place"), {"to_waiting": add_in_place}),
     ("a .grad that shares memory", {"to_leaf": add_without_copy}),
-    (
-        named("a .grad that is no Tensor", None),
-        {"to_leaf": lambda leaf, grad: setattr(leaf, "grad", grad)},
-    ),
+    ("a .grad that is no Tensor", {"to_leaf": lambda leaf, grad: setattr(leaf, "grad", grad)}),
     (
         named("keeps .grad on a tensor that is no leaf", "a .grad on a tensor that is no leaf"),
         {"to_waiting": add_and_keep},
     ),
-    (named("fails on a leaf", None), {"order": topological_order}),
+    (named("fails on a leaf", "fails only when the root is a leaf"), {"order": topological_order}),
     (
         named("a node before one of its users", "a node comes before one of its users"),
         {"order": lambda node: breadth_first(node) if node else []},
@@ -337,7 +338,7 @@ for mistake, change in [
         {"run": lambda n, waiting: n.backward(waiting.pop(n))},
     ),
     (
-        named("gradients not in a dict", None),
+        named("gradients not in a dict", "the gradients are not in a dict"),
         {"run": lambda node, waiting: node.backward(waiting[node][0])},
     ),
 ]:

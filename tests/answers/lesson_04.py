@@ -36,22 +36,22 @@ def reshape_back(grad, a, *options):
 right("Reshape")(op(lambda a, shape: a.flatten().reshape(shape), reshape_back))
 for mistake, forward, backward in [
     (
-        named("reshapes the gradient to the new shape", None),
+        named("reshapes the gradient to the new shape", "the gradient is grad, unchanged"),
         np.reshape,
         lambda g, a, shape: g.reshape(shape),
     ),
     (
-        named("transposes where it should reshape", None),
+        named("transposes where it should reshape", "the gradient is grad, transposed"),
         np.reshape,
         lambda g, a, shape: g.T,
     ),
     (
-        named("reads by columns", None),
+        named("reads by columns", "the entries are read by columns"),
         np.reshape,
         lambda g, a, shape: g.reshape(a.shape, order="F"),
     ),
     (
-        named("reads by columns", None),
+        named("reads by columns", "the entries are read by columns"),
         lambda a, shape: a.reshape(shape, order="F"),
         reshape_back,
     ),
@@ -97,7 +97,7 @@ for mistake, answer in [
         named("reverses all dims", "all the dims are reversed"),
         op(np.swapaxes, lambda g, a, i, j: g.T),
     ),
-    (named("moves one dim", None), both_ways(np.moveaxis)),
+    (named("moves one dim", "one dim is moved, and others shift"), both_ways(np.moveaxis)),
     (
         named(
             "takes the two dims for an order",
@@ -112,7 +112,7 @@ for mistake, answer in [
         op(np.swapaxes, reshape_back),
     ),
     (
-        named("passes the gradient on unchanged", None),
+        named("passes the gradient on unchanged", "the gradient is grad, unchanged"),
         op(np.swapaxes, lambda g, a, i, j: g),
     ),
 ]:
@@ -132,7 +132,7 @@ def _(a, dim):
     return Reshape.apply(a, (*a.shape[:dim], 1, *a.shape[dim:]))
 
 
-@wrong("unsqueeze", named("ignores dim", None))
+@wrong("unsqueeze", "ignores dim")
 def _(a, dim):
     return Reshape.apply(a, (1, *a.shape))
 
@@ -189,12 +189,12 @@ for mistake, forward, backward in [
     ("assigns where it should add", pick, by_assigning),
     ("assigns where it should add", pick, by_adding_in_place),
     (
-        named("passes the gradient on unchanged", None),
+        named("passes the gradient on unchanged", "the gradient is grad, unchanged"),
         pick,
         lambda g, a, index: g,
     ),
     (
-        named("does not start from zeros", None),
+        named("does not start from zeros", "the gradient does not start from zeros"),
         pick,
         lambda g, a, index: a + by_counting(g, a, index),
     ),
@@ -206,7 +206,7 @@ for mistake, forward, backward in [
         lambda g, a, i: np.add.at(np.zeros(a.shape), i, g),
     ),
     (
-        named("takes a list for a tuple", None),
+        named("takes a list for a tuple", "fails only when the index is a list"),
         pick_by_tuple,
         by_counting,
     ),
@@ -237,7 +237,7 @@ for mistake, answer in [
     ("picks from the first sequence only", select_from_flat_rows(lambda target: 0)),
     ("sequence numbers on the wrong axis", select_from(lambda steps: np.arange(len(steps)))),
     (
-        named("takes only 2-D indices", None),
+        named("takes only 2-D indices", "fails only when indices is not 2-D"),
         select_from(lambda steps: np.arange(len(steps))[:, None]),
     ),
     ("steps by B where T belongs", select_from_flat_rows(len)),

@@ -65,6 +65,7 @@ for mistake, cut in [
         named("ignores dim", "fails only when dim is not 0"),
         lambda x, sizes, dim: np.split(x, np.cumsum(sizes)[:-1]),
     ),
+    ("sizes where cut points belong", lambda x, sizes, dim: np.split(x, sizes[:-1], dim)),
 ]:
     wrong("Cat", mistake)(cat_that_cuts(cut))
     wrong("Split", mistake)(split_that_cuts(cut))
@@ -78,20 +79,19 @@ wrong("Cat", "every piece starts at 0")(cat_that_cuts(from_the_start))
 wrong("Split", "starts every piece at 0")(split_that_cuts(from_the_start))
 
 for mistake, cut in [
-    (named("cuts at the sizes", None), lambda x, sizes, dim: np.split(x, sizes[:-1], dim)),
-    (named("reverses the pieces", None), lambda *args: by_taking(*args)[::-1]),
+    ("pieces of the gradient in the wrong order", lambda *args: by_taking(*args)[::-1]),
     ("pieces of the gradient in the wrong order", lambda x, n, d: by_taking(x, n[::-1], d)[::-1]),
-    (named("reverses the sizes", None), lambda x, n, d: by_taking(x, n[::-1], d)),
+    ("pieces of the gradient in the wrong order", lambda x, n, d: by_taking(x, n[::-1], d)),
     (
-        named("gives every piece the whole gradient", None),
+        named("gives every piece the whole gradient", "every tensor gets the whole gradient"),
         lambda x, sizes, dim: [x for _ in sizes],
     ),
     (
-        named("cuts into equal pieces", None),
+        named("cuts into equal pieces", "the gradient is cut into equal pieces"),
         lambda x, sizes, dim: np.split(x, len(sizes), dim),
     ),
     (
-        named("cuts into equal pieces", None),
+        named("cuts into equal pieces", "the gradient is cut into equal pieces"),
         lambda x, sizes, dim: np.array_split(x, len(sizes), dim),
     ),
     ("the gradients do not match the arguments", lambda x, n, dim: np.split(x, np.cumsum(n), dim)),
@@ -102,7 +102,6 @@ for mistake, cut in [
 for mistake, cut in [
     ("one piece too many", lambda x, sizes, dim: np.split(x, np.cumsum(sizes), dim)),
     ("sizes where cut points belong", lambda x, sizes, dim: np.split(x, sizes, dim)),
-    ("sizes where cut points belong", lambda x, sizes, dim: np.split(x, sizes[:-1], dim)),
 ]:
     wrong("Split", mistake)(split_that_cuts(cut))
 
@@ -212,14 +211,14 @@ wrong("split", "takes the size for a count")(
 )
 
 
-@wrong("split", named("takes only a list of sizes", None))
+@wrong("split", named("takes only a list of sizes", "fails only for sizes in a tuple or an array"))
 def _(a, sizes, dim=0):
     if isinstance(sizes, list):
         return Split.apply(a, sizes, dim)
     return split(a, int(sizes), dim)
 
 
-@wrong("split", named("takes only a Python int", None))
+@wrong("split", named("takes only a Python int", "fails only for a NumPy integer"))
 def _(a, sizes, dim=0):
     return split(a, sizes, dim) if isinstance(sizes, int) else Split.apply(a, sizes, dim)
 
@@ -313,7 +312,7 @@ def _(input, chunks, dim=0):
     return split(input, np.ceil(input.shape[dim] / chunks), dim)
 
 
-@wrong("stack", named("swaps the new axis into place", None))
+@wrong("stack", "swaps the new axis into place")
 def _(tensors, dim=0):
     return cat([tensor.unsqueeze(0) for tensor in tensors]).transpose(0, dim)
 

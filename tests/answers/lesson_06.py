@@ -34,20 +34,14 @@ right("split_batch")(cutting_by(lambda x, n: [x[i] for i in np.array_split(range
 for mistake, cut in [
     ("cuts as chunk does", chunk),
     ("takes the count for a size", split),
+    ("drops the remainder", lambda x, n: between(x, np.arange(n + 1) * (len(x) // n))),
+    ("the larger parts come last", lambda x, n: split(x, even_sizes(x, n)[::-1])),
     (
-        named("drops the remainder", "the rows that are left over are not shared out"),
-        lambda x, n: between(x, np.arange(n + 1) * (len(x) // n)),
-    ),
-    (
-        named("the larger parts come last", "the rows that are left over are not shared out"),
-        lambda x, n: split(x, even_sizes(x, n)[::-1]),
-    ),
-    (
-        named("the last part takes the rest", "the rows that are left over are not shared out"),
+        "the last part takes the rest",
         lambda x, n: between(x, [*np.arange(n) * (len(x) // n), None]),
     ),
     (
-        named("the first part takes the rest", "the rows that are left over are not shared out"),
+        "the first part takes the rest",
         lambda x, n: split(x, [len(x) // n + len(x) % n] + [len(x) // n] * (n - 1)),
     ),
     ("deals the rows out in turn", lambda x, n: [x[i::n] for i in range(n)]),
@@ -62,14 +56,14 @@ def _(batch, parts):
     return [{key: chunk(x, parts)[i] for key, x in batch.items()} for i in range(parts)]
 
 
-@wrong("split_batch", named("expects certain keys", None))
+@wrong("split_batch", named("expects certain keys", "a key is looked up that is not there"))
 def _(batch, parts):
     require_batch(batch, parts)
     rows = np.array_split(range(len(batch["x"])), parts)
     return [{key: x[its_rows] for key, x in batch.items()} for its_rows in rows]
 
 
-@wrong("split_batch", named("a dict of lists", None))
+@wrong("split_batch", named("a dict of lists", "the result is a dict"))
 def _(batch, parts):
     require_batch(batch, parts)
     return {key: split(x, even_sizes(x, parts)) for key, x in batch.items()}
@@ -180,7 +174,7 @@ for mistake, backward in [
     ),
     (named("keeps several graphs alive", "several graphs are alive at once"), one_backward),
     (named("keeps several graphs alive", "several graphs are alive at once"), weights_with_graphs),
-    (named("no ValueError when nothing has weight", None), quiet_about_no_weight),
+    ("no ValueError when nothing has weight", quiet_about_no_weight),
 ]:
     wrong("microbatch_backward", mistake)(in_parts(backward))
     wrong("chunked_backward", mistake)(in_chunks(backward))
@@ -245,7 +239,7 @@ def _(loss_fn, batch, parts):
     return sum(loss for loss, _ in results) / sum(weight for _, weight in results)
 
 
-@wrong("microbatch_backward", named("the loss is not a plain Tensor", None))
+@wrong("microbatch_backward", "the loss is not a plain Tensor")
 def _(loss_fn, batch, parts):
     return model.microbatch_backward(loss_fn, batch, parts).item()
 

@@ -69,19 +69,19 @@ def _(batch_sizes):
     return np.array(batch_sizes)
 
 
-@wrong("lengths_from_batch_sizes", named("shortest first", None))
+@wrong("lengths_from_batch_sizes", "shortest first")
 def _(batch_sizes):
     return np.repeat(np.arange(1, len(batch_sizes) + 1), -np.diff(batch_sizes, append=0))
 
 
-@wrong("lengths_from_batch_sizes", named("lengths off by one", None))
+@wrong("lengths_from_batch_sizes", named("lengths off by one", "every length is off by one"))
 def _(batch_sizes):
     return np.repeat(np.arange(len(batch_sizes)), -np.diff(batch_sizes, append=0))[::-1]
 
 
 @wrong(
     "lengths_from_batch_sizes",
-    named("sequences counted from 1", None),
+    named("sequences counted from 1", "the lengths are shifted by one sequence"),
 )
 def _(batch_sizes):
     return np.array([sum(size >= k for size in batch_sizes) for k in range(batch_sizes[0])])
@@ -188,13 +188,13 @@ def _(sequences, lengths, sizes, order):
     return PackedSequence(data_of(sequences, order).data, sizes, order)
 
 
-@wrong("pack_sequence", named("fields in the wrong order", None))
+@wrong("pack_sequence", named("fields in the wrong order", "batch_sizes holds a permutation"))
 @packer
 def _(sequences, lengths, sizes, order):
     return PackedSequence(data_of(sequences, order), order, sizes)
 
 
-@wrong("pack_sequence", named("floats where integers belong", None))
+@wrong("pack_sequence", named("floats where integers belong", "a field holds floats"))
 @packer
 def _(sequences, lengths, sizes, order):
     return PackedSequence(data_of(sequences, order), np.zeros(len(sizes)) + sizes, order)
@@ -271,7 +271,9 @@ def _(sequences, lengths, sizes, order):
     return PackedSequence(stack(rows), sizes, order)
 
 
-@wrong("pack_sequence", named("keeps the padding", None))
+@wrong(
+    "pack_sequence", named("keeps the padding", "data has a row for every sequence at every step")
+)
 @packer
 def _(sequences, lengths, sizes, order):
     rows = [sequences[i][min(t, lengths[i] - 1)] for t in range(len(sizes)) for i in order]
@@ -327,7 +329,7 @@ def _(packed):
     return [packed.data[k :: packed.batch_sizes[0]] for k in packed.unsorted_indices]
 
 
-@wrong("unpack_sequence", named("miscounts ties", None))
+@wrong("unpack_sequence", named("miscounts ties", "fails only when lengths tie"))
 def _(packed):
     lengths = np.flatnonzero(np.diff(packed.batch_sizes, append=0))[::-1] + 1
     starts = np.cumsum(packed.batch_sizes) - packed.batch_sizes
@@ -352,7 +354,7 @@ equivalent(
 
 @wrong(
     "pack_sequence",
-    named("reads past the end of a sequence", None),
+    named("reads past the end of a sequence", "an index is out of bounds only when lengths differ"),
 )
 @packer
 def _(sequences, lengths, sizes, order):
@@ -372,7 +374,7 @@ def unpacking_rows(join, starts_of):
     return answer
 
 
-wrong("unpack_sequence", named("reads past the end of data", None))(
+wrong("unpack_sequence", named("reads past the end of data", "an index is out of bounds"))(
     unpacking_rows(stack, np.cumsum)
 )
 wrong("unpack_sequence", named("rows joined on the wrong axis", None))(

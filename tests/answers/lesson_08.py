@@ -22,7 +22,7 @@ def _(sequences, batch_first=False, padding_value=0.0):
     return table[rows.T if batch_first else rows]
 
 
-@wrong("pad_sequence", named("time and batch axes swapped", None))
+@wrong("pad_sequence", named("time and batch axes swapped", "the time and batch axes are swapped"))
 def _(sequences, batch_first=False, padding_value=0.0):
     return model.pad_sequence(sequences, True, padding_value)
 
@@ -36,7 +36,7 @@ def _(sequences, batch_first=False, padding_value=0.0):
     return rows if batch_first else rows.reshape(rows.shape[1], len(rows), *rows.shape[2:])
 
 
-@wrong("pad_sequence", named("ignores padding_value", None))
+@wrong("pad_sequence", named("ignores padding_value", "some padding is 0"))
 def _(sequences, batch_first=False, padding_value=0.0):
     return model.pad_sequence(sequences, batch_first)
 
@@ -62,7 +62,7 @@ def _(sequences, batch_first=False, padding_value=0.0):
 
 @wrong(
     "pad_sequence",
-    named("assumes that the first is the longest", None),
+    named("assumes that the first is the longest", "fails only when the first is not the longest"),
 )
 def _(sequences, batch_first=False, padding_value=0.0):
     rows = [cat([s, filler(s, len(sequences[0]) - len(s), padding_value)]) for s in sequences]
@@ -126,13 +126,13 @@ def _(input, lengths, batch_first):
     return PackedSequence(gather(input, sizes, ties_reversed, batch_first), sizes, ties_reversed)
 
 
-@wrong("pack_padded_sequence", named("mishandles batch_first", None))
+@wrong("pack_padded_sequence", named("mishandles batch_first", "fails only with batch_first"))
 @packer
 def _(input, lengths, batch_first):
     return pack_sequence(cut(input, lengths, False))
 
 
-@wrong("pack_padded_sequence", named("assumes batch_first", None))
+@wrong("pack_padded_sequence", named("assumes batch_first", "fails only without batch_first"))
 @packer
 def _(input, lengths, batch_first):
     return pack_sequence(cut(input, lengths, True))
@@ -210,13 +210,13 @@ def _(sequence, batch_first=False, padding_value=0.0, total_length=None):
     return padded, Tensor(lengths_from_batch_sizes(sizes)[unsorted])
 
 
-@wrong("pad_packed_sequence", named("returns no lengths", None))
+@wrong("pad_packed_sequence", named("returns no lengths", "the result is no pair"))
 @padder
 def _(padded, *_):
     return padded
 
 
-@wrong("pad_packed_sequence", named("lengths not in a Tensor", None))
+@wrong("pad_packed_sequence", named("lengths not in a Tensor", "the lengths are not in a Tensor"))
 @padder
 def _(padded, lengths, *_):
     return padded, lengths.data.tolist()
@@ -271,7 +271,7 @@ def _(padded, lengths, packed, batch_first, value, total):
 
 @wrong(
     "pad_packed_sequence",
-    named("total_length taken for extra steps", None),
+    named("total_length taken for extra steps", "the time axis is total_length steps too long"),
 )
 @padder
 def _(padded, lengths, packed, batch_first, value, total):
@@ -281,7 +281,7 @@ def _(padded, lengths, packed, batch_first, value, total):
 
 @wrong(
     "pad_packed_sequence",
-    named("total_length on the wrong axis", None),
+    named("total_length on the wrong axis", "fails only with both batch_first and total_length"),
 )
 @padder
 def _(padded, lengths, packed, batch_first, value, total):
@@ -289,7 +289,7 @@ def _(padded, lengths, packed, batch_first, value, total):
     return cat([padded, filler(padded, total - len(padded), value)]) if total else padded, lengths
 
 
-@wrong("pad_packed_sequence", named("ignores padding_value", None))
+@wrong("pad_packed_sequence", named("ignores padding_value", "some padding is 0"))
 @padder
 def _(padded, lengths, packed, batch_first, value, total):
     padded = model.pad_sequence(unpack_sequence(packed), padding_value=value)
@@ -299,7 +299,7 @@ def _(padded, lengths, packed, batch_first, value, total):
 
 @wrong(
     "pad_packed_sequence",
-    named("time and batch axes swapped", None),
+    named("time and batch axes swapped", "the time and batch axes are swapped"),
 )
 @padder
 def _(padded, lengths, packed, batch_first, value, total):
@@ -343,7 +343,7 @@ equivalent(
 )
 
 
-@wrong("pad_sequence", named("reverses all the axes", None))
+@wrong("pad_sequence", named("reverses all the axes", "all the axes are reversed"))
 def _(sequences, batch_first=False, padding_value=0.0):
     padded = model.pad_sequence(sequences, False, padding_value)
     return padded.T if batch_first else padded

@@ -14,12 +14,12 @@ def _(projected, hidden, weight_hh, nonlinearity="tanh"):
     return getattr(Tensor, nonlinearity)((weight_hh @ hidden.T).T + projected)
 
 
-@wrong("rnn_step", named("ignores nonlinearity", None))
+@wrong("rnn_step", "ignores nonlinearity")
 def _(projected, hidden, weight_hh, nonlinearity="tanh"):
     return model.rnn_step(projected, hidden, weight_hh)
 
 
-@wrong("rnn_step", named("ignores nonlinearity", None))
+@wrong("rnn_step", "ignores nonlinearity")
 def _(projected, hidden, weight_hh, nonlinearity="tanh"):
     return model.rnn_step(projected, hidden, weight_hh, "relu")
 
@@ -169,7 +169,7 @@ def _(step, packed, hidden):
     return packed._replace(data=cat(states)), hidden
 
 
-@wrong("run_packed", named("states not packed", None))
+@wrong("run_packed", named("states not packed", "the first result is no PackedSequence"))
 def _(step, packed, hidden):
     states, last = model.run_packed(step, packed, hidden)
     return states.data, last
@@ -239,7 +239,7 @@ def _(step, packed, hidden):
     return model.run_in_caller_order(step, packed, hidden)
 
 
-@wrong("run_packed", named("detaches the last states", "leaves the graph"))
+@wrong("run_packed", named("detaches the last states", "one result passes no gradient back"))
 def _(step, packed, hidden):
     states, last = model.run_packed(step, packed, hidden)
     return states, Tensor(last.data)
@@ -293,7 +293,7 @@ equivalent(
 )
 
 
-@wrong("rnn_step", named("a NumPy function on a Tensor", None))
+@wrong("rnn_step", "a NumPy function on a Tensor")
 def _(projected, hidden, weight_hh, nonlinearity="tanh"):
     return np.tanh(projected + hidden @ weight_hh.T)
 

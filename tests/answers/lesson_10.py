@@ -38,12 +38,12 @@ slip(
 )
 slip(
     "gru_step",
-    named("split in place of chunk", None),
+    named("split in place of chunk", "the number of pieces does not fit the names"),
     ("chunk(projected, 3, dim=1)", "projected.split(3, dim=1)"),
 )
 slip(
     "gru_step",
-    named("weight_hh not transposed", None),
+    named("weight_hh not transposed", "the shapes of a matrix product do not fit"),
     ("weight_hh.T", "weight_hh"),
 )
 slip(
@@ -53,7 +53,7 @@ slip(
     ("u_r, u_z, u_n = ", "u_z, u_r, u_n = "),
 )
 slip("gru_step", "z the wrong way round", ("(1 - z) * n + z * hidden", "z * n + (1 - z) * hidden"))
-slip("gru_step", named("forgets bias_hh", None), (" + bias_hh,", ","))
+slip("gru_step", "forgets bias_hh", (" + bias_hh,", ","))
 slip(
     "gru_step",
     "the bias outside the reset gate",
@@ -64,12 +64,12 @@ slip(
     "resets before the product",
     (CANDIDATE, "(x_n + (r * hidden) @ chunk(weight_hh, 3)[2].T + chunk(bias_hh, 3)[2]).tanh()"),
 )
-slip("gru_step", named("no reset gate", None), (CANDIDATE, "(x_n + u_n).tanh()"))
+slip("gru_step", "no reset gate", (CANDIDATE, "(x_n + u_n).tanh()"))
 slip("gru_step", "resets the input too", (CANDIDATE, "(r * (x_n + u_n)).tanh()"))
-slip("gru_step", named("a sigmoid for the candidate", None), (".tanh()", ".sigmoid()"))
+slip("gru_step", "a sigmoid for the candidate", (".tanh()", ".sigmoid()"))
 slip(
     "gru_step",
-    named("overflow in a gate", None),
+    named("overflow in a gate", "nan for a huge input"),
     ("(x_z + u_z).sigmoid()", "(x_z + u_z).exp() / (1 + (x_z + u_z).exp())"),
 )
 slip("gru_step", "leaves the graph", ("weight_hh.T", "weight_hh.data.T"))
@@ -87,30 +87,30 @@ def _(projected, hidden, weight_hh, bias_hh):
 
 slip(
     "GRUStep",
-    named("weight_hh not transposed", None),
+    named("weight_hh not transposed", "the shapes of a matrix product do not fit"),
     ("w.T", "w"),
 )
-slip("GRUStep", named("forgets bias_hh", None), (" + bias_hh.data", ""))
+slip("GRUStep", "forgets bias_hh", (" + bias_hh.data", ""))
 slip(
     "GRUStep",
-    named("the bias's gradient not summed", None),
+    named("the bias's gradient not summed", "the bias's gradient has a row for each sequence"),
     ("d_u.sum(axis=0)", "d_u"),
 )
 slip(
     "GRUStep",
-    named("the weight's gradient transposed", None),
+    named("the weight's gradient transposed", "the weight's gradient is transposed"),
     ("d_u.T @ h", "h.T @ d_u"),
 )
 slip("GRUStep", "forgets the direct path to hidden", ("g * z + ", ""))
 slip("GRUStep", "forgets the path through the gates", (" + d_u @ w", ""))
 slip("GRUStep", "one gradient for x_n and u_n", ("d_n * r]", "d_n]"))
-slip("GRUStep", named("h where u_n belongs", None), ("d_n * u_n", "d_n * h"))
-slip("GRUStep", named("z's gradient misses a term", None), ("(h - n)", "h"))
-slip("GRUStep", named("z's gradient misses a term", None), ("(h - n)", "-n"))
-slip("GRUStep", named("z's gradient has the wrong sign", None), ("(h - n)", "(n - h)"))
+slip("GRUStep", "h where u_n belongs", ("d_n * u_n", "d_n * h"))
+slip("GRUStep", "z's gradient misses a term", ("(h - n)", "h"))
+slip("GRUStep", "z's gradient misses a term", ("(h - n)", "-n"))
+slip("GRUStep", "z's gradient has the wrong sign", ("(h - n)", "(n - h)"))
 slip("GRUStep", "skips the sigmoid's derivative", (" * z * (1 - z)", ""), (" * r * (1 - r)", ""))
 slip("GRUStep", "skips the tanh's derivative", (" * (1 - n**2)", ""))
-slip("GRUStep", named("tanh applied twice", None), ("n**2", "np.tanh(n) ** 2"))
+slip("GRUStep", "tanh applied twice", ("n**2", "np.tanh(n) ** 2"))
 slip("GRUStep", "the gradients do not match the arguments", (", d_u.sum(axis=0)", ""))
 
 
@@ -147,13 +147,13 @@ def _(packed):
     return packed._replace(data=pack_padded_sequence(padded[::-1], lengths).data)
 
 
-@wrong("reverse_packed", named("off by one", None))
+@wrong("reverse_packed", "off by one")
 def _(packed):
     flipped = [steps[-np.arange(len(steps))] for steps in in_sorted_order(packed)]
     return packed._replace(data=pack_sequence(flipped).data)
 
 
-@wrong("reverse_packed", named("reverses the features too", None))
+@wrong("reverse_packed", "reverses the features too")
 def _(packed):
     flipped = [steps[(slice(None, None, -1),) * steps.ndim] for steps in in_sorted_order(packed)]
     return packed._replace(data=pack_sequence(flipped).data)
@@ -161,7 +161,7 @@ def _(packed):
 
 slip(
     "reverse_packed",
-    named("reads past the last step", None),
+    named("reads past the last step", "an index is out of bounds"),
     (" - 1 - t]", " - t]"),
 )
 slip("reverse_packed", "leaves the graph", ("packed.data[", "packed.data.detach()["))
@@ -207,7 +207,7 @@ def _(states, spans, start_sentinel, end_sentinel, lengths=None):
 
 slip(
     "endpoint_spans",
-    named("lengths has no default", None),
+    named("lengths has no default", "an error only when lengths is None"),
     ("if lengths is None", "if False"),
 )
 slip("endpoint_spans", "the halves swapped", ("forward, backward = ", "backward, forward = "))
@@ -218,12 +218,12 @@ slip(
 )
 slip(
     "endpoint_spans",
-    named("no start sentinel", None),
+    named("no start sentinel", "wrong only where the start sentinel belongs"),
     (" * ~at_first + start_sentinel * at_first", ""),
 )
 slip(
     "endpoint_spans",
-    named("no end sentinel", None),
+    named("no end sentinel", "wrong only where the end sentinel belongs"),
     (" * ~at_last + end_sentinel * at_last", ""),
 )
 slip(
@@ -256,10 +256,10 @@ def span_by_span(states, spans, start_sentinel, end_sentinel, lengths=None):
     return stack(sequences)
 
 
-slip("GRUStep", named("r's gradient misses u_n", None), ("d_n * u_n * r", "d_n * r"))
+slip("GRUStep", "r's gradient misses u_n", ("d_n * u_n * r", "d_n * r"))
 slip(
     "GRUStep",
-    named("the bias's gradient from the wrong place", None),
+    named("the bias's gradient from the wrong place", "only the bias's gradient is wrong"),
     ("d_u.sum(", "d_u.mean("),
 )
 slip(

@@ -40,7 +40,7 @@ def _(examples):
     return model.collate(pad_words(examples))
 
 
-@wrong("collate", named("tokens of its own", None))
+@wrong("collate", named("tokens of its own", "every token is 1 too small"))
 def _(examples):
     words = [Tensor([ord(letter) - ord("a") for letter in word]) for word, _ in examples]
     return pack_sequence(words), model.collate(examples)[1]
@@ -109,7 +109,9 @@ class _(Reader):
         return self.output(self.gru(self.embedding(letters.data))[1][0])
 
 
-@wrong("StressModel", named("keeps the first axis of h_n", None))
+@wrong(
+    "StressModel", named("keeps the first axis of h_n", "the scores have an extra axis in front")
+)
 class _(Reader):
     def forward(self, letters):
         return self.output(self.read(letters)[1])
@@ -117,7 +119,7 @@ class _(Reader):
 
 @wrong(
     "StressModel",
-    named("loses the batch axis of one word", None),
+    named("loses the batch axis of one word", "the batch axis of one word is missing"),
 )
 class _(Reader):
     def forward(self, letters):
@@ -204,12 +206,12 @@ wrong("training_step", "gradients not clipped")(step_that("zero", "backward", "s
 right("training_step")(step_that("backward", "clip", "step", "zero"))
 
 
-@wrong("training_step", named("a Tensor where a float belongs", None))
+@wrong("training_step", named("a Tensor where a float belongs", "the loss is a Tensor"))
 def _(*arguments):
     return Tensor(model.training_step(*arguments))
 
 
-@wrong("training_step", named("does not return the loss", None))
+@wrong("training_step", named("does not return the loss", "the loss is None"))
 def _(*arguments):
     model.training_step(*arguments)
 

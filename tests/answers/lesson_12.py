@@ -6,7 +6,7 @@ from mytorch_lite import Tensor, split, stack
 from mytorch_lite.nn.packing import pack_sequence
 from mytorch_lite.nn.validation import IGNORE
 from tests.answers.masters import model_answers
-from tests.answers.registry import equivalent, named, right, wrong
+from tests.answers.registry import equivalent, right, wrong
 
 model = model_answers("12_offsets")
 
@@ -16,12 +16,12 @@ def _(lengths):
     return np.array([0, *accumulate(lengths)], dtype=np.int32)
 
 
-@wrong("cu_seqlens_from_lengths", named("no 0 at the start", None))
+@wrong("cu_seqlens_from_lengths", "no 0 at the start")
 def _(lengths):
     return np.cumsum(lengths)
 
 
-@wrong("cu_seqlens_from_lengths", named("no total at the end", None))
+@wrong("cu_seqlens_from_lengths", "no total at the end")
 def _(lengths):
     return np.cumsum(lengths) - lengths
 
@@ -41,7 +41,7 @@ def _(cu_seqlens):
     return np.concatenate([np.arange(start, end) for start, end in pairwise(cu_seqlens)])
 
 
-@wrong("token_positions", named("counts from 1", None))
+@wrong("token_positions", "counts from 1")
 def _(cu_seqlens):
     return np.array([t for length in np.diff(cu_seqlens) for t in range(1, length + 1)])
 
@@ -149,13 +149,13 @@ def _(lengths, budget):
     return greedy(lengths, lambda used, length: used + length > budget, keep_last=False)
 
 
-@wrong("fill_batches", named("lengths where numbers belong", None))
+@wrong("fill_batches", "lengths where numbers belong")
 def _(lengths, budget):
     batches = greedy(lengths, lambda used, length: used + length > budget)
     return [[lengths[i] for i in batch] for batch in batches]
 
 
-@wrong("fill_batches", named("goes back to an older batch", None))
+@wrong("fill_batches", "goes back to an older batch")
 def _(lengths, budget):
     batches, rooms = [], []
     for number, length in enumerate(lengths):

@@ -6,7 +6,7 @@ from mytorch_lite import Tensor
 from mytorch_lite.autograd_engine import Function
 from mytorch_lite.nn.validation import IGNORE
 from tests.answers.masters import model_answers
-from tests.answers.registry import equivalent, named, right, wrong
+from tests.answers.registry import equivalent, right, wrong
 
 model = model_answers("13_attention")
 
@@ -45,7 +45,7 @@ for mistake, change in {
     "one softmax for all rows": {"weights": lambda s: stable(s.ravel()).reshape(s.shape)},
     "only each weight's own slope": {"slope": lambda p, g: g * p * (1 - p)},
     "one sum for all rows, in backward": {"slope": lambda p, g: p * (g - np.sum(p * g))},
-    named("sums the gradients without their weights", None): {
+    "sums the gradients without their weights": {
         "slope": lambda p, g: p * (g - g.sum(-1, keepdims=True))
     },
 }.items():
@@ -77,11 +77,9 @@ right("CrossEntropy")(cross_entropy_op())
 for mistake, change in {
     "the logarithm of a rounded probability": {"log_p": lambda s: np.log(stable(s))},
     "overflow": {"log_p": lambda s: s - np.log(np.exp(s).sum(1, keepdims=True))},
-    named("one loss for the whole batch", None): {"reduce": np.mean},
+    "one loss for the whole batch": {"reduce": np.mean},
     "ignored rows get a gradient": {"slope": lambda p, hot, counted, g: (p - hot) * g},
-    named("forgets the arriving gradient", "forgets the chain rule"): {
-        "slope": lambda p, hot, counted, g: (p - hot) * counted
-    },
+    "forgets the arriving gradient": {"slope": lambda p, hot, counted, g: (p - hot) * counted},
     "forgets the target's -1": {"slope": lambda p, hot, counted, g: p * counted * g},
     "wrong on a second backward": {
         "slope": lambda p, hot, counted, g: np.subtract(p, hot, out=p) * counted * g
@@ -105,7 +103,7 @@ right("attention")(attention_with())
 for mistake, change in {
     "scores not scaled": {"power": 0},
     "divides by D": {"power": 1},
-    named("ignores the mask", None): {"weigh": lambda s, mask: softmax(s)},
+    "ignores the mask": {"weigh": lambda s, mask: softmax(s)},
     "hidden scores set to 0": {"weigh": lambda s, mask: softmax(s * mask)},
     "masks after the softmax": {"weigh": lambda s, mask: softmax(s) * mask},
 }.items():
@@ -180,8 +178,8 @@ for mistake, change in {
         "bounds": lambda cu_seqlens: [(0, cu_seqlens[-1])],
         "slope": lambda p, g: p * (g - (p * g).sum(-1, keepdims=True)),
     },
-    named("looks at later tokens", None): {"causal": lambda is_causal: False},
-    named("always causal", None): {"causal": lambda is_causal: True},
+    "looks at later tokens": {"causal": lambda is_causal: False},
+    "always causal": {"causal": lambda is_causal: True},
     "scores not scaled": {"powers": (0, 0)},
     "overflow": {"weights": lambda s: normalised(np.exp(s))},
     "backward forgets the scale": {"powers": (0.5, 0)},

@@ -8,7 +8,7 @@ from mytorch_lite.nn.attention import attention, varlen_attention
 from mytorch_lite.nn.functional import cross_entropy
 from mytorch_lite.nn.offsets import next_token_targets
 from tests.answers.masters import model_answers
-from tests.answers.registry import equivalent, named, right, wrong
+from tests.answers.registry import equivalent, right, wrong
 
 model = model_answers("14_gpt2")
 
@@ -25,7 +25,7 @@ def _(tokens, cu_seqlens, token_table, position_table):
     return token_table[tokens] + position_table[np.arange(len(tokens))]
 
 
-@wrong("embed_tokens", named("no positions", None))
+@wrong("embed_tokens", "no positions")
 def _(tokens, cu_seqlens, token_table, position_table):
     return token_table[tokens]
 
@@ -72,14 +72,14 @@ def gelu_op(u=lambda x: ROOT * (x + CUBE * x**3), du=lambda x: ROOT * (1 + 3 * C
 
 right("GELU")(gelu_op())
 for mistake, change in {
-    named("the root multiplies only x", None): {
+    "the root multiplies only x": {
         "u": lambda x: ROOT * x + CUBE * x**3,
         "du": lambda x: ROOT + 3 * CUBE * x**2,
     },
     "only one term of the product rule": {"du": lambda x: 0},
     "forgets the slope of u": {"du": lambda x: 1},
-    named("the slope of x^3 lacks its 3", None): {"du": lambda x: ROOT * (1 + CUBE * x**2)},
-    named("the slope of u lacks the root", None): {"du": lambda x: 1 + 3 * CUBE * x**2},
+    "the slope of x^3 lacks its 3": {"du": lambda x: ROOT * (1 + CUBE * x**2)},
+    "the slope of u lacks the root": {"du": lambda x: 1 + 3 * CUBE * x**2},
 }.items():
     wrong("GELU", mistake)(gelu_op(**change))
 
@@ -99,7 +99,7 @@ def _(qkv, heads):
     return [third.reshape(len(qkv), -1, heads) for third in chunk(qkv, 3, dim=1)]
 
 
-@wrong("split_heads", named("the heads in front", None))
+@wrong("split_heads", "the heads in front")
 def _(qkv, heads):
     return [stack(chunk(third, heads, dim=1)) for third in chunk(qkv, 3, dim=1)]
 
@@ -142,8 +142,8 @@ for mistake, block in {
     "the second half adds to the old x": block_with(
         lambda x, n1, look, n2, think: x + think(n2(x + look(n1(x))))
     ),
-    named("ln_1 in both halves", None): block_with(residual, second_norm="ln_1"),
-    named("no GELU", None): block_with(residual, activation=lambda x: x),
+    "ln_1 in both halves": block_with(residual, second_norm="ln_1"),
+    "no GELU": block_with(residual, activation=lambda x: x),
     "does not call attend once": block_with(residual, own_attention=True),
 }.items():
     wrong("transformer_block", mistake)(block)

@@ -38,7 +38,7 @@ def test_model_answer_passes_as_a_learners_own(name):
 
 @pytest.mark.parametrize("name", LESSON_OF)
 def test_exercise_has_two_wrong_answers_and_another_right_one(name):
-    assert sum(answer.__name__ == name for answer, _ in registry.WRONG) >= 2
+    assert len({mistake for answer, mistake in registry.WRONG if answer.__name__ == name}) >= 2
     assert name in map(name_of, registry.RIGHT)
 
 

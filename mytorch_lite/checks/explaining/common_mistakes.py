@@ -119,9 +119,26 @@ BEYOND_DOUBT = (
         when=_names_a_variable_of_forward,
     ),
     Mistake(
+        "a variable read before it is set",
+        "The function assigns to this name somewhere, but on this input no such line has run yet. "
+        "An inner function that assigns to a name has a variable of its own by that name.",
+        when=lambda f: f.raised(UnboundLocalError),
+    ),
+    Mistake(
         "an undefined name",
         "No argument, earlier line or cell that has been run gives this name a value.",
         when=lambda f: f.raised(NameError),
+    ),
+    Mistake(
+        "saves what is no Tensor",
+        "`save_for_backward` is for Tensors. Keep an ndarray or a number as an attribute of `ctx`.",
+        when=lambda f: _raised_in(f, "ContextManager.save_for_backward"),
+    ),
+    Mistake(
+        "a NumPy function on a Tensor",
+        "NumPy cannot record a graph. To keep gradients, use the Tensor's own methods, such as "
+        "`z.tanh()`. Inside an op, and for indices, give NumPy the `.data`.",
+        when=lambda f: not f.exercise.by_hand and _numpy_refused_a_tensor(f),
     ),
     Mistake(
         "a swap of axes that a Tensor does not offer",
@@ -202,6 +219,11 @@ SYMPTOMS = (
         when=lambda f: f.left_the_graph,
     ),
     Mistake(
+        "a missing gradient",
+        "`backward` returns a gradient for each Tensor that `forward` got; None is for the rest.",
+        when=lambda f: f.exercise.by_hand and f.stage == "backward" and _gave(f, "None"),
+    ),
+    Mistake(
         "a Tensor used as an ndarray",
         "`forward` and `backward` get Tensors, and `ctx.saved_tensors` holds Tensors. NumPy "
         "works on their `.data`.",
@@ -230,10 +252,20 @@ SYMPTOMS = (
         ),
     ),
     Mistake(
+        "^ on floats",
+        "In Python, `^` is the exclusive or of bits. A power is written `**`.",
+        when=lambda f: f.raised(TypeError) and any(x in str(f.error) for x in ("_xor", "for ^")),
+    ),
+    Mistake(
         "takes .data of an ndarray",
         "Only a Tensor's `.data` is an ndarray. An ndarray's own `.data` is raw memory, so use "
         "the ndarray as it is.",
         when=lambda f: f.raised(saying="memoryview"),
+    ),
+    Mistake(
+        "a Tensor or a list where an ndarray belongs",
+        "The docstring asks for a plain NumPy array here.",
+        when=lambda f: _gave(f, "a Tensor", "a list of numbers", instead_of="an ndarray"),
     ),
     Mistake(
         "floats where integers belong",

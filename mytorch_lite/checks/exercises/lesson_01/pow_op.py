@@ -54,6 +54,11 @@ MISTAKES = (
         "With exponent 1 the slope is 1 at 0 too. The special case is an exponent of 0.",
         like=with_slope(torch.pow, lambda a, n: torch.where(a == 0, 0, n * a ** (n - 1))),
     ),
+    Mistake(
+        "the exponent not lowered",
+        "The power rule brings the exponent down as a factor, and also changes it.",
+        like=with_slope(torch.pow, lambda a, n: n * a**n),
+    ),
     *_with_slope(
         "the exponent not brought down",
         "The power rule lowers the exponent, and also has it as a factor.",

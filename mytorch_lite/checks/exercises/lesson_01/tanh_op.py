@@ -15,6 +15,7 @@ from mytorch_lite.checks.exercises.shared.elementwise import (
     value_for_slope,
     with_slope,
 )
+from mytorch_lite.checks.exercises.shared.wrong_backward import with_backward
 
 MISTAKES = (
     input_for_result(torch.tanh, lambda a: 1 - a**2),
@@ -29,6 +30,11 @@ MISTAKES = (
         "a missing square",
         "The slope of tanh is the same at `a` and at `-a`. Yours is not.",
         like=with_slope(torch.tanh, lambda a: 1 - a.tanh()),
+    ),
+    Mistake(
+        "missing brackets",
+        "`grad` must multiply the whole slope, and here it multiplies only the first term.",
+        like=with_backward(torch.tanh, lambda grad, a: grad - a.tanh() ** 2),
     ),
     OVERFLOW,
 )

@@ -4,8 +4,10 @@ import torch
 
 from mytorch_lite.checks.declaration import Exercise, Mistake
 from mytorch_lite.checks.exercises.shared.operators import (
+    DIVIDES_BY_INPUT,
     IN_ANY_OPERATOR,
     operator_cases,
+    too_early,
     with_slopes,
 )
 
@@ -16,10 +18,17 @@ MISTAKES = (
         like=with_slopes(torch.div, lambda a, b: (1 / b, a / b**2)),
     ),
     Mistake(
+        "a missing square",
+        "`a / b` is `a` times `b ** -1`, and the power rule lowers that exponent.",
+        like=with_slopes(torch.div, lambda a, b: (1 / b, -a / b)),
+    ),
+    Mistake(
         "a missing numerator",
         "This is the gradient of `1 / b`. The factor `a` belongs in it too.",
         like=with_slopes(torch.div, lambda a, b: (1 / b, -1 / b**2)),
     ),
+    too_early(lambda a, b: 1 / b, lambda a, b: -a / b**2),
+    DIVIDES_BY_INPUT,
 )
 
 

@@ -57,6 +57,11 @@ MISTAKES = (
         like=lambda a, b: torch.tensordot(a, b, ([-1], [max(b.ndim - 2, 0)])),
     ),
     Mistake(
+        "the gradient of a vector of size 1 has no axis",
+        "One way to get this is `squeeze()`, which removes all axes of size 1, a vector's own too.",
+        when=lambda f: f.problem == "shape" and f.yours.shape == () and f.expected.shape == (1,),
+    ),
+    Mistake(
         "fails only with a vector",
         "A vector counts as one row on the left and as one column on the right. The result, and "
         "so `grad`, lacks that axis, and so must the vector's gradient.",
@@ -68,6 +73,12 @@ MISTAKES = (
         "those two broadcast: a matrix that met a whole stack gets the sum of its copies' "
         "gradients.",
         only_if=has_stack,
+    ),
+    Mistake(
+        "fails only with a vector or a stack",
+        "In a stack only the last two axes are the matrix, and the others broadcast. A vector "
+        "counts as a row on the left and a column on the right, and `grad` lacks that axis.",
+        only_if=lambda f: has_vector(f) or has_stack(f),
     ),
 )
 

@@ -7,8 +7,10 @@ import torch
 
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
 from mytorch_lite.checks.exercises.shared.operators import (
+    DIVIDES_BY_INPUT,
     IN_ANY_OPERATOR,
     operator_cases,
+    too_early,
     with_slopes,
 )
 from mytorch_lite.checks.inputs import leaf, numbers, tensor
@@ -19,6 +21,8 @@ MISTAKES = (
         "Raise `a` by 1, and `a * b` rises by `b`. Each gradient uses the other input.",
         like=with_slopes(torch.mul, lambda a, b: (a, b)),
     ),
+    too_early(lambda a, b: b, lambda a, b: a),
+    DIVIDES_BY_INPUT,
 )
 
 

@@ -11,6 +11,11 @@ from mytorch_lite.checks.exercises.shared.operators import (
 
 MISTAKES = (
     Mistake(
+        "the minus on the wrong input",
+        "Raise `a`, and `a - b` rises. Raise `b`, and it falls.",
+        like=with_slopes(torch.sub, lambda a, b: (-1, 1)),
+    ),
+    Mistake(
         "no minus for b",
         "Raise `b`, and `a - b` falls.",
         like=with_slopes(torch.sub, lambda a, b: (1, 1)),

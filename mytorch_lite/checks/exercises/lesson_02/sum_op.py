@@ -61,9 +61,22 @@ MISTAKES = (
         only_if=lambda f: f["keepdims"],
     ),
     Mistake(
+        "the gradient has only as many entries as grad",
+        "The gradient of `a` has the shape of `a`: one copy for each entry that was summed.",
+        when=lambda f: (
+            f.stage == "backward" and f.problem == "shape" and f.yours.size == f.grad.size
+        ),
+    ),
+    Mistake(
         "fails only for axis 0",
         "One way to get this is `if axis:`, which is false for 0 as well as for None.",
         only_if=lambda f: f["axis"] == 0,
+    ),
+    Mistake(
+        "fails only for axis None",
+        "With `axis=None` everything is summed. There is no axis to put back, and the one number "
+        "in `grad` broadcasts to any shape.",
+        only_if=lambda f: f["axis"] is None,
     ),
     Mistake(
         "fails only for a negative axis",
@@ -75,6 +88,13 @@ MISTAKES = (
         "`axis` can name several axes, in any order. Each counts in the shape of `a`, so taking "
         "one out or putting one back renumbers those after it.",
         only_if=lambda f: isinstance(f["axis"], tuple),
+    ),
+    Mistake(
+        "backward fails only when an axis was dropped",
+        "`grad` lacks each summed axis, and broadcasting lines shapes up at the right. It must be "
+        "copied along the axes that were summed, wherever they stood.",
+        when=lambda f: f.stage == "backward",
+        only_if=lambda f: f["axis"] is not None and not f["keepdims"],
     ),
 )
 

@@ -1,5 +1,6 @@
 """The check of `unbroadcast`."""
 
+import math
 from collections.abc import Iterator
 from itertools import combinations
 
@@ -39,7 +40,17 @@ def sums_other_axes(f: Failure) -> bool:
     )
 
 
+def is_the_mean(f: Failure) -> bool:
+    with_copies = f.expected * math.prod(f["shape"])
+    return f.yours_is(with_copies / np.float64(f["grad"].size))
+
+
 MISTAKES = (
+    Mistake(
+        "the mean of the copies",
+        "Each copy moved the loss in full, so their gradients add up. Nothing is divided.",
+        when=is_the_mean,
+    ),
     Mistake(
         "the sum is over other axes",
         "Two axes can have the same size, so a size does not tell which was added. Shapes line up "
@@ -53,9 +64,25 @@ MISTAKES = (
         when=lambda f: f.yours.ndim < f.expected.ndim and f.yours.size == f.expected.size,
     ),
     Mistake(
+        "only an empty grad fails",
+        "A size of 1 can be stretched to 0, so a stretched axis is not always the larger.",
+        only_if=lambda f: f["grad"].size == 0,
+    ),
+    Mistake(
+        "fails only with several added axes",
+        "Broadcasting adds as many axes in front as it needs, and each must be summed away.",
+        only_if=lambda f: added_axes(f) > 1,
+    ),
+    Mistake(
         "fails only with several stretched axes",
         "`shape` can hold several sizes of 1, and each may have been stretched.",
         only_if=lambda f: stretched_axes(f) > 1,
+    ),
+    Mistake(
+        "the result has too many axes",
+        "Where `grad` has more axes than `shape`, the extra ones are in front, and must be summed "
+        "away.",
+        when=lambda f: f.yours.ndim > f.expected.ndim,
     ),
     Mistake(
         "fails only with both added axes and sizes of 1",

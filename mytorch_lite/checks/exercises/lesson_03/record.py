@@ -25,9 +25,35 @@ NEEDLESS_NODE = Mistake(
     "No gradient will ever be wanted here, and a Node would only keep arrays alive. Look at the "
     "arguments before you change anything.",
 )
+NEEDS_ALL = Mistake(
+    "no node, though an argument requires grad",
+    "One Tensor that requires grad is enough, wherever it stands: `2 * x` has a gradient for `x`.",
+)
+KEEPS_A_CONSTANT = Mistake(
+    "inputs holds what needs no gradient",
+    "Whatever stands in `inputs` is sent a gradient. A constant Tensor gets None there, as a "
+    "number does.",
+)
+DROPS_A_RESULT = Mistake(
+    "an earlier op's result is left out of inputs",
+    "It needs its gradient too: that is how one reaches the leaves. All that counts is whether a "
+    "Tensor requires grad.",
+)
+COPIES_AN_INPUT = Mistake(
+    "inputs holds another object than the argument",
+    "The gradient must find its way to the very Tensor that was passed in, and to its `grad_fn`.",
+)
+FIRST_OUTPUT_ONLY = Mistake(
+    "an output without its node",
+    "Backward can start from any output, so each one needs the Node as its `grad_fn`.",
+)
 NODE_FOR_EACH = Mistake(
     "the outputs do not share a node",
     "One call has one `backward`, which takes the gradients of all its outputs.",
+)
+MARKS_ARGUMENTS = Mistake(
+    "an argument is changed",
+    "`grad_fn` says which call made a tensor, and this call made only `outputs`.",
 )
 
 
@@ -114,10 +140,10 @@ def drive(record: Callable[..., None], call: Call) -> Findings:
     record(Op, ctx, args, outputs)
 
     if x.grad_fn or c.grad_fn or c.requires_grad or h.grad_fn is not earlier:
-        raise Violation("it changed one of `args`")
+        raise Violation("it changed one of `args`", MARKS_ARGUMENTS)
     inputs = [arg if arg is x or arg is h else None for arg in args]
     if any(tensor is not None for tensor in inputs):
-        node = _the_node_of(outputs)
+        node = _the_node_of(outputs, partly_constant=any(tensor is None for tensor in inputs))
         if node.function is not Op or node.ctx is not ctx:
             raise Violation("the Node must be made with the `function` and `ctx` that came")
         _require_inputs(node, inputs)
@@ -127,12 +153,13 @@ def drive(record: Callable[..., None], call: Call) -> Findings:
     return _findings(outputs, "output_index", [tensor is not None for tensor in held])
 
 
-def _the_node_of(outputs: tuple[Tensor, ...]) -> Node:
+def _the_node_of(outputs: tuple[Tensor, ...], partly_constant: bool) -> Node:
     nodes = [output.grad_fn for output in outputs]
     if not any(nodes):
-        raise Violation("an argument requires grad, yet no output has a `grad_fn`")
+        what = "an argument requires grad, yet no output has a `grad_fn`"
+        raise Violation(what, NEEDS_ALL if partly_constant else None)
     if None in nodes:
-        raise Violation(f"`outputs[{nodes.index(None)}].grad_fn` is None")
+        raise Violation(f"`outputs[{nodes.index(None)}].grad_fn` is None", FIRST_OUTPUT_ONLY)
     if not isinstance(nodes[0], Node):
         raise Violation(f"`grad_fn` must be a Node, and is {describe(nodes[0])}")
     if len(set(nodes)) > 1:
@@ -150,14 +177,42 @@ def _require_inputs(node: Node, expected: list[Tensor | None]) -> None:
         if given is tensor:
             continue
         if tensor is None:
-            raise Violation(
-                f"the Node's `inputs[{i}]` must be None, as `args[{i}]` needs no gradient"
-            )
+            raise Violation(f"the Node's `inputs[{i}]` must be None", KEEPS_A_CONSTANT)
         what = f"the Node's `inputs[{i}]` must be `args[{i}]` itself"
         if given is None:
-            raise Violation(f"{what}, and is None")
+            raise Violation(f"{what}, and is None", DROPS_A_RESULT if tensor.grad_fn else None)
         is_a_copy = not any(given is other for other in expected)
-        raise Violation(what, None if is_a_copy else MISALIGNED)
+        raise Violation(what, COPIES_AN_INPUT if is_a_copy else MISALIGNED)
 
 
-EXERCISE = Exercise("record", torch_record, cases, [TRUTH_VALUE], drive=drive)
+MISTAKES = (
+    TRUTH_VALUE,
+    Mistake(
+        "an argument that is no Tensor is used as one",
+        "An argument can be a number, a tuple or None, which have no `requires_grad` and no "
+        "`grad_fn`. The Node gets None in their place.",
+        when=lambda f: (
+            f.raised(AttributeError)
+            and any(getattr(f.error, "obj", f) is arg for arg in f["call"].args)
+        ),
+    ),
+    Mistake(
+        "the output does not require grad",
+        "The next op looks at `requires_grad` to decide whether to record. Without it, the graph "
+        "ends here.",
+        when=lambda f: f.label.endswith("requires_grad") and f.expected,
+    ),
+    Mistake(
+        NEEDLESS_NODE.name,
+        NEEDLESS_NODE.advice,
+        when=lambda f: f.label.endswith("requires_grad") and not f.expected,
+    ),
+    Mistake(
+        "a later output has output_index 0",
+        "The outputs share one Node, so each must know its own position among them.",
+        when=lambda f: f.label.endswith("output_index") and f.yours == 0,
+    ),
+)
+
+
+EXERCISE = Exercise("record", torch_record, cases, MISTAKES, drive=drive)

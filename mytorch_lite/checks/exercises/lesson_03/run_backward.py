@@ -39,6 +39,10 @@ GRAD_ON_A_RESULT = Mistake(
     "A gradient on its way belongs to this pass alone, and a second pass would add to it. Keep it "
     "in a dict of your own.",
 )
+GRAD_NO_TENSOR = Mistake(
+    "a .grad that is no Tensor",
+    "Gradients travel as ndarrays, but `.grad` holds a Tensor: wrap the array when you store it.",
+)
 
 
 # A chain of ops is slow to run. So it is short, and the recursion limit is lowered to be shorter.
@@ -136,7 +140,7 @@ def _require_own_tensors(leaves: dict[str, Tensor], gradient: np.ndarray) -> Non
         if isinstance(leaf.grad, Tensor):
             arrays[f"{name}.grad"] = leaf.grad.data
         elif leaf.grad is not None:
-            raise Violation(f"`{name}.grad` is {leaf.grad!r:.60}, not a Tensor")
+            raise Violation(f"`{name}.grad` is {leaf.grad!r:.60}, not a Tensor", GRAD_NO_TENSOR)
     for one, other in combinations(arrays, 2):
         if np.shares_memory(arrays[one], arrays[other]):
             raise Violation(f"`{other}` shares memory with `{one}`", SHARED_MEMORY)
@@ -165,6 +169,12 @@ MISTAKES = (
         like=lambda program: torch_gradients(
             replace(program, gradient=np.ones_like(program.gradient))
         ),
+    ),
+    Mistake(
+        "fails only when the root is a leaf",
+        "`root` may have no Node behind it. Then there is nothing to put in order, and `gradient` "
+        "goes straight to its `.grad`.",
+        only_if=lambda f: not f["program"].steps,
     ),
     Mistake(
         "fails only with a node of two outputs",

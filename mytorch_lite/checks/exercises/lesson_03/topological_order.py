@@ -20,6 +20,10 @@ from mytorch_lite.checks.values import Findings, Values
 DEEP = 5_000  # beyond the recursion limit, also in a notebook
 DOUBLINGS = 40  # too many paths to walk
 
+TWICE = Mistake(
+    "a node is listed twice",
+    "Each Node stands in the list once: `root`, and also a Node to which several ways lead.",
+)
 
 REVERSED = Mistake(
     "every node comes after its parents",
@@ -180,7 +184,7 @@ def verify(found: Values, graph: Graph) -> None:
         raise Violation(f"{returned}, which lacks `{missing[0]}`", MISSES_NODES)
     if len(order) > len(position):
         [(node, times)] = Counter(order).most_common(1)
-        raise Violation(f"{returned}, which has `{node}` {times} times")
+        raise Violation(f"{returned}, which has `{node}` {times} times", TWICE)
     pairs = [(user, parent) for user, parents in graph.parents.items() for parent in parents]
     if early := [(user, parent) for user, parent in pairs if position[parent] < position[user]]:
         user, parent = early[0]

@@ -70,5 +70,11 @@ EXERCISE = Exercise(
             "In the flattened batch each sequence starts T rows after the one before it.",
             like=_offset_by_batch_size,
         ),
+        Mistake(
+            "fails only when indices is not 2-D",
+            "`indices` may be (B,), (B, S), (B, S, 2) and so on. Whatever is paired with it must "
+            "run along its first axis in each case.",
+            only_if=lambda f: f["indices"].ndim != 2,
+        ),
     ],
 )

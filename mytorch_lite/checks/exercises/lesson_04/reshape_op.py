@@ -7,8 +7,9 @@ import numpy as np
 import torch
 
 from mytorch_lite import Tensor
-from mytorch_lite.checks.declaration import Case, Exercise
-from mytorch_lite.checks.exercises.shared.shapes import without_gradients
+from mytorch_lite.checks.declaration import Case, Exercise, Mistake
+from mytorch_lite.checks.exercises.shared.shapes import NOT_MOVED_BACK, without_gradients
+from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.inputs import numbers, tensor
 
 
@@ -32,9 +33,30 @@ def _reshape_cases(rng: np.random.Generator) -> Iterator[Case]:
     yield from (Case(a, (3, 2)) for a in without_gradients(rng))
 
 
+def _by_columns(f: Failure) -> bool:
+    if f.grad is None:
+        return f.yours_is(f["a"].reshape(f["shape"], order="F"))
+    return f.yours_is(f.grad.reshape(f["a"].shape, order="F"))
+
+
 EXERCISE = Exercise(
     "Reshape",
     lambda a, shape: torch.reshape(a, shape),
     _reshape_cases,
+    [
+        NOT_MOVED_BACK,
+        Mistake(
+            "the gradient is grad, transposed",
+            "A transpose changes the order of the elements, and a reshape keeps it. A reshape is "
+            "undone by another reshape.",
+            when=lambda f: f.yours_is(f.grad.T),
+        ),
+        Mistake(
+            "the entries are read by columns",
+            "Both directions keep row-major order, in which the last index moves fastest. "
+            "That is NumPy's default.",
+            when=_by_columns,
+        ),
+    ],
     by_hand=True,
 )

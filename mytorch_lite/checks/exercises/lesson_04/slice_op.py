@@ -10,7 +10,9 @@ import torch
 from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
 from mytorch_lite.checks.exercises.shared.frames import variables_of
+from mytorch_lite.checks.exercises.shared.shapes import NOT_MOVED_BACK
 from mytorch_lite.checks.exercises.shared.wrong_backward import with_backward
+from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.inputs import numbers, tensor
 
 
@@ -52,6 +54,11 @@ def _assigned(grad: torch.Tensor, a: torch.Tensor, index: Any) -> torch.Tensor:
     return torch.from_numpy(last_wins)
 
 
+def _not_from_zeros(f: Failure) -> bool:
+    unpicked = np.delete(f.yours.ravel(), _positions(f["a"].shape, f["index"]))
+    return any(unpicked) or f.yours_is(f.expected + f["a"]) or f.yours_is(f.expected + 1)
+
+
 EXERCISE = Exercise(
     "Slice",
     _pick,
@@ -69,6 +76,19 @@ EXERCISE = Exercise(
             "One way to get this is to use what `np.add.at` returns. It changes the array that it "
             "is given, and returns None.",
             when=lambda f: variables_of(Tensor.__init__, f)["data"] is None,
+        ),
+        NOT_MOVED_BACK,
+        Mistake(
+            "the gradient does not start from zeros",
+            "The gradient holds only what arrived in `grad`. An element that was not picked "
+            "has no effect on the result, and gets 0.",
+            when=lambda f: f.stage == "backward" and f.problem == "values" and _not_from_zeros(f),
+        ),
+        Mistake(
+            "fails only when the index is a list",
+            "A list and a tuple are different indices: `x[[1, 0]]` picks two rows, and `x[(1, "
+            "0)]` is `x[1, 0]`. A list may also pick one element twice.",
+            only_if=lambda f: isinstance(f["index"], list),
         ),
     ],
     by_hand=True,

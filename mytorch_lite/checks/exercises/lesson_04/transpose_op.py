@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
-from mytorch_lite.checks.exercises.shared.shapes import without_gradients
+from mytorch_lite.checks.exercises.shared.shapes import NOT_MOVED_BACK, without_gradients
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.inputs import dims_of, tensor
 
@@ -34,6 +34,7 @@ EXERCISE = Exercise(
     lambda a, dim0, dim1: torch.transpose(a, dim0, dim1),
     _transpose_cases,
     [
+        NOT_MOVED_BACK,
         Mistake(
             "all the dims are reversed",
             "That is what `.T` does, whichever dims were asked for. Only those two change places.",
@@ -44,6 +45,11 @@ EXERCISE = Exercise(
             "The shape is right, but a transpose changes the elements' order. A swap of two dims "
             "is undone by a swap.",
             when=_moved_by(lambda x, f: x.reshape(f.expected.shape)),
+        ),
+        Mistake(
+            "one dim is moved, and others shift",
+            "That is what `np.moveaxis` does. Here two axes change places, and the others stay.",
+            when=_moved_by(lambda x, f: np.moveaxis(x, f["dim0"], f["dim1"])),
         ),
         Mistake(
             "NumPy takes the two dims for an order of all the axes",

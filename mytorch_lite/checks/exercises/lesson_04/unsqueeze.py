@@ -32,6 +32,11 @@ EXERCISE = Exercise(
             only_if=lambda f: f["dim"] < 0,
         ),
         Mistake(
+            "ignores dim",
+            "The new dim goes at position `dim` of the result, wherever that is.",
+            like=lambda a, dim: a[None],
+        ),
+        Mistake(
             "puts the new dim after dim",
             "The new dim takes position `dim` itself: `result.shape[dim]` is 1.",
             like=lambda a, dim: a.unsqueeze(min(dim % (a.ndim + 1) + 1, a.ndim)),

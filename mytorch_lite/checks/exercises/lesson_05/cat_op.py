@@ -11,13 +11,14 @@ from mytorch_lite.checks.declaration import Case, Exercise, Mistake
 from mytorch_lite.checks.exercises.shared.pieces import (
     IGNORES_DIM,
     NEGATIVE_DIM,
+    SIZES_FOR_CUTS,
     WRONG_ORDER,
     cuts,
     pieces,
     single,
     tokens,
 )
-from mytorch_lite.checks.exercises.shared.wrong_backward import with_backward
+from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.inputs import numbers, tensor
 
 
@@ -35,10 +36,38 @@ def _cat_cases(rng: np.random.Generator) -> Iterator[Case]:
     yield Case(0, single(rng, 3), single(rng, 2))
 
 
-def _cut_by(cut: Callable[[torch.Tensor, list[int], int], Any]) -> Callable[..., Any]:
-    """Make a version whose backward returns the pieces `cut(grad, sizes, dim)`."""
-    return with_backward(
-        _cat, lambda grad, dim, *tensors: (None, *cut(grad, [t.shape[dim] for t in tensors], dim))
+def _sizes(f: Failure) -> list[int]:
+    return [piece.shape[f["dim"]] for piece in f["tensors"]]
+
+
+def _cut(grad: np.ndarray, sizes: list[int], dim: int) -> list[np.ndarray]:
+    return np.split(grad, np.cumsum(sizes)[:-1], dim)
+
+
+def _gradients_are(cut: Callable[[np.ndarray, list[int], int], Any]) -> Callable[..., bool]:
+    """The symptom that backward gave `cut(grad, sizes, dim)`."""
+
+    def symptom(f: Failure) -> bool:
+        pieces, tensors = cut(f.grad, _sizes(f), f["dim"]), f.case.args[1:]
+        # A tensor that is passed twice has the sum of two pieces, which tells nothing.
+        return bool(f.observed) and all(
+            np.array_equal(np.asarray(f.observed[label].array), piece)
+            for i, piece in enumerate(pieces)
+            if (label := f"the gradient of tensors[{i}]") in f.observed
+            and sum(other is tensors[i] for other in tensors) == 1
+        )
+
+    return symptom
+
+
+def _in_another_order(f: Failure) -> bool:
+    return any(
+        _gradients_are(cut)(f)
+        for cut in (
+            lambda grad, sizes, dim: _cut(grad, sizes, dim)[::-1],
+            lambda grad, sizes, dim: _cut(grad, sizes[::-1], dim)[::-1],
+            lambda grad, sizes, dim: _cut(grad, sizes[::-1], dim),
+        )
     )
 
 
@@ -59,12 +88,30 @@ EXERCISE = Exercise(
             WRONG_ORDER,
             "The first tensor filled the first places of the result, so it gets the first "
             "piece of `grad`. A gradient of all ones would hide this.",
-            like=_cut_by(lambda grad, sizes, dim: grad.split(sizes[::-1], dim)[::-1]),
+            when=_in_another_order,
+        ),
+        Mistake(
+            "every tensor gets the whole gradient",
+            "Each tensor made only a part of the result. It gets that part of `grad`, which "
+            "has its own shape.",
+            when=_gradients_are(lambda grad, sizes, dim: [grad] * len(sizes)),
         ),
         Mistake(
             "every piece starts at 0",
             "Each piece of `grad` begins where the one before it ended.",
-            like=_cut_by(lambda grad, sizes, dim: [grad.narrow(dim, 0, n) for n in sizes]),
+            when=_gradients_are(lambda grad, sizes, d: [grad.take(range(n), d) for n in sizes]),
+        ),
+        Mistake(
+            *SIZES_FOR_CUTS,
+            when=_gradients_are(lambda grad, sizes, dim: np.split(grad, sizes[:-1], dim)),
+        ),
+        Mistake(
+            "the gradient is cut into equal pieces",
+            "The tensors may differ in size along `dim`, and each gets a piece of its own size.",
+            when=lambda f: (
+                f.raised(ValueError, "equal division")
+                or _gradients_are(lambda grad, sizes, d: np.array_split(grad, len(sizes), d))(f)
+            ),
         ),
     ],
     by_hand=True,

@@ -1,19 +1,13 @@
 """The check of `chunk`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import product
 
 import numpy as np
 import torch
 
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
-from mytorch_lite.checks.exercises.shared.pieces import (
-    EMPTY_DIM,
-    IGNORES_DIM,
-    NEGATIVE_DIM,
-    tokens,
-    wrong_sizes,
-)
+from mytorch_lite.checks.exercises.shared.pieces import IGNORES_DIM, NEGATIVE_DIM, empty_dim, tokens
 from mytorch_lite.checks.inputs import dims_of, tensor
 
 
@@ -29,6 +23,21 @@ def _chunk_cases(rng: np.random.Generator) -> Iterator[Case]:
     yield Case(tokens(4, 7, 1, 2, 9), 3)
 
 
+def _sized(name: str, advice: str, size_of: Callable[[int, int], int]) -> Iterator[Mistake]:
+    """Yield the mistake of cutting by `size_of(length, chunks)`.
+
+    It comes twice: with and without a special case for length 0.
+    """
+
+    def careless(a: torch.Tensor, chunks: int, dim: int = 0) -> object:
+        return a.split(size_of(a.shape[dim], chunks), dim)
+
+    def careful(a: torch.Tensor, chunks: int, dim: int = 0) -> object:
+        return careless(a, chunks, dim) if a.shape[dim] else a.chunk(chunks, dim)
+
+    return (Mistake(name, advice, like=version) for version in (careful, careless))
+
+
 _ROUNDS_DOWN = (
     "rounds the size down",
     "That makes too many pieces when `chunks` does not divide the axis. Round up.",
@@ -39,20 +48,23 @@ EXERCISE = Exercise(
     lambda input, chunks, dim=0: torch.chunk(input, chunks, dim),
     _chunk_cases,
     [
-        *wrong_sizes(
-            torch.chunk,
+        *_sized(
             "takes the count for a size",
             "`chunks` says how many pieces there may be. Work out their size from it.",
             lambda length, chunks: chunks,
         ),
-        *wrong_sizes(torch.chunk, *_ROUNDS_DOWN, lambda length, chunks: length // chunks),
-        *wrong_sizes(torch.chunk, *_ROUNDS_DOWN, lambda length, chunks: max(length // chunks, 1)),
-        *wrong_sizes(
-            torch.chunk,
+        *_sized(*_ROUNDS_DOWN, lambda length, chunks: length // chunks),
+        *_sized(*_ROUNDS_DOWN, lambda length, chunks: max(length // chunks, 1)),
+        *_sized(
             "adds 1 to round up",
             "That is one too many when `chunks` divides the axis: 4 entries in 2 chunks have size "
             "2.",
             lambda length, chunks: length // chunks + 1,
+        ),
+        *_sized(
+            "adds the remainder to round up",
+            "Rounding up adds at most 1, however much is left: 5 entries in 3 chunks have size 2.",
+            lambda length, chunks: length // chunks + length % chunks,
         ),
         Mistake(
             "evens out the pieces",
@@ -60,7 +72,7 @@ EXERCISE = Exercise(
             "size, even if that makes fewer than `chunks`: 5 entries in 4 give 2, 2 and 1.",
             like=lambda a, chunks, dim=0: a.tensor_split(chunks, dim),
         ),
-        EMPTY_DIM,
+        empty_dim("input"),
         NEGATIVE_DIM,
         IGNORES_DIM,
     ],

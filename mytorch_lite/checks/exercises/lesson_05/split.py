@@ -1,6 +1,6 @@
 """The check of `split`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import product
 from typing import Any
 
@@ -9,15 +9,30 @@ import torch
 
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
 from mytorch_lite.checks.exercises.shared.pieces import (
-    EMPTY_DIM,
     IGNORES_DIM,
     NEGATIVE_DIM,
     cuts,
+    empty_dim,
     tokens,
-    wrong_sizes,
 )
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.inputs import dims_of, tensor
+
+
+def _sized(name: str, advice: str, sizes_of: Callable[[int, int], list[int]]) -> Iterator[Mistake]:
+    """Yield the mistake of cutting by `sizes_of(length, number)`.
+
+    It comes twice: with and without a special case for length 0.
+    """
+
+    def careless(a: torch.Tensor, number: Any, dim: int = 0) -> object:
+        sizes = sizes_of(a.shape[dim], int(number)) if np.ndim(number) == 0 else number
+        return _split(a, sizes, dim)
+
+    def careful(a: torch.Tensor, number: Any, dim: int = 0) -> object:
+        return (careless if a.shape[dim] else _split)(a, number, dim)
+
+    return (Mistake(name, advice, like=version) for version in (careful, careless))
 
 
 def _split(tensor: torch.Tensor, split_size_or_sections: Any, dim: int = 0) -> object:
@@ -52,21 +67,30 @@ EXERCISE = Exercise(
     _split,
     _split_cases,
     [
-        EMPTY_DIM,
+        empty_dim("tensor"),
+        Mistake(
+            "fails only for sizes in a tuple or an array",
+            "The sizes may come as a list, a tuple or an array. Only a single number is treated "
+            "otherwise.",
+            only_if=lambda f: isinstance(f["split_size_or_sections"], tuple | np.ndarray),
+        ),
+        Mistake(
+            "fails only for a NumPy integer",
+            "A size that NumPy worked out is an `np.integer`, and no `int`. Both are one number.",
+            only_if=lambda f: isinstance(f["split_size_or_sections"], np.integer),
+        ),
         Mistake(
             "fails only when the size does not divide the axis",
             "What is left then makes a last, smaller piece, so that the sizes add up to the "
             "length of the axis.",
             only_if=_leaves_a_remainder,
         ),
-        *wrong_sizes(
-            _split,
+        *_sized(
             "an empty last piece",
             "When the size divides the axis, nothing is left, and there is no extra piece.",
             lambda length, size: [size] * (length // size) + [length % size],
         ),
-        *wrong_sizes(
-            _split,
+        *_sized(
             "takes the size for a count",
             "One number is the size of each piece. It is `np.split` and `chunk` that take the "
             "number of pieces.",

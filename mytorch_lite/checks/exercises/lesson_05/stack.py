@@ -49,6 +49,12 @@ EXERCISE = Exercise(
             only_if=NEGATIVE_DIM.only_if,
         ),
         Mistake(
+            "swaps the new axis into place",
+            "A swap also moves the axis that stood at `dim`. The tensors' own axes must keep "
+            "their order.",
+            like=lambda tensors, dim=0: torch.stack(tensors).transpose(0, dim),
+        ),
+        Mistake(
             IGNORES_DIM.name,
             "The new axis must stand at `dim`, and the tensors must be joined along that same "
             "`dim`.",

@@ -34,6 +34,18 @@ def _split_batch_cases(rng: np.random.Generator) -> Iterator[Case]:
     yield Case({"x": tensor(rng, 2)}, 3, raises=ValueError)
 
 
+def _smaller_first(x: torch.Tensor, parts: int) -> Any:
+    return x.split([len(piece) for piece in x.tensor_split(parts)][::-1])
+
+
+def _rest_in_last(x: torch.Tensor, parts: int) -> Any:
+    return x.tensor_split([i * (len(x) // parts) for i in range(1, parts)])
+
+
+def _rest_in_first(x: torch.Tensor, parts: int) -> Any:
+    return x.split([len(piece) for piece in _rest_in_last(x, parts)][::-1])
+
+
 _CHUNKED = (
     "cuts as chunk does",
     "`chunk` gives every piece but the last one size, and may give too few. Here there are "
@@ -56,16 +68,39 @@ EXERCISE = Exercise(
             like=_cut_by(torch.split),
         ),
         Mistake(
+            "drops the remainder",
+            "When `parts` does not divide the rows, the first parts take one more each.",
+            like=_cut_by(lambda x, parts: x[: len(x) - len(x) % parts].chunk(parts)),
+        ),
+        Mistake(
+            "the larger parts come last",
+            "The rows that are left over go to the first parts, one each.",
+            like=_cut_by(_smaller_first),
+        ),
+        Mistake(
+            "the last part takes the rest",
+            "The rows that are left over go to the first parts, one each.",
+            like=_cut_by(_rest_in_last),
+        ),
+        Mistake(
+            "the first part takes the rest",
+            "The rows that are left over go to the first parts, one each.",
+            like=_cut_by(_rest_in_first),
+        ),
+        Mistake(
+            "a key is looked up that is not there",
+            "A batch may have any keys, and a new dict has none.",
+            when=lambda f: f.raised(KeyError),
+        ),
+        Mistake(
             "deals the rows out in turn",
             "Each part is a run of neighbouring rows: joining the parts gives the batch.",
             like=_cut_by(lambda x, parts: [x[i::parts] for i in range(parts)]),
         ),
         Mistake(
-            "the rows that are left over are not shared out",
-            "When `parts` does not divide the rows, the first parts take one more row each.",
-            when=lambda f: (
-                f.problem == "shape" and len(next(iter(f["batch"].values()))) % f["parts"]
-            ),
+            "the result is a dict",
+            "The result is a list with a dict for each part, and each dict has every key.",
+            when=lambda f: isinstance(f.result, dict),
         ),
         Mistake(
             "the parts are one and the same dict",

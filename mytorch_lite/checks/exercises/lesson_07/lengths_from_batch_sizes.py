@@ -1,7 +1,8 @@
 """The check of `lengths_from_batch_sizes`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import combinations_with_replacement
+from typing import Any
 
 import numpy as np
 
@@ -27,6 +28,10 @@ def _batch_size_cases(rng: np.random.Generator) -> Iterator[Case]:
     yield Case([3, 3, 1])
 
 
+def _changed(change: Callable[[np.ndarray], Any]) -> Callable[[Any], Any]:
+    return lambda batch_sizes: change(torch_lengths(batch_sizes))
+
+
 EXERCISE = Exercise(
     "lengths_from_batch_sizes",
     torch_lengths,
@@ -40,6 +45,25 @@ EXERCISE = Exercise(
             like=lambda batch_sizes: np.array(batch_sizes),
         ),
         Mistake(
+            "shortest first",
+            "These are the right lengths, but a packed batch has its longest sequence first.",
+            like=_changed(np.flip),
+        ),
+        Mistake(
+            "every length is off by one",
+            "A sequence whose last step is t has length t + 1, since steps count from 0.",
+            when=lambda f: f.yours_is(f.expected - 1) or f.yours_is(f.expected + 1),
+        ),
+        Mistake(
+            "the lengths are shifted by one sequence",
+            "Sorted sequences count from 0, so a step with batch size 2 holds sequences 0 and "
+            "1, and not sequence 2.",
+            when=lambda f: (
+                f.yours_is(np.r_[f.expected[0], f.expected[:-1]])
+                or f.yours_is(np.r_[f.expected[1:], 0])
+            ),
+        ),
+        Mistake(
             "the longest sequences are missing",
             "The batch size does not drop after the last step, because the array ends there. "
             "The sequences that are still running need their lengths too.",
@@ -49,7 +73,7 @@ EXERCISE = Exercise(
             "equal lengths are listed once",
             "When the batch size drops by two, two sequences have ended, and each needs its "
             "own entry.",
-            like=lambda batch_sizes: np.unique(torch_lengths(batch_sizes))[::-1],
+            like=_changed(lambda lengths: np.unique(lengths)[::-1]),
         ),
         Mistake(
             "the wrong number of sequences",

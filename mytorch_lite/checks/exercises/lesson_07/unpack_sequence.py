@@ -9,7 +9,7 @@ from torch.nn.utils import rnn
 
 from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
-from mytorch_lite.checks.exercises.shared.lengths import torch_lengths
+from mytorch_lite.checks.exercises.shared.lengths import has_ties, sorted_lengths, torch_lengths
 from mytorch_lite.checks.inputs import batches_of_lengths, packed, tensor
 from mytorch_lite.nn.util import PackedSequence
 
@@ -76,6 +76,18 @@ EXERCISE = Exercise(
             "The blocks get smaller as sequences end, so a sequence's rows are not evenly "
             "spaced. Each block starts at the sum of the batch sizes before it.",
             like=_with_fixed_stride,
+        ),
+        Mistake(
+            "fails only when lengths tie",
+            "The batch size then drops by more than one at once, and only the batch's own indices "
+            "tell which sequence is which.",
+            only_if=lambda f: has_ties(sorted_lengths(f["packed"])),
+        ),
+        Mistake(
+            "an index is out of bounds",
+            "A step's block starts at the sum of the batch sizes before it, so the first "
+            "starts at 0. A sequence has a row only in as many blocks as it has steps.",
+            when=lambda f: f.raised(IndexError, "out of bounds"),
         ),
     ],
 )

@@ -48,6 +48,12 @@ def _pack_padded_cases(rng: np.random.Generator) -> Iterator[Case]:
 
 PACK_PADDED_MISTAKES = (
     Mistake(
+        "fails only with batch_first",
+        "Then axis 0 counts the sequences and axis 1 the steps. Just those two change places, "
+        "which neither `.T` nor `reshape` does.",
+        only_if=lambda f: f["batch_first"],
+    ),
+    Mistake(
         "every sequence is packed with all T steps",
         "Only the first `lengths[b]` steps of sequence b are real.",
         when=lambda f: (
@@ -59,6 +65,11 @@ PACK_PADDED_MISTAKES = (
         "fails only when T exceeds every length",
         "The batch may be padded beyond its longest sequence. Those steps have no batch size.",
         only_if=lambda f: f["input"].shape[int(f["batch_first"])] > max(f["lengths"]),
+    ),
+    Mistake(
+        "fails only without batch_first",
+        "By default, axis 0 counts the steps and axis 1 the sequences.",
+        only_if=lambda f: not f["batch_first"],
     ),
 )
 

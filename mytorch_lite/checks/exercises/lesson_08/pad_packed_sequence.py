@@ -58,6 +58,16 @@ def _is_sorted_twice(failure: Failure) -> bool:
 
 PAD_PACKED_MISTAKES = (
     Mistake(
+        "the result is no pair",
+        "Padding cannot be told from data, so the caller needs both: return (padded, lengths).",
+        when=lambda f: f.label == "result" and f.yours is not None,
+    ),
+    Mistake(
+        "the lengths are not in a Tensor",
+        "As in torch, the lengths come back as a Tensor of integers.",
+        when=lambda f: f.label == "result[1]" and f.problem == "kind",
+    ),
+    Mistake(
         "the lengths are sorted a second time",
         "`unsorted_indices` is the array that undoes the sort; `sorted_indices` does so only if "
         "the sort just swaps pairs.",
@@ -88,6 +98,19 @@ PAD_PACKED_MISTAKES = (
         "ignores total_length",
         "Your time axis ends with the longest sequence. If `total_length` is given, pad on to it.",
         like=lambda sequence, total_length=None, **rest: rnn.pad_packed_sequence(sequence, **rest),
+    ),
+    Mistake(
+        "the time axis is total_length steps too long",
+        "`total_length` is the whole length of the time axis, not the number of steps to add.",
+        when=lambda f: (
+            f.yours.shape[int(f["batch_first"])] == f["total_length"] + max(_sorted_lengths(f))
+        ),
+    ),
+    Mistake(
+        "fails only with both batch_first and total_length",
+        "`total_length` is about time, which is axis 1 if `batch_first`.",
+        when=lambda f: f.problem in ("shape", "raised"),
+        only_if=lambda f: f["batch_first"] and f["total_length"],
     ),
     *ANY_PADDED_RESULT,
 )

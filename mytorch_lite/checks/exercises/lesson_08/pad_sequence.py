@@ -57,6 +57,11 @@ PAD_MISTAKES = (
         "Only a packed batch is sorted. A padded one keeps the caller's order.",
         when=lambda f: reordered(f, np.argsort(np.negative(_lengths_of_list(f)), kind="stable")),
     ),
+    Mistake(
+        "fails only when the first is not the longest",
+        "The longest sequence may stand anywhere.",
+        only_if=lambda f: np.argmax(_lengths_of_list(f)) > 0,
+    ),
 )
 
 

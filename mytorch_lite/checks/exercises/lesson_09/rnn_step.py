@@ -54,6 +54,16 @@ EXERCISE = Exercise(
             like=_step_with(lambda f, x, h, w: x + linear(h, w)),
         ),
         Mistake(
+            "ignores nonlinearity",
+            "This is always tanh. The argument `nonlinearity` says which f to apply.",
+            like=_step_with(lambda f, x, h, w: torch.tanh(x + linear(h, w))),
+        ),
+        Mistake(
+            "ignores nonlinearity",
+            "This is always ReLU. The argument `nonlinearity` says which f to apply.",
+            like=_step_with(lambda f, x, h, w: torch.relu(x + linear(h, w))),
+        ),
+        Mistake(
             "weight not transposed",
             "As in torch, row j of `weight_hh` holds the weights of new unit j. The matrix is "
             "square, so no shape error warns you.",

@@ -44,11 +44,22 @@ def _has_rows_shuffled(failure: Failure) -> bool:
     )
 
 
+def _loses_a_gradient(failure: Failure) -> bool:
+    states, last = failure.result
+    return failure.stage == "backward" and not (states.data.requires_grad and last.requires_grad)
+
+
 RUN_MISTAKES = (
     Mistake(
         "a field that cannot be set is assigned",
         "The caller still needs `packed`. The states need a new PackedSequence.",
         when=lambda f: f.raised(AttributeError, "can't set attribute"),
+    ),
+    Mistake(
+        "the first result is no PackedSequence",
+        "The first result is a PackedSequence, with every state as its `data`. The last states "
+        "come second.",
+        when=lambda f: f.label == "result[0]" and f.problem == "kind",
     ),
     Mistake(
         "the states are packed as one long sequence",
@@ -109,6 +120,12 @@ RUN_MISTAKES = (
         "A sequence that has ended keeps the state of its own last step, and not its row of "
         "`hidden`.",
         when=lambda f: f.label == "result[1]" and np.array_equal(f.yours[-1], f["hidden"][-1]),
+    ),
+    Mistake(
+        "one result passes no gradient back",
+        "Both results must be built from the Tensors that `step` returned, with ops. What is "
+        "computed on `.data` starts afresh.",
+        when=_loses_a_gradient,
     ),
 )
 

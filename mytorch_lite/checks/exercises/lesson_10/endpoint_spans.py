@@ -80,6 +80,14 @@ def _touches_an_edge(failure: Failure) -> bool:
     return bool((spans == 0).any() or (spans == failure["states"].shape[1] - 1).any())
 
 
+def _lacks(sentinel: str, failure: Failure) -> bool:
+    """Whether the result is wrong only where this sentinel belongs."""
+    wrong = ~np.isclose(failure.yours, failure.expected)
+    return failure.label == "result" and bool(
+        np.isin(failure.expected[wrong], failure[sentinel]).all()
+    )
+
+
 def _adds_a_sentinel(failure: Failure) -> bool:
     wrong = ~np.isclose(failure.yours, failure.expected)
     extra = (failure.yours - failure.expected)[wrong]
@@ -98,6 +106,12 @@ EXERCISE = Exercise(
             like=lambda states, spans, first, last, lengths=None: _describe(
                 states, spans, first, last
             ),
+        ),
+        Mistake(
+            "an error only when lengths is None",
+            "Then every sequence has all T steps.",
+            when=lambda f: f.raised(),
+            only_if=lambda f: f["lengths"] is None,
         ),
         Mistake(
             "the sentinels swapped",
@@ -138,6 +152,18 @@ EXERCISE = Exercise(
             "a sentinel is added to a state",
             "At an edge the sentinel replaces the state that was read, so mask that one out.",
             when=_adds_a_sentinel,
+        ),
+        Mistake(
+            "wrong only where the start sentinel belongs",
+            "A span that starts at 0 has no state before it: index -1 is the last step, and "
+            "0 is inside. The sentinel must replace whatever is read there.",
+            when=lambda f: _lacks("start_sentinel", f),
+        ),
+        Mistake(
+            "wrong only where the end sentinel belongs",
+            "A span that ends at its sequence's last step has no state after it. The "
+            "sentinel must replace whatever is read there.",
+            when=lambda f: _lacks("end_sentinel", f),
         ),
         Mistake(
             "an index is out of bounds at an edge",

@@ -92,5 +92,22 @@ EXERCISE = Exercise(
             "Flip only a sequence's own steps.",
             like=_reversing(lambda steps, length: steps.flip(0)[:length]),
         ),
+        Mistake(
+            "off by one",
+            "Step 0 comes from the last step, whose number is one less than the length.",
+            like=_reversing(lambda steps, length: steps[:length].flip(0).roll(1, 0)),
+        ),
+        Mistake(
+            "an index is out of bounds",
+            "A sequence's last step has the number length - 1. The first step's block starts at "
+            "row 0, and later blocks get smaller as sequences end. Within a block, the rows are "
+            "longest first.",
+            when=lambda f: f.raised(IndexError, "out of bounds"),
+        ),
+        Mistake(
+            "reverses the features too",
+            "Only time turns round. Each step's own numbers keep their order.",
+            like=_reversing(lambda steps, n: steps[:n].flip(tuple(range(steps.ndim)))),
+        ),
     ],
 )

@@ -95,6 +95,11 @@ EXERCISE = Exercise(
                 sum(map(len, _words_in(f.observed))) > sum(map(len, _words_in(f.wanted)))
             ),
         ),
+        Mistake(
+            "every token is 1 too small",
+            "The model and the pictures rely on the numbers that `encode` gives: a is 1.",
+            when=lambda f: "words" in f.label and f.yours_is(f.expected - 1),
+        ),
     ],
     drive=_unpacked,
 )

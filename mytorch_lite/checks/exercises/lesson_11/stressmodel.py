@@ -106,10 +106,24 @@ EXERCISE = Exercise(
     _cases,
     [
         Mistake(
+            "the batch axis of one word is missing",
+            "One way to get this is `squeeze()`: with one word, `h_n` has two axes of size 1, and "
+            "it removes both.",
+            when=lambda f: (
+                f.expected.shape == (1, *f.yours.shape) and len(f["letters"].sorted_indices) == 1
+            ),
+        ),
+        Mistake(
             "the batch read as one long word",
             "Given a plain Tensor of two axes, the GRU takes it for a single sequence. Wrap "
             "the vectors in the sizes and indices of `letters` again.",
             like=_one_long_word,
+        ),
+        Mistake(
+            "the scores have an extra axis in front",
+            "One way to get this is to score the whole of `h_n`, which has shape (layers, B, H) "
+            "even with one layer.",
+            when=lambda f: f.yours.shape == (1, *f.expected.shape),
         ),
         Mistake(
             "a row of scores for each letter",

@@ -103,6 +103,16 @@ EXERCISE = Exercise(
     _step_cases,
     [
         Mistake(
+            "the loss is a Tensor",
+            "Return a plain number: `.item()` takes it out of a Tensor.",
+            when=lambda f: "loss" in f.label and f.differences[0].yours.kind == "a Tensor",
+        ),
+        Mistake(
+            "the loss is None",
+            "The training loop draws its curve from the number that each step returns.",
+            when=lambda f: "loss" in f.label and f.differences[0].yours.kind == "None",
+        ),
+        Mistake(
             "the weights never move",
             "`optimizer.step()` must run, and at that moment `.grad` must hold this batch's "
             "gradients: after `backward`, with no `zero_grad` in between.",

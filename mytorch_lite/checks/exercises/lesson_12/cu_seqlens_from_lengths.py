@@ -26,6 +26,18 @@ EXERCISE = Exercise(
     _cases,
     [
         Mistake(
+            "no 0 at the start",
+            "These are the rows at which the sequences end. The first sequence starts at row 0, "
+            "and B sequences have B + 1 offsets.",
+            like=lambda lengths: _offsets(lengths)[1:],
+        ),
+        Mistake(
+            "no total at the end",
+            "These are the rows at which the sequences start. One more entry must say where the "
+            "last one ends.",
+            like=lambda lengths: _offsets(lengths)[:-1],
+        ),
+        Mistake(
             "lengths where offsets belong",
             "A sequence starts after all the sequences before it, so its offset is the sum of "
             "all their lengths.",

@@ -32,6 +32,17 @@ def _filled(fits: Callable[[list[int], int], bool]) -> Callable[..., list[list[i
 _fill = _filled(lambda lengths, budget: bool(torch.tensor(lengths).sum() <= budget))
 
 
+def _first_fit(lengths: Any, budget: int) -> list[list[int]]:
+    batches: list[list[int]] = []
+    for number, length in enumerate(lengths):
+        roomy = [b for b in batches if sum(lengths[i] for i in b) + length <= budget]
+        if roomy:
+            roomy[0].append(number)
+        else:
+            batches.append([number])
+    return batches
+
+
 def _cases(rng: np.random.Generator) -> Iterator[Case]:
     for lengths in batches_of_lengths(rng):
         for budget in sorted({max(lengths), max(lengths) + 2, sum(lengths)}):
@@ -59,6 +70,16 @@ EXERCISE = Exercise(
             "loses the last batch",
             "The batch that is still open at the end belongs to the result too.",
             like=lambda lengths, budget: _fill(lengths, budget)[:-1],
+        ),
+        Mistake(
+            "lengths where numbers belong",
+            "A batch lists which sequences it holds: 0, 1, 2 and so on.",
+            like=lambda lengths, budget: [[lengths[i] for i in b] for b in _fill(lengths, budget)],
+        ),
+        Mistake(
+            "goes back to an older batch",
+            "Only the newest batch may take a sequence, so that the sequences stay in order.",
+            like=_first_fit,
         ),
     ],
     judge="expected",

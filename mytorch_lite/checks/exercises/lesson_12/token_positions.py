@@ -21,6 +21,11 @@ EXERCISE = Exercise(
             like=lambda cu_seqlens: torch_positions(as_one(cu_seqlens)),
         ),
         Mistake(
+            "counts from 1",
+            "The first row of a sequence has position 0.",
+            like=lambda cu_seqlens: torch_positions(cu_seqlens) + 1,
+        ),
+        Mistake(
             "offsets where lengths belong",
             "Each count runs up to an offset. It must stop at the sequence's length, which is "
             "the distance between two offsets.",

@@ -66,6 +66,11 @@ EXERCISE = Exercise(
             like=_with(divisor=float),
         ),
         Mistake(
+            "ignores the mask",
+            "Where `mask` is False, the weight must be 0.",
+            like=_with(lambda scores, mask: scores.softmax(-1)),
+        ),
+        Mistake(
             "hidden scores set to 0",
             "A score of 0 still gets weight, because e^0 is 1. A hidden score must be -inf.",
             like=_with(lambda scores, mask: (scores * mask).softmax(-1)),

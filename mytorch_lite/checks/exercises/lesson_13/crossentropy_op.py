@@ -8,7 +8,7 @@ import torch
 from torch.nn import functional
 
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
-from mytorch_lite.checks.exercises.shared.wrong_backward import with_backward
+from mytorch_lite.checks.exercises.shared.end_to_end import with_slope
 from mytorch_lite.checks.inputs import leaf, numbers, tensor
 from mytorch_lite.nn.validation import IGNORE
 
@@ -40,11 +40,12 @@ def _backward(slope: Callable[..., Any]) -> Callable[..., Any]:
     `targets` has 1 at each target, and `counted` has 1 in each row that counts.
     """
 
-    def backward(grad: Any, logits: Any, targets: np.ndarray) -> Any:
+    def losses(logits: Any, targets: np.ndarray) -> Any:
         hot = torch.from_numpy(targets[:, None] == np.arange(logits.shape[1])).double()
-        return slope(logits.softmax(1), hot, hot.sum(1, keepdim=True), grad[:, None])
+        parts = logits.softmax(1), hot, hot.sum(1, keepdim=True)
+        return with_slope(_losses(logits, targets), logits, lambda g: slope(*parts, g[:, None]))
 
-    return with_backward(_losses, backward)
+    return losses
 
 
 def _steps(logits: Any, targets: np.ndarray) -> dict[str, Any]:
@@ -69,10 +70,20 @@ EXERCISE = Exercise(
             like=_of(lambda logits: logits - logits.exp().sum(1, keepdim=True).log()),
         ),
         Mistake(
+            "one loss for the whole batch",
+            "Return a loss for each row. The caller takes the mean.",
+            when=lambda f: f.stage == "forward" and f.problem == "shape" and f.yours.shape == (),
+        ),
+        Mistake(
             "ignored rows get a gradient",
             "The loss of a row with target IGNORE is 0 whatever its logits are. So its whole row "
             "of the gradient is 0.",
             like=_backward(lambda p, hot, counted, g: (p - hot) * g),
+        ),
+        Mistake(
+            "forgets the arriving gradient",
+            "These are the slopes. Row i must still be multiplied by entry i of `grad`.",
+            like=_backward(lambda p, hot, counted, g: (p - hot) * counted),
         ),
         Mistake(
             "forgets the target's -1",

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
-from mytorch_lite.checks.exercises.shared.wrong_backward import with_backward
+from mytorch_lite.checks.exercises.shared.end_to_end import with_slope
 from mytorch_lite.checks.inputs import leaf, numbers, tensor
 
 
@@ -31,7 +31,9 @@ def _shifted_by(shift: Callable[[Any], Any]) -> Callable[..., Any]:
 
 
 def _backward(slope: Callable[[Any, Any], Any]) -> Callable[..., Any]:
-    return with_backward(lambda s: s.softmax(-1), lambda grad, s: slope(s.softmax(-1), grad))
+    return lambda scores: with_slope(
+        scores.softmax(-1), scores, lambda grad: slope(scores.softmax(-1), grad)
+    )
 
 
 EXERCISE = Exercise(
@@ -64,6 +66,11 @@ EXERCISE = Exercise(
             "one sum for all rows, in backward",
             "The sum of p g is taken inside each row.",
             like=_backward(lambda p, g: p * (g - (p * g).sum())),
+        ),
+        Mistake(
+            "sums the gradients without their weights",
+            "In the sum, each gradient g is multiplied by its weight p.",
+            like=_backward(lambda p, g: p * (g - g.sum(-1, keepdim=True))),
         ),
     ],
     by_hand=True,

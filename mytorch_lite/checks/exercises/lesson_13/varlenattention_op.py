@@ -16,9 +16,9 @@ from mytorch_lite.checks.exercises.shared.end_to_end import (
     offsets,
     pieces,
     with_heads,
+    with_slope,
 )
 from mytorch_lite.checks.exercises.shared.steps import gradients_of
-from mytorch_lite.checks.exercises.shared.wrong_backward import with_backward
 from mytorch_lite.checks.inputs import leaf, tensor
 
 _MANY = offsets(*[16] * 64)
@@ -95,15 +95,16 @@ def _with(
     scaled: Callable[[Any, float], Any] = lambda product, root: product / root,
     softmax: Callable[[Any], Any] = _softmax,
     bounds: Callable[[np.ndarray], np.ndarray] = lambda cu_seqlens: cu_seqlens,
+    always: bool | None = None,
 ) -> Callable[..., Any]:
-    """The op with one of its steps replaced."""
+    """The op with one of its steps replaced. `always` stands in for `is_causal`."""
 
     def varlen(query: Any, key: Any, value: Any, cu_seqlens: np.ndarray, is_causal: bool) -> Any:
         results = []
         sequences = (pieces(x, bounds(cu_seqlens)) for x in (query, key, value))
         for q, k, v in zip(*sequences, strict=True):
             scores = scaled(q.transpose(0, 1) @ k.permute(1, 2, 0), q.shape[-1] ** 0.5)
-            if is_causal:
+            if is_causal if always is None else always:
                 scores = scores + torch.full_like(scores, -torch.inf).triu(1)
             results.append((softmax(scores) @ v.transpose(0, 1)).transpose(0, 1))
         return torch.cat(results)
@@ -137,6 +138,16 @@ EXERCISE = Exercise(
             like=_with(bounds=as_one),
         ),
         Mistake(
+            "looks at later tokens",
+            "If `is_causal`, the scores above the diagonal must be -inf before the softmax.",
+            like=_with(always=False),
+        ),
+        Mistake(
+            "always causal",
+            "If `is_causal` is False, a row looks at its whole sequence.",
+            like=_with(always=True),
+        ),
+        Mistake(
             "scores not scaled",
             "The scores are divided by the square root of D before the softmax.",
             like=_with(lambda product, root: product),
@@ -150,13 +161,13 @@ EXERCISE = Exercise(
             "backward forgets the scale",
             "Forward divided the scores by the square root of D, so dQ and dK are divided by it "
             "too.",
-            like=_with(with_backward(torch.div, lambda grad, product, root: grad)),
+            like=_with(lambda product, root: with_slope(product / root, product, lambda g: g)),
         ),
         Mistake(
             "backward skips the softmax",
             "dP is the gradient of the weights. It must go back through the softmax, to dS, "
             "before it reaches the queries and the keys.",
-            like=_with(softmax=with_backward(_softmax, lambda grad, scores: grad)),
+            like=_with(softmax=lambda scores: with_slope(_softmax(scores), scores, lambda g: g)),
         ),
     ],
     by_hand=True,

@@ -46,5 +46,10 @@ EXERCISE = Exercise(
             "sequence has position 0.",
             like=_with(lambda cu_seqlens: torch_positions(as_one(cu_seqlens))),
         ),
+        Mistake(
+            "no positions",
+            "Each token's vector must have the vector of its position added to it.",
+            like=lambda tokens, cu_seqlens, token_table, position_table: token_table[tokens],
+        ),
     ],
 )

@@ -9,7 +9,7 @@ import torch
 from torch.nn import functional
 
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
-from mytorch_lite.checks.exercises.shared.elementwise import with_slope
+from mytorch_lite.checks.exercises.shared.end_to_end import with_slope
 from mytorch_lite.checks.inputs import leaf, tensor
 
 _ROOT = math.sqrt(2 / math.pi)
@@ -27,11 +27,12 @@ def _cases(rng: np.random.Generator) -> Iterator[Case]:
 
 
 def _with(slope_of_u: Callable[[Any], Any]) -> Callable[..., Any]:
-    def slope(a: Any) -> Any:
+    def gelu(a: Any) -> Any:
         tanh = (_ROOT * (a + 0.044715 * a**3)).tanh()
-        return (1 + tanh + a * (1 - tanh**2) * slope_of_u(a)) / 2
+        slope = (1 + tanh + a * (1 - tanh**2) * slope_of_u(a)) / 2
+        return with_slope(_gelu(a), a, lambda grad: grad * slope)
 
-    return with_slope(_gelu, slope)
+    return gelu
 
 
 def _steps(a: Any) -> dict[str, Any]:
@@ -57,6 +58,11 @@ EXERCISE = Exercise(
     _cases,
     [
         Mistake(
+            "the root multiplies only x",
+            "In u, sqrt(2 / pi) multiplies both terms.",
+            like=lambda a: a * (1 + (_ROOT * a + 0.044715 * a**3).tanh()) / 2,
+        ),
+        Mistake(
             "only one term of the product rule",
             "tanh(u) depends on x too, so the slope has a second term.",
             like=_with(lambda a: 0),
@@ -65,6 +71,16 @@ EXERCISE = Exercise(
             "forgets the slope of u",
             "1 - tanh^2 is the slope in u. By the chain rule, multiply it by the slope of u in x.",
             like=_with(lambda a: 1),
+        ),
+        Mistake(
+            "the slope of x^3 lacks its 3",
+            "The slope of x^3 is 3 x^2.",
+            like=_with(lambda a: _ROOT * (1 + 0.044715 * a**2)),
+        ),
+        Mistake(
+            "the slope of u lacks the root",
+            "sqrt(2 / pi) is a factor of u, so it is a factor of its slope too.",
+            like=_with(lambda a: 1 + 3 * 0.044715 * a**2),
         ),
     ],
     by_hand=True,

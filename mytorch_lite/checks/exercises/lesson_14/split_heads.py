@@ -34,5 +34,10 @@ EXERCISE = Exercise(
             "Each result is (N, heads, D): a head is D neighbouring columns.",
             like=lambda qkv, heads: qkv.reshape(len(qkv), 3, -1, heads).unbind(1),
         ),
+        Mistake(
+            "the heads in front",
+            "Each result is (N, heads, D), with the rows first.",
+            like=lambda qkv, heads: [x.transpose(0, 1) for x in _split_heads(qkv, heads)],
+        ),
     ],
 )

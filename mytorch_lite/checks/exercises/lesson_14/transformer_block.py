@@ -64,9 +64,10 @@ def _steps(x: Any, weights: Any, heads: int, cu_seqlens: np.ndarray, slip: str =
     steps["`attn.c_proj`"] = change = linear("attn.c_proj", mixed.flatten(1))
     steps["the first residual sum"] = middle = add(x, normal, change)
 
-    steps["`ln_2`"] = normal = norm("ln_2", x if slip == "reads old" else middle)
+    normal = norm("ln_1" if slip == "ln_1 twice" else "ln_2", x if slip == "reads old" else middle)
+    steps["`ln_2`"] = normal
     steps["`mlp.c_fc`"] = wide = linear("mlp.c_fc", normal)
-    steps["GELU"] = wide = functional.gelu(wide, approximate="tanh")
+    steps["GELU"] = wide = wide if slip == "no GELU" else functional.gelu(wide, approximate="tanh")
     steps["`mlp.c_proj`"] = change = linear("mlp.c_proj", wide)
     steps["the second residual sum"] = add(x if slip == "adds to old" else middle, normal, change)
     return steps
@@ -121,6 +122,8 @@ EXERCISE = Exercise(
                 "the second half adds to the old x",
                 "The second half adds to the result of the first, so that attention's part stays.",
             ),
+            ("ln_1 twice", "ln_1 in both halves", "The second half has its own layer norm, ln_2."),
+            ("no GELU", "no GELU", "GELU stands between the two layers of the second half."),
         ]
     ],
     drive=_run,

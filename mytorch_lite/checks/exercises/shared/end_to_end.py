@@ -1,6 +1,6 @@
 """What the checks of lessons 12 to 14 share: batches of offsets, torch's versions, three bugs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import accumulate
 from typing import Any
 
@@ -48,3 +48,13 @@ def with_heads(query: Any, key: Any, value: Any, **options: Any) -> torch.Tensor
     """torch's attention on tensors of shape (rows, heads, D)."""
     heads_first = (x.transpose(0, 1) for x in (query, key, value))
     return functional.scaled_dot_product_attention(*heads_first, **options).transpose(0, 1)
+
+
+def with_slope(value: Any, x: Any, slope: Callable[[Any], Any]) -> Any:
+    """Return `value`, with a backward that gives `x` the gradient `slope(grad)`."""
+
+    class Sloped(torch.autograd.Function):
+        forward = staticmethod(lambda ctx, x: value.detach().clone())
+        backward = staticmethod(lambda ctx, grad: slope(grad).detach())
+
+    return Sloped.apply(x)

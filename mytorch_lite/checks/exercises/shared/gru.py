@@ -8,7 +8,10 @@ import numpy as np
 import torch
 
 from mytorch_lite.checks.declaration import Case, Mistake
+from mytorch_lite.checks.exercises.shared.frames import variables_of
+from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.inputs import leaf, numbers
+from mytorch_lite.validation import require_multipliable
 
 
 def gru_cell(projected: Any, hidden: Any, weight_hh: Any, bias_hh: Any) -> torch.Tensor:
@@ -68,7 +71,28 @@ def gru_cases(rng: np.random.Generator) -> Iterator[Case]:
     yield Case(saturated, *(leaf(numbers(rng, *shape) / 2) for shape in [(4, 1), (3, 1), (3,)]))
 
 
+def _fails_in_a_product(f: Failure) -> bool:
+    refused = bool(variables_of(require_multipliable, f)) or f.raised(ValueError, "matmul")
+    return f.stage == "forward" and refused
+
+
 FORWARD_MISTAKES = [
+    Mistake(
+        "the number of pieces does not fit the names",
+        "The three gates lie side by side on axis 1, H columns each. `chunk` takes the number of "
+        "pieces and `split` their size, and both cut axis 0 unless you say otherwise.",
+        when=lambda f: (
+            f.stage == "forward"
+            and f.raised(ValueError, "values to unpack")
+            and any(cut in f.lines[-1].source for cut in ("chunk", "split"))
+        ),
+    ),
+    Mistake(
+        "the shapes of a matrix product do not fit",
+        "`weight_hh` is (3H, H), as in torch: a row for each output. `hidden` is (B, H), and the "
+        "product must be (B, 3H).",
+        when=_fails_in_a_product,
+    ),
     Mistake(
         "r and z swapped",
         "The thirds come in the order r, z, n: reset, update, candidate.",
@@ -79,6 +103,11 @@ FORWARD_MISTAKES = [
         "z = 1 keeps the old state, and z = 0 takes the candidate. Some books have it the other "
         "way; torch's weights need this one.",
         like=cell_with(mix=lambda n, h, z: torch.lerp(h, n, z)),
+    ),
+    Mistake(
+        "forgets bias_hh",
+        "`projected` holds b_ih alone. b_hh is added to the state's product, before the cut.",
+        like=cell_with(recurrent=lambda h, w, b: h @ w.T),
     ),
     Mistake(
         "the bias outside the reset gate",
@@ -92,8 +121,24 @@ FORWARD_MISTAKES = [
         like=cell_with(reset=lambda s: (s.r * s.h) @ s.w_n.T + s.b_n),
     ),
     Mistake(
+        "no reset gate",
+        "r has no effect on this result. It must scale the old state's share of the candidate.",
+        like=cell_with(reset=lambda s: s.u_n),
+    ),
+    Mistake(
         "resets the input too",
         "r scales only u_n. The input's share, x_n, always gets through.",
         like=cell_with(reset=lambda s: s.r * (s.x_n + s.u_n) - s.x_n),
+    ),
+    Mistake(
+        "a sigmoid for the candidate",
+        "Gates lie between 0 and 1. The candidate is a state, between -1 and 1: it takes a tanh.",
+        like=cell_with(squash=torch.sigmoid),
+    ),
+    Mistake(
+        "nan for a huge input",
+        "One way to get this is overflow: `exp(1000)` is inf, and inf / inf is nan. Lesson 01's "
+        "sigmoid and tanh avoid it.",
+        when=lambda f: np.isnan(f.yours).any() and f["projected"].max() == 1000,
     ),
 ]

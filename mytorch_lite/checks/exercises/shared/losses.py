@@ -73,6 +73,11 @@ def wrong_means(pieces_of: Callable[..., Iterator[Any]]) -> list[Mistake]:
     total = "Divide each summed loss by the total weight of all the pieces, before its backward."
     return [
         Mistake(
+            "no ValueError when nothing has weight",
+            "If the weights add up to 0 there is no mean. Say so with a ValueError.",
+            when=lambda f: f.case.raises and f.problem == "no error",
+        ),
+        Mistake(
             "fails only when a weight is no whole number",
             "Only `loss_fn` knows a piece's weight. It need not be the number of real targets, "
             "nor a whole number.",

@@ -1,5 +1,6 @@
 """Inputs and mistakes for the operators that broadcast."""
 
+import math
 from collections.abc import Callable, Iterator
 from itertools import product
 from typing import Any
@@ -9,9 +10,17 @@ import numpy as np
 from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Mistake
 from mytorch_lite.checks.exercises.shared.wrong_backward import with_backward
+from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.inputs import MAGNITUDES, leaf, numbers, tensor
 
 Shape = tuple[int, ...]
+
+
+def summed_to(grad: np.ndarray, shape: Shape) -> np.ndarray:
+    """Sum a gradient to a shape in NumPy, since symptoms must work without torch."""
+    total = np.zeros(math.prod(shape))
+    np.add.at(total, np.broadcast_to(np.arange(total.size).reshape(shape), grad.shape), grad)
+    return total.reshape(shape)
 
 
 def shapes_that_broadcast_to(result: Shape) -> list[Shape]:
@@ -46,6 +55,10 @@ def with_slopes(operator: Callable[..., Any], slopes: Callable[..., Any]) -> Cal
     return with_backward(operator, backward)
 
 
+def has_the_other_shape(f: Failure) -> bool:
+    return f.problem == "shape" and f.yours.shape in (f["a"].shape, f["b"].shape)
+
+
 IN_ANY_OPERATOR = (
     Mistake(
         "one value where two are unpacked",
@@ -60,5 +73,32 @@ IN_ANY_OPERATOR = (
         when=lambda f: (
             f.stage == "backward" and f.problem == "shape" and f.yours.shape == f.grad.shape
         ),
+    ),
+    Mistake(
+        "a gradient has the other input's shape",
+        "The first gradient is for `a` and has its shape. The second is for `b`.",
+        when=lambda f: f.stage == "backward" and has_the_other_shape(f),
+    ),
+)
+
+
+def too_early(slope_a: Callable[..., object], slope_b: Callable[..., object]) -> Mistake:
+    def symptom(f: Failure) -> bool:
+        name, slope = ("a", slope_a) if f.label == "the gradient of a" else ("b", slope_b)
+        return f.yours_is(summed_to(f.grad, f[name].shape) * slope(f["a"], f["b"]))
+
+    return Mistake(
+        "the gradient is the slope times an already summed grad",
+        "Each copy of an entry met a different entry of the other input. So `grad` must meet the "
+        "slope at the result's shape, and the sum comes last.",
+        when=symptom,
+    )
+
+
+DIVIDES_BY_INPUT = Mistake(
+    "nan where an input is 0",
+    "One way to get this is to divide the result by that input, which is 0 / 0 there.",
+    when=lambda f: (
+        f.problem == "values" and np.isnan(f.yours).any() and not (f["a"].all() and f["b"].all())
     ),
 )

@@ -9,10 +9,13 @@ from mytorch_lite import Tensor, no_grad
 from mytorch_lite.checks.declaration import Mistake
 from mytorch_lite.checks.exercises.shared.frames import variables_of
 from mytorch_lite.checks.exercises.shared.lengths import (
+    has_ties,
     is_longest_first,
 )
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.nn.util import PackedSequence
+
+_INDEX_FIELDS = ("batch_sizes", "sorted_indices", "unsorted_indices")
 
 
 def _given(failure: Failure, name: str) -> Any:
@@ -20,6 +23,13 @@ def _given(failure: Failure, name: str) -> Any:
     if failure.error is None:
         return getattr(failure.result, name)
     return variables_of(PackedSequence.__new__, failure)[name]
+
+
+def _ignores_the_sort(failure: Failure) -> bool:
+    """Whether the rows are in the caller's order, or an unsorted batch gave an IndexError."""
+    if failure.raised(IndexError):
+        return not is_longest_first(_lengths(failure))
+    return failure.yours_is(_step_by_step(_batch(failure)))
 
 
 def _field(failure: Failure, name: str) -> np.ndarray:
@@ -77,7 +87,24 @@ def _has_wrong_axes(failure: Failure) -> bool:
     return data.size == rows.size and data.shape != rows.shape
 
 
+def _keeps_padding(failure: Failure) -> bool:
+    lengths = _lengths(failure)
+    return len(_field(failure, "data")) == len(lengths) * max(lengths) > sum(lengths)
+
+
 PACKING_MISTAKES = (
+    Mistake(
+        "batch_sizes holds a permutation",
+        "PackedSequence takes `data`, `batch_sizes`, `sorted_indices` and "
+        "`unsorted_indices`, in that order. Keywords are the safest.",
+        when=lambda f: sorted(_field(f, "batch_sizes")) == list(range(len(_batch(f)))),
+    ),
+    Mistake(
+        "a field holds floats",
+        "Batch sizes and indices are integers. `np.zeros`, `np.ones` and `np.empty` make "
+        "floats unless you give them a `dtype`.",
+        when=lambda f: any(_field(f, name).dtype.kind == "f" for name in _INDEX_FIELDS),
+    ),
     Mistake(
         "data is an ndarray",
         "`data` must be a Tensor that is built from the sequences with ops. An ndarray, "
@@ -145,5 +172,30 @@ PACKING_MISTAKES = (
         "`x[t]` drops the time axis, so such rows need `stack`, which makes a new one. "
         "`x[t : t + 1]` keeps it, so such rows need `cat`.",
         when=_has_wrong_axes,
+    ),
+    Mistake(
+        "data has a row for every sequence at every step",
+        "A sequence that has ended has no more rows.",
+        when=_keeps_padding,
+    ),
+    Mistake(
+        "fails only when lengths tie",
+        "Equal lengths may come in any order, but each sequence must come once, and in the same "
+        "place in `data` as in `sorted_indices`.",
+        only_if=lambda f: has_ties(_lengths(f)),
+    ),
+    Mistake(
+        "fails only when the sort moves a sequence",
+        "At step t the rows come from the `batch_sizes[t]` longest sequences, in the order that "
+        "`sorted_indices` gives. In the caller's order, or shortest first, a sequence that has "
+        "ended may stand among them.",
+        when=_ignores_the_sort,
+    ),
+    Mistake(
+        "an index is out of bounds only when lengths differ",
+        "At step t, only the first `batch_sizes[t]` sequences have a row, and only if they are "
+        "sorted longest first. `np.argsort` and `sorted` go upwards.",
+        when=lambda f: f.raised(IndexError),
+        only_if=lambda f: np.ptp(_lengths(f)) > 0,
     ),
 )

@@ -25,12 +25,34 @@ def reordered(failure: Failure, order: Any) -> bool:
     return failure.expected.ndim > 1 and failure.yours_is(failure.expected.take(order, axis))
 
 
+def _has_zeros_for_padding(failure: Failure) -> bool:
+    wrong = failure.yours != failure.expected
+    return (failure.expected[wrong] == failure["padding_value"]).all() and not failure.yours[
+        wrong
+    ].any()
+
+
 ANY_PADDED_RESULT = (
+    Mistake(
+        "the time and batch axes are swapped",
+        "The result is (T, B, ...) by default, and (B, T, ...) only if `batch_first`.",
+        when=lambda f: f.yours_is(f.expected.swapaxes(0, 1)),
+    ),
+    Mistake(
+        "all the axes are reversed",
+        "That is what `.T` does, to the features too. Only time and batch change places.",
+        when=lambda f: f.yours_is(f.expected.swapaxes(0, 1).T),
+    ),
     Mistake(
         "the entries keep the other layout's order",
         "That is what `reshape` does: it only cuts the rows elsewhere. The time and batch axes "
         "must change places.",
         when=lambda f: f.yours_is(f.expected.swapaxes(0, 1).reshape(f.expected.shape)),
+    ),
+    Mistake(
+        "some padding is 0",
+        "The caller asked for another value.",
+        when=lambda f: f.problem == "values" and _has_zeros_for_padding(f),
     ),
     Mistake(
         "the padded batch has another dtype",

@@ -1,8 +1,6 @@
 """Inputs and mistakes for joining and cutting."""
 
-from collections.abc import Callable
 from itertools import permutations
-from typing import Any
 
 import numpy as np
 
@@ -18,11 +16,13 @@ TUPLE = Mistake(
 )
 
 
-EMPTY_DIM = Mistake(
-    "fails only for a dim of size 0",
-    "The docstring says which pieces that gives.",
-    only_if=lambda f: f.case.args[0].shape[f["dim"]] == 0,
-)
+def empty_dim(argument: str) -> Mistake:
+    return Mistake(
+        "fails only for a dim of size 0",
+        "The docstring says which pieces that gives.",
+        only_if=lambda f: f[argument].shape[f["dim"]] == 0,
+    )
+
 
 Shape = tuple[int, ...]
 
@@ -72,22 +72,3 @@ SIZES_FOR_CUTS = (
     "the sizes so far: sizes 1, 3 and 2 are cut at 1 and 4.",
 )
 WRONG_ORDER = "pieces of the gradient in the wrong order"
-
-
-def wrong_sizes(
-    right: Callable[..., Any], name: str, advice: str, sizes_of: Callable[[int, int], Any]
-) -> list[Mistake]:
-    """Give the mistake of cutting by `sizes_of(length, number)`, where `right` is the reference.
-
-    It comes twice: with and without a special case for length 0.
-    """
-
-    def careless(a: Any, number: Any, dim: int = 0) -> object:
-        if np.ndim(number):
-            return right(a, number, dim)
-        return a.split(sizes_of(a.shape[dim], int(number)), dim)
-
-    def careful(a: Any, number: Any, dim: int = 0) -> object:
-        return (careless if a.shape[dim] else right)(a, number, dim)
-
-    return [Mistake(name, advice, like=version) for version in (careful, careless)]

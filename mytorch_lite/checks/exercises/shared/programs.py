@@ -11,7 +11,7 @@ import torch
 
 from mytorch_lite import Tensor
 from mytorch_lite.autograd_engine import ContextManager, Function, Node
-from mytorch_lite.checks.declaration import Violation
+from mytorch_lite.checks.declaration import Mistake, Violation
 from mytorch_lite.checks.values import Findings
 from mytorch_lite.ops.arithmetic import Add, Mul, Sub
 
@@ -108,13 +108,20 @@ class Log:
     sent: list[tuple[np.ndarray, np.ndarray]] = field(default_factory=list)
 
 
+NOT_A_DICT = Mistake(
+    "the gradients are not in a dict",
+    "A Node may have several outputs, so it takes a dict from `output_index` to gradient, even "
+    "when it has one.",
+)
+
+
 class LoggedNode(Node):
     __slots__ = ("log",)
     log: Log
 
     def backward(self, grads: dict[int, np.ndarray]) -> list[tuple[Tensor, np.ndarray]]:
         if not isinstance(grads, dict):
-            raise Violation(f"it gave `node.backward` {grads!r:.60}, not a dict by `output_index`")
+            raise Violation(f"it gave `node.backward` {grads!r:.60}, not a dict", NOT_A_DICT)
         pairs = super().backward(grads)
         self.log.ran.append(self)
         self.log.sent += [(grad, grad.copy()) for _, grad in pairs]

@@ -3,7 +3,15 @@
 import numpy as np
 
 from mytorch_lite import Tensor
+from mytorch_lite.checks.declaration import Mistake
 from mytorch_lite.checks.inputs import numbers
+
+NOT_MOVED_BACK = Mistake(
+    "the gradient is grad, unchanged",
+    "`grad` is laid out as the result is. The gradient of `a` must be laid out as `a` is, with "
+    "each entry back where its value came from.",
+    when=lambda f: f.grad is not None and f.yours_is(f.grad),
+)
 
 
 def without_gradients(rng: np.random.Generator) -> list[Tensor]:

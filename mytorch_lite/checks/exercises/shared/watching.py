@@ -48,6 +48,11 @@ DECODER_NEVER = Mistake(
     "A chunk that is a leaf keeps its gradient to itself. The decoder still needs the gradients "
     "of all the chunks.",
 )
+NOT_A_PLAIN_TENSOR = Mistake(
+    "the loss is not a plain Tensor",
+    "The result is a Tensor that does not require grad: not a bare number, and not a Tensor that "
+    "still points to the spent graphs.",
+)
 
 
 class Turnstile:
@@ -152,4 +157,4 @@ def watch_chunks(answer: Any, outputs: Tensor, targets: Tensor, loss_fn: Any, si
 
 def _require_plain(result: Any) -> None:
     if result is not None and (not isinstance(result, Tensor) or result.requires_grad):
-        raise Violation("the result must be a Tensor outside the graph")
+        raise Violation("the result must be a Tensor outside the graph", NOT_A_PLAIN_TENSOR)
