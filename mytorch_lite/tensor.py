@@ -432,5 +432,6 @@ def _numpy_index(index: Any) -> Any:
 from mytorch_lite import autograd_engine as engine  # noqa: E402
 from mytorch_lite import validation  # noqa: E402
 from mytorch_lite.ops import arithmetic, elementwise, extras, shapes  # noqa: E402
-from mytorch_lite.ops.concat import cat, chunk, split, stack  # noqa: E402
+from mytorch_lite.ops.concat import chunk, split  # noqa: E402
+from mytorch_lite.ops.views import cat, stack  # noqa: E402
 from mytorch_lite.safety import aliases, in_place, numpy_calls  # noqa: E402

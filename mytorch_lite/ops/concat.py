@@ -6,7 +6,6 @@ import numpy as np
 
 from mytorch_lite.autograd_engine import ContextManager, Function
 from mytorch_lite.ops.shapes import unsqueeze
-from mytorch_lite.ops.views import keep_views
 from mytorch_lite.tensor import Tensor
 from mytorch_lite.validation import (
     require_integer,
@@ -110,6 +109,3 @@ def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     """
     require_stackable(tensors, dim)
     return cat([unsqueeze(tensor, dim) for tensor in tensors], dim)
-
-
-keep_views(Split, lambda array, sizes, dim: np.split(array, np.cumsum(sizes)[:-1], dim))

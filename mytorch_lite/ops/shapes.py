@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from mytorch_lite.autograd_engine import ContextManager, Function
-from mytorch_lite.ops.views import keep_views
 from mytorch_lite.tensor import Tensor
 from mytorch_lite.validation import require_dim, require_reshapable
 
@@ -76,8 +75,3 @@ class Slice(Function):
         grad_a = np.zeros(ctx.shape, grad.dtype)
         np.add.at(grad_a, ctx.index, grad.data)
         return Tensor(grad_a), None
-
-
-keep_views(Reshape, np.reshape)
-keep_views(Transpose, np.swapaxes)
-keep_views(Slice, lambda array, index: array[index])

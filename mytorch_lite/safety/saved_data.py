@@ -81,14 +81,14 @@ def owner_of(data: Tensor | ndarray) -> object:
 
 def _reachable(ctx: Any, args: Sequence[Any], output: Any) -> list[Any]:
     """Leave out the ndarrays that are forward's own work, which no one else holds."""
-    shared = {id(owner_of(data)) for data in _data_in([*args, output], [])}
-    kept = _data_in(ctx.__dict__.values(), [])
+    shared = {id(owner_of(data)) for data in data_in([*args, output], [])}
+    kept = data_in(ctx.__dict__.values(), [])
     arrays = [data for data in kept if isinstance(data, ndarray) and data.dtype.kind in "fiub"]
     tensors = [data for data in kept if isinstance(data, Tensor)]
     return tensors + [Tensor(array) for array in arrays if id(owner_of(array)) in shared]
 
 
-def _data_in(values: Iterable[Any], found: list[Any], depth: int = 4) -> list[Any]:
+def data_in(values: Iterable[Any], found: list[Any], depth: int = 4) -> list[Any]:
     """Add to `found` each Tensor and ndarray among `values`, or in something that holds them."""
     for value in values:
         if type(value) in _CONSTANTS:
@@ -96,7 +96,7 @@ def _data_in(values: Iterable[Any], found: list[Any], depth: int = 4) -> list[An
         if isinstance(value, (Tensor, ndarray)):
             found.append(value)
         elif depth:
-            _data_in(value if isinstance(value, (tuple, list)) else _parts(value), found, depth - 1)
+            data_in(value if isinstance(value, (tuple, list)) else _parts(value), found, depth - 1)
     return found
 
 

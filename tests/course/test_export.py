@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -12,8 +13,17 @@ from tests.course.notebooks import CONCAT, OPS, PACKING, Notebook, exp
 
 ALONE = "import sys; sys.modules.update(mytorch_lite=None, torch=None, IPython=None)\n"
 
-COPYING = {"Slice": "a.data[index]", "Reshape": "a.data.reshape(shape)", "Split": "piece"}
-COPYING["Transpose"] = "a.data.swapaxes(dim0, dim1)"
+# Right answers that copy where torch gives a view, and the other way round: (old text, new text).
+OTHER_MEMORY = {
+    "Slice": ("a.data[index])", "a.data[index].copy())"),
+    "Reshape": ("a.data.reshape(shape)", "a.data.reshape(shape).copy()"),
+    "Transpose": ("a.data.swapaxes(dim0, dim1)", "a.data.swapaxes(dim0, dim1).copy()"),
+    "Split": ("Tensor(piece)", "Tensor(piece.copy())"),
+    "Pow": ("return Tensor(a.data**", "return a if exponent == 1 else Tensor(a.data**"),
+    "Sum": ("return Tensor(a.data.sum", "return a if a.ndim == 0 else Tensor(a.data.sum"),
+    "cat": ("return Cat", "return tensors[0] if len(tensors) == 1 else Cat"),
+    "pack_sequence": ("data = cat", "data = sequences[0] if len(sequences) == 1 else cat"),
+}
 
 TRAIN_A_STEP = """
 called = set()
@@ -90,24 +100,28 @@ def test_no_definition_of_ours_is_left(complete):
 
 
 @pytest.mark.slow
-def test_a_change_in_place_reaches_the_base_even_if_the_learners_ops_copy(tmp_path):
-    for lesson in {MODEL_ANSWERS[name].lesson for name in COPYING}:
-        notebook = Notebook(lesson)
-        for name, result in COPYING.items():
+def test_a_change_in_place_reaches_what_it_would_in_torch_whatever_the_answers_share(tmp_path):
+    for lesson in {MODEL_ANSWERS[name].lesson for name in OTHER_MEMORY}:
+        notebook = Notebook(lesson).solve()
+        for name, (old, new) in OTHER_MEMORY.items():
             if MODEL_ANSWERS[name].lesson == lesson:
-                cell = notebook.solve(name)[name]
-                assert f"Tensor({result})" in cell.source
-                cell.source = cell.source.replace(f"Tensor({result})", f"Tensor({result}.copy())")
+                cell = notebook[name]
+                assert old in cell.source
+                cell.source = cell.source.replace(old, new)
         notebook.save(tmp_path)
-    assert f"{len(COPYING)} of " in export(tmp_path, tmp_path)
+    yours = re.findall(r"  yours: (.*)", export(tmp_path, tmp_path))
+    assert {*OTHER_MEMORY} <= {*", ".join(yours).split(", ")}
     code = """
-from my_mytorch import Tensor
+from my_mytorch import Tensor, cat, nn, stack
 x, w = Tensor.zeros(2, 2), Tensor.ones(2, requires_grad=True)
 for view in x[0], x.reshape(4), x.T, x.split(1)[1], x[[0]]:
     view += 1
 row = x[1]
 row *= w
-x.sum().backward()
+copies = x**1, x[0, 0].sum(), cat([x]), stack([x]), nn.util.pack_sequence([x]).data
+for copy in copies:
+    copy += 1
+copies[-1].sum().backward()
 print(x.tolist(), w.grad.tolist())
 """
     assert python(tmp_path, ALONE + code) == "[[3.0, 3.0], [3.0, 3.0]] [3.0, 3.0]\n"
