@@ -77,8 +77,7 @@ class Adam(Optimizer):
         if len(betas) != 2 or not all(0 <= beta < 1 for beta in betas):
             raise ValueError(f"betas must be two numbers from 0 to below 1, but got {betas}")
         require_between("eps", eps, 0)
-        self.betas = betas
-        self.eps = eps
+        self.betas, self.eps = betas, eps
         self._moments: dict[Tensor, tuple[int, np.ndarray, np.ndarray]] = {}
 
     def _direction(self, param: Tensor, grad: np.ndarray) -> np.ndarray:

@@ -13,8 +13,6 @@ from mytorch_lite.as_torch.tensor import Parameter, Tensor, unwrap, wrap
 from mytorch_lite.nn import util
 from mytorch_lite.validation import require_padded
 
-_DEFAULTS = {name: each.default for name, each in signature(framework.GRU).parameters.items()}
-
 
 class PackedSequence(NamedTuple):
     data: Tensor
@@ -63,7 +61,7 @@ def pad_sequence(sequences: Any, batch_first: bool = False, padding_value: float
 class RNNBase(Module):
     """It has the attributes of the framework's layer, and lends them to one for each call."""
 
-    _defaults: Any = _DEFAULTS
+    _defaults: Any = {n: x.default for n, x in signature(framework.GRU).parameters.items()}  # noqa: RUF012
     _flat_weights_names = property(lambda self: list(self._parameters))
 
     def __init__(self, *args: Any, device: Any = None, dtype: Any = None, **options: Any) -> None:

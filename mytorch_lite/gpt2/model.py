@@ -106,9 +106,8 @@ class GPT2(Module):
         return x
 
     def _logits(self, x: Tensor) -> Tensor:
-        return project(
-            self.parts.layer_norm(x, self.ln_f.weight, self.ln_f.bias), self.wte.weight.T
-        )
+        normalized = self.parts.layer_norm(x, self.ln_f.weight, self.ln_f.bias)
+        return project(normalized, self.wte.weight.T)
 
 
 class _Cache:

@@ -32,8 +32,7 @@ class Recurrence(Module):
 
     def _add_weights(self, suffix: str, input_size: int) -> None:
         rows = {"RNN": 1, "GRU": 3, "LSTM": 4}[self.mode] * self.hidden_size
-        shapes: dict[str, tuple[int, ...]]
-        shapes = {"weight_ih": (rows, input_size), "weight_hh": (rows, self.hidden_size)}
+        shapes: dict = {"weight_ih": (rows, input_size), "weight_hh": (rows, self.hidden_size)}
         if self.bias:
             shapes |= {"bias_ih": (rows,), "bias_hh": (rows,)}
         for name, shape in shapes.items():

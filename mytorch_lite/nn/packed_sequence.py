@@ -68,10 +68,8 @@ def _require_rows(data: Tensor, batch_sizes: np.ndarray) -> None:
 
 def _require_not_swapped(batch_sizes: Any, sorted_indices: Any) -> None:
     # A permutation holds a 0, and batch sizes never do.
-    if sorted_indices is None:
-        return
     sizes, indices = np.asarray(batch_sizes), np.asarray(sorted_indices)
-    if 0 in sizes and 0 not in indices:
+    if sorted_indices is not None and 0 in sizes and 0 not in indices:
         raise ValueError(
             f"batch_sizes={sizes.tolist()} and sorted_indices={indices.tolist()} look swapped: "
             "the order is PackedSequence(data, batch_sizes, sorted_indices, unsorted_indices)"
