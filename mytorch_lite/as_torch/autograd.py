@@ -1,29 +1,24 @@
 """`torch.autograd`: a script's own Functions, hooks on gradients, and whether ops are recorded."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from types import SimpleNamespace
 from typing import Any
 from weakref import WeakValueDictionary
 
 from mytorch_lite import autograd_engine as engine
-from mytorch_lite.as_torch.tensor import Tensor, unwrap, wrap
+from mytorch_lite.as_torch.tensor import Tensor, listed, unwrap, wrap
 from mytorch_lite.modes import no_grad, thread
 
 _hooked_leaves = WeakValueDictionary[int, Tensor]()
 
 
-class set_grad_enabled:
+def set_grad_enabled(mode: bool) -> ExitStack:
     """It acts at once. In a `with`, it acts until the end of the block."""
-
-    def __init__(self, mode: bool) -> None:
-        self._before, thread.mode.recording = thread.mode.recording, mode
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, *error: object) -> None:
-        thread.mode.recording = self._before
+    block = ExitStack()
+    block.callback(setattr, thread.mode, "recording", thread.mode.recording)
+    thread.mode.recording = mode
+    return block
 
 
 @contextmanager
@@ -103,3 +98,23 @@ def backward(tensor: Tensor, gradient: Any = None, retain_graph: bool | None = N
     for leaf, old in earlier.items():
         new = None if leaf.grad is None else _hooked(leaf._hooks, leaf.grad).detach()
         leaf.grad = old if new is None else new.clone() if old is None else old.add_(new)
+
+
+def grad(outputs: Any, inputs: Any, grad_outputs: Any = None, retain_graph: Any = None) -> Any:
+    """Run backward, but catch the gradients and leave each `.grad` as it was. The graph stays."""
+    outputs, inputs = listed(outputs), listed(inputs)
+    seeds = [None] * len(outputs) if grad_outputs is None else listed(grad_outputs)
+    arrived: list[list[Tensor]] = [[] for _ in inputs]
+    nodes = [node for y in outputs if y.grad_fn for node in engine.topological_order(y.grad_fn)]
+    behind = {*unwrap(outputs), *(x for node in nodes for x in node.inputs if x is not None)}
+    with ExitStack() as afterwards:
+        for x, parts in zip(inputs, arrived, strict=True):
+            afterwards.callback(register_hook(x, parts.append).remove)
+        for x in behind:
+            afterwards.callback(setattr, x, "grad", x.grad)
+            x.grad = None
+        for output, seed in zip(outputs, seeds, strict=True):
+            backward(output, seed, retain_graph=True)
+    if not all(arrived):
+        raise RuntimeError("the outputs do not depend on one of the inputs")
+    return tuple(map(sum, arrived))

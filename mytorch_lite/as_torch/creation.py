@@ -114,9 +114,9 @@ def multinomial(
     if num_samples > (math.inf if replacement else weights.shape[-1]):
         raise RuntimeError(f"cannot draw {num_samples} of {weights.shape[-1]} without replacement")
     if replacement and num_samples > 1:
-        bounds = weights.cumsum(-1)
-        draws = generator.uniform((*weights.shape[:-1], num_samples))
-        return (bounds[..., None, :] / bounds[..., None, -1:] < draws[..., None]).sum(-1)
+        rows = np.atleast_2d(weights).cumsum(-1)
+        drawn = [(row / row[-1]).searchsorted(generator.uniform((num_samples,))) for row in rows]
+        return np.reshape(drawn, (*weights.shape[:-1], num_samples))
     # Each class waits for a random time that is shorter the greater its weight. The first ones win.
     waits = generator.exponential(weights.shape)
     return np.argsort(-weights / waits, kind="stable")[..., :num_samples].copy()

@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from mytorch_lite.as_torch import creation, functions
+from mytorch_lite.as_torch.dtypes import Absent
 from mytorch_lite.as_torch.generator import Generator, default_generator
 from mytorch_lite.as_torch.options import by_name, taking
 from mytorch_lite.as_torch.tensor import Tensor, unwrap, wrap
@@ -48,6 +49,19 @@ class Subset(Dataset):
         return len(self.indices)
 
 
+class ConcatDataset(Dataset):
+    __init__ = taking("datasets")
+
+    def __getitem__(self, index: int) -> Any:
+        index, part = range(len(self))[index], 0
+        while index >= len(self.datasets[part]):
+            index, part = index - len(self.datasets[part]), part + 1
+        return self.datasets[part][index]
+
+    def __len__(self: Any) -> int:
+        return sum(map(len, self.datasets))
+
+
 def random_split(dataset: Any, lengths: Sequence[Any], generator: Any = None) -> list[Subset]:
     if math.isclose(sum(lengths), 1) and sum(lengths) <= 1:  # fractions
         lengths = [math.floor(len(dataset) * fraction) for fraction in lengths]
@@ -82,6 +96,23 @@ class RandomSampler(Sampler):
             size = min(left, block)
             drawn = source.integers((size,), n) if self.replacement else source.permutation(n)
             yield from map(int, drawn[:size])
+
+
+class SubsetRandomSampler(Sampler):
+    __init__, __len__ = taking("indices", generator=None), Subset.__len__
+
+    def __iter__(self) -> Iterator[int]:
+        for place in (self.generator or default_generator).permutation(len(self.indices)):
+            yield self.indices[place]
+
+
+class WeightedRandomSampler(RandomSampler):
+    __init__ = taking("weights num_samples", replacement=True, generator=None)
+
+    def __iter__(self) -> Iterator[int]:
+        weights: Any = wrap(creation.tensor(unwrap(self.weights), dtype=np.float64))
+        drawn = weights.multinomial(self.num_samples, self.replacement, generator=self.generator)
+        yield from drawn.tolist()
 
 
 class BatchSampler(Sampler):
@@ -121,6 +152,8 @@ class DataLoader(Generic[_Item]):
         self._is_stream = isinstance(self.dataset, IterableDataset)
         if self.shuffle and (self.sampler is not None or self._is_stream):
             raise ValueError("shuffle cannot be used with a sampler or an IterableDataset")
+        if self._is_stream and self.num_workers > 1:  # in torch, each worker reads all of it
+            raise Absent("an IterableDataset with more than one worker")
         if self.shuffle:
             self.sampler = RandomSampler(self.dataset, generator=self.generator)
         elif self.sampler is None:
@@ -134,7 +167,5 @@ class DataLoader(Generic[_Item]):
 
     def __iter__(self) -> Iterator[Any]:
         (self.generator or default_generator).words(1, 64)  # torch draws a seed for its workers
-        return map(self._collate, self.batch_sampler)
-
-    def _collate(self, batch: list[Any]) -> Any:
-        return self.collate_fn(batch if self._is_stream else [self.dataset[i] for i in batch])
+        looked_up = ([self.dataset[i] for i in batch] for batch in self.batch_sampler)
+        return map(self.collate_fn, self.batch_sampler if self._is_stream else looked_up)

@@ -9,7 +9,7 @@ import numpy as np
 
 from mytorch_lite import optim
 from mytorch_lite.as_torch.dtypes import DTYPES, TYPE_NAMES, Absent, default, numpy_dtype
-from mytorch_lite.as_torch.tensor import Tensor, unwrap, wrap
+from mytorch_lite.as_torch.tensor import Tensor, listed, unwrap, wrap
 
 
 def finfo(type: Any = None) -> Any:
@@ -27,13 +27,18 @@ def linalg_norm(A: Tensor, ord: Any = None, dim: Any = None, keepdim: bool = Fal
     return A.norm(ord, dim, keepdim)
 
 
+def meshgrid(*tensors: Any, indexing: Any = "ij") -> tuple[Tensor, ...]:
+    vectors = tensors[0] if isinstance(tensors[0], list | tuple) else tensors
+    places = np.meshgrid(*map(np.arange, map(len, vectors)), indexing=indexing)
+    return tuple(vector[place] for vector, place in zip(vectors, places, strict=True))
+
+
 def clip_grad_norm_(parameters: Any, max_norm: float, norm_type: float = 2.0) -> Tensor:
-    tensors = [parameters] if isinstance(parameters, Tensor) else list(parameters)
-    return wrap(optim.clip_grad_norm_(unwrap(tensors), max_norm, float(norm_type)))
+    return wrap(optim.clip_grad_norm_(unwrap(listed(parameters)), max_norm, float(norm_type)))
 
 
 def clip_grad_value_(parameters: Any, clip_value: float) -> None:
-    for parameter in [parameters] if isinstance(parameters, Tensor) else parameters:
+    for parameter in listed(parameters):
         if parameter.grad is not None:
             parameter.grad.clamp_(-clip_value, clip_value)
 

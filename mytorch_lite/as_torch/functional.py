@@ -37,6 +37,15 @@ def leaky_relu(input: Tensor, negative_slope: float = 0.01, inplace: bool = Fals
     return _applied(lambda x: fn.where(x > 0, x, x * negative_slope), input, inplace)
 
 
+def elu(input: Tensor, alpha: float = 1.0, inplace: bool = False) -> Tensor:
+    return _applied(lambda x: x.relu() + alpha * (fn.clamp(x, max=0).exp() - 1), input, inplace)
+
+
+def glu(input: Tensor, dim: int = -1) -> Tensor:
+    values, gates = input.split([input.size(dim) // 2] * 2, dim)
+    return values * gates.sigmoid()
+
+
 def softplus(input: Tensor, beta: float = 1.0) -> Tensor:
     return -logsigmoid(-beta * input) / beta
 
@@ -77,7 +86,20 @@ def dropout(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool 
     return _applied(lambda x: x * scale, input, inplace)
 
 
-def embedding(input: Tensor, weight: Tensor, padding_idx: int | None = None) -> Tensor:
+def dropout2d(input: Any, p: float = 0.5, training: bool = True, inplace: bool = False) -> Tensor:
+    channels = Tensor(np.ones(input.shape[:2] + (1,) * (input.ndim - 2), input.dtype))
+    return _applied(lambda x: x * dropout(channels, p), input, inplace) if training else input
+
+
+def dropout1d(input: Any, p: float = 0.5, training: bool = True, inplace: bool = False) -> Tensor:
+    batch = input if input.ndim == 3 else input.unsqueeze(0)
+    return dropout2d(batch, p, training, inplace).reshape(input.shape)
+
+
+def embedding(input: Tensor, weight: Any, padding_idx: Any = None, max_norm: Any = None) -> Tensor:
+    if max_norm is not None:  # as in torch, the rows that are looked up shrink in place
+        norms = np.linalg.norm(weight.data[input.data], axis=-1, keepdims=True)
+        weight.data[input.data] *= np.where(norms > max_norm, max_norm / (norms + 1e-7), 1)
     return layers.embedding(input, weight, padding_idx and padding_idx % len(weight))
 
 

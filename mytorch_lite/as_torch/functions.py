@@ -202,8 +202,8 @@ def min(input: Tensor, dim: Any = None, keepdim: bool = False) -> Any:
 
 def argsort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool = False) -> Tensor:
     keys = input.data.astype(np.result_type(input.dtype, np.int8)) * (-1 if descending else 1)
-    if not stable and keys.dtype.kind == "i" and keys.ndim == 1 and 0 < len(keys) < 2**15:
-        return Tensor(unstable_order(keys.tolist()))
+    if not stable and len(np.unique(keys)) < keys.size < 2**15 and not np.isnan(keys).any():
+        return Tensor(np.apply_along_axis(lambda row: unstable_order(row.tolist()), dim, keys))
     return Tensor(np.argsort(keys, dim, kind="stable"))
 
 

@@ -82,7 +82,7 @@ Conv1d, Conv2d = (type(f"Conv{n}d", (_Conv,), {"_dims": n, "__module__": __name_
 
 class Embedding(Module):
     _LATER = by_name(sparse=False, _weight=None)
-    __init__ = taking("num_embeddings embedding_dim", padding_idx=None, **_LATER)
+    __init__ = taking("num_embeddings embedding_dim", padding_idx=None, max_norm=None, **_LATER)
 
     def _set_up(self) -> None:
         given, shape = vars(self).pop("_weight", None), (self.num_embeddings, self.embedding_dim)
@@ -95,7 +95,8 @@ class Embedding(Module):
         return cls(*embeddings.shape, **options, _weight=embeddings).requires_grad_(not freeze)
 
     def forward(self, input: Tensor) -> Tensor:
-        rows, notes = F.embedding(input, self.weight, self.padding_idx), vars(self.weight)
+        rows = F.embedding(input, self.weight, self.padding_idx, vars(self).get("max_norm"))
+        notes = vars(self.weight)
         if vars(self).get("sparse") and rows.requires_grad:  # SparseAdam needs to know the rows
             tokens = input.flatten().tolist()
             rows.register_hook(lambda _: notes.setdefault("_looked_up", []).extend(tokens))
@@ -181,6 +182,7 @@ _FUNCTION_OF: dict[str, Any] = {
 }
 _WITHOUT_WEIGHTS = """Identity Flatten ReLU LeakyReLU SiLU GELU Softplus Tanh Sigmoid LogSigmoid
     Softmax LogSoftmax MaxPool1d MaxPool2d AvgPool1d AdaptiveMaxPool1d AdaptiveAvgPool1d
-    CosineSimilarity CrossEntropyLoss NLLLoss KLDivLoss MSELoss BCELoss BCEWithLogitsLoss"""
+    CosineSimilarity CrossEntropyLoss NLLLoss KLDivLoss MSELoss BCELoss BCEWithLogitsLoss
+    ELU GLU Dropout1d Dropout2d"""
 Dropout = _layer("Dropout", F.dropout)
 globals().update({n: _layer(n, _FUNCTION_OF[n.lower()]) for n in _WITHOUT_WEIGHTS.split()})

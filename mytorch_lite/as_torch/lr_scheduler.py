@@ -2,12 +2,13 @@
 
 # mypy: disable-error-code="attr-defined"
 import math
+from bisect import bisect
 from typing import Any
 
 import numpy as np
 
 from mytorch_lite.as_torch.options import by_name, taking
-from mytorch_lite.validation import require_between
+from mytorch_lite.validation import require_between, require_integer
 
 
 class LRScheduler:
@@ -33,7 +34,8 @@ class LRScheduler:
             group["lr"] = lr
 
     def state_dict(self) -> dict[str, Any]:
-        return {name: x for name, x in vars(self).items() if name not in ("optimizer", "lr_lambda")}
+        left_out = "optimizer", "lr_lambda", "schedulers"
+        return {name: x for name, x in vars(self).items() if name not in left_out}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         vars(self).update(state_dict)
@@ -74,6 +76,27 @@ class LinearLR(LRScheduler):
         return float(np.interp(epoch, *ends) / np.interp(epoch - 1, *ends, left=1))
 
 
+class ConstantLR(LRScheduler):
+    __init__ = taking("optimizer", factor=1 / 3, total_iters=5)
+
+    def _factor(self, epoch: int) -> float:
+        return self.factor if epoch == 0 else 1 / self.factor if epoch == self.total_iters else 1
+
+
+class SequentialLR(LRScheduler):
+    __init__ = taking("optimizer schedulers milestones")
+
+    def step(self) -> None:
+        self.last_epoch += 1
+        turn = bisect(self.milestones, self.last_epoch)
+        scheduler, start = self.schedulers[turn], [0, *self.milestones][turn]
+        if self.last_epoch == start:
+            for group in self.optimizer.param_groups:
+                group["lr"] = group["initial_lr"]
+        scheduler.last_epoch = self.last_epoch - start - 1
+        scheduler.step()
+
+
 class OneCycleLR(LRScheduler):
     _SHAPE = by_name(pct_start=0.3, anneal_strategy="cos", div_factor=25.0, final_div_factor=1e4)
     _SHAPE |= by_name(cycle_momentum=True, base_momentum=0.85, max_momentum=0.95)
@@ -106,6 +129,22 @@ class CosineAnnealingLR(LRScheduler):
         if (self.last_epoch - 1 - self.T_max) % (2 * self.T_max) == 0:  # `before` is 0
             return [self.eta_min + (lr - self.eta_min) * now / 2 for lr in self.base_lrs]
         return [self.eta_min + (lr - self.eta_min) * now / before for lr in self.get_last_lr()]
+
+
+class CosineAnnealingWarmRestarts(LRScheduler):
+    __init__ = taking("optimizer T_0", T_mult=1, eta_min=0.0)
+
+    def step(self, epoch: Any = None) -> None:
+        self.last_epoch = self.last_epoch if epoch is None else epoch - 1
+        super().step()
+
+    def get_lr(self) -> list[float]:
+        require_integer("each of T_0 and T_mult", min(self.T_0, self.T_mult), at_least=1)
+        done, period = self.last_epoch, self.T_0
+        while done >= period:
+            done, period = done - period, period * self.T_mult
+        share = (1 + math.cos(math.pi * done / period)) / 2
+        return [self.eta_min + (lr - self.eta_min) * share for lr in self.base_lrs]
 
 
 class ReduceLROnPlateau(LRScheduler):

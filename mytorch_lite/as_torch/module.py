@@ -13,7 +13,7 @@ from mytorch_lite.as_torch import printing
 from mytorch_lite.as_torch.autograd import add_hook
 from mytorch_lite.as_torch.dtypes import Absent, numpy_dtype
 from mytorch_lite.as_torch.methods import dtype_in
-from mytorch_lite.as_torch.tensor import Parameter, Tensor
+from mytorch_lite.as_torch.tensor import Buffer, Parameter, Tensor
 from mytorch_lite.nn.module import each_once
 from mytorch_lite.validation import require_shape
 
@@ -52,6 +52,11 @@ class Module(framework.Module):
         if name.startswith("register_") or name in _ABSENT.split():
             raise Absent(f"Module.{name}")
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if isinstance(value, Buffer) and name not in self._is_saved:
+            self._is_saved = {**self._is_saved, name: value.persistent}
+        super().__setattr__(name, value)
 
     def register_buffer(self, name: str, tensor: Tensor | None, persistent: bool = True) -> None:
         self._is_saved = {**self._is_saved, name: persistent}

@@ -11,7 +11,7 @@ from mytorch_lite.as_torch import creation, dtypes, extras, init, layers, serial
 from mytorch_lite.as_torch.dtypes import DTYPES, Absent
 from mytorch_lite.as_torch.generator import Generator, default_generator
 from mytorch_lite.as_torch.methods import FUNCTIONS
-from mytorch_lite.as_torch.tensor import Parameter, Tensor, defined_in, lift, lifted_from
+from mytorch_lite.as_torch.tensor import Tensor, defined_in, lift, lifted_from
 from mytorch_lite.modes import thread
 
 
@@ -59,7 +59,7 @@ _NAMES: dict[str, dict[str, Any]] = {
         **DTYPES,
         **_SEED,
         **_pick(dtypes, "device dtype Size"),
-        **_pick(extras, "set_default_dtype autocast finfo"),
+        **_pick(extras, "set_default_dtype autocast finfo meshgrid"),
         **_pick("autograd", "set_grad_enabled enable_grad inference_mode"),
         **_pick(serialization, "save load"),
         **_pick(math, "pi e inf nan"),
@@ -82,7 +82,8 @@ _NAMES: dict[str, dict[str, Any]] = {
     "torch._utils": serialization.REBUILDERS,
     "torch.accelerator": _NO_DEVICE | {"current_accelerator": lambda check_available=False: None},
     "torch.amp": _AMP,
-    "torch.autograd": _pick("autograd", "Variable Function") | {"set_detect_anomaly": _nothing},
+    "torch.autograd": _pick("autograd", "Variable Function grad")
+    | {"set_detect_anomaly": _nothing},
     "torch.backends": {},
     "torch.backends.cuda": {"matmul": SimpleNamespace()},
     "torch.backends.cudnn": {},
@@ -102,14 +103,14 @@ _NAMES: dict[str, dict[str, Any]] = {
         **{name: x for name, x in _pick("transformer").items() if "Quantizable" not in name},
         **_pick("module", "Module ModuleList ModuleDict ParameterList Sequential"),
         **_pick("recurrent", "RNNBase RNN GRU LSTM RNNCell GRUCell LSTMCell"),
-        "Parameter": Parameter,
+        **_pick("tensor", "Parameter Buffer"),
     },
     "torch.nn.functional": vars(layers.F) | {x: _FUNCTIONS[x] for x in ("tanh", "sigmoid")},
     "torch.nn.init": defined_in(init)
     | {name: getattr(init, f"{name}_") for name in _OLD_INITS.split()}
     | _pick(init, "_calculate_fan_in_and_fan_out"),
     "torch.nn.parallel": _unusable("DistributedDataParallel"),
-    "torch.nn.parameter": {"Parameter": Parameter},
+    "torch.nn.parameter": _pick("tensor", "Parameter Buffer"),
     "torch.nn.utils": _pick(extras, "clip_grad_norm_ clip_grad_value_")
     | {"clip_grad_norm": extras.clip_grad_norm_},
     "torch.nn.utils.rnn": _pick("recurrent", f"PackedSequence {_PACKING}"),

@@ -8,7 +8,7 @@ import numpy as np
 
 from mytorch_lite.as_torch.dtypes import Absent
 from mytorch_lite.as_torch.options import by_name, taking
-from mytorch_lite.as_torch.tensor import Tensor, wrap
+from mytorch_lite.as_torch.tensor import Tensor, listed, wrap
 from mytorch_lite.validation import require_between
 
 Group = dict[str, Any]
@@ -32,8 +32,7 @@ class Optimizer:
         Optimizer.__init__(self, vars(self).pop("params"), defaults)
 
     def add_param_group(self, param_group: Group) -> None:
-        params = param_group["params"]
-        params = [params] if isinstance(params, Tensor) else list(params)
+        params = listed(param_group["params"])
         if not all(each.is_leaf for each in params) or set(params) & set(self._params()):
             raise ValueError("each parameter must be a leaf, and be in one group only")
         self.param_groups.append(self.defaults | param_group | {"params": params})

@@ -21,17 +21,18 @@ _NODES |= {"layer_norm": "native_layer_norm", "dropout": "mul", "__getitem__": "
 _SHOWN = {
     "Linear": "in_features= out_features= bias=",
     "_Conv": "in_channels out_channels kernel_size= stride= padding? dilation? groups? bias?",
-    "Embedding": "num_embeddings embedding_dim padding_idx? sparse?",
+    "Embedding": "num_embeddings embedding_dim padding_idx? max_norm? sparse?",
     "EmbeddingBag": "num_embeddings embedding_dim mode=",
     "LayerNorm": "normalized_shape eps= elementwise_affine= bias=",
     "RMSNorm": "normalized_shape eps= elementwise_affine=",
     "BatchNorm1d": "num_features eps= momentum= affine= bias= track_running_stats=",
     "RNNBase": "input_size hidden_size num_layers? bias? batch_first? dropout? bidirectional?",
-    "Dropout": "p= inplace=",
+    **dict.fromkeys(["Dropout", "Dropout1d", "Dropout2d"], "p= inplace="),
+    "ELU": "alpha= inplace?",
     "LeakyReLU": "negative_slope= inplace?",
     "GELU": "approximate=",
     "Flatten": "start_dim= end_dim=",
-    **dict.fromkeys(["Softmax", "LogSoftmax"], "dim="),
+    **dict.fromkeys(["Softmax", "LogSoftmax", "GLU"], "dim="),
     **dict.fromkeys(["ReLU", "SiLU"], "inplace?"),
 }
 

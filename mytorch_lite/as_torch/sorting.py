@@ -1,4 +1,4 @@
-"""The order in which torch on Linux sorts integers that are equal, such as a batch's lengths.
+"""The order in which torch on Linux sorts numbers that are equal, such as a batch's lengths.
 
 It decides where each sequence lies in a packed batch, and so which of its elements dropout hits.
 """

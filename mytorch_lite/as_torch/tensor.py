@@ -84,6 +84,12 @@ class Parameter(Tensor):
         return f"Parameter containing:\n{tensor_text(self)}"
 
 
+class Buffer(Tensor):
+    def __init__(self, data: Tensor, *, persistent: bool = True) -> None:
+        self.core, self.persistent = data.core.detach(), persistent
+        self.requires_grad = data.requires_grad
+
+
 def wrap(value: Any) -> Any:
     """Turn the framework's Tensors and NumPy's arrays into torch's Tensors, also in a tuple."""
     if isinstance(value, framework.Tensor | np.ndarray | np.generic):
@@ -137,3 +143,7 @@ def sizes_in(sizes: Any) -> tuple[int, ...]:
     if len(sizes) == 1 and isinstance(sizes[0], list | tuple):
         sizes = sizes[0]
     return tuple(map(operator.index, sizes))
+
+
+def listed(tensors: Any) -> list[Any]:
+    return [tensors] if isinstance(tensors, Tensor) else list(tensors)

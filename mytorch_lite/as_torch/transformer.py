@@ -11,6 +11,7 @@ from mytorch_lite.as_torch.layers import Dropout, F, LayerNorm, Linear
 from mytorch_lite.as_torch.module import Module, ModuleList
 from mytorch_lite.as_torch.options import by_name, taking
 from mytorch_lite.as_torch.tensor import Parameter, Tensor, wrap
+from mytorch_lite.modes import thread
 
 _OPTIONS = {"dim_feedforward": 2048, "dropout": 0.1, "activation": "relu"}
 _OPTIONS |= by_name(layer_norm_eps=1e-5, batch_first=False, norm_first=False, bias=True)
@@ -127,21 +128,41 @@ class _Stack(Module):
         self.layers = ModuleList(copy.deepcopy(layer) for _ in range(self.num_layers))
         self.norm = vars(self).pop("norm")  # it comes after the layers
 
-    def forward(self, *args: Any, **options: Any) -> Any:
-        x, *others = args or [options.pop("src" if "src" in options else "tgt")]
-        if "mask" in options:  # a script's own kind of layer may have another name for it
-            others.append(options.pop("mask"))
-        for layer in self.layers:
-            x = layer(x, *others, **options)
-        return x if self.norm is None else self.norm(x)
-
 
 class TransformerDecoder(_Stack):
     __init__ = taking("decoder_layer num_layers", norm=None)
 
+    def forward(self, tgt: Any, *args: Any, **options: Any) -> Any:
+        for layer in self.layers:
+            tgt = layer(tgt, *args, **options)
+        return tgt if self.norm is None else self.norm(tgt)
+
 
 class TransformerEncoder(_Stack):
     __init__ = taking("encoder_layer num_layers", norm=None, enable_nested_tensor=True)
+
+    def forward(
+        self, src: Any, mask: Any = None, src_key_padding_mask: Any = None, is_causal: Any = None
+    ) -> Any:
+        padding = src_key_padding_mask
+        gives_zeros = mask is None and padding is not None and self._skips(src, padding.bool())
+        for layer in self.layers:
+            src = layer(src, src_mask=mask, src_key_padding_mask=padding, is_causal=bool(is_causal))
+        if gives_zeros:
+            src = src.masked_fill(padding.bool().unsqueeze(-1), 0)
+        return src if self.norm is None else self.norm(src)
+
+    def _skips(self, src: Tensor, padding: Any) -> bool:
+        """Say whether torch would take its fast path for inference, which skips the padding."""
+        first = self.layers[0]
+        if not isinstance(first, TransformerEncoderLayer) or first.training or first.norm_first:
+            return False
+        kind = type(first.activation).__name__
+        is_usual = first.activation in (F.relu, F.gelu) or kind in ("ReLU", "GELU")
+        fits = self.enable_nested_tensor and first.batch_first and first.bias and is_usual
+        records = thread.mode.recording and any(x.requires_grad for x in (src, *first.parameters()))
+        is_at_the_end = not (padding[:, :-1] & ~padding[:, 1:]).any()
+        return fits and first.nhead % 2 == 0 and is_at_the_end and not records
 
 
 class Transformer(Module):
