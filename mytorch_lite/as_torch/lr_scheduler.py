@@ -96,6 +96,14 @@ class SequentialLR(LRScheduler):
         scheduler.last_epoch = self.last_epoch - start - 1
         scheduler.step()
 
+    def state_dict(self) -> dict[str, Any]:
+        return super().state_dict() | {"_schedulers": [s.state_dict() for s in self.schedulers]}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        super().load_state_dict(state_dict)
+        for scheduler, state in zip(self.schedulers, self._schedulers, strict=True):
+            scheduler.load_state_dict(state)
+
 
 class OneCycleLR(LRScheduler):
     _SHAPE = by_name(pct_start=0.3, anneal_strategy="cos", div_factor=25.0, final_div_factor=1e4)

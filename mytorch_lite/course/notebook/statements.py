@@ -80,8 +80,13 @@ def used_in(source: str) -> set[str]:
     return {name for statement in split_cell(source) for name in statement.uses}
 
 
+@lru_cache(maxsize=1024)  # it is slow, and `split_cell` meets one source with several numbers
+def _as_python(source: str) -> str:
+    return TransformerManager().transform_cell(_TRANSPARENT_MAGIC.sub("", source))
+
+
 def _split(source: str, cell: int) -> list[Statement]:
-    code = TransformerManager().transform_cell(_TRANSPARENT_MAGIC.sub("", source))
+    code = _as_python(source)
     compile(code, "<cell>", "exec", dont_inherit=True)  # finds faults that parsing lets through
     lines = code.split("\n")
     return [
