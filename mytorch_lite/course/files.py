@@ -24,8 +24,7 @@ def replacing(path: Path) -> Iterator[Path]:
         try:
             draft.replace(path)
         except PermissionError as error:
-            hint = "If it is open in another program, close it and try again"
-            raise PermissionError(f"{path} cannot be replaced. {hint}.") from error
+            raise PermissionError(f"cannot replace {path}: is it open, or read-only?") from error
     finally:
         delete_file(draft)
 

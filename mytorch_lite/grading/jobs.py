@@ -29,8 +29,6 @@ from mytorch_lite.grading.submission import Submission
 
 Job = tuple[Path, str, bool]  # a folder in the course, the assignment, and whether to force
 
-_MOST_JOBS = 61 if sys.platform == "win32" else sys.maxsize  # ProcessPoolExecutor refuses more
-
 
 def run_jobs(folder: Path, waiting: list[Submission], jobs: int | None, force: bool) -> None:
     """Grade these submissions of the course around `folder`. With `force`, reuse no earlier run."""
@@ -43,7 +41,7 @@ def run_jobs(folder: Path, waiting: list[Submission], jobs: int | None, force: b
         grader.prepare(first)  # forks inherit this; workers that are not forks prepare again
         tqdm.monitor_interval = 0  # no thread, in a process that forks
         with tqdm(total=len(waiting), desc=first.assignment, unit=" submissions") as bar:
-            for _ in _share_out(job, students, min(jobs or default_jobs(), _MOST_JOBS)):
+            for _ in _share_out(job, students, jobs or default_jobs()):
                 bar.update()
 
 
@@ -78,7 +76,8 @@ def _share_out(job: Job, students: list[str], jobs: int) -> Iterator[None]:
 def _in_a_pool(job: Job, students: list[str], jobs: int) -> Iterator[str]:
     context = multiprocessing.get_context("fork" if fork_server.CAN_FORK else "spawn")
     gc.freeze()  # or a fork's first collection would copy every page
-    with ProcessPoolExecutor(min(jobs, len(students)), context, _start_worker) as pool:
+    most = 61 if sys.platform == "win32" else jobs  # there, the pool refuses more
+    with ProcessPoolExecutor(min(jobs, most, len(students)), context, _start_worker) as pool:
         try:
             futures = [pool.submit(_grade, job, student) for student in students]
             yield from (future.result() for future in as_completed(futures))

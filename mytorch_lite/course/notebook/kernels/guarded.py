@@ -1,13 +1,15 @@
 """Runs a notebook as nbgrader does, within limits. Time spent waiting for a core does not count."""
 
 import os
+import socket
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 import zmq
 from jupyter_client import KernelManager
+from jupyter_client.connect import port_names
 from nbclient.util import run_sync
 from nbformat import NotebookNode
 from nbgrader.preprocessors import Execute
@@ -25,6 +27,7 @@ _CAN_ENCRYPT = hasattr(KernelManager, "transport_encryption") and zmq.has("curve
 class GuardedExecute(Execute):
     """Runs a notebook under a `Watchdog`, and leaves its outputs as nbgrader would."""
 
+    km: Any
     timeout: Any
     timeout_func: Any
 
@@ -42,8 +45,9 @@ class GuardedExecute(Execute):
             kwargs["transport_encryption"] = "auto"
         # On Windows, zmq warns that it starts a thread, which does no harm.
         warnings.filterwarnings("ignore", "Proactor event loop does not implement")
+        self.km = self.km or self.create_kernel_manager()
         try:
-            with super().setup_kernel(**kwargs):
+            with reserve_ports(self.km), super().setup_kernel(**kwargs):
                 self.watchdog = Watchdog(self.km, self.limits)
                 self.watchdog.start()
                 try:
@@ -79,3 +83,18 @@ class GuardedExecute(Execute):
 
     def take_reply(self, cell: NotebookNode, reply: dict[str, Any]) -> None:
         super().on_cell_executed(cell=cell, execute_reply={"content": reply})
+
+
+def reserve_ports(manager: Any) -> ExitStack:
+    """Give a kernel ports that stay free while it starts, which jupyter_client's own may not."""
+    if manager.transport == "tcp" and not CAN_FORK:
+        for first in range(20_000, 32_000, 1 + len(port_names)):  # the system hands out higher ones
+            with suppress(OSError, zmq.ZMQError), ExitStack() as held, zmq.Context() as context:
+                held.enter_context(socket.create_server((manager.ip, first)))  # keeps others away
+                with context.socket(zmq.PAIR) as probe:
+                    for port, name in enumerate(port_names, first + 1):
+                        probe.bind(f"tcp://{manager.ip}:{port}")
+                        setattr(manager, name, port)
+                manager.cache_ports = False
+                return held.pop_all()
+    return ExitStack()
