@@ -50,7 +50,9 @@ windows: export WINEPATH := Z:$(CURDIR)/.venv/windows/python;Z:$(CURDIR)/.venv/w
 windows: export WINEDEBUG := -all
 # Use Microsoft's C and C++ runtimes, which come with this Python. With wine's own msvcp140,
 # an error raised inside torch writes to freed memory, and the process later crashes or hangs.
-windows: export WINEDLLOVERRIDES := ucrtbase,vcruntime140,vcruntime140_1,msvcp140,msvcp140_atomic_wait,concrt140=n,b;winedbg.exe=d
+RUNTIMES := ucrtbase,vcruntime140,vcruntime140_1,msvcp140,msvcp140_atomic_wait,concrt140
+# The debugger would wait for a person, and the mount manager slows every look at a file.
+windows: export WINEDLLOVERRIDES := $(RUNTIMES)=n,b;winedbg.exe,mountmgr.sys=d
 windows: export KMP_AFFINITY := disabled
 windows: .venv/windows/installed  ## A learner and a class on Windows' Python; needs wine and MinGW's ld
 	$(BIN)/pytest -m windows tests/ways_in

@@ -90,10 +90,17 @@ def jupyter_lab(
     """
     with (
         _server(python, folder, options, env or {}, settings or {}) as (server, url, token),
-        browser.new_context(
-            viewport=LAPTOP, reduced_motion="reduce", device_scale_factor=scale
-        ) as context,
+        lab_at(browser, server, url, token, scale) as lab,
     ):
+        yield lab
+
+
+@contextmanager
+def lab_at(browser, server, url, token, scale=1):
+    """Open the page of a server that is already running."""
+    with browser.new_context(
+        viewport=LAPTOP, reduced_motion="reduce", device_scale_factor=scale
+    ) as context:
         context.set_default_timeout(PATIENCE * 1000)
         page = context.new_page()
         page.goto(f"{url}lab?token={token}")
@@ -290,7 +297,7 @@ def _server(python, folder, options, env, settings):
                 command, cwd=folder, env=environment, stdout=log, stderr=subprocess.STDOUT
             )
         try:
-            yield server, _address(server, home), token
+            yield server, address_of(server, home), token
         finally:
             _stop(server)
 
@@ -330,7 +337,7 @@ def _quiet_settings(folder, more):
     return folder
 
 
-def _address(server, home):
+def address_of(server, home):
     """The server picks a free port, and writes its address down once it listens."""
     deadline = time.monotonic() + PATIENCE
     while server.poll() is None and time.monotonic() < deadline:

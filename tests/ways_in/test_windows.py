@@ -1,10 +1,10 @@
 """The manual's own commands on Windows' Python, under wine, with accents and spaces in names."""
 
 import shutil
-from types import SimpleNamespace
 from zipfile import ZipFile
 
 import pytest
+from playwright.sync_api import expect
 
 from mytorch_lite.course.notebook.read_file import read_notebook
 from tests.course.notebooks import OPS, Notebook, exp
@@ -22,19 +22,32 @@ LUKASZ = lms.Student("łukasz", "Łukasz", "Żak", 103)  # Windows-1252 lacks th
 ESSAY = "Naïve: ∂L/∂x needs it."
 
 
+def commands_of_the_readme():
+    [block] = blocks("bat", page("README.md"))
+    (_, *script), start = map(str.split, block.splitlines())
+    return ["python", *script], ["cmd", "/c", *start]  # only python.org's installer brings `py`
+
+
 @pytest.fixture(scope="module")
 def user(tmp_path_factory):
     """Someone who has followed the README."""
-    home = tmp_path_factory.mktemp("windows") / "Zoë Müller"
-    checkout = copy_checkout(home / "mytorch lite")
+    checkout = copy_checkout(tmp_path_factory.mktemp("windows") / "Zoë Müller" / "mytorch lite")
     borrow_libraries(checkout / ".venv")
-    windows = Windows(checkout / ".venv")
-    [readme] = blocks("bat", page("README.md"))
-    (_, *script), start = map(str.split, readme.splitlines())
+    windows, (install, start) = Windows(checkout), commands_of_the_readme()
     with wine_running():
-        windows.run(["python", *script], checkout)  # only python.org's installer brings `py`
-        windows.run(["cmd", "/c", *start, "--no-lab"], checkout)
-        yield SimpleNamespace(home=home, checkout=checkout, run=windows.run)
+        windows.run(install, checkout)
+        windows.run([*start, "--no-lab"], checkout)
+        yield windows
+
+
+def test_start_opens_jupyterlab_where_a_check_passes(user, tmp_path):
+    _, start = commands_of_the_readme()
+    with user.lab(start, user.checkout, tmp_path) as lab:
+        lab.open(f"{OPS}.ipynb")
+        lab.set_source("Exp", exp())
+        lab.run("setup", "Exp", "check_Exp_backward")
+        expect(lab.output("check_Exp_backward")).to_contain_text("Passed")
+        lab.close()
 
 
 @pytest.fixture(scope="module")
@@ -75,7 +88,7 @@ def collected(user):
     manual = page("docs/a-term.md")
     user.run(["mytorch-lite", "init", "cours d'été"], user.home)
     room = Classroom(user.home / "cours d'été")
-    room.configure(*blocks("python", manual))
+    room.configure(*blocks("python", manual), "c.Execute.timeout = 10")
     students, column = [ADA, ZOE, LUKASZ], {"01 Tensor ops (7)": ""}
     lms.write_rows(room.root / "canvas.csv", lms.canvas_rows(students, column))
     commands = commands_in(manual)
@@ -96,7 +109,7 @@ def collected(user):
     for notebook in works.values():
         written_answers(notebook)[0].source = ESSAY
     find(works[ZOE], "Pow").source = find(room.read("release", OPS), "Pow").source
-    add_below(works[ADA], "setup", f"print({ESSAY!r})")
+    add_below(works[ADA], "setup", f"print({ESSAY!r})\nwhile True: pass")
     files = {lms.canvas_name(s, f"{OPS} (é).ipynb", s is LUKASZ): nb for s, nb in works.items()}
     lms.write_zip(room.root / "submissions.zip", files)
     times = [["student", "time"], [LUKASZ.login, "2025-09-13 09:00 UTC"]]  # 12 hours late
@@ -114,25 +127,49 @@ def test_a_class_from_init_to_the_question_before_grading(collected):
 
 def test_a_class_from_grade_to_grades(user, collected):
     (room, follow), students = collected, [ADA, ZOE, LUKASZ]
-    room.configure('c.Confinement.mode = "if_possible"')
-    assert "Graded 3 of 3" in user.run("mytorch-lite grade 01 --jobs 1", room.root)
-    assert ESSAY in str(read_notebook(room.path("autograded", OPS, ADA.login)))
+    user.answer("mytorch-lite grade 01", room.root, "[y/N]", "y")
+    points = room.points(OPS)
+    without_pow = {cell: 0 if "Pow" in cell else worth for cell, worth in points.items()}
+    scores = {ADA.login: points, ZOE.login: without_pow, LUKASZ.login: points}
+    assert scores_of_checks(room) == scores
+    graded = str(read_notebook(room.path("autograded", OPS, ADA.login)))
+    assert f"{ESSAY}\\n" in graded and "stopped at the limit of 10 seconds" in graded
 
     follow("marks 01 --among")
     for sheet in (room.notebooks / "marking" / OPS).iterdir():
         lms.fill_in(sheet, {student.login: ("1", "Très bien") for student in students})
     assert "left to mark: 0" in follow("marks 01 notebooks")
+    assert "ada: 11 of" in follow("adjust")
     follow("feedback")
-    # Windows refuses to replace a file that is open or read-only, as the graded notebooks are.
-    user.run(["mytorch-lite", "grade", "01", "--force", "--student", ZOE.login], room.root)
+
+    # Windows refuses to replace a file that is read-only, as graded notebooks and feedback are.
+    room.configure('c.Confinement.mode = "if_possible"')
+    again = f"python -m nbgrader autograde {OPS} --notebook {OPS} --student {ADA.login} --force"
+    user.run(again, room.root)
+    assert scores_of_checks(room) == scores
     follow("feedback")
     with ZipFile(room.root / "feedback.zip") as zipped:
         pages = [zipped.read(name).decode() for name in zipped.namelist()]
     assert len(pages) == 3 and all("Très bien" in text and ESSAY in text for text in pages)
-    user.run("mytorch-lite report 01", room.root)
-    follow("status", "grades")
 
-    points = room.points(OPS)
-    full, of_pow = sum(points.values()) + 1, sum(p for c, p in points.items() if "Pow" in c)
+    user.run("mytorch-lite report 01", room.root)
+    assert LUKASZ.login in (room.notebooks / "reports" / f"{OPS}.html").read_text(encoding="utf-8")
+    follow("status", "grades")
+    totals = [11, sum(without_pow.values()) + 1, 0.9 * (sum(points.values()) + 1)]
     uploaded = [row[5] for row in lms.read_rows(room.root / "upload.csv")[3:]]
-    assert uploaded == [f"{score:.2f}" for score in (full, full - of_pow, 0.9 * full)]
+    assert uploaded == [f"{total:.2f}" for total in totals]
+
+
+def test_a_table_that_is_open_in_another_program_is_named_and_kept(user, collected):
+    room, _ = collected
+    (room.root / "grades.csv").write_text("old", encoding="utf-8")
+    program = "from mytorch_lite.cli import main; file = open('grades.csv'); exit(main(['grades']))"
+    printed = user.run(["python", "-c", program], room.root, status=1)
+    assert "grades.csv: is it open, or read-only?" in printed
+    assert (room.root / "grades.csv").read_text(encoding="utf-8") == "old"
+    assert not list(room.root.glob("*.partial"))
+
+
+def scores_of_checks(room):
+    checks = room.points(OPS)
+    return {login: {c: got[c] for c in checks} for login, got in room.scores(OPS).items()}
