@@ -74,6 +74,7 @@ class Exercise:
     repeatable:    with `by_hand`, a second backward on the same ctx must give the same gradients.
     drive:         `drive(answer, *args)` runs in place of `answer(*args)`. With `by_hand`, it is
                    `drive(answer.forward, ctx, *args)`.
+    strict_drive:  replaces `drive` on the input that a report shows, which quotes its `Violation`.
     verify:        for an exercise with many right results. `verify(values, *args)` takes the place
                    of the comparison, and raises a `Violation` if the result is wrong.
                    `values["result"].array` is the result as an ndarray, or None.
@@ -94,6 +95,7 @@ class Exercise:
     any_tie_order: bool = False
     repeatable: bool = False
     drive: Callable[..., Any] | None = None
+    strict_drive: Callable[..., Any] | None = None
     verify: Callable[..., None] | None = None
     steps: Callable[..., dict[str, Any]] | None = None
     backward_steps: Callable[..., dict[str, Any]] | None = None

@@ -383,3 +383,30 @@ def test_a_rule_does_not_repeat_itself_in_other_words(grading):
 @pytest.mark.filterwarnings("error")
 def test_huge_numbers_are_compared_without_a_warning():
     assert mismatches(np.array([1e308, 1e308]), np.array([-1e308, 1e308])).tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("body", "saying"),
+    [
+        (
+            "y = x * k\n    z = y\n    z[:1] *= 7.1\n    return y.copy()",
+            "line 4 also changes `y`, which shares its memory with `z`",
+        ),
+        (
+            "y = np.sin(x)\n    if k > 9:\n        y = x * k\n    return y + 1",
+            "comes from lines 2, 3 and 5",
+        ),
+        (
+            "y = x * 0\n    for i in range(len(x)):\n        if i == 1:\n            continue\n"
+            "        y[i] = x[i] * k\n    return y.copy()",
+            "comes from lines 2, 3, 4, 6 and 7",
+        ),
+    ],
+)
+def test_a_value_is_followed_through_aliases_and_branches(scale, grading, body, saying):
+    assert saying in report(scale(body))
+
+
+def test_no_relation_is_told_beside_an_exact_mistake(scale, grading):
+    halves = Mistake("halves", "", like=lambda x, k: x * k / 2)
+    assert "Yours is" not in report(scale("return x * k / 2", halves))

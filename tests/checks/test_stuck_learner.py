@@ -152,3 +152,21 @@ def test_an_answer_under_a_decorator_without_wraps_passes(capsys):
         "check(cube_gradient)",
     )
     assert capsys.readouterr().out.startswith("Passed. cube_gradient")
+
+
+def test_a_node_that_misses_a_gradient_is_named(no_search):
+    wrong = changed("run_backward", "arrived.pop(node, {})", "dict([*arrived[node].items()][:1])")
+    assert "did not get the gradient sent to" in report(wrong)
+
+
+def test_the_rows_that_step_got_are_told(no_search):
+    source = """def run_packed(step, packed, hidden):
+    states = [hidden]
+    for t, b in enumerate(packed.batch_sizes.tolist()):
+        states.append(step(packed.data[t * b : (t + 1) * b], states[-1][:b]))
+    lengths = lengths_from_batch_sizes(packed.batch_sizes)
+    last = stack([states[n][k] for k, n in enumerate(lengths)])
+    return packed._replace(data=cat(states[1:])), last"""
+    assert "got the rows [2] of `packed.data` at step 2, not [4]" in report(
+        written("run_packed", source)
+    )

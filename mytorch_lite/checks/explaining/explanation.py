@@ -1,5 +1,8 @@
 """Puts a report together. Each part is left out unless the evidence bears it out."""
 
+from copy import copy
+from dataclasses import replace
+
 import numpy as np
 
 from mytorch_lite.checks.declaration import Violation
@@ -70,7 +73,8 @@ def _in_full(evidence: Evidence, example: Failure, try_edits: bool) -> Report:
         else:
             is_named = bool(mistake and mistake.like)
             rule = None if example.case.raises else Contrast(evidence).rule(only_exact=is_named)
-            facts += [*_facts(evidence, example, unused), rule, _other_error(evidence, example)]
+            facts += _facts(evidence, example, unused, is_named)
+            facts += [rule, _other_error(evidence, example)]
     footnotes = [
         labels.legend,
         _TIES if _has_ties(example) else None,
@@ -91,17 +95,31 @@ def _in_full(evidence: Evidence, example: Failure, try_edits: bool) -> Report:
     )
 
 
-def _facts(evidence: Evidence, example: Failure, unused: list[str]) -> list[str | None]:
+def _facts(
+    evidence: Evidence, example: Failure, unused: list[str], is_named: bool
+) -> list[str | None]:
     if example.detached:  # which explains the numbers
         return []
     return [
         f"Your code never uses {listed([f'`{name}`' for name in unused], 'or')}."
         if unused
         else None,
-        relations.pieces(example) or relations.relation(example, evidence.failures),
+        _seen_inside(evidence, example),
+        relations.pieces(example)
+        or (None if is_named else relations.relation(example, evidence.failures)),
         relations.right_rows(example) or relations.right_gradients(example),
         _other_half(evidence, example),
     ]
+
+
+def _seen_inside(evidence: Evidence, example: Failure) -> str | None:
+    """Run the example under the exercise's stricter drive, and say what that objects to."""
+    if example.error or not example.exercise.strict_drive:
+        return None
+    trials = copy(evidence.trials)
+    trials.exercise = replace(example.exercise, drive=example.exercise.strict_drive)
+    failure = trials.run(evidence.answer, example.case)
+    return f"Here {failure.error}." if failure and failure.raised(Violation) else None
 
 
 def _has_ties(example: Failure) -> bool:

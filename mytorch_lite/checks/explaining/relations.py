@@ -9,15 +9,12 @@ from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.showing.words import listed
 from mytorch_lite.checks.values import gradient_name, mismatches, snapshot
 
-SAMPLE = 8  # failures enough to tell a relation from a coincidence
-
 
 def relation(example: Failure, failures: list[Failure]) -> str | None:
     """Find a relation that holds for the example and for the failures that are like it."""
     others = [f for f in failures if manner_of(f) == manner_of(example) and f is not example]
     with np.errstate(all="ignore"):
-        rest = [set(_relations(failure)) for failure in others[:SAMPLE]]
-        shared = (each for each in _relations(example) if all(each in found for found in rest))
+        shared = (x for x in _relations(example) if all(x in _relations(f) for f in others))
         return next(shared, None) or _factor_here(example)
 
 
@@ -77,7 +74,9 @@ def _relations(failure: Failure) -> Iterator[str]:
     if all(array.dtype.kind in "fiu" and array.size for array in (yours, expected)):
         if failure.problem == "values":
             yield from _of_numbers(failure, yours, expected, judge)
-        yield from _to_others(failure)
+        # A wrong 0 is equal to too many things.
+        if failure.problem == "shape" or yours[mismatches(yours, expected)].any():
+            yield from _to_others(failure)
         yield from _of_layout(yours, expected, judge)
 
 

@@ -3,7 +3,6 @@
 import ast
 import re
 from collections.abc import Iterator
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from mytorch_lite.checks.values import value_of
 
 _COMPUTING = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.Subscript, ast.IfExp, ast.comprehension)
 _BRANCHING = (ast.For, ast.If, ast.While)
+_JUMPS = {ast.Break, ast.Continue}
 _COLLECTING = {"Tensor", "PackedSequence", "_replace", "append", "array", "cat", "stack", "zeros"}
 
 
@@ -49,35 +49,65 @@ def read_by(statement: Statement, node: ast.AST) -> dict[str, Any]:
     """Return the variables that a part of this statement reads, with what they held."""
     if isinstance(node, _BRANCHING):
         node = node.iter if isinstance(node, ast.For) else node.test
-    names = [
-        re.sub(r"(?<!ctx)\.(m?T|shape)$", "", name) for name, _ in values_in(node, statement.scope)
-    ]
+    read = values_in(node, statement.scope)
+    names = [re.sub(r"(?<!ctx)\.(m?T|shape)$", "", name) for name, _ in read]
     return dict(values_in(ast.parse("\n".join(names)), statement.scope))
 
 
-def sources_of(trace: Trace, start: Statement, node: ast.AST, right: Arrays) -> list[Statement]:
-    """List `start`, and then the statements on which its `node` depends, the nearest first."""
-    found: list[Statement] = [start]
-    around: list[Statement] = []  # the loops and conditions that hold them
+def sources_of(trace: Trace, starts: dict[Statement, ast.AST], right: Arrays) -> list[Statement]:
+    """List the `starts`, and the statements on which their nodes depend, the nearest first."""
+    found = list(starts)
     for statement in found:  # it grows as we go
-        earlier = trace.statements[: trace.statements.index(statement)][::-1]
-        variables = read_by(statement, node if statement is start else statement.node)
-        sources: list[Statement] = []
-        for name, thing in variables.items():
-            setters = (
-                other
-                for other in earlier
-                if name.startswith(("ctx.", "self.")) or other.code is statement.code
-                if any(f"{name}.".startswith(f"{each}.") for each in names_set_by(other.node))
-            )
-            sources += [] if meaning_of(thing, right) else islice(setters, 1)
-        found += [each for each in dict.fromkeys(sources) if each not in found]
-        around += islice((x for x in earlier if statement.node in _blocks_of(x.node)), 1)
-    return found + around
+        setters = _setters(trace, statement, starts.get(statement, statement.node), right)
+        sources = dict.fromkeys([*setters, *_deciding(trace, statement)])
+        found += [each for each in sources if each not in found]
+    return found
 
 
-def _blocks_of(node: ast.AST) -> list[ast.stmt]:
+def _setters(trace: Trace, reader: Statement, node: ast.AST, right: Arrays) -> Iterator[Statement]:
+    """Yield what last set each value that `node` reads, and the branches that might have since."""
+    for name, thing in read_by(reader, node).items():
+        if name in ("ctx", "self") or _is_right(thing, right):
+            continue
+        for other in trace.before(reader):
+            if other.code is reader.code or name.startswith(("ctx.", "self.")):
+                if _sets(other.node, name) or name in other.changed:
+                    yield other
+                    break
+                inner = ast.walk(other.node) if isinstance(other.node, ast.If | ast.While) else ()
+                if any(_sets(x, name) for x in inner if isinstance(x, ast.stmt)):
+                    yield other
+
+
+def _is_right(thing: Any, right: Arrays) -> bool:
+    """Whether it is a right value, in a shape that broadcasts as that one does."""
+    name, shape = meaning_of(thing, right), getattr(value_of(thing).array, "shape", ())
+    return name is not None and right[name].shape[right[name].ndim - len(shape) :] == shape
+
+
+def _sets(node: ast.stmt, name: str) -> bool:
+    """Whether it sets this variable or attribute, a part of it, or what it is a part of."""
+    pairs = (sorted([f"{name}.", f"{each}."]) for each in names_set_by(node))
+    return any(part.startswith(whole) for whole, part in pairs)
+
+
+def _deciding(trace: Trace, statement: Statement) -> Iterator[Statement]:
+    """Yield the loop or condition that holds the statement, and those in it that may skip it."""
+    holders = (x for x in trace.before(statement) if statement.node in blocks_of(x.node))
+    if holder := next(holders, None):
+        yield holder
+        jumps = [x for x in blocks_of(holder.node) if _JUMPS & {*map(type, blocks_of(x))}]
+        yield from {x.node: x for x in trace.statements if x.node in jumps}.values()
+
+
+def blocks_of(node: ast.AST) -> list[ast.stmt]:
     return [*node.body, *node.orelse] if isinstance(node, _BRANCHING) else []
+
+
+def is_a_choice(node: ast.stmt, others: list[Statement]) -> bool:
+    """Whether it gives a first value or several in an order, or is in one of these branches."""
+    is_nested = any(node in blocks_of(other.node) for other in others)
+    return is_nested or isinstance(getattr(node, "value", None), ast.Tuple | ast.Constant)
 
 
 def names_set_by(node: ast.AST) -> Iterator[str]:

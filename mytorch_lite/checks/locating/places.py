@@ -19,6 +19,9 @@ from mytorch_lite.checks.running.trials import Evidence
 from mytorch_lite.checks.showing.report import Place
 from mytorch_lite.checks.showing.words import listed
 
+# A change in `backward` may only make up for a slip in `forward`.
+_FROM_FORWARD = "If that line is as you meant it, check what `forward` saved for it."
+
 
 def places_for(
     evidence: Evidence,
@@ -41,9 +44,14 @@ def places_for(
     if try_edits:
         budget = BUDGET // 2 if is_named else BUDGET  # a line adds less to a named mistake
         with little_more_memory():
-            lines = Search(evidence, example, drafts, suspects.lines()).lines_that_mend_all(budget)
-        if lines:
-            return _with_small_change(example, raised, lines)
+            edits = Search(evidence, example, drafts, suspects.lines()).lines_that_mend_all(budget)
+        # An edit whose new part is a whole block moves a statement.
+        if lines := [line for line, edit in edits.items() if not isinstance(edit.new, list)]:
+            is_backward = mistake is None and lines[0][0].co_name == "backward"
+            return _with_small_change(example, raised, lines, [_FROM_FORWARD] * is_backward)
+        if edits:
+            title = "Every input would pass after moving the statement that starts in"
+            return [*raised, quote(title, list(edits), "or")]
     if is_named or any(globals_read([draft.function for draft in drafts])):
         return raised
     found = suspects.with_other_integers() if try_edits else None
@@ -51,12 +59,14 @@ def places_for(
     return [*raised, *filter(None, [found]), *_never_used(drafts)]
 
 
-def _with_small_change(example: Failure, raised: list[Place], lines: Lines) -> list[Place]:
+def _with_small_change(
+    example: Failure, raised: list[Place], lines: Lines, notes: list[str]
+) -> list[Place]:
     last = example.lines[-1] if raised else None
     if last and [(name_of(code), n) for code, n in lines] == [(last.function, last.number)]:
         title = f"{raised[-1].title[:-1]}, where one small change makes every input pass:"
         return [*raised[:-1], replace(raised[-1], title=title)]
-    return [*raised, quote("Every input would pass after one small change to", lines, "or")]
+    return [*raised, quote("Every input would pass after one small change to", lines, "or", notes)]
 
 
 def _never_used(drafts: list[Draft]) -> list[Place]:

@@ -7,6 +7,7 @@ import math
 import sys
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -49,8 +50,8 @@ class Search:
         self._evidence, self._example, self._drafts, self._watch = evidence, example, drafts, watch
         self._tester = _Tester(evidence, example, watch.calls if watch else TRIAL)
 
-    def lines_that_mend_all(self, budget: int) -> Lines:
-        found: Lines = []
+    def lines_that_mend_all(self, budget: int) -> dict[tuple[CodeType, int], Edit]:
+        found: dict[tuple[CodeType, int], Edit] = {}
         for draft, edit in self._likeliest_first():
             # A second line is worth less than the first, and costs another whole check.
             if self._tester.spent > budget / (1 + len(found)) or len(found) == MAX_LINES:
@@ -60,7 +61,7 @@ class Search:
             self._tester.spent += SYNTAX_NODE * draft.size
             with draft.edited(edit) as runnable:
                 if runnable and self._tester.passes_all():
-                    found.append((draft.original, edit.line))
+                    found[draft.original, edit.line] = edit
         return found
 
     def _likeliest_first(self) -> list[tuple[Draft, Edit]]:

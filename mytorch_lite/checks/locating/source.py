@@ -86,9 +86,10 @@ def quote(title: str, lines: Lines, joint: str = "and", variables: Sequence[str]
 def _statement_at(code: CodeType, number: int) -> str:
     """Return the line, joined with the next few while its brackets are open."""
     text = line_of(code, number).strip()
-    for following in range(number + 1, number + MAX_LINES):
+    for following in range(number + 1, number + MAX_LINES + 1):
         if sum(map(text.count, "([{")) > sum(map(text.count, ")]}")):
-            text += " " + line_of(code, following).strip()
+            is_shown = following < number + MAX_LINES
+            text += f" {line_of(code, following).strip()}" if is_shown else " ..."
     return text
 
 

@@ -17,6 +17,7 @@ from mytorch_lite.checks.running.trials import Trials
 from mytorch_lite.checks.values import Values, gradient_name, mismatches, snapshot
 
 MAX_EXPERIMENTS = 40
+MAX_LATER = 4  # expressions that are tried after the first that stands for the step
 
 Arrays = dict[str, np.ndarray]  # by the words that describe them
 
@@ -47,10 +48,18 @@ def first_wrong_step(tracer: Tracer, trace: Trace, right: Arrays) -> tuple[str, 
         if step not in before and not any(is_equal(value, x) for x in results)
         for computed, array in _candidates(trace, value, right)
     )
-    for step, computed, array in islice(experiments, MAX_EXPERIMENTS):
+
+    def mends(step: str, computed: Computed, array: np.ndarray) -> bool:
         after = _right_in(tracer.run({computed: array}), steps, tracer.example)
-        if after - before - {step} and len(before - after) <= 1:  # which is the one replaced
-            return step, computed
+        return bool(after - before - {step}) and len(before - after) <= 1  # the one replaced
+
+    for step, first, array in islice(experiments, MAX_EXPERIMENTS):
+        if mends(step, first, array):
+            # Later lines may belong to the step too, and leave torch's value as it is.
+            rest = trace.computed[trace.computed.index(first) :]
+            alike = [c for c in rest if c.array.shape == first.array.shape]
+            later = [c for c in alike if not is_equal(c.array, first.array)][:MAX_LATER]
+            return step, next((c for c in later[::-1] if mends(step, c, array)), first)
     return None
 
 

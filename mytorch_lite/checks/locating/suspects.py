@@ -9,14 +9,15 @@ import numpy as np
 from mytorch_lite.checks.locating import origin
 from mytorch_lite.checks.locating.integers import mending_integers
 from mytorch_lite.checks.locating.origin import interest_of
-from mytorch_lite.checks.locating.source import MAX_VARIABLES, Lines, quote, sentences
-from mytorch_lite.checks.locating.steps import first_wrong_step, right_values
+from mytorch_lite.checks.locating.source import MAX_VARIABLES, Lines, name_of, quote, sentences
+from mytorch_lite.checks.locating.steps import first_wrong_step, is_equal, right_values
 from mytorch_lite.checks.locating.trace import Statement, Trace, Tracer
 from mytorch_lite.checks.running.runner import FINAL
 from mytorch_lite.checks.showing.report import Place
 from mytorch_lite.checks.values import value_of
 
 MAX_SHOWN = 6  # lines
+MAX_ALONE = 9  # lines, in a report that names no mistake
 
 
 class Suspects:
@@ -31,14 +32,22 @@ class Suspects:
         if isinstance(self._example.error, FINAL):
             return
         self._right = right_values(tracer.trials, self._example)
+        # One of several tensors in an argument may be the wrong one to take.
+        self._sure = {name: x for name, x in self._right.items() if not name.endswith("]`")}
         with tracer.installed():
             self._trace = tracer.run()
             if self._trace.is_whole and not self._example.lines:
                 self._follow_value()
         if self._trace.is_whole and self._example.lines:
-            last = self._trace.statements[-1]
-            self._title = "That line depends on"
-            self.statements = origin.sources_of(self._trace, last, last.node, self._right)[1:]
+            self._follow_error()
+
+    def _follow_error(self) -> None:
+        last, raised = self._trace.statements[-1], self._example.lines[-1]
+        self.statements = origin.sources_of(self._trace, {last: last.node}, self._sure)[1:]
+        if raised.function != name_of(last.code):
+            self._title = f"The call in line {last.node.lineno} depends on"
+        elif last.node.lineno <= raised.number <= (last.node.end_lineno or 0):
+            self._title = "That line depends on"  # and not if it is in an inner function
 
     def _follow_value(self) -> None:
         if step := first_wrong_step(self._tracer, self._trace, self._right):
@@ -51,7 +60,17 @@ class Suspects:
             first, *passed_on = results
         else:
             return
-        nearest, *rest = origin.sources_of(self._trace, first.statement, first.node, self._right)
+        starts: dict[Statement, ast.AST] = {first.statement: first.node}
+        if any(isinstance(x, ast.comprehension) for x in ast.walk(first.statement.node)):
+            starts[first.statement] = first.statement.node  # which gives it its variables
+        last = self._trace.statements[-1]
+        # Data is judged by the indices beside it. And a later line may have failed to change it.
+        is_handed_on = isinstance(getattr(last.node, "value", None), ast.Name) and not step
+        if self._example.exercise.any_tie_order or is_handed_on:
+            starts[last] = last.node
+        # The wrong value may be what something else must be, and is no less wrong for that.
+        sure = {name: x for name, x in self._sure.items() if not is_equal(x, first.array)}
+        nearest, *rest = origin.sources_of(self._trace, starts, sure)
         self.statements = [nearest, *(computed.statement for computed in passed_on), *rest]
         self._expression = {nearest: first.node}
 
@@ -60,14 +79,19 @@ class Suspects:
 
     def as_place(self, only_if_all_fit: bool) -> Place | None:
         ranked = [each for rank in (2, 1) for each in self.statements if interest_of(each) == rank]
-        nearest = next(filter(interest_of, self.statements), None)
-        lines, title = _lines_of([nearest, *ranked] if nearest else []), self._title
-        if not nearest or (only_if_all_fit and len(lines) > MAX_SHOWN):
+        computing = [x for x in self.statements if interest_of(x) and not origin.blocks_of(x.node)]
+        nearest = next(iter(computing or ranked), None)
+        if nearest is None or not self._title:
             return None
-        if len(lines) > MAX_SHOWN:
+        ranked += [x for x in self.statements if origin.is_a_choice(x.node, self.statements)]
+        lines, title = _lines_of([nearest, *ranked]), self._title
+        if only_if_all_fit and len(lines) > MAX_SHOWN:
+            return None
+        if len(lines) > MAX_ALONE:
             lines, title = lines[:MAX_SHOWN], f"{title}, among others,"
         read = origin.read_by(nearest, self._expression.get(nearest, nearest.node))
-        return quote(title, lines, variables=self._told(read) if self._expression else [])
+        told = self._told(read) if self._expression else []
+        return quote(title, lines, variables=[*_changed_unnamed(self.statements), *told])
 
     def _told(self, variables: dict[str, Any]) -> list[str]:
         """Say which variables hold a right value, and show the arrays that a reader can follow."""
@@ -99,6 +123,18 @@ class Suspects:
         users = [s for s in users if s.node is not setter.node and interest_of(s)]
         title = f"This input would pass if line {setter.node.lineno} gave {new}, and not {old}. See"
         return quote(title, _lines_of([setter, *users[:1]]))
+
+
+def _changed_unnamed(statements: list[Statement]) -> list[str]:
+    """Say where a variable that is read was changed through another name."""
+    reads = {each: origin.read_by(each, each.node).keys() for each in statements}
+    return [
+        f"line {each.node.lineno} also changes `{name}`, which shares its memory with `{target}`"
+        for each in statements
+        for target in each.changed.intersection(origin.names_set_by(each.node))
+        for name in sorted(each.changed - reads[each])
+        if any(name in names for names in reads.values())
+    ][:1]
 
 
 def _lines_of(statements: list[Statement]) -> Lines:

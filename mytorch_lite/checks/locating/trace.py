@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import CodeType
 from typing import Any
 
@@ -25,6 +25,7 @@ from mytorch_lite.checks.values import value_of
 MAX_NOTES = 1000
 
 _COMPUTING = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.Call, ast.Subscript, ast.ListComp, ast.IfExp)
+_CHANGEABLE = (np.ndarray, list, dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,7 @@ class Statement:
     code: CodeType
     node: ast.stmt
     scope: dict[str, Any]
+    changed: set[str] = field(default_factory=set)  # the variables that it changed in place
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +56,7 @@ class Trace:
         self.computed: list[Computed] = []
         self.failure: Failure | None = None
         self._nodes, self._turns = tracer.nodes, [0] * len(tracer.nodes)
+        self._held: dict[str, Any] = {}  # what the last statement's `scope` has copies of
         self._replaced = {(old.node, old.turn): new for old, new in replaced.items()}
 
     @property
@@ -61,13 +64,21 @@ class Trace:
         """Whether every statement that ran was noted."""
         return 0 < len(self.statements) + len(self.computed) <= MAX_NOTES
 
+    def before(self, statement: Statement) -> list[Statement]:
+        """List the statements that ran before it, the latest first."""
+        return self.statements[: self.statements.index(statement)][::-1]
+
     def note(self, number: int, thing: Any = None) -> Any:
         code, node = self._nodes[number]
         if len(self.statements) + len(self.computed) > MAX_NOTES:
             return thing
         if isinstance(node, ast.stmt):
-            held = sys._getframe(1).f_locals
-            copies = {id(x): copy(x) for x in held.values() if type(x) in (np.ndarray, list)}
+            if self.statements and not self._replaced:
+                last = self.statements[-1]
+                last.changed.update(k for k, x in self._held.items() if _differ(x, last.scope[k]))
+            held = dict(sys._getframe(1).f_locals)
+            self._held = {name: x for name, x in held.items() if type(x) in _CHANGEABLE}
+            copies = {id(x): copy(x) for x in self._held.values()}
             scope = {name: copies.get(id(x), x) for name, x in held.items()}
             self.statements.append(Statement(code, node, scope))
             return None
@@ -79,6 +90,14 @@ class Trace:
             if (array := value_of(part).array) is not None and array.dtype.kind in "biuf":
                 self.computed.append(Computed(self.statements[-1], node, turn, array))
         return thing
+
+
+def _differ(thing: Any, its_copy: Any) -> bool:
+    if isinstance(thing, np.ndarray):
+        return thing.tobytes() != its_copy.tobytes()
+    if isinstance(thing, dict):
+        thing, its_copy = thing.values(), its_copy.values()
+    return [*map(id, thing)] != [*map(id, its_copy)]
 
 
 class Tracer:
@@ -115,10 +134,10 @@ class Tracer:
         if is_inner or not isinstance(node, ast.AST) or (is_given(node) and type(node) is ast.Expr):
             return [node]
         new: Any = copy(node)
-        for field, old in ast.iter_fields(node):
+        for name, old in ast.iter_fields(node):
             parts = old if isinstance(old, list) else [old]
             noting = [each for part in parts for each in self._noting(code, part)]
-            setattr(new, field, noting if isinstance(old, list) else noting[0])
+            setattr(new, name, noting if isinstance(old, list) else noting[0])
         is_read = isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
         if is_given(node) or not (isinstance(node, (ast.stmt, *_COMPUTING)) and is_read):
             return [new]

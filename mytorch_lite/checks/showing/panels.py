@@ -55,7 +55,8 @@ def call_of(failure: Failure) -> str:
     if failure.interrupted_by:
         lines.append(f"{name}.forward(another_ctx, ...)")
     if failure.stage == "backward":
-        lines.append(f"{name}.backward(ctx, {', '.join(map(gradient_name, failure.upstream))})")
+        call = f"{name}.backward(ctx, {', '.join(map(gradient_name, failure.upstream))})"
+        lines += [call] * (1 + failure.repeated)
     return "\n".join(lines)
 
 

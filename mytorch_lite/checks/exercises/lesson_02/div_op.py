@@ -6,6 +6,7 @@ from mytorch_lite.checks.declaration import Exercise, Mistake
 from mytorch_lite.checks.exercises.shared.operators import (
     DIVIDES_BY_INPUT,
     IN_ANY_OPERATOR,
+    only_if_broadcast,
     operator_cases,
     too_early,
     with_slopes,
@@ -29,6 +30,7 @@ MISTAKES = (
     ),
     too_early(lambda a, b: 1 / b, lambda a, b: -a / b**2),
     DIVIDES_BY_INPUT,
+    *map(only_if_broadcast, "ab"),
 )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import product
+from operator import ne
 
 import numpy as np
 import torch
@@ -60,6 +61,23 @@ MISTAKES = (
         "the gradient of a vector of size 1 has no axis",
         "One way to get this is `squeeze()`, which removes all axes of size 1, a vector's own too.",
         when=lambda f: f.problem == "shape" and f.yours.shape == () and f.expected.shape == (1,),
+    ),
+    Mistake(
+        "fails only with two vectors",
+        "Their product is one number, so `grad` lacks both the row's axis and the column's.",
+        only_if=lambda f: f["a"].ndim == f["b"].ndim == 1,
+    ),
+    Mistake(
+        "fails only with a vector and a stack together",
+        "The vector meets every matrix of the stack. So the stack's axes come first in the result "
+        "and in `grad`, and the vector's gradient is a sum over them.",
+        only_if=lambda f: has_vector(f) and has_stack(f),
+    ),
+    Mistake(
+        "fails only when a stack's axis of size 1 is stretched",
+        "Stacks broadcast in both ways: by new axes in front, and along an axis of size 1. A "
+        "gradient is summed over both kinds.",
+        only_if=lambda f: any(map(ne, f["a"].shape[-3::-1], f["b"].shape[-3::-1])),
     ),
     Mistake(
         "fails only with a vector",

@@ -9,6 +9,7 @@ from mytorch_lite.checks.declaration import Case, Exercise, Mistake
 from mytorch_lite.checks.exercises.shared.operators import (
     DIVIDES_BY_INPUT,
     IN_ANY_OPERATOR,
+    only_if_broadcast,
     operator_cases,
     too_early,
     with_slopes,
@@ -23,6 +24,7 @@ MISTAKES = (
     ),
     too_early(lambda a, b: b, lambda a, b: a),
     DIVIDES_BY_INPUT,
+    *map(only_if_broadcast, "ab"),
 )
 
 

@@ -113,6 +113,25 @@ def drive(run_backward: Callable[[Tensor, np.ndarray], None], program: Program) 
     return Findings({f"{name}.grad": leaf.grad for name, leaf in leaves.items()})
 
 
+def strict_drive(run_backward: Callable[[Tensor, np.ndarray], None], program: Program) -> None:
+    """Find the first Node that did not get the gradients that were sent to its outputs."""
+    leaves = {name: Tensor(data.copy(), True) for name, data in program.leaves.items()}
+    log = Log()
+    root, *results = build(program, leaves, log)
+    with no_grad():
+        run_backward(root, program.gradient.copy())
+    names = "".join(step[0] for step in program.steps)
+    for name, result in reversed(list(zip(names, results, strict=True))):
+        sent = [grad for to, grad in [(root, program.gradient), *log.pairs] if to is result]
+        got = log.received.get(result.grad_fn) if result.grad_fn else None
+        if sent and got is not None and not np.allclose(got.get(result.output_index, 0), sum(sent)):
+            due = "the gradient" if len(sent) == 1 else f"the sum of the {len(sent)} gradients"
+            raise Violation(
+                f"the Node that made `{name}` did not get {due} sent to `{name}`, its output "
+                f"{result.output_index}. The dict that it got has the keys {list(got)}"
+            )
+
+
 @contextmanager
 def _few_nested_calls() -> Iterator[None]:
     limit, depth = sys.getrecursionlimit(), len(list(traceback.walk_stack(sys._getframe())))
@@ -203,4 +222,6 @@ MISTAKES = (
 )
 
 
-EXERCISE = Exercise("run_backward", torch_gradients, cases, MISTAKES, drive=drive)
+EXERCISE = Exercise(
+    "run_backward", torch_gradients, cases, MISTAKES, drive=drive, strict_drive=strict_drive
+)

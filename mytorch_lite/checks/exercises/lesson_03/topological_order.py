@@ -31,9 +31,9 @@ REVERSED = Mistake(
 )
 REACHED_EARLY = Mistake(
     TOO_SOON.name,
-    "Reaching a Node by one path does not make it ready: all its users come first. With counts, "
-    "each mention in `parents` is counted, and counted off, once. In a depth-first search, a Node "
-    "that only waits on the stack is not visited yet.",
+    "A Node that has been met, or only waits for its turn, is not done yet: another path may lead "
+    "to it, and a user may name it twice. Its place depends on all its users, and the places of "
+    "its parents depend on its own.",
 )
 MISSES_NODES = Mistake(
     "a node is missing",

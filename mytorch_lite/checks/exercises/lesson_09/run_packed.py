@@ -1,11 +1,12 @@
 """The check of `run_packed`."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from mytorch_lite.checks.declaration import Exercise, Mistake
+from mytorch_lite.checks.declaration import Exercise, Mistake, Violation
 from mytorch_lite.checks.exercises.shared.lengths import sorted_lengths
 from mytorch_lite.checks.exercises.shared.recurrence import (
     SORT,
@@ -18,6 +19,21 @@ from mytorch_lite.checks.exercises.shared.recurrence import (
     watch_steps,
 )
 from mytorch_lite.checks.failure import Failure
+
+
+def _watch_rows(answer: Callable[..., Any], step: Any, packed: Any, hidden: Any) -> Any:
+    """Find the first call of `step` that gets other rows of the data than its own."""
+    rows = packed.data.data.tolist()
+    blocks = enumerate(pairwise([0, *np.cumsum(packed.batch_sizes).tolist()]))
+
+    def watched(x_t: Any, h: Any) -> Any:
+        (t, (start, end)), given = next(blocks), x_t.data.tolist()
+        if given != rows[start:end] and all(rows.count(row) == 1 for row in given):
+            got, due = [rows.index(row) for row in given], list(range(start, end))
+            raise Violation(f"`step` got the rows {got} of `packed.data` at step {t}, not {due}")
+        return step(x_t, h)
+
+    return answer(watched, packed, hidden)
 
 
 def _states_come_from(failure: Failure, pick: Callable[..., tuple[Any, Any]]) -> bool:
@@ -147,4 +163,5 @@ EXERCISE = Exercise(
         *RUN_MISTAKES,
     ],
     drive=watch_steps,
+    strict_drive=_watch_rows,
 )

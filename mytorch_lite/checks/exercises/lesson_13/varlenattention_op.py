@@ -139,7 +139,8 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "looks at later tokens",
-            "If `is_causal`, the scores above the diagonal must be -inf before the softmax.",
+            "If `is_causal`, the scores above the diagonal must be -inf before the softmax. "
+            "That holds wherever the weights are computed, also in `backward`.",
             like=_with(always=False),
         ),
         Mistake(

@@ -82,6 +82,16 @@ IN_ANY_OPERATOR = (
 )
 
 
+def only_if_broadcast(name: str) -> Mistake:
+    return Mistake(
+        f"fails only when {name} is broadcast",
+        "Each copy of an entry met a different entry of the other input. So all the arithmetic "
+        "of a gradient is done at the result's shape, on values that are not summed yet.",
+        when=lambda f: f.stage == "backward" and f.problem == "values",
+        only_if=lambda f: f[name].shape != np.broadcast_shapes(f["a"].shape, f["b"].shape),
+    )
+
+
 def too_early(slope_a: Callable[..., object], slope_b: Callable[..., object]) -> Mistake:
     def symptom(f: Failure) -> bool:
         name, slope = ("a", slope_a) if f.label == "the gradient of a" else ("b", slope_b)

@@ -106,6 +106,8 @@ class Log:
 
     ran: list[Node] = field(default_factory=list)
     sent: list[tuple[np.ndarray, np.ndarray]] = field(default_factory=list)
+    received: dict[Node, dict[int, np.ndarray]] = field(default_factory=dict)
+    pairs: list[tuple[Tensor, np.ndarray]] = field(default_factory=list)  # that the Nodes returned
 
 
 NOT_A_DICT = Mistake(
@@ -124,6 +126,8 @@ class LoggedNode(Node):
             raise Violation(f"it gave `node.backward` {grads!r:.60}, not a dict", NOT_A_DICT)
         pairs = super().backward(grads)
         self.log.ran.append(self)
+        self.log.received[self] = dict(grads)
+        self.log.pairs += pairs
         self.log.sent += [(grad, grad.copy()) for _, grad in pairs]
         return pairs
 
