@@ -7,7 +7,7 @@ import numpy as np
 
 from mytorch_lite.modes import thread
 from mytorch_lite.safety import aliases, saved_data
-from mytorch_lite.tensor import Tensor
+from mytorch_lite.tensor import FLOAT64, Tensor
 
 _SEQUENCES = (tuple, list)
 
@@ -59,7 +59,7 @@ class Function:
         # The graph gets its own Tensor: forward may have saved its result, or returned an input.
         output = result.detach()
         array = output.data
-        if is_recorded and array.dtype.kind == "f":  # integers have no gradient
+        if is_recorded and (array.dtype is FLOAT64 or array.dtype.kind == "f"):  # no integers
             record(cls, ctx, args, (output,))
         if mode.watching:  # for changes that come later
             if output.grad_fn is not None:
@@ -121,7 +121,7 @@ class Node:
                 self.parents.append(tensor.grad_fn)
         if len(outputs) > 1:
             self._several = _SeveralOutputs(outputs)
-        self._time = next(aliases.clock)
+        self._time = aliases.changes
 
     def __repr__(self) -> str:
         return f"<{self.function.__name__}>"

@@ -15,7 +15,7 @@ from mytorch_lite.modes import generator, no_grad
 __all__ = ["Tensor", "cat", "chunk", "split", "stack"]
 
 Dims = int | Sequence[int] | None
-_FLOAT64, _FLOAT32 = np.dtype(np.float64), np.dtype(np.float32)  # these need no second look
+FLOAT64, FLOAT32 = np.dtype(np.float64), np.dtype(np.float32)  # these need no second look
 _allocate = object.__new__
 
 
@@ -46,7 +46,7 @@ class Tensor:
     __hash__ = object.__hash__
 
     def __init__(self, data: Any, requires_grad: bool = False) -> None:
-        if type(data) is not ndarray or (data.dtype is not _FLOAT64 and data.dtype is not _FLOAT32):
+        if type(data) is not ndarray or (data.dtype is not FLOAT64 and data.dtype is not FLOAT32):
             data = _as_numbers(data)
         self.data: ndarray = data
         self.grad: Tensor | None = None
@@ -87,7 +87,7 @@ class Tensor:
                 raise RuntimeError("requires_grad can be switched off on a leaf only: use detach()")
         elif not self._requires_grad:
             self._link = None  # a new leaf has no part in the graph of a tensor that it views
-            if self.data.dtype is not _FLOAT64 and self.data.dtype.kind != "f":
+            if self.data.dtype is not FLOAT64 and self.data.dtype.kind != "f":
                 self.data = self.data.astype(np.float64)
         self._requires_grad = wanted
 

@@ -1,6 +1,5 @@
 """What the engine notes as it runs, so that a later change in place can be recorded."""
 
-import itertools
 import weakref
 from bisect import bisect
 from operator import itemgetter
@@ -8,7 +7,7 @@ from operator import itemgetter
 from mytorch_lite.safety.saved_data import owner_of
 from mytorch_lite.tensor import Tensor
 
-clock = itertools.count()  # puts Nodes and changes in order
+changes = 0  # in place, so far. It is the clock that puts Nodes and changes in order.
 
 
 class ViewLink(weakref.ref):

@@ -13,7 +13,8 @@ import numpy as np
 
 from mytorch_lite.modes import thread
 from mytorch_lite.ops.extras import Overwritten
-from mytorch_lite.safety.aliases import ViewLink, clock
+from mytorch_lite.safety import aliases
+from mytorch_lite.safety.aliases import ViewLink
 from mytorch_lite.safety.saved_data import owner_of
 from mytorch_lite.tensor import Tensor
 
@@ -78,7 +79,8 @@ def _twin(tensor: Tensor) -> Tensor:
 def _continue_as(tensor: Tensor, successor: Tensor) -> None:
     if not tensor._past:
         tensor._past = []
-    tensor._past.append((next(clock), _twin(tensor)))
+    aliases.changes += 1
+    tensor._past.append((aliases.changes, _twin(tensor)))
     _copy_place(successor, tensor)
 
 
