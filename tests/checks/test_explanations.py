@@ -401,10 +401,25 @@ def test_huge_numbers_are_compared_without_a_warning():
             "        y[i] = x[i] * k\n    return y.copy()",
             "comes from lines 2, 3, 4, 6 and 7",
         ),
+        (
+            "y = np.sin(x)\n    for i in range(0):\n        y = x * k\n    return y + 1",
+            "comes from lines 2, 3 and 5",
+        ),
     ],
 )
 def test_a_value_is_followed_through_aliases_and_branches(scale, grading, body, saying):
     assert saying in report(scale(body))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "def inner(y):\n        return np.sin(y)\n    y = x * k\n    return inner(y) + 1",
+        "y = np.sin(x)\n" + "    y = np.cos(y)\n" * 10 + "    return y + 1",
+    ],
+)
+def test_a_list_of_lines_that_may_lack_the_faulty_one_is_left_out(scale, grading, body):
+    assert "comes from" not in report(scale(body))
 
 
 def test_no_relation_is_told_beside_an_exact_mistake(scale, grading):

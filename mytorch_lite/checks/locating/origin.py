@@ -74,7 +74,7 @@ def _setters(trace: Trace, reader: Statement, node: ast.AST, right: Arrays) -> I
                 if _sets(other.node, name) or name in other.changed:
                     yield other
                     break
-                inner = ast.walk(other.node) if isinstance(other.node, ast.If | ast.While) else ()
+                inner = ast.walk(other.node) if isinstance(other.node, _BRANCHING) else ()
                 if any(_sets(x, name) for x in inner if isinstance(x, ast.stmt)):
                     yield other
 

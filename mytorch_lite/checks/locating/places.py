@@ -55,7 +55,7 @@ def places_for(
     if is_named or any(globals_read([draft.function for draft in drafts])):
         return raised
     found = suspects.with_other_integers() if try_edits else None
-    found = found or suspects.as_place(only_if_all_fit=mistake is not None)
+    found = found or suspects.as_place(is_beside_a_mistake=mistake is not None)
     return [*raised, *filter(None, [found]), *_never_used(drafts)]
 
 

@@ -1,6 +1,7 @@
 """Finds the lines from which a wrong value or an error comes, and what their variables held."""
 
 import ast
+import inspect
 from collections.abc import Mapping
 from typing import Any
 
@@ -77,21 +78,31 @@ class Suspects:
     def lines(self) -> Lines:
         return _lines_of(self.statements)
 
-    def as_place(self, only_if_all_fit: bool) -> Place | None:
+    def as_place(self, is_beside_a_mistake: bool) -> Place | None:
         ranked = [each for rank in (2, 1) for each in self.statements if interest_of(each) == rank]
         computing = [x for x in self.statements if interest_of(x) and not origin.blocks_of(x.node)]
         nearest = next(iter(computing or ranked), None)
         if nearest is None or not self._title:
             return None
         ranked += [x for x in self.statements if origin.is_a_choice(x.node, self.statements)]
-        lines, title = _lines_of([nearest, *ranked]), self._title
-        if only_if_all_fit and len(lines) > MAX_SHOWN:
+        lines = _lines_of([nearest, *ranked])
+        # A list that may lack the faulty line would mislead.
+        if len(lines) > (MAX_SHOWN if is_beside_a_mistake else MAX_ALONE) or self._calls_a_helper():
             return None
-        if len(lines) > MAX_ALONE:
-            lines, title = lines[:MAX_SHOWN], f"{title}, among others,"
         read = origin.read_by(nearest, self._expression.get(nearest, nearest.node))
         told = self._told(read) if self._expression else []
-        return quote(title, lines, variables=[*_changed_unnamed(self.statements), *told])
+        return quote(self._title, lines, variables=[*_changed_unnamed(self.statements), *told])
+
+    def _calls_a_helper(self) -> bool:
+        """Whether a statement uses an inner function of the learner's, which is not traced."""
+        return any(
+            "<locals>" in each.scope[node.id].__qualname__
+            and each.scope[node.id].__code__.co_filename == each.code.co_filename
+            for each in self.statements
+            if not origin.blocks_of(each.node)
+            for node in ast.walk(each.node)
+            if isinstance(node, ast.Name) and inspect.isfunction(each.scope.get(node.id))
+        )
 
     def _told(self, variables: dict[str, Any]) -> list[str]:
         """Say which variables hold a right value, and show the arrays that a reader can follow."""

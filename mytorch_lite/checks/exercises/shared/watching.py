@@ -40,8 +40,8 @@ NO_BACKWARD = Mistake(
 )
 DECODER_EACH_TIME = Mistake(
     "several passes through the decoder",
-    "A chunk's backward stops at the chunk only if that is a leaf of its own. The chunks' "
-    "gradients then go through the decoder together.",
+    "Backward goes through the decoder once, with the gradients of all the chunks together. Each "
+    "other call of `backward` must stop at a leaf.",
 )
 DECODER_NEVER = Mistake(
     "no gradient reaches the decoder",
