@@ -27,7 +27,7 @@ class Suspects:
     def __init__(self, tracer: Tracer, names: Mapping[float, str]) -> None:
         self._tracer, self._example, self._names = tracer, tracer.example, names
         self._trace = Trace(tracer, {})
-        self._title = ""
+        self._title, self._has_wrong_step = "", False
         self._expression: dict[Statement, ast.expr] = {}  # the one whose value is wrong
         self.statements: list[Statement] = []
         if isinstance(self._example.error, FINAL):
@@ -52,7 +52,7 @@ class Suspects:
 
     def _follow_value(self) -> None:
         if step := first_wrong_step(self._tracer, self._trace, self._right):
-            first, passed_on = step[1], []
+            first, passed_on, self._has_wrong_step = step[1], [], True
             other = origin.meaning_of(first.array, self._right)
             yours = f"In its place you have {other}," if other else "Your value for it comes"
             self._title = f"The first wrong step is {step[0]}. {yours} from"
@@ -88,7 +88,9 @@ class Suspects:
         lines = _lines_of([nearest, *ranked])
         # A list that may lack the faulty line would mislead.
         if len(lines) > (MAX_SHOWN if is_beside_a_mistake else MAX_ALONE) or self._calls_a_helper():
-            return None
+            if not self._has_wrong_step:
+                return None
+            lines = _lines_of([nearest])
         read = origin.read_by(nearest, self._expression.get(nearest, nearest.node))
         told = self._told(read) if self._expression else []
         return quote(self._title, lines, variables=[*_changed_unnamed(self.statements), *told])
