@@ -58,17 +58,17 @@ def watched_as_one(
 
 
 def fingerprint(tensors: Iterable[Tensor | None]) -> bytes:
-    seen = b""
+    parts = []
     for tensor in tensors:
         if tensor is not None:
             array: Any = tensor.data
             if type(array) is not ndarray:  # after `x.data = x.data - step * x.grad`
                 array = array.data
             if array.nbytes <= _LARGEST_COPY:
-                seen += array.tobytes()
+                parts.append(array.tobytes())
             else:
-                seen += crc32(array.ravel("K").data).to_bytes(4)
-    return seen
+                parts.append(crc32(array.ravel("K").data).to_bytes(4))
+    return b"".join(parts)
 
 
 def owner_of(data: Tensor | ndarray) -> object:
