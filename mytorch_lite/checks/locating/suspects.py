@@ -87,24 +87,14 @@ class Suspects:
         ranked += [x for x in self.statements if origin.is_a_choice(x.node, self.statements)]
         lines = _lines_of([nearest, *ranked])
         # A list that may lack the faulty line would mislead.
-        if len(lines) > (MAX_SHOWN if is_beside_a_mistake else MAX_ALONE) or self._calls_a_helper():
+        most = MAX_SHOWN if is_beside_a_mistake else MAX_ALONE
+        if len(lines) > most or any(map(_uses_an_inner_function, self.statements)):
             if not self._has_wrong_step:
                 return None
             lines = _lines_of([nearest])
         read = origin.read_by(nearest, self._expression.get(nearest, nearest.node))
         told = self._told(read) if self._expression else []
         return quote(self._title, lines, variables=[*_changed_unnamed(self.statements), *told])
-
-    def _calls_a_helper(self) -> bool:
-        """Whether a statement uses an inner function of the learner's, which is not traced."""
-        return any(
-            "<locals>" in each.scope[node.id].__qualname__
-            and each.scope[node.id].__code__.co_filename == each.code.co_filename
-            for each in self.statements
-            if not origin.blocks_of(each.node)
-            for node in ast.walk(each.node)
-            if isinstance(node, ast.Name) and inspect.isfunction(each.scope.get(node.id))
-        )
 
     def _told(self, variables: dict[str, Any]) -> list[str]:
         """Say which variables hold a right value, and show the arrays that a reader can follow."""
@@ -136,6 +126,18 @@ class Suspects:
         users = [s for s in users if s.node is not setter.node and interest_of(s)]
         title = f"This input would pass if line {setter.node.lineno} gave {new}, and not {old}. See"
         return quote(title, _lines_of([setter, *users[:1]]))
+
+
+def _uses_an_inner_function(statement: Statement) -> bool:
+    """Whether it names an inner function of the learner's, which is not traced."""
+    nodes = () if origin.blocks_of(statement.node) else ast.walk(statement.node)
+    named = (statement.scope.get(node.id) for node in nodes if isinstance(node, ast.Name))
+    return any(
+        "<locals>" in thing.__qualname__
+        and thing.__code__.co_filename == statement.code.co_filename
+        for thing in named
+        if inspect.isfunction(thing)
+    )
 
 
 def _changed_unnamed(statements: list[Statement]) -> list[str]:
