@@ -22,6 +22,7 @@ _UNTRAINED = (
     "No model has been trained yet, so the bars show only how common each class is in the "
     "training words. After training, run this cell again."
 )
+_NOT_NUMBERS = "The model's scores are nan or infinite. Check your three answers, and train again."
 
 
 def stress_explorer(run: Run | None) -> Explorer:
@@ -37,6 +38,8 @@ def draw_prediction(run: Run | None, text: str) -> str:
         return note(_UNTRAINED) + _draw(word, None)
     beginnings = [word[:end] for end in range(1, len(word) + 1)]
     outcome = attempt(lambda: run.probabilities(beginnings))
+    if not outcome.problem and np.isnan(outcome.value).any():
+        return note(_NOT_NUMBERS, "bad") + _draw(word, None)
     return outcome.note("StressModel") + _draw(word, outcome.value)
 
 

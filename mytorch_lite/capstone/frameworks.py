@@ -9,7 +9,6 @@ import importlib
 import inspect
 import linecache
 import sys
-from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
@@ -23,6 +22,7 @@ from mytorch_lite.course.notebook.statements import (
     needed_for,
     split_cell,
 )
+from mytorch_lite.widgets.toolkit.answers import name_in
 
 OURS = "mytorch_lite"
 YOURS = "my_mytorch"
@@ -63,10 +63,8 @@ def _latest_export() -> ModuleType:
 
 def _place_of(answer: Any) -> tuple[ModuleType, str]:
     """Return the notebook or module that defines `answer`, and the name that it has there."""
-    if home := inspect.getmodule(answer):
-        for name, value in vars(home).items():
-            if value is answer:
-                return home, name
+    if (home := inspect.getmodule(answer)) and (name := name_in(vars(home), answer)):
+        return home, name
     raise ValueError(
         f"to run on {YOURS}, an answer needs a name at the top level of a cell or a module, "
         f"and {answer!r} has none. If you have run its cell again since, pass the new one."
@@ -89,8 +87,4 @@ def _statements_of(home: ModuleType) -> list[Statement]:
     shell = get_ipython()
     in_notebook = shell is not None and home is shell.user_module
     cells = shell.history_manager.input_hist_raw if in_notebook else [inspect.getsource(home)]
-    statements = []
-    for number, cell in enumerate(cells):
-        with suppress(SyntaxError):  # such a cell defined nothing
-            statements += split_cell(cell, number)
-    return statements
+    return [statement for cell in cells for statement in split_cell(cell)]

@@ -63,3 +63,10 @@ def test_a_model_with_scores_of_the_wrong_shape_gets_a_message(answers):
 
     html = shown_for(Run([collate, Transposed, training_step]), "cat")
     assert "must have shape (3, 4); got (4, 3)" in html
+
+
+def test_a_model_whose_weights_became_nan_gets_a_message(answers):
+    broken = Run(answers)
+    for weight in broken.model.parameters():
+        weight.data[...] = float("nan")
+    assert "scores are nan" in shown_for(broken, "cat")

@@ -183,3 +183,7 @@ def test_a_new_export_is_read_without_restarting_the_kernel(answers, exported):
 def test_without_an_export_the_error_gives_the_command(answers):
     with pytest.raises(ModuleNotFoundError, match="run `mytorch-lite export --out"):
         train(*answers, "my_mytorch")
+
+
+def test_an_answer_that_ipython_also_holds_as_its_last_result_moves_too(notebook, exported):
+    assert_torchs_losses_with_none_of_our_tensors(notebook("collate"))

@@ -14,6 +14,12 @@ from mytorch_lite.widgets.toolkit.page import note
 Result = TypeVar("Result")
 
 
+def name_in(variables: dict[Any, Any], thing: Any) -> str | None:
+    """Find the variable that holds `thing`. Names such as `_` are IPython's, for past results."""
+    names = (getattr(thing, "__name__", ""), *(name for name in variables if name[0] != "_"))
+    return next((name for name in names if name in variables and variables[name] is thing), None)
+
+
 class Latest:
     """Finds an answer by its name in the notebook, since running its cell makes a new object."""
 
@@ -21,9 +27,7 @@ class Latest:
         shell = get_ipython()
         self._given = given
         self._notebook = shell.user_ns if shell and given is not None else {}
-        names = [n for n, value in self._notebook.items() if value is given and n[0] != "_"]
-        own = getattr(given, "__name__", None)
-        self._name = own if own in names else next(iter(names), None)
+        self._name = name_in(self._notebook, given)
 
     @property
     def value(self) -> Any:
