@@ -3,7 +3,7 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -17,14 +17,19 @@ _RECORD = ".generated.json"
 
 def read_files(folder: Path, skip: Collection[str] = ()) -> Files:
     """Read the files under `folder`, without caches and the top-level entries in `skip`."""
-    paths = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
-    return {
-        path.as_posix(): (folder / path).read_bytes()
-        for path in paths
-        if path.parts[0] not in skip
-        and path.suffix != ".pyc"
-        and not any(part.startswith(".") or part == "__pycache__" for part in path.parts)
-    }
+    paths = {name: folder / name for name in _names_in(folder, skip)}
+    return {name: path.read_bytes() for name, path in paths.items() if path.is_file()}
+
+
+def _names_in(folder: Path, skip: Collection[str] = ()) -> Iterator[str]:
+    """Yield the path of each file or link under `folder`. Hidden ones are left out."""
+    for path in sorted(folder.iterdir()):
+        if path.name in (*skip, "__pycache__") or path.name[0] == "." or path.suffix == ".pyc":
+            continue
+        if path.is_dir() and not path.is_symlink():
+            yield from (f"{path.name}/{name}" for name in _names_in(path))
+        else:
+            yield path.name
 
 
 def require_replaceable(folder: Path) -> None:
@@ -35,16 +40,17 @@ def require_replaceable(folder: Path) -> None:
         written = json.loads((folder / _RECORD).read_text(encoding="utf-8"))
     except (OSError, ValueError):
         raise UserError(f"{folder} exists, and this command did not write it. {way_out}") from None
-    for name, content in read_files(folder).items():
-        if written.get(name) != _digest(content):
-            raise UserError(f"{folder / name} is your own work, and would be lost. {way_out}")
+    for name in _names_in(folder):
+        if not (path := folder / name).is_file() or written.get(name) != _digest(path.read_bytes()):
+            raise UserError(f"{path} is your own work, and would be lost. {way_out}")
 
 
 def write_files(folder: Path, files: Files) -> None:
     """Make `files` the contents of `folder`. Hidden entries, such as .git, stay."""
     require_replaceable(folder)
     names = {Path(name).parts[0] for name in files}
-    # Entry by entry, since a shell may stand in `folder`. None is replaced until all are written.
+    # Replace the entries and not `folder` itself, which may be a terminal's current folder.
+    # No entry is replaced until all are written.
     with ExitStack() as stack:
         drafts = {name: stack.enter_context(replacing_folder(folder / name)) for name in names}
         for name, content in files.items():

@@ -216,6 +216,10 @@ def test_export_replaces_its_own_files_and_nobody_elses(tmp_path, capsys):
             export(tmp_path, tmp_path)
         assert mine.read_bytes() == b"mine"
         mine.unlink()
+    if sys.platform != "win32":  # where a link needs special rights
+        (tmp_path / "my_mytorch" / "data").symlink_to(tmp_path.parent)
+        with pytest.raises(UserError, match="data is your own work"):
+            export(tmp_path, tmp_path)
 
     (tmp_path / "other" / "my_mytorch" / "notes").mkdir(parents=True)
     with pytest.raises(UserError, match="this command did not write it"):
