@@ -235,3 +235,11 @@ def test_a_learners_text_stays_text_in_the_table(tmp_path):
     Notebook(OPS).solve("Exp").add(code).save(tmp_path)
     html = as_html(progress(tmp_path))
     assert "&lt;script&gt;" in html and "<script>" not in html
+
+
+@pytest.mark.parametrize("entry", [{"points": None}, {"points": "one"}, {"grade_id": ["Exp"]}])
+def test_metadata_of_the_wrong_type_is_ignored(tmp_path, entry):
+    notebook = Notebook(OPS)
+    notebook["check_Exp"].metadata.nbgrader.update(entry)
+    notebook.save(tmp_path)
+    assert progress(tmp_path)[0].points == 12

@@ -4,6 +4,7 @@ import sys
 import unicodedata
 import zipfile
 
+import nbformat
 import pytest
 
 from mytorch_lite.cli import main
@@ -11,6 +12,7 @@ from mytorch_lite.course import restore_work, save_work
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.learner.save_and_restore import ARCHIVE_NAME, HISTORY, restore, save
 from mytorch_lite.course.learner.zip_format import MANIFEST
+from mytorch_lite.course.notebook.read_file import read_notebook
 from mytorch_lite.course.notebook.written_work import work_in
 from tests.course.notebooks import OPS, Notebook, exp
 
@@ -313,3 +315,45 @@ def test_in_a_class_what_was_set_aside_is_saved_too(tmp_path):
     Notebook(OPS).solve("Exp").save(tmp_path / "class" / "set_aside" / OPS)
     new = on_a_new_server(save(tmp_path / "class", tmp_path), tmp_path / "new")
     assert contents(new) == contents(tmp_path / "class")
+
+
+def test_in_a_class_a_renamed_notebook_is_saved(tmp_path):
+    Notebook(START).save(tmp_path / "class" / START)
+    Notebook(OPS).solve("Exp").save(tmp_path / "class" / OPS, "my answers.ipynb")
+    Notebook(OPS).solve("Log").save(tmp_path / "class", "from Colab.ipynb")
+    Notebook(START).save(tmp_path / "class" / START / "earlier")
+    archive = save(tmp_path / "class", tmp_path)
+    assert contents(on_a_new_server(archive, tmp_path / "new")) == contents(tmp_path / "class")
+    with zipfile.ZipFile(archive) as zipped:
+        assert len(zipped.namelist()) == 5  # the manifest, and each file once
+
+
+def joined_with_exp(notebook, tmp_path):
+    """Restore an older version that answers Exp, and return the cells' sources."""
+    dated(Notebook(OPS).answer("Exp", exp()).save(tmp_path / "old"), 1000)
+    path = notebook.solve("Log").save(tmp_path / "new")
+    assert "Joined" in restore(save(tmp_path / "old", tmp_path), path.parent)[0]
+    nbformat.validate(json.loads(path.read_bytes()))
+    return [cell.source for cell in read_notebook(path).cells]
+
+
+def test_joining_replaces_no_draft_that_a_blank_copy_hides(tmp_path):
+    draft = exp("2.718 ** a.data")
+    notebook = Notebook(OPS).answer("Exp", draft).add(Notebook(OPS)["Exp"].source)
+    assert {draft, exp()} <= set(joined_with_exp(notebook, tmp_path))
+
+
+def test_a_joined_answer_stands_above_its_check_though_its_cell_was_deleted(tmp_path):
+    notebook = Notebook(OPS)
+    place = notebook.cells.index(notebook["Exp"])
+    del notebook.cells[place]
+    assert joined_with_exp(notebook, tmp_path)[place] == exp()
+
+
+def test_a_function_in_the_set_up_cell_is_work(archive, tmp_path):
+    notebook = Notebook(OPS)
+    notebook["setup"].source += "\n\ndef mine(x):\n    return x"
+    path = notebook.save(tmp_path / "new")
+    before = path.read_bytes()
+    restore(archive, path.parent)
+    assert contents(path.parent / "set_aside") == {path.name: before}

@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from mytorch_lite.course.learner.start import write_notebooks
 from mytorch_lite.course.learner.update import update
 from mytorch_lite.course.notebook.read_file import read_notebook
 from mytorch_lite.course.notebook.written_work import work_in
+from tests.course.notebooks import OPS, Notebook
 from tests.grading.classroom import find
 from tests.releases.small_course import ESSAY, INVERSE, INVERT, PACKING, SIZES
 
@@ -130,3 +132,24 @@ def test_work_saved_with_the_first_release_is_brought_up_to_date(tmp_path):
         assert [cell.id for cell in read_notebook(path).cells if cell.id in ids] == ids
     once = files_in(tmp_path / "old")
     assert update(tmp_path / "old") and files_in(tmp_path / "old") == once
+
+
+def test_a_learners_own_notebook_is_not_made_a_lesson(tmp_path):
+    cell = nbformat.v4.new_code_cell("def split(text):\n    return text.split()")
+    for name in ("ideas.ipynb", "05_concat_and_split notes.ipynb"):
+        nbformat.write(nbformat.v4.new_notebook(cells=[cell]), tmp_path / name)
+    before = files_in(tmp_path)
+    assert update(tmp_path) and files_in(tmp_path) == before
+
+
+def test_a_notebook_from_an_editor_that_keeps_no_ids_or_metadata_stays_valid(tmp_path):
+    notebook = Notebook(OPS).solve("Exp").strip_metadata()
+    del notebook.cells[-1]
+    notebook.node.nbformat_minor = 4
+    for cell in notebook.cells:
+        del cell["id"]
+    path = notebook.save(tmp_path)
+    assert update(tmp_path)
+    written = json.loads(path.read_bytes())
+    assert len(written["cells"]) == len(Notebook(OPS).cells)
+    assert list(nbformat.validator.iter_validate(written)) == []

@@ -1,4 +1,4 @@
-"""Describes one version of a learner's file, and merges two versions of a notebook."""
+"""Describes one version of a learner's file, and compares it with another."""
 
 import hashlib
 import os
@@ -7,13 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import nbformat
-from nbformat import NotebookNode
-
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.files import replacing
-from mytorch_lite.course.notebook.cells import grade_id
-from mytorch_lite.course.notebook.read_file import read_notebook
 from mytorch_lite.course.notebook.written_work import Work, work_in
 
 
@@ -72,49 +67,7 @@ class FileVersion:
             shutil.copyfile(self.path, draft)
             os.utime(draft, (self.modified, self.modified))
 
-    def merged_with(self, other: "FileVersion") -> bytes | None:
-        """Return this notebook with the answers that only `other` has, or None if it has none."""
-        if self.work is None or other.work is None or other.answered <= self.answered:
-            return None
-        notebook, donor = read_notebook(self.path), read_notebook(other.path)
-        for name in sorted(other.answered - self.answered):
-            _put_answer(notebook.cells, donor.cells, name, other.work.answers[name])
-        _put_other_work(notebook.cells, donor.cells, self.work.other, other.work.other)
-        return (nbformat.v4.writes(notebook) + "\n").encode()
-
 
 def digest_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:16]
-
-
-def _put_answer(cells: list[NotebookNode], donor: list[NotebookNode], name: str, text: str) -> None:
-    blanks = [cell for cell in cells if name in (grade_id(cell), cell.get("id"))]
-    if not blanks:  # its cell was deleted, or has lost its metadata
-        is_code = any(c.cell_type == "code" and c.source.strip() == text.strip() for c in donor)
-        blanks = [(nbformat.v4.new_code_cell if is_code else nbformat.v4.new_markdown_cell)()]
-        blanks[0].id = name
-        cells += blanks
-    blanks[-1].source = text
-    for cell in donor:
-        if "attachments" in cell and cell.source.strip() in text:
-            blanks[-1].setdefault("attachments", NotebookNode()).update(cell.attachments)
-
-
-def _put_other_work(
-    cells: list[NotebookNode], donor: list[NotebookNode], own: frozenset[str], new: frozenset[str]
-) -> None:
-    """Copy the cells that the learner added, since the answers may need them. Keep the order."""
-    own, new = frozenset(map(str.strip, own)), frozenset(map(str.strip, new))
-    position = 0
-    for cell in donor:
-        ids = [other.get("id") for other in cells]
-        twin = ids.index(cell.id) if "id" in cell and cell.id in ids else None
-        is_new = cell.source.strip() in new - own
-        if twin is not None:
-            if is_new and cells[twin].source.strip() not in own and not grade_id(cell):
-                cells[twin] = cell
-            position = twin + 1
-        elif is_new:
-            cells.insert(position, cell)
-            position += 1

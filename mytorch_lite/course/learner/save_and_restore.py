@@ -5,7 +5,7 @@ gets that work too. If a file has two versions, one stays and the other goes to 
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -24,11 +24,12 @@ from mytorch_lite.course.learner.zip_format import (
     write_zip,
 )
 from mytorch_lite.course.notebook.blank import RELEASE_COPIES
-from mytorch_lite.course.notebook.read_file import lesson_in_name
+from mytorch_lite.course.notebook.read_file import lesson_in_name, write_notebook
+from mytorch_lite.course.notebook.written_work import joined
 
 ARCHIVE_NAME = "mytorch_work.zip"
 # This file lists the digest of every file that was saved from this folder, or restored into it.
-# If a file in a zip is on the list, the learner had it here, and changed it on purpose.
+# If a file in a zip is on the list, the learner has had it here. Any change since was on purpose.
 HISTORY = ".mytorch_work_history"
 # This mark follows a digest if its file replaced a notebook. If that notebook was open, the editor
 # may have written the old text back. So the learner may never have seen the restored file.
@@ -81,10 +82,7 @@ def restore(archive: Path, folder: Path, open_notebook: Path | None = None) -> l
 
 
 def _work_files(folder: Path) -> Iterator[FileVersion]:
-    # A class fetches its lessons into folders of their own, often among unrelated files.
-    homes = {notebook.parent for notebook in notebooks_in(folder) if lesson_in_name(notebook)}
-    tops = [folder] if folder in homes or not homes else [*sorted(homes), folder / SET_ASIDE]
-    for path in (path for top in tops if top.is_dir() for path in _walk(top)):
+    for path in _walk(_entries_with_work(folder)):
         name = path.relative_to(folder).as_posix()
         if cause := _why_not_saved(path, name):
             print(f"Left out {name.encode(errors='replace').decode()}: {cause}.")
@@ -92,13 +90,22 @@ def _work_files(folder: Path) -> Iterator[FileVersion]:
             yield FileVersion.in_folder(folder, path)
 
 
-def _walk(folder: Path) -> Iterator[Path]:
-    for path in sorted(folder.iterdir()):
+def _entries_with_work(folder: Path) -> Iterable[Path]:
+    """List what to save. A class fetches each lesson into a folder, often among unrelated files."""
+    entries = {folder / path.relative_to(folder).parts[0] for path in notebooks_in(folder)}
+    notebooks = set(filter(Path.is_file, entries))
+    if notebooks == entries or any(map(lesson_in_name, notebooks)):
+        return folder.iterdir()
+    return [*entries, *folder.glob(SET_ASIDE)]
+
+
+def _walk(entries: Iterable[Path]) -> Iterator[Path]:
+    for path in sorted(entries):
         is_clutter = any(map(path.match, _NOT_WORK)) or os.path.exists(path / "pyvenv.cfg")  # noqa: PTH110
         if is_clutter and path.name != RELEASE_COPIES:
             continue
         if path.is_dir() and not path.is_symlink() and os.access(path, os.R_OK | os.X_OK):
-            yield from _walk(path)
+            yield from _walk(path.iterdir())
         else:
             yield path
 
@@ -168,8 +175,8 @@ def _restore_file(saved: FileVersion, folder: Path, open_notebook: Path | None) 
         return f"Restored {name}"
 
     winner, loser = (saved, here) if saved.is_preferred_to(here) else (here, saved)
-    merged = winner.merged_with(loser)
-    if (merged or winner is saved) and open_notebook and path.samefile(open_notebook):
+    must_join = not loser.answered <= winner.answered
+    if (must_join or winner is saved) and open_notebook and path.samefile(open_notebook):
         # The editor holds the old text, and would write it back at its next save.
         beside = Path(name).with_stem(f"{path.stem}_restored").as_posix()
         if _restore_file(replace(saved, name=beside), folder, None):
@@ -177,8 +184,8 @@ def _restore_file(saved: FileVersion, folder: Path, open_notebook: Path | None) 
         return None
     adds_nothing = loser.is_untouched or winner.holds_all_of(loser)
     aside = "" if adds_nothing else f"; the other version is {set_aside(loser, folder)}"
-    if merged:
-        write_whole(path, merged)
+    if must_join:
+        write_notebook(path, joined(winner.path, loser.path))
         os.utime(path, (winner.modified, winner.modified))  # a third version may be newer
         return f"Joined the answers of two versions of {name}{aside}"
     if winner is saved:

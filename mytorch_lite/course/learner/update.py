@@ -18,9 +18,16 @@ from mytorch_lite.course.learner.folder import notebooks_in
 from mytorch_lite.course.learner.save_and_restore import set_aside
 from mytorch_lite.course.lesson_package import ARCHIVE, LOADER
 from mytorch_lite.course.notebook.blank import RELEASE_COPIES, learner_notebook, lesson_of
-from mytorch_lite.course.notebook.cells import KEY, fingerprint, grade_id, is_answer, is_as_built
+from mytorch_lite.course.notebook.cells import (
+    KEY,
+    fingerprint,
+    grade_id,
+    is_answer,
+    is_as_built,
+    is_lesson,
+)
 from mytorch_lite.course.notebook.correction import corrected, guess_version
-from mytorch_lite.course.notebook.read_file import lesson_in_name, read_notebook
+from mytorch_lite.course.notebook.read_file import lesson_in_name, read_notebook, write_notebook
 from mytorch_lite.course.resources import MASTERS, master_path
 
 _OURS = (LOADER, ARCHIVE)
@@ -126,8 +133,11 @@ def _correct(
     paths: list[Path], copy: NotebookNode | None, new: NotebookNode, folder: Path
 ) -> list[str]:
     report = []
+    prose = {cell.source for cell in new.cells if cell.cell_type == "markdown"}
     for path in paths:
         notebook = read_notebook(path)
+        if not is_lesson(notebook) and prose.isdisjoint(cell.source for cell in notebook.cells):
+            continue  # it is the learner's own, and only uses the name of an exercise or a lesson
         old = copy if copy and _began_as(notebook, copy) else guess_version(notebook, new)
         result = corrected(notebook, old, new)
         cells = list(_with_reworded_tasks(result.cells, old if old is copy else None, new))
@@ -137,7 +147,7 @@ def _correct(
         result.metadata[KEY] = new.metadata.get(KEY, {})
         saved = FileVersion.in_folder(folder, path)
         aside = f"; the earlier version is {set_aside(saved, folder)}" if saved.work else ""
-        write_whole(path, v4.writes(result) + "\n")
+        write_notebook(path, result)
         report.append(f"Updated {saved.name}{aside}")
     return report
 

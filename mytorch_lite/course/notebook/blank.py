@@ -31,7 +31,7 @@ _NAMED = re.compile(r"^(?:def\s+|class\s+|check\()(\w+)", re.MULTILINE)
 
 def lesson_of(notebook: NotebookNode) -> str | None:
     """Name the notebook's lesson, from its metadata or else from the exercises in it."""
-    if isinstance(lesson := notebook.metadata.get(KEY, {}).get("lesson"), str):
+    if lesson := notebook.metadata.get(KEY, {}).get("lesson"):
         return lesson
     names = (name for cell in notebook.cells for name in _NAMED.findall(cell.source))
     votes = Counter(filter(None, map(_lessons_by_exercise().get, names)))
@@ -96,8 +96,8 @@ def _take_graded_cells(release: NotebookNode, notebook: NotebookNode) -> None:
             made = NEW_CELL[cell.cell_type](source, metadata={"nbgrader": cell.metadata.nbgrader})
             known[grade_id(cell)] = made
             release.cells.append(made)
-        elif is_check(cell):
-            known[grade_id(cell)].metadata.nbgrader.points = cell.metadata.nbgrader.get("points", 0)
+        elif is_check(cell) and "points" in cell.metadata.nbgrader:
+            known[grade_id(cell)].metadata.nbgrader.points = cell.metadata.nbgrader.points
 
 
 def _guess_graded_cells(notebook: NotebookNode) -> list[NotebookNode]:

@@ -1,15 +1,22 @@
-"""Reads a notebook's file as editors really save it, and finds the lesson in a file's name."""
+"""Reads a notebook's file as editors really save it, and writes a learner's notebook back."""
 
 import re
+import warnings
 from pathlib import Path
+from typing import Any
 
 import nbformat
 from nbformat import NotebookNode, v4
 
 from mytorch_lite.course.errors import UserError
+from mytorch_lite.course.files import write_whole
 from mytorch_lite.course.syllabus import LESSONS
 
 NEW_CELL = {"code": v4.new_code_cell, "markdown": v4.new_markdown_cell, "raw": v4.new_raw_cell}
+
+# The entries of metadata that we read, and their types.
+_SECTIONS = ("nbgrader", "mytorch_lite", "kernelspec")
+_TYPES: dict[str, Any] = {"tags": list, "grade_id": str, "lesson": str, "points": int | float}
 
 
 def read_notebook(path: Path) -> NotebookNode:
@@ -24,7 +31,7 @@ def read_notebook(path: Path) -> NotebookNode:
             cell.metadata = _tidy_metadata(cell.metadata)
             if cell.cell_type not in NEW_CELL or not isinstance(cell.get("id", ""), str):
                 raise ValueError("a cell has an unknown type or id")
-    except (OSError, ValueError, LookupError, AttributeError, TypeError) as error:
+    except (OSError, ValueError, LookupError, AttributeError, TypeError, RecursionError) as error:
         cause = error.__cause__ or error
         raise UserError(f"{path.name} cannot be read as a notebook: {cause}") from error
     except nbformat.ValidationError as error:
@@ -32,10 +39,21 @@ def read_notebook(path: Path) -> NotebookNode:
     return notebook
 
 
-def _tidy_metadata(metadata: NotebookNode) -> NotebookNode:
+def write_notebook(path: Path, notebook: NotebookNode) -> None:
+    """Write a notebook to which we have added cells. Ours have ids, so all cells need one."""
+    notebook.nbformat_minor = v4.nbformat_minor
+    with warnings.catch_warnings(action="ignore"):  # one for each id that it repairs
+        _, notebook = nbformat.validator.normalize(notebook)
+    write_whole(path, v4.writes(notebook) + "\n")
+
+
+def _tidy_metadata(metadata: dict[str, Any]) -> NotebookNode:
     """Drop entries of the wrong type, such as the `null` that some editors leave."""
-    types = {"nbgrader": dict, "mytorch_lite": dict, "kernelspec": dict, "tags": list}
-    return NotebookNode({k: v for k, v in metadata.items() if isinstance(v, types.get(k, object))})
+    return NotebookNode(
+        (key, _tidy_metadata(value) if key in _SECTIONS else value)
+        for key, value in metadata.items()
+        if isinstance(value, dict if key in _SECTIONS else _TYPES.get(key, object))
+    )
 
 
 def lesson_in_name(path: Path) -> str | None:
