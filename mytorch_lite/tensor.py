@@ -313,7 +313,7 @@ class Tensor:
     def max(self, dim: int | None = None, keepdim: bool = False) -> Any:
         """Return the largest element. With a `dim`, return the pair (values, indices) along it."""
         if dim is None:
-            return extras.Max.apply(self)
+            return extras.Max.apply(self, None, False)
         if self.ndim == 0:
             return self.unsqueeze(0).max(dim)
         indices = self.argmax(dim, keepdim=True)

@@ -1,16 +1,20 @@
 """`torch.autograd`: a script's own Functions, hooks on gradients, and whether ops are recorded."""
 
+import weakref
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
-from weakref import WeakValueDictionary
 
 from mytorch_lite import autograd_engine as engine
 from mytorch_lite.as_torch.tensor import Tensor, listed, unwrap, wrap
 from mytorch_lite.modes import no_grad, thread
 
-_hooked_leaves = WeakValueDictionary[int, Tensor]()
+Hooks = dict[object, Callable[..., Any]]
+_hooks_of_leaves: dict[weakref.ref, Hooks] = {}  # each key refers to a tensor's `core`
+_retaining = weakref.WeakValueDictionary[int, Tensor]()
 
 
 def set_grad_enabled(mode: bool) -> ExitStack:
@@ -54,8 +58,7 @@ class Function:
         return wrap(op.apply(*unwrap(args)))
 
 
-def add_hook(owner: Any, kind: str, hook: Callable[..., Any]) -> Any:
-    hooks = vars(owner).setdefault(kind, {})
+def add_hook(hooks: Hooks, hook: Callable[..., Any]) -> Any:
     hooks[key := object()] = hook
     return SimpleNamespace(remove=lambda: hooks.pop(key, None))
 
@@ -65,39 +68,49 @@ def register_hook(tensor: Tensor, hook: Callable[[Tensor], Any]) -> Any:
         raise RuntimeError("a hook needs a tensor that requires grad")
     node, index = tensor.core.grad_fn, tensor.core.output_index
     if node is None:
-        _hooked_leaves[id(tensor)] = tensor
-    elif "_hooks" not in vars(tensor):
-        go_on, hooks = node.backward, vars(tensor).setdefault("_hooks", {})
+        return add_hook(_hooks_of_leaves.setdefault(weakref.ref(tensor.core), {}), hook)
+    if "_hooks" not in vars(node):
+        go_on, hooks = node.backward, vars(node).setdefault("_hooks", defaultdict(dict))
         vars(node)["backward"] = lambda grads: go_on(
-            {i: _hooked(hooks, wrap(x)).core.data if i == index else x for i, x in grads.items()}
+            {i: _hooked(hooks[i], wrap(grad)).core.data for i, grad in grads.items()}
         )
-    return add_hook(tensor, "_hooks", hook)
+    return add_hook(vars(node)["_hooks"][index], hook)
 
 
-def _hooked(hooks: dict[Any, Any], grad: Tensor) -> Tensor:
+def _hooked(hooks: Hooks, grad: Tensor) -> Tensor:
     for hook in list(hooks.values()):
+        grad = grad.clone()  # a hook may change it in place, and other tensors may share it
         grad = grad if (changed := hook(grad)) is None else changed
-    return grad
+    return grad.detach()
 
 
 def retain_grad(tensor: Tensor) -> None:
-    def keep(grad: Any) -> None:
-        tensor.grad = grad.clone() if tensor.grad is None else tensor.grad + grad
+    _retaining[id(tensor)] = tensor
 
-    if not tensor.is_leaf and "_retains_grad" not in vars(tensor):
-        vars(tensor)["_retains_grad"] = register_hook(tensor, keep)
+
+def _accumulate(tensor: Any, grad: Tensor) -> None:
+    tensor.grad = grad.clone() if tensor.grad is None else tensor.grad.add_(grad)
 
 
 def backward(tensor: Tensor, gradient: Any = None, retain_graph: bool | None = None) -> None:
     if gradient is None and tensor.numel() != 1:
         raise RuntimeError(f"backward needs a gradient for a tensor of {tensor.shape}")
-    earlier: dict[Any, Any] = {leaf: leaf.grad for leaf in _hooked_leaves.values()}
-    for leaf in earlier:  # its hooks must see only the new gradient
-        leaf.core.grad = None
-    tensor.core.backward(unwrap(gradient), bool(retain_graph))
-    for leaf, old in earlier.items():
-        new = None if leaf.grad is None else _hooked(leaf._hooks, leaf.grad).detach()
-        leaf.grad = old if new is None else new.clone() if old is None else old.add_(new)
+    with ExitStack() as afterwards:
+        for each in (x for x in _retaining.values() if not x.is_leaf):
+            afterwards.callback(register_hook(each, partial(_accumulate, each)).remove)
+        for reference, hooks in list(_hooks_of_leaves.items()):
+            if (core := reference()) is None:
+                del _hooks_of_leaves[reference]
+            else:  # its hooks must see only the new gradient
+                afterwards.callback(_finish_leaf, wrap(core), hooks, wrap(core.grad))
+                core.grad = None
+        tensor.core.backward(unwrap(gradient), bool(retain_graph))
+
+
+def _finish_leaf(leaf: Any, hooks: Hooks, earlier: Tensor | None) -> None:
+    new, leaf.grad = leaf.grad, earlier
+    if new is not None:
+        _accumulate(leaf, _hooked(hooks, new))
 
 
 def grad(outputs: Any, inputs: Any, grad_outputs: Any = None, retain_graph: Any = None) -> Any:
@@ -110,7 +123,7 @@ def grad(outputs: Any, inputs: Any, grad_outputs: Any = None, retain_graph: Any 
     with ExitStack() as afterwards:
         for x, parts in zip(inputs, arrived, strict=True):
             afterwards.callback(register_hook(x, parts.append).remove)
-        for x in behind:
+        for x in (each for each in behind if each.is_leaf):
             afterwards.callback(setattr, x, "grad", x.grad)
             x.grad = None
         for output, seed in zip(outputs, seeds, strict=True):

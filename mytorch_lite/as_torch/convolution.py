@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mytorch_lite.as_torch import functions as fn
-from mytorch_lite.as_torch.dtypes import contiguous, rearranged
+from mytorch_lite.as_torch.layout import contiguous, rearranged
 from mytorch_lite.nn.functional import linear
 from mytorch_lite.tensor import Tensor
 
@@ -62,7 +62,7 @@ def _adaptive(reduce: Any) -> Any:
     return pool
 
 
-_max, _mean = lambda x: x.max(-1).values, lambda x: x.mean(-1)
+_max, _mean = lambda x: contiguous(x.max(-1).values), lambda x: fn.mean(x, -1)
 max_pool1d, max_pool2d = _pooling(1, _max, -math.inf), _pooling(2, _max, -math.inf)
 avg_pool1d, avg_pool2d = _pooling(1, _mean, 0), _pooling(2, _mean, 0)
 adaptive_max_pool1d, adaptive_avg_pool1d = _adaptive(_max), _adaptive(_mean)

@@ -94,7 +94,7 @@ class RandomSampler(Sampler):
         block = 32 if self.replacement else n
         for left in range(len(self), -1, -block):
             size = min(left, block)
-            drawn = source.integers((size,), n) if self.replacement else source.permutation(n)
+            drawn = source.integers(size, n) if self.replacement else source.permutation(n)
             yield from map(int, drawn[:size])
 
 

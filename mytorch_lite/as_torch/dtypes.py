@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from mytorch_lite.ops.extras import ByNumPy
-from mytorch_lite.tensor import Tensor, cat
+from mytorch_lite.as_torch.layout import copy_like
+from mytorch_lite.safety.in_place import RANK_OF_KIND
+from mytorch_lite.tensor import Tensor
 
 default = SimpleNamespace(float=np.dtype(np.float32))
-_RANK_OF_KIND = {"b": 0, "u": 1, "i": 1, "f": 2}
 
 
 class Absent(AttributeError):
@@ -85,33 +85,14 @@ def without_tensors(data: Any, given_dtypes: list[np.dtype]) -> Any:
     return data.data if isinstance(data, Tensor) else data
 
 
-def copy_as(tensor: Tensor, dtype: np.dtype, by_rows: bool = False) -> Tensor:
-    """Return a copy in `dtype`. The engine gives the gradient its input's dtype again."""
-    order: Any = "C" if by_rows or 0 in tensor.data.strides else "K"
-    return ByNumPy.apply(tensor, tensor.data.astype(dtype, order), np.asarray)
-
-
-def contiguous(tensor: Tensor) -> Tensor:
-    """Lay the elements out row by row, as torch does for most results. Dropout depends on it."""
-    return tensor if tensor.data.flags.c_contiguous else copy_as(tensor, tensor.dtype, True)
-
-
-def rearranged(tensor: Tensor, arrange: Any, fill: float = 0) -> Tensor:
-    """Let a NumPy function move the elements' numbers about, and pick the elements by those.
-
-    The numbers start at 1. Where `arrange` puts a 0, the result has `fill`.
-    """
-    numbers = arrange(np.arange(1, tensor.data.size + 1).reshape(tensor.shape))
-    return contiguous(cat([cast([fill], tensor.dtype), tensor.reshape(-1)])[numbers])
-
-
 def cast(value: Any, wanted: Any) -> Tensor:
     """Return a Tensor or a number as a Tensor of the dtype `wanted`. None keeps a Tensor's own."""
     if wanted is None:
         return value
+    wanted = numpy_dtype(wanted)
     if not isinstance(value, Tensor):
-        return Tensor(np.array(value, numpy_dtype(wanted)))
-    return value if value.dtype == (wanted := numpy_dtype(wanted)) else copy_as(value, wanted)
+        return Tensor(np.array(value, wanted))
+    return value if value.dtype == wanted else copy_like(value, value.data, wanted)
 
 
 def as_floats(tensor: Tensor) -> Tensor:
@@ -128,7 +109,7 @@ def promoted(*values: Any) -> list[Tensor]:
 
 def _rank(value: Any) -> tuple[tuple[int, int], np.dtype]:
     if isinstance(value, Tensor | np.ndarray):
-        return (_RANK_OF_KIND[value.dtype.kind], 2 if value.ndim else 1), value.dtype
+        return (RANK_OF_KIND[value.dtype.kind], 2 if value.ndim else 1), value.dtype
     kind = Tensor(value).dtype.kind
     of_number = default.float if kind == "f" else np.dtype(bool if kind == "b" else np.int64)
-    return (_RANK_OF_KIND[kind], 0), of_number
+    return (RANK_OF_KIND[kind], 0), of_number

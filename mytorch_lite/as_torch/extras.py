@@ -57,11 +57,15 @@ class TensorType(type):
 
 class Categorical:
     def __init__(self, probs: Any = None, logits: Any = None) -> None:
-        self.logits = (probs.log() if logits is None else logits).log_softmax(-1)
-        self.probs = self.logits.exp() if probs is None else probs / probs.sum(-1, keepdim=True)
+        if logits is None:
+            self.probs, eps = probs / probs.sum(-1, keepdim=True), finfo(probs.dtype).eps
+            self.logits = self.probs.clamp(eps, 1 - eps).log()
+        else:
+            self.probs, self.logits = logits.softmax(-1), logits.log_softmax(-1)
 
     def sample(self) -> Tensor:
-        return self.probs.multinomial(1).squeeze(-1)
+        *shape, classes = self.probs.shape
+        return self.probs.reshape(-1, classes).multinomial(1).view(shape)
 
     def log_prob(self, value: Tensor) -> Tensor:
         return self.logits.gather(-1, value.unsqueeze(-1)).squeeze(-1)

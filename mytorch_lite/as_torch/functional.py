@@ -9,13 +9,15 @@ from typing import Any
 import numpy as np
 
 from mytorch_lite.as_torch import functions as fn
-from mytorch_lite.as_torch.dtypes import Absent, cast, contiguous, rearranged
+from mytorch_lite.as_torch.dtypes import Absent, cast
 from mytorch_lite.as_torch.generator import default_generator
+from mytorch_lite.as_torch.layout import contiguous, filled_like, rearranged
 from mytorch_lite.nn import functional as framework
 from mytorch_lite.nn import layers, transformer
 from mytorch_lite.nn.attention import attention
 from mytorch_lite.nn.softmax import CrossEntropy, Softmax
 from mytorch_lite.nn.validation import IGNORE
+from mytorch_lite.ops.extras import ByNumPy
 from mytorch_lite.safety import in_place
 from mytorch_lite.tensor import Tensor
 from mytorch_lite.validation import require_between, require_choice, require_indices, require_shape
@@ -58,7 +60,8 @@ def gelu(input: Tensor, approximate: str = "none") -> Tensor:
 
 
 def logsigmoid(input: Tensor) -> Tensor:
-    return (input - input.abs()) / 2 - fn.log1p((-input.abs()).exp())
+    values = -np.logaddexp(0, -input.data)
+    return ByNumPy.apply(input, values, lambda grad: grad * np.exp(-np.logaddexp(0, input.data)))
 
 
 def _softmax_dim(input: Tensor, dim: int | None) -> int:
@@ -80,10 +83,10 @@ def dropout(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool 
     require_between("p", p, 0, 1)
     if not training or p == 0:
         return input
-    scale = np.zeros_like(input.data)
-    if p < 1:  # torch draws in the order of the memory
-        scale.ravel("K")[:] = (default_generator.uniform((scale.size,)) < 1 - p) / (1 - p)
-    return _applied(lambda x: x * scale, input, inplace)
+    count = input.data.size
+    kept = (default_generator.uniform(count) < 1 - p) / (1 - p) if p < 1 else np.zeros(count)
+    scale = Tensor(filled_like(input.data, kept.astype(input.dtype)))
+    return _applied(lambda x: fn.mul(x, scale), input, inplace)
 
 
 def dropout2d(input: Any, p: float = 0.5, training: bool = True, inplace: bool = False) -> Tensor:
@@ -114,13 +117,13 @@ def layer_norm(
     ones = Tensor(np.ones(rows.shape[1], input.dtype))
     weight = ones if weight is None else weight.reshape(-1)
     bias = ones * 0 if bias is None else bias.reshape(-1)
-    return transformer.layer_norm(rows, weight, bias).reshape(input.shape)
+    return contiguous(transformer.layer_norm(rows, weight, bias).reshape(input.shape))
 
 
 def rms_norm(input: Tensor, normalized_shape: Any, weight: Any = None, eps: Any = None) -> Tensor:
     mean_square = (input * input).mean(tuple(range(-len(normalized_shape), 0)), True)
     result = input * (mean_square + (np.finfo(input.dtype).eps if eps is None else eps)) ** -0.5
-    return result if weight is None else result * weight
+    return contiguous(result if weight is None else result * weight)
 
 
 def normalize(input: Tensor, p: float = 2.0, dim: int = 1, eps: float = 1e-12) -> Tensor:
@@ -128,6 +131,7 @@ def normalize(input: Tensor, p: float = 2.0, dim: int = 1, eps: float = 1e-12) -
 
 
 def cosine_similarity(x1: Tensor, x2: Tensor, dim: int = 1, eps: float = 1e-8) -> Tensor:
+    x1, x2 = fn.broadcast_tensors(x1, x2)
     return (normalize(x1, 2, dim, eps) * normalize(x2, 2, dim, eps)).sum(dim)
 
 
@@ -257,9 +261,15 @@ def binary_cross_entropy(input: Tensor, target: Tensor, weight: Any = None) -> T
     require_shape("target", target, input.shape)
     if not ((input.data >= 0) & (input.data <= 1)).all():
         raise RuntimeError("input must hold probabilities, from 0 to 1")
-    # As in torch, the logarithm of 0 counts as -100.
-    yes, no = (fn.where(p > 0, fn.where(p > 0, p, 1).log(), -100) for p in (input, 1 - input))
-    return -(target * yes + (1 - target) * no) * (1 if weight is None else weight)
+    yes, no = target * _bounded_log(input), (1 - target) * _bounded_log(1 - input)
+    return -(yes + no) * (1 if weight is None else weight)
+
+
+def _bounded_log(p: Tensor) -> Tensor:
+    """Take the logarithm with torch's limits: it is at least -100, and its slope at most 1e12."""
+    slope = (1 - p.data) / np.maximum(p.data * (1 - p.data), 1e-12)
+    with np.errstate(divide="ignore"):
+        return ByNumPy.apply(p, np.maximum(np.log(p.data), -100), lambda grad: grad * slope)
 
 
 @_loss

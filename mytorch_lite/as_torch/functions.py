@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 
 from mytorch_lite import tensor as framework
-from mytorch_lite.as_torch import dtypes
-from mytorch_lite.as_torch.dtypes import Absent, as_floats, cast, contiguous, promoted, rearranged
-from mytorch_lite.as_torch.sorting import unstable_order
+from mytorch_lite.as_torch.dtypes import Absent, as_floats, cast, promoted
+from mytorch_lite.as_torch.layout import contiguous, copy_like, like_operands, rearranged
+from mytorch_lite.as_torch.sorting import smallest, unstable_order
 from mytorch_lite.as_torch.tensor import sizes_in
 from mytorch_lite.ops.arithmetic import unbroadcast
-from mytorch_lite.ops.extras import ByNumPy, Where
+from mytorch_lite.ops.extras import ByNumPy, Max, Where
 from mytorch_lite.tensor import Maximum, Tensor
 from mytorch_lite.validation import require_choice, require_dim, require_indices
 
@@ -47,7 +47,15 @@ def _reducing(compute: Op) -> Op:
 
 
 def _erf(x: np.ndarray) -> np.ndarray:
-    return np.fromiter(map(math.erf, x.ravel().tolist()), x.dtype, x.size).reshape(x.shape)
+    result = np.empty_like(x)
+    result[...] = np.fromiter(map(math.erf, x.ravel().tolist()), x.dtype, x.size).reshape(x.shape)
+    return result
+
+
+def _floor_divide(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    if b.dtype.kind != "f" and not b.all():  # NumPy would give 0
+        raise ZeroDivisionError("an integer tensor was divided by 0")
+    return a // b
 
 
 # Element by element
@@ -64,27 +72,36 @@ isnan, isinf, isfinite = map(_without_gradient, (np.isnan, np.isinf, np.isfinite
 logical_and, logical_or = map(_without_gradient, (np.logical_and, np.logical_or))
 bitwise_and, bitwise_or = map(_without_gradient, (np.bitwise_and, np.bitwise_or))
 bitwise_xor, bitwise_not = map(_without_gradient, (np.bitwise_xor, np.invert))
-logical_not, floor_divide, isin = map(_without_gradient, (np.logical_not, np.floor_divide, np.isin))
+logical_not, floor_divide, isin = map(_without_gradient, (np.logical_not, _floor_divide, np.isin))
 
 
 def _arithmetic(op: Op) -> Op:
     def apply(input: Any, other: Any, *, alpha: Any = 1) -> Tensor:
-        return op(*promoted(input, other if alpha == 1 else mul(other, alpha)))
+        operands = promoted(input, other if alpha == 1 else mul(other, alpha))
+        return like_operands(op(*operands), *operands)
 
     return apply
 
 
 add, sub, mul = map(_arithmetic, (operator.add, operator.sub, operator.mul))
-matmul = _arithmetic(operator.matmul)
+true_divide = _arithmetic(lambda a, b: as_floats(a) / as_floats(b))
+
+
+def matmul(input: Tensor, other: Tensor) -> Tensor:
+    return contiguous(operator.matmul(*promoted(input, other)))
 
 
 def div(input: Any, other: Any, *, rounding_mode: str | None = None) -> Tensor:
     require_choice("rounding_mode", rounding_mode, (None, "floor", "trunc"))
     if rounding_mode == "trunc":
         return mul(floor_divide(abs(input), abs(other)), sign(mul(input, other)))
-    if rounding_mode:
-        return floor_divide(input, other)
-    return operator.truediv(*map(as_floats, promoted(input, other)))
+    return floor_divide(input, other) if rounding_mode else true_divide(input, other)
+
+
+def remainder(input: Any, other: Any) -> Tensor:
+    a, b = promoted(input, other)
+    rounded = a - b * floor_divide(a, b)  # it has the right gradient, but loses digits
+    return ByNumPy.apply(rounded, a.data % b.data, np.asarray)
 
 
 def pow(input: Any, exponent: Any) -> Tensor:
@@ -99,12 +116,12 @@ def where(condition: Tensor, input: Any = None, other: Any = None) -> Any:
 
 
 def masked_fill(input: Tensor, mask: Tensor, value: Any) -> Tensor:
-    return where(mask, cast(value, input.dtype), input)
+    return contiguous(where(mask, cast(value, input.dtype), input))
 
 
 def maximum(input: Tensor, other: Tensor) -> Tensor:
     a, b = promoted(input, other)
-    tied = (a + b) / 2 if a.dtype.kind == "f" else a  # equal elements share the gradient
+    tied = a / 2 + b / 2 if a.dtype.kind == "f" else a  # equal elements share the gradient
     return where(a > b, a, where(a < b, b, tied))
 
 
@@ -140,19 +157,27 @@ argmax, argmin = _reducing(np.argmax), _reducing(np.argmin)
 all, any = _reducing(np.all), _reducing(np.any)
 
 
+def _summable(input: Tensor, dtype: Any) -> Tensor:
+    return cast(input, dtype or (None if input.dtype.kind == "f" else np.int64))
+
+
+def _dims(dim: Any) -> Any:
+    """Read an empty list of dims as all the dims, as torch does."""
+    return (tuple(dim) or None) if isinstance(dim, list | tuple) else dim
+
+
 def sum(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Tensor:
-    input = cast(input, dtype or (None if input.dtype.kind == "f" else np.int64))
-    return contiguous(input.sum(None if dim in ((), []) else dim, keepdim))
+    return contiguous(_summable(input, dtype).sum(_dims(dim), keepdim))
 
 
 def mean(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Tensor:
-    return contiguous(as_floats(cast(input, dtype)).mean(None if dim in ((), []) else dim, keepdim))
+    return contiguous(as_floats(cast(input, dtype)).mean(_dims(dim), keepdim))
 
 
 def var(input: Tensor, dim: Any = None, unbiased: float = True, keepdim: bool = False) -> Tensor:
     squares = sum((input - mean(input, dim, True)) ** 2, dim, keepdim)
     count = input.data.size // (squares.data.size or 1)
-    return squares / (count - unbiased)
+    return squares / (count - unbiased if count > unbiased else 0)
 
 
 def norm(input: Tensor, p: Any = 2, dim: Any = None, keepdim: bool = False) -> Tensor:
@@ -165,25 +190,24 @@ def norm(input: Tensor, p: Any = 2, dim: Any = None, keepdim: bool = False) -> T
 
 
 def _root(x: Tensor, degree: float) -> Tensor:
-    """As in torch, the slope at 0 is 0 and not inf."""
-    return masked_fill(masked_fill(x, x == 0, 1) ** (1 / degree), x == 0, 0)
+    """Take the root. As in torch, its slope at 0 is 0 and not inf."""
+    return where(x == 0, 0, where(x == 0, 1, x) ** (1 / degree))
 
 
 def logsumexp(input: Tensor, dim: Any, keepdim: bool = False) -> Tensor:
+    input = as_floats(input)
     shift = np.nan_to_num(input.data.max(dim, keepdims=True), posinf=0, neginf=0)
     result = (input - shift).exp().sum(dim, True).log() + shift
     return result if keepdim else result.squeeze(dim)
 
 
 def cumsum(input: Tensor, dim: int, *, dtype: Any = None) -> Tensor:
-    sums = cast(input, dtype).data.cumsum(dim)
+    sums = _summable(input, dtype).data.cumsum(dim).copy()  # the copy is contiguous
     return ByNumPy.apply(input, sums, lambda grad: np.flip(np.flip(grad, dim).cumsum(dim), dim))
 
 
 def amax(input: Tensor, dim: Any = None, keepdim: bool = False) -> Tensor:
-    is_largest = Tensor(input.data == input.data.max(dim, keepdims=True))
-    total = sum(where(is_largest, input, 0), dim, keepdim)
-    return cast(div(total, sum(is_largest, dim, keepdim)), input.dtype)
+    return contiguous(Max.apply(input, _dims(dim), keepdim))
 
 
 def max(input: Tensor, dim: Any = None, keepdim: bool = False) -> Any:
@@ -200,11 +224,20 @@ def min(input: Tensor, dim: Any = None, keepdim: bool = False) -> Any:
 # Picking elements
 
 
+def _ranks(input: Tensor, descending: bool) -> np.ndarray:
+    """Replace the elements by integers in the same order. As in torch, nan is the largest."""
+    ranks = np.unique(input.data, return_inverse=True)[1].reshape(input.shape)
+    return -ranks if descending else ranks
+
+
 def argsort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool = False) -> Tensor:
-    keys = input.data.astype(np.result_type(input.dtype, np.int8)) * (-1 if descending else 1)
-    if not stable and len(np.unique(keys)) < keys.size < 2**15 and not np.isnan(keys).any():
-        return Tensor(np.apply_along_axis(lambda row: unstable_order(row.tolist()), dim, keys))
-    return Tensor(np.argsort(keys, dim, kind="stable"))
+    ranks = _ranks(input, descending)
+    # torch has another sort for a long vector of integers, and that one is stable.
+    by_radix = input.ndim == 1 and len(input) >= 2**15 and input.dtype.kind in "iu"
+    has_ties = ranks.size and np.ptp(ranks) < ranks.size - 1
+    if stable or not has_ties or (by_radix and not descending):
+        return Tensor(np.argsort(ranks, dim, kind="stable"))
+    return Tensor(np.apply_along_axis(lambda row: unstable_order(row.tolist()), dim, ranks))
 
 
 def sort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool = False) -> Any:
@@ -213,12 +246,19 @@ def sort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool = 
 
 
 def topk(input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
-    indices = narrow(argsort(input, dim, largest, stable=True), dim, 0, k)
+    ranks = _ranks(input, largest)
+    indices = narrow(Tensor(np.argsort(ranks, dim)), dim, 0, k)
+    best = np.moveaxis(np.sort(ranks, dim), dim, 0)[: k + 1]
+    if k and (not sorted or (best[1:] == best[:-1]).any()):  # torch's algorithm decides the order
+        indices = Tensor(np.apply_along_axis(lambda x: smallest(x.tolist(), k, sorted), dim, ranks))
+    indices = contiguous(indices)
     return Maximum(gather(input, dim, indices), indices)
 
 
 def _along(input: Tensor, dim: int, index: Tensor) -> tuple[np.ndarray, ...]:
     require_indices("index", index, input.size(dim))
+    if index.ndim != input.ndim:
+        raise RuntimeError(f"index must have {input.ndim} dims, but has shape {index.shape}")
     places: list[np.ndarray] = list(np.indices(index.shape, sparse=True))
     places[dim] = index.data
     return tuple(places)
@@ -228,8 +268,12 @@ def gather(input: Tensor, dim: int, index: Tensor) -> Tensor:
     return input[_along(input, dim, index)]
 
 
+def clone(input: Tensor) -> Tensor:
+    return copy_like(input, input.data, input.dtype)
+
+
 def scatter(input: Tensor, dim: int, index: Tensor, src: Any = None, *, value: Any = None) -> Any:
-    result, src = dtypes.copy_as(input, input.dtype), value if src is None else src
+    result, src = clone(input), value if src is None else src
     is_tensor = isinstance(src, Tensor) and src.ndim
     result[_along(input, dim, index)] = src[tuple(map(slice, index.shape))] if is_tensor else src
     return result
@@ -249,8 +293,8 @@ def select(input: Tensor, dim: int, index: Any) -> Tensor:
 
 def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
     first = int(start) + (input.size(dim) if start < 0 else 0)
-    if first + length > input.size(dim):
-        raise RuntimeError(f"{length} elements from {start} on exceed dim {dim} of {input.shape}")
+    if not 0 <= first <= input.size(dim) - length:
+        raise RuntimeError(f"dim {dim} of {input.shape} has no {length} elements from {start} on")
     return select(input, dim, slice(first, first + length))
 
 
@@ -261,10 +305,14 @@ def _rearranging(arrange: Op) -> Op:
 tril = _rearranging(lambda x, diagonal=0: np.tril(x, diagonal))
 triu = _rearranging(lambda x, diagonal=0: np.triu(x, diagonal))
 diag = _rearranging(lambda x, diagonal=0: np.diag(x, diagonal))
-flip = _rearranging(lambda x, *sizes, dims=None: np.flip(x, sizes_in(sizes or [dims])))
 roll = _rearranging(lambda x, shifts, dims=None: np.roll(x, shifts, dims))
 repeat = _rearranging(lambda x, *repeats: np.tile(x, sizes_in(repeats)))
 repeat_interleave = _rearranging(lambda x, repeats, dim=None: x.repeat(np.asarray(repeats), dim))
+
+
+def flip(input: Tensor, *sizes: Any, dims: Any = None) -> Tensor:
+    return like_operands(rearranged(input, lambda x: np.flip(x, sizes_in(sizes or [dims]))), input)
+
 
 # Shapes
 
@@ -277,6 +325,11 @@ def expand(input: Tensor, *sizes: Any) -> Tensor:
     return ByNumPy.apply(input, view, partial(unbroadcast, shape=input.shape))
 
 
+def broadcast_tensors(*tensors: Tensor) -> tuple[Tensor, ...]:
+    shape = np.broadcast_shapes(*(tensor.shape for tensor in tensors))
+    return tuple(expand(tensor, shape) for tensor in tensors)
+
+
 def unfold(input: Tensor, dimension: int, size: int, step: int) -> np.ndarray:
     if input.requires_grad:
         raise Absent("unfold of a tensor that requires grad")
@@ -286,13 +339,13 @@ def unfold(input: Tensor, dimension: int, size: int, step: int) -> np.ndarray:
 
 def movedim(input: Tensor, source: int, destination: int) -> Tensor:
     order = [*range(input.ndim)]
-    order.insert(destination % input.ndim, order.pop(source))
+    order.insert(range(input.ndim)[destination], order.pop(source))
     return input.permute(order)
 
 
 def flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:
     shape = input.shape or (1,)
-    start, end = start_dim % len(shape), end_dim % len(shape) + 1
+    start, end = range(len(shape))[start_dim], range(len(shape))[end_dim] + 1
     return input.reshape((*shape[:start], math.prod(shape[start:end]), *shape[end:]))
 
 
@@ -312,16 +365,14 @@ def stack(tensors: Any, dim: int = 0) -> Tensor:
 # Those that are one expression each, and that nothing here calls.
 FORMULAS: dict[str, Op] = {
     # Element by element
-    "clone": lambda input: dtypes.copy_as(input, input.dtype),
     "neg": lambda input: -input,
     "square": lambda input: input**2,
     "rsqrt": lambda input: as_floats(input) ** -0.5,
     "reciprocal": lambda input: 1 / as_floats(input),
     "log2": lambda input: log(input) / math.log(2),
     "log10": lambda input: log(input) / math.log(10),
-    "remainder": lambda input, other: sub(input, mul(other, floor_divide(input, other))),
-    "addcmul": lambda input, a, b, value=1: add(input, mul(a, b), alpha=value),
-    "addcdiv": lambda input, a, b, value=1: add(input, div(a, b), alpha=value),
+    "addcmul": lambda input, a, b, *, value=1: add(input, mul(a, b), alpha=value),
+    "addcdiv": lambda input, a, b, *, value=1: add(input, div(a, b), alpha=value),
     "lerp": lambda input, end, weight: input + (end - input) * weight,
     "minimum": lambda input, other: min(input, other),
     "clamp_min": lambda input, min: clamp(input, min=min),
@@ -342,7 +393,7 @@ FORMULAS: dict[str, Op] = {
     "unique": lambda input, sorted=True, **wanted: np.unique(input.data, **wanted),
     # Picking elements
     "index_select": lambda input, dim, index: contiguous(select(input, dim, index.data.ravel())),
-    "masked_select": lambda x, mask: where(mask, x, x)[np.broadcast_arrays(mask.data, x.data)[0]],
+    "masked_select": lambda input, mask: operator.getitem(*broadcast_tensors(input, mask)),
     "index_fill": lambda x, dim, index, value: masked_fill(
         x, isin(np.indices(x.shape)[dim], index.data % x.size(dim)), value
     ),

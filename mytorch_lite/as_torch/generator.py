@@ -1,24 +1,23 @@
 """Random numbers, drawn as torch draws them on a CPU. So a seed gives torch's own numbers."""
 
-import math
 import secrets
 from typing import Any, Self
 
 import numpy as np
 
-from mytorch_lite.as_torch.dtypes import require_cpu
+from mytorch_lite.as_torch.dtypes import Absent, require_cpu
 
 
 class Generator:
-    """The Mersenne Twister. Each method uses up as many of its words as torch's does."""
+    """The Mersenne Twister. Each method takes as many words from it as torch's method does."""
 
     def __init__(self, device: Any = None) -> None:
         require_cpu(device)
-        self.manual_seed(67280421310721)  # torch's, until it is given another
+        self.manual_seed(67280421310721)  # torch's default seed
 
     def manual_seed(self, seed: int) -> Self:
         self._seed, self._twister = int(seed), np.random.RandomState(int(seed) % 2**32)
-        self._spare_normals: list[Any] = []
+        self._spare_normal = np.empty(0)  # they come in pairs, so one may be left over
         return self
 
     def initial_seed(self) -> int:
@@ -28,31 +27,31 @@ class Generator:
         words = self._twister.randint(2**32, size=count * bits // 32, dtype=np.uint64)
         return words if bits == 32 else words[0::2] << np.uint64(32) | words[1::2]
 
-    def uniform(self, shape: tuple[int, ...], dtype: Any = np.float64) -> np.ndarray:
-        digits = np.finfo(dtype).nmant + 1
-        words = self.words(math.prod(shape), 64 if digits > 32 else 32)
-        return (words % np.uint64(2**digits) / 2**digits).astype(dtype).reshape(shape)
+    def uniform(self, count: int, dtype: Any = np.float64) -> np.ndarray:
+        if dtype not in (np.float32, np.float64):
+            raise Absent(f"random fractions of dtype {dtype}")
+        digits, bits = (53, 64) if dtype == np.float64 else (24, 32)
+        return (self.words(count, bits) % np.uint64(2**digits) / 2**digits).astype(dtype)
 
-    def normal(self, shape: tuple[int, ...], dtype: Any) -> np.ndarray:
-        """Box and Muller's method turns two uniform numbers into two normal ones."""
-        count = math.prod(shape)
-        if count < 16:
-            while len(self._spare_normals) < count:
-                self._spare_normals += list(_box_muller(*self.uniform((2,))[::-1]))
-            numbers, self._spare_normals = self._spare_normals[:count], self._spare_normals[count:]
-            return np.array(numbers, dtype).reshape(shape)
-        result = self.uniform((count,), dtype)
+    def normal(self, model: np.ndarray) -> np.ndarray:
+        """Draw a number for each element of `model`. Its size and layout choose torch's method."""
+        count = model.size
+        if count < 16 or not model.flags.c_contiguous:
+            pairs = self.uniform((count - len(self._spare_normal) + 1) // 2 * 2).reshape(-1, 2)
+            numbers = np.append(self._spare_normal, np.stack(_box_muller(*pairs.T[::-1]), axis=1))
+            self._spare_normal = numbers[count:]
+            return numbers[:count].astype(model.dtype)
+        result = self.uniform(count, model.dtype)
         result[: count // 16 * 16] = _in_blocks(result[: count // 16 * 16])
         if count % 16:
-            result[-16:] = _in_blocks(self.uniform((16,), dtype))
-        return result.reshape(shape)
+            result[-16:] = _in_blocks(self.uniform(16, model.dtype))
+        return result
 
-    def exponential(self, shape: tuple[int, ...]) -> np.ndarray:
-        return -np.log1p(-self.uniform(shape))
+    def exponential(self, count: int) -> np.ndarray:
+        return -np.log1p(-self.uniform(count))
 
-    def integers(self, shape: tuple[int, ...], span: int) -> np.ndarray:
-        words = self.words(math.prod(shape), 32 if span < 2**28 else 64)
-        return (words % np.uint64(span)).astype(np.int64).reshape(shape)
+    def integers(self, count: int, span: int) -> np.ndarray:
+        return (self.words(count, 32 if span < 2**28 else 64) % np.uint64(span)).astype(np.int64)
 
     def permutation(self, n: int) -> list[int]:
         order = list(range(n))
@@ -63,6 +62,7 @@ class Generator:
 
 
 def _box_muller(for_radius: np.ndarray, for_angle: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Turn two uniform numbers into two normal ones, by Box and Muller's method."""
     radius, angle = np.sqrt(-2 * np.log1p(-for_radius)), 2 * np.pi * for_angle
     return radius * np.cos(angle), radius * np.sin(angle)
 

@@ -86,8 +86,15 @@ class Embedding(Module):
 
     def _set_up(self) -> None:
         given, shape = vars(self).pop("_weight", None), (self.num_embeddings, self.embedding_dim)
-        self.weight = init.normal_(_parameter(shape)) if given is None else Parameter(given)
-        if self.padding_idx is not None and given is None:
+        self.weight = _parameter(shape) if given is None else Parameter(given)
+        if self.padding_idx is not None:
+            self.padding_idx: Any = range(self.num_embeddings)[self.padding_idx]
+        if given is None:
+            Embedding.reset_parameters(self)
+
+    def reset_parameters(self) -> None:
+        init.normal_(self.weight)
+        if self.padding_idx is not None:
             self.weight.data[self.padding_idx] = 0
 
     @classmethod
@@ -105,7 +112,7 @@ class Embedding(Module):
 
 class EmbeddingBag(Module):
     __init__ = taking("num_embeddings embedding_dim", **by_name(mode="mean", sparse=False))
-    padding_idx = None
+    padding_idx, reset_parameters = None, Embedding.reset_parameters
 
     def _set_up(self: Any) -> None:
         if self.mode not in ("mean", "sum"):
@@ -120,7 +127,13 @@ class EmbeddingBag(Module):
         return lift(functions.stack, "embedding_bag")(sums)
 
 
-class RMSNorm(Module):
+class _Norm(Module):
+    def reset_parameters(self) -> None:
+        for name, tensor in self.state_dict().items():
+            tensor.fill_(1 if name in ("weight", "running_var") else 0)
+
+
+class RMSNorm(_Norm):
     __init__ = taking("normalized_shape", eps=None, elementwise_affine=True)
     forward = _calling(F.rms_norm)
 
@@ -129,7 +142,7 @@ class RMSNorm(Module):
         self.weight = _parameter(self.normalized_shape, 1.0) if self.elementwise_affine else None
 
 
-class LayerNorm(Module):
+class LayerNorm(_Norm):
     __init__ = taking("normalized_shape", eps=1e-5, elementwise_affine=True, bias=True)
     forward = _calling(F.layer_norm)
 
@@ -139,7 +152,7 @@ class LayerNorm(Module):
         self.bias = _parameter(self.normalized_shape) if has_bias else None
 
 
-class BatchNorm1d(Module):
+class BatchNorm1d(_Norm):
     __init__ = taking("num_features", eps=1e-5, momentum=0.1)
     affine = track_running_stats = True
 
@@ -160,7 +173,7 @@ class BatchNorm1d(Module):
             variance.add_(rows.data.var(0) - variance, alpha=self.momentum)
             mean, variance = rows.mean(0), rows.var(0, unbiased=False)
         normalized = (x - mean) / (variance + self.eps).sqrt()
-        return (normalized * self.weight + self.bias).transpose(1, -1)
+        return (normalized * self.weight + self.bias).transpose(1, -1).contiguous()
 
 
 def _layer(name: str, function: Any) -> type:

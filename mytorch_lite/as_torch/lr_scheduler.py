@@ -23,15 +23,22 @@ class LRScheduler:
         self.step()
 
     def get_lr(self) -> list[float]:
-        return [lr * self._factor(self.last_epoch) for lr in self.get_last_lr()]
+        return [lr * self._factor(self.last_epoch) for lr in self._present_rates()]
+
+    def _present_rates(self) -> list[float]:
+        return [group["lr"] for group in self.optimizer.param_groups]
+
+    def _set_rates(self, rates: list[float]) -> None:
+        self._last_lr = list(rates)
+        for group, lr in zip(self.optimizer.param_groups, rates, strict=True):
+            group["lr"] = lr
 
     def get_last_lr(self) -> list[float]:
-        return [group["lr"] for group in self.optimizer.param_groups]
+        return self._last_lr
 
     def step(self) -> None:
         self.last_epoch += 1
-        for group, lr in zip(self.optimizer.param_groups, self.get_lr(), strict=True):
-            group["lr"] = lr
+        self._set_rates(self.get_lr())
 
     def state_dict(self) -> dict[str, Any]:
         left_out = "optimizer", "lr_lambda", "schedulers"
@@ -91,10 +98,10 @@ class SequentialLR(LRScheduler):
         turn = bisect(self.milestones, self.last_epoch)
         scheduler, start = self.schedulers[turn], [0, *self.milestones][turn]
         if self.last_epoch == start:
-            for group in self.optimizer.param_groups:
-                group["lr"] = group["initial_lr"]
+            self._set_rates(self.base_lrs)
         scheduler.last_epoch = self.last_epoch - start - 1
         scheduler.step()
+        self._last_lr = scheduler.get_last_lr()
 
     def state_dict(self) -> dict[str, Any]:
         return super().state_dict() | {"_schedulers": [s.state_dict() for s in self.schedulers]}
@@ -110,6 +117,12 @@ class OneCycleLR(LRScheduler):
     _SHAPE |= by_name(cycle_momentum=True, base_momentum=0.85, max_momentum=0.95)
     __init__ = taking("optimizer max_lr", total_steps=None, epochs=1, steps_per_epoch=0, **_SHAPE)
 
+    def _set_up(self) -> None:
+        groups = self.optimizer.param_groups
+        for group, max_lr in zip(groups, np.broadcast_to(self.max_lr, len(groups)), strict=True):
+            group["initial_lr"] = float(max_lr) / self.div_factor
+        super()._set_up()
+
     def get_lr(self) -> list[float]:
         """The rate rises to `max_lr` and falls again, while the momentum falls and rises."""
         total = self.total_steps or self.epochs * self.steps_per_epoch
@@ -122,8 +135,8 @@ class OneCycleLR(LRScheduler):
         for group in groups if self.cycle_momentum else ():
             betas = group.get("betas")
             group |= {"betas": (beta, betas[1])} if betas else {"momentum": beta}
-        lowest = 1 / self.div_factor / (1 if is_rising else self.final_div_factor)
-        return (np.broadcast_to(self.max_lr, len(groups)) * (1 - away + lowest * away)).tolist()
+        lowest = 1 if is_rising else 1 / self.final_div_factor
+        return [lr * (self.div_factor * (1 - away) + lowest * away) for lr in self.base_lrs]
 
 
 class CosineAnnealingLR(LRScheduler):
@@ -133,10 +146,10 @@ class CosineAnnealingLR(LRScheduler):
         """Like torch, go on from the present rate, which a warm-up may have changed."""
         before, now = (1 + math.cos(math.pi * (self.last_epoch - i) / self.T_max) for i in (1, 0))
         if self.last_epoch == 0:
-            return self.get_last_lr()
+            return self._present_rates()
         if (self.last_epoch - 1 - self.T_max) % (2 * self.T_max) == 0:  # `before` is 0
             return [self.eta_min + (lr - self.eta_min) * now / 2 for lr in self.base_lrs]
-        return [self.eta_min + (lr - self.eta_min) * now / before for lr in self.get_last_lr()]
+        return [self.eta_min + (lr - self.eta_min) * now / before for lr in self._present_rates()]
 
 
 class CosineAnnealingWarmRestarts(LRScheduler):
@@ -163,8 +176,10 @@ class ReduceLROnPlateau(LRScheduler):
     def _set_up(self) -> None:
         self.sign = {"min": -1, "max": 1}[self.mode]
         self.best, self.num_bad_epochs = -self.sign * math.inf, 0
+        self.last_epoch, self._last_lr = 0, self._present_rates()
 
     def step(self, metrics: Any) -> None:  # type: ignore[override]
+        self.last_epoch += 1
         self.num_bad_epochs += 1
         if self.sign * float(metrics) > self.sign * self.best * (1 + self.sign * self.threshold):
             self.best, self.num_bad_epochs = float(metrics), 0
@@ -173,3 +188,4 @@ class ReduceLROnPlateau(LRScheduler):
             for group in self.optimizer.param_groups:
                 if group["lr"] - (lower := max(group["lr"] * self.factor, self.min_lr)) > 1e-8:
                     group["lr"] = lower
+        self._last_lr = self._present_rates()

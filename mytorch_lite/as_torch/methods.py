@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from mytorch_lite.as_torch import autograd, creation, functional, functions
+from mytorch_lite.as_torch import autograd, creation, functional, functions, sampling
 from mytorch_lite.as_torch import tensor as wrapper
-from mytorch_lite.as_torch.dtypes import DTYPES, TYPE_NAMES, cast, contiguous, require_cpu
+from mytorch_lite.as_torch.dtypes import DTYPES, TYPE_NAMES, Absent, cast, require_cpu
 from mytorch_lite.as_torch.functions import Op
-from mytorch_lite.as_torch.generator import default_generator
+from mytorch_lite.as_torch.layout import contiguous
 from mytorch_lite.as_torch.options import respelled
 from mytorch_lite.as_torch.tensor import defined_in, lift
 from mytorch_lite.safety import in_place
@@ -28,16 +28,19 @@ def dtype_in(*args: Any, dtype: Any = None, device: Any = None, **speed: Any) ->
     return dtype
 
 
+def _as_mask(part: Any) -> Any:
+    """Older programs write their masks as tensors of bytes."""
+    return part != 0 if isinstance(part, Tensor) and part.dtype == np.uint8 else part
+
+
 def _select(x: Tensor, index: Any) -> tuple[Tensor, Any]:
     """Apply an index's integers first, as torch does. NumPy would count them among its arrays."""
     if isinstance(index, list) and len(index) < 32 and not all(map(np.isscalar, index)):
         index = tuple(index)  # an old rule of NumPy's, which torch still has
-    if isinstance(index, Tensor) and index.dtype == np.uint8:  # the masks of older programs
-        index = index != 0
-    parts = index if isinstance(index, tuple) else (index,)
+    parts = tuple(map(_as_mask, index if isinstance(index, tuple) else (index,)))
     is_integer = [np.ndim(part) == 0 and hasattr(part, "__index__") for part in parts]
     if not any(is_integer) or not any(map(np.ndim, parts)):
-        return x, index
+        return x, parts
     first: list[Any] = []
     for part, integer in zip(parts, is_integer, strict=True):
         if integer or part is ...:
@@ -70,6 +73,8 @@ def _replacing(name: str) -> Op:
     """Make a method such as `unsqueeze_`, which changes no element."""
 
     def method(self: wrapper.Tensor, *args: Any, **options: Any) -> wrapper.Tensor:
+        if self.requires_grad and self.is_leaf and name != "detach":
+            raise Absent(f"{name}_ for a leaf that requires grad")
         self.core = getattr(self, name)(*args, **options).core
         return self
 
@@ -81,15 +86,6 @@ def _add(x: Tensor, *args: Any, **options: Any) -> Tensor:
     if len(args) == 2:
         return functions.add(x, args[1], alpha=args[0])
     return functions.add(x, *args, **options)
-
-
-def _drawing(draw: Op) -> Op:
-    """Make a method such as `normal_`. `draw` gets a Generator, the tensor and the options."""
-
-    def method(x: Tensor, *args: Any, generator: Any = None, **options: Any) -> Tensor:
-        return _set(x, ..., draw(generator or default_generator, x, *args, **options))
-
-    return method
 
 
 def _new(make: Op) -> Op:
@@ -111,11 +107,11 @@ FUNCTIONS: dict[str, Op] = {
     **{name: getattr(Tensor, name) for name in _THE_FRAMEWORKS.split()},
     "softmax": functional.softmax,
     "log_softmax": functional.log_softmax,
-    "multinomial": creation.multinomial,
-    "bernoulli": lambda x, **how: cast(creation.rand_like(x, **how) < x, x.dtype),
+    "multinomial": sampling.multinomial,
+    "bernoulli": sampling.bernoulli,
 }
 _SYNONYMS = {"matmul": "mm bmm mv dot", "clamp": "clip", "cat": "concat concatenate"}
-_SYNONYMS |= {"div": "true_divide", "repeat": "tile", "transpose": "swapaxes", "addmm": "baddbmm"}
+_SYNONYMS |= {"repeat": "tile", "transpose": "swapaxes", "addmm": "baddbmm"}
 FUNCTIONS |= {new: FUNCTIONS[old] for old, names in _SYNONYMS.items() for new in names.split()}
 _IN_PLACE = """sub mul div pow addcmul addcdiv clamp clip masked_fill scatter tril triu exp log sqrt
     abs neg relu tanh sigmoid round floor remainder floor_divide bitwise_and bitwise_or
@@ -129,6 +125,7 @@ _OPERATORS |= {"and": "bitwise_and", "or": "bitwise_or", "xor": "bitwise_xor"}
 
 _METHODS: dict[str, Op] = {
     **FUNCTIONS,
+    **sampling.FILLS,
     **{f"{name}_": _in_place(FUNCTIONS[name]) for name in _IN_PLACE.split()},
     **{name: getattr(Tensor, name) for name in _THE_SAME.split()},
     **{f"new_{name}": _new(getattr(creation, name)) for name in _NEW.split()},
@@ -149,11 +146,6 @@ _METHODS: dict[str, Op] = {
     "fill_": lambda x, value: _set(x, ..., value),
     "zero_": lambda x: _set(x, ..., 0),
     "copy_": lambda x, src: _set(x, ..., src),
-    "uniform_": _drawing(lambda g, x, a=0, b=1: g.uniform(x.shape, x.dtype) * float(b - a) + a),
-    "normal_": _drawing(lambda g, x, mean=0, std=1: g.normal(x.shape, x.dtype) * std + mean),
-    "bernoulli_": _drawing(lambda g, x, p=0.5: g.uniform(x.shape) < p),
-    "exponential_": _drawing(lambda g, x, lambd=1: g.exponential(x.shape) / lambd),
-    "random_": lambda x, *bounds: _set(x, ..., creation.randint(*bounds, x.shape)),
     "fill_diagonal_": lambda x, value: _set(x, np.eye(*x.shape, dtype=bool), value),
     **dict.fromkeys(["dim", "ndimension"], lambda x: x.ndim),
     "nelement": FUNCTIONS["numel"],

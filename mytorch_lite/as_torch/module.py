@@ -40,7 +40,9 @@ class Module(framework.Module):
     _parameters = property(lambda self: MappingProxyType(dict(self._attributes(Parameter))))
     _defaults = MappingProxyType(defaultdict[str, Any](lambda: None))  # of options, for printing
     __repr__, extra_repr = printing.module_text, printing.options_text
-    register_forward_hook = partialmethod(add_hook, "_forward_hooks")
+
+    def register_forward_hook(self, hook: Callable[..., Any]) -> Any:
+        return add_hook(vars(self).setdefault("_forward_hooks", {}), hook)
 
     def __call__(self, *args: Any, **options: Any) -> Any:
         output = self.forward(*args, **options)

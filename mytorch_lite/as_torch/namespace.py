@@ -7,7 +7,7 @@ from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from mytorch_lite import no_grad
-from mytorch_lite.as_torch import creation, dtypes, extras, init, layers, serialization
+from mytorch_lite.as_torch import creation, dtypes, extras, init, layers, sampling, serialization
 from mytorch_lite.as_torch.dtypes import DTYPES, Absent
 from mytorch_lite.as_torch.generator import Generator, default_generator
 from mytorch_lite.as_torch.methods import FUNCTIONS
@@ -56,6 +56,7 @@ _NAMES: dict[str, dict[str, Any]] = {
     "torch": {
         **_FUNCTIONS,
         **lifted_from(creation),
+        **lifted_from(sampling),
         **DTYPES,
         **_SEED,
         **_pick(dtypes, "device dtype Size"),

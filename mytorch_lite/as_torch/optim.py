@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mytorch_lite.as_torch.autograd import enable_grad
 from mytorch_lite.as_torch.dtypes import Absent
 from mytorch_lite.as_torch.options import by_name, taking
 from mytorch_lite.as_torch.tensor import Tensor, listed, wrap
@@ -35,7 +36,8 @@ class Optimizer:
         params = listed(param_group["params"])
         if not all(each.is_leaf for each in params) or set(params) & set(self._params()):
             raise ValueError("each parameter must be a leaf, and be in one group only")
-        self.param_groups.append(self.defaults | param_group | {"params": params})
+        param_group |= self.defaults | param_group | {"params": params}  # the script may keep it
+        self.param_groups.append(param_group)
 
     def _params(self) -> list[Tensor]:
         return [param for group in self.param_groups for param in group["params"]]
@@ -57,7 +59,7 @@ class Optimizer:
         self.state = defaultdict(dict, {params[n]: own for n, own in saved["state"].items()})
 
     def step(self, closure: Any = None) -> Any:
-        loss = closure() if closure else None
+        loss = enable_grad()(closure)() if closure else None
         for group in self.param_groups:
             for option in filter(group.get, ("maximize", "dampening", "centered", "lr_decay")):
                 raise Absent(f"the optimizer's option {option}")

@@ -14,8 +14,8 @@ _ONLY_FOR_SPEED = ("non_blocking", "pin_memory", "foreach", "fused", "prefetch_f
 def respelled(options: dict[str, Any]) -> dict[str, Any]:
     """Give each option its usual name, and leave out those that cannot change a result on a CPU."""
     usual = {_SPELLINGS.get(n, n): x for n, x in options.items() if n not in _ONLY_FOR_SPEED}
-    for old, reduction in ("size_average", "sum"), ("reduce", "none"):
-        if usual.pop(old, None) is False:
+    for old, reduction in ("size_average", "sum"), ("reduce", "none"):  # the losses' old options
+        if not isinstance(usual.get(old), str) and usual.pop(old, None) is False:
             usual["reduction"] = reduction
     return usual
 

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 import mytorch_lite as framework
-from mytorch_lite.as_torch.dtypes import DTYPES, Absent, Size, default, device, without_tensors
+from mytorch_lite.as_torch import dtypes
+from mytorch_lite.as_torch.dtypes import DTYPES, Absent, Size, cast, default, without_tensors
 from mytorch_lite.as_torch.options import respelled
 from mytorch_lite.as_torch.printing import tensor_text
 from mytorch_lite.modes import thread
@@ -21,17 +22,19 @@ class Tensor:
     """`core` is the framework's Tensor, which does all the work."""
 
     core: framework.Tensor
-    device, is_cuda = device("cpu"), False
+    device, is_cuda = dtypes.device("cpu"), False
     __array_priority__ = 1000  # NumPy then leaves `number * tensor` to us
     __hash__, __repr__, __module__ = object.__hash__, tensor_text, "torch"
 
     def __init__(self, *data: Any, dtype: Any = None) -> None:
-        """Take the elements, or the sizes of a tensor whose elements come later."""
-        if len(data) != 1 or isinstance(data[0], int | np.integer | Size):
-            elements = np.zeros(sizes_in(data) or 0)
-        else:
-            elements = without_tensors(unwrap(data[0]), [])
-        self.core = framework.Tensor(np.array(elements, dtype or default.float))
+        """Take the elements, or the sizes of a new tensor. Memory is shared where it can be."""
+        given = unwrap(data[0]) if len(data) == 1 else None
+        if isinstance(given, framework.Tensor):
+            self.core = cast(given[...], dtype)
+            return
+        is_sizes = given is None or isinstance(given, int | np.integer | Size)
+        elements = np.zeros(sizes_in(data) or 0) if is_sizes else without_tensors(given, [])
+        self.core = framework.Tensor(np.asarray(elements, dtype or default.float))
 
     def __getattr__(self, name: str) -> Any:
         raise Absent(f"Tensor.{name}")
@@ -79,6 +82,10 @@ class Parameter(Tensor):
     def __init__(self, data: Tensor, requires_grad: bool = True) -> None:
         self.core = data.core.detach()
         self.requires_grad = requires_grad
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Parameter:
+        """Copy the values but not the gradient, as torch does."""
+        return type(self)(self.data.clone(), self.requires_grad)
 
     def __repr__(self) -> str:
         return f"Parameter containing:\n{tensor_text(self)}"

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections import namedtuple
+from collections.abc import Callable
 from typing import Any
 
 from mytorch_lite.as_torch import creation, functional, init
@@ -15,12 +15,6 @@ from mytorch_lite.modes import thread
 
 _OPTIONS = {"dim_feedforward": 2048, "dropout": 0.1, "activation": "relu"}
 _OPTIONS |= by_name(layer_norm_eps=1e-5, batch_first=False, norm_first=False, bias=True)
-_DECODER_ONLY = "tgt_key_padding_mask memory_key_padding_mask tgt_is_causal"
-
-
-def _inputs(names: str) -> Any:
-    """Make a tuple for the many arguments of a `forward`. One that is left out is None."""
-    return namedtuple("Inputs", names, defaults=[None] * len(names.split()))
 
 
 class NonDynamicallyQuantizableLinear(Linear):
@@ -65,12 +59,24 @@ class MultiheadAttention(Module):
             scores = _masked(scores, attn_mask.view_as(scores) if attn_mask.ndim > 2 else attn_mask)
         if key_padding_mask is not None:
             scores = _masked(scores, key_padding_mask[:, None, None])
-        weights = scores.softmax(-1) if need_weights else wrap(functional._weights(scores.core))
+        # A query that may look at no key gets nan or zeros, depending on the path that torch takes.
+        adds = any(x.is_floating_point() for x in (attn_mask, key_padding_mask) if x is not None)
+        gives_nan = need_weights or (query is key is value and not adds and _is_fast(self, query))
+        weights = scores.softmax(-1) if gives_nan else wrap(functional._weights(scores.core))
         weights = F.dropout(weights, self.dropout, self.training)
         output = self.out_proj((weights @ v).permute(2, 0, 1, 3).flatten(2))
         shown = weights.mean(1) if average_attn_weights else weights
         output = output.transpose(0, 1) if self.batch_first else output
         return output, shown if need_weights else None
+
+
+def _is_fast(module: Module, x: Tensor) -> bool:
+    """Say whether torch's fast path for inference can run this attention, or this encoder layer."""
+    attention = getattr(module, "self_attn", module)
+    fits = attention.batch_first and attention.bias and attention.num_heads % 2 == 0
+    if module.training or not fits:
+        return False
+    return not (thread.mode.recording and any(y.requires_grad for y in (x, *module.parameters())))
 
 
 def _masked(scores: Any, mask: Any) -> Any:
@@ -85,7 +91,7 @@ class _Layer(Module):
     def _set_up(self) -> None:
         size, p, activation = self.d_model, vars(self).pop("dropout"), vars(self).pop("activation")
         layout = {"batch_first": self.batch_first}
-        for name, _ in self._attentions:
+        for name in self._attentions:
             self.add_module(name, MultiheadAttention(size, self.nhead, p, self.bias, **layout))
         self.linear1, self.dropout = Linear(size, self.dim_feedforward, self.bias), Dropout(p)
         self.linear2 = Linear(self.dim_feedforward, size, self.bias)
@@ -95,31 +101,62 @@ class _Layer(Module):
             self.add_module(f"dropout{number}", Dropout(p))
         self.activation = getattr(F, activation) if isinstance(activation, str) else activation
 
-    def forward(self, *args: Any, **named: Any) -> Any:
-        given = self._Inputs(*args, **named)._asdict()
-        x = next(iter(given.values()))
-        for number, (name, source) in enumerate([*self._attentions, (None, None)], 1):
-            norm, dropout = getattr(self, f"norm{number}"), getattr(self, f"dropout{number}")
-            y = norm(x) if self.norm_first else x
-            if name is None:
-                y = self.linear2(self.dropout(self.activation(self.linear1(y))))
-            else:
-                seen = y if number == 1 else given[source]
-                padding, mask = given[f"{source}_key_padding_mask"], given[f"{source}_mask"]
-                hint = number == 1 and bool(given.get("is_causal") or given.get("tgt_is_causal"))
-                y, _ = getattr(self, name)(y, seen, seen, padding, False, mask, is_causal=hint)
-            x = x + dropout(y) if self.norm_first else norm(x + dropout(y))
-        return x
+    def _residual(self, number: int, x: Any, block: Callable[[Any], Any]) -> Any:
+        norm, dropout = getattr(self, f"norm{number}"), getattr(self, f"dropout{number}")
+        return x + dropout(block(norm(x))) if self.norm_first else norm(x + dropout(block(x)))
+
+    def _attend_to_itself(self, x: Any, mask: Any, padding: Any, is_causal: Any) -> Any:
+        options = {"need_weights": False, "attn_mask": mask, "is_causal": is_causal}
+        return self._residual(1, x, lambda y: self.self_attn(y, y, y, padding, **options)[0])
+
+    def _feed_forward(self, x: Any, activation: Callable[[Any], Any]) -> Any:
+        last = len(self._attentions) + 1
+        return self._residual(
+            last, x, lambda y: self.linear2(self.dropout(activation(self.linear1(y))))
+        )
 
 
 class TransformerEncoderLayer(_Layer):
-    _attentions = (("self_attn", "src"),)  # each with what it looks at
-    _Inputs = _inputs("src src_mask src_key_padding_mask is_causal")
+    _attentions = ("self_attn",)
+
+    def forward(
+        self,
+        src: Any,
+        src_mask: Any = None,
+        src_key_padding_mask: Any = None,
+        is_causal: Any = None,
+    ) -> Any:
+        mask, padding, activation = src_mask, src_key_padding_mask, self.activation
+        has_hooks = any(vars(module).get("_forward_hooks") for module in self.modules())
+        if self._fits_fast_path(src) and not has_hooks:
+            # That path reads every mask as booleans, and has only the exact GELU.
+            mask, padding = (None if x is None else x.bool() for x in (mask, padding))
+            activation = F.gelu if type(activation).__name__ == "GELU" else activation
+        return self._feed_forward(self._attend_to_itself(src, mask, padding, is_causal), activation)
+
+    def _fits_fast_path(self, src: Tensor) -> bool:
+        kind = type(self.activation).__name__
+        is_usual = self.activation in (F.relu, F.gelu) or kind in ("ReLU", "GELU")
+        return is_usual and _is_fast(self, src)
 
 
 class TransformerDecoderLayer(_Layer):
-    _attentions = ("self_attn", "tgt"), ("multihead_attn", "memory")
-    _Inputs = _inputs(f"tgt memory tgt_mask memory_mask {_DECODER_ONLY}")
+    _attentions = "self_attn", "multihead_attn"
+
+    def forward(
+        self,
+        tgt: Any,
+        memory: Any,
+        tgt_mask: Any = None,
+        memory_mask: Any = None,
+        tgt_key_padding_mask: Any = None,
+        memory_key_padding_mask: Any = None,
+        tgt_is_causal: Any = False,
+    ) -> Any:
+        x = self._attend_to_itself(tgt, tgt_mask, tgt_key_padding_mask, tgt_is_causal)
+        others = memory, memory, memory_key_padding_mask, False, memory_mask
+        x = self._residual(2, x, lambda y: self.multihead_attn(y, *others)[0])
+        return self._feed_forward(x, self.activation)
 
 
 class _Stack(Module):
@@ -147,7 +184,7 @@ class TransformerEncoder(_Stack):
         padding = src_key_padding_mask
         gives_zeros = mask is None and padding is not None and self._skips(src, padding.bool())
         for layer in self.layers:
-            src = layer(src, src_mask=mask, src_key_padding_mask=padding, is_causal=bool(is_causal))
+            src = layer(src, src_mask=mask, src_key_padding_mask=padding, is_causal=is_causal)
         if gives_zeros:
             src = src.masked_fill(padding.bool().unsqueeze(-1), 0)
         return src if self.norm is None else self.norm(src)
@@ -155,18 +192,13 @@ class TransformerEncoder(_Stack):
     def _skips(self, src: Tensor, padding: Any) -> bool:
         """Say whether torch would take its fast path for inference, which skips the padding."""
         first = self.layers[0]
-        if not isinstance(first, TransformerEncoderLayer) or first.training or first.norm_first:
+        if not isinstance(first, TransformerEncoderLayer) or first.norm_first:
             return False
-        kind = type(first.activation).__name__
-        is_usual = first.activation in (F.relu, F.gelu) or kind in ("ReLU", "GELU")
-        fits = self.enable_nested_tensor and first.batch_first and first.bias and is_usual
-        records = thread.mode.recording and any(x.requires_grad for x in (src, *first.parameters()))
         is_at_the_end = not (padding[:, :-1] & ~padding[:, 1:]).any()
-        return fits and first.nhead % 2 == 0 and is_at_the_end and not records
+        return self.enable_nested_tensor and is_at_the_end and first._fits_fast_path(src)
 
 
 class Transformer(Module):
-    _Inputs = _inputs(f"src tgt src_mask tgt_mask memory_mask src_key_padding_mask {_DECODER_ONLY}")
     __init__ = taking(d_model=512, nhead=8, num_encoder_layers=6, num_decoder_layers=6, **_OPTIONS)
 
     def _set_up(self) -> None:
@@ -179,10 +211,19 @@ class Transformer(Module):
             if parameter.ndim > 1:
                 init.xavier_uniform_(parameter)
 
-    def forward(self, *args: Any, **named: Any) -> Any:
-        src, tgt, src_mask, tgt_mask, memory_mask, padding, *others = self._Inputs(*args, **named)
-        memory = self.encoder(src, src_mask, padding)
-        return self.decoder(tgt, memory, tgt_mask, memory_mask, *others)
+    def forward(
+        self,
+        src: Any,
+        tgt: Any,
+        src_mask: Any = None,
+        tgt_mask: Any = None,
+        memory_mask: Any = None,
+        src_key_padding_mask: Any = None,
+        *for_decoder: Any,
+        **options: Any,
+    ) -> Any:
+        memory = self.encoder(src, src_mask, src_key_padding_mask)
+        return self.decoder(tgt, memory, tgt_mask, memory_mask, *for_decoder, **options)
 
     @staticmethod
     def generate_square_subsequent_mask(sz: int, device: Any = None, dtype: Any = None) -> Tensor:

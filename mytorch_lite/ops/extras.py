@@ -75,19 +75,20 @@ class Overwritten(Function):
 
 
 class Max(Function):
-    """The largest element. Equal maxima share the gradient evenly."""
+    """The largest element along `dims`, or of all. Equal maxima share the gradient evenly."""
 
     @staticmethod
-    def forward(ctx: ContextManager, a: Tensor) -> Tensor:
+    def forward(ctx: ContextManager, a: Tensor, dims: Any, keepdim: bool) -> Tensor:
         if a.data.size == 0:
             raise ValueError(f"max needs at least one element, but got shape {a.shape}")
-        largest = a.data.max()
+        largest = a.data.max(dims, keepdims=True)
         ctx.winners = np.isnan(a.data) | (a.data == largest)
-        return Tensor(largest)
+        ctx.counts = ctx.winners.sum(dims, keepdims=True)
+        return Tensor(largest if keepdim else largest.squeeze(dims))
 
     @staticmethod
-    def backward(ctx: ContextManager, grad: Tensor) -> Tensor:
-        return Tensor(ctx.winners * grad.data / int(ctx.winners.sum()))
+    def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, None, None]:
+        return Tensor(ctx.winners * grad.data.reshape(ctx.counts.shape) / ctx.counts), None, None
 
 
 class Permute(Function):

@@ -18,6 +18,8 @@ from mytorch_lite.safety.aliases import ViewLink
 from mytorch_lite.safety.saved_data import owner_of
 from mytorch_lite.tensor import Tensor
 
+RANK_OF_KIND = {"b": 0, "u": 1, "i": 1, "f": 2}  # booleans, then integers, then floats
+
 
 def update(tensor: Tensor, operation: Callable[[Any, Any], Tensor], other: Any) -> Tensor:
     """Put the result of `operation(tensor, other)` into `tensor`, and return `tensor`."""
@@ -26,7 +28,8 @@ def update(tensor: Tensor, operation: Callable[[Any, Any], Tensor], other: Any) 
         before = _twin(tensor)
         before.data = tensor.data.copy()  # the op may save it
     result = operation(before, other)
-    if result.shape != tensor.shape or (result.dtype.kind == "f" != tensor.dtype.kind):
+    is_higher_kind = RANK_OF_KIND[result.dtype.kind] > RANK_OF_KIND[tensor.dtype.kind]
+    if result.shape != tensor.shape or is_higher_kind:
         raise RuntimeError(
             f"a result of shape {result.shape} and dtype {result.dtype} does not fit in place into "
             f"shape {tensor.shape} and dtype {tensor.dtype}: write `x = x + y`, not `x += y`"
