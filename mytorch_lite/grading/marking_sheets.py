@@ -26,6 +26,7 @@ from mytorch_lite.grading.spreadsheets import Row, Sheet, read_number, unguarded
 RUBRIC = "**Rubric.**"
 LABELS = ("Question", "Model answer", "Rubric", "Points", "To do")  # of the rows above the header
 COLUMNS = {"student": 16, "answer": 90, "mark": 8, "comment": 45, "key": 12}  # with their widths
+_GIVEN = ("manual_score", "manual_comment")  # the gradebook's names for a mark and a comment
 _CELL_LIMIT = 30_000  # a spreadsheet's cell holds 32,767 characters
 
 
@@ -48,8 +49,13 @@ class MarkedSheets:
         self.unread: list[str] = []  # text that is neither a mark nor a comment
         self._roster = roster
         self.results = {result.student: result for result in results}
-        self._by_key = {
-            (q, _answer_key(r, q)): r for r in results for q, m in r.marks.items() if m.by_hand
+        written = [(r, q, mark) for r in results for q, mark in r.marks.items() if mark.by_hand]
+        self._by_key = {(q, _answer_key(r, mark.answer)): r for r, q, mark in written}
+        # The marks that the gradebook keeps for answers which do not count now.
+        self._set_aside = {
+            (q, _answer_key(r, answer)): _mark_key(*map(given.get, _GIVEN))
+            for r, q, mark in written
+            for answer, given in mark.set_aside.items()
         }
         for path in paths:
             sheet = Sheet.read(path, "a marking sheet", ("mark", "key"))
@@ -86,6 +92,8 @@ class MarkedSheets:
         if _mark_key(score, comment) == as_written:  # the TA left the row alone
             return
         if result is None:
+            if _mark_key(score, comment) == self._set_aside.get((question, answer)):  # read before
+                return
             if any(self.results[student].to_grade for student in named):
                 raise UserError("the submission is out of date. Run `mytorch-lite grade` first.")
             raise UserError("the answer has changed since, or the sheet is for another lesson")
@@ -114,12 +122,12 @@ def _is_new(mark: Mark, score: float | None, comment: str, as_written: str) -> b
     return in_gradebook != typed
 
 
-def _answer_key(result: Result, question: str) -> str:
-    return digest(result.submission.assignment, result.student, result.marks[question].answer)[:12]
+def _answer_key(result: Result, answer: str) -> str:
+    return digest(result.submission.assignment, result.student, answer)[:12]
 
 
-def _mark_key(score: float | None, comment: str) -> str:
-    return digest(None if score is None else f"{score:g}", comment.split())[:8]
+def _mark_key(score: float | None, comment: str | None) -> str:
+    return digest(None if score is None else f"{score:g}", (comment or "").split())[:8]
 
 
 def _answer_text(result: Result, question: str) -> str:
@@ -148,7 +156,7 @@ def _head(result: Result, question: str) -> list[list[str]]:
 
 def _row(result: Result, question: str) -> list[str]:
     mark = result.marks[question]
-    key = ":".join([question, _answer_key(result, question), _mark_key(mark.given, mark.comment)])
+    key = f"{question}:{_answer_key(result, mark.answer)}:{_mark_key(mark.given, mark.comment)}"
     given = "" if mark.given is None else f"{mark.given:g}"
     return [result.student, _answer_text(result, question), given, mark.comment, key]
 

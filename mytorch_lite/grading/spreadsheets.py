@@ -115,8 +115,6 @@ class Sheet:
 
     def write(self, path: Path) -> None:
         """Write CSV in UTF-8, which is what an LMS imports."""
-        if path.suffix.lower() in WORKBOOKS:
-            raise UserError(f"{path} would hold CSV. Give it a name that ends in .csv.")
         _write(
             path, self.cells, self.encoding, delimiter=self.separator, lineterminator=self.line_end
         )
@@ -153,6 +151,8 @@ def _guarded(value: object) -> object:
 
 
 def _write(path: Path, rows: Iterable[Iterable[object]], encoding: str, **dialect: Any) -> None:
+    if path.suffix.lower() in WORKBOOKS:
+        raise UserError(f"{path} would hold CSV. Give it a name that ends in .csv.")
     csv.writer(text := io.StringIO(), **dialect).writerows(rows)
     write_whole(path, text.getvalue().encode(encoding, errors="backslashreplace"))
 

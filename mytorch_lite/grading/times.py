@@ -135,9 +135,10 @@ def _read_local(text: str, whole: str) -> datetime:
         raise UserError(f"{whole!r} may be {one:%d %B} or {swapped:%d %B}. Write the month's name.")
     if one.year != two.year:
         one = _in_nearest_year(one)
-    if (weekday := _WEEKDAY.search(text)) and one.weekday() != parser.parserinfo().weekday(
-        weekday[1]
-    ):
+    if not 1000 < one.year < 9000:  # near the ends of the calendar, a change of zone overflows
+        raise UserError(f"{whole!r} is in the year {one.year}. Write {_EXAMPLE}.")
+    weekday = _WEEKDAY.search(text)
+    if weekday and one.weekday() != parser.parserinfo().weekday(weekday[1]):
         raise UserError(f"{one:%d %B %Y} is a {one:%A}, but you wrote {whole!r}.")
     return one if one.hour == two.hour else one.replace(hour=23, minute=59, second=59)
 

@@ -15,6 +15,7 @@ from mytorch_lite.course.lesson_package import ARCHIVE
 from mytorch_lite.grading.submission import ADDED_BY_EXCHANGE
 
 MAX_FILES_OF_A_STUDENT = 5_000
+MAX_DEPTH = 50  # of folders. Python copies a folder by recursion
 # zipfile passes on whatever its decompressors raise.
 DAMAGE = (BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, UnicodeDecodeError)
 _BAD_NAME = (errno.ENAMETOOLONG, errno.ENOTDIR, errno.EEXIST, errno.EINVAL)
@@ -40,6 +41,8 @@ def safe_path(name: str) -> Path:
     path = PureWindowsPath(re.sub(r'[<>:"|?*]', "_", name))  # knows both separators
     if path.anchor or ".." in path.parts:
         raise UserError(f"it names a file outside its folder: {name}")
+    if len(path.parts) > MAX_DEPTH:
+        raise UserError(f"its folders are nested more than {MAX_DEPTH} deep")
     return Path(*path.parts)
 
 

@@ -11,7 +11,6 @@ tiny/      a course of one lesson, with a late policy of 25% a day. All work cam
 exported/  what that commit exported at that point
 """
 
-import shutil
 import tarfile
 from datetime import datetime
 from pathlib import Path
@@ -41,7 +40,6 @@ def test_it_opens_whole_and_gives_the_same_grades(course):
     assert (results["kim"].grade, results["kim"].decision.why) == (3, "Examined orally.")
 
     # Today's checks may differ from that commit's, and then the scores are out of date.
-    shutil.rmtree(course.notebooks / "autograded" / "zoe")  # so that one is, in any case
     assert "0 new or changed" in course.run("collect", LESSON)
     course.run("grade", LESSON, "--jobs=1")
     course.run("grades", status=1)

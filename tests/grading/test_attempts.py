@@ -9,7 +9,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pytest
 
 from tests.grading.tiny import LESSON, Tiny, Work
-from tests.term.lms import write_rows
+from tests.term.lms import fill_in, write_rows
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="there is no exchange")
 
@@ -203,3 +203,25 @@ def test_formgrader_shows_no_score_while_the_records_cannot_be_read(course):
     assert (row["score"], row["grade"]["labels"]) == (None, ["held"])
     assert "attempt.json is damaged" in row["grade"]["notes"][0]
     assert api.get_student("ada")["grade"]["labels"] == ["held"]
+
+
+def test_a_sheet_that_was_read_is_no_obstacle_once_another_attempt_is_to_mark(course):
+    course.configure("c.LatePolicy.cutoff_days = 3", "c.LatePolicy.share_per_day = 0.1")
+    course.submit("ada", essay="On time.")
+    set_due(course)
+    course.submit("ada", essay="Late.")
+    course.collect()
+    sheet = course.notebooks / "marking" / LESSON / "why.xlsx"
+    for mark in ("0", "1"):
+        course.run("grade", LESSON, "--jobs=1")
+        course.run("marks", LESSON)
+        course.run("marks", LESSON, str(fill_in(sheet, {"ada": (mark, "Why?")})))
+    assert course.results()["ada"].marks["why"].given == 1
+
+
+def test_excused_work_that_was_never_graded_needs_no_feedback(course):
+    course.place("ada")
+    course.run("grade", LESSON, "--jobs=1")
+    course.place("bob")
+    adjust(course, "--excuse", student="bob")
+    assert "Wrote 1" in course.run("feedback", LESSON)

@@ -164,7 +164,7 @@ def test_whatever_else_was_typed_is_named_and_never_written_over(room, run, work
     assert marks(room) == {"ada": (2, None)}
     for named in ("notes that are attached", "worksheet Notes", "kim says", "Ask about ada"):
         assert named in output
-    assert "has no place for it" in run("marks", LESSON, status=1)
+    assert "not in the gradebook" in run("marks", LESSON, status=1)
 
 
 def test_a_comment_outlives_a_lossy_encoding_and_a_deleted_column(room, run, workbook):

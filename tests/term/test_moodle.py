@@ -88,6 +88,11 @@ def course(graded_class, tmp_path):
     return copy
 
 
+def test_due_says_that_it_cannot_remove_moodles_extension(course):
+    output = course.run("due", LESSON, "none", "--student=Extended@example.edu")
+    assert "keeps the extension that Moodle has granted" in output
+
+
 @pytest.mark.slow
 def test_lateness_and_extensions_count_and_a_draft_is_held(course):
     assert filled(course, worksheet(course)) == GRADES

@@ -40,8 +40,8 @@ def feedback(folder: Path, assignment: str, archive: Path | None) -> bool:
     """Write and send, and return whether everyone who has handed in has current feedback."""
     course = open_assignment(folder, assignment)
     with course_lock(course):
-        if not (results := [result for result in read_results(course) if not result.is_missing]):
-            raise UserError(f"nobody has handed in {course.assignment_id}.")
+        if not (results := [r for r in read_results(course) if r.graded or r.to_grade]):
+            raise UserError(f"nobody has handed in {course.assignment_id}, or all are excused.")
         done = dispatch(course, results)
         say(f"Wrote {done.written} and sent {done.sent}, of {len(results)} submissions.")
         if unmarked := sum(bool(r.to_mark) for r in results if r.student not in done.problems):

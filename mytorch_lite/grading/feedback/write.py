@@ -82,7 +82,8 @@ class PageWriter(GenerateFeedback):
             if folder.exists():
                 rmtree(str(folder))
             if not result.graded or result.to_grade or not result.stamps:
-                return " ".join(result.attention) or result.held or "No notebook was handed in."
+                cause = " ".join(result.attention) or result.why_no_grade
+                return cause or "No notebook was handed in."
             self._write(result)
         except Exception as error:  # whatever it is, the next student's page does not depend on it
             self.log.debug("It was raised here:", exc_info=True)

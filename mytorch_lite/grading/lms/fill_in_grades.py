@@ -22,11 +22,13 @@ from mytorch_lite.grading.records.result import Result
 from mytorch_lite.grading.records.roster import Roster, letters_of, only, why_unknown
 from mytorch_lite.grading.records.tables import EXPORTED
 from mytorch_lite.grading.spreadsheets import Row, Sheet, read_number
+from mytorch_lite.grading.submission import selects
 
 Term = dict[str, dict[str, Result]]  # by lesson and student
 
 EXCUSED = "EX"  # as Canvas writes it
 _CANVAS_COLUMN = re.compile(r"(.*) \(\d+\)")  # an assignment's title and number
+_NUMBER = re.compile(r"\d+")
 _LABEL = r"(?:hw|homework|lesson|lab|assignment|exercise|notebook|week|unit|problemset|\d)*"
 
 
@@ -50,6 +52,8 @@ class ExportLog:
 
 def is_title_of(title: str, lesson: str) -> bool:
     """Say whether an LMS's title is the lesson's name, with no more than a label such as "HW 3"."""
+    if not {*_NUMBER.findall(lesson)} <= {*_NUMBER.findall(title)}:  # "PS 10" is not ps1
+        return False
     return bool(re.fullmatch(f"{_LABEL}{re.escape(letters_of(lesson))}{_LABEL}", letters_of(title)))
 
 
@@ -95,7 +99,9 @@ class Filler:
         records = Records(self.course, lesson, self.gradebook)
         rows = read_worksheet(sheet, records.roster, course_zone(self.course) or "UTC")
         for number, each in rows.items():
-            if (student := only(each.students)) and _numbers(term[lesson][student]) - {number}:
+            if (result := term[lesson].get(only(each.students) or "")) and _numbers(result) - {
+                number
+            }:
                 raise UserError(
                     f"{sheet.path} is not for the assignment that {lesson} was collected from"
                 )
@@ -122,10 +128,10 @@ class Filler:
     def _students(self, term: Term) -> list[tuple[Row, str]]:
         pairs, roster = [], Roster(self.gradebook)
         for person in people_in(self.sheet):
-            if student := only(matches := person.matches(roster)):
-                pairs.append((person.row, student))
-            else:
+            if not (student := only(matches := person.matches(roster))):
                 self.log.left_out["unknown"].append(why_unknown(str(person), matches))
+            elif selects(self.course, student):
+                pairs.append((person.row, student))
         working = {r.student for results in term.values() for r in results.values() if r.attempts}
         if absent := sorted(working & roster.students.keys() - {student for _, student in pairs}):
             note = f"Not in {self.sheet.path.name}, though they handed in: {', '.join(absent)}"

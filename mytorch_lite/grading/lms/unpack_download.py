@@ -1,6 +1,7 @@
 """Reads the zip of submissions that Canvas or Moodle lets an instructor download."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path, PurePosixPath
@@ -92,7 +93,8 @@ def _add(upload: Upload, zipped: ZipFile, entry: ZipInfo, path: Path) -> None:
     except UserError as error:
         upload.faults.append(str(error))
     if not upload.is_canvas and entry.date_time[0] > 1980:  # which stands for no date
-        upload.time = max(upload.time or datetime.min, datetime(*entry.date_time))
+        with suppress(ValueError):  # a zip can hold a month 0
+            upload.time = max(upload.time or datetime.min, datetime(*entry.date_time))
 
 
 def _drop_false_times(uploads: list[Upload]) -> None:

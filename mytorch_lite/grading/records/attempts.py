@@ -178,6 +178,8 @@ def copy_work(source: Path, target: Path, course: CourseDirectory) -> None:
         shutil.copytree(source, target, symlinks=True, ignore=pipes_and_devices)
     except shutil.Error as error:
         raise OSError(error.args[0][0][2]) from error
+    except RecursionError:
+        raise OSError("its folders are nested too deeply") from None
     for path in [target, *target.rglob("*")]:
         if not path.is_symlink():
             needed = (0o700, 0o2770) if path.is_dir() else (0o600, 0o660)

@@ -5,9 +5,11 @@ from datetime import datetime
 
 from nbgrader.api import SubmittedAssignment
 from nbgrader.plugins import LateSubmissionPlugin
-from traitlets import Float, Unicode
+from traitlets import Float, TraitError, Unicode
+from traitlets.config import Config
 from traitlets.utils.importstring import import_item
 
+from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.course import settings_of
 from mytorch_lite.grading.records.assignment import Records
 from mytorch_lite.grading.records.tables import EXTENSIONS, WORKSHEET_ROWS
@@ -36,6 +38,16 @@ class LatePolicy(LateSubmissionPlugin):
         return round(score * self.share_per_day * math.ceil(total_seconds_late / _DAY), 2)
 
 
+def _read_policy(settings: Config) -> LatePolicy:
+    """Refuse a misspelt setting too. traitlets would only warn, and lateness would cost nothing."""
+    if unknown := sorted(settings.LatePolicy.keys() - LatePolicy.class_traits(config=True)):
+        raise UserError(f"nbgrader_config.py: c.LatePolicy has no setting {unknown[0]}")
+    try:
+        return LatePolicy(config=settings)
+    except TraitError as error:
+        raise UserError(f"nbgrader_config.py: {error}") from error
+
+
 class Deadlines:
     """Holds the deadlines and the late policy of one assignment. Times are in UTC."""
 
@@ -52,7 +64,7 @@ class Deadlines:
             if row.extension and row.extension > self.extended.get(student, datetime.min):
                 self.extended[student] = row.extension
         settings = settings_of(records.course)
-        self.policy = LatePolicy(config=settings)
+        self.policy = _read_policy(settings)
         plugin = settings.AssignLatePenalties.get("plugin_class", LatePolicy)
         self._plugin = (import_item(plugin) if isinstance(plugin, str) else plugin)(config=settings)
 

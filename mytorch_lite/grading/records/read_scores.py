@@ -144,8 +144,7 @@ class StoredScores:
                 mark.given = (mark.given or 0) + score
             mark.score += 0 if score is None else score + (grade.extra_credit or 0)
             mark.answer = receipt.answers.get(name, "")
-            aside = receipt.set_aside.get(name, {}).values()
-            mark.lapsed += [given["manual_score"] for given in aside if "manual_score" in given]
+            mark.set_aside |= receipt.set_aside.get(name, {})
             if exercise in comments:
                 mark.comment = comments[exercise].manual_comment or ""
             if verdict and verdict.error:

@@ -51,8 +51,13 @@ class Mark:
     to_mark: bool = False
     comment: str = ""
     answer: str = ""  # a digest of the answer
-    lapsed: list[float] = field(default_factory=list)  # given for other answers, or now too high
+    set_aside: dict[str, dict[str, Any]] = field(default_factory=dict)  # by answer and column
     failures: list[Verdict] = field(default_factory=list)
+
+    @property
+    def lapsed(self) -> list[float]:
+        """Return the marks that were given for other answers, or that are now above the points."""
+        return [each["manual_score"] for each in self.set_aside.values() if "manual_score" in each]
 
     @property
     def outcome(self) -> Literal["passed", "wrong", "unwritten"]:

@@ -94,9 +94,11 @@ def _read_times(sheet: Sheet, roster: Roster, zone: str, title: str) -> dict[str
         rows = [row for row in rows if is_title_of(row[assignment], title)]
         if titles and not rows:
             raise UserError(f"{sheet.path} has no {title}. Choose with --column from: {titles}")
-    times = {}
+    times: dict[str, datetime] = {}
     for row in rows:
         if row[when] not in ("", "-"):
             with row.named_in_errors():
-                times[roster.require(row[who])] = in_utc(read_time(row[when], zone))
+                student, time = roster.require(row[who]), in_utc(read_time(row[when], zone))
+                if times.setdefault(student, time) != time:
+                    raise UserError(f"an earlier row gives {student} another time")
     return times

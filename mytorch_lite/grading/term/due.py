@@ -31,18 +31,20 @@ def set_due(wanted: str, when: str, student: str | None) -> None:
         else:
             assignment.duedate = due
         records.commit()
-        is_in_force = Deadlines(records).due_for(student or "") == due
+        deadlines = Deadlines(records)
         store_penalties(records, read_results(course, lesson))
 
-    if not due:
-        say(
+    if due:
+        text = f"{lesson} is due for {student}" if student else f"{lesson} is due"
+        text += f" on {moment:%A %d %B %Y at %H:%M:%S %Z}, which is {due:%Y-%m-%d %H:%M} UTC."
+        if due < utc_now():
+            text += " That has passed."
+        if deadlines.due_for(student or "") != due:
+            text += " They have longer than that already: an extension never shortens."
+    elif student in deadlines.extended:
+        text = f"{student} keeps the extension that Moodle has granted for {lesson}."
+    else:
+        text = (
             f"{student} has no extension for {lesson}." if student else f"{lesson} has no deadline."
         )
-        return
-    text = f"{lesson} is due for {student}" if student else f"{lesson} is due"
-    text += f" on {moment:%A %d %B %Y at %H:%M:%S %Z}, which is {due:%Y-%m-%d %H:%M} UTC."
-    if due < utc_now():
-        text += " That has passed."
-    if not is_in_force:
-        text += " They have longer than that already: an extension never shortens."
     say(text)

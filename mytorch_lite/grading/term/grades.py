@@ -65,7 +65,7 @@ def grades(into: Path | None, out: Path | None, lesson: str | None, column: str 
 def _table(term: Term, roster: Roster, log: ExportLog) -> list[list[object]]:
     rows: list[list[object]] = [["student", "last_name", "first_name", "email", *term, "total"]]
     students = {student for results in term.values() for student in results}
-    for student in sorted(roster.students if roster.is_closed else students):
+    for student in sorted(students & roster.students.keys() if roster.is_closed else students):
         results = [each.get(student) for each in term.values()]
         cells = [_cell(result, log) if result else "" for result in results]
         is_held = any(result and result.holds for result in results)

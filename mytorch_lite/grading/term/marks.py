@@ -84,7 +84,9 @@ def _is_a_lock_file(path: Path) -> bool:
 
 def _require_read(path: Path, sheet: MarkedSheets) -> None:
     """Refuse to replace a sheet unless the gradebook has all that was typed in it."""
-    if sheet.marks or sheet.faults:
+    if sheet.marks:
         raise UserError(f"{path} holds marks that were not read. Read it back, or move it away.")
-    if sheet.unread:
-        raise UserError(f"{sheet.unread[0]}\nThe gradebook has no place for it. Move {path} away.")
+    if others := sheet.faults + sheet.unread:
+        raise UserError(
+            f"{others[0]}\nThat is not in the gradebook. Correct it, or move {path} away."
+        )
