@@ -1,7 +1,7 @@
 """Defines the `mytorch-lite` command.
 
-Each module here holds the commands of one subject. A command imports what it needs when it runs,
-so that `--help` is instant.
+Each module here holds one section of `--help`. A command imports what it needs only when it runs,
+so that the help appears at once.
 """
 
 import io
@@ -10,51 +10,23 @@ from collections.abc import Sequence
 
 import click
 
-from mytorch_lite.cli import grading, learner, preparing, term
+from mytorch_lite.cli import grading, learner, preparing
 from mytorch_lite.course.errors import UserError
 
-SECTIONS = {
-    "For a learner": [
-        learner.start,
-        learner.progress,
-        learner.update,
-        learner.save,
-        learner.restore,
-        learner.export,
-    ],
-    "For an instructor, to prepare": [
-        preparing.init,
-        term.roster,
-        preparing.release,
-        term.due,
-        preparing.build,
-        preparing.handout,
-        grading.gradescope,
-        preparing.site,
-    ],
-    "For an instructor, to grade": [
-        term.status,
-        term.collect,
-        grading.grade,
-        term.marks,
-        term.adjust,
-        grading.feedback,
-        grading.report,
-        term.grades,
-    ],
-}
+SECTIONS = [learner.commands, preparing.commands, grading.commands]
 
 
 class _GroupInSections(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, commands in SECTIONS.items():
-            with formatter.section(title):
-                formatter.write_dl([(str(c.name), c.get_short_help_str(200)) for c in commands])
+        for section in SECTIONS:
+            rows = [(name, each.get_short_help_str(200)) for name, each in section.commands.items()]
+            with formatter.section(str(section.name)):
+                formatter.write_dl(rows)
 
 
 program = _GroupInSections(
     "mytorch-lite",
-    [command for commands in SECTIONS.values() for command in commands],
+    [command for section in SECTIONS for command in section.commands.values()],
     help="Learn autograd and packed sequences by building them.",
     epilog="`mytorch-lite COMMAND --help` shows a command's arguments.",
     context_settings={"help_option_names": ["-h", "--help"]},

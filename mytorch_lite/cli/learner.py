@@ -6,6 +6,7 @@ import click
 
 from mytorch_lite.course.learner.folder import learner_folder
 
+commands = click.Group("For a learner")
 _FOLDER = click.argument("folder", metavar="[DIR]", type=Path, default=learner_folder)
 _ABOUT_FOLDER = (
     "DIR is your notebooks' folder. The default is this folder if it holds them, and "
@@ -13,7 +14,7 @@ _ABOUT_FOLDER = (
 )
 
 
-@click.command(epilog=_ABOUT_FOLDER)
+@commands.command(epilog=_ABOUT_FOLDER)
 @_FOLDER
 @click.option("--no-lab", is_flag=True, help="Only write the notebooks.")
 def start(folder: Path, no_lab: bool) -> None:
@@ -26,7 +27,7 @@ def start(folder: Path, no_lab: bool) -> None:
         open_lab(folder)
 
 
-@click.command(epilog=_ABOUT_FOLDER)
+@commands.command(epilog=_ABOUT_FOLDER)
 @_FOLDER
 def progress(folder: Path) -> int:
     """Run the answers in your saved notebooks, and show which pass."""
@@ -38,7 +39,7 @@ def progress(folder: Path) -> int:
     return 0 if all(result.passes for result in counted(results)) else 1
 
 
-@click.command(epilog=_ABOUT_FOLDER)
+@commands.command(epilog=_ABOUT_FOLDER)
 @_FOLDER
 @click.option(
     "--from",
@@ -54,7 +55,7 @@ def update(folder: Path, released: Path | None) -> int:
     return 0 if update(folder, released) else 1
 
 
-@click.command(epilog=_ABOUT_FOLDER)
+@commands.command(epilog=_ABOUT_FOLDER)
 @_FOLDER
 def save(folder: Path) -> None:
     """Put all your work in one zip, in this folder."""
@@ -63,7 +64,7 @@ def save(folder: Path) -> None:
     print(f"Saved your work in {save(folder, Path()).resolve()}")
 
 
-@click.command(epilog=_ABOUT_FOLDER)
+@commands.command(epilog=_ABOUT_FOLDER)
 @click.argument("file", type=Path)
 @_FOLDER
 def restore(file: Path, folder: Path) -> None:
@@ -74,7 +75,7 @@ def restore(file: Path, folder: Path) -> None:
     print(f"Your notebooks are in {folder.resolve()}.")
 
 
-@click.command(epilog=_ABOUT_FOLDER)
+@commands.command(epilog=_ABOUT_FOLDER)
 @_FOLDER
 @click.option("--out", type=Path, help="The folder to put my_mytorch in (default: DIR).")
 def export(folder: Path, out: Path | None) -> None:

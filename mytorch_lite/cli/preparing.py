@@ -5,8 +5,10 @@ from pathlib import Path
 
 import click
 
+commands = click.Group("For an instructor, to prepare")
 
-@click.command()
+
+@commands.command()
 @click.argument("folder", metavar="DIR", type=Path)
 @click.option(
     "--hub",
@@ -20,7 +22,16 @@ def init(folder: Path, hub: str | None) -> None:
     init(folder, hub)
 
 
-@click.command()
+@commands.command()
+@click.argument("file", type=Path)
+def roster(file: Path) -> None:
+    """Read students from nbgrader's CSV, a Canvas gradebook export or a Moodle worksheet."""
+    from mytorch_lite.grading.term.roster import enrol
+
+    enrol(file)
+
+
+@commands.command()
 @click.argument("lesson")
 @click.option("--dry-run", is_flag=True, help="Only say what it would do to the scores.")
 @click.option("--yes", is_flag=True, help="Do not ask before a change to the scores.")
@@ -34,7 +45,21 @@ def release(lesson: str, dry_run: bool, yes: bool) -> int:
     return 0 if release(Path.cwd(), lesson, agree, dry_run) or dry_run else 1
 
 
-@click.command()
+@commands.command()
+@click.argument("lesson")
+@click.argument("when", nargs=-1, required=True)
+@click.option("--student", metavar="ID", help="Give this student an extension.")
+def due(lesson: str, when: tuple[str, ...], student: str | None) -> None:
+    """Set a deadline, or one student's extension.
+
+    WHEN is a time such as "12 March 2027 17:00 CET", or the word none.
+    """
+    from mytorch_lite.grading.term.due import set_due
+
+    set_due(lesson, " ".join(when), student)
+
+
+@commands.command()
 @click.argument("lessons", nargs=-1)
 @click.option("--check", is_flag=True, help="Write nothing, and fail if a master is out of date.")
 def build(lessons: tuple[str, ...], check: bool) -> None:
@@ -51,7 +76,7 @@ def build(lessons: tuple[str, ...], check: bool) -> None:
     print("The masters are up to date.")
 
 
-@click.command()
+@commands.command()
 @click.option("--lesson", required=True, metavar="NN", help="The lesson that is open.")
 @click.option("--out", required=True, type=Path, help="The folder to write.")
 def handout(lesson: str, out: Path) -> None:
@@ -63,7 +88,19 @@ def handout(lesson: str, out: Path) -> None:
     print(f'To install it: pip install "{out.resolve()}"')
 
 
-@click.command()
+@commands.command()
+@click.argument("lesson")
+@click.option("--out", type=Path, metavar="FILE", help="Default: LESSON_autograder.zip.")
+def gradescope(lesson: str, out: Path | None) -> None:
+    """Write Gradescope's autograder zip for a released lesson."""
+    from mytorch_lite.grading.gradescope.bundle import write_autograder
+
+    path, points = write_autograder(Path.cwd(), lesson, out)
+    print(f"Wrote {path}. It holds the hidden tests, so keep it from students.")
+    print(f"On Gradescope, give the autograder {points:g} points and at least 3 GB of memory.")
+
+
+@commands.command()
 @click.option("--out", type=Path, default="site", show_default=True, help="The folder to write.")
 @click.option("--repository", metavar="URL", help="The course's git repository, to link to.")
 def site(out: Path, repository: str | None) -> None:

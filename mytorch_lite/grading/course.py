@@ -35,9 +35,12 @@ def open_course(folder: Path) -> CourseDirectory:
     return CourseDirectory(config=app.config)
 
 
-def open_assignment(folder: Path, wanted: str) -> CourseDirectory:
-    """Return the course around `folder`, with an assignment selected."""
+def open_assignment(folder: Path, wanted: str | None) -> CourseDirectory:
+    """Return the course around `folder`, with an assignment selected. None selects them all."""
     course = open_course(folder)
+    if wanted is None:
+        course.assignment_id = ""
+        return course
     names = assignment_names(course)
     try:
         course.assignment_id = wanted if wanted in names else pick_lesson(wanted, names)

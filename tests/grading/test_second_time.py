@@ -56,7 +56,7 @@ def test_a_correction_keeps_marks_and_a_rewording_keeps_the_score_too(tiny, chan
     assert "Graded 1 of 1" in grade(tiny)
     assert "Graded 0 of 1" in grade(tiny)
     result = tiny.results()["ada"]
-    assert (result.state, result.score) == (State.CURRENT, tiny.lesson.twice + 1)
+    assert (result.held, result.score) == ("", tiny.lesson.twice + 1)
     assert result.marks["why"].comment == "Half."
 
 
@@ -184,7 +184,7 @@ def test_an_override_of_a_check_that_still_fails_goes_back_to_a_person(tiny):
         assert tiny.stored("ada")["check_twice"] == (0, None, True)
     tiny.mark("ada", "check_twice", None)  # Formgrader's Resolve
     grade(tiny, "--force")
-    assert tiny.results()["ada"].state is State.CURRENT
+    assert tiny.results()["ada"].held == ""
 
 
 def test_a_mark_above_the_points_is_never_counted(tiny):
@@ -194,7 +194,7 @@ def test_a_mark_above_the_points_is_never_counted(tiny):
     tiny.release(why=1)
     assert "ada: why had 2" in grade(tiny)
     result = tiny.results()["ada"]
-    assert (result.state, result.score, result.marks["why"].comment) == (State.UNMARKED, 2, "Good.")
+    assert (result.held, result.score, result.marks["why"].comment) == ("unmarked", 2, "Good.")
     tiny.mark("ada", "why", 1.5)
     assert "above the points" in tiny.results()["ada"].why
 

@@ -30,7 +30,7 @@ def result(student, work, due):
         "why": Mark("", points=2, by_hand=True, to_mark=True),
     }
     holds = [Hold("unmarked", "")]
-    return Result(submission, State.UNMARKED, points=10, due=due, marks=marks, holds=holds)
+    return Result(submission, State.CURRENT, points=10, due=due, marks=marks, holds=holds)
 
 
 def page_of(students, dues):

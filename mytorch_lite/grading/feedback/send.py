@@ -20,7 +20,7 @@ from mytorch_lite.grading.course import course_lock, open_assignment, settings_o
 from mytorch_lite.grading.feedback.write import PageWriter, current_pages
 from mytorch_lite.grading.messages import cause_of, printable, say
 from mytorch_lite.grading.records.read_results import read_results
-from mytorch_lite.grading.records.result import Result, State
+from mytorch_lite.grading.records.result import UNMARKED, Result
 from mytorch_lite.grading.submission import Submission
 
 _SENT = ".sent"  # beside the pages, and gone when they are written again
@@ -103,7 +103,7 @@ def _write_zip(results: list[Result], path: Path) -> None:
     with replacing(path) as draft, ZipFile(draft, "w", ZIP_DEFLATED) as zipped:
         for result in results:
             prefix, pages = prefixes.get(result.student), current_pages(result)
-            if result.held not in ("", State.UNMARKED):  # a page itself says what is not marked
+            if result.held not in ("", UNMARKED):  # a page itself says what is not marked
                 left_out.append(f"{result.student} ({result.held})")
             elif prefix and pages:
                 for page in pages:

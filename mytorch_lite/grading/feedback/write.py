@@ -9,19 +9,18 @@ from typing import Any
 
 import nbformat
 from nbconvert.writers import FilesWriter
-from nbgrader.converters import GenerateFeedback, NbGraderException
+from nbgrader.converters import GenerateFeedback
 from nbgrader.utils import rmtree
 
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.files import delete_file, write_whole
 from mytorch_lite.course.notebook.cells import is_lesson
-from mytorch_lite.grading.course import course_lock
 from mytorch_lite.grading.feedback.page import lesson_page
 from mytorch_lite.grading.messages import cause_of, printable
 from mytorch_lite.grading.records.assignment import open_records
 from mytorch_lite.grading.records.provenance import digest
 from mytorch_lite.grading.records.read_results import read_results, store_penalties
-from mytorch_lite.grading.records.result import Result, State
+from mytorch_lite.grading.records.result import Result
 from mytorch_lite.grading.submission import ADDED_BY_EXCHANGE, assignments_handed_in, contents_of
 
 MADE_FROM = ".made_from"  # beside a student's pages, and written after them
@@ -58,20 +57,14 @@ class PageWriter(GenerateFeedback):
 
     def convert_notebooks(self) -> None:
         course = self.coursedir
-        try:
-            with course_lock(course, wait=False):  # Formgrader's only thread must not wait
-                results = [
-                    r for n in assignments_handed_in(course) for r in read_results(course, n)
-                ]
-                results = [r for r in results if r.state not in (State.MISSING, State.UNGRADED)]
-                problems = [f"{r.student}: {why}" for r in results if (why := self.update(r))]
-            if not results:
-                raise UserError("Nothing is graded yet. Run `mytorch-lite grade`.")
-            if lines := "\n".join(map(printable, problems)):
-                raise UserError(f"No feedback was written for\n{lines}")
-        except UserError as error:
-            self.log.error("%s", error)
-            raise NbGraderException(str(error)) from error
+        results = [r for name in assignments_handed_in(course) for r in read_results(course, name)]
+        results = [r for r in results if r.graded or (r.why and r.to_grade)]
+        if not results:
+            raise UserError("Nothing is graded yet. Run `mytorch-lite grade`.")
+        if problems := [
+            printable(f"{r.student}: {why}") for r in results if (why := self.update(r))
+        ]:
+            raise UserError("\n".join(["No feedback was written for", *problems]))
 
     def update(self, result: Result) -> str:
         """Bring a student's pages up to date. If that fails, remove them and return the cause."""

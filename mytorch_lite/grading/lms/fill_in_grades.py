@@ -17,7 +17,7 @@ from mytorch_lite.grading.lms.class_lists import is_canvas, people_in
 from mytorch_lite.grading.lms.moodle_worksheet import number_of, read_worksheet, store_worksheet
 from mytorch_lite.grading.lms.unpack_download import participant_in
 from mytorch_lite.grading.records.assignment import Records
-from mytorch_lite.grading.records.read_results import read_results
+from mytorch_lite.grading.records.read_results import results_in
 from mytorch_lite.grading.records.result import Result
 from mytorch_lite.grading.records.roster import Roster, letters_of, only, why_unknown
 from mytorch_lite.grading.records.tables import EXPORTED
@@ -66,7 +66,13 @@ class Filler:
     gradebook: Gradebook
     log: ExportLog
 
-    def fill_canvas(self, term: Term, column: str | None) -> None:
+    def fill(self, term: Term, column: str | None) -> None:
+        if is_canvas(self.sheet):
+            self._fill_canvas(term, column)
+        else:
+            self._fill_moodle(term)
+
+    def _fill_canvas(self, term: Term, column: str | None) -> None:
         header = self.sheet.header
         matches = enumerate(_CANVAS_COLUMN.fullmatch(text.strip()) for text in header)
         titles = {place: found[1] for place, found in matches if found}
@@ -89,10 +95,10 @@ class Filler:
         maxima = next((r for r in self.sheet.rows() if "points possible" in r[0].lower()), None)
         for row, student in self._students(term):
             for place, lesson in places.items():
-                self._fill(row, place, maxima[place] if maxima else "", term[lesson][student])
+                self._fill_cell(row, place, maxima[place] if maxima else "", term[lesson][student])
 
-    def fill_moodle(self, term: Term, is_lesson_named: bool) -> None:
-        sheet, lesson = self.sheet, self._lesson_of_worksheet(term, is_lesson_named)
+    def _fill_moodle(self, term: Term) -> None:
+        sheet, lesson = self.sheet, self._lesson_of_worksheet(term)
         if sheet.has("Scale"):
             advice = "Set the assignment's grade type to points."
             raise UserError(f"{sheet.path} grades by a scale. {advice}")
@@ -107,19 +113,21 @@ class Filler:
                 )
         # The worksheet may know of newer work or of an extension, so the results may change.
         store_worksheet(records, rows.values(), keep_zone=True)
-        results = {result.student: result for result in read_results(self.course, lesson)}
+        results = {result.student: result for result in results_in(records)}
         for row, student in self._students({lesson: results}):
             if row["Grade can be changed"].lower() == "no":
                 self.log.left_out["locked in Moodle"].append(student)
             else:
-                self._fill(row, sheet.place_of("Grade"), row["Maximum Grade"], results[student])
+                self._fill_cell(
+                    row, sheet.place_of("Grade"), row["Maximum Grade"], results[student]
+                )
 
-    def _lesson_of_worksheet(self, term: Term, is_named: bool) -> str:
+    def _lesson_of_worksheet(self, term: Term) -> str:
         """Find the lesson by its participants' numbers, which differ for each assignment."""
+        if self.course.assignment_id:
+            return self.course.assignment_id
         numbers, path = set(map(number_of, self.sheet.rows())), self.sheet.path
-        found = [
-            n for n in term if is_named or any(numbers & _numbers(r) for r in term[n].values())
-        ]
+        found = [name for name in term if any(numbers & _numbers(r) for r in term[name].values())]
         found = found or [name for name in term if letters_of(name) in letters_of(path.stem)]
         if len(found) != 1:
             raise UserError(f"say with --lesson which lesson {path} is for")
@@ -138,7 +146,7 @@ class Filler:
             self.log.notes.append(note)
         return pairs
 
-    def _fill(self, row: Row, place: int, maximum: str, result: Result) -> None:
+    def _fill_cell(self, row: Row, place: int, maximum: str, result: Result) -> None:
         _, lesson, student = result.submission
         who = f"{lesson}, {student}"
         title, old, notes = self.sheet.header[place], row[place], self.log.notes

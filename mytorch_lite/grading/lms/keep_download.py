@@ -23,7 +23,7 @@ from mytorch_lite.grading.records.attempts import (
 )
 from mytorch_lite.grading.records.roster import Roster, letters_of, only, why_unknown
 from mytorch_lite.grading.records.submitted_folder import collecting, move_attempts
-from mytorch_lite.grading.records.tables import ROSTER_MARK, UNKEPT, create
+from mytorch_lite.grading.records.tables import UNKEPT
 from mytorch_lite.grading.times import in_utc, utc_now, zone_named, zone_offset
 
 _WESTMOST = timedelta(hours=12)  # no site's clock is further behind UTC
@@ -44,10 +44,11 @@ def keep_download(
         source = CANVAS if uploads[0].is_canvas else MOODLE
         offset = _site_offset(uploads, rows, course_zone(records.course))
         with collecting(records, source, downloaded):
-            create(records.gradebook, ROSTER_MARK)
+            roster.close()
             for student in owners.values():  # so that a failure below holds their grades
                 records.write(UNKEPT, student, source=source)
             store_worksheet(records, rows.values())
+            records.commit()
             for upload in uploads:
                 own, unknown = map(records.submission, (owners[upload.number], upload.label))
                 attempt = _attempt_of(upload, rows.get(upload.number), downloaded, offset)

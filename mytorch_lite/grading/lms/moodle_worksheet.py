@@ -62,7 +62,7 @@ def _participant(person: Person, roster: Roster, zone: str) -> Participant:
 
 
 def store_worksheet(records: Records, rows: Iterable[Participant], keep_zone: bool = False) -> None:
-    """Store the rows of known students.
+    """Store the rows of known students. The caller commits.
 
     A worksheet's times are in the zone of the account that downloaded it. With `keep_zone`, they
     are moved to the zone of the stored rows, if most of them differ from those by the same hours.
@@ -75,4 +75,3 @@ def store_worksheet(records: Records, rows: Iterable[Participant], keep_zone: bo
         times = {"submitted_at": row.submitted_at, "extension": row.extension}
         moved = {name: time and time - offset for name, time in times.items()}
         records.write(WORKSHEET_ROWS, student, status=row.status, **moved)
-    records.commit()

@@ -5,14 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from nbformat import NotebookNode
-from nbgrader.converters import GenerateAssignment, NbGraderException
-from nbgrader.exchange import ExchangeError
+from nbgrader.converters import GenerateAssignment
 from nbgrader.preprocessors import NbGraderPreprocessor
 
 from mytorch_lite.course.authoring.layout import Course
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.notebook.cells import KEY, NEXT_LESSON_ID, has_tag, is_lesson
-from mytorch_lite.grading.course import assignment_names, course_lock
+from mytorch_lite.grading.course import assignment_names
 from mytorch_lite.grading.releases import exchange
 from mytorch_lite.grading.releases.staging import StagedRelease, staging
 from mytorch_lite.grading.releases.versions import lessons_in
@@ -29,13 +28,8 @@ class LessonGenerator(GenerateAssignment):
             [name] = re.findall(f"^{names}$", folder)
             if name in lessons or lessons_in(Path(folder)):
                 del self.assignments[folder]
-                try:
-                    # Formgrader generates in the server's only thread, which must not wait.
-                    with course_lock(course, wait=False), staging(self, name) as staged:
-                        self._put_in_place(staged)
-                except (UserError, ExchangeError) as error:
-                    self.log.error("%s", error)
-                    raise NbGraderException(str(error)) from error
+                with staging(self, name) as staged:
+                    self._put_in_place(staged)
         super().convert_notebooks()
 
     def _put_in_place(self, staged: StagedRelease) -> None:

@@ -12,13 +12,15 @@ from typing import Any
 
 from nbgrader.api import Gradebook
 from nbgrader.apps.api import NbGraderAPI
-from nbgrader.converters import Autograde, BaseConverter, GenerateAssignment, GenerateFeedback
+from nbgrader.converters import Autograde, GenerateAssignment, GenerateFeedback
+from nbgrader.converters.base import BaseConverter, NbGraderException
 from nbgrader.coursedir import CourseDirectory
+from nbgrader.exchange import ExchangeError
 from traitlets.config import Config
 from traitlets.utils.importstring import import_item
 
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.grading.course import course_zone, settings_of
+from mytorch_lite.grading.course import course_lock, course_zone, settings_of
 from mytorch_lite.grading.submission import timestamp_or_none
 from mytorch_lite.grading.times import read_time
 
@@ -55,22 +57,26 @@ def _patch(owner: type, name: str) -> Callable[[Callable[..., Any]], None]:
     return replace
 
 
-def _use_our_subclass(stock: Any, config: Config) -> None:
-    if type(stock) in _SUBCLASSES and _is_ours(config):
-        stock.__class__ = import_item(_SUBCLASSES[type(stock)])
-
-
 @cache
 def _patch_nbgrader() -> None:
     @_patch(BaseConverter, "start")
     def start(stock: Any, converter: BaseConverter) -> None:
-        _use_our_subclass(converter, converter.config)
-        stock(converter)
+        if type(converter) not in _SUBCLASSES or not _is_ours(converter.config):
+            return stock(converter)
+        converter.__class__ = import_item(_SUBCLASSES[type(converter)])
+        try:
+            # Formgrader runs this in the server's only thread, which must not wait.
+            with course_lock(converter.coursedir, wait=False):
+                stock(converter)
+        except (UserError, ExchangeError) as error:
+            converter.log.error("%s", error)
+            raise NbGraderException(str(error)) from error
 
     @_patch(NbGraderAPI, "__init__")
     def make_api(stock: Any, api: NbGraderAPI, *args: Any, **kwargs: Any) -> None:
         stock(api, *args, **kwargs)
-        _use_our_subclass(api, settings_of(api.coursedir))
+        if type(api) in _SUBCLASSES and _is_ours(settings_of(api.coursedir)):
+            api.__class__ = import_item(_SUBCLASSES[type(api)])
 
     @_patch(CourseDirectory, "get_existing_timestamp")
     def timestamp(stock: Any, course: CourseDirectory, dest_path: str) -> Any:

@@ -19,7 +19,7 @@ from mytorch_lite.grading.records.attempts import (
 from mytorch_lite.grading.records.decisions import Decision
 from mytorch_lite.grading.records.exchange_inbox import Inbound, inbound_folder, list_inbound
 from mytorch_lite.grading.records.ranking import Ranking
-from mytorch_lite.grading.records.result import NOT_ENROLLED, Hold, Result, State
+from mytorch_lite.grading.records.result import NOT_ENROLLED, UNMARKED, Hold, Result, State
 from mytorch_lite.grading.records.tables import COLLECTED, UNKEPT, WORKSHEET_ROWS
 from mytorch_lite.grading.times import show_duration, show_time, utc_now
 
@@ -99,11 +99,12 @@ class HoldFinder:
             return  # it is not due yet
         times = [row.time for row in self._collected.values()]
         if not result.due:
-            yield Hold("missing, and no deadline is set", f"mytorch-lite due {self._lesson} WHEN")
+            reason = "missing, and no deadline is set"
+            yield Hold(reason, f"mytorch-lite due {self._lesson} WHEN", is_routine=True)
         elif not self._is_collected or any(time < result.due for time in times):
             download = " ZIP" if self._collected.keys() & {CANVAS, MOODLE} else ""
             reason = "missing, and nothing was collected after the deadline"
-            yield Hold(reason, f"mytorch-lite collect {self._lesson}{download}")
+            yield Hold(reason, f"mytorch-lite collect {self._lesson}{download}", is_routine=True)
         if any(self._may_be_from(result.student, *each) for each in self._undecided.items()):
             yield Hold("missing, while work from an unknown student waits", self._adjust(result))
 
@@ -118,10 +119,10 @@ class HoldFinder:
     def _unfinished(self, result: Result) -> Iterator[Hold]:
         if result.to_grade:
             reason = State.OUT_OF_DATE if result.why else State.UNGRADED
-            yield Hold(reason, f"mytorch-lite grade {self._lesson}")
+            yield Hold(reason, f"mytorch-lite grade {self._lesson}", is_routine=True)
             return
         if result.to_mark:
-            yield Hold(State.UNMARKED, f"mytorch-lite marks {self._lesson}")
+            yield Hold(UNMARKED, f"mytorch-lite marks {self._lesson}", is_routine=True)
         for flag in result.flags:
             yield Hold(f"flagged: {flag.rstrip('.')}", self._adjust(result))
 
@@ -137,7 +138,7 @@ class HoldFinder:
             for each in ranking.attempts:
                 if each is result.counting:
                     reasons += each.faults
-                elif (each.faults or each.work in result.flagged_work) and ranking.could_win(each):
+                elif ranking.may_deserve_more(each):
                     reasons.append(f"attempt {each.number} was flagged, and may deserve more")
         yield from (Hold(reason, self._adjust(result)) for reason in reasons)
 

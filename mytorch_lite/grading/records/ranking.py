@@ -28,6 +28,7 @@ class Ranking:
     attempts: list[Attempt]
     deadlines: Deadlines
     scores: dict[str, Range]  # before any penalty, by `Attempt.work`, for those that are graded
+    flagged: set[str]  # the `work` of those that grading has flagged
     points: float
 
     def __post_init__(self) -> None:
@@ -59,8 +60,10 @@ class Ranking:
         rivals = self._rivals(self._trusted, LATEST) if len(grades) > 1 else []
         return [a for a in rivals if self.seconds_late(a) != self.seconds_late(a, LATEST)]
 
-    def could_win(self, attempt: Attempt) -> bool:
-        """Say whether the attempt would count if it had earned full marks."""
+    def may_deserve_more(self, attempt: Attempt) -> bool:
+        """Say whether the attempt was flagged, and would count if it had earned full marks."""
+        if not attempt.faults and attempt.work not in self.flagged:
+            return False
         most = self._after_penalty(self.points, attempt, EARLIEST)
         is_rival = attempt in self._rivals(self._trusted, EARLIEST)
         return is_rival and most > self._grade(self._trusted).high

@@ -5,6 +5,7 @@ from dataclasses import replace
 from nbgrader.api import SubmittedNotebook
 from nbgrader.coursedir import CourseDirectory
 
+from mytorch_lite.grading.course import open_gradebook
 from mytorch_lite.grading.records.assignment import Records, open_records
 from mytorch_lite.grading.records.attempts import (
     Attempt,
@@ -24,20 +25,32 @@ from mytorch_lite.grading.submission import Contents, selects, timestamp_or_none
 
 
 def read_results(course: CourseDirectory, assignment: str = "") -> list[Result]:
-    """Return a result for everyone whom `course` selects, in order of their id.
-
-    That covers those who are in the gradebook, and those who have handed in.
-    """
     with open_records(course, assignment) as records:
-        migrate(records)
-        attempts = {each.student: read_attempts(each) for each in records.submissions()}
-        scores, deadlines, roster = StoredScores(records), Deadlines(records), records.roster
-        decisions = {student: made[-1] for student, made in read_decisions(records).items() if made}
-        finder = HoldFinder(records, attempts, decisions)
+        return results_in(records)
+
+
+def read_term(course: CourseDirectory) -> dict[str, list[Result]]:
+    """Return the results of each assignment that has points, or of the one that is selected."""
+    with open_gradebook(course) as gradebook:
+        names = sorted(each.name for each in gradebook.assignments if each.max_score)
+        wanted = [name for name in names if course.assignment_id in ("", name)]
+        return {name: results_in(Records(course, name, gradebook)) for name in wanted}
+
+
+def results_in(records: Records) -> list[Result]:
+    """Return a result for each student who is in the gradebook or has handed in, in order of id.
+
+    The course may select only some of them.
+    """
+    migrate(records)
+    attempts = {each.student: read_attempts(each) for each in records.submissions()}
+    scores, deadlines, roster = StoredScores(records), Deadlines(records), records.roster
+    decisions = {student: made[-1] for student, made in read_decisions(records).items() if made}
+    finder = HoldFinder(records, attempts, decisions)
     with_alias = {own for name in attempts if (own := roster.find(name)) not in (None, name)}
     students = {roster.find(name) or name for name in [*attempts, *roster.students]}
     results = []
-    for student in sorted(each for each in students if selects(course, each)):
+    for student in sorted(each for each in students if selects(records.course, each)):
         submission = records.submission(student)
         handed_in = submission.contents() if submission.submitted.exists() else None
         result = Result(submission, points=scores.points, due=deadlines.due_for(student))
@@ -79,10 +92,11 @@ def _find_attempt_in_submitted(result: Result, handed_in: Contents) -> None:
 
 def _rank_attempts(result: Result, deadlines: Deadlines, scores: StoredScores) -> Ranking:
     graded = scores.of_attempts(result)
-    result.flagged_work = {work for work, each in graded.items() if each["is_flagged"]}
+    flagged = {work for work, each in graded.items() if each["is_flagged"]}
     ranges = {work: scores.range_of(result.student, each["cells"]) for work, each in graded.items()}
     chosen = [a for a in result.attempts if result.decision and a.number == result.decision.attempt]
-    ranking = Ranking(result.student, chosen or result.attempts, deadlines, ranges, result.points)
+    attempts = chosen or result.attempts
+    ranking = Ranking(result.student, attempts, deadlines, ranges, flagged, result.points)
     result.counting = best = ranking.counting()
     if result.attempt and (result.attempt.work, result.attempt.time) == (best.work, best.time):
         result.attempt = best  # two attempts may look alike

@@ -60,7 +60,7 @@ class StoredScores:
             result.state = State.OUT_OF_DATE
             return
 
-        result.timestamp = entries[0].timestamp
+        result.state, result.timestamp = State.CURRENT, entries[0].timestamp
         for entry in entries:
             self._add_notebook(result, entry, receipts.get(entry, Receipt()))
         if not has_work:
@@ -71,8 +71,6 @@ class StoredScores:
         }
         is_flagged = bool(result.flags)
         result.automatic = {"spec": self._spec.digests, "cells": cells, "is_flagged": is_flagged}
-        unflagged = State.UNMARKED if result.to_mark else State.CURRENT
-        result.state = State.FLAGGED if is_flagged else unflagged
 
     def of_attempts(self, result: Result) -> dict[str, Any]:
         """Return `Result.automatic` for each `Attempt.work` that has a current score."""

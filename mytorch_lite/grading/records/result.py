@@ -12,17 +12,13 @@ from mytorch_lite.grading.records.decisions import Decision
 from mytorch_lite.grading.submission import Submission
 from mytorch_lite.grading.times import show_duration, show_time, utc_now
 
-NOT_ENROLLED = "not on the roster"
+NOT_ENROLLED, UNMARKED = "not on the roster", "unmarked"  # reasons for a hold
 
 
 class State(StrEnum):
-    """Says how far grading has come. If several states apply, a result has the first of them."""
-
     MISSING = "missing"
     UNGRADED = "ungraded"
     OUT_OF_DATE = "out of date"
-    FLAGGED = "flagged"
-    UNMARKED = "unmarked"
     CURRENT = "current"
 
 
@@ -30,12 +26,8 @@ class Hold(NamedTuple):
     """A hold keeps a grade from being exported."""
 
     reason: str  # `adjust --accept` stores this text, so it must not change or name a score
-    command: str  # that settles it
-
-    @property
-    def is_routine(self) -> bool:
-        """Say whether the usual next step lifts it, with no need for a decision."""
-        return self.reason in list(State) or self.reason.startswith("missing, ")
+    command: str  # the command that settles it
+    is_routine: bool = False  # it is an ordinary step of the term, which many students wait for
 
 
 @dataclass
@@ -89,7 +81,6 @@ class Result:
     attempt: Attempt | None = None  # the one in `submitted/`, which the marks are for
     counting: Attempt | None = None  # the one that should be there
     has_work_under_alias: bool = False  # such as the student's address. It will be moved here
-    flagged_work: set[str] = field(default_factory=set)  # the `work` of attempts that were flagged
     decision: Decision | None = None
     reopened_decision: Decision | None = None  # not in force, since new work has arrived
     holds: list[Hold] = field(default_factory=list)
@@ -104,7 +95,7 @@ class Result:
 
     @property
     def graded(self) -> bool:
-        return self.state in (State.FLAGGED, State.UNMARKED, State.CURRENT)
+        return self.state is State.CURRENT
 
     @property
     def to_grade(self) -> bool:

@@ -7,12 +7,14 @@ from collections import defaultdict
 from nbgrader.api import Gradebook, Student
 
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.grading.records.tables import ROSTER_MARK, exists
+from mytorch_lite.grading.records.tables import ROSTER_MARK, create, exists
 
 
 class Roster:
+    """Until the roster is closed, anyone who hands in is enrolled."""
+
     def __init__(self, gradebook: Gradebook) -> None:
-        self.is_closed = exists(gradebook, ROSTER_MARK)
+        self._gradebook, self.is_closed = gradebook, exists(gradebook, ROSTER_MARK)
         columns = (Student.first_name, Student.last_name, Student.email, Student.lms_user_id)
         self.students = {row.id: row for row in gradebook.db.query(Student.id, *columns)}
         self._by: dict[tuple[str, str], set[str]] = defaultdict(set)
@@ -21,6 +23,10 @@ class Roster:
                 self._by[kind, plain_key(key or "")].add(student)
             for name in (f"{first or ''}{last or ''}", f"{last or ''}{first or ''}"):
                 self._by["name", letters_of(name)].add(student)
+
+    def close(self) -> None:
+        create(self._gradebook, ROSTER_MARK)
+        self.is_closed = True
 
     def matches(self, *logins: str, number: str = "") -> set[str]:
         """Find everyone who has one of these logins or addresses, or this number in the LMS."""

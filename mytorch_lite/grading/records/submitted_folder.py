@@ -19,7 +19,7 @@ from mytorch_lite.grading.records import attempts
 from mytorch_lite.grading.records.assignment import Records, open_records
 from mytorch_lite.grading.records.attempts import Attempt, read_attempts
 from mytorch_lite.grading.records.migration import migrate
-from mytorch_lite.grading.records.read_results import read_results, store_penalties
+from mytorch_lite.grading.records.read_results import results_in, store_penalties
 from mytorch_lite.grading.records.tables import COLLECTED, EARLIER_SCORES
 from mytorch_lite.grading.submission import (
     TIMESTAMP,
@@ -40,13 +40,13 @@ def rounds_of_grading(course: CourseDirectory, force: bool = False) -> Iterator[
     for lesson in assignments_handed_in(course):
         with open_records(course, lesson) as records:
             update_submitted(records)
-            results = read_results(course, lesson)
+            results = results_in(records)
             wanted = (r for r in results if r.to_grade or r.is_reworded or (force and r.graded))
-            due = {result.student for result in wanted if result.attempts}
-            while due:
+            waiting = {result.student for result in wanted if result.attempts}
+            while waiting:
                 records.gradebook.close()  # the caller forks. It opens again when it is next used
-                yield [records.submission(student) for student in sorted(due)]
-                due &= update_submitted(records)
+                yield [records.submission(student) for student in sorted(waiting)]
+                waiting &= update_submitted(records)
 
 
 @contextmanager
@@ -98,7 +98,7 @@ def move_attempts(found: Submission, own: Submission) -> None:
 
 def update_submitted(records: Records) -> set[str]:
     """Copy the attempts that count to `submitted/`. Return the students for whom it changed."""
-    results, changed = read_results(records.course, records.lesson), set()
+    results, changed = results_in(records), set()
     earlier = {student: row.by_work for student, row in records.rows(EARLIER_SCORES).items()}
     for result in results:
         if result.counting and result.counting is not result.attempt:

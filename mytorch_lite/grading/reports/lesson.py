@@ -37,16 +37,16 @@ def write_report(folder: Path, assignment: str) -> tuple[Path, Path]:
 
 
 def _page(course: CourseDirectory, results: list[Result]) -> str:
-    held, marks, mistakes = defaultdict(list), defaultdict(list), defaultdict(list)
+    held, by_hand, mistakes = defaultdict(list), defaultdict(list), defaultdict(list)
     for result in results:
         for hold in result.holds:
             held[hold].append(result.student)
         for exercise, mark in result.marks.items():
-            marks[exercise].append(mark)
+            if mark.by_hand:
+                by_hand[exercise].append(mark)
             for mistake in {_name_of(each) for each in mark.failures if not each.unwritten}:
                 mistakes[exercise, mistake].append(result.student)
     commonest = sorted(mistakes.items(), key=lambda item: (-len(item[1]), item[0]))
-    checked = {name: column for name, column in marks.items() if not column[0].by_hand}
     graded = [result for result in results if result.graded]
     scores = [result.score for result in graded]
     return render(
@@ -58,11 +58,20 @@ def _page(course: CourseDirectory, results: list[Result]) -> str:
         mean=mean(scores or [0]),
         median=median(scores or [0]),
         bins=_histogram(scores, results[0].points),
-        outcomes={name: Counter(m.outcome for m in column) for name, column in checked.items()},
-        by_hand={name: column for name, column in marks.items() if column[0].by_hand},
+        outcomes=count_outcomes(results),
+        by_hand=by_hand,
         mistakes=[([name], mistake, who) for (name, mistake), who in commonest],
         similar=similar_work(course, graded),
     )
+
+
+def count_outcomes(results: list[Result]) -> dict[str, Counter[str]]:
+    """Count the students who passed each exercise, got it wrong, or left it unwritten."""
+    outcomes: dict[str, Counter[str]] = defaultdict(Counter)
+    for exercise, mark in (pair for result in results for pair in result.marks.items()):
+        if not mark.by_hand:
+            outcomes[exercise][mark.outcome] += 1
+    return outcomes
 
 
 def _name_of(failure: Verdict) -> str:

@@ -7,9 +7,10 @@ from statistics import mean
 
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.files import write_whole
-from mytorch_lite.grading.course import assignment_names, open_course, open_gradebook
-from mytorch_lite.grading.records.read_results import read_results
+from mytorch_lite.grading.course import open_assignment, open_gradebook
+from mytorch_lite.grading.records.read_results import read_term
 from mytorch_lite.grading.records.result import Result
+from mytorch_lite.grading.reports.lesson import count_outcomes
 from mytorch_lite.grading.templates import render
 
 RECENT = 3  # lessons, by which a student is judged
@@ -56,9 +57,8 @@ class Row:
 
 
 def write_term_report(folder: Path) -> Path:
-    course = open_course(folder)
-    term = {lesson: read_results(course, lesson) for lesson in assignment_names(course)}
-    term = {lesson: results for lesson, results in term.items() if any(r.points for r in results)}
+    course = open_assignment(folder, None)
+    term = {lesson: results for lesson, results in read_term(course).items() if results}
     if not term:
         raise UserError("there is nothing to report until a lesson is out and has students.")
     with open_gradebook(course) as gradebook:
@@ -116,12 +116,12 @@ def _share(result: Result) -> float | None:
 
 def _hardest_exercises(term: dict[str, list[Result]]) -> list[tuple[str, str, Counter[str]]]:
     """Return each lesson and exercise with its outcomes, the one that most students fail first."""
-    outcomes: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-    for lesson, results in term.items():
-        for exercise, mark in (pair for result in results for pair in result.marks.items()):
-            if not mark.by_hand:
-                outcomes[lesson, exercise][mark.outcome] += 1
-    rows = [(*key, counts) for key, counts in outcomes.items() if counts.keys() != {"passed"}]
+    rows = [
+        (lesson, exercise, counts)
+        for lesson, results in term.items()
+        for exercise, counts in count_outcomes(results).items()
+        if counts.keys() != {"passed"}
+    ]
     return sorted(rows, key=lambda row: row[2]["passed"] - row[2].total())
 
 

@@ -8,7 +8,7 @@ from mytorch_lite.grading.messages import say
 from mytorch_lite.grading.records.assignment import Records, lock_records
 from mytorch_lite.grading.records.attempts import last_number
 from mytorch_lite.grading.records.decisions import Decision, read_decisions
-from mytorch_lite.grading.records.read_results import read_results
+from mytorch_lite.grading.records.read_results import results_in
 from mytorch_lite.grading.records.result import NOT_ENROLLED, Result
 from mytorch_lite.grading.records.submitted_folder import gather_attempts, update_submitted
 from mytorch_lite.grading.records.tables import DECISIONS
@@ -36,7 +36,7 @@ def adjust(lesson: str, student: str, wanted: Decision | None) -> None:
 
 def _updated_result(records: Records, student: str) -> Result:
     update_submitted(records)
-    results = {result.student: result for result in read_results(records.course)}
+    results = {result.student: result for result in results_in(records)}
     return results.get(student) or results[records.roster.require(student)]
 
 

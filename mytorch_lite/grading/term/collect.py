@@ -18,7 +18,7 @@ from mytorch_lite.grading.lms.moodle_worksheet import read_worksheet
 from mytorch_lite.grading.messages import say
 from mytorch_lite.grading.records.assignment import Records, lock_records
 from mytorch_lite.grading.records.attempts import EXCHANGE, SHEET, read_attempts, write_record
-from mytorch_lite.grading.records.read_results import read_results
+from mytorch_lite.grading.records.read_results import results_in
 from mytorch_lite.grading.records.roster import Roster
 from mytorch_lite.grading.records.submitted_folder import (
     collecting,
@@ -61,7 +61,7 @@ def collect(lesson: str, archive: Path | None, path: Path | None, column: str | 
                 lines.append(f"{student} has a time in the sheet, but has handed in nothing.")
         if times:
             update_submitted(records)
-        after, results = _count_attempts(records), read_results(records.course)
+        after, results = _count_attempts(records), results_in(records)
     say(f"{lesson}: {len(after)} handed in, {len(after - before)} new or changed.", *lines)
     if held := [r.student for r in results if any(not hold.is_routine for hold in r.holds)]:
         say(f"Held, and `mytorch-lite status {lesson}` says why: {', '.join(held)}")

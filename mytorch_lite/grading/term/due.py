@@ -9,7 +9,7 @@ from mytorch_lite.grading.course import assignment_names, course_lock, course_zo
 from mytorch_lite.grading.messages import say
 from mytorch_lite.grading.records.assignment import open_records
 from mytorch_lite.grading.records.deadlines import Deadlines
-from mytorch_lite.grading.records.read_results import read_results, store_penalties
+from mytorch_lite.grading.records.read_results import results_in, store_penalties
 from mytorch_lite.grading.records.tables import EXTENSIONS
 from mytorch_lite.grading.times import in_utc, read_time, utc_now
 
@@ -32,7 +32,7 @@ def set_due(wanted: str, when: str, student: str | None) -> None:
             assignment.duedate = due
         records.commit()
         deadlines = Deadlines(records)
-        store_penalties(records, read_results(course, lesson))
+        store_penalties(records, results_in(records))
 
     if due:
         text = f"{lesson} is due for {student}" if student else f"{lesson} is due"

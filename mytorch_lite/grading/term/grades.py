@@ -3,22 +3,11 @@
 from pathlib import Path
 
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.grading.course import (
-    assignment_names,
-    course_lock,
-    open_assignment,
-    open_course,
-    open_gradebook,
-)
-from mytorch_lite.grading.lms.class_lists import (
-    CANVAS_HEADERS,
-    MOODLE_HEADER,
-    is_canvas,
-    read_class_list,
-)
+from mytorch_lite.grading.course import course_lock, open_assignment, open_gradebook
+from mytorch_lite.grading.lms.class_lists import CANVAS_HEADERS, MOODLE_HEADER, read_class_list
 from mytorch_lite.grading.lms.fill_in_grades import EXCUSED, ExportLog, Filler, Term
 from mytorch_lite.grading.messages import say, show_number
-from mytorch_lite.grading.records.read_results import read_results
+from mytorch_lite.grading.records.read_results import read_term
 from mytorch_lite.grading.records.result import NOT_ENROLLED, Result
 from mytorch_lite.grading.records.roster import Roster
 from mytorch_lite.grading.spreadsheets import write_csv
@@ -28,14 +17,10 @@ def grades(into: Path | None, out: Path | None, lesson: str | None, column: str 
     """Write the grades, and return False if any was left out that needs a person."""
     if column and not (into and lesson):
         raise UserError("--column goes with --into and --lesson")
-    course = open_assignment(Path.cwd(), lesson) if lesson else open_course(Path.cwd())
+    course = open_assignment(Path.cwd(), lesson)
     log = ExportLog()
     with course_lock(course), open_gradebook(course) as gradebook:
-        term = {
-            name: {result.student: result for result in read_results(course, name)}
-            for name in ([course.assignment_id] if lesson else assignment_names(course))
-            if gradebook.find_assignment(name).max_score
-        }
+        term = {name: {r.student: r for r in found} for name, found in read_term(course).items()}
         if not term:
             raise UserError("no lesson with points has been released yet")
         for results in term.values():
@@ -44,11 +29,7 @@ def grades(into: Path | None, out: Path | None, lesson: str | None, column: str 
         if into:
             what = "a Canvas gradebook export or a Moodle grading worksheet in English"
             sheet = read_class_list(into, what, *CANVAS_HEADERS, MOODLE_HEADER)
-            filler = Filler(sheet, course, gradebook, log)
-            if is_canvas(sheet):
-                filler.fill_canvas(term, column)
-            else:
-                filler.fill_moodle(term, is_lesson_named=bool(lesson))
+            Filler(sheet, course, gradebook, log).fill(term, column)
             gradebook.db.commit()  # first, so that every grade in the file is known as ours
             sheet.write(out := out or into.with_name(f"{into.stem}-filled.csv"))
         else:

@@ -9,7 +9,7 @@ from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.marking_sheets import MarkedSheets, write_sheet
 from mytorch_lite.grading.messages import say
 from mytorch_lite.grading.records.assignment import lock_records
-from mytorch_lite.grading.records.read_results import read_results, store_penalties
+from mytorch_lite.grading.records.read_results import results_in, store_penalties
 from mytorch_lite.grading.spreadsheets import WORKBOOKS
 
 
@@ -19,7 +19,7 @@ def write_sheets(lesson: str, markers: Sequence[str], marked_too: bool, as_csv: 
         raise UserError(f"{bad[0]!r} cannot be part of a file's name")
     markers = list(dict.fromkeys(markers)) or [""]
     with lock_records(lesson) as records:
-        results = read_results(records.course)
+        results = results_in(records)
         home = Path(records.course.root, "marking", records.lesson)
         old = sorted(filter(_is_a_sheet, home.glob("*")))
         for path in old:
@@ -47,7 +47,7 @@ def read_sheets(lesson: str, names: Sequence[str]) -> None:
     """Set all the marks that these sheets give, or none of them."""
     with lock_records(lesson) as records:
         paths = [sheet for name in names for sheet in _sheets_at(Path(name))]
-        sheets = MarkedSheets(paths, records.roster, read_results(records.course))
+        sheets = MarkedSheets(paths, records.roster, results_in(records))
         if sheets.faults:
             raise UserError("\n  ".join(["no mark was set.", *sheets.faults]))
         for (student, question), (score, comment) in sheets.marks.items():
@@ -58,7 +58,7 @@ def read_sheets(lesson: str, names: Sequence[str]) -> None:
             grade.needs_manual_grade = score is None and grade.auto_score is None
             records.gradebook.find_comment(*where).manual_comment = comment or None
         records.commit()
-        store_penalties(records, results := read_results(records.course))
+        store_penalties(records, results := results_in(records))
     left = sum(result.to_mark for result in results)
     say(f"Marks set or changed: {len(sheets.marks)}. Answers left to mark: {left}.")
     say(*(f"Not read: {text}" for text in sheets.unread))

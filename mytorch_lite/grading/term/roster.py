@@ -19,7 +19,6 @@ from mytorch_lite.grading.messages import say
 from mytorch_lite.grading.records.assignment import Records
 from mytorch_lite.grading.records.roster import Roster, only, plain_key, why_unknown, without_domain
 from mytorch_lite.grading.records.submitted_folder import gather_attempts, update_submitted
-from mytorch_lite.grading.records.tables import ROSTER_MARK, create
 from mytorch_lite.grading.submission import Submission
 
 _NO_FOLDER_NAME = re.compile(r"[/\\\x00-\x1f]|^\W*$")
@@ -39,7 +38,7 @@ def enrol(file: Path) -> None:
             names = {"first_name": person.first_name, "last_name": person.last_name}
             details = names | {"email": person.email, "lms_user_id": person.number}
             gradebook.db.merge(Student(id=student, **{k: v for k, v in details.items() if v}))
-        create(gradebook, ROSTER_MARK)
+        roster.close()
         gradebook.db.commit()
         say(f"{file} lists {len(listed)} students. New: {len(listed.keys() - roster.students)}.")
         for lesson in sorted({each.assignment for each in Submission.of_everyone(course)}):

@@ -7,7 +7,7 @@ from pathlib import Path
 from tabulate import tabulate
 
 from mytorch_lite.course.errors import UserError
-from mytorch_lite.grading.course import course_zone, open_assignment, open_course, open_gradebook
+from mytorch_lite.grading.course import course_zone, open_assignment, open_gradebook
 from mytorch_lite.grading.feedback.send import is_due
 from mytorch_lite.grading.messages import say, show_number
 from mytorch_lite.grading.records.read_results import read_results
@@ -19,15 +19,14 @@ MAX_NAMES, MAX_LINES = 6, 40
 
 def status(lesson: str | None) -> None:
     """Describe the term, or one lesson with everyone's names."""
-    course = open_assignment(Path.cwd(), lesson) if lesson else open_course(Path.cwd())
+    course = open_assignment(Path.cwd(), lesson)
     with open_gradebook(course) as gradebook:
-        entries = sorted((a.name, a.duedate, bool(a.notebooks)) for a in gradebook.assignments)
+        wanted = (a for a in gradebook.assignments if course.assignment_id in ("", a.name))
+        entries = sorted((a.name, a.duedate, bool(a.notebooks)) for a in wanted)
     if not entries:
         return say("No lesson is out yet. Next: mytorch-lite release LESSON")
     rows, troubles, names, steps = [], [], [], []
-    for name, due, is_released in (
-        e for e in entries if not lesson or e[0] == course.assignment_id
-    ):
+    for name, due, is_released in entries:
         try:
             results = read_results(course, name)
         except UserError as error:
@@ -86,10 +85,10 @@ def _names(results: list[Result], groups: dict[str, list[str]], most: int | None
     named = {(title, ""): groups[title] for title in ("missing", "late") if groups[title]}
     lines, details = [], []
     for result in results:
-        is_routine = all(h.is_routine and " adjust " not in h.command for h in result.holds)
+        is_routine = all(hold.is_routine for hold in result.holds)
         if not is_routine or (not most and (result.decision or len(result.attempts) > 1)):
             details += describe(result)
-        for reason, command in result.holds if is_routine else []:
+        for reason, command, _ in result.holds if is_routine else []:
             cause = f", since {result.why}" if result.why else ""
             named.setdefault((reason + cause, command), []).append(result.student)
     for (title, command), students in named.items():
