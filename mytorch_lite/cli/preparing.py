@@ -33,8 +33,8 @@ def roster(file: Path) -> None:
 
 @commands.command()
 @click.argument("lesson")
-@click.option("--dry-run", is_flag=True, help="Only say what it would do to the scores.")
-@click.option("--yes", is_flag=True, help="Do not ask before a change to the scores.")
+@click.option("--dry-run", is_flag=True, help="Change nothing, and say what would happen.")
+@click.option("--yes", is_flag=True, help="Do not ask, even if there is a warning.")
 def release(lesson: str, dry_run: bool, yes: bool) -> int:
     """Build, generate and release a lesson, or a correction of it: all or nothing."""
     from mytorch_lite.grading.releases.release import release

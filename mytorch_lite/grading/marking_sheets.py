@@ -40,7 +40,7 @@ def write_sheet(path: Path, question: str, results: Sequence[Result]) -> None:
 
 
 class MarkedSheets:
-    """Whatever was typed in the sheets ends up in `marks`, in `faults` or in `unread`."""
+    """Reads sheets. Whatever was typed in them ends up in `marks`, in `faults` or in `unread`."""
 
     def __init__(self, paths: Sequence[Path], roster: Roster, results: list[Result]) -> None:
         # Each mark and comment that the gradebook lacks, by student and question.
@@ -179,19 +179,19 @@ def _write_workbook(path: Path, rows: list[list[str]]) -> None:
 
 
 def _is_as_saved(cell: str, comment: str) -> bool:
-    """Tell whether `cell` is only what Excel makes of `comment` when it saves CSV."""
+    """Say whether `cell` is `comment`, changed only by Excel when it saved the sheet as CSV."""
     in_windows_1252 = comment.encode("cp1252", errors="replace").decode("cp1252")
     is_number = comment.isdigit() and plain_key(comment) == cell
     return cell.split() == in_windows_1252.split() or is_number
 
 
 def _words(text: str) -> set[str]:
-    """Find the words that any encoding keeps. Excel's #NAME? or 2-Feb gives none."""
+    """Find the plain lower-case words. No encoding changes them, and Excel adds none."""
     return set(re.findall(r"[a-z]{3,}", text))
 
 
 def _has_notes_on_cells(path: Path) -> bool:
-    """Say whether there are any. The library that reads workbooks does not return their text."""
+    """Say whether any cell has a note. The library that reads workbooks leaves notes out."""
     if not is_zipfile(path):
         return False
     with ZipFile(path) as book:

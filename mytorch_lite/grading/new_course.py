@@ -58,4 +58,4 @@ def init(folder: Path, hub: str | None) -> None:
     build(course)
     write_hub(course.root, course_id, hub)
     print(f"Your course is in {course.root}. Keep it from students: it holds the answers.")
-    print("To give students a lesson, run there: mytorch-lite release 01")
+    print("To give students a lesson, run this in that folder: mytorch-lite release 01")

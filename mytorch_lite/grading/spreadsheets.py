@@ -52,20 +52,20 @@ class Row:
 
 @dataclass
 class Sheet:
-    """This is a worksheet, or a CSV file that is split at one separator. Every cell is text."""
+    """A sheet is a worksheet, or a CSV file split at one separator. Every cell is text."""
 
     path: Path
     cells: list[list[str]]
     separator: str = ","
     line_end: str = "\r\n"
-    encoding: str = "utf-8-sig"  # to write it in. Without the BOM, Excel garbles accents.
+    encoding: str = "utf-8-sig"  # for writing. Without the BOM, Excel garbles accents
     fault: str = ""  # why the cells cannot be trusted
     other_worksheets: list[str] = field(default_factory=list)  # those that are not empty
     header_at: int = 0
 
     @staticmethod
     def read(path: Path, what: str, *headers: Sequence[str]) -> "Sheet":
-        """Take as the header the first row that has all the columns of one of `headers`."""
+        """Read a file. Its header is the first row that has all the columns of one of `headers`."""
         found = [sheet for sheet in readings_of(path) if sheet._find_header(headers)]
         if not found:
             wanted = "; or ".join(", ".join(columns) for columns in headers)

@@ -23,7 +23,7 @@ ADDED_BY_EXCHANGE = (TIMESTAMP, "submission_secret.txt")
 class Contents(NamedTuple):
     """Lists what a folder holds."""
 
-    files: dict[Path, str]  # each that can be read, by its path in the folder, and its digest
+    files: dict[Path, str]  # the digest of each readable file, by its path in the folder
     oddities: list[str]  # what was left out, and why
 
 

@@ -120,8 +120,8 @@ def _read_local(text: str, whole: str) -> datetime:
     text = re.sub(r"\bnoon\b", "12:00", text, flags=re.I)
     year_first = bool(re.match(r"\d{4}", text))
     try:
-        with warnings.catch_warnings(action="error"):  # such as of a zone that it would ignore
-            # What the text leaves out comes from the default, so two defaults show what that is.
+        with warnings.catch_warnings(action="error"):  # it only warns of a zone that it ignores
+            # A part that the text leaves out comes from the default. So it differs in these two.
             one = parser.parse(text, default=datetime(2004, 1, 1, 0))
             two = parser.parse(text, default=datetime(2008, 3, 9, 1))
             swapped = parser.parse(text, default=datetime(2004, 1, 1, 0), dayfirst=not year_first)

@@ -10,7 +10,7 @@ from nbgrader.exchange.abc import ExchangeReleaseFeedback
 
 from mytorch_lite.course.resources import MASTERS
 from mytorch_lite.grading.feedback import markup
-from mytorch_lite.grading.feedback.send import is_due
+from mytorch_lite.grading.feedback.send import needs_feedback
 from tests.grading.tiny import LESSON
 
 
@@ -63,7 +63,7 @@ def test_a_page_opens_with_each_exercise_and_follows_the_marks(tiny):
 
     assert "Wrote 0 and sent 0" in tiny.run("feedback", LESSON)
     tiny.mark("ada", "why", 1.5, "Say *more*.")
-    assert [who for who, result in tiny.results().items() if is_due(result)] == ["ada"]
+    assert [who for who, result in tiny.results().items() if needs_feedback(result)] == ["ada"]
     assert "Wrote 1 and sent 1" in tiny.run("feedback", LESSON)
     [page] = tiny.fetch_feedback("ada").values()
     assert opening(page)[1] == ["why", "1.5 of 2", "Marked by hand. Comment Say more."]

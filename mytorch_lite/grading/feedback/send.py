@@ -23,7 +23,7 @@ from mytorch_lite.grading.records.read_results import read_results
 from mytorch_lite.grading.records.result import UNMARKED, Result
 from mytorch_lite.grading.submission import Submission
 
-_SENT = ".sent"  # beside the pages, and gone when they are written again
+_SENT = ".sent"  # an empty file beside the pages. It is deleted when they are written again
 
 
 @dataclass
@@ -45,7 +45,7 @@ def feedback(folder: Path, assignment: str, archive: Path | None) -> bool:
         done = dispatch(course, results)
         say(f"Wrote {done.written} and sent {done.sent}, of {len(results)} submissions.")
         if unmarked := sum(bool(r.to_mark) for r in results if r.student not in done.problems):
-            say(f'{unmarked} say "not marked yet". Run this again when they are marked.')
+            say(f'Pages that say "not marked yet": {unmarked}. Run this again after marking.')
         if archive:
             _write_zip([result for result in results if result.attempts], archive)
         elif done.not_by_exchange:
@@ -57,7 +57,7 @@ def feedback(folder: Path, assignment: str, archive: Path | None) -> bool:
     return not done.problems
 
 
-def is_due(result: Result) -> bool:
+def needs_feedback(result: Result) -> bool:
     """Tell whether `feedback` has something to do for this student."""
     is_sent = (result.submission.feedback / _SENT).exists() or not _came_by_exchange(result)
     return bool(result.stamps) and not (is_sent and current_pages(result))
@@ -103,7 +103,7 @@ def _write_zip(results: list[Result], path: Path) -> None:
     with replacing(path) as draft, ZipFile(draft, "w", ZIP_DEFLATED) as zipped:
         for result in results:
             prefix, pages = prefixes.get(result.student), current_pages(result)
-            if result.held not in ("", UNMARKED):  # a page itself says what is not marked
+            if result.held not in ("", UNMARKED):  # the page says what is not marked yet
                 left_out.append(f"{result.student} ({result.held})")
             elif prefix and pages:
                 for page in pages:

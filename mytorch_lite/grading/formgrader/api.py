@@ -1,6 +1,6 @@
 """Puts our grades into nbgrader's API, from which every table of Formgrader gets its rows.
 
-Each row that has a score gets ours in its place, and a `grade`, which page.js draws.
+In each row, our score replaces nbgrader's. The row also gets a `grade`, which page.js draws.
 """
 
 from datetime import UTC, datetime
@@ -86,7 +86,7 @@ class CourseAPI(_StockRows):
 
     @cached_property
     def _stock(self) -> _StockRows:
-        """Return a plain API. Its methods call each other, and each of ours reads the results."""
+        """Return a plain API. Its methods call each other, and must not reach our slower ones."""
         stock = _StockRows(self.coursedir, self.authenticator, self.exchange, parent=self)
         stock.timezone = course_zone(self.coursedir) or self.timezone
         return stock

@@ -37,8 +37,8 @@ class ExportLog:
 
     def __init__(self) -> None:
         self.notes: list[str] = []
-        self.left_out: dict[str, list[str]] = defaultdict(list)  # by cause. These need a person
-        self.blank: dict[str, list[str]] = defaultdict(list)  # by cause. These are meant to be
+        self.left_out: dict[str, list[str]] = defaultdict(list)  # by cause: they need a person
+        self.blank: dict[str, list[str]] = defaultdict(list)  # by cause: they have no grade
 
     def grade(self, result: Result) -> float | None:
         """Return the settled grade, or note why there is none."""
@@ -162,7 +162,7 @@ class Filler:
         by_column = stored[student].by_column if stored else {}
         ours = by_column.get(title, [])  # oldest first. Not every file has been uploaded
         if _value(old) in ours:
-            ours = ours[ours.index(_value(old)) :]  # the LMS has got this far
+            ours = ours[ours.index(_value(old)) :]  # older ones can no longer be in the LMS
         if _value(old) != _value(new):
             if old and _value(old) not in ours:
                 notes.append(f"{who}: {old} was set in the LMS, and stays. Ours is {new}.")

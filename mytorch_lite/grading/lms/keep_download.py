@@ -82,14 +82,18 @@ def _owners(
     )
     if is_strange and (len(uploads) > 1 or not uploads[0].is_canvas):
         raise UserError(
-            f"nothing was collected: no name in the download, such as {uploads[0].name}, is that "
-            "of a student. Groups and anonymous participants are not supported."
+            f"nothing was collected: the names in the download, such as {uploads[0].name}, are not "
+            "on the roster. Groups and anonymous participants are not supported."
         )
     claims, owners = Counter(map(only, found.values())), {}
     for upload in uploads:
         student = only(matches := found[upload.number])
         if not student or claims[student] > 1:
-            why = f"{upload.name} stands twice" if student else why_unknown(upload.name, matches)
+            why = (
+                f"{upload.name} is in the download twice"
+                if student
+                else why_unknown(upload.name, matches)
+            )
             way_out = "" if upload.is_canvas or rows else " Give the worksheet with --sheet."
             lines.append(f"{upload.label}: {why}.{way_out}")
             student = upload.label

@@ -21,10 +21,10 @@ _EXTENSION = re.compile(r"Extension granted until: (.*?)(?: -|$)")
 
 @dataclass(frozen=True)
 class Participant:
-    """This is one row of a worksheet. Its times are in UTC."""
+    """A participant is one row of a worksheet. Its times are in UTC."""
 
     name: str
-    students: set[str]  # on the roster, whom it may mean
+    students: set[str]  # those on the roster who may be this participant
     status: str
     submitted_at: datetime | None
     seconds_late: float
@@ -64,8 +64,8 @@ def _participant(person: Person, roster: Roster, zone: str) -> Participant:
 def store_worksheet(records: Records, rows: Iterable[Participant], keep_zone: bool = False) -> None:
     """Store the rows of known students. The caller commits.
 
-    A worksheet's times are in the zone of the account that downloaded it. With `keep_zone`, they
-    are moved to the zone of the stored rows, if most of them differ from those by the same hours.
+    A worksheet's times are in the zone of the account that downloaded it. If most of them differ
+    from the stored times by the same offset, `keep_zone` takes that offset off all of them.
     """
     by_student = {student: row for row in rows if (student := only(row.students))}
     stored = records.rows(WORKSHEET_ROWS) if keep_zone else {}

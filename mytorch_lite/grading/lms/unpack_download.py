@@ -92,7 +92,7 @@ def _add(upload: Upload, zipped: ZipFile, entry: ZipInfo, path: Path) -> None:
         extract(zipped, entry, upload.folder / path)
     except UserError as error:
         upload.faults.append(str(error))
-    if not upload.is_canvas and entry.date_time[0] > 1980:  # which stands for no date
+    if not upload.is_canvas and entry.date_time[0] > 1980:  # in a zip, 1980 means no date
         with suppress(ValueError):  # a zip can hold a month 0
             upload.time = max(upload.time or datetime.min, datetime(*entry.date_time))
 

@@ -74,7 +74,7 @@ def _times(inbound: Inbound, changed: datetime) -> dict[str, datetime]:
     if named and abs(changed - named) <= _COPYING:
         return {"its folder's name": named}
     with suppress(ValueError, OverflowError):
-        # A stamp whose zone is unknown or left out may still show the same minutes and seconds.
+        # If the two differ only by a zone's offset, the stamp is true but in an unknown zone.
         apart = changed - parser.parse(inbound.stamp, ignoretz=True)
         if abs(apart) <= timedelta(hours=15) and (apart + _COPYING) % ZONE_STEP <= 2 * _COPYING:
             return {"the file system": changed}

@@ -1,4 +1,4 @@
-"""This is the one place that patches nbgrader, where it has no setting for what we need.
+"""Patches nbgrader where it has no setting for what we need. No other module patches it.
 
 A server may have other courses open too. So a patch acts only on a course whose configuration
 has called `configure`, and on any other course it calls nbgrader's own code.
@@ -86,7 +86,7 @@ def _patch_nbgrader() -> None:
 
     @_patch(Gradebook, "update_or_create_assignment")
     def set_due_date(stock: Any, gradebook: Gradebook, name: str, **values: Any) -> Any:
-        """Read a due date as `due` does. nbgrader takes one with no zone, or with EDT, for UTC."""
+        """Read a due date as `due` does. nbgrader assumes UTC if it has no zone, or has EDT."""
         for config in _configs.values() if isinstance(values.get("duedate"), str) else []:
             course = CourseDirectory(config=config)
             if course.db_url == gradebook.engine.url.render_as_string():

@@ -20,6 +20,8 @@ from mytorch_lite.grading.submission import Submission
 
 @dataclass
 class Records:
+    """Gives access to all that is stored about one assignment."""
+
     course: CourseDirectory
     lesson: str  # the name of the assignment
     gradebook: Gradebook

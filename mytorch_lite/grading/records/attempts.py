@@ -27,26 +27,28 @@ from mytorch_lite.grading.submission import (
 )
 from mytorch_lite.grading.unzip import open_zips
 
+# Where an attempt came from. These names are stored, and are shown to the instructor.
 EXCHANGE, CANVAS, MOODLE, BY_HAND = "the exchange", "Canvas", "Moodle", "submitted/"
-MIGRATED = "an earlier version"  # which did not record where work came from
+MIGRATED = "an earlier version"  # the source of work that was collected before attempts were kept
+# What gave a time for it.
 WORKSHEET, DOWNLOAD, SHEET = "Moodle's worksheet", "the download", "the list of times"
 _RECORD, _SHOWN = "attempt.json", "shown.json"
 
 
 @dataclass
 class Attempt:
-    """This is stored in attempt.json. All of its times are in UTC."""
+    """Holds what is known about one attempt, as stored in attempt.json. Times are in UTC."""
 
     source: str
     arrived_by: datetime  # it cannot have been handed in later
-    times: dict[str, datetime] = field(default_factory=dict)  # by who or what says so
-    origin: str = ""  # tells it from the student's other attempts from the same source
-    sender: str = ""  # the account that sent it, or a name in a download that is not theirs
+    times: dict[str, datetime] = field(default_factory=dict)  # by what gave each time
+    origin: str = ""  # what its source calls it, such as its folder's name in the exchange
+    sender: str = ""  # the account that sent it, or someone else's name on the uploaded file
     doubt: str = ""  # why it may not be the work that this student meant to hand in
     is_late_in_lms: bool | None = None  # None if no LMS says
     seconds_late_in_lms: float = 0  # 0 if the LMS does not say by how much
-    extension: datetime | None = None  # if the LMS granted one, it counts lateness from there
-    prefix: str = ""  # of its files' names in a download. The LMS takes feedback back under it
+    extension: datetime | None = None  # granted in the LMS, which then counts lateness from it
+    prefix: str = ""  # begins its files' names in a download, and its feedback's name too
     faults: list[str] = field(default_factory=list)  # files that could not be unpacked
     received: str = ""  # a digest of the work as it came
     work: str = ""  # a digest of the work with its zips opened
@@ -117,14 +119,14 @@ def keep(own: Submission, folder: Path, new: Attempt) -> bool:
 
 
 def _is_same_arrival(old: Attempt, new: Attempt) -> bool:
-    """Tell one hand-in that was collected twice from the same files handed in twice."""
+    """Say whether `new` is `old` collected again, and not the same files handed in again."""
     if {old.source, new.source} & {BY_HAND, MIGRATED}:
         is_untimed = not new.time and new.is_late_in_lms is not True
         return old.time == new.time or (is_untimed and new.source in (CANVAS, MOODLE))
     # In Moodle, a student can submit the same upload again. That matters if it is later.
     is_resubmitted = (
         WORKSHEET in old.times.keys() & new.times.keys()
-        and DOWNLOAD not in old.times  # or else the first worksheet was too old for this upload
+        and DOWNLOAD not in old.times  # if it is, the old worksheet was older than the upload
         and old.times[WORKSHEET] != new.times[WORKSHEET]
         and old.seconds_late_in_lms != new.seconds_late_in_lms
     )
@@ -132,6 +134,7 @@ def _is_same_arrival(old: Attempt, new: Attempt) -> bool:
 
 
 def _merged(old: Attempt, new: Attempt) -> Attempt:
+    """Add what a second collection says about an attempt to what we knew."""
     if new.source == BY_HAND or (new.source == MOODLE and not new.times and old.prefix):
         return old  # the new record adds nothing
     # Copying an exchange changes its times and owners, so we keep what we saw first.
@@ -169,12 +172,14 @@ def last_run(own: Submission, notebook: str, old: Receipt | None, now: Provenanc
 
 
 def copy_work(source: Path, target: Path, course: CourseDirectory) -> None:
+    """Copy a student's folder, so that the staff can read and change the copy."""
+
     def pipes_and_devices(folder: str, names: list[str]) -> list[str]:
         kinds = (stat.S_IFREG, stat.S_IFDIR, stat.S_IFLNK)
         return [n for n in names if stat.S_IFMT(Path(folder, n).lstat().st_mode) not in kinds]
 
     try:
-        # Followed with the instructor's rights, a link could fetch the answers.
+        # Links stay links. If we followed one, it could copy the model answers.
         shutil.copytree(source, target, symlinks=True, ignore=pipes_and_devices)
     except shutil.Error as error:
         raise OSError(error.args[0][0][2]) from error

@@ -20,12 +20,12 @@ _HOUR, _DAY = 3600, 86400
 class LatePolicy(LateSubmissionPlugin):
     """The instructor sets this in nbgrader_config.py: `c.LatePolicy.share_per_day = 0.1`."""
 
-    grace_hours = Float(0, min=0, help="Work this late costs nothing.").tag(config=True)
+    grace_hours = Float(0, min=0, help="Lateness up to this is free.").tag(config=True)
     share_per_day = Float(
-        0, min=0, max=1, help="Of the score, for each day begun since the deadline."
+        0, min=0, max=1, help="The share of the score that each started day of lateness costs."
     ).tag(config=True)
     cutoff_days = Float(None, min=0, allow_none=True, help="Later work scores 0.").tag(config=True)
-    timezone = Unicode("", help="For showing times, and for those that name none.").tag(config=True)
+    timezone = Unicode("", help="The zone in which times are shown and read.").tag(config=True)
 
     def late_submission_penalty(
         self, student_id: str, score: float, total_seconds_late: float
@@ -55,7 +55,7 @@ class Deadlines:
         db, entry = records.gradebook.db, records.gradebook.find_assignment(records.lesson)
         self.usual: datetime | None = entry.duedate
         self.extended = {student: row.due for student, row in records.rows(EXTENSIONS).items()}
-        # `due` clears an extension that nbgrader has stored, so one that is there is the newer.
+        # `due` removes nbgrader's own extension. So if there is one, it is newer than ours.
         stock = db.query(SubmittedAssignment.student_id, SubmittedAssignment.extension)
         for student, extension in stock.filter_by(assignment_id=entry.id):
             if self.usual and extension is not None:

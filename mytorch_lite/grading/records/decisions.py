@@ -12,7 +12,7 @@ class Decision:
     attempt: int | None = None  # the one that counts
     points: float | None = None  # the grade, whatever the work earns
     excuse: bool = False
-    last_attempt: int = 0  # the highest number at the time. A later attempt reopens the decision
+    last_attempt: int = 0  # the newest when this was decided. A later one reopens the decision
     accepted: list[str] = field(default_factory=list)  # reasons that no longer hold the grade
 
     @property

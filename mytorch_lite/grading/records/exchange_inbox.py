@@ -11,12 +11,12 @@ from mytorch_lite.grading.times import time_or_none
 
 
 class Inbound(NamedTuple):
-    """This is a folder named STUDENT+ASSIGNMENT+TIME+RANDOM. The sender chose that name."""
+    """Describes a folder named STUDENT+ASSIGNMENT+TIME+RANDOM. The sender chose that name."""
 
     folder: Path
     student: str
     stamp: str
-    time: datetime | None  # that the stamp stands for, if it can be read
+    time: datetime | None  # None if the stamp cannot be read
 
 
 def inbound_folder(course: CourseDirectory) -> Path:

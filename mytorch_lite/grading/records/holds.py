@@ -44,7 +44,7 @@ class HoldFinder:
         self._collected = records.rows(COLLECTED)
         self._inbound: dict[str, list[Inbound]] = defaultdict(list)
         if (listed := list_inbound(inbound_folder(records.course), records.lesson)) is not None:
-            self._collected.pop(EXCHANGE, None)  # its time is not needed: we see what waits there
+            self._collected.pop(EXCHANGE, None)  # we see what waits there, so we need no time
         for inbound in listed or []:
             self._inbound[self._roster.find(inbound.student) or inbound.student].append(inbound)
         self._undecided = {name: attempts.get(name, []) for name in [*attempts, *self._inbound]}

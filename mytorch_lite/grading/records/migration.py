@@ -1,7 +1,7 @@
 """Brings the records of an earlier version up to date, once for each assignment.
 
-Format 1, of version 0.1, has no receipts, but its autograded notebooks say nearly as much. Format 2
-keeps one submission for each student, and moves those that a download replaced to `superseded/`.
+Format 1 has no receipts, so we make them from its autograded notebooks. Format 2 keeps one
+submission for each student, and moves those that a download replaced to `superseded/`.
 Scores that were current stay current, although today's checks are not the ones that gave them.
 """
 
@@ -80,7 +80,7 @@ def _from_format_2(receipt: Receipt, spec: AssignmentSpec) -> Receipt:
         return receipt
     stamp = digest(receipt.provenance, receipt.scores)
     new = {"checks": spec.digests["checks"], "wording": receipt.provenance["release"]}
-    if new["wording"] == spec.wording:  # format 2 had one digest of the release, prose and all
+    if new["wording"] == spec.wording:  # format 2's digest of the release included its prose
         new["release"] = spec.digests["release"]
     return replace(receipt, provenance=receipt.provenance | new, stamp=stamp)
 

@@ -1,7 +1,8 @@
 """Works out which of a student's attempts counts, and whether a doubt could change the grade.
 
-The newest attempt counts, unless it is late and an earlier one earns more. What an attempt earns
-is a range until it is graded and marked, so an attempt that cannot win is never run.
+The newest attempt counts, unless it is late and an earlier one earns more. Until an attempt is
+graded and marked, we know only the range of what it may earn. If the top of that range is too low
+for it to count, it is never run.
 """
 
 from dataclasses import dataclass
@@ -54,7 +55,7 @@ class Ranking:
         return [each for each in self._rivals(self.attempts, EARLIEST) if each.doubt]
 
     def untimed(self) -> list[Attempt]:
-        """Return the attempts of uncertain lateness, if the grade depends on that."""
+        """Return the attempts whose lateness is uncertain, if the grade depends on it."""
         readings = product((EARLIEST, LATEST), repeat=2)
         grades = {self._grade(self._trusted, *ends) for ends in readings}
         rivals = self._rivals(self._trusted, LATEST) if len(grades) > 1 else []
@@ -72,6 +73,7 @@ class Ranking:
         return self.deadlines.seconds_late(self.student, self._span(attempt)[end])
 
     def _rivals(self, attempts: list[Attempt], end: int) -> list[Attempt]:
+        """Return the attempts that could count: all if the newest is late, and else only that."""
         is_late = self.seconds_late(attempts[-1], end) > 3600 * self.deadlines.policy.grace_hours
         return attempts if is_late else attempts[-1:]
 
@@ -111,7 +113,7 @@ class Ranking:
     def _order(self, attempt: Attempt) -> datetime:
         if attempt.time:
             return attempt.time
-        # An LMS gives out only the newest work, so what it gave out later is newer.
+        # A download has only the newest work, so work from a later download is newer.
         same_lms = (a for a in self.attempts if a.source == attempt.source in (CANVAS, MOODLE))
         later = [a.time or a.arrived_by for a in same_lms if a.number > attempt.number]
         return min([self._span(attempt)[LATEST], *later])

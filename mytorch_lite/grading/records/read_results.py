@@ -99,7 +99,7 @@ def _rank_attempts(result: Result, deadlines: Deadlines, scores: StoredScores) -
     ranking = Ranking(result.student, attempts, deadlines, ranges, flagged, result.points)
     result.counting = best = ranking.counting()
     if result.attempt and (result.attempt.work, result.attempt.time) == (best.work, best.time):
-        result.attempt = best  # two attempts may look alike
+        result.attempt = best  # another attempt may have the same files and time
     return ranking
 
 

@@ -45,7 +45,7 @@ class StoredScores:
         self._grades = by_cell(Grade, *GIVEN_BY_HAND[Grade], "auto_score", "needs_manual_grade")
 
     def add_to(self, result: Result, handed_in: Contents | None) -> None:
-        """Give the result its state, and its marks if those are for what is in `submitted/`."""
+        """Set the result's state. Add its marks too, if they are for the work in `submitted/`."""
         entries = self.notebooks[result.student]
         receipts = {e: self._receipts[e.id] for e in entries if e.id in self._receipts}
         has_work = result.attempts or result.has_work_under_alias or handed_in
@@ -104,7 +104,7 @@ class StoredScores:
             return "its grading was not finished"
         now = spec.provenance(handed_in) if handed_in else {"release": spec.digests["release"]}
         for part in filter(now.__contains__, CHANGES):
-            # New limits matter only to a submission that met the old ones, and that is flagged.
+            # New limits matter only if the old ones stopped the work, and then it is flagged.
             if receipt.provenance[part] != now[part] and (part != "limits" or receipt.flags):
                 return CHANGES[part]
         for name, grade in self._grades[entry.id].items():

@@ -30,7 +30,7 @@ _PROVENANCE = "basis"  # its key in a stored receipt
 
 @dataclass
 class Receipt:
-    """This is stored as JSON. The keys of its dicts are grade ids, in the notebook's order."""
+    """A receipt is stored as JSON. The keys of its dicts are grade ids, in the notebook's order."""
 
     provenance: Provenance = field(default_factory=dict)  # empty if it is not known
     handed_in: bool = True

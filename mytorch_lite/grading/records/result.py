@@ -39,7 +39,7 @@ class Mark:
     score: float = 0
     points: float = 0
     by_hand: bool = False  # no check scores it
-    given: float | None = None  # by a person
+    given: float | None = None  # the score that a person gave
     to_mark: bool = False
     comment: str = ""
     answer: str = ""  # a digest of the answer
@@ -75,12 +75,12 @@ class Result:
     marks: dict[str, Mark] = field(default_factory=dict)
     repairs: list[str] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)  # that no person has taken down
-    stamps: dict[str, str] = field(default_factory=dict)  # of each autograded notebook
+    stamps: dict[str, str] = field(default_factory=dict)  # by autograded notebook
     automatic: dict[str, Any] = field(default_factory=dict)  # the scores, to compare attempts by
     attempts: list[Attempt] = field(default_factory=list)  # by number
     attempt: Attempt | None = None  # the one in `submitted/`, which the marks are for
-    counting: Attempt | None = None  # the one that should be there
-    has_work_under_alias: bool = False  # such as the student's address. It will be moved here
+    counting: Attempt | None = None  # the one that counts, and so should be in `submitted/`
+    has_work_under_alias: bool = False  # filed under their address, say, and not yet moved
     decision: Decision | None = None
     reopened_decision: Decision | None = None  # not in force, since new work has arrived
     holds: list[Hold] = field(default_factory=list)
@@ -100,8 +100,8 @@ class Result:
     @property
     def to_grade(self) -> bool:
         is_stale = self.state in (State.UNGRADED, State.OUT_OF_DATE)
-        is_other_due = self.has_work_under_alias or self.counting is not self.attempt
-        return (is_stale or is_other_due) and not self.is_excused
+        is_other_work = self.has_work_under_alias or self.counting is not self.attempt
+        return (is_stale or is_other_work) and not self.is_excused
 
     @property
     def attention(self) -> list[str]:

@@ -51,7 +51,7 @@ def rounds_of_grading(course: CourseDirectory, force: bool = False) -> Iterator[
 
 @contextmanager
 def collecting(records: Records, source: str, as_of: datetime) -> Iterator[None]:
-    """Wrap a block that keeps all that `source` had received by the time `as_of`."""
+    """Prepare for a block that collects from `source`, and record that it did so at `as_of`."""
     gather_attempts(records)
     yield
     gather_attempts(records)  # an exchange such as ngshare's writes to submitted/

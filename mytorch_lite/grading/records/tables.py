@@ -24,7 +24,7 @@ WORKSHEET_ROWS = _table(
 )
 # A download had work from this student, and that work has not been kept yet.
 UNKEPT = _table("unkept", Column("source", sql.Text))
-# When the assignment was last collected. The name of the source stands in place of a student.
+# When the assignment was last collected from each source. The column `student` names the source.
 COLLECTED = _table("collected", Column("time", sql.DateTime))
 # The instructor's decisions, the latest one last.
 DECISIONS = _table("decision", Column("decisions", sql.JSON))

@@ -22,7 +22,7 @@ def save_scores(
     new: Receipt,
 ) -> None:
     """Save in one transaction, so that a killed grader leaves all old scores or all new ones."""
-    write_receipt(gradebook, entry, new)  # first, so that no mark is saved while we move them
+    write_receipt(gradebook, entry, new)  # locks the gradebook before we move any mark
     new.set_aside = old.set_aside if old else {}
     untouched = {
         grade_id(cell)
@@ -41,13 +41,13 @@ def save_scores(
         if grade.manual_score is not None and grade.manual_score > points:
             _set_aside(grade, "manual_score", new, name, new.answers.get(name, ""))
         grade.auto_score = new.scores.get(name)
-        # If a check has lost the score that a person gave it, and still fails, they look again.
+        # A person looks again at a check that still fails, if their score for it was set aside.
         in_doubt = name in new.verdicts and (was_marked or was_in_doubt)
         grade.needs_manual_grade = grade.manual_score is None and (
             grade.auto_score is None or (in_doubt and grade.auto_score < points)
         )
 
-    # Formgrader's flag is ours too, so that a person can take it down there.
+    # We use Formgrader's own flag, so that a person can clear it there.
     if not old or not old.provenance or old.flags != new.flags:
         entry.flagged = bool(new.flags or (entry.flagged and not (old and old.flags)))
     write_receipt(gradebook, entry, new)

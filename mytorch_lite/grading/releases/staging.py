@@ -120,7 +120,7 @@ def _stage_source(course: CourseDirectory, staged: CourseDirectory) -> Master | 
 
 
 class _StockGenerator(GenerateAssignment):
-    """Stays as nbgrader has it. hooks.py would replace GenerateAssignment itself with ours."""
+    """Generates as nbgrader does. hooks.py replaces GenerateAssignment, but not a subclass."""
 
 
 def _generate(stock: GenerateAssignment, staged: CourseDirectory) -> Notebooks:

@@ -1,8 +1,8 @@
 """Finds work that matches the model answers, and pairs of students who share what is rare.
 
 Short right answers look alike, so a false alarm is the worse error. What the lesson gives to
-everyone never counts. A fingerprint that n students hold has a weight of 1 / (n - 1) for each pair
-of them. So a student has few close pairs, however large the class is, and only those are compared.
+everyone never counts. If n students share a fingerprint, it adds 1 / (n - 1) to the weight of each
+pair of them. Only heavy pairs are compared, and a student has few of those in a class of any size.
 """
 
 import math

@@ -18,7 +18,7 @@ from mytorch_lite.grading.term.status import describe
 def adjust(lesson: str, student: str, wanted: Decision | None) -> None:
     """Record a decision, or with None take back the last one. Then describe the grade.
 
-    A decision that chooses no attempt, sets no points and does not excuse accepts the grade.
+    `--accept` is a decision with no attempt, no points and no excuse.
     """
     with lock_records(lesson) as records:
         gather_attempts(records)
@@ -41,7 +41,7 @@ def _updated_result(records: Records, student: str) -> Result:
 
 
 def _completed(wanted: Decision, result: Result) -> Decision:
-    """Check the decision against the result, and add what it covers."""
+    """Check the decision, and add the attempts and the holds that it covers."""
     student, numbers = result.student, [attempt.number for attempt in result.attempts]
     if result.held == NOT_ENROLLED and not wanted.excuse:
         raise UserError(

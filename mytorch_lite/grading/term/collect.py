@@ -64,7 +64,7 @@ def collect(lesson: str, archive: Path | None, path: Path | None, column: str | 
         after, results = _count_attempts(records), results_in(records)
     say(f"{lesson}: {len(after)} handed in, {len(after - before)} new or changed.", *lines)
     if held := [r.student for r in results if any(not hold.is_routine for hold in r.holds)]:
-        say(f"Held, and `mytorch-lite status {lesson}` says why: {', '.join(held)}")
+        say(f"Held: {', '.join(held)}. `mytorch-lite status {lesson}` says why.")
     not_kept = "could not be kept" if archive else "waits in the exchange"
     return not any(not_kept in result.held for result in results)
 

@@ -8,7 +8,7 @@ from tabulate import tabulate
 
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.grading.course import course_zone, open_assignment, open_gradebook
-from mytorch_lite.grading.feedback.send import is_due
+from mytorch_lite.grading.feedback.send import needs_feedback
 from mytorch_lite.grading.messages import say, show_number
 from mytorch_lite.grading.records.read_results import read_results
 from mytorch_lite.grading.records.result import NOT_ENROLLED, Result
@@ -107,4 +107,4 @@ def _next_step(name: str, results: list[Result], is_released: bool) -> list[str]
     if commands := [hold.command for result in results for hold in result.holds]:
         order = ["collect", "grade", "marks", "roster", "due", "adjust"]
         return [min(commands, key=lambda command: order.index(command.split()[1]))]
-    return [f"mytorch-lite feedback {name}"] if any(map(is_due, results)) else []
+    return [f"mytorch-lite feedback {name}"] if any(map(needs_feedback, results)) else []
