@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from mytorch_lite.course.palette import BAD, INK, PAPER, blend, colour, line_col
 from mytorch_lite.widgets.toolkit import svg
 from mytorch_lite.widgets.toolkit.answers import praise
 from mytorch_lite.widgets.toolkit.attempt import Attempt, attempt
+from mytorch_lite.widgets.toolkit.axes import Axes
 from mytorch_lite.widgets.toolkit.controls import choice, slider
 from mytorch_lite.widgets.toolkit.explorer import Explorer
 from mytorch_lite.widgets.toolkit.page import WIDTH, note, picture
@@ -87,10 +87,9 @@ def draw_derivative(name: str, op: Any, curve: Curve, point: int, grad: float) -
     backward = forward if forward.problem else attempt(_backward, op, inputs, curve.constants, grad)
     left, right = _Plot(inputs, results, forward), _Plot(inputs, grad * slopes, backward)
     slope = right.shown[point] / grad
+    line = "its tangent" if backward.problem else "a line with the slope that backward claims"
     shapes = [
-        svg.heading(
-            50, 12, "forward", "the result, and a line with the slope that backward claims"
-        ),
+        svg.heading(50, 12, "forward", f"the result, and {line}"),
         svg.group([*left.shapes(point), left.tangent(point, slope)], 50, 50),
         svg.heading(485, 12, "backward", f"the gradient that it returns when grad is {grad:g}"),
         svg.group(right.shapes(point), 485, 50),
@@ -132,20 +131,16 @@ class _Plot:
         self.wrong = ~np.isclose(shown, expected)
         # Make room for a wrong curve, but never so much that the expected one is flattened.
         reach = 5 * abs(expected).max()
-        heights = np.concatenate([[0], expected, np.nan_to_num(shown).clip(-reach, reach)])
-        self.low, self.high = heights.min(), heights.max()
+        self.axes = Axes(inputs, [*expected, *shown.clip(-reach, reach)], PLOT_WIDTH, PLOT_HEIGHT)
 
     def shapes(self, point: int) -> Iterator[str]:
-        yield from self._axes()
-        yield svg.line(self._points(self.expected), EXPECTED, 8, stroke_linejoin="round")
+        yield from self.axes.frame()
+        yield self.axes.curve(self.inputs, self.expected, EXPECTED, 8, stroke_linejoin="round")
         if self.yours is not None:
-            points = self._points(self.yours)
-            fits = (self.low <= self.yours) & (self.yours <= self.high)
-            for on_scale, run in groupby(range(STEPS + 1), fits.__getitem__):
-                if on_scale:  # beyond the scale there are only dots, along its edge
-                    yield svg.line([points[i] for i in run], INK, 1.5)
-            yield from (svg.circle(*points[i], 2.5, BAD) for i in np.flatnonzero(self.wrong))
-        x, y = self._points(self.expected)[point]
+            yield self.axes.curve(self.inputs, self.yours, INK, 1.5)
+            for a, height in np.column_stack([self.inputs, np.nan_to_num(self.yours)])[self.wrong]:
+                yield svg.circle(*self.axes.place(a, height), 2.5, BAD)
+        x, y = self.axes.place(self.inputs[point], self.expected[point])
         yield svg.line([(x, 0), (x, PLOT_HEIGHT)], stroke_dasharray="3 3")
         yield svg.circle(x, y, 4.5, line_colour(1), stroke=PAPER)
         yield from self._readout(point)
@@ -157,23 +152,9 @@ class _Plot:
         return note(f"`{name}` is wrong at {count}. Dots mark them.", "bad")
 
     def tangent(self, point: int, slope: float) -> str:
-        along = self.inputs - self.inputs[point]
-        heights = self.expected[point] + along * np.nan_to_num(slope).clip(-1e6, 1e6)
-        near = abs(np.arange(STEPS + 1) - point) <= STEPS // 5
-        margin = (self.high - self.low) / 25
-        inside = near & (self.low - margin <= heights) & (heights <= self.high + margin)
-        points = zip(self._x(self.inputs[inside]), self._y(heights[inside]), strict=True)
-        return svg.line(points, line_colour(1), 2)
-
-    def _axes(self) -> Iterator[str]:
-        ends = self.inputs[[0, -1]]
-        yield svg.line([(0, self._y(0)), (PLOT_WIDTH, self._y(0))])
-        yield svg.line([(0, 0), (0, PLOT_HEIGHT)])
-        for height in {0, self.low, self.high}:
-            if height == 0 or abs(self._y(height) - self._y(0)) > 14:
-                yield svg.pale(-8, self._y(height), f"{height + 0:.2g}", "end", size=11)
-        for a in (ends[0], ends.mean(), ends[1]):
-            yield svg.pale(self._x(a), PLOT_HEIGHT + 18, f"{a + 0:.2g}", "middle", size=11)
+        near = self.inputs[abs(np.arange(STEPS + 1) - point) <= STEPS // 5]
+        rise = (near - self.inputs[point]) * np.nan_to_num(slope).clip(-1e6, 1e6)
+        return self.axes.curve(near, self.expected[point] + rise, line_colour(1), 2)
 
     def _readout(self, point: int) -> Iterator[str]:
         y = PLOT_HEIGHT + 50
@@ -184,13 +165,3 @@ class _Plot:
             ink = BAD if self.wrong[point] else INK
             yield svg.line([(235, y), (255, y)], INK, 1.5)
             yield svg.text(261, y, f"yours {self.yours[point] + 0:.3g}", fill=ink)
-
-    def _points(self, heights: np.ndarray) -> list[svg.Point]:
-        inside = np.nan_to_num(heights).clip(self.low, self.high)
-        return list(zip(self._x(self.inputs), self._y(inside), strict=True))
-
-    def _x(self, a: Any) -> Any:
-        return PLOT_WIDTH * (a - self.inputs[0]) / (self.inputs[-1] - self.inputs[0])
-
-    def _y(self, height: Any) -> Any:
-        return PLOT_HEIGHT * (self.high - height) / (self.high - self.low)

@@ -1,20 +1,20 @@
 """Plots curves. Like the other pictures, a plot follows the theme and needs only NumPy."""
 
 from collections.abc import Mapping
-from itertools import cycle, groupby
+from itertools import cycle
 
 import numpy as np
 from IPython.display import HTML, display
 from numpy.typing import ArrayLike
 
-from mytorch_lite.course.palette import WASH, line_colour
+from mytorch_lite.course.palette import line_colour
 from mytorch_lite.widgets.toolkit import svg
+from mytorch_lite.widgets.toolkit.axes import Axes, is_drawable
 from mytorch_lite.widgets.toolkit.page import note, picture
 from mytorch_lite.widgets.toolkit.still import as_still
 
-_LEFT, _RIGHT, _TOP, _BOTTOM = 64, 540, 36, 216
+_WIDTH, _HEIGHT = 476, 180
 _DASHES = ("none", "7 4", "2 4")  # so that curves differ in more than their colour
-_LARGEST = 1e300  # the distance between two larger numbers may overflow
 
 
 def line_plot(
@@ -38,42 +38,28 @@ def draw(
 ) -> str:
     points = {label: _points(x, y, log) for label, y in curves.items()}
     every = np.concatenate([np.empty((0, 2)), *points.values()])
-    visible = every[~np.isnan(every).any(axis=1)]
+    visible = every[is_drawable(every).all(axis=1)]
     cause = "nan, infinite or not above 0" if log else "nan or infinite"
     missing = len(every) - len(visible)
     remark = note(f"{missing} of {len(every)} values are {cause}, and not drawn.") * bool(missing)
     if not len(visible):
         return remark or note("There are no numbers to plot yet.")
 
-    across = _ticks(visible[:, 0])
-    up = _ticks(visible[:, 1], smallest_step=1) if log else _ticks(np.append(visible[:, 1], 0))
-
-    def place(x: float, y: float) -> svg.Point:
-        return (
-            _LEFT + (x - across[0]) / np.ptp(across) * (_RIGHT - _LEFT),
-            _BOTTOM - (y - up[0]) / np.ptp(up) * (_BOTTOM - _TOP),
-        )
-
-    x_title = svg.pale((_LEFT + _RIGHT) / 2, _BOTTOM + 36, x_label, "middle")
-    shapes = [svg.heading(0, 12, y_label), x_title]
-    shapes += [svg.pale(place(at, up[0])[0], _BOTTOM + 16, f"{at:g}", "middle") for at in across]
-    for tick in up:
-        _, height = place(across[0], tick)
-        shapes.append(svg.line([(_LEFT, height), (_RIGHT, height)], WASH))
-        shapes.append(svg.pale(_LEFT - 8, height, f"1e{tick:.0f}" if log else f"{tick:g}", "end"))
+    axes = Axes(visible[:, 0], visible[:, 1], _WIDTH, _HEIGHT, log)
+    shapes = list(axes.frame(x_label))
     for number, (label, dashes) in enumerate(zip(points, cycle(_DASHES))):
-        pieces = _unbroken([place(*point) for point in points[label]])
+        pieces = axes.pieces(*points[label].T)
         shapes += [svg.circle(*piece[0], 2, line_colour(number)) for piece in pieces]
-        if label:
-            height = _TOP + 20 * number
-            pieces.append([(_RIGHT + 20, height), (_RIGHT + 48, height)])
-            shapes.append(svg.pale(_RIGHT + 56, height, label))
+        if label:  # its entry in the legend
+            pieces.append([(_WIDTH + 20, 20 * number), (_WIDTH + 48, 20 * number)])
+            shapes.append(svg.pale(_WIDTH + 56, 20 * number, label))
         shapes += [svg.line(p, line_colour(number), 2, stroke_dasharray=dashes) for p in pieces]
-    return picture(shapes, 720, _BOTTOM + 48, f"A plot of {y_label} against {x_label}.") + remark
+    whole = [svg.heading(0, 12, y_label), svg.group(shapes, 64, 36)]
+    return picture(whole, 720, _HEIGHT + 84, f"A plot of {y_label} against {x_label}.") + remark
 
 
 def _points(x: ArrayLike | None, y: ArrayLike, log: bool) -> np.ndarray:
-    """Return a row (x, height) for each value, with nan where it cannot be drawn."""
+    """Return a row (x, height) for each value."""
     with np.errstate(all="ignore"):
         heights = np.log10(np.asarray(y, float)) if log else np.asarray(y, float)
     places = np.arange(heights.size) if x is None else np.asarray(x, float)
@@ -81,20 +67,4 @@ def _points(x: ArrayLike | None, y: ArrayLike, log: bool) -> np.ndarray:
         raise ValueError(
             f"x and y must be flat and equally long; got shapes {places.shape} and {heights.shape}"
         )
-    points = np.column_stack([places, heights])
-    return np.where(abs(points) < _LARGEST, points, np.nan)
-
-
-def _ticks(values: np.ndarray, smallest_step: float = 1e-300) -> np.ndarray:
-    """Return a few round numbers that reach from below `values` to above them."""
-    low, high = values.min(), values.max()
-    rough = max((high - low or abs(high) or 1) / 5, smallest_step)
-    unit = 10 ** np.floor(np.log10(rough))
-    step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
-    first = np.floor(low / step)
-    return step * (first + np.arange(max(np.ceil(high / step) - first, 1) + 1))
-
-
-def _unbroken(points: list[svg.Point]) -> list[list[svg.Point]]:
-    runs = groupby(points, key=lambda point: np.isnan(point).any())
-    return [list(run) for is_gap, run in runs if not is_gap]
+    return np.column_stack([places, heights])

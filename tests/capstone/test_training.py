@@ -84,7 +84,7 @@ def test_a_bad_option_is_named(answers, options):
         train(*answers, **options)
 
 
-def test_a_loss_that_blows_up_is_still_drawn():
-    html = draw_curves("Run", [1.0] * 20 + [np.inf] * 20 + [np.nan] * 20, [0.25], 120, 2, 0.57)
-    assert "step 60 of 120, 25.0% right" in html
-    assert 'd="M2.9 53.3L58.3 53.3L116.7 0.0L175.0 0.0"' in html  # the last two stay at the top
+def test_a_loss_that_blows_up_is_drawn_at_its_height_until_it_is_nan():
+    html = draw_curves("Run", [1.0] * 20 + [50.0] * 20 + [np.nan] * 20, [0.25], 120, 2, 0.57)
+    assert "step 60 of 120, loss nan, 25.0% right" in html
+    assert ">50<" in html and 'd="M2.9 156.8L58.3 156.8L116.7 0.0"' in html

@@ -81,7 +81,7 @@ def test_wild_numbers_are_marked_and_reach_no_coordinate(number):
 )
 def test_a_broken_half_leaves_the_rest_on_show(methods, said, curves):
     html = shown("derivative_explorer", exp_with(**methods))
-    assert said in message(html)
+    assert said in message(html) and "backward claims" not in html
     assert sum(text.startswith("expected") for text in texts(html)) == 2
     assert sum(text.startswith("yours") for text in texts(html)) == curves
 

@@ -37,7 +37,7 @@ def test_x_places_the_values():
 def test_a_loss_that_blows_up_is_drawn_as_far_as_it_can_be(log):
     page, lines = plot({"": [1, 1e200, np.inf, np.nan, 1e-200, 2]}, log=log)
     assert [len(line) for line in lines] == [2, 2]
-    assert all(0 < y < 260 for line in lines for y in line[:, 1])
+    assert all(0 <= y <= 180 for line in lines for y in line[:, 1])
     assert "2 of 6 values" in page.text
 
 

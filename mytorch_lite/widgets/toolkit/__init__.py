@@ -9,6 +9,7 @@
         return Explorer(draw_row, {"text": text_box("size", "4")})
 
 svg       shapes and text, in the colours of `course.palette`
+axes      the scales of a plot, and curves on them
 page      hover links, and the HTML around a drawing
 controls  text boxes, sliders, and reading what was typed
 explorer  controls + a drawing function = a widget
