@@ -22,5 +22,16 @@ from mytorch_lite.course.notebook.statements import needed_for, split_cell
     ],
 )
 def test_an_answer_needs_what_it_reaches_and_no_experiment(code):
-    needed = [statement.source for statement in needed_for(["f"], split_cell(code, 1))]
+    needed = [statement.source for statement in needed_for(["f"], split_cell(code))]
     assert needed == [line for line in code.split("\n") if not line.endswith("#")]
+
+
+def test_each_statement_has_its_own_text():
+    statements = ["@d\ndef f():\n    return 'é'  # why", "a = 'é'", "b = (1,\n 2)", "c = 3"]
+    cell = "{}\n{}; {}  # remark\r{}".format(*statements)
+    assert [statement.source for statement in split_cell(cell)] == statements
+
+
+@pytest.mark.parametrize("last", ["y = 2", "%time y = 2"])
+def test_lines_are_counted_as_in_the_kernel(last):
+    assert [s.node.lineno for s in split_cell(f"\n  \nx = 1\n\n{last}")] == [1, 3]

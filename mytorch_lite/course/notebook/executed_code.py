@@ -1,5 +1,7 @@
 """Tells which statements of a notebook have run, and which of them each check has seen."""
 
+from dataclasses import replace
+
 from nbformat import NotebookNode
 
 from mytorch_lite.course.notebook.cells import exercise_checked_by, facts_of, is_check, is_run
@@ -12,10 +14,10 @@ class ExecutedCode:
     def __init__(self, notebook: NotebookNode) -> None:
         self.cells = notebook.cells
         self.statements = [
-            statement
+            replace(statement, cell=place)
             for place, cell in enumerate(self.cells)
             if is_run(cell) and not is_check(cell)
-            for statement in split_cell(cell.source, place)
+            for statement in split_cell(cell.source)
         ]
         self._checks = {exercise_checked_by(c): i for i, c in enumerate(self.cells) if is_check(c)}
 

@@ -1,6 +1,7 @@
 """Puts set-up and check cells where they can work. The learner's cells keep their order."""
 
 import builtins
+from collections.abc import Iterable
 
 from nbformat import NotebookNode
 
@@ -22,9 +23,10 @@ def put_in_order(cells: list[NotebookNode], release: list[NotebookNode]) -> list
             cells.remove(setup)
             cells.insert(min(first_below, after_its_prose), setup)
             moved.append(setup)
+    providers = _providers(cells)
     # From the bottom up, so that checks which move to the same place stay in order.
     for check in filter(is_check, reversed(given)):
-        last_needed = _last_cell_needed_by(check, cells)
+        last_needed = max(map(cells.index, _needed_by(check, providers)), default=0)
         if last_needed > cells.index(check):
             cells.remove(check)
             cells.insert(last_needed, check)
@@ -32,25 +34,25 @@ def put_in_order(cells: list[NotebookNode], release: list[NotebookNode]) -> list
     return moved
 
 
-def _last_cell_needed_by(check: NotebookNode, cells: list[NotebookNode]) -> int:
-    """Follow names from the check to its answer, and on to the answers and helpers that it uses."""
-    providers: dict[str, int] = {}
-    for position, cell in enumerate(cells):
-        if is_run(cell):
-            for name in bound_in(cell.source) - vars(builtins).keys():
-                providers.setdefault(name, position)
-    # A helper counts from its first definition, but an answer only from its last.
-    answers = {i: cell for i, cell in enumerate(cells) if is_answer(cell)}
-    exercises = {grade_id(cell) for cell in answers.values()}
-    for position, cell in answers.items():
-        providers |= dict.fromkeys(defined_in(cell.source) & exercises, position)
+def _providers(cells: list[NotebookNode]) -> dict[str, NotebookNode]:
+    """Map each name to the cell that defines it first, or last if it is the name of an answer."""
+    providers: dict[str, NotebookNode] = {}
+    for cell in filter(is_run, reversed(cells)):
+        providers |= dict.fromkeys(bound_in(cell.source) - vars(builtins).keys(), cell)
+    answers = [cell for cell in cells if is_answer(cell)]
+    exercises = {grade_id(cell) for cell in answers}
+    for cell in answers:
+        providers |= dict.fromkeys(defined_in(cell.source) & exercises, cell)
+    return providers
 
-    needed: set[int] = set()
+
+def _needed_by(check: NotebookNode, providers: dict[str, NotebookNode]) -> Iterable[NotebookNode]:
+    """Follow names from the check to its answer, and on to the answers and helpers that it uses."""
+    needed: dict[str, NotebookNode] = {}
     names = used_in(check.source)
     while names:
-        found = providers.get(names.pop())
-        if found is not None and found not in needed:
-            needed.add(found)
-            if not is_setup(cells[found]):
-                names |= used_in(cells[found].source)
-    return max(needed, default=0)
+        if (cell := providers.get(names.pop())) and cell.id not in needed:
+            needed[cell.id] = cell
+            if not is_setup(cell):
+                names |= used_in(cell.source)
+    return needed.values()

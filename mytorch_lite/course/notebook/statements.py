@@ -24,7 +24,7 @@ _MUTATORS = {"add", "append", "extend", "insert", "setdefault", "update"}
 class Statement:
     source: str
     node: ast.stmt
-    cell: int
+    cell: int = 0  # its cell's place, where several cells are read together
 
     @cached_property
     def defines(self) -> set[str]:
@@ -50,20 +50,41 @@ class Statement:
 
     @cached_property
     def uses_at_once(self) -> set[str]:
-        """Return the part of `uses` that it reads as it runs, if annotations are not evaluated."""
+        """Return the names in `uses` that it reads at once. Annotations do not count."""
         if not isinstance(self.node, Definition):
             return self.uses
         return set(_globals_read(_scope(LAZY_ANNOTATIONS + self.source), in_functions=False))
 
 
 @lru_cache(maxsize=1024)
-def split_cell(source: str, cell: int = 0) -> list[Statement]:
+def split_cell(source: str) -> list[Statement]:
     """Return a cell's statements, with magics as Python. A syntax error gives an empty list."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            return _split(source, cell)
+            code, nodes = _parse(source)
+            compile(code, "<cell>", "exec", dont_inherit=True)  # finds more faults than parsing
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return []
+    lines = code.encode().splitlines()
+    return [Statement(_text_of(node, lines[lines_of(node)]), node) for node in nodes]
+
+
+def _parse(source: str) -> tuple[str, list[ast.stmt]]:
+    """Return the Python that IPython makes of a cell, and its statements."""
+    code = re.sub(r"\A\s*\n", "", source)  # IPython counts lines from the first that is not blank
+    try:
+        return code, ast.parse(code).body
+    except SyntaxError:  # only then do we need IPython's own reading, which is slow
+        code = TransformerManager().transform_cell(_TRANSPARENT_MAGIC.sub("", source))
+        return code, ast.parse(code).body
+
+
+def _text_of(node: ast.stmt, lines: list[bytes]) -> str:
+    """Return a statement's text. `ast.get_source_segment` would make a long cell very slow."""
+    if not isinstance(node, Definition):  # it may share its lines with other statements
+        lines[-1] = lines[-1][: node.end_col_offset]
+        lines[0] = lines[0][node.col_offset :]
+    return b"\n".join(lines).decode()
 
 
 def defined_in(source: str) -> set[str]:
@@ -78,23 +99,6 @@ def bound_in(source: str) -> set[str]:
 
 def used_in(source: str) -> set[str]:
     return {name for statement in split_cell(source) for name in statement.uses}
-
-
-@lru_cache(maxsize=1024)  # it is slow, and `split_cell` meets one source with several numbers
-def _as_python(source: str) -> str:
-    return TransformerManager().transform_cell(_TRANSPARENT_MAGIC.sub("", source))
-
-
-def _split(source: str, cell: int) -> list[Statement]:
-    code = _as_python(source)
-    compile(code, "<cell>", "exec", dont_inherit=True)  # finds faults that parsing lets through
-    lines = code.split("\n")
-    return [
-        Statement("\n".join(lines[lines_of(node)]), node, cell)
-        if isinstance(node, Definition)
-        else Statement(ast.get_source_segment(code, node) or "", node, cell)
-        for node in ast.parse(code).body
-    ]
 
 
 def needed_for(names: Iterable[str], statements: Sequence[Statement]) -> list[Statement]:
