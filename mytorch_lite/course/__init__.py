@@ -57,7 +57,7 @@ def restore_work(file: str | Path = "mytorch_work.zip") -> None:
 
 
 def _finds_notebooks() -> bool:
-    """Tell whether there are notebooks. If not, only print that: an error would end Run All."""
+    """Tell whether there are notebooks. If not, print a note, since an error would end Run All."""
     if not (found := any(learner_folder().rglob("*.ipynb"))):
         print(
             f"There are no saved lessons in {learner_folder().resolve()}, so there is nothing to "

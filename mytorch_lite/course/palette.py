@@ -1,6 +1,6 @@
 """Holds the colours and fonts of our HTML. They suit both themes, and colour-blind readers."""
 
-# JupyterLab's own, which follow its theme. The fallbacks serve pages that it did not make.
+# These follow JupyterLab's theme. The second value of each is for pages outside JupyterLab.
 INK = "var(--jp-ui-font-color1,#1f2328)"
 PAPER = "var(--jp-layout-color0,#fff)"
 TEXT_FONT = "var(--jp-ui-font-family,system-ui,sans-serif)"
@@ -17,7 +17,7 @@ GREEN, RED, BLUE, VIOLET, GREY = "#12a06a", "#f0402f", "#3c96dc", "#8566f2", "#8
 
 
 def tint(mid_tone: str, percent: int) -> str:
-    """Make a colour see-through. An untrusted notebook keeps this, but drops `var` and `blend`."""
+    """Make a colour see-through. Unlike `blend`, this also works in an untrusted notebook."""
     red, green, blue = bytes.fromhex(mid_tone.removeprefix("#"))
     return f"rgba({red},{green},{blue},{percent / 100:g})"
 

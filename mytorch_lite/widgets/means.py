@@ -39,7 +39,7 @@ class Part:
 def draw(lengths: str, parts: int) -> str:
     batch = Part(whole_numbers(lengths, "length", low=1, high=len(LOSSES), most=MOST_ROWS))
     if parts > len(batch.lengths):
-        raise BadInput(f"{parts} parts need at least {parts} lengths: each part takes a row.")
+        raise BadInput(f"{parts} parts need at least {parts} lengths, since no part may be empty.")
     pieces = [Part(rows.tolist()) for rows in np.array_split(batch.lengths, parts)]
     weighted, plain = batch.mean, fmean(piece.mean for piece in pieces)
     shapes = [

@@ -164,7 +164,7 @@ def test_a_blank_copy_below_the_answer_is_pointed_out(tmp_path):
     [result] = progress(tmp_path)
     written = number_of(notebook, "class Exp")
     assert result.notes == [
-        f"Cell {len(notebook.cells)} replaces the `Exp` of cell {written}, and counts."
+        f"The check uses the `Exp` of cell {len(notebook.cells)}, not that of cell {written}."
     ]
 
 
@@ -217,7 +217,9 @@ def test_of_two_copies_the_one_with_work_counts(tmp_path):
     Notebook(OPS).solve("Log").save(tmp_path)
     results = progress(tmp_path)
     assert passing(results) == ["Log"]
-    assert results[0].notes == [f"{OPS}.ipynb counts, but there is other work in {OPS} (1).ipynb."]
+    assert results[0].notes == [
+        f"{OPS}.ipynb is graded, but there is other work in {OPS} (1).ipynb."
+    ]
 
 
 @pytest.mark.parametrize("strip", [False, True])

@@ -84,7 +84,7 @@ def build(course: Course, names: Sequence[str] = ()) -> list[Path]:
     for master in masters:
         master.text_to_release()  # refuse before anything is written
         if master.is_edited:
-            print(f"Kept your edits to {master.path}. Students get them, until its lesson changes.")
+            print(f"Kept your edits to {master.path}. They go out with the next release.")
     return [master.path for master in masters if master.write()]
 
 

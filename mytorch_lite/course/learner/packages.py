@@ -39,7 +39,7 @@ def package_of_lesson(folder: Path) -> Path | None:
 
 
 def fullest_package(lesson_folders: Sequence[Path]) -> Path:
-    """Return the package with the most model answers. The installed handout may be an old one."""
+    """Return the package with the most model answers. In a class, the latest lesson brings it."""
     if LESSON_SOURCES.is_dir():  # the full package
         return PACKAGE
     brought = [found / "mytorch_lite" for found in map(package_of_lesson, lesson_folders) if found]

@@ -49,15 +49,14 @@ def save(folder: Path, destination: Path) -> Path:
             carried |= {(file.name, file.digest): file for file in lacking}
             if not earlier.damaged and (not lacking or digest_of(earlier.path) in history):
                 replaceable.append(earlier.path.resolve())
-        names = numbered(destination / ARCHIVE_NAME)
-        archive = next(path for path in names if not path.exists() or path.resolve() in replaceable)
+        paths = numbered(destination / ARCHIVE_NAME)
+        archive = next(path for path in paths if not path.exists() or path.resolve() in replaceable)
         write_zip(archive, [*files, *carried.values()])
     _remember(folder, [digest_of(archive), *(file.digest for file in files)])
-    if carried:
+    if names := ", ".join(sorted({name for name, _ in carried})):
         print(
-            "An earlier zip holds work that this folder lacks, in "
-            f"{', '.join(sorted({name for name, _ in carried}))}. "
-            f"{archive.name} holds that too: restore it to get that work back."
+            f"An earlier zip has work that this folder lacks, in {names}. "
+            f"That work is now in {archive.name} too. Restore that zip to get it back."
         )
     return archive
 
@@ -136,7 +135,8 @@ def _would_be_lost(saved: FileVersion, files: list[FileVersion], history: set[st
     was_seen_here = saved.digest in history or (
         saved.digest + _OVER_ANOTHER in history and any(map(saved.shares_an_answer, in_use))
     )
-    # The learner may change or delete such a file. But if an answer is now blank, keep the old one.
+    # If the learner had this version here, they changed or deleted it on purpose. But keep it all
+    # the same if one of its answers is now blank.
     return not (was_seen_here and saved.answered <= {n for f in in_use for n in f.answered})
 
 
@@ -169,7 +169,7 @@ def _restore_file(saved: FileVersion, folder: Path, open_notebook: Path | None) 
     if here and here.holds_all_of(saved):
         return None
     if not _can_hold_a_file(path, folder):
-        return f"{name} cannot be a file here, so it was restored as {set_aside(saved, folder)}"
+        return f"{name} cannot go in its own place, so it is restored as {set_aside(saved, folder)}"
     if here is None:
         saved.copy_to(path)
         return f"Restored {name}"
@@ -180,7 +180,7 @@ def _restore_file(saved: FileVersion, folder: Path, open_notebook: Path | None) 
         # The editor holds the old text, and would write it back at its next save.
         beside = Path(name).with_stem(f"{path.stem}_restored").as_posix()
         if _restore_file(replace(saved, name=beside), folder, None):
-            return f"{name} is open here, so your saved version of it is {beside}"
+            return f"{name} is open, so its saved version is restored as {beside}"
         return None
     adds_nothing = loser.is_untouched or winner.holds_all_of(loser)
     aside = "" if adds_nothing else f"; the other version is {set_aside(loser, folder)}"

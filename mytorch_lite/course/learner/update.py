@@ -30,7 +30,6 @@ from mytorch_lite.course.notebook.correction import corrected, guess_version
 from mytorch_lite.course.notebook.read_file import lesson_in_name, read_notebook, write_notebook
 from mytorch_lite.course.resources import MASTERS, master_path
 
-_OURS = (LOADER, ARCHIVE)
 _TASK = "task-"
 
 
@@ -118,13 +117,13 @@ def _update_from_release(source: Path, lesson: str, paths: list[Path], folder: P
         path, content = home.joinpath(*parts), file.read_bytes()
         if parts[0] in (name, RELEASE_COPIES, "__pycache__"):
             continue
-        if not path.exists() or (parts[0] in _OURS and path.read_bytes() != content):
-            write_whole(path, content)
-            report.append(f"Fetched {path.relative_to(folder).as_posix()}")
-        elif path.suffix != ".ipynb" and path.read_bytes() != content:
+        if path.exists() and (path.suffix == ".ipynb" or path.read_bytes() == content):
+            continue
+        report.append(f"Fetched {path.relative_to(folder).as_posix()}")
+        if path.exists() and parts[0] not in (LOADER, ARCHIVE):
             aside = set_aside(FileVersion.in_folder(folder, path), folder)
-            write_whole(path, content)
-            report.append(f"Fetched {path.relative_to(folder).as_posix()}; yours is {aside}")
+            report[-1] += f"; the earlier version is {aside}"
+        write_whole(path, content)
     write_whole(copy, (source / name).read_bytes())
     return report
 

@@ -49,7 +49,7 @@ def _lessons_by_exercise() -> dict[str | None, str]:
 def release_at_home(
     lesson: str, folder: Path, notebook: NotebookNode, masters: Path = MASTERS
 ) -> NotebookNode:
-    """Find the blank lesson that grading would use, as far as the learner's machine knows it."""
+    """Find the blank lesson: a class's hidden copy, or else one made from the installed lesson."""
     copy, master = folder / RELEASE_COPIES / f"{lesson}.ipynb", master_path(masters, lesson)
     if copy.is_file():
         return read_notebook(copy)

@@ -58,7 +58,7 @@ def choose(
         if not answers[chosen]:
             notes.flags.append(f"{expected.name} is missing, and {chosen} holds no answer to it.")
     if rivals := [name for name in answers if answers[name] and answers[name] != answers[chosen]]:
-        notes.flags.append(f"{chosen} counts, but there is other work in {', '.join(rivals)}.")
+        notes.flags.append(f"{chosen} is graded, but there is other work in {', '.join(rivals)}.")
     notes.repairs += [
         f"Ignored {name}, which hides an installed module." for name in _shadowing(expected.parent)
     ]

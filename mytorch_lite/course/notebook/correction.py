@@ -33,11 +33,10 @@ def own_version(notebook: NotebookNode, versions: Sequence[NotebookNode]) -> Not
     names = {grade_id(cell) for cell in notebook.cells}
     has_metadata = any(names)
     names |= {name for cell in notebook.cells for name in defined_in(cell.source)}
-
     neighbours = set(pairwise(cell.source.strip() for cell in notebook.cells))
 
     def likeness(version: NotebookNode) -> tuple[int, int]:
-        # With no metadata, a question that has been answered leaves no trace of its stub.
+        # Without metadata, nothing is left of a written answer's stub once it is filled in.
         cells = [cell for cell in version.cells if has_metadata or not is_written_answer(cell)]
         found = [cell.source.strip() in texts for cell in cells]
         found += [grade_id(cell) in names for cell in cells if is_solution(cell)]
@@ -77,7 +76,7 @@ def _key(cell: NotebookNode) -> str:
 
 
 def _draft_of(cell: NotebookNode, exercises: set[str]) -> str | None:
-    """Name the exercise that the cell defines. Such a cell must move with that answer."""
+    """Name the exercise that an added cell defines. If that exercise moves, this cell moves too."""
     return min(defined_in(cell.source) & exercises, default=None)
 
 
@@ -92,8 +91,9 @@ class _Correction:
         own = [c for c, o in pairs if c.cell_type == "code" and not (o and c.source == o.source)]
         self._lacking = {name for cell in own for name in used_in(cell.source)}
         self._lacking -= {n for c in new if c.cell_type == "code" for n in bound_in(c.source)}
-        # A slot is the key of the cell that was in some place, and the cells that are there now.
         exercises = {_key(cell) for cell in old if is_answer(cell)}
+        # Each of the learner's cells has a slot: the key of the given cell that it belongs to, and
+        # the cells that stand in its place after the correction.
         self._slots = [
             (_key(origin) if origin else _draft_of(cell, exercises), self._carry(cell, origin))
             for cell, origin in pairs
@@ -113,7 +113,8 @@ class _Correction:
         if is_as_built(cell) and cell.id != new.id:  # the same text, but with other tags
             cell.id = new.id
             cell.metadata.tags = list(new.metadata.get("tags", []))
-        # A written answer in a cell of its own must not depend on the question above it.
+        # A written answer may be known only by the question above it, which may change. So it gets
+        # the metadata too.
         if grade_id(new) and (grade_id(cell) or is_written_answer(new)):
             cell.metadata.update(deepcopy(new.metadata))  # such as its points
         return [cell]

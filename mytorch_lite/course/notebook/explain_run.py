@@ -43,7 +43,7 @@ def _lost_without_torch(executed: ExecutedCode, missed: set[Statement]) -> list[
 
 
 def _other_definitions(executed: ExecutedCode, exercise: str, needed: list[Statement]) -> list[str]:
-    """Point out other definitions of what a failed check needs. With those, it may have passed."""
+    """Name other definitions of what a failed check needs. The learner may have meant those."""
     own = [s for s in executed.statements if _is_the_learners(executed.cells[s.cell])]
     seen = {
         name: statement for statement in needed if statement in own for name in statement.defines
@@ -60,7 +60,9 @@ def _other_definitions(executed: ExecutedCode, exercise: str, needed: list[State
                     f"{unused} comes after it. If that is the right one, move it up."
                 )
             elif name == exercise:
-                notes.append(f"Cell {used} replaces the `{name}` of cell {unused}, and counts.")
+                notes.append(
+                    f"The check uses the `{name}` of cell {used}, not that of cell {unused}."
+                )
     return notes
 
 

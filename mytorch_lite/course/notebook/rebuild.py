@@ -113,7 +113,7 @@ class _Rebuilder:
         if origin and origin.id not in self._placed:
             added.id = origin.id
             self._placed[origin.id] = added
-        elif is_as_built(cell) and cell.id not in self._taken_ids:  # by another release
+        elif is_as_built(cell) and cell.id not in self._taken_ids:  # from another version
             added.id = cell.id
         self._taken_ids.add(added.id)
         self.notebook.cells.append(added)

@@ -63,7 +63,7 @@ def _explain_errors(shell: Any) -> None:
             report_error(kind.__name__, error, traceback)
 
     def go_on_if_only_shown(result: Any) -> None:
-        if result.success and shell._last_traceback:  # as `debug` shows one, and raises nothing
+        if result.success and shell._last_traceback:  # `debug` shows an error without raising it
             print(*shell._last_traceback["traceback"], sep="\n", file=sys.stderr)
             shell._last_traceback = None
 
@@ -79,9 +79,10 @@ _to_free: list[object] = []
 
 
 def _free_in_a_loop(node: Node) -> None:
-    """Free a chain of Nodes in a loop. Python recurses, and some 3,000 overflow a browser's stack.
+    """Free a chain of Nodes in a loop.
 
-    Each Node that is freed puts what it holds on a list, and the first one empties that list.
+    Python would free it by recursion, and about 3,000 Nodes overflow a browser's stack. Here
+    each Node that is freed puts what it holds on a list, and the first one empties that list.
     """
     is_first = not _to_free
     _to_free.extend(vars(node).values())

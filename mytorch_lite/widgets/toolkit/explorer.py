@@ -25,7 +25,7 @@ _WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"  # the same in ipywidg
 _LIVE = ".mt-live:not(.jupyter-widgets-disconnected)"
 _OUTPUT = ".jp-OutputArea-child"
 _STILL_STYLE = (
-    # With no kernel, the next output is an error. Without trust it is empty, and needs no style.
+    # Hide the widget's output unless it works, because without a kernel it shows an error.
     f"{_OUTPUT}:has(.mt-still)+{_OUTPUT}:not(:has({_LIVE})){{display:none}}"
     f"{_OUTPUT}:has(.mt-still):has(+{_OUTPUT} {_LIVE}){{display:none}}"
     ".lm-Widget .mt-still{display:block!important}"
@@ -33,7 +33,7 @@ _STILL_STYLE = (
     "body:not([data-jp-theme-light=false]) .mt-still{color-scheme:light}"  # and is always white
 )
 _LIVE_STYLE = (
-    # A redraw replaces the drawing's own frame. Scroll the element that stays, to keep the place.
+    # A redraw replaces the drawing's frame. So scroll the element around it, which keeps its place.
     f".mt-live .widget-html-content{{min-width:0;overflow:auto;color:{INK}}}"
     ".mt-live div:has(>.mt-picture){overflow:visible!important}"
     ".mt-live .mt-note{position:sticky;left:0}"
@@ -66,7 +66,7 @@ class Explorer(ipywidgets.VBox):
         self._last_good = ""
         self._view = ipywidgets.HTML(layout={"margin": "4px 0 0 0"})
         self._still_output = DisplayHandle()
-        # Editors other than JupyterLab lay outputs out in their own ways, so name the still too.
+        # The rules above need JupyterLab's page. In other editors, hide the still by its own class.
         hide_still = f".mt-still-{self._still_output.display_id}{{display:none}}"
         style = ipywidgets.HTML(
             f"<style>{_LIVE_STYLE}{hide_still}</style>", layout={"display": "none"}
@@ -124,7 +124,7 @@ class Explorer(ipywidgets.VBox):
 
 
 def _slot(slider: ipywidgets.ValueWidget) -> ipywidgets.Box:
-    """Show a slider anew when its maximum changes. Otherwise the End key goes to the old one."""
+    """Show a slider anew when its maximum changes, or the End key would go to the old maximum."""
     slot = ipywidgets.Box([slider], layout={"overflow": "visible", "max_width": "100%"})
 
     def show_anew(change: Any) -> None:

@@ -24,9 +24,7 @@ Numbers = list[int]
 
 class Question(NamedTuple):
     answers: list[Numbers]  # all that are right
-    confusions: Mapping[
-        str, list[Numbers]
-    ]  # an explanation, and the wrong answers that it explains
+    confusions: Mapping[str, list[Numbers]]  # the wrong answers that each sentence explains
 
 
 class Mark(NamedTuple):
