@@ -13,7 +13,7 @@ _SEQUENCES = (tuple, list)
 
 
 class ContextManager:
-    """What one call of `forward` leaves for its `backward`: saved tensors, and any attribute."""
+    """Holds what one call of `forward` saves for its `backward`: tensors, and any attributes."""
 
     saved_tensors: tuple[Tensor, ...] = ()
 
@@ -59,9 +59,9 @@ class Function:
         # The graph gets its own Tensor: forward may have saved its result, or returned an input.
         output = result.detach()
         array = output.data
-        if is_recorded and (array.dtype is FLOAT64 or array.dtype.kind == "f"):  # no integers
+        if is_recorded and (array.dtype is FLOAT64 or array.dtype.kind == "f"):  # floats only
             record(cls, ctx, args, (output,))
-        if mode.watching:  # for changes that come later
+        if mode.watching:  # so that `safety` can notice later changes
             if output.grad_fn is not None:
                 saved_data.watch(output.grad_fn, args, output)
             if args and (array.base is not None or array is getattr(args[0], "data", None)):
@@ -134,8 +134,8 @@ class Node:
         """
         if self.ctx is None:
             raise RuntimeError(
-                f"backward ran a second time through {self.function.__name__}, but the first "
-                "freed the graph: pass retain_graph=True to the first, or run forward again"
+                f"backward ran a second time through {self.function.__name__}, but the first call "
+                "freed the graph: pass retain_graph=True to the first call, or run forward again"
             )
         if not grads:
             return []
@@ -268,7 +268,7 @@ def run_backward(root: Tensor, gradient: np.ndarray) -> None:
 
 
 def free_graph(root: Tensor) -> None:
-    """Let go of all that the Nodes behind `root` hold.
+    """Release the data that the Nodes behind `root` have saved.
 
     A Node with several outputs waits until backward has come through each of them, so that the
     pieces of a split can be backpropagated one by one.

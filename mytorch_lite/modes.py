@@ -34,7 +34,7 @@ def no_grad(function: Callable[..., Any] | None = None) -> Any:
 
 class _NoGrad:
     def __init__(self) -> None:
-        self._before: list[bool] = []  # a stack, since one of these may be entered inside itself
+        self._before: list[bool] = []  # a stack, since `with` blocks may nest on one object
 
     def __enter__(self) -> None:
         self._before.append(thread.mode.recording)
@@ -55,7 +55,7 @@ class _NoGrad:
 
 
 class _Unrecorded(Generator):
-    """A generator whose own steps are not recorded. What its caller does between them is."""
+    """Runs a generator's steps without recording. Between them, its caller's ops are recorded."""
 
     def __init__(self, steps: Generator) -> None:
         self._steps = steps

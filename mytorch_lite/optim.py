@@ -87,7 +87,7 @@ class Adam(Optimizer):
         mean = beta1 * mean + (1 - beta1) * grad
         square = beta2 * square + (1 - beta2) * grad**2
         self._moments[param] = steps, mean, square
-        # Both averages started at 0, which these divisors make up for.
+        # Both averages started at 0, so they are too small at first. The divisors correct that.
         return mean / (1 - beta1**steps) / (np.sqrt(square / (1 - beta2**steps)) + self.eps)
 
 

@@ -1,4 +1,4 @@
-"""Tensor: an ndarray that remembers which op made it. Its methods only hand over to the ops."""
+"""Tensor: an ndarray that remembers which op made it. The ops do the work of its methods."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from mytorch_lite.modes import generator, no_grad
 __all__ = ["Tensor", "cat", "chunk", "split", "stack"]
 
 Dims = int | Sequence[int] | None
-FLOAT64, FLOAT32 = np.dtype(np.float64), np.dtype(np.float32)  # these need no second look
+FLOAT64, FLOAT32 = np.dtype(np.float64), np.dtype(np.float32)  # these two need no checking
 _allocate = object.__new__
 
 
@@ -60,7 +60,7 @@ class Tensor:
 
     def __getstate__(self) -> Any:
         state: Any = super().__getstate__()
-        return state[0], state[1] | {"_link": None}  # a copy is no view
+        return state[0], state[1] | {"_link": None}  # the copy of a view is not a view
 
     def __setstate__(self, state: Any) -> None:
         self._link, self._past = None, ()
@@ -86,7 +86,7 @@ class Tensor:
             if self.grad_fn is not None:
                 raise RuntimeError("requires_grad can be switched off on a leaf only: use detach()")
         elif not self._requires_grad:
-            self._link = None  # a new leaf has no part in the graph of a tensor that it views
+            self._link = None  # a new leaf is outside the graph of the tensor that it views
             if self.data.dtype is not FLOAT64 and self.data.dtype.kind != "f":
                 self.data = self.data.astype(np.float64)
         self._requires_grad = wanted
@@ -112,7 +112,8 @@ class Tensor:
         if not self.requires_grad:
             raise RuntimeError(
                 "backward needs a tensor that requires grad, but this one does not: "
-                "no input required grad, or it was made under no_grad, by detach() or from .data"
+                "either no input required grad, or the tensor was made under no_grad, "
+                "by detach() or from .data"
             )
         seed = np.ones_like(self.data) if gradient is None else _as_numbers(gradient)
         validation.require_shape("gradient", seed, self.shape)
@@ -184,7 +185,7 @@ class Tensor:
             return other
         if isinstance(other, np.generic):
             other = other.item()
-        if isinstance(other, (int, float)):  # a number never widens a tensor
+        if isinstance(other, (int, float)):  # `float32_tensor * 0.5` must stay float32
             return Tensor(np.array(other, np.result_type(self.data, other)))
         return Tensor(other)
 
@@ -267,7 +268,7 @@ class Tensor:
     # Element by element
 
     def _as_floats(self) -> Tensor:
-        """NumPy would compute on small integers in float16, and negate unsigned ones wrongly."""
+        """Turn integers into float64. NumPy would use float16 for small ones."""
         return self if self.data.dtype.kind == "f" else Tensor(self.data.astype(np.float64))
 
     def exp(self) -> Tensor:
@@ -300,7 +301,7 @@ class Tensor:
         self, dim: Dims = None, keepdim: bool = False, *, axis: Dims = None, keepdims: bool = False
     ) -> Tensor:
         dims = _either(dim, axis)
-        if self.ndim == 0 and dims in (0, -1):  # torch lets a scalar pass for one dim
+        if self.ndim == 0 and dims in (0, -1):  # torch treats a 0-d tensor as having one dim
             dims = None
         return arithmetic.Sum.apply(self, dims, keepdim or keepdims)
 
@@ -415,7 +416,7 @@ def _either(dim: Dims, axis: Dims) -> int | tuple[int, ...] | None:
 
 
 def _numpy_index(index: Any) -> Any:
-    """Copy the index, with no Tensor in it. The caller may change theirs before backward."""
+    """Return a copy of the index without Tensors. The original may change before backward."""
     if isinstance(index, tuple):
         return tuple(map(_numpy_index, index))
     if isinstance(index, list):
@@ -433,5 +434,5 @@ from mytorch_lite import autograd_engine as engine  # noqa: E402
 from mytorch_lite import validation  # noqa: E402
 from mytorch_lite.ops import arithmetic, elementwise, extras, shapes  # noqa: E402
 from mytorch_lite.ops.concat import chunk, split  # noqa: E402
-from mytorch_lite.ops.views import cat, stack  # noqa: E402
 from mytorch_lite.safety import aliases, in_place, numpy_calls  # noqa: E402
+from mytorch_lite.safety.views_and_copies import cat, stack  # noqa: E402

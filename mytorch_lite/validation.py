@@ -1,6 +1,6 @@
-"""Argument checks. Each returns nothing, or raises an error that says what came and what should.
+"""Argument checks. Each raises an error that says what it expected and what it got.
 
-They open the exercises' definitions, and are given to the learner. None of them uses an exercise.
+An exercise's stub already holds its calls to them. None of them uses an exercise.
 """
 
 import math
@@ -48,7 +48,7 @@ def require_shape(name: str, array: Any, expected: Sequence[int | str]) -> None:
 
 
 def require_tensor(name: str, tensor: Any, shape: Sequence[int | str]) -> None:
-    if not (isinstance(tensor, Tensor) and tensor.data.shape == shape):  # else all is well
+    if not (isinstance(tensor, Tensor) and tensor.data.shape == shape):  # a shortcut, for speed
         require_type(name, tensor, Tensor)
         require_shape(name, tensor, shape)
 
@@ -60,7 +60,7 @@ def require_integers(name: str, values: Any) -> None:
 
 
 def require_whole_numbers(name: str, values: Any) -> None:
-    """Require integers, or floats such as 3.0, which the sum of a mask gives."""
+    """Require integers, or whole floats such as 3.0. The sum of a mask may give those."""
     array = np.asarray(values)
     if not (array.dtype.kind == "f" and np.isfinite(array).all() and (array % 1 == 0).all()):
         require_integers(name, array)
@@ -158,7 +158,7 @@ def require_joinable(
 ) -> None:
     """Require shapes that agree on every dim but `dim`, and dtypes that hold `padding_value`.
 
-    One Tensor stands for the list of its rows.
+    If `tensors` is a single Tensor, its rows are taken as the tensors.
     """
     if isinstance(tensors, Tensor) and tensors.ndim > 0:
         tensors = [Tensor(row) for row in tensors.data]

@@ -13,7 +13,7 @@ from mytorch_lite.as_torch.namespace import MODULES
 
 
 def main() -> str | None:
-    """Return the line to end with, if the script cannot run."""
+    """Run the script. If it cannot run, return the message that says why."""
     if len(sys.argv) < 2 or sys.argv[1] in ("-h", "--help"):
         return "Usage: python -m mytorch_lite.as_torch SCRIPT [ARGS]"
     script = Path(sys.argv[1])
@@ -34,7 +34,7 @@ def main() -> str | None:
 
 
 def _absent(error: Any) -> str | None:
-    """Name what the script missed, if that is the fault of as_torch."""
+    """If the error comes from something that as_torch lacks, return the name of that thing."""
     if isinstance(error, Absent):
         return error.args[0]
     if isinstance(error, AttributeError) and type(error.obj).__module__.startswith(__package__):

@@ -18,7 +18,7 @@ _retaining = weakref.WeakValueDictionary[int, Tensor]()
 
 
 def set_grad_enabled(mode: bool) -> ExitStack:
-    """It acts at once. In a `with`, it acts until the end of the block."""
+    """Switch recording on or off at once. A `with` block switches it back at its end."""
     block = ExitStack()
     block.callback(setattr, thread.mode, "recording", thread.mode.recording)
     thread.mode.recording = mode
@@ -36,7 +36,7 @@ def inference_mode(mode: Any = True) -> Any:
 
 
 def Variable(data: Tensor, requires_grad: bool = False, volatile: bool = False) -> Tensor:
-    """As in torch, `volatile` no longer has an effect."""
+    """Detach `data`, for older programs. As in torch, `volatile` has no effect."""
     return data.detach().requires_grad_(requires_grad)
 
 
@@ -114,7 +114,7 @@ def _finish_leaf(leaf: Any, hooks: Hooks, earlier: Tensor | None) -> None:
 
 
 def grad(outputs: Any, inputs: Any, grad_outputs: Any = None, retain_graph: Any = None) -> Any:
-    """Run backward, but catch the gradients and leave each `.grad` as it was. The graph stays."""
+    """Run backward and return the gradients. The leaves keep their `.grad`, and the graph stays."""
     outputs, inputs = listed(outputs), listed(inputs)
     seeds = [None] * len(outputs) if grad_outputs is None else listed(grad_outputs)
     arrived: list[list[Tensor]] = [[] for _ in inputs]

@@ -100,7 +100,11 @@ def as_floats(tensor: Tensor) -> Tensor:
 
 
 def promoted(*values: Any) -> list[Tensor]:
-    """Give all one dtype. A number or a 0-d tensor counts only if it is of a higher kind."""
+    """Cast all the values to one dtype, by torch's rules.
+
+    Floats win over integers, and integers over booleans. Within one of these kinds, a tensor with
+    dims wins over a 0-d tensor, and that wins over a number.
+    """
     ranks = [_rank(value) for value in values]
     highest = max(rank for rank, _ in ranks)
     common = np.result_type(*(each for rank, each in ranks if rank == highest))

@@ -72,7 +72,7 @@ class Categorical:
 
 
 class GradScaler:
-    """Programs for a GPU make one even on a CPU. There it is switched off, as it is in torch."""
+    """It does nothing, like torch's without a GPU. Programs for a GPU often make one anyway."""
 
     def __init__(self, device: str = "cuda", *, enabled: bool = True) -> None:
         if enabled and device != "cuda":
@@ -85,7 +85,7 @@ class GradScaler:
 
 
 def autocast(device_type: str = "cuda", dtype: Any = None, enabled: bool = True) -> Any:
-    """Without a GPU, torch's does nothing either, unless it is meant for the CPU."""
+    """Do nothing, as torch does when autocast is for a GPU and there is none."""
     if enabled and device_type == "cpu" and dtype != DTYPES["float32"]:
         raise Absent("autocast on the CPU")
     return nullcontext()

@@ -112,7 +112,7 @@ def layer_norm(
     shape = tuple(normalized_shape)
     require_shape("input", input, (*input.shape[: -len(shape)], *shape))
     rows = input.reshape(-1, math.prod(shape))
-    if eps != 1e-5:  # the exercise's is fixed, but scaling the input has the same effect
+    if eps != 1e-5:  # the exercise's eps is fixed, but scaling the input has the same effect
         rows = rows * math.sqrt(1e-5 / eps)
     ones = Tensor(np.ones(rows.shape[1], input.dtype))
     weight = ones if weight is None else weight.reshape(-1)
@@ -183,7 +183,7 @@ def _weights(scores: Tensor) -> Tensor:
 
 
 def _loss(losses_of: fn.Op) -> fn.Op:
-    """Add `reduction`. With its losses, `losses_of` may return what their mean divides by."""
+    """Add the option `reduction`. `losses_of` returns losses, or (losses, divisor of the mean)."""
 
     @wraps(losses_of)
     def loss(input: Tensor, *args: Any, reduction: str = "mean", **options: Any) -> Tensor:

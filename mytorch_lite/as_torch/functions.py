@@ -362,7 +362,7 @@ def stack(tensors: Any, dim: int = 0) -> Tensor:
     return contiguous(framework.stack(promoted(*tensors), dim))
 
 
-# Those that are one expression each, and that nothing here calls.
+# These functions are one expression each, and no other function calls them.
 FORMULAS: dict[str, Op] = {
     # Element by element
     "neg": lambda input: -input,

@@ -12,7 +12,7 @@ from mytorch_lite.validation import require_between, require_integer
 
 
 class LRScheduler:
-    """A subclass gives the rates after `last_epoch` steps, or the `_factor` that changes them."""
+    """A subclass defines `get_lr`, or only `_factor`, by which each step multiplies the rates."""
 
     __init__ = taking("optimizer", last_epoch=-1)
     last_epoch = -1
@@ -143,7 +143,7 @@ class CosineAnnealingLR(LRScheduler):
     __init__ = taking("optimizer T_max", eta_min=0.0)
 
     def get_lr(self) -> list[float]:
-        """Like torch, go on from the present rate, which a warm-up may have changed."""
+        """Start from the present rate, as torch does. A warm-up may have changed it."""
         before, now = (1 + math.cos(math.pi * (self.last_epoch - i) / self.T_max) for i in (1, 0))
         if self.last_epoch == 0:
             return self._present_rates()

@@ -29,12 +29,12 @@ def dtype_in(*args: Any, dtype: Any = None, device: Any = None, **speed: Any) ->
 
 
 def _as_mask(part: Any) -> Any:
-    """Older programs write their masks as tensors of bytes."""
+    """Turn a tensor of bytes into booleans. Older programs write their masks that way."""
     return part != 0 if isinstance(part, Tensor) and part.dtype == np.uint8 else part
 
 
 def _select(x: Tensor, index: Any) -> tuple[Tensor, Any]:
-    """Apply an index's integers first, as torch does. NumPy would count them among its arrays."""
+    """Apply an index's integers first, as torch does. NumPy would treat them as index arrays."""
     if isinstance(index, list) and len(index) < 32 and not all(map(np.isscalar, index)):
         index = tuple(index)  # an old rule of NumPy's, which torch still has
     parts = tuple(map(_as_mask, index if isinstance(index, tuple) else (index,)))
@@ -82,7 +82,7 @@ def _replacing(name: str) -> Op:
 
 
 def _add(x: Tensor, *args: Any, **options: Any) -> Tensor:
-    """Older programs write `x.add_(alpha, other)`."""
+    """Add, and also accept the order of older programs: `x.add_(alpha, other)`."""
     if len(args) == 2:
         return functions.add(x, args[1], alpha=args[0])
     return functions.add(x, *args, **options)
@@ -93,7 +93,7 @@ def _new(make: Op) -> Op:
 
 
 def _comparing(op: Op) -> Op:
-    """Let `x == None` be False, and no error."""
+    """Make `x == None` give False instead of an error."""
     numbers = Tensor | np.ndarray | np.generic | int | float
     return lambda x, other: op(x, other) if isinstance(other, numbers) else NotImplemented
 

@@ -21,7 +21,7 @@ class _TorchModule(ModuleType):
 
 
 def _unusable(*names: str) -> dict[str, Any]:
-    """Give names that programs import for a GPU. They can be imported, but not called."""
+    """Make stand-ins for names that programs use only with a GPU. Calling one is an error."""
 
     def refuse(self: Any, *_: Any, **__: Any) -> None:
         raise Absent(type(self).__name__)
@@ -30,7 +30,7 @@ def _unusable(*names: str) -> dict[str, Any]:
 
 
 def _nothing(*_: Any, **__: Any) -> None:
-    """Stand for a call that, on a CPU, can change no result."""
+    """Do nothing, in place of a call that cannot change a result on a CPU."""
 
 
 def _compile(model: Any = None, **_: Any) -> Any:
@@ -38,7 +38,7 @@ def _compile(model: Any = None, **_: Any) -> Any:
 
 
 def _pick(source: Any, names: str = "") -> dict[str, Any]:
-    """Take `names` from an object or from one of our files. By default, take all its own."""
+    """Take `names` from an object or one of our files. By default, take all that it defines."""
     source = import_module(f".{source}", __package__) if isinstance(source, str) else source
     return {name: getattr(source, name) for name in names.split()} or defined_in(source)
 

@@ -29,7 +29,7 @@ def taking(required: str = "", /, **defaults: Any) -> Any:
 
 
 def by_name(**defaults: Any) -> dict[str, Parameter]:
-    """Mark options that must be given by name. In their places, torch has some that we lack."""
+    """Mark options that must be given by name, since torch has others before them that we lack."""
     return {n: Parameter(n, Parameter.KEYWORD_ONLY, default=x) for n, x in defaults.items()}
 
 

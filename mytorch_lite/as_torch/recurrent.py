@@ -59,7 +59,7 @@ def pad_sequence(sequences: Any, batch_first: bool = False, padding_value: float
 
 
 class RNNBase(Module):
-    """It has the attributes of the framework's layer, and lends them to one for each call."""
+    """Holds the weights and options. Each call builds the framework's layer from them."""
 
     _defaults: Any = {n: x.default for n, x in signature(framework.GRU).parameters.items()}  # noqa: RUF012
     _flat_weights_names = property(lambda self: list(self._parameters))

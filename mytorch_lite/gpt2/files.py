@@ -64,7 +64,7 @@ def read_weights(name_or_folder: str | Path) -> dict[str, np.ndarray]:
 
 
 def _read_weight(path: Path, name: str) -> np.ndarray:
-    # An open file keeps all that was read from it in memory, beside our copy.
+    # Open the file for each weight. While it is open, all that was read stays in memory twice.
     with safe_open(path, "numpy") as file:
         return file.get_tensor(name).astype(np.float32, copy=False)
 

@@ -86,7 +86,7 @@ class GPT2(Module):
         if not 0 < len(tokens) <= len(self.wpe.weight) - new_tokens:
             raise ValueError(
                 f"the prompt needs at least 1 token, and at most {len(self.wpe.weight)} together "
-                f"with the new ones, but got {len(tokens)} and {new_tokens} new ones"
+                f"with the new ones, but it has {len(tokens)} and new_tokens is {new_tokens}"
             )
         caches: list[_Cache] = []
         for _ in range(new_tokens):
@@ -111,7 +111,7 @@ class GPT2(Module):
 
 
 class _Cache:
-    """One block's attention while it writes: first for the whole prompt, then token by token."""
+    """Runs one block's attention in `generate`: first on the whole prompt, then token by token."""
 
     def __init__(self, decoding_step: Callable[..., Any]) -> None:
         self._decoding_step = decoding_step

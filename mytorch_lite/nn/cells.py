@@ -45,7 +45,7 @@ class Recurrence(Module):
         return weights + [getattr(self, f"bias_{part}{suffix}", no_bias) for part in ("ih", "hh")]
 
     def _step(self, weight_hh: Tensor, bias_ih: Tensor, bias_hh: Tensor) -> tuple[Step, Tensor]:
-        """Return the step, and the bias to add to x W_ih^T before the step gets that."""
+        """Return the step and a bias. The step's input is x W_ih^T plus that bias."""
         if self.mode == "GRU":  # its reset gate scales a part of bias_hh, which must stay apart
             return lambda x, h: GRUStep.apply(x, h, weight_hh, bias_hh), bias_ih
         if self.mode == "LSTM":

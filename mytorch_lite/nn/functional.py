@@ -32,7 +32,7 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     require_type("input", input, Tensor)
     leading = input.shape[:-1]
     require_shape("input", input, (*leading, weight.shape[1]))
-    if input.ndim > 2:  # as one matrix, or backward would hold a weight's gradient for each
+    if input.ndim > 2:  # otherwise backward would hold a weight's gradient for each matrix
         rows = input.reshape(math.prod(leading), weight.shape[1])
         return linear(rows, weight, bias).reshape(*leading, len(weight))
     product = input @ weight.T

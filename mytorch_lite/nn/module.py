@@ -52,7 +52,7 @@ class Module:
                     f"{type(value).__name__}: assign a {kind.__name__}, or change it in place"
                 )
             if isinstance(value, kind) and not isinstance(vars(self).get(name), kind):
-                vars(self).pop(name, None)  # as in torch, it comes last among its kind
+                vars(self).pop(name, None)  # as in torch, it goes to the end of the order
         super().__setattr__(name, value)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
@@ -84,7 +84,7 @@ class Module:
         }
 
     def _checked_paths(self) -> dict[str, Any]:
-        """Return `_paths()`, unless it misses a weight that hides in a plain list or dict."""
+        """Return `_paths()`, but raise an error if a weight is only in a plain list or dict."""
         paths = self._paths()
         found = set(paths.values())
         for prefix, module in self._tree():
@@ -122,7 +122,7 @@ class Module:
         return {name: parameter.detach() for name, parameter in self._checked_paths().items()}
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
-        """Copy in our tensors, torch's or ndarrays. If any does not fit, nothing changes."""
+        """Load our Tensors, torch's tensors or ndarrays. If one does not fit, nothing changes."""
         parameters = self._checked_paths()
         missing = [name for name in parameters if name not in state_dict]
         unexpected = [name for name in state_dict if name not in parameters]

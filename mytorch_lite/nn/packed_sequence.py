@@ -26,7 +26,8 @@ class PackedSequence(_Fields):
                        second longest, and so on.
     unsorted_indices:  int64 ndarray (B,). Its inverse: where each of the caller's sequences went.
 
-    Indices that are left out become the other's inverse, or the identity if both are.
+    If one array of indices is left out, it is the inverse of the other. If both are left out,
+    the sequences are already in order.
     `packed._replace(data=new_data)` gives the same layout with other data.
     """
 
@@ -53,7 +54,7 @@ class PackedSequence(_Fields):
     def _replace(self, **fields: Any) -> Self:
         if fields.keys() != {"data"}:
             return type(self)(**(self._asdict() | fields))
-        _require_rows(fields["data"], self.batch_sizes)  # the layout is known to be sound
+        _require_rows(fields["data"], self.batch_sizes)  # the other fields were checked before
         return super()._replace(**fields)
 
 

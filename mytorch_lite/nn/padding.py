@@ -88,7 +88,7 @@ def unpad_sequence(
     require_whole_numbers("lengths", lengths)
     for length in np.ravel(lengths).tolist():
         require_integer("each of lengths", int(length), at_least=0)
-    # An empty sequence cannot be packed, so it borrows one step of padding.
+    # An empty sequence cannot be packed, so it gets one step of padding, which is cut off again.
     is_empty = np.asarray(lengths) == 0
     packed = pack_padded_sequence(padded_sequences, np.asarray(lengths) + is_empty, batch_first)
     pairs = zip(unpack_sequence(packed), is_empty, strict=True)

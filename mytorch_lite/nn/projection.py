@@ -1,4 +1,4 @@
-"""A linear layer as GPT-2 stores it, which does no work for the gradient of a frozen weight."""
+"""A linear layer with GPT-2's layout of weights. It computes no gradient for a frozen weight."""
 
 from mytorch_lite.ops.extras import ByNumPy
 from mytorch_lite.tensor import Tensor

@@ -113,7 +113,7 @@ class RNNBase(Recurrence):
         ones = Tensor(np.ones((len(rows), 1), rows.dtype))
         projected = linear(cat([rows, ones], 1), cat([weight_ih, bias.unsqueeze(1)], 1))
         states, last = run_in_caller_order(step, packed._replace(data=projected), first)
-        by_columns.data = weight_hh.data  # backward's product is the quicker by rows
+        by_columns.data = weight_hh.data  # but backward is quicker if W is stored row by row
         rows = (reverse_packed(states) if backwards else states).data
         return chunk(rows, 2, dim=1)[0] if self.mode == "LSTM" else rows, last
 

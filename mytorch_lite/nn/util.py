@@ -5,8 +5,8 @@ from mytorch_lite.nn import packing, padding
 from mytorch_lite.nn.packed_sequence import PackedSequence
 from mytorch_lite.nn.packing import invert_permutation
 from mytorch_lite.nn.padding import unpad_sequence
-from mytorch_lite.ops.views import copying
 from mytorch_lite.optim import clip_grad_norm_
+from mytorch_lite.safety.views_and_copies import copying
 
 pack_sequence, unpack_sequence = copying(packing.pack_sequence), copying(packing.unpack_sequence)
 pad_sequence = copying(padding.pad_sequence)

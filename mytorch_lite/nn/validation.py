@@ -1,4 +1,4 @@
-"""Argument checks for sequences that lie end to end, in the manner of `mytorch_lite.validation`."""
+"""Argument checks for sequences that lie end to end. They work like `mytorch_lite.validation`."""
 
 from typing import Any
 

@@ -11,7 +11,7 @@ from mytorch_lite.validation import require_broadcastable, require_dim, require_
 
 
 class ByNumPy(Function):
-    """An op whose output is given. `send_back` turns the output's gradient into the input's."""
+    """The caller computes `output`. `send_back` turns its gradient into the gradient of `a`."""
 
     @staticmethod
     def forward(ctx: ContextManager, a: Tensor, output: np.ndarray, send_back: Any) -> Tensor:
@@ -36,7 +36,7 @@ class TensorPow(Function):
     @staticmethod
     def backward(ctx: ContextManager, grad: Tensor) -> tuple[Tensor, Tensor]:
         a, b, out = (np.asarray(tensor.data, grad.dtype) for tensor in ctx.saved_tensors)
-        # A negative base has no slope in b. That is no cause for a warning if b is a constant.
+        # A negative base has no slope in b. NumPy would warn of that even if b is a constant.
         with np.errstate(divide="ignore", invalid="ignore"):
             grad_a = grad.data * np.where(b == 0, 0, b * a ** (b - 1))
             grad_b = grad.data * np.where((a == 0) & (b >= 0), 0, out * np.log(a))
@@ -44,7 +44,7 @@ class TensorPow(Function):
 
 
 class Where(Function):
-    """`a` where `condition` is true, and `b` elsewhere. Unlike a product with 0, it removes inf."""
+    """`a` where `condition` is true, and `b` elsewhere. An inf that is not chosen does no harm."""
 
     @staticmethod
     def forward(ctx: ContextManager, condition: np.ndarray, a: Tensor, b: Tensor) -> Tensor:

@@ -1,1 +1,1 @@
-"""What keeps a gradient from being silently wrong. No exercise needs to know about it."""
+"""These files keep a gradient from being silently wrong. No exercise needs to know about them."""

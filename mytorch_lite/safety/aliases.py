@@ -1,4 +1,4 @@
-"""What the engine notes as it runs, so that a later change in place can be recorded."""
+"""The engine notes views and times here, so that a later change in place can be recorded."""
 
 import weakref
 from bisect import bisect
@@ -7,7 +7,7 @@ from operator import itemgetter
 from mytorch_lite.safety.saved_data import owner_of
 from mytorch_lite.tensor import Tensor
 
-changes = 0  # in place, so far. It is the clock that puts Nodes and changes in order.
+changes = 0  # counts the changes in place. It is the clock that puts Nodes and changes in order.
 
 
 class ViewLink(weakref.ref):
@@ -22,7 +22,7 @@ def link_if_view(output: Tensor, source: object) -> None:
     """Note that `output` is a view, if it shares the memory of its op's first argument."""
     if not isinstance(source, Tensor) or owner_of(output) is not owner_of(source):
         return
-    if output._requires_grad == source._requires_grad:  # or it left the graph, as by `detach`
+    if output._requires_grad == source._requires_grad:  # otherwise it has left the graph
         base = source if source._link is None else source._link.base
         output._link = link = ViewLink(base)
         link.base, link.view = base, weakref.ref(output)

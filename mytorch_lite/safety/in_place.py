@@ -39,7 +39,7 @@ def update(tensor: Tensor, operation: Callable[[Any, Any], Tensor], other: Any) 
 
 
 def assign(tensor: Tensor, index: Any, value: Tensor) -> None:
-    """Do `tensor[index] = value`."""
+    """Do `tensor[index] = value`, and record it if gradients are involved."""
     if not _is_recorded(tensor, value):
         tensor.data[index] = value.data
         return
@@ -80,6 +80,7 @@ def _twin(tensor: Tensor) -> Tensor:
 
 
 def _continue_as(tensor: Tensor, successor: Tensor) -> None:
+    """Give `tensor` the place of `successor` in the graph, and remember its old place."""
     if not tensor._past:
         tensor._past = []
     aliases.changes += 1

@@ -49,7 +49,7 @@ def call_ufunc(tensor: Tensor, ufunc: np.ufunc, method: str, inputs: Any, option
 
 
 def call_function(function: Callable[..., Any], args: Any, options: dict[str, Any]) -> Any:
-    """NumPy comes here for its other functions. One such as `np.argmax` has no gradient to drop."""
+    """NumPy comes here for its other functions. Those that give integers drop no gradient."""
     tensors: list[Tensor] = []
 
     def unwrap(value: Any) -> Any:

@@ -1,7 +1,7 @@
 """Notices when data that an op kept for backward has changed since forward.
 
-torch counts the changes made through a tensor. That would miss one made through an ndarray, which
-anyone here can reach by `.data`. So we compare the data itself, by a fingerprint.
+torch counts the changes that are made through a tensor. Here that would miss a change to the
+ndarray in `.data`. So we compare the data itself, by a fingerprint: a copy, or a checksum.
 """
 
 import gc
@@ -20,7 +20,7 @@ _CONSTANTS = frozenset({int, float, bool, str, slice, type, type(None), type(...
 
 
 def watch(node: Any, args: Sequence[Any], output: Any) -> None:
-    """Fingerprint all that the Node's `ctx` holds and that the op's caller could change."""
+    """Fingerprint the data in the Node's `ctx` that the op's caller could change."""
     ctx = node.ctx
     watched = ctx.saved_tensors
     # Most ops keep nothing else, or only shapes. The speed of small ops depends on this loop.
@@ -41,8 +41,8 @@ def watched_as_one(
 ) -> tuple[Tensor, ...]:
     """Call `run`, and fingerprint `inputs` once for all its ops, not once for each op.
 
-    A recurrent layer would otherwise fingerprint its weights at every step. The ops of `run`
-    must save no other data that the caller can reach, and none of its results.
+    A recurrent layer would otherwise fingerprint its weights at every step. Apart from `inputs`,
+    the ops of `run` must not save any data that the caller can reach, such as the results.
     """
     was_watching = thread.mode.watching
     try:
@@ -80,7 +80,7 @@ def owner_of(data: Tensor | ndarray) -> object:
 
 
 def _reachable(ctx: Any, args: Sequence[Any], output: Any) -> list[Any]:
-    """Leave out the ndarrays that are forward's own work, which no one else holds."""
+    """List the Tensors in `ctx`, and its ndarrays that share memory with an input or an output."""
     shared = {id(owner_of(data)) for data in data_in([*args, output], [])}
     kept = data_in(ctx.__dict__.values(), [])
     arrays = [data for data in kept if isinstance(data, ndarray) and data.dtype.kind in "fiub"]

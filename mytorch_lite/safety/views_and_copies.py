@@ -1,4 +1,8 @@
-"""Where torch gives a view or a copy, so do we, even if a learner's answer gives the other."""
+"""Makes a learner's answers in an export return a view or a copy, whichever torch returns.
+
+The checks accept both, since the values are equal. But a later change in place would differ.
+Outside an export, this file changes nothing.
+"""
 
 import sys
 from functools import wraps
@@ -38,7 +42,7 @@ def copying(function: Any) -> Any:
     """In an export, make `function` copy each result that shares memory with an argument."""
 
     def copy_results(*args: Any, **options: Any) -> Any:
-        given = data_in([*args, *options.values()], [])  # before a `ctx` holds the result too
+        given = data_in([*args, *options.values()], [])  # now, since `ctx` may save the result
         return _or_copy(function(*args, **options), given)
 
     return wraps(function)(copy_results) if "mytorch_lite.answers" in sys.modules else function
@@ -52,8 +56,9 @@ def _or_copy(result: Any, given: list[Any]) -> Any:
     return result
 
 
-for _op in (x for file in (arithmetic, elementwise, shapes, concat) for x in vars(file).values()):
-    if hasattr(_op, "forward") and ".answers." in _op.__module__:
-        _forward = _viewing(_op.forward, _VIEWS[_op]) if _op in _VIEWS else copying(_op.forward)
-        _op.forward = staticmethod(_forward)
+for _module in arithmetic, elementwise, shapes, concat:
+    for _op in vars(_module).values():
+        if hasattr(_op, "forward") and ".answers." in _op.__module__:  # a learner wrote it
+            _forward = _viewing(_op.forward, _VIEWS[_op]) if _op in _VIEWS else copying(_op.forward)
+            _op.forward = staticmethod(_forward)
 cat, stack = copying(concat.cat), copying(concat.stack)
