@@ -24,6 +24,10 @@ class Parameter(Tensor):
         # `p.data = p.data - lr * p.grad` assigns a Tensor, but `data` must stay an ndarray.
         super().__setattr__(name, Tensor(value).data if name == "data" else value)
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """Copy the values but not the gradient, as torch does."""
+        return type(self)(self.data.copy("K"), self.requires_grad)
+
 
 def uniform_parameter(shape: tuple[int, ...], fan_in: int) -> Parameter:
     """Draw first weights as torch does: uniformly, within 1 / sqrt(fan_in) of zero."""

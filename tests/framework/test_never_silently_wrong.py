@@ -224,6 +224,15 @@ def test_numpy_may_read_a_tensor_where_no_gradient_is_lost():
     assert np.dot(w.detach(), w.detach()) == w.data @ w.data
 
 
+def test_a_copy_of_a_model_starts_without_gradients():
+    model = nn.Linear(2, 1)
+    model(leaf(2)).backward()
+    twin = copy.deepcopy(model)
+    twin(Tensor.ones(2)).backward()
+    assert twin.weight.grad.tolist() == [[1, 1]]
+    assert twin.weight.tolist() == model.weight.tolist()
+
+
 def test_no_weight_leaves_a_module_in_silence():
     model = nn.Sequential(layer := nn.Linear(2, 2))
     with pytest.raises(TypeError, match="weight is a Parameter"):
