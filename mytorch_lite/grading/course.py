@@ -17,6 +17,7 @@ from traitlets.config import Config
 
 from mytorch_lite.course.authoring.layout import Course, pick_lesson
 from mytorch_lite.course.errors import UserError
+from mytorch_lite.grading.records.tables import create_missing
 
 _BUSY = "Another command is working on this course"
 
@@ -69,7 +70,8 @@ def assignment_names(course: CourseDirectory) -> list[str]:
 
 def open_gradebook(course: CourseDirectory) -> Gradebook:
     try:
-        return Gradebook(course.db_url, course.course_id)
+        create_missing(gradebook := Gradebook(course.db_url, course.course_id))
+        return gradebook
     except DatabaseError as error:
         raise UserError(
             f"the gradebook at {course.db_url} cannot be read: {error.orig}. "

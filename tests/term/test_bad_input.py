@@ -97,3 +97,8 @@ def test_a_date_that_a_zip_cannot_hold_is_no_time(course):
         zipped.writestr("Ada Roe_7_assignsubmission_file/work.ipynb", "{}")
         zipped.infolist()[0].date_time = (2020, 0, 0, 0, 0, 0)
     assert "1 handed in" in course.run("collect", LESSON, "moodle.zip")
+
+
+def test_a_folder_for_no_assignment_does_not_stop_the_roster(course):
+    (course.notebooks / "submitted" / "ada" / "drafts").mkdir(parents=True)
+    assert "lists 2 students" in course.run("roster", "canvas.csv")

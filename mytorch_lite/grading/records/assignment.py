@@ -12,7 +12,6 @@ from nbgrader.coursedir import CourseDirectory
 from sqlalchemy import Table
 
 from mytorch_lite.grading.course import course_lock, open_assignment, open_gradebook
-from mytorch_lite.grading.records import tables
 from mytorch_lite.grading.records.provenance import AssignmentSpec
 from mytorch_lite.grading.records.roster import Roster
 from mytorch_lite.grading.submission import Submission
@@ -46,15 +45,12 @@ class Records:
 
     def rows(self, table: Table, **wanted: str) -> dict[str, Any]:
         """Return the assignment's rows in one of our tables, by student."""
-        if not tables.exists(self.gradebook, table):
-            return {}
         query = table.select().filter_by(assignment=self.lesson, **wanted)
         return {row.student: row for row in self.gradebook.db.execute(query)}
 
     def write(self, table: Table, student: str, **values: Any) -> None:
         """Replace a student's row, or remove it if there are no values. The caller commits."""
         key = {"assignment": self.lesson, "student": student}
-        tables.create(self.gradebook, table)
         self.gradebook.db.execute(table.delete().filter_by(**key))
         if values:
             self.gradebook.db.execute(table.insert().values(key | values))

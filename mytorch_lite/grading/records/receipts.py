@@ -23,7 +23,7 @@ from mytorch_lite.course.notebook.cells import (
 from mytorch_lite.course.notebook.notes import Notes
 from mytorch_lite.course.notebook.verdicts import verdict_of
 from mytorch_lite.grading.records.provenance import Provenance, digest
-from mytorch_lite.grading.records.tables import RECEIPTS, create, exists
+from mytorch_lite.grading.records.tables import RECEIPTS
 
 _PROVENANCE = "basis"  # its key in a stored receipt
 
@@ -94,8 +94,6 @@ def _share(score: float | None, check: NotebookNode) -> str:
 
 def read_receipts(gradebook: Gradebook, *conditions: Any) -> dict[str, Receipt]:
     """Return the receipts that meet the conditions, by the id of their SubmittedNotebook."""
-    if not exists(gradebook, RECEIPTS):
-        return {}
     query = gradebook.db.query(RECEIPTS).join(
         SubmittedNotebook, SubmittedNotebook.id == RECEIPTS.c.submitted_notebook_id
     )
@@ -105,7 +103,6 @@ def read_receipts(gradebook: Gradebook, *conditions: Any) -> dict[str, Receipt]:
 
 def write_receipt(gradebook: Gradebook, entry: SubmittedNotebook, receipt: Receipt) -> None:
     """Replace a notebook's receipt. The caller commits."""
-    create(gradebook, RECEIPTS)
     gradebook.db.execute(RECEIPTS.delete().where(RECEIPTS.c.submitted_notebook_id == entry.id))
     fields = asdict(receipt)
     fields[_PROVENANCE] = fields.pop("provenance")

@@ -7,10 +7,12 @@ from nbgrader.api import Gradebook
 from sqlalchemy import Column, Table
 from sqlalchemy.schema import CreateTable
 
+_TABLES = sql.MetaData()
+
 
 def _table(name: str, *columns: Column[Any]) -> Table:
     keys = (Column(key, sql.String(128), primary_key=True) for key in ("assignment", "student"))
-    return Table(f"mytorch_lite_{name}", sql.MetaData(), *keys, *columns)
+    return Table(f"mytorch_lite_{name}", _TABLES, *keys, *columns)
 
 
 # Extended deadlines. nbgrader can store one only for a submission that is graded already.
@@ -41,10 +43,18 @@ OLD_DOWNLOADS = _table("download", Column("prefix", sql.Text), Column("may_be_la
 # This one has a row for each graded notebook. A foreign key would keep nbgrader from removing one.
 RECEIPTS = Table(
     "mytorch_lite_receipt",
-    sql.MetaData(),
+    _TABLES,
     Column("submitted_notebook_id", sql.String(32), primary_key=True),
     Column("receipt", sql.Text, nullable=False),
 )
+
+
+def create_missing(gradebook: Gradebook) -> None:
+    existing = sql.inspect(gradebook.db.connection()).get_table_names()
+    for table in _TABLES.tables.values():
+        if table.name not in existing and table is not ROSTER_MARK:
+            create(gradebook, table)
+    gradebook.db.commit()
 
 
 def exists(gradebook: Gradebook, table: Table) -> bool:

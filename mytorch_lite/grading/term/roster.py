@@ -41,7 +41,8 @@ def enrol(file: Path) -> None:
         roster.close()
         gradebook.db.commit()
         say(f"{file} lists {len(listed)} students. New: {len(listed.keys() - roster.students)}.")
-        for lesson in sorted({each.assignment for each in Submission.of_everyone(course)}):
+        handed_in = {each.assignment for each in Submission.of_everyone(course)}
+        for lesson in sorted(handed_in & {each.name for each in gradebook.assignments}):
             if moved := gather_attempts(records := Records(course, lesson, gradebook)):
                 update_submitted(records)
                 say(*moved)
