@@ -48,8 +48,9 @@ def collect(lesson: str, download: Path | None, sheet: Path | None, column: str 
 def grade(lesson: str, student: str | None, force: bool, jobs: int | None) -> int:
     """Grade whatever is new or out of date, several submissions at once."""
     from mytorch_lite.grading.imports import quick_imports
+    from mytorch_lite.grading.records.code_digest import reading_ahead
 
-    with quick_imports():
+    with quick_imports(), reading_ahead():
         from mytorch_lite.grading.grade import grade
 
     return 0 if grade(Path.cwd(), lesson, force, jobs, student) else 1

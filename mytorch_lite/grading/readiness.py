@@ -47,8 +47,8 @@ def prepare_grading(
     """Return each lesson's `GradingContext`, once a trial has shown that the sandbox works."""
     contexts = {}
     for name, release in spec.lessons.items():
-        with quick_imports():
-            from mytorch_lite.grading.judging.context import grading_context  # loads torch
+        with quick_imports():  # an assignment that is no lesson does without the checks
+            from mytorch_lite.grading.judging.context import grading_context
 
         notebook = with_hidden_tests(deepcopy(release), name, spec)
         context = grading_context(lesson_of(release) or name, notebook, source)

@@ -33,6 +33,7 @@ def package(tmp_path_factory):
         ("widgets/derivative.py", CODE, False),
         ("course/notebook/rebuild.py", CODE, True),
         ("course/notebook/kernels/outputs.py", CODE, True),
+        ("grading/judging/inside.py", CODE, True),
         ("course/learner/zip_format.py", CODE, False),
         ("grading/term/marks.py", CODE, False),
     ],

@@ -22,7 +22,7 @@ from mytorch_lite.course.notebook.kernels.replies import payloads_of
 from mytorch_lite.course.notebook.verdicts import error_in
 from mytorch_lite.grading.sandbox.execute import ConfinedExecute
 
-if TYPE_CHECKING:  # they load torch, which an assignment that is no lesson does without
+if TYPE_CHECKING:  # they load the checks, which an assignment that is no lesson does without
     from mytorch_lite.checks import CheckFailed
     from mytorch_lite.grading.judging.context import GradingContext
     from mytorch_lite.grading.judging.judge import Call
@@ -89,7 +89,7 @@ class GradeLesson(ExecuteLesson, ConfinedExecute):
         # Only now is every verdict final, so that the kernel may see some expected results.
         if index == len(self.nb.cells) - 1:
             for number, (place, call) in enumerate(self._to_explain):
-                self._explain(place, call, {} if number else self._judge.recordings)
+                self._explain(place, call, {} if number else self._judge.recordings())
         return cell, resources
 
     def calls_check(self, cell: NotebookNode) -> bool:

@@ -7,6 +7,7 @@ import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager, redirect_stdout, suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import ModuleType
@@ -15,12 +16,14 @@ from nbformat import NotebookNode
 
 from mytorch_lite.checks import CheckFailed
 from mytorch_lite.checks.declaration import DECLARED
+from mytorch_lite.checks.exercises import all_exercises
 from mytorch_lite.checks.recording import record
 from mytorch_lite.checks.remote import RemoteCheck
 from mytorch_lite.checks.running.expected import VISIBLE_SEED
 from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.notebook.cells import is_check, is_run, is_setup
 from mytorch_lite.course.notebook.statements import split_cell, used_in
+from mytorch_lite.grading.background import Background
 from mytorch_lite.grading.judging import GIVEN_MODULE
 
 Call = tuple[str, str | None]  # of `check`: the exercise and the part
@@ -29,24 +32,29 @@ Call = tuple[str, str | None]  # of `check`: the exercise and the part
 class Judge:
     """Works out a lesson's expected results once, for all its submissions.
 
-    checks:     for each check cell, by its id, the calls of `check` in it
-    own_tests:  for each check cell, its other statements, which an instructor may have added
-    recordings: torch's results on the visible seed, with which a kernel explains a failure
+    checks:    for each check cell, by its id, the calls of `check` in it
+    own_tests: for each check cell, its other statements, which an instructor may have added
     """
 
     def __init__(self, lesson: str, notebook: NotebookNode, source: Path) -> None:
         self.checks: dict[str, dict[Call, RemoteCheck]] = {}
         self.own_tests: dict[str, str] = {}
-        self.recordings: dict[str, bytes] = {}
         self._lesson = lesson
         self._errors: list[str] = []
         self._passed: set[tuple[RemoteCheck, bytes]] = set()
+        used = {name for cell in filter(is_check, notebook.cells) for name in used_in(cell.source)}
+        self._of_the_course = Background(partial(_record, used & all_exercises().keys()))
         with _as_in_a_notebook(source) as namespace:
             for cell in filter(is_run, notebook.cells):
                 if is_check(cell):
                     self._add_checks(cell)
                 elif is_setup(cell) or "declare" in used_in(cell.source):
                     self._run_given(cell, namespace)
+            self._declared = _record(used & DECLARED.keys())
+
+    def recordings(self) -> dict[str, bytes]:
+        """Return torch's results on the visible seed, with which a kernel explains a failure."""
+        return self._of_the_course.result() | self._declared
 
     def failure_of(self, check: RemoteCheck, response: bytes) -> CheckFailed | None:
         """Judge a response. Right answers often give the very same bytes, which are read once."""
@@ -59,6 +67,8 @@ class Judge:
     def _run_given(self, cell: NotebookNode, namespace: dict[str, object]) -> None:
         """Run a cell that may declare an exercise. Parts of it may need a kernel, or an answer."""
         for statement in split_cell(cell.source):
+            if statement.source.startswith("from mytorch_lite.widgets "):
+                continue  # they are slow to load, and only draw
             try:
                 exec(statement.source, namespace)
             except Exception as error:
@@ -79,9 +89,10 @@ class Judge:
         except Exception as error:
             problem = f"{cell.id} of {self._lesson} cannot be checked: {error!r}."
             raise UserError(" ".join([problem, *self._errors])) from error
-        for name, _ in seeds:
-            if name not in self.recordings:
-                self.recordings[name] = record(name)
+
+
+def _record(names: set[str]) -> dict[str, bytes]:
+    return {name: record(name) for name in names}
 
 
 def seed_for(lesson: str, seed: int | None) -> int:

@@ -3,11 +3,20 @@
 import ast
 import hashlib
 from collections.abc import Iterable, Iterator
-from functools import cache
+from contextlib import contextmanager
 from pathlib import Path
 
 from mytorch_lite.course.resources import PACKAGE
+from mytorch_lite.grading.background import Background
 
+# What every verdict rests on: the framework, the choice of the code to run, and the judge.
+BEHIND_ALL_CHECKS = [
+    "mytorch_lite.nn",
+    "mytorch_lite.course.notebook.choose_file",
+    "mytorch_lite.course.notebook.kernels.execute",
+    "mytorch_lite.grading.judging.inside",
+    "mytorch_lite.grading.judging.judge",
+]
 # These only explain or show a verdict after it has been reached, or serve a learner at home.
 _DECIDE_NOTHING = (
     "checks/explaining",
@@ -16,6 +25,8 @@ _DECIDE_NOTHING = (
     "course/learner",
     "widgets",
 )
+
+_READ: dict[bytes, tuple[str, list[str]]] = {}  # by a module's source: its digest and its imports
 
 
 def essence(node: object) -> object:
@@ -42,6 +53,19 @@ def modules_behind(modules: Iterable[str]) -> dict[str, str]:
     return found
 
 
+@contextmanager
+def reading_ahead() -> Iterator[None]:
+    """While the block runs, let another core read the modules that every digest needs."""
+
+    def read() -> dict[bytes, tuple[str, list[str]]]:
+        modules_behind(BEHIND_ALL_CHECKS)
+        return _READ
+
+    background = Background(read)
+    yield
+    _READ.update(background.result())
+
+
 def imports_in(tree: ast.AST) -> Iterator[str]:
     """Yield the names that may be modules which the code imports."""
     for node in ast.walk(tree):
@@ -60,7 +84,9 @@ def _file_of(module: str) -> Path | None:
     return next(filter(Path.is_file, paths), None)
 
 
-@cache
 def _read(source: bytes) -> tuple[str, list[str]]:
-    tree = ast.parse(source)
-    return hashlib.sha256(ascii(essence(tree)).encode()).hexdigest(), list(imports_in(tree))
+    if source not in _READ:
+        tree = ast.parse(source)
+        digest = hashlib.sha256(ascii(essence(tree)).encode()).hexdigest()
+        _READ[source] = digest, list(imports_in(tree))
+    return _READ[source]

@@ -25,7 +25,12 @@ from mytorch_lite.course.notebook.statements import split_cell
 from mytorch_lite.course.resources import PACKAGE
 from mytorch_lite.course.syllabus import MODEL_ANSWERS
 from mytorch_lite.grading.course import settings_of
-from mytorch_lite.grading.records.code_digest import essence, imports_in, modules_behind
+from mytorch_lite.grading.records.code_digest import (
+    BEHIND_ALL_CHECKS,
+    essence,
+    imports_in,
+    modules_behind,
+)
 from mytorch_lite.grading.releases.versions import Release, Versions, lessons_in
 from mytorch_lite.grading.submission import Contents, Submission, contents_of
 
@@ -36,13 +41,6 @@ CHANGES = {
     "checks": "the installed checks have changed",
     "limits": "the limits have changed",
 }
-# What every verdict rests on: the framework, the choice of the code to run, and the judge.
-_BEHIND_ALL_CHECKS = [
-    "mytorch_lite.nn",
-    "mytorch_lite.course.notebook.choose_file",
-    "mytorch_lite.course.notebook.kernels.execute",
-    "mytorch_lite.grading.judging.judge",
-]
 
 
 class GivenCell(NamedTuple):
@@ -148,7 +146,7 @@ def _cells_of(notebook: Notebook, gradebook: Gradebook) -> dict[str, GivenCell]:
 
 def _checks_digest(lessons: Iterable[NotebookNode]) -> str:
     """Return a digest of the installed code that could change these lessons' verdicts."""
-    modules = list(_BEHIND_ALL_CHECKS)
+    modules = list(BEHIND_ALL_CHECKS)
     for lesson in lessons:
         names = map(exercise_checked_by, filter(is_check, lesson.cells))
         homes = {lesson_of(lesson), *(MODEL_ANSWERS[n].lesson for n in names if n in MODEL_ANSWERS)}

@@ -38,7 +38,8 @@ class _Lines(Session):
         if os.getpid() == self.pid:  # a child's lines would get in between
             with self._lock:
                 file.write(b"\n%b\n" % json_packer(message))  # an interrupt may have cut the last
-                file.flush()
+                if message["msg_type"] != "execute_input":  # no reason to wake the reader
+                    file.flush()
         return message
 
 
