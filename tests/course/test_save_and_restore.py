@@ -350,6 +350,15 @@ def test_a_joined_answer_stands_above_its_check_though_its_cell_was_deleted(tmp_
     assert joined_with_exp(notebook, tmp_path)[place] == exp()
 
 
+def test_joining_keeps_an_answer_that_the_other_version_has_twice(tmp_path):
+    older = Notebook(OPS).solve("Log").answer("Exp", exp()).add(exp(), above="Exp")
+    dated(older.save(tmp_path / "old"), 1000)
+    newer = exp("2.718 ** a.data")
+    path = Notebook(OPS).answer("Exp", newer).save(tmp_path / "new")
+    restore(save(tmp_path / "old", tmp_path), path.parent)
+    assert work_in(path).answers["Exp"] == newer and "Log" in work_in(path).answers
+
+
 def test_a_function_in_the_set_up_cell_is_work(archive, tmp_path):
     notebook = Notebook(OPS)
     notebook["setup"].source += "\n\ndef mine(x):\n    return x"

@@ -61,7 +61,7 @@ def joined(path: Path, donor_path: Path) -> NotebookNode:
         if key in keys:
             position = keys.index(key) + 1
             place = notebook.cells[position - 1]
-            if is_wanted and place.source not in own.other:
+            if is_wanted and key not in own.answers and place.source not in own.other:
                 place.source = answers.get(key, cell.source)
                 if "attachments" in cell:
                     place.setdefault("attachments", NotebookNode()).update(cell.attachments)
