@@ -12,7 +12,7 @@ import nbformat
 from nbconvert.exporters.exporter import ResourcesDict
 from nbformat import NotebookNode, v4
 from nbgrader.api import Gradebook, MissingEntry, SubmittedAssignment, SubmittedNotebook
-from nbgrader.converters import Autograde, NbGraderException
+from nbgrader.converters import Autograde
 from nbgrader.utils import rmtree, setenv
 from sqlalchemy.exc import SAWarning
 from traitlets.utils.importstring import import_item
@@ -21,7 +21,7 @@ from mytorch_lite.course.errors import UserError
 from mytorch_lite.course.files import delete_file, write_whole
 from mytorch_lite.course.notebook.cells import KEY
 from mytorch_lite.course.notebook.notes import Notes
-from mytorch_lite.grading.course import course_lock, open_gradebook
+from mytorch_lite.grading.course import open_gradebook
 from mytorch_lite.grading.formgrader.graded_notebook import add_notice, escape_unsafe_prose
 from mytorch_lite.grading.judging.reuse import earlier_run, run_or_reuse
 from mytorch_lite.grading.messages import cause_of, printable
@@ -43,20 +43,16 @@ class Grader(Autograde):
         """Do nothing. nbgrader would miss a folder with no notebook, and an id like "Zoë [2]"."""
 
     def convert_notebooks(self) -> None:
-        try:
-            # Formgrader grades in the server's only thread, which must not wait.
-            with course_lock(self.coursedir, wait=False), closing(self):
-                failed = []
-                for waiting in rounds_of_grading(self.coursedir, self.force):
-                    for warning in check_grader(self.config, waiting[0].source):
-                        self.log.warning("%s", warning)
-                    self.prepare(waiting[0])
-                    failed += [each.student for each in waiting if not self.try_to_grade(each)]
-            if failed:
-                raise UserError(f"Not graded, for the causes above: {', '.join(failed)}")
-        except UserError as error:
-            self.log.error("%s", error)
-            raise NbGraderException(str(error)) from error
+        """Grade what is new or out of date. `hooks` has locked the course."""
+        failed = []
+        with closing(self):
+            for waiting in rounds_of_grading(self.coursedir, self.force):
+                for warning in check_grader(self.config, waiting[0].source):
+                    self.log.warning("%s", warning)
+                self.prepare(waiting[0])
+                failed += [each.student for each in waiting if not self.try_to_grade(each)]
+        if failed:
+            raise UserError(f"Not graded, for the causes above: {', '.join(failed)}")
 
     def prepare(self, submission: Submission) -> None:
         """Set up all that the submissions of its assignment share, unless that has been done."""
