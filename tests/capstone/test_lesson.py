@@ -40,7 +40,8 @@ def percentages(text):
 
 def test_training_reaches_79_percent_and_leaves_its_curves(output_of):
     curves = output_of("packed = train(")
-    [(step, steps, accuracy)] = set(re.findall(r"step (\d+) of (\d+), ([\d.]+)% right", curves))
+    status = r"step (\d+) of (\d+), loss [\d.]+, ([\d.]+)% right"
+    [(step, steps, accuracy)] = set(re.findall(status, curves))
     assert step == steps
     assert float(accuracy) >= 79
 
