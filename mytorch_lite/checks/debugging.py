@@ -18,7 +18,7 @@ from mytorch_lite.checks.explaining.explanation import bare_report
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.guard import namespace_of
 from mytorch_lite.checks.locating.errors import traceback_entries
-from mytorch_lite.checks.locating.watch import Watch
+from mytorch_lite.checks.locating.trace import Tracer
 from mytorch_lite.checks.running.copies import for_learner
 from mytorch_lite.checks.running.expected import VISIBLE_SEED
 from mytorch_lite.checks.running.runner import start_call
@@ -67,7 +67,7 @@ def debug(answer: Any) -> None:
     error = rerun(trials, answer, failure)
     if error is None:
         error = WrongResult("Your code ran to its end. Run %debug to look at its variables there.")
-        error.__traceback__ = traceback_into(trials, answer, failure)
+        error.__traceback__ = traceback_into(Tracer(trials, answer, failure), answer)
     if (shell := get_ipython()) is None:
         raise error
     shell.showtraceback((type(error), error, error.__traceback__), tb_offset=0)
@@ -126,13 +126,14 @@ def rerun(trials: Trials, answer: Any, failure: Failure) -> BaseException | None
     return None
 
 
-def traceback_into(trials: Trials, answer: Any, failure: Failure) -> TracebackType | None:
+def traceback_into(tracer: Tracer, answer: Any) -> TracebackType | None:
     """Return a traceback that ends where the learner's code raised, or else where it returned."""
+    failure = tracer.example
     if failure.error and (own := _learners_part(failure.error, namespace_of(answer))):
         return own
-    frames = Watch(trials, answer, failure.case).frames
-    failing = [frame for frame in frames if frame.f_code.co_name == failure.stage] or frames
-    return next((TracebackType(None, f, f.f_lasti, f.f_lineno) for f in reversed(failing)), None)
+    frames = [x for code, x in tracer.trace.frames.items() if code.co_name == failure.stage]
+    frames = frames or list(tracer.trace.frames.values())
+    return next((TracebackType(None, f, f.f_lasti, f.f_lineno) for f in frames), None)
 
 
 def keep_for_post_mortem(error: BaseException) -> None:

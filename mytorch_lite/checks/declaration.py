@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -43,6 +43,9 @@ class Mistake:
     like:    a version of the reference with this mistake in it; the answer behaves the same.
     when:    is true of the `Failure`.
     only_if: is true of every `Failure`, and of few of the inputs that pass.
+
+    `hints` guess at a cause, so they need evidence of their own. Each has a regular expression,
+    and the first whose expression is found in the answer's code is added to the advice.
     """
 
     name: str
@@ -51,14 +54,18 @@ class Mistake:
     like: Callable[..., Any] | None = None
     when: Callable[[Failure], object] | None = None
     only_if: Callable[[Failure], object] | None = None
+    hints: Mapping[str, str] = field(default_factory=dict, compare=False)
 
 
 class Violation(Exception):
-    """A broken rule that no comparison would show. A `drive` or a `verify` raises it."""
+    """A broken rule that no comparison would show. A `drive` or a `verify` raises it.
 
-    def __init__(self, what: str, mistake: Mistake | None = None) -> None:
+    `nodes` are the names of the Nodes at fault. A report says what the answer did with them.
+    """
+
+    def __init__(self, what: str, mistake: Mistake | None = None, *nodes: str) -> None:
         super().__init__(what)
-        self.mistake = mistake
+        self.mistake, self.nodes = mistake, nodes
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ from mytorch_lite.checks.explaining.example import telling_example
 from mytorch_lite.checks.explaining.explanation import explain
 from mytorch_lite.checks.explaining.stubs import lacking_in_handout
 from mytorch_lite.checks.guard import is_model_answer
+from mytorch_lite.checks.locating.trace import Tracer
 from mytorch_lite.checks.running.expected import VISIBLE_SEED
 from mytorch_lite.checks.running.runner import FINAL
 from mytorch_lite.checks.running.trials import Evidence, Trials
@@ -87,13 +88,14 @@ def _failed(evidence: Evidence) -> CheckFailed:
     remember(evidence.trials, example)
     # Grading needs no line to mend, and a whole class's searches would take long.
     execution = os.environ.get("NBGRADER_EXECUTION")
-    failed = CheckFailed(explain(evidence, example, try_edits=execution != "autograde"))
+    tracer = Tracer(evidence.trials, evidence.answer, example)
+    failed = CheckFailed(explain(evidence, tracer, try_edits=execution != "autograde"))
     if execution or not get_ipython() or isinstance(example.error, FINAL):
         return failed
     # The guard keeps debuggers out. Let one that is waiting stop once, on the input that is shown.
     if example.met_breakpoint or debugger_is_attached():
         rerun(evidence.trials, evidence.answer, example)
-    return failed.with_traceback(traceback_into(evidence.trials, evidence.answer, example))
+    return failed.with_traceback(traceback_into(tracer, evidence.answer))
 
 
 def confirmation(name: str, part: str | None, inputs: int) -> tuple[str, str]:

@@ -130,6 +130,13 @@ def weights_with_graphs(pieces, rows):
     return scaling_by(lambda *_: 1 / total)(pieces, rows)
 
 
+def returning_mean_of_means(pieces, rows):
+    weighted(pieces, rows)
+    with no_grad():
+        pairs = [piece() for piece in pieces]
+    return Tensor(np.mean([loss.item() / weight for loss, weight in pairs if weight]))
+
+
 def quiet_about_no_weight(pieces, rows):
     try:
         return weighted(pieces, rows)
@@ -162,6 +169,7 @@ right("chunked_backward")(in_chunks(weighted, join=lambda x, grad: (x * grad).su
 for mistake, backward in [
     ("the plain mean of the means", scaling_by(lambda i, w, rows: 1 / np.float64(w[i] * len(w)))),
     ("the plain mean of the means", scaling_by(lambda i, w, rows: 1 / (w[i] * len(w)))),
+    ("returns the plain mean of the means", returning_mean_of_means),
     ("adds up the means", scaling_by(lambda i, w, rows: 1 / w[i])),
     ("a sum where the mean belongs", scaling_by(lambda i, w, rows: 1)),
     ("the gradients of the sum", undivided_gradients),

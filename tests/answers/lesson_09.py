@@ -239,6 +239,17 @@ def _(step, packed, hidden):
     return model.run_in_caller_order(step, packed, hidden)
 
 
+@wrong("run_packed", named("sets aside one row at a time", "some last states are missing"))
+def _(step, packed, hidden):
+    states, ended = [], []
+    for x in blocks(packed):
+        if len(x) < len(hidden):
+            ended.insert(0, hidden[-1:])
+        hidden = step(x, hidden[: len(x)])
+        states.append(hidden)
+    return packed._replace(data=cat(states)), cat([hidden, *ended])
+
+
 @wrong("run_packed", named("detaches the last states", "one result passes no gradient back"))
 def _(step, packed, hidden):
     states, last = model.run_packed(step, packed, hidden)

@@ -145,6 +145,12 @@ class _(Reader):
         return self.output(self.read(letters)[1][0][letters.unsorted_indices])
 
 
+@wrong("StressModel", "the last rows of the output taken for h_n")
+class _(Reader):
+    def forward(self, letters):
+        return self.output(self.read(letters)[0].data[-letters.batch_sizes[0] :])
+
+
 @wrong("StressModel", "output[-1] taken for h_n")
 class _(Reader):
     def forward(self, letters):

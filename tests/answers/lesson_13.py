@@ -142,6 +142,8 @@ def varlen_op(
     weights=stable,
     slope=by_jacobian,
     powers=(0.5, 0.5),
+    for_keys=np.transpose,
+    shift=False,
 ):
     """One head of one sequence at a time."""
 
@@ -154,6 +156,7 @@ def varlen_op(
                 for head in range(q.shape[1]):
                     at = slice(start, end), head
                     scores = q[at] @ k[at].T / q.shape[2] ** powers[0]
+                    scores -= shift * scores.max(-1, keepdims=True)
                     if causal(is_causal):
                         scores[np.triu_indices(end - start, 1)] = -np.inf
                     ctx.blocks.append((at, p := weights(scores)))
@@ -166,7 +169,7 @@ def varlen_op(
             dq, dk, dv = np.zeros((3, *q.shape))
             for at, p in ctx.blocks:
                 ds = slope(p, grad.data[at] @ v[at].T) / q.shape[2] ** powers[1]
-                dq[at], dk[at], dv[at] = ds @ k[at], ds.T @ q[at], p.T @ grad.data[at]
+                dq[at], dk[at], dv[at] = ds @ k[at], for_keys(ds) @ q[at], p.T @ grad.data[at]
             return Tensor(dq), Tensor(dk), Tensor(dv), None, None
 
     return Op
@@ -184,6 +187,13 @@ for mistake, change in {
     "overflow": {"weights": lambda s: normalised(np.exp(s))},
     "backward forgets the scale": {"powers": (0.5, 0)},
     "backward skips the softmax": {"slope": lambda p, g: g},
+    "only each weight's own slope": {"slope": lambda p, g: p * (1 - p) * g},
+    "dS is not transposed for the keys": {"for_keys": lambda ds: ds},
+    "one maximum for several rows": {"weights": lambda s: normalised(np.exp(s - s.max()))},
+    "the maximum includes hidden scores": {
+        "shift": True,
+        "weights": lambda s: normalised(np.exp(s)),
+    },
 }.items():
     wrong("VarlenAttention", mistake)(varlen_op(**change))
 

@@ -1,6 +1,7 @@
 """The general means of explaining a failure, on slips that no exercise lists."""
 
 import sys
+import traceback
 import tracemalloc
 from textwrap import dedent
 
@@ -22,6 +23,7 @@ from mytorch_lite.checks import (
 from mytorch_lite.checks.declaration import DECLARED
 from mytorch_lite.checks.inputs import numbers
 from mytorch_lite.checks.locating.memory import little_more_memory
+from mytorch_lite.checks.locating.trace import Tracer
 from mytorch_lite.checks.values import mismatches
 from mytorch_lite.course.syllabus import MODEL_ANSWERS
 from tests.answers.masters import model_answers, run_cells
@@ -81,13 +83,13 @@ def test_a_wrong_value_is_followed_back_to_the_lines_that_made_it(scale, grading
     print(other)
     return same * odd"""
     text = report(scale(body))
-    assert "The wrong value comes from lines 3 and 6 of `scale`" in text
-    assert "`same` holds `x`" in text
+    assert "The cause may be in lines 2, 3 and 6 of `scale`" in text
+    assert "holds `x`" not in text  # which would vouch for line 2
 
 
 def test_an_error_is_followed_back_to_the_line_that_set_its_variable(scale, grading):
     text = report(scale("row = np.ones(5)\n    y = x * k\n    return y + row"))
-    assert "That line depends on line 2 of `scale`" in text
+    assert "The cause may also be in line 2 of `scale`" in text
 
 
 def test_wrong_offsets_are_given_beside_ones_that_would_pass():
@@ -390,36 +392,73 @@ def test_huge_numbers_are_compared_without_a_warning():
     [
         (
             "y = x * k\n    z = y\n    z[:1] *= 7.1\n    return y.copy()",
-            "line 4 also changes `y`, which shares its memory with `z`",
+            "z = y z[:1] *= 7.1 return y.copy() line 4 also changes `y`, the same object as `z`",
         ),
         (
             "y = np.sin(x)\n    if k > 9:\n        y = x * k\n    return y + 1",
-            "comes from lines 2, 3 and 5",
+            "in lines 2, 3 and 5",
         ),
         (
             "y = x * 0\n    for i in range(len(x)):\n        if i == 1:\n            continue\n"
             "        y[i] = x[i] * k\n    return y.copy()",
-            "comes from lines 2, 3, 4, 6 and 7",
+            "in lines 2, 3, 4, 6 and 7",
         ),
         (
             "y = np.sin(x)\n    for i in range(0):\n        y = x * k\n    return y + 1",
-            "comes from lines 2, 3 and 5",
+            "in lines 2, 3 and 5",
+        ),
+        (
+            "def inner(y):\n        return np.sin(y)\n    y = x + k\n    return inner(y) + 1",
+            "in lines 3, 4 and 5",
+        ),
+        ("f = lambda y: np.sin(y)\n    return f(x) * k", "in lines 2 and 3"),
+        (
+            "y = np.sin(x)\n    return twice(y)\ndef twice(z):\n    return z * 2",
+            "in lines 2 and 3 of `scale` and line 5 of `twice`",
+        ),
+        (
+            "p = np.sin(x)\n    q = np.cos(x)\n    a, b = (2 * v for v in (p, q))\n    return b",
+            "in lines 3, 4 and 5",
+        ),
+        (
+            "p = np.sin(x)\n    q = np.cos(x)\n    both = p, q\n    a, b = both\n    return a",
+            "in lines 2, 4, 5 and 6",
+        ),
+        (
+            "y, i = x * 1, 0\n    while i < 2:\n        y = y * k\n        i += 1\n    return y",
+            "in lines 2, 3, 4, 5 and 6",
+        ),
+        (
+            "once = iter(x)\n    y = 0 * np.array(list(once))\n    for v in once:\n"
+            "        y = x * k\n    return y",
+            "the loop of line 4 never runs: `once` can be read only once",
         ),
     ],
 )
-def test_a_value_is_followed_through_aliases_and_branches(scale, grading, body, saying):
+def test_a_value_is_followed_through_aliases_branches_and_calls(scale, grading, body, saying):
     assert saying in report(scale(body))
 
 
-@pytest.mark.parametrize(
-    "body",
-    [
-        "def inner(y):\n        return np.sin(y)\n    y = x * k\n    return inner(y) + 1",
-        "y = np.sin(x)\n" + "    y = np.cos(y)\n" * 10 + "    return y + 1",
-    ],
-)
-def test_a_list_of_lines_that_may_lack_the_faulty_one_is_left_out(scale, grading, body):
-    assert "comes from" not in report(scale(body))
+def test_a_list_of_lines_is_whole_or_left_out(scale, grading):
+    body = "y = np.sin(x)\n" + "    y = np.cos(y)\n" * 10 + "    return y + 1"
+    assert "may be in" not in report(scale(body))
+
+
+def test_a_hint_needs_its_sign_in_the_code(scale, grading):
+    hints = {r"np\.sin": "Not a sine.", r"np\.": "Not NumPy."}
+    wrong = Mistake("wrong", "Multiply.", when=lambda f: True, hints=hints)
+    assert "Multiply. Not a sine. The" in report(scale("return np.sin(x)", wrong))
+    assert "Not" not in report(scale('"np.sin"\n    return x  # np.sin', wrong))
+
+
+def test_a_failing_check_traces_its_example_once(scale, grading, monkeypatch):
+    runs, run = [], Tracer.run
+    monkeypatch.setattr(Tracer, "run", lambda *args: runs.append(args) or run(*args))
+    monkeypatch.delenv("NBGRADER_EXECUTION")
+    monkeypatch.setattr("mytorch_lite.checks.verdict.get_ipython", lambda: True)
+    *_, (frame, _line) = traceback.walk_tb(failure(scale("y = x + k\n    return y")).__traceback__)
+    assert len(runs) == 1
+    assert frame.f_code.co_name == "scale" and "y" in frame.f_locals
 
 
 def test_no_relation_is_told_beside_an_exact_mistake(scale, grading):

@@ -170,3 +170,89 @@ def test_the_rows_that_step_got_are_told(no_search):
     assert "got the rows [2] of `packed.data` at step 2, not [4]" in report(
         written("run_packed", source)
     )
+
+
+def test_what_became_of_a_misplaced_node_is_told(no_search):
+    source = """def topological_order(root):
+    depth, queue = {root: 0}, [root]
+    for node in queue:
+        for parent in node.parents:
+            queue += [] if parent in depth else [parent]
+            depth[parent] = max(depth.get(parent, 0), depth[node] + 1)
+    return sorted(queue, key=depth.get)"""
+    text = report(written("topological_order", source))
+    assert "`depth[b]` becomes 1, 3 in line 6 `depth[a]` becomes 2 in line 6" in text
+    assert "all the Nodes behind it must move too" in text
+
+
+MATMUL = """class MatMul(Function):
+    @staticmethod
+    def forward(ctx, a, b):
+        ctx.save_for_backward(a, b)
+        return Tensor(a.data @ b.data)
+    @staticmethod
+    def backward(ctx, grad):
+        a, b = ctx.saved_tensors
+        x, y, g = a.data, b.data, grad.data
+        if b.ndim == 1:
+            y, g = y[:, None], g[..., None]
+        if a.ndim == 1:
+            x, g = x[None], g[..., None, :]
+        dx, dy = unbroadcast(g @ y.mT, x.shape), unbroadcast(x.mT @ g, y.shape)
+        return Tensor(dx.reshape(a.shape)), Tensor(dy.reshape(b.shape))"""
+
+
+def test_a_rule_may_need_two_conditions(no_search):
+    text = report(written("MatMul", MATMUL.replace("g[..., None, :]", "g[None]")))
+    assert "only when `a` has one axis and `b` has more than two axes." in text
+
+
+def test_a_gradient_is_called_right_only_if_it_is_right_on_every_input(no_search):
+    assert "right" not in report(written("MatMul", MATMUL.replace(".mT", ".T")))
+    doubled = MATMUL.replace("Tensor(dy", "Tensor(2 * dy")
+    assert "The gradient of `a` is right." in report(written("MatMul", doubled))
+
+
+def test_an_error_is_not_laid_at_an_earlier_answer_that_passes(no_search):
+    text = report(slip("pack_sequence", "sizes, order)", "sizes, invert_permutation(order * 0))"))
+    assert "in your `pack_sequence`" in text
+    assert "in your `invert_permutation`" not in text
+
+
+def test_an_argument_that_is_only_validated_is_unused(no_search):
+    source = """def pack_padded_sequence(input, lengths, batch_first=False, enforce_sorted=False):
+    require_padded(input, lengths, batch_first, enforce_sorted)
+    return pack_sequence([input[:n, b] for b, n in enumerate(np.asarray(lengths))])"""
+    assert "never uses `batch_first`." in report(written("pack_padded_sequence", source))
+
+
+def test_huge_numbers_are_not_shown_if_plain_ones_fail_too(no_search):
+    source = answer_sources("13_attention")["VarlenAttention"].replace(
+        "class Varlen", "class Right"
+    )
+    source += """
+class VarlenAttention(RightAttention):
+    @staticmethod
+    def forward(ctx, query, *others):
+        return Tensor(RightAttention.forward(ctx, query, *others).data[:, ::-1])"""
+    found = failure(written("VarlenAttention", source), "forward")
+    assert found.mistake == "fails only with several heads"
+    assert "30" not in str(found).partition("query,")[2].partition("value,")[0]
+
+
+def test_only_a_doubtful_value_of_forward_is_mentioned_beside_a_line_of_backward():
+    saved = "out = np.exp(a.data)\n        ctx.out = out"
+    assert "`forward`" not in report(op("Exp", saved, "grad.data + ctx.out"), "backward")
+    text = report(op("Exp", f"{saved} * a.data\n        ctx.a = a.data", "grad.data * ctx.out"))
+    assert "line 5" in text
+
+
+def test_the_one_wrong_part_of_a_span_is_named(no_search):
+    source = answer_sources("10_gates_and_spans")["endpoint_spans"].replace(
+        "endpoint_spans(", "right("
+    )
+    source += """
+def endpoint_spans(*args, **kwargs):
+    result = right(*args, **kwargs)
+    return result * np.repeat([1, 2, 1, 1], result.shape[-1] // 4)"""
+    assert "That is the forward state at end." in report(written("endpoint_spans", source))

@@ -120,9 +120,11 @@ BEYOND_DOUBT = (
     ),
     Mistake(
         "a variable read before it is set",
-        "The function assigns to this name somewhere, but on this input no such line has run yet. "
-        "An inner function that assigns to a name has a variable of its own by that name.",
+        "The function assigns to this name somewhere, but on this input no such line has run yet.",
         when=lambda f: f.raised(UnboundLocalError),
+        hints={
+            "def ": "An inner function that assigns to a name has its own variable by that name."
+        },
     ),
     Mistake(
         "an undefined name",
@@ -269,8 +271,11 @@ SYMPTOMS = (
     ),
     Mistake(
         "floats where integers belong",
-        "`/` gives floats, and so do `np.zeros`, `np.ones` and `np.empty` without a `dtype`. "
         "Integers that are joined with floats become floats too.",
+        hints={
+            r"np\.(zeros|ones|empty)\(": "Without a `dtype`, NumPy fills a new array with floats.",
+            " / ": "`/` gives floats.",
+        },
         when=lambda f: (
             f.problem == "dtype" and f.yours.dtype.kind == "f" and f.expected.dtype.kind in "iu"
         ),

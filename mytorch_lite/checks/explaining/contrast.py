@@ -61,7 +61,7 @@ class Contrast:
             return None
         found = self._exact() or self._by_experiment() or self._pair()
         if not (found or only_exact):
-            found = self._by_value() or self._rough()
+            found = self._by_value() or self._rough_pair() or self._rough()
         return found and f"On the inputs tried, it {found}."
 
     def _chance(self, suspects: int) -> float:
@@ -118,6 +118,15 @@ class Contrast:
                 return f"passes whenever `{name}` is {numbers}"
         return None
 
+    def _rough_pair(self) -> str | None:
+        """Find two clauses that hold of every failure, and together of few inputs that pass."""
+        needed = [item for item in self._structure.items() if item[1] >= self._failed]
+        for (one, a), (other, b) in combinations(needed, 2):
+            is_narrow = 2 * len(a & b) <= min(len(a), len(b), 4 * len(self._failed))
+            if is_narrow and self._chance(len(a & b)) <= PAIR_BY_CHANCE:
+                return f"fails only when {one} and {other}"
+        return None
+
     def _rough(self) -> str | None:
         if min(len(self._failed), len(self._telling)) < MIN_ROUGH_INPUTS:
             return None
@@ -128,7 +137,7 @@ class Contrast:
             elif not cases & self._failed and self._covers_the_passes(cases):
                 chance = self._chance(len(self._cases) - len(cases))
                 rules.append((chance * looked_at, f"passes whenever {clause}"))
-        chance, rule = min(rules, default=(1, None))
+        chance, rule = min(rules, default=(1, ""))
         return rule if chance <= ROUGH_BY_CHANCE else None
 
     def _covers_the_passes(self, cases: set[Case]) -> bool:

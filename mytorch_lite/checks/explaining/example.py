@@ -6,7 +6,7 @@ import numpy as np
 
 from mytorch_lite.checks.declaration import Violation
 from mytorch_lite.checks.explaining.naming import fails_alike
-from mytorch_lite.checks.explaining.traits import has_extreme_entries, lengths_in
+from mytorch_lite.checks.explaining.traits import has_huge_entries, has_tiny_entries, lengths_in
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.running.trials import Evidence, size_of
 from mytorch_lite.checks.values import snapshot
@@ -24,13 +24,17 @@ def manner_of(failure: Failure) -> tuple[object, ...]:
 
 
 def telling_example(evidence: Evidence) -> Failure:
-    smallest = evidence.failures[0]
+    # Huge numbers suggest an overflow, so they are shown only if nothing else fails in that stage.
+    failures = [f for f in evidence.failures if not (f.case.raises or has_huge_entries(f.case))]
+    failures = failures if failures and failures[0].stage == evidence.failures[0].stage else []
+    failures = failures or evidence.failures
+    smallest = failures[0]
     if smallest.detached:  # no numbers are compared then
         return smallest
     size = size_of(smallest.case)
     small = [
         failure
-        for failure in evidence.failures
+        for failure in failures
         if _is_like(failure, smallest)
         and size_of(failure.case) <= max(size + EXTRA_NUMBERS, 2 * size)
     ]
@@ -66,8 +70,8 @@ def _coincidences(failure: Failure) -> int:
         [
             2 * any(len(set(each)) < max(2, len(each)) for each in lengths),  # a tie, or only one
             len(np.unique(abs(numbers))) < len(numbers),
-            any(array.ndim > 1 and 1 in array.shape for array in floats),
+            max([0, *(array.shape.count(1) for array in floats if array.ndim > 1)]),
             failure.yours is not None and np.size(failure.expected) == 1,
-            2 * has_extreme_entries(failure.case),
+            2 * has_tiny_entries(failure.case),
         ]
     )

@@ -13,11 +13,11 @@ from mytorch_lite.checks.explaining.labels import labels_for
 from mytorch_lite.checks.explaining.stubs import report_stub
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.guard import namespace_of
-from mytorch_lite.checks.locating.errors import places_that_raised
+from mytorch_lite.checks.locating.errors import places_that_raised, suspect_lines
 from mytorch_lite.checks.locating.names import globals_read, unused_arguments
 from mytorch_lite.checks.locating.places import places_for
-from mytorch_lite.checks.locating.source import functions_of
 from mytorch_lite.checks.locating.state import lasting_state
+from mytorch_lite.checks.locating.trace import Tracer
 from mytorch_lite.checks.running.trials import Evidence
 from mytorch_lite.checks.showing.panels import call_of, comparisons_of, inputs_of
 from mytorch_lite.checks.showing.report import Report
@@ -26,12 +26,12 @@ from mytorch_lite.checks.showing.words import listed
 _TIES = "Where lengths tie, torch's rows are shown in the order of your `sorted_indices`."
 
 
-def explain(evidence: Evidence, example: Failure, try_edits: bool) -> Report:
+def explain(evidence: Evidence, tracer: Tracer, try_edits: bool) -> Report:
     """Write the full report. If the answer made an object that defeats us, write a bare one."""
     try:
-        return _in_full(evidence, example, try_edits)
+        return _in_full(evidence, tracer, try_edits)
     except Exception:
-        return bare_report(example, _tally(evidence))
+        return bare_report(tracer.example, _tally(evidence))
 
 
 def bare_report(failure: Failure, tally: str) -> Report:
@@ -48,8 +48,8 @@ def bare_report(failure: Failure, tally: str) -> Report:
     )
 
 
-def _in_full(evidence: Evidence, example: Failure, try_edits: bool) -> Report:
-    name = example.exercise.name
+def _in_full(evidence: Evidence, tracer: Tracer, try_edits: bool) -> Report:
+    example, name = tracer.example, tracer.example.exercise.name
     if example.raised(NotImplementedError):
         return report_stub(example)
     # These causes explain everything, and whatever else we could say would lead away from them.
@@ -63,16 +63,16 @@ def _in_full(evidence: Evidence, example: Failure, try_edits: bool) -> Report:
     title, places = headline(example), places_that_raised(example)
     if mistake is None:
         mistake = naming.known_mistake(evidence, example)
-        places = places_for(evidence, example, labels.letters, mistake, try_edits)
-        functions = functions_of(evidence.answer, example.called)
-        unused = [] if example.error else unused_arguments(functions, example)
-        facts = [next(globals_read(functions), None)]
+        places = places_for(evidence, tracer, labels.letters, mistake, try_edits)
+        unused = [] if example.error else unused_arguments(tracer.functions, example)
+        facts = [next(globals_read(tracer.functions), None)]
         if unused and example.exercise.by_hand and example.stage == "backward":
             # With the arriving gradient left out, all else about the numbers is beside the point.
             title = f"`{name}.backward` never uses `{unused[0]}`, the gradient that it is given."
         else:
             is_named = bool(mistake and mistake.like)
-            rule = None if example.case.raises else Contrast(evidence).rule(only_exact=is_named)
+            is_told = is_named or bool(mistake and mistake.only_if)
+            rule = None if example.case.raises else Contrast(evidence).rule(only_exact=is_told)
             facts += _facts(evidence, example, unused, is_named)
             facts += [rule, _other_error(evidence, example)]
     footnotes = [
@@ -84,7 +84,7 @@ def _in_full(evidence: Evidence, example: Failure, try_edits: bool) -> Report:
         name,
         title,
         facts=[fact for fact in facts if fact],
-        mistake=mistake,
+        mistake=mistake and naming.with_hint(mistake, tracer.drafts),
         places=places,
         tally=_tally(evidence),
         call=call_of(example),
@@ -107,7 +107,7 @@ def _facts(
         _seen_inside(evidence, example),
         relations.pieces(example)
         or (None if is_named else relations.relation(example, evidence.failures)),
-        relations.right_rows(example) or relations.right_gradients(example),
+        relations.right_rows(example) or relations.right_gradients(evidence.failures),
         _other_half(evidence, example),
     ]
 
@@ -159,7 +159,8 @@ def _other_half(evidence: Evidence, example: Failure) -> str | None:
 def _other_error(evidence: Evidence, example: Failure) -> str | None:
     """Mention an error on another input, since it points to a line and wrong numbers do not."""
     for failure in evidence.failures if example.error is None else ():
-        if failure.error and failure.lines and not isinstance(failure.error, Violation):
-            line = f"line {failure.lines[-1].number} of `{failure.lines[-1].function}`"
+        lines = suspect_lines(failure)
+        if failure.error and lines and not isinstance(failure.error, Violation):
+            line = f"line {lines[-1].number} of `{lines[-1].function}`"
             return f"On another input, {line} raised {error_in_words(failure.error)}"
     return None

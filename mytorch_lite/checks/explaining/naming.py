@@ -1,6 +1,9 @@
 """Names a known mistake, if the name survives all the evidence."""
 
+import ast
+import re
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,6 +12,8 @@ from mytorch_lite.checks.exercises import all_exercises
 from mytorch_lite.checks.explaining.common_mistakes import BEYOND_DOUBT, SYMPTOMS
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.guard import namespace_of
+from mytorch_lite.checks.locating.drafts import Draft
+from mytorch_lite.checks.locating.syntax import is_given
 from mytorch_lite.checks.running.expected import VersionRaised
 from mytorch_lite.checks.running.judge import gradient_differences
 from mytorch_lite.checks.running.trials import Evidence, Trials
@@ -72,6 +77,13 @@ def known_mistake(evidence: Evidence, example: Failure) -> Mistake | None:
         if fits and _is_confined(mistake, failures, passed):
             return mistake
     return None
+
+
+def with_hint(mistake: Mistake, drafts: list[Draft]) -> Mistake:
+    """Add to the advice the first hint that the answer's own code bears out."""
+    code = "\n".join(ast.unparse(x) for draft in drafts for x in draft.tree.body if not is_given(x))
+    hints = (hint for sign, hint in mistake.hints.items() if re.search(sign, code, re.DOTALL))
+    return replace(mistake, advice=f"{mistake.advice} {next(hints, '')}".strip())
 
 
 def fails_alike(trials: Trials, version: Version, failure: Failure) -> bool:

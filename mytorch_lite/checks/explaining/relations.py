@@ -7,7 +7,7 @@ import numpy as np
 from mytorch_lite.checks.explaining.example import manner_of
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.showing.words import listed
-from mytorch_lite.checks.values import gradient_name, mismatches, snapshot
+from mytorch_lite.checks.values import gradient_name, leaves_of, mismatches, snapshot
 
 
 def relation(example: Failure, failures: list[Failure]) -> str | None:
@@ -40,31 +40,31 @@ def pieces(example: Failure) -> str | None:
     return None
 
 
-def right_gradients(example: Failure) -> str | None:
-    wrong = {found.label for found in example.differences}
-    names = [label.removeprefix("the gradient of ") for label in example.wanted.keys() - wrong]
-    right = [f"`{name}`" for name in sorted(names)]
-    if example.stage != "backward" or not 0 < len(right) <= 3:
+def right_gradients(failures: list[Failure]) -> str | None:
+    """Name the gradients that are right on every input. On one input that may be luck."""
+    if not all(failure.stage == "backward" and failure.wanted for failure in failures):
         return None
+    # A Tensor that is passed twice gets the sum of two gradients.
+    plain = [
+        f for f in failures if len({*map(id, leaves_of(f.arguments).values())}) == len(f.wanted)
+    ]
+    wrong = {found.label for failure in plain or failures for found in failure.differences}
+    names = [label.removeprefix("the gradient of ") for label in failures[0].wanted.keys() - wrong]
+    right = [f"`{name}`" for name in sorted(names)]
     gradients = "gradients of {} are" if len(right) > 1 else "gradient of {} is"
-    return f"Here the {gradients.format(listed(right))} right."
+    return f"The {gradients.format(listed(right))} right." if 0 < len(right) <= 3 else None
 
 
 def right_rows(example: Failure) -> str | None:
-    """Say which time steps of a packed result, or which sequences of a batch, are right."""
-    if example.problem != "values" or not example.yours.ndim:
+    """Say which time steps of a packed result are right."""
+    sizes = example.wanted.get(f"{example.label.removesuffix('.data')}.batch_sizes")
+    if example.problem != "values" or sizes is None:
         return None
     is_wrong = mismatches(example.yours, example.expected)
-    if example.label.endswith(".data") and example.stage == "forward":
-        noun, sizes = "time step", example.wanted[f"{example.label[:-5]}.batch_sizes"].array
-    else:
-        noun, sizes = "sequence", np.diff(example.arguments.get("cu_seqlens", [0]))
-    if sizes is None or sum(sizes) != len(is_wrong):
-        return None
-    groups = np.split(is_wrong, np.cumsum(sizes)[:-1])
-    right = [str(number) for number, group in enumerate(groups) if not group.any()]
+    blocks = np.split(is_wrong, np.cumsum(np.asarray(sizes.array))[:-1])
+    right = [str(t) for t, block in enumerate(blocks) if not block.any()]
     plural = "s" if len(right) > 1 else ""
-    return f"Here it is right for {noun}{plural} {listed(right)}." if right else None
+    return f"Here it is right for time step{plural} {listed(right)}." if right else None
 
 
 def _relations(failure: Failure) -> Iterator[str]:

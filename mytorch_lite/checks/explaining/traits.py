@@ -48,7 +48,8 @@ def traits_of(exercise: Exercise, case: Case) -> dict[str, bool]:
     traits = [trait for item in settings_first for trait in _of_argument(*item)]
     traits += _of_together(named)
     traits += [trait for item in named.items() for trait in _of_details(*item)]
-    return {clause: bool(holds) for clause, holds in traits}
+    # A reader could make nothing of entries that the report does not show.
+    return {c: bool(holds) for c, holds in traits if not (case.shown_as and is_about_entries(c))}
 
 
 def is_about_entries(clause: str) -> bool:
@@ -71,9 +72,13 @@ def is_lenient(case: Case) -> bool:
     return empty or any((abs(x) >= 1e6).any() for thing in case.args for x in _floats_in(thing))
 
 
-def has_extreme_entries(case: Case) -> bool:
-    arrays = [abs(array) for thing in case.args for array in _floats_in(thing)]
-    return any(not x.size or ((x < 1e-4) | (x >= 30)).any() for x in arrays)
+def has_huge_entries(case: Case) -> bool:
+    return any((abs(x) >= 30).any() for thing in case.args for x in _floats_in(thing))
+
+
+def has_tiny_entries(case: Case) -> bool:
+    arrays = [array for thing in case.args for array in _floats_in(thing)]
+    return any(not x.size or (abs(x) < 1e-4).any() for x in arrays)
 
 
 def lengths_in(thing: Any) -> list[int]:
@@ -216,4 +221,5 @@ def _of_details(name: str, thing: Any) -> Traits:
         yield f"{subject} has one row", array.shape[:1] == (1,)
         yield f"{subject} has one column", array.ndim > 1 and array.shape[-1] == 1
         yield f"{subject} has an axis of size 1", 1 in array.shape
-        yield f"{subject} is square", array.ndim > 1 and array.shape[-1] == array.shape[-2]
+        is_square = array.ndim > 1 and array.shape[-1] == array.shape[-2]
+        yield f"the last two axes of {subject} have the same size", is_square

@@ -5,19 +5,13 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import CodeType, FunctionType
-from typing import Any
 
 from mytorch_lite.checks.locating.edits import Edit
 from mytorch_lite.checks.locating.memory import puts_a_list_in_itself
-from mytorch_lite.checks.locating.source import definition_of, functions_of, name_of
+from mytorch_lite.checks.locating.source import name_of
 from mytorch_lite.checks.locating.syntax import ITEMS, TEST
 
 UNWATCHED = {TEST: bool, ITEMS: iter}
-
-
-def drafts_of(answer: Any, called: set[str]) -> list["Draft"]:
-    functions = functions_of(answer, called)
-    return [Draft(f, tree) for f in functions if (tree := definition_of(f.__code__))]
 
 
 class Draft:

@@ -1,11 +1,13 @@
 """The learner's line that raised an error, with what its variables held at that moment."""
 
 import ast
-from itertools import islice
+from itertools import islice, takewhile
 from types import TracebackType
 from typing import Any
 
+from mytorch_lite.checks.exercises import all_exercises
 from mytorch_lite.checks.failure import Failure
+from mytorch_lite.checks.guard import Line
 from mytorch_lite.checks.locating.source import MAX_LINES, line_of, name_of, tree_of, variables_on
 from mytorch_lite.checks.showing.arrays import MARK, UNMARK
 from mytorch_lite.checks.showing.report import Place
@@ -32,6 +34,12 @@ def learners_frames(failure: Failure) -> list[TracebackType]:
     return [entry for entry in own if entry.tb_frame.f_globals is own[0].tb_frame.f_globals]
 
 
+def suspect_lines(failure: Failure) -> list[Line]:
+    """List the lines that raised, up to a call of another answer, which has a check of its own."""
+    others = all_exercises().keys() - {failure.exercise.name}
+    return list(takewhile(lambda x: x.function.partition(".")[0] not in others, failure.lines))
+
+
 def places_that_raised(failure: Failure) -> list[Place]:
     last: dict[str, TracebackType] = {}
     scopes: dict[str, dict[str, Any]] = {}
@@ -40,7 +48,8 @@ def places_that_raised(failure: Failure) -> list[Place]:
         last[function] = entry
         scopes.setdefault(function, {}).update(entry.tb_frame.f_locals)
     place = _loop if failure.raised(TooManySteps) else _place
-    return [place(entry, scopes[name]) for name, entry in last.items()][-MAX_FUNCTIONS:]
+    names = [line.function for line in suspect_lines(failure) or failure.lines]
+    return [place(last[name], scopes[name]) for name in names[-MAX_FUNCTIONS:]]
 
 
 def _loop(entry: TracebackType, scope: dict[str, Any]) -> Place:

@@ -11,30 +11,33 @@ import math
 import numpy as np
 
 from mytorch_lite.checks.failure import Failure
-from mytorch_lite.checks.locating.trace import Computed, Statement, Trace, Tracer
+from mytorch_lite.checks.locating.steps import is_equal
+from mytorch_lite.checks.locating.trace import Computed, Statement, Tracer
 from mytorch_lite.checks.running.runner import FINAL
-from mytorch_lite.checks.values import mismatches
+from mytorch_lite.checks.values import mismatches, value_of
 
 MAX_EXPERIMENTS = 120
 MAX_ENTRIES = 8  # of one line, over all its turns
 CHANGES = (1, -1, 2, -2, 3, -3)
 
 
-def mending_integers(
-    tracer: Tracer, trace: Trace, sources: list[Statement]
-) -> dict[Computed, np.ndarray]:
+def mending_integers(tracer: Tracer, sources: list[Statement]) -> dict[Computed, np.ndarray]:
     """Return the new value for each turn of the earliest such line, or nothing."""
     lines: dict[ast.expr, list[Computed]] = {}
-    suspects = {_stored_by(statement.node) for statement in sources}
-    for computed in trace.computed:
-        if computed.node in suspects and computed.array.dtype.kind in "biu":
+    # Of the lines that set one variable, the last has the final word.
+    stores = (_stored_by(statement.node) for statement in sources[::-1] if not statement.caller)
+    suspects = {*dict(stores).values()}
+    # A line that hands on an argument is right, although another argument would pass.
+    arrays = (value_of(argument).array for argument in tracer.example.arguments.values())
+    given = [array for array in arrays if array is not None and array.size > 1]
+    for computed in tracer.trace.computed:
+        is_suspect = computed.node in suspects and computed.array.dtype.kind in "biu"
+        if is_suspect and not any(is_equal(computed.array, array) for array in given):
             lines.setdefault(computed.node, []).append(computed)
     experiments = 0
     for turns in lines.values():
-        values, distance = (
-            {computed: computed.array for computed in turns},
-            _distance(trace.failure),
-        )
+        values = {computed: computed.array for computed in turns}
+        distance = _distance(tracer.trace.failure)
         entries = [(computed, i) for computed in turns for i in range(computed.array.size)]
         is_one_value = len({computed.turn for computed in turns}) == len(turns)
         for computed, i in entries if is_one_value and len(entries) <= MAX_ENTRIES else ():
@@ -55,11 +58,13 @@ def mending_integers(
     return {}
 
 
-def _stored_by(statement: ast.stmt) -> ast.expr | None:
+def _stored_by(statement: ast.stmt) -> tuple[object, ast.expr | None]:
     match statement:
-        case ast.Assign([ast.Name()], value) | ast.Expr(ast.Call(ast.Attribute(), [value])):
-            return value
-    return None
+        case ast.Assign([ast.Name(name)], value):
+            return name, value
+        case ast.Expr(ast.Call(ast.Attribute(), [value])):
+            return statement, value
+    return statement, None
 
 
 def _distance(failure: Failure | None) -> float:

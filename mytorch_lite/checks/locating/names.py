@@ -13,17 +13,21 @@ from mytorch_lite.checks.locating.source import (
     tree_of,
     with_inner_code,
 )
+from mytorch_lite.checks.locating.syntax import is_given
+
+_MAY_BE_UNUSED = ("ctx", "_", "enforce_sorted")  # the last is for the stub's `require_...` call
 
 
 def unused_arguments(functions: list[FunctionType], example: Failure) -> list[str]:
-    """List the parameters that the failing function of the answer never reads."""
+    """List the parameters that the failing function of the answer never uses."""
     name = example.exercise.name
     failing = f"{name}.{example.stage}" if example.exercise.by_hand else name
     for code in (f.__code__ for f in functions if name_of(f.__code__) == failing):
         if tree := definition_of(code):
-            read = _names_in(tree, ast.Load) | _updated_in(tree)
+            own = ast.Module([line for line in tree.body if not is_given(line)], [])
+            read = _names_in(own, ast.Load) | _updated_in(own)
             parameters = (node.arg for node in ast.walk(tree.args) if isinstance(node, ast.arg))
-            return [name for name in parameters if name not in {*read, "ctx", "_"}]
+            return [name for name in parameters if name not in {*read, *_MAY_BE_UNUSED}]
     return []
 
 

@@ -2,34 +2,31 @@
 
 import ast
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.locating.source import values_in
 from mytorch_lite.checks.locating.steps import Arrays, is_equal
-from mytorch_lite.checks.locating.trace import Computed, Statement, Trace
+from mytorch_lite.checks.locating.trace import Statement, Trace, changeable_in
 from mytorch_lite.checks.values import value_of
 
-_COMPUTING = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.Subscript, ast.IfExp, ast.comprehension)
-_BRANCHING = (ast.For, ast.If, ast.While)
-_JUMPS = {ast.Break, ast.Continue}
-_COLLECTING = {"Tensor", "PackedSequence", "_replace", "append", "array", "cat", "stack", "zeros"}
+BRANCHING = (ast.For, ast.If, ast.While)
+_OWNERS = ("ctx", "self")  # whose attributes are variables that several functions share
 
 
-def wrong_results(trace: Trace, example: Failure) -> list[Computed]:
-    """List the expressions whose value is the first result that differs, one for each statement."""
-    yours = example.yours
-    returns = any(isinstance(s.node, ast.Return) and s.node.value for s in trace.statements)
-    if yours is None or not returns or example.problem not in ("values", "shape", "dtype"):
-        return []
-    same = [c for c in trace.computed if c.array.shape == yours.shape and is_equal(c.array, yours)]
-    firsts = [*{computed.statement: computed for computed in same[::-1]}.values()][::-1]
-    # Earlier integers may be the same by chance, and an earlier shape may be right in its place.
-    is_unique = yours.dtype.kind == "f" and yours.any() and example.problem != "shape"
-    return firsts if is_unique else firsts[-1:]
+class Part(NamedTuple):
+    """Some expressions of a statement, or all of it, or none."""
+
+    statement: Statement
+    nodes: tuple[ast.AST, ...]
+
+
+def whole(statement: Statement) -> Part:
+    return Part(statement, (statement.node,))
 
 
 def meaning_of(thing: Any, right: Arrays) -> str | None:
@@ -38,99 +35,163 @@ def meaning_of(thing: Any, right: Arrays) -> str | None:
     if array is None or array.dtype.kind != "f" or np.isin(array, (0, 1)).all():
         return None
     for name, value in right.items():
-        # An axis of size 1 may be left out or moved. One that is added may be the slip.
-        fits = value.squeeze().shape == array.squeeze().shape and value.ndim >= array.ndim
-        if fits and is_equal(value, array):
+        # Only leading axes of size 1 may be left out. Any other change of shape may be the slip.
+        if value.shape[value.ndim - array.ndim :] == array.shape and is_equal(value, array):
             return name
     return None
 
 
-def read_by(statement: Statement, node: ast.AST) -> dict[str, Any]:
-    """Return the variables that a part of this statement reads, with what they held."""
-    if isinstance(node, _BRANCHING):
-        node = node.iter if isinstance(node, ast.For) else node.test
-    read = values_in(node, statement.scope)
-    names = [re.sub(r"(?<!ctx)\.(m?T|shape)$", "", name) for name, _ in read]
-    return dict(values_in(ast.parse("\n".join(names)), statement.scope))
+def read_by(part: Part) -> dict[str, Any]:
+    """Return the variables that a part of a statement reads, with what they held."""
+    read = (name for node in _evaluated(part) for name, _ in values_in(node, part.statement.scope))
+    names = [re.sub(r"(?<!ctx)\.(m?T|shape)$", "", name) for name in read]
+    return dict(values_in(ast.parse("\n".join(names)), part.statement.scope))
 
 
-def sources_of(trace: Trace, starts: dict[Statement, ast.AST], right: Arrays) -> list[Statement]:
-    """List the `starts`, and the statements on which their nodes depend, the nearest first."""
-    found = list(starts)
-    for statement in found:  # it grows as we go
-        setters = _setters(trace, statement, starts.get(statement, statement.node), right)
-        sources = dict.fromkeys([*setters, *_deciding(trace, statement)])
-        found += [each for each in sources if each not in found]
+def object_of(name: str, statement: Statement) -> Any:
+    """Return the very object that a variable or an attribute held, and not a copy."""
+    return dict(values_in(ast.parse(name), statement.held)).get(name)
+
+
+def sources_of(
+    trace: Trace, starts: list[Part], right: Arrays, settled: Collection[Statement] = ()
+) -> list[Part]:
+    """List the `starts`, and all that they depend on, the nearest first.
+
+    The search does not go behind a `right` value or a `settled` statement.
+    """
+    found, seen = list(starts), set(starts)
+    for part in found:  # it grows as we go
+        if part.statement not in settled:
+            for source in (*_feeding(trace, part, right), *_deciding(trace, part.statement)):
+                found += [] if source in seen else [source]
+                seen.add(source)
     return found
 
 
-def _setters(trace: Trace, reader: Statement, node: ast.AST, right: Arrays) -> Iterator[Statement]:
-    """Yield what last set each value that `node` reads, and the branches that might have since."""
-    for name, thing in read_by(reader, node).items():
-        if name in ("ctx", "self") or _is_right(thing, right):
+def _evaluated(part: Part) -> list[ast.AST]:
+    """Return the nodes of a part, without the blocks of a loop or a condition."""
+    heads = (node.iter if isinstance(node, ast.For) else node for node in part.nodes)
+    return [node.test if isinstance(node, ast.If | ast.While) else node for node in heads]
+
+
+def _feeding(trace: Trace, part: Part, right: Arrays) -> Iterator[Part]:
+    """Yield what gave the values that a part reads, and those of the functions that it calls."""
+    reader = part.statement
+    for name, thing in read_by(part).items():
+        # If a right value is changed in place here, the slip may be in how it got this name.
+        if meaning_of(thing, right) and id(reader.held.get(name)) not in reader.changed:
+            # After `h = f(h)`, the new `h` may be right, while the old one was meant.
+            maker = trace.maker_of(object_of(name, reader))
+            if maker and read_by(whole(maker)).keys() & names_set_by(maker.node):
+                yield Part(maker, ())
+        elif name not in _OWNERS:
+            yield from _changing(trace, reader, name)
+            yield from _setting(trace, reader, name)
+    named = re.findall(r"\w+", " ".join(map(ast.unparse, _evaluated(part))))
+    for name in filter(lambda name: callable(reader.held.get(name)), named):
+        yield from _setting(trace, reader, name)  # a lambda, say
+    returns = (x for x in trace.statements if x.caller is reader and type(x.node) is ast.Return)
+    yield from (whole(x) for x in returns if x.frame.f_code.co_name in named)
+
+
+def _changing(trace: Trace, reader: Statement, name: str) -> Iterator[Part]:
+    """Yield the statements that changed the variable in place, under whatever name."""
+    words = name.split(".")
+    variable = object_of(".".join(words[: 2 if words[0] in _OWNERS else 1]), reader)
+    inside = {id(thing) for thing in changeable_in(variable)}
+    return (whole(other) for other in trace.before(reader) if other.changed & inside)
+
+
+def _setting(trace: Trace, reader: Statement, name: str) -> Iterator[Part]:
+    """Yield what last set the variable, and the branches that might have set it since."""
+    root = name.partition(".")[0]
+    for other in trace.before(reader):
+        codes = other.frame.f_code, reader.frame.f_code
+        is_shared = all(root in (*code.co_freevars, *code.co_cellvars) for code in codes)
+        if not (other.frame is reader.frame or is_shared or root in _OWNERS):
             continue
-        for other in trace.before(reader):
-            if other.code is reader.code or name.startswith(("ctx.", "self.")):
-                if _sets(other.node, name) or name in other.changed:
-                    yield other
-                    break
-                inner = ast.walk(other.node) if isinstance(other.node, _BRANCHING) else ()
-                if any(_sets(x, name) for x in inner if isinstance(x, ast.stmt)):
-                    yield other
+        if _sets(other.node, name):
+            yield from _element(trace, other, name, object_of(name, reader))
+            return
+        if _may_set(other.node, name):
+            yield whole(other)
+            inner = (x for x in statements_in(other.node) if _may_set(x, name))  # an `elif`, say
+            yield from (Part(replace(other, node=x), ()) for x in inner)
+    if reader.caller and root in reader.frame.f_code.co_varnames:  # a parameter
+        yield whole(reader.caller)
 
 
-def _is_right(thing: Any, right: Arrays) -> bool:
-    """Whether it is a right value, in a shape that broadcasts as that one does."""
-    name, shape = meaning_of(thing, right), getattr(value_of(thing).array, "shape", ())
-    return name is not None and right[name].shape[right[name].ndim - len(shape) :] == shape
+def _element(trace: Trace, setter: Statement, name: str, thing: Any) -> list[Part]:
+    """Of an assignment to several variables, return only what gives this one its value."""
+    match setter.node:
+        case ast.Assign([ast.Tuple(targets)], value):
+            i = next(i for i, target in enumerate(targets) if _sets(target, name))
+        case _:
+            return [whole(setter)]
+    match value:
+        case ast.Tuple(items) if len(items) == len(targets):
+            return [Part(setter, (targets[i], items[i]))]
+        case ast.GeneratorExp(each, [loop]) | ast.ListComp(each, [loop]):
+            if len(items := getattr(loop.iter, "elts", [])) == len(targets):
+                return [Part(setter, (each, items[i]))]
+    maker = trace.maker_of(thing)
+    if not trace.is_known(thing) or (maker and setter in (maker, maker.caller)):
+        return [whole(setter)]
+    # It was only packed and unpacked on its way here, which may be done in a wrong order.
+    packing = [x for packed in read_by(whole(setter)) for x in _setting(trace, setter, packed)]
+    moves = [Part(statement, ()) for statement, _ in (whole(setter), *packing)]
+    return [*moves, whole(maker)] if maker else moves
 
 
-def _sets(node: ast.stmt, name: str) -> bool:
+def _may_set(node: ast.stmt, name: str) -> bool:
+    return isinstance(node, BRANCHING) and any(_sets(x, name) for x in statements_in(node))
+
+
+def _sets(node: ast.AST, name: str) -> bool:
     """Whether it sets this variable or attribute, a part of it, or what it is a part of."""
     pairs = (sorted([f"{name}.", f"{each}."]) for each in names_set_by(node))
-    return any(part.startswith(whole) for whole, part in pairs)
+    return any(longer.startswith(shorter) for shorter, longer in pairs)
 
 
-def _deciding(trace: Trace, statement: Statement) -> Iterator[Statement]:
-    """Yield the loop or condition that holds the statement, and those in it that may skip it."""
-    holders = (x for x in trace.before(statement) if statement.node in blocks_of(x.node))
-    if holder := next(holders, None):
-        yield holder
-        jumps = [x for x in blocks_of(holder.node) if _JUMPS & {*map(type, blocks_of(x))}]
-        yield from {x.node: x for x in trace.statements if x.node in jumps}.values()
+def _deciding(trace: Trace, statement: Statement) -> Iterator[Part]:
+    """Yield the call, loop or condition that holds the statement, and those that may skip it."""
+    if statement.caller:
+        yield Part(statement.caller, ())
+    branches = [x for x in trace.before(statement) if x.frame is statement.frame]
+    branches = [x for x in branches if isinstance(x.node, BRANCHING)]
+    for guard in branches:
+        if isinstance(guard.node, ast.If) and isinstance(guard.node.body[-1], ast.Return):
+            yield from (whole(guard), Part(replace(guard, node=guard.node.body[-1]), ()))
+    if holder := next((x for x in branches if statement.node in statements_in(x.node)), None):
+        # What a `for` runs over is followed when its variable is read. A count is followed anyway.
+        is_a_count = "range(" in ast.unparse(_evaluated(whole(holder))[0])
+        yield whole(holder) if is_a_count or type(holder.node) is not ast.For else Part(holder, ())
+        jumps = [x for x in statements_in(holder.node) if _may_jump(x)]
+        yield from {x.node: whole(x) for x in trace.statements if x.node in jumps}.values()
 
 
-def blocks_of(node: ast.AST) -> list[ast.stmt]:
-    return [*node.body, *node.orelse] if isinstance(node, _BRANCHING) else []
+def _may_jump(node: ast.stmt) -> bool:
+    return isinstance(node, ast.If) and isinstance(node.body[-1], ast.Break | ast.Continue)
 
 
-def is_a_choice(node: ast.stmt, others: list[Statement]) -> bool:
-    """Whether it gives a first value or several in an order, or is in one of these branches."""
-    is_nested = any(node in blocks_of(other.node) for other in others)
-    return is_nested or isinstance(getattr(node, "value", None), ast.Tuple | ast.Constant)
+@lru_cache
+def statements_in(node: ast.stmt) -> list[ast.stmt]:
+    return [x for x in ast.walk(node) if isinstance(x, ast.stmt) and x is not node]
 
 
-def names_set_by(node: ast.AST) -> Iterator[str]:
-    """Yield the variables and attributes that a statement assigns to, or changes in place."""
+@lru_cache(maxsize=1024)
+def names_set_by(node: ast.AST) -> list[str]:
+    """List the variables and attributes that a statement assigns to, or changes in place."""
     match node:
         case ast.Assign(targets) | ast.Tuple(targets) | ast.List(targets):
-            for target in targets:
-                yield from names_set_by(target)
+            return [name for target in targets for name in names_set_by(target)]
         case ast.AugAssign(inner) | ast.AnnAssign(inner) | ast.For(inner) | ast.Subscript(inner):
-            yield from names_set_by(inner)
+            return names_set_by(inner)
+        case ast.Starred(inner):
+            return names_set_by(inner)
         case ast.Expr(ast.Call(ast.Attribute(inner, "append" | "insert" | "extend" | "reverse"))):
-            yield from names_set_by(inner)
-        case ast.Name() | ast.Attribute():
-            yield ast.unparse(node)
-
-
-def interest_of(statement: Statement) -> int:
-    """Return 0 if it only gives things new names, 1 if it branches or collects, and else 2."""
-    if isinstance(statement.node, _BRANCHING):
-        return 1
-    parts = list(ast.walk(statement.node))
-    called = {ast.unparse(x.func).rpartition(".")[2] for x in parts if isinstance(x, ast.Call)}
-    if called - _COLLECTING or any(isinstance(x, (ast.AugAssign, *_COMPUTING)) for x in parts):
-        return 2
-    chooses = any(isinstance(x, ast.List | ast.Constant) for x in parts)  # an order, or an axis
-    return 1 + chooses if called - {"Tensor"} else 0
+            return names_set_by(inner)
+        case ast.Expr(ast.Call(ast.Attribute(attr="save_for_backward"))):
+            return ["ctx.saved_tensors"]
+    return [ast.unparse(node)] if isinstance(node, ast.Name | ast.Attribute) else []

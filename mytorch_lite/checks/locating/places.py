@@ -4,78 +4,93 @@ import ast
 from collections.abc import Mapping
 from dataclasses import replace
 
-from mytorch_lite.checks.declaration import Mistake
+import numpy as np
+
+from mytorch_lite.checks.declaration import Mistake, Violation
 from mytorch_lite.checks.failure import Failure
-from mytorch_lite.checks.locating.drafts import Draft, drafts_of
-from mytorch_lite.checks.locating.errors import places_that_raised
+from mytorch_lite.checks.locating.errors import places_that_raised, suspect_lines
 from mytorch_lite.checks.locating.memory import little_more_memory
 from mytorch_lite.checks.locating.names import globals_read
+from mytorch_lite.checks.locating.nodes import history_of
 from mytorch_lite.checks.locating.search import BUDGET, Search
 from mytorch_lite.checks.locating.source import Lines, name_of, quote
 from mytorch_lite.checks.locating.suspects import MAX_SHOWN, Suspects
-from mytorch_lite.checks.locating.trace import Tracer
-from mytorch_lite.checks.locating.watch import Watch
+from mytorch_lite.checks.locating.trace import Trace, Tracer
 from mytorch_lite.checks.running.trials import Evidence
 from mytorch_lite.checks.showing.report import Place
 from mytorch_lite.checks.showing.words import listed
 
-# A change in `backward` may only make up for a slip in `forward`.
-_FROM_FORWARD = "If that line is as you meant it, check what `forward` saved for it."
-
 
 def places_for(
     evidence: Evidence,
-    example: Failure,
+    tracer: Tracer,
     names: Mapping[float, str],
     mistake: Mistake | None,
     try_edits: bool,
 ) -> list[Place]:
+    example = tracer.example
     raised = places_that_raised(example)
-    if all(failure.left_the_graph for failure in evidence.failures):
-        lines = list(Watch(evidence.trials, evidence.answer, example.case).new_tensors)
-        if lines:
-            return [quote("A Tensor with no history is made in", lines[:MAX_SHOWN])]
+    if all(f.left_the_graph for f in evidence.failures) and (lines := _leaving(tracer.trace)):
+        return [quote("A Tensor with no history is made in", lines[:MAX_SHOWN])]
     is_named = bool(mistake and mistake.like)
     if example.case.raises or (is_named and not try_edits):  # a missing refusal is plain already
         return raised
 
-    drafts = drafts_of(evidence.answer, example.called)
-    suspects = Suspects(Tracer(evidence, example, drafts), names)
+    suspects = Suspects(tracer, names)
     if try_edits:
         budget = BUDGET // 2 if is_named else BUDGET  # a line adds less to a named mistake
         with little_more_memory():
-            edits = Search(evidence, example, drafts, suspects.lines()).lines_that_mend_all(budget)
+            edits = Search(evidence, tracer, suspects.lines()).lines_that_mend_all(budget)
         # An edit whose new part is a whole block moves a statement.
         if lines := [line for line, edit in edits.items() if not isinstance(edit.new, list)]:
-            is_backward = mistake is None and lines[0][0].co_name == "backward"
-            return _with_small_change(example, raised, lines, [_FROM_FORWARD] * is_backward)
+            # A change in `backward` may only make up for a slip in `forward`.
+            notes = [] if is_named else suspects.saved_for(lines[0])
+            return _with_small_change(example, raised, lines, notes)
         if edits:
             title = "Every input would pass after moving the statement that starts in"
             return [*raised, quote(title, list(edits), "or")]
-    if is_named or any(globals_read([draft.function for draft in drafts])):
+    if is_named or any(globals_read(tracer.functions)):
         return raised
+    if isinstance(example.error, Violation) and example.error.nodes:
+        return history_of(example.error.nodes, tracer.trace)
     found = suspects.with_other_integers() if try_edits else None
-    found = found or suspects.as_place(is_beside_a_mistake=mistake is not None)
-    return [*raised, *filter(None, [found]), *_never_used(drafts)]
+    found = found or suspects.as_place()
+    return [*raised, *filter(None, [found]), *_never_used(tracer)]
+
+
+def _leaving(trace: Trace) -> Lines:
+    """List the lines that made a Tensor with no history out of computed numbers."""
+    lines = []
+    for computed in trace.computed:
+        array, statement = computed.array, computed.statement
+        called = ast.unparse(getattr(computed.node, "func", ast.Pass())).rpartition(".")[2]
+        is_constant = np.isin(array, (0, 1)).all() or (array.size > 1 and np.ptp(array) == 0)
+        is_in_an_op = "ctx" in statement.held  # whose `apply` records the history
+        is_new = called in ("Tensor", "detach", "forward") and array.dtype.kind == "f"
+        if is_new and not is_constant and not is_in_an_op:
+            lines.append((statement.code, computed.node.lineno))
+    return list(dict.fromkeys(lines))
 
 
 def _with_small_change(
     example: Failure, raised: list[Place], lines: Lines, notes: list[str]
 ) -> list[Place]:
-    last = example.lines[-1] if raised else None
+    last = next(reversed(suspect_lines(example)), None)
     if last and [(name_of(code), n) for code, n in lines] == [(last.function, last.number)]:
         title = f"{raised[-1].title[:-1]}, where one small change makes every input pass:"
         return [*raised[:-1], replace(raised[-1], title=title)]
     return [*raised, quote("Every input would pass after one small change to", lines, "or", notes)]
 
 
-def _never_used(drafts: list[Draft]) -> list[Place]:
+def _never_used(tracer: Tracer) -> list[Place]:
+    """Name the arrays that are computed and never read. A spare size or count does no harm."""
+    arrays = {computed.node for computed in tracer.trace.computed if computed.array.ndim}
     unused = {}
-    for draft in drafts:
+    for draft in tracer.drafts:
         nodes = list(ast.walk(draft.tree))
         read = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
         for node in nodes:
             match node:
-                case ast.Assign([ast.Name(name)]) if name not in read and name[0] != "_":
+                case ast.Assign([ast.Name(name)], value) if name not in read and value in arrays:
                     unused[f"`{name}`"] = draft.original, node.lineno
     return [quote(f"Nothing uses {listed(unused)}, from", list(unused.values()))] if unused else []

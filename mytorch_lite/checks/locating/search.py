@@ -21,7 +21,7 @@ from mytorch_lite.checks.locating.edits import Edit, edits_of
 from mytorch_lite.checks.locating.scope import Scope
 from mytorch_lite.checks.locating.source import Lines
 from mytorch_lite.checks.locating.syntax import ITEMS, TEST
-from mytorch_lite.checks.locating.watch import Watch
+from mytorch_lite.checks.locating.trace import Tracer
 from mytorch_lite.checks.running.runner import FINAL
 from mytorch_lite.checks.running.trials import Evidence
 
@@ -29,7 +29,7 @@ MAX_LINES = 2
 
 # In calls, of which a million take about a second.
 BUDGET = 500_000
-TRIAL = 1500  # one that was not watched
+TRIAL = 1500  # one that is too long to count
 SYNTAX_NODE = 3  # to compile it
 TURN = 25
 LONG_RUN = 200_000
@@ -40,15 +40,11 @@ MAX_SIZE = 100_000
 
 
 class Search:
-    def __init__(
-        self, evidence: Evidence, example: Failure, drafts: list[Draft], suspects: Lines
-    ) -> None:
+    def __init__(self, evidence: Evidence, tracer: Tracer, suspects: Lines) -> None:
         """`suspects` are the lines from which the wrong value comes, the nearest first."""
-        is_final = isinstance(example.error, FINAL)
-        watch = None if is_final else Watch(evidence.trials, evidence.answer, example.case)
         self._sooner = {line: 3 if i < 1 else 2 if i < 4 else 1 for i, line in enumerate(suspects)}
-        self._evidence, self._example, self._drafts, self._watch = evidence, example, drafts, watch
-        self._tester = _Tester(evidence, example, watch.calls if watch else TRIAL)
+        self._example, self._drafts, self._trace = tracer.example, tracer.drafts, tracer.trace
+        self._tester = _Tester(evidence, self._example)
 
     def lines_that_mend_all(self, budget: int) -> dict[tuple[CodeType, int], Edit]:
         found: dict[tuple[CodeType, int], Edit] = {}
@@ -77,11 +73,22 @@ class Search:
 
         edits = []
         for draft in self._drafts:
-            scope = Scope(
-                draft.tree, trees, self._watch.variables[draft.name] if self._watch else {}
-            )
+            scope = Scope(draft.tree, trees, self._trace.variables[draft.original])
             edits += [(draft, edit) for edit in edits_of(draft.tree, scope)]
         return sorted(edits, key=unlikeliness)
+
+
+def _calls_in_a_trial(evidence: Evidence, example: Failure) -> int:
+    if isinstance(example.error, FINAL):
+        return TRIAL
+    events: list[str] = []
+    profiler = sys.getprofile()
+    sys.setprofile(lambda _frame, event, _argument: events.append(event))
+    try:
+        evidence.trials.run(evidence.answer, example.case)
+    finally:
+        sys.setprofile(profiler)
+    return events.count("call") + events.count("c_call")
 
 
 class _Runaway(Exception):
@@ -91,8 +98,8 @@ class _Runaway(Exception):
 class _Tester:
     """Tells whether the answer passes as it stands now, and keeps count of what that costs."""
 
-    def __init__(self, evidence: Evidence, example: Failure, trial_cost: int) -> None:
-        self._evidence, self._trial_cost = evidence, trial_cost
+    def __init__(self, evidence: Evidence, example: Failure) -> None:
+        self._evidence, self._trial_cost = evidence, _calls_in_a_trial(evidence, example)
         self._namespace, self._trials = namespace_of(evidence.answer), evidence.trials
         if part := self._trials.part:  # an edit must not break the part that passes
             other = self._trials.with_part("forward" if part == "backward" else "backward")

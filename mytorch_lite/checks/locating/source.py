@@ -17,7 +17,7 @@ from mytorch_lite.checks.showing.report import Place
 from mytorch_lite.checks.showing.words import describe, listed
 
 MAX_VARIABLES = 6
-MAX_LINES = 4  # of one statement
+MAX_LINES = 9  # of one statement
 
 Lines = list[tuple[CodeType, int]]  # each a function, and the number of a line in it
 
@@ -30,7 +30,8 @@ def functions_of(answer: Any, called: set[str]) -> list[FunctionType]:
     functions: dict[FunctionType, None] = {}
     for owner in (answer, *helpers):
         for member in vars(owner).values() if isinstance(owner, type) else [owner]:
-            function = inspect.unwrap(member) if isinstance(member, staticmethod) else member
+            is_wrapper = isinstance(member, staticmethod | FunctionType)
+            function = inspect.unwrap(member) if is_wrapper else member
             own = isinstance(function, FunctionType) and function.__globals__ is namespace
             if own and function.__code__.co_qualname in called:
                 functions[function] = None

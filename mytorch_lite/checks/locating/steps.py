@@ -27,18 +27,18 @@ def is_equal(one: np.ndarray, other: np.ndarray) -> bool:
     return one.size == other.size and not mismatches(one.ravel(), other.ravel()).any()
 
 
-def right_values(trials: Trials, example: Failure) -> Arrays:
-    """Collect the floats that are known to be right: the inputs, the steps and the results."""
+def right_values(trials: Trials, example: Failure) -> tuple[Arrays, Arrays]:
+    """Collect the floats that are known to be right: the inputs, and the steps and results."""
     given = example.arguments | {gradient_name(k): grad for k, grad in example.upstream.items()}
-    known = {} if example.case.shown_as else {f"`{k}`": v for k, v in snapshot(given).items()}
-    if not example.case.raises:
-        results = trials.expected(example.case).outputs
-        known |= {k.replace("result", "the result", 1): v for k, v in results.items()}
+    inputs = {} if example.case.shown_as else {f"`{k}`": v for k, v in snapshot(given).items()}
+    outputs = {} if example.case.raises else trials.expected(example.case).outputs
+    results = {label.replace("result", "the result", 1): v for label, v in outputs.items()}
     steps = _steps(trials, example, "forward") | _steps(trials, example, example.stage)
-    return _floats(known | example.wanted) | steps
+    return _floats(inputs), _floats(results | example.wanted) | steps
 
 
-def first_wrong_step(tracer: Tracer, trace: Trace, right: Arrays) -> tuple[str, Computed] | None:
+def first_wrong_step(tracer: Tracer, right: Arrays) -> tuple[str, Computed] | None:
+    trace = tracer.trace
     steps = _steps(tracer.trials, tracer.example, tracer.example.stage)
     before = _right_in(trace, steps, tracer.example)
     results = _floats(tracer.example.wanted).values()
@@ -51,13 +51,16 @@ def first_wrong_step(tracer: Tracer, trace: Trace, right: Arrays) -> tuple[str, 
 
     def mends(step: str, computed: Computed, array: np.ndarray) -> bool:
         after = _right_in(tracer.run({computed: array}), steps, tracer.example)
-        return bool(after - before - {step}) and len(before - after) <= 1  # the one replaced
+        replaced = {name for name, value in steps.items() if is_equal(value, computed.array)}
+        return bool(after - before - {step}) and before - after <= replaced
 
     for step, first, array in islice(experiments, MAX_EXPERIMENTS):
         if mends(step, first, array):
             # Later lines may belong to the step too, and leave torch's value as it is.
             rest = trace.computed[trace.computed.index(first) :]
-            alike = [c for c in rest if c.array.shape == first.array.shape]
+            alike = [
+                c for c in rest if c.array.shape == first.array.shape and c.array.dtype.kind == "f"
+            ]
             later = [c for c in alike if not is_equal(c.array, first.array)][:MAX_LATER]
             return step, next((c for c in later[::-1] if mends(step, c, array)), first)
     return None

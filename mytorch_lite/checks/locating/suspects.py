@@ -1,156 +1,222 @@
-"""Finds the lines from which a wrong value or an error comes, and what their variables held."""
+"""Finds the lines from which a wrong value or an error may come, and what their variables held."""
 
 import ast
-import inspect
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import filterfalse, product
 from typing import Any
 
 import numpy as np
 
-from mytorch_lite.checks.locating import origin
 from mytorch_lite.checks.locating.integers import mending_integers
-from mytorch_lite.checks.locating.origin import interest_of
+from mytorch_lite.checks.locating.origin import (
+    BRANCHING,
+    Part,
+    meaning_of,
+    names_set_by,
+    object_of,
+    read_by,
+    sources_of,
+    statements_in,
+    whole,
+)
 from mytorch_lite.checks.locating.source import MAX_VARIABLES, Lines, name_of, quote, sentences
 from mytorch_lite.checks.locating.steps import first_wrong_step, is_equal, right_values
-from mytorch_lite.checks.locating.trace import Statement, Trace, Tracer
-from mytorch_lite.checks.running.runner import FINAL
+from mytorch_lite.checks.locating.trace import Computed, Statement, Tracer
 from mytorch_lite.checks.showing.report import Place
-from mytorch_lite.checks.values import value_of
+from mytorch_lite.checks.values import snapshot, value_of
 
-MAX_SHOWN = 6  # lines
-MAX_ALONE = 9  # lines, in a report that names no mistake
+MAX_SHOWN = 8  # lines that do more than give a thing another name
+FEW = 5  # such lines are worth showing even if they are all that there are
+MAX_USERS = 2  # lines that read an integer which is in doubt
+
+_COMPUTING = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.Subscript, ast.IfExp, ast.comprehension)
+_KEEPING = ("Tensor", "save_for_backward")
 
 
 class Suspects:
     """Holds the `statements` on which the failure depends, the nearest first."""
 
     def __init__(self, tracer: Tracer, names: Mapping[float, str]) -> None:
-        self._tracer, self._example, self._names = tracer, tracer.example, names
-        self._trace = Trace(tracer, {})
-        self._title, self._has_wrong_step = "", False
-        self._expression: dict[Statement, ast.expr] = {}  # the one whose value is wrong
-        self.statements: list[Statement] = []
-        if isinstance(self._example.error, FINAL):
-            return
-        self._right = right_values(tracer.trials, self._example)
-        # One of several tensors in an argument may be the wrong one to take.
-        self._sure = {name: x for name, x in self._right.items() if not name.endswith("]`")}
-        with tracer.installed():
-            self._trace = tracer.run()
-            if self._trace.is_whole and not self._example.lines:
-                self._follow_value()
-        if self._trace.is_whole and self._example.lines:
-            self._follow_error()
+        self._tracer, self._trace, self._example = tracer, tracer.trace, tracer.example
+        self._names, self._step = names, ""
+        self._parts: list[Part] = []
+        self._inputs, self._right = right_values(tracer.trials, self._example)
+        if self._trace.is_whole and self._trace.statements:
+            self._parts = self._behind_error() if self._example.lines else self._behind_value()
+        self.statements = list(dict.fromkeys(part.statement for part in self._parts))
 
-    def _follow_error(self) -> None:
-        last, raised = self._trace.statements[-1], self._example.lines[-1]
-        self.statements = origin.sources_of(self._trace, {last: last.node}, self._sure)[1:]
-        if raised.function != name_of(last.code):
-            self._title = f"The call in line {last.node.lineno} depends on"
-        elif last.node.lineno <= raised.number <= (last.node.end_lineno or 0):
-            self._title = "That line depends on"  # and not if it is in an inner function
+    def _behind_error(self) -> list[Part]:
+        running = (
+            statement
+            for line in reversed(self._example.lines)
+            for statement in reversed(self._trace.statements)
+            if name_of(statement.code) == line.function
+            and statement.node.lineno <= line.number <= (statement.node.end_lineno or 0)
+        )
+        last = next(running, None)
+        return sources_of(self._trace, [whole(last)], self._right)[1:] if last else []
 
-    def _follow_value(self) -> None:
-        if step := first_wrong_step(self._tracer, self._trace, self._right):
-            first, passed_on, self._has_wrong_step = step[1], [], True
-            other = origin.meaning_of(first.array, self._right)
-            yours = f"In its place you have {other}," if other else "Your value for it comes"
-            self._title = f"The first wrong step is {step[0]}. {yours} from"
-        elif results := origin.wrong_results(self._trace, self._example):
-            self._title = "The wrong value comes from"
-            first, *passed_on = results
+    def _behind_value(self) -> list[Part]:
+        with self._tracer.installed():
+            step = first_wrong_step(self._tracer, self._inputs | self._right)
+        if step:
+            wrong, starts = step[1].array, [_part_of(step[1])]
+            other = meaning_of(wrong, self._right)
+            self._step = f"The first wrong step is {step[0]}."
+            self._step += f" In its place you have {other}." if other else ""
+            if other or self._is_of_forward(step[1].statement):  # the step may have been left out
+                starts += [Part(x, ()) for x in self._trace.statements if _reads(whole(x), wrong)]
         else:
-            return
-        starts: dict[Statement, ast.AST] = {first.statement: first.node}
-        if any(isinstance(x, ast.comprehension) for x in ast.walk(first.statement.node)):
-            starts[first.statement] = first.statement.node  # which gives it its variables
-        last = self._trace.statements[-1]
-        # Data is judged by the indices beside it. And a later line may have failed to change it.
-        is_handed_on = isinstance(getattr(last.node, "value", None), ast.Name) and not step
-        if self._example.exercise.any_tie_order or is_handed_on:
-            starts[last] = last.node
+            wrong, starts = self._example.yours, self._giving(self._example.yours)
+        if not starts:
+            return []
         # The wrong value may be what something else must be, and is no less wrong for that.
-        sure = {name: x for name, x in self._sure.items() if not is_equal(x, first.array)}
-        nearest, *rest = origin.sources_of(self._trace, starts, sure)
-        self.statements = [nearest, *(computed.statement for computed in passed_on), *rest]
-        self._expression = {nearest: first.node}
+        sure = {name: x for name, x in self._right.items() if not is_equal(x, wrong)}
+        # What went into a right result of `forward` needs no further search.
+        returns = [x for x in self._returns() if self._is_of_forward(x)]
+        settled = {x.statement for x in sources_of(self._trace, [*map(whole, returns)], {})}
+        found = sources_of(self._trace, starts, sure, settled)
+        return [x for x in found if not (x.statement in settled and _branches(x.statement))]
+
+    def _returns(self) -> list[Statement]:
+        return [x for x in self._trace.statements if type(x.node) is ast.Return and not x.caller]
+
+    def _is_of_forward(self, statement: Statement) -> bool:
+        """Whether it is in the `forward` of an op whose `backward` fails."""
+        return self._example.stage == "backward" and statement.code.co_name == "forward"
+
+    def _giving(self, yours: np.ndarray | None) -> list[Part]:
+        """Find the part of the last `return` that gives the wrong result, or else what made it."""
+        if yours is None or self._example.problem not in ("values", "shape", "dtype"):
+            return []
+        made = [computed for computed in self._trace.computed if _is_same(computed.array, yours)]
+        for last in self._returns()[-1:]:
+            value: Any = getattr(last.node, "value", None)
+            here = {computed.node for computed in made if computed.statement is last}
+            giving = [
+                item
+                for item in getattr(value, "elts", [value] if value else [])
+                if here.intersection(ast.walk(item)) or _reads(Part(last, (item,)), yours)
+            ]
+            if giving:
+                return [Part(last, tuple(giving))]
+        return [_part_of(computed) for computed in made[-1:]]
 
     def lines(self) -> Lines:
-        return _lines_of(self.statements)
+        """List the lines in which an edit is likeliest to help."""
+        return _lines_of(x.statement for x in self._parts if x.nodes and _works(x.statement))
 
-    def as_place(self, is_beside_a_mistake: bool) -> Place | None:
-        ranked = [each for rank in (2, 1) for each in self.statements if interest_of(each) == rank]
-        computing = [x for x in self.statements if interest_of(x) and not origin.blocks_of(x.node)]
-        nearest = next(iter(computing or ranked), None)
-        if nearest is None or not self._title:
-            return None
-        ranked += [x for x in self.statements if origin.is_a_choice(x.node, self.statements)]
-        lines = _lines_of([nearest, *ranked])
-        # A list that may lack the faulty line would mislead.
-        most = MAX_SHOWN if is_beside_a_mistake else MAX_ALONE
-        if len(lines) > most or any(map(_uses_an_inner_function, self.statements)):
-            if not self._has_wrong_step:
-                return None
-            lines = _lines_of([nearest])
-        read = origin.read_by(nearest, self._expression.get(nearest, nearest.node))
-        told = self._told(read) if self._expression else []
-        return quote(self._title, lines, variables=[*_changed_unnamed(self.statements), *told])
+    def as_place(self) -> Place | None:
+        """Show all the lines or none, since a list that lacks the faulty one would mislead."""
+        nearest = next((x for x in self._parts if x.nodes and _computes(x.statement)), None)
+        lines, working = _lines_of(self.statements), _lines_of(filter(_works, self.statements))
+        all_working = _lines_of(filter(_works, self._trace.statements))
+        is_telling = len(working) <= min(MAX_SHOWN, max(len(all_working) - 1, FEW))
+        surprise = next(self._surprises(), None)
+        notes = [surprise[1]] if surprise else []
+        notes += self._told(nearest) if nearest and not self._example.lines else []
+        if lines and is_telling:
+            title = "The cause may also be in" if self._example.lines else "The cause may be in"
+            return quote(f"{self._step} {title}".strip(), lines, variables=notes)
+        if self._step:
+            return quote(f"{self._step} It ends in", lines[:1], variables=notes)
+        return surprise and quote("See", _lines_of(surprise[:1]), variables=notes[:1])
 
-    def _told(self, variables: dict[str, Any]) -> list[str]:
+    def _told(self, part: Part) -> list[str]:
         """Say which variables hold a right value, and show the arrays that a reader can follow."""
-        told, others = [], {}
+        told: list[str] = []
+        others: dict[str, Any] = {}
         floats_tell = self._names or self._example.problem != "values"
-        for name, thing in variables.items():
-            array = value_of(thing).array
-            if meaning := origin.meaning_of(thing, self._right):
-                is_plain = meaning.strip("`").removeprefix("the ") in name.split(".")
+        for name, thing in read_by(part).items():
+            array, words = value_of(thing).array, name.split(".")
+            # That a variable holds an argument is news only if it has another argument's name.
+            is_taken = any(word in self._example.arguments for word in words)
+            if meaning := meaning_of(thing, self._right | (self._inputs if is_taken else {})):
+                is_plain = meaning.strip("`").removeprefix("the ") in words
                 told += [] if is_plain else [f"`{name}` holds {meaning}"]
             elif array is not None and array.ndim and (array.dtype.kind != "f" or floats_tell):
-                others[name] = thing
+                is_made = self._trace.maker_of(object_of(name, part.statement))
+                others |= {name: thing} if is_made else {}
         return (told + sentences(others, self._names))[:MAX_VARIABLES]
+
+    def _surprises(self) -> Iterator[tuple[Statement, str]]:
+        """Say what the lines do that one cannot see in them."""
+        read = {name for part in self._parts for name in read_by(part)}
+        ran = {statement.node for statement in self._trace.statements}
+        for each in self.statements:
+            own, line = read_by(whole(each)), f"line {each.node.lineno}"
+            for target, name in product(names_set_by(each.node), sorted(read - own.keys())):
+                thing = each.held.get(target)
+                if id(thing) in each.changed and each.held.get(name) is thing:
+                    yield each, f"{line} also changes `{name}`, the same object as `{target}`"
+            if isinstance(each.node, ast.For) and each.node.body[0] not in ran:
+                for name in (name for name, thing in own.items() if isinstance(thing, Iterator)):
+                    yield each, f"the loop of {line} never runs: `{name}` can be read only once"
+
+    def saved_for(self, line: tuple[Any, int]) -> list[str]:
+        """Say which of `forward`'s own floats a line of `backward` reads. They may be the slip."""
+        known = np.concatenate([[], *(x.ravel() for x in (self._inputs | self._right).values())])
+        readers = (x for x in self._trace.statements if _lines_of([x]) == [line])
+        for reader in filterfalse(self._is_of_forward, readers):
+            for name, thing in read_by(whole(reader)).items():
+                maker, array = self._trace.maker_of(object_of(name, reader)), value_of(thing).array
+                if array is None or not (maker and self._is_of_forward(maker)):
+                    continue
+                is_right = np.isclose(array[..., None], known).any(-1).all()
+                if array.dtype.kind == "f" and not is_right:
+                    where = f"line {maker.node.lineno} of `forward`"
+                    return [f"If that line is as you meant it, check `{name}`, from {where}."]
+        return []
 
     def with_other_integers(self) -> Place | None:
         if np.asarray(self._example.expected).dtype == bool:  # half of all changes would pass
             return None
-        suspects = self.statements or self._trace.statements
         with self._tracer.installed():
-            values = mending_integers(self._tracer, self._trace, suspects)
+            values = mending_integers(self._tracer, self.statements or self._trace.statements[::-1])
         if not values:
             return None
         setter = next(iter(values)).statement
         new = ", ".join(str(array.tolist()) for array in values.values())
         old = ", ".join(str(computed.array.tolist()) for computed in values)
-        # The line may be right, and be put to a wrong use.
-        names = {*origin.names_set_by(setter.node)}
-        users = [s for s in self.statements[::-1] if names & origin.read_by(s, s.node).keys()]
-        users = [s for s in users if s.node is not setter.node and interest_of(s)]
+        # The line may be right, and be put to a wrong use, or stand in a wrong loop.
+        names = {*names_set_by(setter.node)}
+        users = [x for x in self.statements[::-1] if names & read_by(whole(x)).keys()]
+        users = [x for x in users if x.node is not setter.node and _works(x)]
+        loops = [x for x in self.statements if setter.node in statements_in(x.node)]
         title = f"This input would pass if line {setter.node.lineno} gave {new}, and not {old}. See"
-        return quote(title, _lines_of([setter, *users[:1]]))
+        return quote(title, _lines_of(loops) + _lines_of([setter, *users])[: MAX_USERS + 1])
 
 
-def _uses_an_inner_function(statement: Statement) -> bool:
-    """Whether it names an inner function of the learner's, which is not traced."""
-    nodes = () if origin.blocks_of(statement.node) else ast.walk(statement.node)
-    named = (statement.scope.get(node.id) for node in nodes if isinstance(node, ast.Name))
+def _part_of(computed: Computed) -> Part:
+    # A comprehension gives an expression its variables.
+    is_inside = any(isinstance(x, ast.comprehension) for x in ast.walk(computed.statement.node))
+    return whole(computed.statement) if is_inside else Part(computed.statement, (computed.node,))
+
+
+def _is_same(one: np.ndarray | None, other: np.ndarray) -> bool:
+    return one is not None and one.shape == other.shape and is_equal(one, other)
+
+
+def _reads(part: Part, array: np.ndarray) -> bool:
+    return any(_is_same(value.array, array) for value in snapshot(read_by(part)).values())
+
+
+def _branches(statement: Statement) -> bool:
+    return isinstance(statement.node, BRANCHING)
+
+
+def _computes(statement: Statement) -> bool:
+    nodes = () if _branches(statement) else ast.walk(statement.node)
     return any(
-        "<locals>" in thing.__qualname__
-        and thing.__code__.co_filename == statement.code.co_filename
-        for thing in named
-        if inspect.isfunction(thing)
+        isinstance(node, (ast.AugAssign, *_COMPUTING))
+        or (isinstance(node, ast.Call) and not ast.unparse(node.func).endswith(_KEEPING))
+        for node in nodes
     )
 
 
-def _changed_unnamed(statements: list[Statement]) -> list[str]:
-    """Say where a variable that is read was changed through another name."""
-    reads = {each: origin.read_by(each, each.node).keys() for each in statements}
-    return [
-        f"line {each.node.lineno} also changes `{name}`, which shares its memory with `{target}`"
-        for each in statements
-        for target in each.changed.intersection(origin.names_set_by(each.node))
-        for name in sorted(each.changed - reads[each])
-        if any(name in names for names in reads.values())
-    ][:1]
+def _works(statement: Statement) -> bool:
+    return _branches(statement) or _computes(statement)
 
 
-def _lines_of(statements: list[Statement]) -> Lines:
+def _lines_of(statements: Iterable[Statement]) -> Lines:
     return list(dict.fromkeys((each.code, each.node.lineno) for each in statements))

@@ -59,7 +59,8 @@ MISTAKES = (
     ),
     Mistake(
         "the gradient of a vector of size 1 has no axis",
-        "One way to get this is `squeeze()`, which removes all axes of size 1, a vector's own too.",
+        "A gradient has its own argument's shape.",
+        hints={"squeeze": "`squeeze()` removes all axes of size 1, a vector's own too."},
         when=lambda f: f.problem == "shape" and f.yours.shape == () and f.expected.shape == (1,),
     ),
     Mistake(
@@ -87,9 +88,12 @@ MISTAKES = (
     ),
     Mistake(
         "fails only with a stack",
-        "Only the last two axes are the matrix, while `.T` reverses all of them. The axes before "
-        "those two broadcast: a matrix that met a whole stack gets the sum of its copies' "
-        "gradients.",
+        "Only the last two axes are the matrix, and the others broadcast.",
+        hints={
+            r"\.T\b": "`.T` reverses all the axes.",
+            "^(?!.*unbroadcast)": "A matrix that met a whole stack gets the sum of its copies' "
+            "gradients.",
+        },
         only_if=has_stack,
     ),
     Mistake(

@@ -69,7 +69,8 @@ MISTAKES = (
     ),
     Mistake(
         "fails only for axis 0",
-        "One way to get this is `if axis:`, which is false for 0 as well as for None.",
+        "0 is an axis like any other.",
+        hints={r"(if|not) [\w.]*ax\w*(:| and| or| else)|ax\w* or ": "As a condition, 0 is false."},
         only_if=lambda f: f["axis"] == 0,
     ),
     Mistake(
@@ -80,7 +81,7 @@ MISTAKES = (
     ),
     Mistake(
         "fails only for a negative axis",
-        "A negative axis counts from the end of the input's shape, not of the result's.",
+        "A negative axis counts from the end of the input's shape: -1 means `a.ndim - 1`.",
         only_if=lambda f: (named_axes(f) < 0).any(),
     ),
     Mistake(

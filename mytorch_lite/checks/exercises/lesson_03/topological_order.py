@@ -29,17 +29,25 @@ REVERSED = Mistake(
     "every node comes after its parents",
     "That is the order of the forward pass. Backward starts at `root`.",
 )
+_COUNTS = {
+    r"-= 1|\] - 1": "A Node's count must reach 0 just when its last user is listed, so each use "
+    "must be counted as often as it is counted off."
+}
 REACHED_EARLY = Mistake(
     TOO_SOON.name,
-    "A Node that has been met, or only waits for its turn, is not done yet: another path may lead "
-    "to it, and a user may name it twice. Its place depends on all its users, and the places of "
-    "its parents depend on its own.",
+    "A Node's place depends on all its users.",
+    hints={
+        **_COUNTS,
+        r"sorted\(|\.(sort|remove)\(|del ": "When a longer path moves a Node to a later place, all "
+        "the Nodes behind it must move too.",
+        " in ": "A Node that has only been met, or waits for its turn, is not done yet: another "
+        "path may still lead to it.",
+    },
 )
 MISSES_NODES = Mistake(
     "a node is missing",
-    "The list holds `root`, its parents, their parents, and so on to the end. `parents` may name "
-    "one Node twice. If you count each Node's users, count and count off equally often: a walk "
-    "that enters a Node once for each way to it counts that Node's parents too often.",
+    "The list holds `root`, its parents, their parents, and so on to the end.",
+    hints=_COUNTS,
 )
 REMEMBERS = Mistake(
     "the result depends on an earlier call",
@@ -181,15 +189,17 @@ def verify(found: Values, graph: Graph) -> None:
     returned = f"it returned {_shown(order)}"
     position = {node: i for i, node in enumerate(order)}
     if missing := [node for node in graph.parents if node not in position]:
-        raise Violation(f"{returned}, which lacks `{missing[0]}`", MISSES_NODES)
+        raise Violation(f"{returned}, which lacks `{missing[0]}`", MISSES_NODES, missing[0])
     if len(order) > len(position):
         [(node, times)] = Counter(order).most_common(1)
-        raise Violation(f"{returned}, which has `{node}` {times} times", TWICE)
+        raise Violation(f"{returned}, which has `{node}` {times} times", TWICE, node)
     pairs = [(user, parent) for user, parents in graph.parents.items() for parent in parents]
     if early := [(user, parent) for user, parent in pairs if position[parent] < position[user]]:
         user, parent = early[0]
         what = f"{returned}, but `{user}` used `{parent}` and must come before it"
-        raise Violation(what, REVERSED if early == pairs else REACHED_EARLY)
+        if early == pairs:
+            raise Violation(what, REVERSED)
+        raise Violation(what, REACHED_EARLY, user, parent)
     if sorted(again) != sorted(order):
         raise Violation(f"a second call on the same graph returned {_shown(again)}", REMEMBERS)
 
@@ -203,8 +213,8 @@ MISTAKES = (
     ),
     Mistake(
         "too slow on a long chain",
-        "Small graphs pass, but the work must grow only with the number of Nodes. One way to get "
-        "this is to search a list for each Node; a dict or a set needs no search.",
+        "Small graphs pass, but the work must grow only with the number of Nodes.",
+        hints={r"if [^\n]* in |\.(index|remove)\(": "A search of a list looks at every item."},
         when=lambda f: f.raised(TooManySteps) and len(f["graph"].parents) == DEEP,
     ),
 )

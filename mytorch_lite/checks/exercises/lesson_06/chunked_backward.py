@@ -69,9 +69,13 @@ EXERCISE = Exercise(
     [
         Mistake(
             "None where a Tensor is needed",
-            "One way to get this is a chunk without a `.grad`. Every chunk needs one, even one "
-            "that weighs 0, and only a leaf that requires grad gets one. A piece of `outputs` is "
-            "no leaf, and what `detach()` gives does not require grad.",
+            "Every chunk needs a `.grad`, and only a leaf that requires grad gets one, from its "
+            "`backward`.",
+            hints={
+                "^(?!.*requires_grad)": "A piece of `outputs` is no leaf, and what `detach()` "
+                "gives does not require grad.",
+                "continue|if [^\n]*(>|!=) 0": "That includes a chunk that weighs 0.",
+            },
             when=_trips_over_none,
         ),
         Mistake(

@@ -104,8 +104,8 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "the parts are one and the same dict",
-            "One way to get this is `[{}] * parts`, and another is to fill the same dict in a "
-            "loop.",
+            "Each part needs a new dict.",
+            hints={r"\] \* ": "`[x] * n` holds one and the same `x` n times."},
             when=lambda f: f.result[0] is f.result[1],
         ),
     ],

@@ -79,14 +79,13 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "fails only when lengths tie",
-            "The batch size then drops by more than one at once, and only the batch's own indices "
-            "tell which sequence is which.",
+            "Several sequences then end at one step.",
+            hints={r"sort(ed)?\(": "Only the batch's own indices tell which of them is which."},
             only_if=lambda f: has_ties(sorted_lengths(f["packed"])),
         ),
         Mistake(
             "an index is out of bounds",
-            "A step's block starts at the sum of the batch sizes before it, so the first "
-            "starts at 0. A sequence has a row only in as many blocks as it has steps.",
+            "Step t of the k-th longest sequence, if it has one, is row k of block t.",
             when=lambda f: f.raised(IndexError, "out of bounds"),
         ),
     ],

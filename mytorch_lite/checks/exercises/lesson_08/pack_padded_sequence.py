@@ -49,8 +49,8 @@ def _pack_padded_cases(rng: np.random.Generator) -> Iterator[Case]:
 PACK_PADDED_MISTAKES = (
     Mistake(
         "fails only with batch_first",
-        "Then axis 0 counts the sequences and axis 1 the steps. Just those two change places, "
-        "which neither `.T` nor `reshape` does.",
+        "Then axis 0 counts the sequences and axis 1 the steps. Just those two change places.",
+        hints={r"\.T\b|reshape": "Neither `.T` nor `reshape` does that."},
         only_if=lambda f: f["batch_first"],
     ),
     Mistake(

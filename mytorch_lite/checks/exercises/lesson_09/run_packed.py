@@ -126,6 +126,12 @@ RUN_MISTAKES = (
         when=lambda f: any(_last_states_are(f, f["packed"].batch_sizes[t]) for t in (0, -1)),
     ),
     Mistake(
+        "some last states are missing",
+        "Each sequence has a last state, and several sequences may end at the same step.",
+        when=lambda f: f.label == "result[1]" and len(f.yours) < len(f.expected),
+        only_if=lambda f: min(np.diff(f["packed"].batch_sizes)) < -1,
+    ),
+    Mistake(
         "the last states are in the wrong order",
         "The last states are all there, but not longest first. The first sequences to finish are "
         "the shortest, which belong at the bottom; those that finish together keep their order.",

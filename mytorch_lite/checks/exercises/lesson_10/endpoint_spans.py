@@ -1,6 +1,7 @@
 """The check of `endpoint_spans`."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import combinations_with_replacement, permutations
 from typing import Any
 
@@ -13,6 +14,8 @@ from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.inputs import tensor
 
 _FORWARD, _BACKWARD = 0, 1
+_PARTS = [f"the forward state at {step}" for step in ("start - 1", "end")]
+_PARTS += [f"the backward state at {step}" for step in ("end + 1", "start")]
 
 
 def _spans_with(
@@ -80,18 +83,21 @@ def _touches_an_edge(failure: Failure) -> bool:
     return bool((spans == 0).any() or (spans == failure["states"].shape[1] - 1).any())
 
 
-def _lacks(sentinel: str, failure: Failure) -> bool:
-    """Whether the result is wrong only where this sentinel belongs."""
-    wrong = ~np.isclose(failure.yours, failure.expected)
-    return failure.label == "result" and bool(
-        np.isin(failure.expected[wrong], failure[sentinel]).all()
-    )
+def _lacks(failure: Failure, *sentinels: str) -> bool:
+    """Whether the result is wrong only where these sentinels belong."""
+    due = failure.expected[~np.isclose(failure.yours, failure.expected)]
+    return failure.label == "result" and bool(np.isin(due, [failure[x] for x in sentinels]).all())
+
+
+def _only_in(quarter: int, failure: Failure) -> bool:
+    wrong = np.split(~np.isclose(failure.yours, failure.expected), 4, axis=-1)
+    return failure.label == "result" and wrong[quarter].sum() == np.sum(wrong)
 
 
 def _adds_a_sentinel(failure: Failure) -> bool:
-    wrong = ~np.isclose(failure.yours, failure.expected)
-    extra = (failure.yours - failure.expected)[wrong]
-    return failure.label == "result" and all(np.isclose(failure["states"], x).any() for x in extra)
+    extra = (failure.yours - failure.expected)[~np.isclose(failure.yours, failure.expected)]
+    is_a_state = (np.isclose(failure["states"], x).any() for x in extra)
+    return _lacks(failure, "start_sentinel", "end_sentinel") and all(is_a_state)
 
 
 EXERCISE = Exercise(
@@ -157,13 +163,13 @@ EXERCISE = Exercise(
             "wrong only where the start sentinel belongs",
             "A span that starts at 0 has no state before it: index -1 is the last step, and "
             "0 is inside. The sentinel must replace whatever is read there.",
-            when=lambda f: _lacks("start_sentinel", f),
+            when=lambda f: _lacks(f, "start_sentinel"),
         ),
         Mistake(
             "wrong only where the end sentinel belongs",
             "A span that ends at its sequence's last step has no state after it. The "
             "sentinel must replace whatever is read there.",
-            when=lambda f: _lacks("end_sentinel", f),
+            when=lambda f: _lacks(f, "end_sentinel"),
         ),
         Mistake(
             "an index is out of bounds at an edge",
@@ -171,6 +177,12 @@ EXERCISE = Exercise(
             "in the states, or read some real step there and replace it afterwards.",
             when=lambda f: f.raised(IndexError),
             only_if=_touches_an_edge,
+        ),
+        *(
+            Mistake(
+                f"only part {i + 1} of 4 is wrong", f"That is {part}.", when=partial(_only_in, i)
+            )
+            for i, part in enumerate(_PARTS)
         ),
     ],
 )

@@ -45,6 +45,8 @@ def _only_ties_moved(failure: Failure) -> bool:
     return failure.label == "result.sorted_indices" and same_sort
 
 
+_PACKS_AGAIN = {r"\bpack_\w*sequence": "Packing again chooses its own order for equal lengths."}
+
 EXERCISE = Exercise(
     "reverse_packed",
     _reversing(lambda steps, length: steps[:length].flip(0)),
@@ -53,14 +55,14 @@ EXERCISE = Exercise(
         Mistake(
             "sorted_indices has the ties in another order",
             "A bidirectional layer lays this result beside the original row by row, so the order "
-            "must be the original's. One way to get this is to pack again: `pack_sequence` "
-            "chooses its own order for equal lengths.",
+            "must be the original's.",
+            hints=_PACKS_AGAIN,
             when=_only_ties_moved,
         ),
         Mistake(
             "the data is wrong only when lengths tie",
-            "One way to get this is to pack again: `pack_sequence` chooses its own order for "
-            "equal lengths, so its data need not fit the original's indices.",
+            "The data must fit the original's indices.",
+            hints=_PACKS_AGAIN,
             when=lambda f: f.label == "result.data",
             only_if=lambda f: has_ties(sorted_lengths(f["packed"])),
         ),
@@ -99,9 +101,7 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "an index is out of bounds",
-            "A sequence's last step has the number length - 1. The first step's block starts at "
-            "row 0, and later blocks get smaller as sequences end. Within a block, the rows are "
-            "longest first.",
+            "Step t of the k-th longest sequence, if it has one, is row k of block t.",
             when=lambda f: f.raised(IndexError, "out of bounds"),
         ),
         Mistake(

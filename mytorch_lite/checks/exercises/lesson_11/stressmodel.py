@@ -1,6 +1,7 @@
 """The check of `StressModel`."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -70,6 +71,12 @@ def _last(states: torch.Tensor, lengths: torch.Tensor, letters: Any = None) -> t
     return states[lengths - 1, torch.arange(len(lengths))]
 
 
+def _last_rows(states: torch.Tensor, lengths: torch.Tensor, letters: Any, unsort: bool) -> Any:
+    order = letters.sorted_indices
+    rows = torch_rnn.pack_padded_sequence(states[:, order], lengths[order]).data[-len(order) :]
+    return rows[letters.unsorted_indices] if unsort else rows
+
+
 def _one_long_word(sizes: Sequence[int], weights: Weights, letters: Any) -> torch.Tensor:
     return _scores_from(_last)(sizes, weights, torch_rnn.pack_sequence([letters.data]))[0]
 
@@ -107,8 +114,8 @@ EXERCISE = Exercise(
     [
         Mistake(
             "the batch axis of one word is missing",
-            "One way to get this is `squeeze()`: with one word, `h_n` has two axes of size 1, and "
-            "it removes both.",
+            "The scores are (B, classes), also when B is 1.",
+            hints={"squeeze": "Then `h_n` has two axes of size 1, and `squeeze()` removes both."},
             when=lambda f: (
                 f.expected.shape == (1, *f.yours.shape) and len(f["letters"].sorted_indices) == 1
             ),
@@ -121,8 +128,7 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "the scores have an extra axis in front",
-            "One way to get this is to score the whole of `h_n`, which has shape (layers, B, H) "
-            "even with one layer.",
+            "`h_n` has shape (layers, B, H), even with one layer.",
             when=lambda f: f.yours.shape == (1, *f.expected.shape),
         ),
         Mistake(
@@ -132,8 +138,8 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "rows in sorted order",
-            "A PackedSequence made without indices says that its batch came sorted. Pass on "
-            "those of `letters`, and the GRU puts `h_n` back in the caller's order.",
+            "If its input has the indices of `letters`, the GRU puts `h_n` in the caller's order.",
+            hints={"^(?!.*(indices|arange))": "A PackedSequence without indices counts as sorted."},
             like=_scores_from(lambda s, n, letters: _last(s, n)[letters.sorted_indices]),
         ),
         Mistake(
@@ -146,6 +152,15 @@ EXERCISE = Exercise(
             "At the last step of the padded output, every shorter word has only padding. "
             "`h_n` holds each word's state after its own last letter.",
             like=_scores_from(lambda s, n, _: s[-1] * (n == len(s))[:, None]),
+        ),
+        *(
+            Mistake(
+                "the last rows of the output taken for h_n",
+                "A shorter word ends earlier, so its last state is not among the last B rows of "
+                "the packed output. `h_n` holds each word's state after its own last letter.",
+                like=_scores_from(partial(_last_rows, unsort=unsort)),
+            )
+            for unsort in (False, True)
         ),
         Mistake(
             "the scores are probabilities, or their logarithms",

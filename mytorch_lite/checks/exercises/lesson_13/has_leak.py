@@ -93,8 +93,8 @@ def _goes_only(triangle: Callable[..., Any]) -> Callable[[Failure], bool]:
 _missed = partial(Mistake, "misses a leak", when=lambda f: f.problem == "values" and f.expected)
 _MISSED = [
     _missed(
-        "It misses only tiny leaks. A difference above 1e-9 counts, however large the results "
-        "are. `np.allclose` also allows a relative difference, unless `rtol` is 0.",
+        "It misses only tiny leaks. A difference above 1e-9 counts, however large the results are.",
+        hints={r"close\(": "NumPy's test also allows a relative difference, unless `rtol` is 0."},
         only_if=lambda f: f["layer"].scale == 1e-8,
     ),
     _missed(

@@ -62,6 +62,7 @@ def _cases(rng: np.random.Generator) -> Iterator[Case]:
     for lengths, heads, size in [
         ([2], 1, 1),
         ([2], 1, 2),
+        ([2], 2, 2),
         ([1], 1, 2),
         ([1, 1], 1, 2),
         ([1, 2], 1, 2),
@@ -91,9 +92,25 @@ def _softmax(scores: Any) -> Any:
     return scores.softmax(-1)
 
 
+def _shifted_by(shift: Callable[[Any, Any], Any]) -> Callable[..., Any]:
+    """Make the op with a softmax that subtracts `shift(scores, the scores before the mask)`."""
+
+    def softmax(scores: Any, unmasked: Any) -> Any:
+        exps = (scores - shift(scores.detach(), unmasked.detach())).exp()
+        return exps / exps.sum(-1, keepdim=True)
+
+    return _with(softmax=softmax)
+
+
+def _through_softmax(slope: Callable[[Any, Any], Any]) -> Callable[..., Any]:
+    """Make the op with a backward in which dS is `slope(P, dP)`."""
+    return _with(softmax=lambda s, _: with_slope(_softmax(s), s, lambda g: slope(_softmax(s), g)))
+
+
 def _with(
+    multiply: Callable[[Any, Any], Any] = lambda q, k: q @ k.mT,
     scaled: Callable[[Any, float], Any] = lambda product, root: product / root,
-    softmax: Callable[[Any], Any] = _softmax,
+    softmax: Callable[[Any, Any], Any] = lambda scores, unmasked: _softmax(scores),
     bounds: Callable[[np.ndarray], np.ndarray] = lambda cu_seqlens: cu_seqlens,
     always: bool | None = None,
 ) -> Callable[..., Any]:
@@ -103,10 +120,12 @@ def _with(
         results = []
         sequences = (pieces(x, bounds(cu_seqlens)) for x in (query, key, value))
         for q, k, v in zip(*sequences, strict=True):
-            scores = scaled(q.transpose(0, 1) @ k.permute(1, 2, 0), q.shape[-1] ** 0.5)
+            scores = unmasked = scaled(
+                multiply(q.transpose(0, 1), k.transpose(0, 1)), q.shape[-1] ** 0.5
+            )
             if is_causal if always is None else always:
                 scores = scores + torch.full_like(scores, -torch.inf).triu(1)
-            results.append((softmax(scores) @ v.transpose(0, 1)).transpose(0, 1))
+            results.append((softmax(scores, unmasked) @ v.transpose(0, 1)).transpose(0, 1))
         return torch.cat(results)
 
     return varlen
@@ -139,8 +158,8 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "looks at later tokens",
-            "If `is_causal`, the scores above the diagonal must be -inf before the softmax. "
-            "That holds wherever the weights are computed, also in `backward`.",
+            "If `is_causal`, the scores above the diagonal must be -inf before the softmax.",
+            hints={"return Tensor.*(exp|[sS]oftmax)": "That holds in `backward` too."},
             like=_with(always=False),
         ),
         Mistake(
@@ -151,24 +170,56 @@ EXERCISE = Exercise(
         Mistake(
             "scores not scaled",
             "The scores are divided by the square root of D before the softmax.",
-            like=_with(lambda product, root: product),
+            like=_with(scaled=lambda product, root: product),
         ),
         Mistake(
             "overflow",
             "e^900 is inf. Subtract each row's largest score first, as in `Softmax`.",
-            like=_with(softmax=lambda scores: scores.exp() / scores.exp().sum(-1, keepdim=True)),
+            like=_shifted_by(lambda scores, unmasked: 0),
+        ),
+        Mistake(
+            "the maximum includes hidden scores",
+            "If a hidden score is far larger than the others, subtracting it turns their row into "
+            "0 / 0. Hide the later rows first, and take the maximum after that.",
+            like=_shifted_by(lambda scores, unmasked: unmasked.amax(-1, keepdim=True)),
+        ),
+        Mistake(
+            "one maximum for several rows",
+            "A row far below the largest score turns into 0 / 0. Each row needs its own maximum.",
+            like=_shifted_by(lambda scores, unmasked: scores.max()),
         ),
         Mistake(
             "backward forgets the scale",
             "Forward divided the scores by the square root of D, so dQ and dK are divided by it "
             "too.",
-            like=_with(lambda product, root: with_slope(product / root, product, lambda g: g)),
+            like=_with(
+                scaled=lambda product, root: with_slope(product / root, product, lambda g: g)
+            ),
         ),
         Mistake(
             "backward skips the softmax",
             "dP is the gradient of the weights. It must go back through the softmax, to dS, "
             "before it reaches the queries and the keys.",
-            like=_with(softmax=lambda scores: with_slope(_softmax(scores), scores, lambda g: g)),
+            like=_through_softmax(lambda p, g: g),
+        ),
+        Mistake(
+            "dS is not transposed for the keys",
+            "A query's scores are a row of S, but a key's are a column. S is square, so no shape "
+            "error warns you.",
+            like=_with(lambda q, k: q @ k.detach().mT + (k - k.detach()) @ q.detach().mT),
+        ),
+        Mistake(
+            "fails only with several heads",
+            "The heads are axis 1 of (N, heads, D), and each has an attention of its own.",
+            hints={
+                "reshape": "`reshape` keeps the order of the entries, so it cannot move an axis."
+            },
+            only_if=lambda f: f["query"].shape[1] > 1,
+        ),
+        Mistake(
+            "only each weight's own slope",
+            "This dS is P (1 - P) dP. A score also changes the other weights of its row.",
+            like=_through_softmax(lambda p, g: p * (1 - p) * g),
         ),
     ],
     by_hand=True,

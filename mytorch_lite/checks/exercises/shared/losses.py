@@ -79,14 +79,22 @@ def wrong_means(pieces_of: Callable[..., Iterator[Any]]) -> list[Mistake]:
         ),
         Mistake(
             "fails only when a weight is no whole number",
-            "Only `loss_fn` knows a piece's weight. It need not be the number of real targets, "
-            "nor a whole number.",
+            "A piece's weight is exactly what `loss_fn` returns. It may be a fraction, and the "
+            "total may be far less than 1.",
+            hints={r"!= 0\)|count_nonzero": "It need not be the number of real targets."},
             only_if=lambda f: "token_weight" in f["loss_fn"].keywords,
         ),
         *by_own_weight(
             "the plain mean of the means",
             f"That is right only when all the pieces weigh the same. {total}",
             lambda loss, weight, rows: (loss / weight).mean(),
+        ),
+        *by_own_weight(
+            "returns the plain mean of the means",
+            "The gradients are right. The result must be the summed losses over the total weight.",
+            lambda loss, weight, rows: (
+                (loss / weight).mean().detach() + (loss - loss.detach()).sum() / weight.sum()
+            ),
         ),
         *by_own_weight(
             "adds up the means",

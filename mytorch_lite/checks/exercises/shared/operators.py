@@ -62,8 +62,8 @@ def has_the_other_shape(f: Failure) -> bool:
 IN_ANY_OPERATOR = (
     Mistake(
         "one value where two are unpacked",
-        "One way to get this is to call `save_for_backward` twice: the second call replaces the "
-        "first.",
+        "`ctx` holds only what `forward` left on it.",
+        hints={"(save_for_backward.*){2}": "A second `save_for_backward` replaces the first."},
         when=lambda f: f.stage == "backward" and f.raised(ValueError, "unpack (expected 2, got 1)"),
     ),
     Mistake(

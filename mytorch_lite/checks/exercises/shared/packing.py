@@ -153,8 +153,10 @@ PACKING_MISTAKES = (
     ),
     Mistake(
         "data and sorted_indices disagree",
-        "They put the sequences in different orders, so build both from one order. A "
-        "PackedSequence that is given no indices takes 0, 1, 2 and so on.",
+        "They put the sequences in different orders, so build both from one order.",
+        hints={
+            r"PackedSequence\([^,\n]*,[^,\n]*$": "Without indices, the order is 0, 1, 2 and so on."
+        },
         when=_is_packed_in_another_order,
     ),
     Mistake(
@@ -194,7 +196,7 @@ PACKING_MISTAKES = (
     Mistake(
         "an index is out of bounds only when lengths differ",
         "At step t, only the first `batch_sizes[t]` sequences have a row, and only if they are "
-        "sorted longest first. `np.argsort` and `sorted` go upwards.",
+        "sorted longest first.",
         when=lambda f: f.raised(IndexError),
         only_if=lambda f: np.ptp(_lengths(f)) > 0,
     ),

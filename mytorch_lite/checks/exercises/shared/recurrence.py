@@ -77,8 +77,7 @@ _ON_PADDING = Mistake(
 )
 WRONG_SLICE = Mistake(
     "step gets the wrong rows of the state",
-    "The state has one row for each sequence, not for each row of `packed.data`. The sequences "
-    "that are still running are always its first `batch_sizes[t]` rows.",
+    "The sequences that are still running are always the state's first `batch_sizes[t]` rows.",
 )
 WRONG_BLOCK = Mistake(
     "step gets the wrong block of data",
@@ -116,10 +115,10 @@ def watch_steps(
 
 
 def _cause_of(x: tuple[int, ...], h: tuple[int, ...], sizes: list[int], t: int) -> Mistake | None:
-    if len(h) < 2 or not x:  # a single sequence's row
+    if len(h) < 2 or not x or x[0] == h[0] == 1 < sizes[0] == sizes[t]:  # a single sequence's row
         return _NOT_BY_STEP
     if h[0] > sizes[t] and h[0] in sizes[:t]:
         return _ON_PADDING
     if x[0] == sizes[t]:
         return WRONG_SLICE if h[0] != sizes[t] else None
-    return WRONG_BLOCK if h[0] == sizes[t] else _NOT_BY_STEP
+    return WRONG_BLOCK if h[0] == sizes[t] else None

@@ -21,13 +21,17 @@ ONE_BIG_CALL = Mistake(
 WRONG_PIECES = Mistake(
     "pieces of the wrong size",
     "`parts` is a number of pieces, as for `split_batch`. `chunk_size` is the size of each, as "
-    "for `split`. `chunk` is right for neither.",
+    "for `split`.",
+    hints={r"\bchunk\(": "`chunk` is right for neither."},
 )
 GRAPHS_PILE_UP = Mistake(
     "several graphs are alive at once",
-    "A loss holds its whole graph until a `backward` without `retain_graph` frees it. Each "
-    "piece's must be gone before the next is made, and a pass that wants only the weights needs "
-    "no graph.",
+    "A loss holds its whole graph until its `backward` frees it. Each piece's must be gone before "
+    "the next is made.",
+    hints={
+        "retain_graph": "With `retain_graph=True` a graph is not freed.",
+        "^(?!.*no_grad)": "A pass that wants only the weights needs no graph.",
+    },
 )
 ROWS_LEFT_OUT = Mistake(
     "some rows do not count",
@@ -50,8 +54,7 @@ DECODER_NEVER = Mistake(
 )
 NOT_A_PLAIN_TENSOR = Mistake(
     "the loss is not a plain Tensor",
-    "The result is a Tensor that does not require grad: not a bare number, and not a Tensor that "
-    "still points to the spent graphs.",
+    "The result is a Tensor with no history: it holds the number, and nothing of the spent graphs.",
 )
 
 
@@ -157,4 +160,5 @@ def watch_chunks(answer: Any, outputs: Tensor, targets: Tensor, loss_fn: Any, si
 
 def _require_plain(result: Any) -> None:
     if result is not None and (not isinstance(result, Tensor) or result.requires_grad):
-        raise Violation("the result must be a Tensor outside the graph", NOT_A_PLAIN_TENSOR)
+        what = "requires grad" if isinstance(result, Tensor) else "is no Tensor"
+        raise Violation(f"the result {what}", NOT_A_PLAIN_TENSOR)
