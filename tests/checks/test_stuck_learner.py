@@ -256,3 +256,7 @@ def endpoint_spans(*args, **kwargs):
     result = right(*args, **kwargs)
     return result * np.repeat([1, 2, 1, 1], result.shape[-1] // 4)"""
     assert "That is the forward state at end." in report(written("endpoint_spans", source))
+
+
+def test_a_flag_that_equals_the_wrong_value_by_chance_is_not_followed(no_search):
+    assert "may be in" not in report(changed("record", "grad = True", "grad = False"))

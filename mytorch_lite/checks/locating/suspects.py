@@ -100,7 +100,8 @@ class Suspects:
             ]
             if giving:
                 return [Part(last, tuple(giving))]
-        return [_part_of(computed) for computed in made[-1:]]
+        is_unique = yours.dtype.kind == "f" and yours.any()  # others may be the same by chance
+        return [_part_of(computed) for computed in made[-1:] if is_unique]
 
     def lines(self) -> Lines:
         """List the lines in which an edit is likeliest to help."""
