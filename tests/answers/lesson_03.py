@@ -306,7 +306,13 @@ def add_and_keep(grads, tensor, grad):
 
 
 right("run_backward")(engine())
-right("run_backward")(engine(add_with_operators, add_to_own_copy))
+right("run_backward")(
+    engine(
+        add_with_operators,
+        add_to_own_copy,
+        run=lambda node, waiting: node.backward(waiting[node]) if node in waiting else [],
+    )
+)
 OVERWRITES = named("overwrites where it should accumulate", "wrong only where two gradients meet")
 for mistake, change in [
     (OVERWRITES, {"to_leaf": lambda leaf, grad: setattr(leaf, "grad", Tensor(grad.copy()))}),
@@ -330,10 +336,6 @@ for mistake, change in [
     (
         named("fails on a node that nothing reached", "fails only when a backward returns None"),
         {"run": lambda n, waiting: n.backward(waiting.pop(n))},
-    ),
-    (
-        "a node that got no gradient does not run",
-        {"run": lambda node, waiting: node.backward(waiting[node]) if node in waiting else []},
     ),
     (
         named("gradients not in a dict", "the gradients are not in a dict"),

@@ -23,14 +23,11 @@ RUNS_TWICE = Mistake(
     "a node runs more than once",
     "Each Node runs once, with the sum of all that reached it, however many ways lead to it.",
 )
-SKIPPED = Mistake(
-    "a node that got no gradient does not run",
-    "Each Node behind `root` runs once. If nothing has arrived for it, it takes an empty dict.",
-)
+
 IN_PLACE = Mistake(
     "a gradient is changed in place",
-    "`Add` sends one and the same array to both of its inputs, so no sum may be written into it.",
-    hints={r"\+=": "`+=` writes into an ndarray."},
+    "`Add` sends one and the same array to both of its inputs, so each sum must be a new array. "
+    "One way to get this is `+=`, which writes into an ndarray.",
 )
 SHARED_MEMORY = Mistake(
     "a .grad that shares memory",
@@ -113,7 +110,6 @@ def drive(run_backward: Callable[[Tensor, np.ndarray], None], program: Program) 
         if any(result.grad is not None for result in results):
             raise Violation("the result of an op has a `.grad` afterwards", GRAD_ON_A_RESULT)
         _require_own_tensors(leaves, gradient)
-        _require_idle_nodes_run(log, root, results)
     return Findings({f"{name}.grad": leaf.grad for name, leaf in leaves.items()})
 
 
@@ -130,9 +126,10 @@ def strict_drive(run_backward: Callable[[Tensor, np.ndarray], None], program: Pr
         got = log.received.get(result.grad_fn) if result.grad_fn else None
         if sent and got is not None and not np.allclose(got.get(result.output_index, 0), sum(sent)):
             due = "the gradient" if len(sent) == 1 else f"the sum of the {len(sent)} gradients"
-            what = f"the Node that made `{name}` did not get {due} sent to `{name}`"
-            keys = f", its output {result.output_index}. Its dict has the keys {list(got)}"
-            raise Violation(what if result.output_index in got else what + keys)
+            raise Violation(
+                f"the Node that made `{name}` did not get {due} sent to `{name}`, its output "
+                f"{result.output_index}. The dict that it got has the keys {list(got)}"
+            )
 
 
 @contextmanager
@@ -154,14 +151,6 @@ def _require_one_run_each(log: Log, nodes: int) -> None:
     for node, i in position.items():
         if any(position.get(parent, i) < i for parent in node.parents):
             raise Violation("a Node ran before all its gradients had arrived", TOO_SOON)
-
-
-@unwatched()
-def _require_idle_nodes_run(log: Log, root: Tensor, results: list[Tensor]) -> None:
-    """A Node that was sent a gradient and did not run is left to the comparison with torch."""
-    idle = {result.grad_fn for result in results} - {*log.ran}
-    if idle and idle.isdisjoint([root.grad_fn, *(to.grad_fn for to, _ in log.pairs)]):
-        raise Violation("it never called `backward` of a Node that was sent nothing", SKIPPED)
 
 
 def _require_own_tensors(leaves: dict[str, Tensor], gradient: np.ndarray) -> None:
@@ -203,12 +192,13 @@ MISTAKES = (
     Mistake(
         "fails only when the root is a leaf",
         "`root` may have no Node behind it. Then there is nothing to put in order, and `gradient` "
-        "is added to its `.grad`.",
+        "goes straight to its `.grad`.",
         only_if=lambda f: not f["program"].steps,
     ),
     Mistake(
         "fails only with a node of two outputs",
-        "A Node's outputs each have a gradient of their own. Keep them apart by `output_index`.",
+        "A Node's outputs each have a gradient of their own. Keep them apart by `output_index`, "
+        "that of `root` too.",
         only_if=lambda f: f["program"].uses("sin_cos"),
     ),
     Mistake(
@@ -224,7 +214,8 @@ MISTAKES = (
     Mistake(
         "wrong only where two gradients meet",
         "A tensor that is used twice, even by one op, is sent two gradients, which may differ, "
-        "and needs their sum.",
+        "and needs their sum. That holds for a leaf's `.grad`, and for the gradients that wait "
+        "for a Node.",
         when=lambda f: f.problem == "values",
         only_if=has_two_arrivals,
     ),
