@@ -53,10 +53,14 @@ def test_a_killed_run_leaves_nothing_behind_and_the_next_finishes(new_room, tmp_
         try:
             wait_until(lambda: any(scratches.glob("*/work/orphan")), PATIENCE)
             orphan = int(next(scratches.glob("*/work/orphan")).read_text(encoding="utf-8"))
-            descendants = psutil.Process(grader.pid).children(recursive=True)
+            children = psutil.Process(grader.pid).children
+            # A worker, the fork server, a kernel and what that has started.
+            wait_until(
+                lambda: sum(not has_ended(c) for c in children(recursive=True)) == 4, PATIENCE
+            )
+            descendants = children(recursive=True)
         finally:
             grader.kill()
-    assert len(descendants) == 4  # a worker, the fork server, a kernel and what that has started
     assert orphan in [process.pid for process in descendants]
     wait_until(lambda: all(map(has_ended, descendants)), PATIENCE)
     assert list(scratches.iterdir()) == []

@@ -20,6 +20,7 @@ from mytorch_lite.grading.judging import GIVEN_MODULE
 
 _BUILD_SANDBOX = """
 from mytorch_lite.grading.sandbox import landlock, syscalls
+landlock.obstacle()  # the first call starts two programs, to find the C library
 syscalls.ordinary_work().program
 """
 

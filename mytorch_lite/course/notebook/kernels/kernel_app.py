@@ -28,6 +28,7 @@ LOADED_ON_FIRST_USE = [
     "ipykernel.debugger",
     "faulthandler",
     "importlib.readers",
+    "numpy.ma",
     "sqlite3",
     "tornado.platform.asyncio",
     "zmq.utils.garbage",

@@ -73,6 +73,7 @@ def build(folder: str) -> None:
     log = logging.Logger("kernel")
     kernel: Any = IPythonKernel.instance(session=_Lines(), config=config, log=log)
     comm.create_comm = comm.DummyComm  # nobody listens to a widget's messages
+    kernel.shell.transform_cell('"""The first call compiles the tokenizer\'s patterns."""')
     kernel.shell.db = {}  # `%cd` writes to it, and a fork may not write to the profile
 
 
