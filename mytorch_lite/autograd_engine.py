@@ -243,7 +243,8 @@ def run_backward(root: Tensor, gradient: np.ndarray) -> None:
     `root` requires grad, and may itself be a leaf (its `grad_fn` is None). Each Node behind it
     runs once, when all its gradients have arrived: `node.backward(grads)` takes a dict from
     `output_index` to that output's gradient, and returns pairs (input Tensor, its gradient).
-    These gradients are all ndarrays. The dict holds whatever arrived, even if that is nothing.
+    These gradients are all ndarrays. A Node that got no gradient has nothing to send on: you may
+    skip it, or give it an empty dict.
 
     Gradients that reach the same tensor add up. A leaf adds them to its `.grad`, which is a
     Tensor, or None at first; other tensors keep `.grad` None. One ndarray may be sent to several

@@ -164,7 +164,8 @@ print(to_b)
 
 # %% [markdown]
 # Call your own `topological_order`. A `backward` may return None for an input, so a Node may have
-# received no gradient when its turn comes. Give it an empty dict then.
+# received no gradient when its turn comes. You may skip such a Node, or give it an empty dict:
+# the gradients are the same either way.
 
 # %% exercise="run_backward"
 

@@ -203,7 +203,7 @@ MISTAKES = (
     ),
     Mistake(
         "fails only when a backward returns None",
-        "Then a Node in the order may get no gradient at all. It takes an empty dict.",
+        "Then a Node in the order may get no gradient at all. Skip it, or give it an empty dict.",
         only_if=lambda f: f["program"].uses("stop"),
     ),
     Mistake(
