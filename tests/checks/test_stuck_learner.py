@@ -260,3 +260,107 @@ def endpoint_spans(*args, **kwargs):
 
 def test_a_flag_that_equals_the_wrong_value_by_chance_is_not_followed(no_search):
     assert "may be in" not in report(changed("record", "grad = True", "grad = False"))
+
+
+def test_a_shape_is_not_blamed_if_another_trait_fits_as_well(no_search):
+    source = answer_sources(all_exercises()["microbatch_backward"].lesson)["microbatch_backward"]
+    source = source.replace("microbatch_backward(", "right(", 1)
+    source += """
+def microbatch_backward(loss_fn, batch, parts):
+    return right(loss_fn, {name: x.detach() for name, x in batch.items()}, parts)"""
+    text = report(written("microbatch_backward", source))
+    assert "exactly when a tensor in `batch` requires grad." in text
+
+
+def test_a_shape_that_the_failures_share_by_accident_is_not_blamed(no_search):
+    source = """def batched_index_select(target, indices):
+    require_tensor("target", target, ("B", "T", "D"))
+    require_shape("indices", indices, (len(target), *np.shape(indices)[1:]))
+    require_indices("indices", indices, target.shape[1])
+    picks = np.asarray(indices).reshape(len(target), -1)
+    rows = picks + np.arange(len(target))[:, None] * picks.shape[1]
+    table = Reshape.apply(target, (-1, target.shape[2]))
+    return Slice.apply(table, rows.reshape(np.shape(indices)))"""
+    text = report(written("batched_index_select", source))
+    assert "differs from torch's" in text
+    assert "one column" not in text
+
+
+def test_a_tie_among_the_shorter_lengths_is_named(no_search):
+    source = """def batch_sizes_from_lengths(lengths):
+    return len(lengths) - np.cumsum(np.isin(np.arange(max(lengths)), lengths))"""
+    text = report(written("batch_sizes_from_lengths", source))
+    assert "exactly when `lengths` repeats a number other than its largest." in text
+
+
+def test_the_line_that_sets_a_variable_is_named_beside_the_line_that_uses_it():
+    source = """def packed_rows(cu_seqlens, sorted_indices):
+    require_longest_first(cu_seqlens, sorted_indices)
+    starts = cu_seqlens[:-1][sorted_indices]
+    lengths = np.diff(cu_seqlens)
+    t = np.arange(lengths.max())[:, None]
+    grid = starts[None, :] + t
+    return grid[t < lengths[None, :]]"""
+    text = report(written("packed_rows", source))
+    assert "exactly when the sequences in `cu_seqlens` come longest first." in text
+    assert "small change to line 4 or 7" in text
+
+
+def test_the_condition_is_named_beside_a_line_of_its_branch():
+    source = """class Sum(Function):
+    @staticmethod
+    def forward(ctx, a, axis, keepdims):
+        ctx.info = (a.shape, axis, keepdims)
+        return Tensor(np.sum(a.data, axis=axis, keepdims=keepdims))
+    @staticmethod
+    def backward(ctx, grad):
+        shape, axis, keepdims = ctx.info
+        if not axis:
+            return Tensor(np.full(shape, grad.data.sum())), None, None
+        g = grad.data if keepdims else np.expand_dims(grad.data, axis)
+        return Tensor(np.broadcast_to(g, shape).copy()), None, None"""
+    assert "small change to line 9 or 10" in report(written("Sum", source), "backward")
+
+
+def test_a_flag_that_a_loop_overwrites_is_named_beside_a_move():
+    source = """def record(function, ctx, args, outputs):
+    needed, inputs = False, [None] * len(args)
+    for i in range(len(args)):
+        if isinstance(args[i], Tensor):
+            needed = args[i].requires_grad
+            if needed:
+                inputs[i] = args[i]
+    if needed:
+        node = Node(function, ctx, inputs, outputs)
+        for j, output in enumerate(outputs):
+            output.requires_grad, output.grad_fn, output.output_index = True, node, j"""
+    assert "line 5, which overwrites `needed`" in report(written("record", source))
+
+
+@pytest.mark.parametrize(("kept", "is_iterator"), [("iter([1])", True), ("[1]", False)])
+def test_a_second_backward_is_blamed_on_an_iterator_only_if_one_is_seen(kept, is_iterator):
+    source = answer_sources("13_attention")["VarlenAttention"]
+    source = source.replace("class Varlen", "class Right")
+    source += f"""
+class VarlenAttention(RightAttention):
+    @staticmethod
+    def forward(ctx, *args):
+        ctx.ones = {kept}
+        return RightAttention.forward(ctx, *args)
+    @staticmethod
+    def backward(ctx, grad):
+        factor, ctx.ones = sum(ctx.ones), []
+        return RightAttention.backward(ctx, Tensor(grad.data * factor))"""
+    text = report(written("VarlenAttention", source), "backward")
+    assert ("You keep an iterator" in text) == is_iterator
+    assert ("or uses it up" in text) != is_iterator
+
+
+def test_lengths_in_the_callers_order_are_said_not_to_fit_the_rows(no_search):
+    source = """def reverse_packed(packed):
+    lengths = [len(s) for s in unpack_sequence(packed)]
+    first = np.cumsum(packed.batch_sizes) - packed.batch_sizes
+    steps = enumerate(packed.batch_sizes)
+    rows = [first[lengths[k] - 1 - t] + k for t, size in steps for k in range(size)]
+    return packed._replace(data=packed.data[np.array(rows)])"""
+    assert "Unpacking gives the caller's order." in report(written("reverse_packed", source))

@@ -160,7 +160,13 @@ BEYOND_DOUBT = (
     Mistake(
         "wrong on a second backward",
         "The first `backward` is right. With `retain_graph=True` it runs again on the same `ctx`, "
-        "so it must leave what `forward` saved as it was. Change a copy.",
+        "so it must leave what `forward` saved as it was.",
+        hints={
+            r"ctx\.\w+ = (\w+\.)?(pairwise|zip|map|filter|iter|reversed|enumerate)\(": (
+                "You keep an iterator on `ctx`, and an iterator can be read only once."
+            ),
+            "": "Look for a line that writes into a saved value, replaces it or uses it up.",
+        },
         when=lambda f: f.repeated,
     ),
     Mistake(

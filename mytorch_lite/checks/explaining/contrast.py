@@ -8,7 +8,9 @@ from typing import Any
 from mytorch_lite.checks.declaration import Case
 from mytorch_lite.checks.explaining.traits import (
     is_about_entries,
+    is_about_shape,
     is_lenient,
+    is_odd_shape,
     traits_of,
     without,
 )
@@ -31,6 +33,8 @@ class Contrast:
 
     A rule about the inputs' structure needs enough of them on both sides. A rule about their
     entries needs an experiment: with ordinary numbers in those places, failing inputs must pass.
+    A shape is doubted most: it is not named if another trait fits as well, and an odd shape, such
+    as a single column, is named only if it accounts for every verdict by itself.
     """
 
     def __init__(self, evidence: Evidence) -> None:
@@ -53,7 +57,17 @@ class Contrast:
 
     @cached_property
     def _structure(self) -> dict[str, set[Case]]:
-        return {clause: c for clause, c in self._where.items() if not is_about_entries(clause)}
+        return {
+            clause: cases
+            for clause, cases in self._where.items()
+            if not (is_about_entries(clause) or is_odd_shape(clause) or self._has_rival(clause))
+        }
+
+    def _has_rival(self, clause: str) -> bool:
+        """Whether it is about a shape, and a trait of another kind parts the inputs as it does."""
+        sides = self._where[clause], set(self._cases) - self._where[clause]
+        alike = (other for other, cases in self._where.items() if cases in sides)
+        return is_about_shape(clause) and not all(map(is_about_shape, alike))
 
     def rule(self, only_exact: bool) -> str | None:
         """Say when it fails. A rule that is not exact is more often a coincidence."""
@@ -74,8 +88,9 @@ class Contrast:
 
     def _exact(self) -> str | None:
         if self._is_unlikely(EXACT_BY_CHANCE):
+            odd = [c for c in self._where if is_odd_shape(c) and not self._has_rival(c)]
             for verb, side in (("fails", self._failed), ("passes", set(self._passed))):
-                if fitting := [c for c, cases in self._structure.items() if cases == side]:
+                if fitting := [c for c in (*self._structure, *odd) if self._where[c] == side]:
                     return f"{verb} exactly when {fitting[0]}"
         return None
 

@@ -37,6 +37,10 @@ _ENTRIES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "has a negative entry": lambda x: x < 0,
 }
 
+# Small inputs have these shapes by accident, so they are often true of all that fail.
+_ODD_SHAPES = ("single entry", "one row", "one column", "axis of size 1", "have the same size")
+_AXES = ("shape ()", "one axis", "two axes")
+
 
 def traits_of(exercise: Exercise, case: Case) -> dict[str, bool]:
     bound = exercise.bind(case.args, case.kwargs)
@@ -54,6 +58,14 @@ def traits_of(exercise: Exercise, case: Case) -> dict[str, bool]:
 
 def is_about_entries(clause: str) -> bool:
     return clause.endswith(tuple(_ENTRIES))
+
+
+def is_odd_shape(clause: str) -> bool:
+    return clause.endswith(_ODD_SHAPES)
+
+
+def is_about_shape(clause: str) -> bool:
+    return clause.endswith(_ODD_SHAPES + _AXES)
 
 
 def without(clause: str, exercise: Exercise, case: Case) -> Case:
@@ -137,18 +149,33 @@ def _of_argument(name: str, thing: Any) -> Traits:
         yield f"{name} holds just one {noun}", len(lengths) == 1
         yield f"{name} holds more than two {noun}s", len(lengths) > 2
         yield from _of_integers(f"the lengths in {name}", lengths)
-        shorter = [length for length in lengths if length < max(lengths)]
-        yield (
-            f"two {noun}s in {name} end together, before the longest",
-            len({*shorter}) < len(shorter),
-        )
+        yield f"two {noun}s in {name} end together, before the longest", _end_together(lengths)
+    elif name == "`cu_seqlens`" and len(offsets := _integers_in(thing)) > 1:
+        yield from _of_offsets(name, np.diff(offsets).tolist())
     elif integers := _integers_in(thing):
         yield f"{name} has one entry", len(integers) == 1
         if np.ndim(thing) == 1:  # a table's entries have no order or count to speak of
             yield f"{name} has more than two entries", len(integers) > 2
             yield from _of_integers(f"the entries of {name}", integers)
+            yield f"{name} repeats a number other than its largest", _end_together(integers)
     picks = [_integers_in(part) for part in (thing if type(thing) is tuple else [thing])]
     yield f"{name} repeats a number", not lengths and any(len(set(p)) < len(p) for p in picks)
+
+
+def _of_offsets(name: str, lengths: list[int]) -> Traits:
+    longer, largest_first = [n for n in lengths if n > 1], sorted(lengths, reverse=True)
+    yield f"{name} holds more than one sequence", len(lengths) > 1
+    yield f"{name} holds more than two sequences", len(lengths) > 2
+    yield f"the sequences in {name} all have the same length", len({*lengths}) == 1
+    yield f"two sequences in {name} have the same length", len({*lengths}) < len(lengths)
+    yield f"two sequences in {name} have the same length, above 1", len({*longer}) < len(longer)
+    yield f"the sequences in {name} come longest first", lengths == largest_first
+
+
+def _end_together(lengths: list[int]) -> bool:
+    longest = max(lengths)
+    shorter = [length for length in lengths if length < longest]
+    return len({*shorter}) < len(shorter)
 
 
 def _subject(name: str, thing: Any) -> str:
@@ -215,6 +242,9 @@ def _of_details(name: str, thing: Any) -> Traits:
     """Yield the traits that fit by chance more often than the others, and so come last."""
     if isinstance(thing, Tensor):
         yield f"{name} does not require grad", not thing.requires_grad
+    elif isinstance(thing, dict):
+        needs = [x.requires_grad for x in thing.values() if isinstance(x, Tensor)]
+        yield f"a tensor in {name} requires grad", any(needs)
     for array in _arrays_in(thing)[:1]:
         subject = _subject(name, thing)
         yield f"{subject} has a single entry", array.size == 1

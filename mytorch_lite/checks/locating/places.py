@@ -48,7 +48,9 @@ def places_for(
             return _with_small_change(example, raised, lines, notes)
         if edits:
             title = "Every input would pass after moving the statement that starts in"
-            return [*raised, quote(title, list(edits), "or")]
+            # A move into a loop may only make up for a value that the loop fails to keep.
+            notes = suspects.overwritten_for(next(iter(edits)))
+            return [*raised, quote(title, list(edits), "or", notes)]
     if is_named or any(globals_read(tracer.functions)):
         return raised
     if isinstance(example.error, Violation) and example.error.nodes:

@@ -25,7 +25,7 @@ from mytorch_lite.checks.locating.trace import Tracer
 from mytorch_lite.checks.running.runner import FINAL
 from mytorch_lite.checks.running.trials import Evidence
 
-MAX_LINES = 2
+MAX_LINES = 3
 
 # In calls, of which a million take about a second.
 BUDGET = 500_000
@@ -48,16 +48,23 @@ class Search:
 
     def lines_that_mend_all(self, budget: int) -> dict[tuple[CodeType, int], Edit]:
         found: dict[tuple[CodeType, int], Edit] = {}
-        for draft, edit in self._likeliest_first():
-            # A second line is worth less than the first, and costs another whole check.
-            if self._tester.spent > budget / (1 + len(found)) or len(found) == MAX_LINES:
-                break
+        waiting, limit = self._likeliest_first(), budget
+        while waiting and self._tester.spent <= limit and len(found) < MAX_LINES:
+            draft, edit = waiting.pop(0)
             if (draft.original, edit.line) in found:
                 continue
             self._tester.spent += SYNTAX_NODE * draft.size
             with draft.edited(edit) as runnable:
-                if runnable and self._tester.passes_all():
-                    found[draft.original, edit.line] = edit
+                if not (runnable and self._tester.passes_all()):
+                    continue
+            found[draft.original, edit.line] = edit
+            # The edit may only make up for a slip behind its line, so look there next.
+            lines = edit.lines_behind(draft.tree)
+            behind = [x for x in waiting if x[0] is draft and x[1].line in lines]
+            others = [x for x in waiting if x[0] is not draft or x[1].line not in lines]
+            waiting = behind + others if len(found) == 1 else behind
+            # A further line is worth less than the first, and costs another whole check.
+            limit = max(budget // 2, self._tester.spent + budget // 5 if behind else 0)
         return found
 
     def _likeliest_first(self) -> list[tuple[Draft, Edit]]:

@@ -122,6 +122,8 @@ def _reordered(node: ast.AST) -> Variants:
             # Brackets that are missing, or misplaced.
             yield from ((0, each) for each in _bound_tighter(left, op, right, "right"))
             yield from ((0, each) for each in _bound_tighter(right, op, left, "left"))
+        case ast.UnaryOp(ast.Not(), operand):
+            yield 1, expression("_ is None", operand)
         case ast.IfExp(test, body, orelse):
             yield 0, ast.IfExp(test, orelse, body)
         case ast.Slice(lower, upper, step):

@@ -169,6 +169,16 @@ class Suspects:
                     return [f"If that line is as you meant it, check `{name}`, from {where}."]
         return []
 
+    def overwritten_for(self, line: tuple[Any, int]) -> list[str]:
+        """Say which variable that a line reads has been overwritten by a loop."""
+        for reader in [x for x in self._trace.statements if _lines_of([x]) == [line]][:1]:
+            for name in read_by(whole(reader)):
+                setters = [x for x in self._trace.before(reader) if name in names_set_by(x.node)]
+                match [x.node for x in setters if name not in read_by(whole(x))]:
+                    case [ast.Assign([ast.Name()]) as last, again, *_] if last is again:
+                        return [f"Or see line {last.lineno}, which overwrites `{name}` each time."]
+        return []
+
     def with_other_integers(self) -> Place | None:
         if np.asarray(self._example.expected).dtype == bool:  # half of all changes would pass
             return None

@@ -12,6 +12,7 @@ from mytorch_lite.checks.declaration import Case, Exercise, Mistake
 from mytorch_lite.checks.exercises.shared.lengths import has_ties, sorted_lengths
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.inputs import batches_of_lengths, packed, tensor
+from mytorch_lite.checks.showing.words import lengths_of
 from mytorch_lite.nn.util import PackedSequence
 
 
@@ -98,6 +99,14 @@ EXERCISE = Exercise(
             "off by one",
             "Step 0 comes from the last step, whose number is one less than the length.",
             like=_reversing(lambda steps, length: steps[:length].flip(0).roll(1, 0)),
+        ),
+        Mistake(
+            "fails only when the batch did not come sorted",
+            "In each block of `data`, the longest sequence comes first. Lengths or positions in "
+            "the caller's order do not fit those rows.",
+            hints={r"unpack_sequence|pad_packed": "Unpacking gives the caller's order."},
+            when=lambda f: f.label == "result.data" or f.raised(IndexError),
+            only_if=lambda f: (np.diff(lengths_of(f["packed"])) > 0).any(),
         ),
         Mistake(
             "an index is out of bounds",
