@@ -345,6 +345,17 @@ for mistake, change in [
     wrong("run_backward", mistake)(engine(**change))
 
 
+@wrong("run_backward", "fails only when a backward returns None")
+def _(root, gradient):
+    stopped = []
+
+    def run(node, waiting):
+        stopped.append(node not in waiting)
+        return [] if any(stopped) else node.backward(waiting[node])
+
+    engine(run=run)(root, gradient)
+
+
 @wrong("run_backward", "ignores the given gradient")
 def _(root, gradient):
     engine()(root, np.ones(root.shape))

@@ -364,3 +364,8 @@ def test_lengths_in_the_callers_order_are_said_not_to_fit_the_rows(no_search):
     rows = [first[lengths[k] - 1 - t] + k for t, size in steps for k in range(size)]
     return packed._replace(data=packed.data[np.array(rows)])"""
     assert "Unpacking gives the caller's order." in report(written("reverse_packed", source))
+
+
+def test_the_call_in_a_report_is_valid_python(no_search):
+    text = report(changed("Cat", "np.concatenate(", "2 * np.concatenate("))
+    assert "result = Cat.forward(ctx, 0, tensors[0]" in text

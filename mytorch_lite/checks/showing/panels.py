@@ -1,6 +1,7 @@
 """One case on show: the call, its inputs, and yours beside torch's."""
 
 from collections.abc import Mapping
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -35,10 +36,11 @@ def call_of(failure: Failure) -> str:
     if failure.case.shown_as:
         return failure.case.shown_as
     given = failure.arguments
+    keywords = set(takewhile(lambda name: is_literal(given[name]), reversed(given)))
 
     def written(name: str, argument: Any) -> str:
-        if is_literal(argument):
-            return f"{name}={argument!r}".replace("Ellipsis", "...")
+        if is_literal(argument):  # Python allows no other argument after a keyword
+            return (f"{name}=" * (name in keywords) + repr(argument)).replace("Ellipsis", "...")
         if type(argument) in (list, tuple) and len(argument) <= 4:  # not a PackedSequence
             items = ", ".join(f"{name}[{i}]" for i in range(len(argument)))
             comma = "," if len(argument) == 1 else ""

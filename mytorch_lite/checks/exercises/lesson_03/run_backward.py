@@ -67,6 +67,8 @@ PROGRAMS: list[tuple[str, list[Step]]] = [
     ("x", [("sc", "sin_cos", "x"), ("y", "*", "sc")]),
     ("wx", [("h", "*", "wx"), ("sc", "sin_cos", "h"), ("u", "*", "cc"), ("y", "+", "su")]),
     ("bwx", [("h", "*", "wx"), ("s", "stop", "h"), ("y", "*", "sb")]),
+    # The Node of `u` gets no gradient, and that of `h` still needs its turn after it.
+    ("wx", [("h", "*", "wx"), ("u", "*", "hh"), ("s", "stop", "u"), ("y", "*", "sh")]),
     ("y", [("y", "+", "yy")] * 12),
 ]
 

@@ -133,8 +133,8 @@ RUN_MISTAKES = (
     ),
     Mistake(
         "the last states are in the wrong order",
-        "The last states are all there, but not longest first. The first sequences to finish are "
-        "the shortest, which belong at the bottom; those that finish together keep their order.",
+        "The last states are all there, but not in the order of `hidden`. The first sequences to "
+        "finish belong at the bottom, and those that finish together keep their order.",
         when=_has_rows_shuffled,
     ),
     Mistake(
