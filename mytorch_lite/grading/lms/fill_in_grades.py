@@ -105,9 +105,8 @@ class Filler:
         records = Records(self.course, lesson, self.gradebook)
         rows = read_worksheet(sheet, records.roster, course_zone(self.course) or "UTC")
         for number, each in rows.items():
-            if (result := term[lesson].get(only(each.students) or "")) and _numbers(result) - {
-                number
-            }:
+            result = term[lesson].get(only(each.students) or "")
+            if result and _numbers(result) - {number}:
                 raise UserError(
                     f"{sheet.path} is not for the assignment that {lesson} was collected from"
                 )
