@@ -83,7 +83,7 @@ def test_a_wrong_value_is_followed_back_to_the_lines_that_made_it(scale, grading
     print(other)
     return same * odd"""
     text = report(scale(body))
-    assert "The cause may be in lines 2, 3 and 6 of `scale`" in text
+    assert "wrong or missing in lines 2, 3 and 6 of `scale`" in text
     assert "holds `x`" not in text  # which would vouch for line 2
 
 
@@ -401,7 +401,7 @@ def test_huge_numbers_are_compared_without_a_warning():
         (
             "y = x * 0\n    for i in range(len(x)):\n        if i == 1:\n            continue\n"
             "        y[i] = x[i] * k\n    return y.copy()",
-            "in lines 2, 3, 4, 6 and 7",
+            "in lines 2, 3, 4, 5, 6 and 7",
         ),
         (
             "y = np.sin(x)\n    for i in range(0):\n        y = x * k\n    return y + 1",
@@ -441,13 +441,13 @@ def test_a_value_is_followed_through_aliases_branches_and_calls(scale, grading, 
 
 def test_a_list_of_lines_is_whole_or_left_out(scale, grading):
     body = "y = np.sin(x)\n" + "    y = np.cos(y)\n" * 10 + "    return y + 1"
-    assert "may be in" not in report(scale(body))
+    assert "or missing in" not in report(scale(body))
 
 
 def test_a_hint_needs_its_sign_in_the_code(scale, grading):
     hints = {r"np\.sin": "Not a sine.", r"np\.": "Not NumPy."}
     wrong = Mistake("wrong", "Multiply.", when=lambda f: True, hints=hints)
-    assert "Multiply. Not a sine. The" in report(scale("return np.sin(x)", wrong))
+    assert "Multiply. Not a sine. Something" in report(scale("return np.sin(x)", wrong))
     assert "Not" not in report(scale('"np.sin"\n    return x  # np.sin', wrong))
 
 

@@ -100,7 +100,7 @@ def run_packed(step, packed, hidden):
     ],
 )
 def test_the_first_wrong_step_is_named(name, right, wrong, step, no_search):
-    assert step in report(changed(name, right, wrong)).partition("The first wrong step")[2][:60]
+    assert step in report(changed(name, right, wrong)).partition("The first wrong step")[2][:80]
 
 
 def test_a_variable_that_holds_another_right_value_is_told(no_search):
@@ -259,7 +259,7 @@ def endpoint_spans(*args, **kwargs):
 
 
 def test_a_flag_that_equals_the_wrong_value_by_chance_is_not_followed(no_search):
-    assert "may be in" not in report(changed("record", "grad = True", "grad = False"))
+    assert "or missing in" not in report(changed("record", "grad = True", "grad = False"))
 
 
 def test_a_shape_is_not_blamed_if_another_trait_fits_as_well(no_search):
@@ -322,7 +322,7 @@ def test_the_condition_is_named_beside_a_line_of_its_branch():
     assert "small change to line 9 or 10" in report(written("Sum", source), "backward")
 
 
-def test_a_flag_that_a_loop_overwrites_is_named_beside_a_move():
+def test_a_block_is_not_moved_into_a_loop_to_make_up_for_a_lost_flag():
     source = """def record(function, ctx, args, outputs):
     needed, inputs = False, [None] * len(args)
     for i in range(len(args)):
@@ -334,7 +334,7 @@ def test_a_flag_that_a_loop_overwrites_is_named_beside_a_move():
         node = Node(function, ctx, inputs, outputs)
         for j, output in enumerate(outputs):
             output.requires_grad, output.grad_fn, output.output_index = True, node, j"""
-    assert "line 5, which overwrites `needed`" in report(written("record", source))
+    assert "moving" not in report(written("record", source))
 
 
 @pytest.mark.parametrize(("kept", "is_iterator"), [("iter([1])", True), ("[1]", False)])
@@ -369,3 +369,57 @@ def test_lengths_in_the_callers_order_are_said_not_to_fit_the_rows(no_search):
 def test_the_call_in_a_report_is_valid_python(no_search):
     text = report(changed("Cat", "np.concatenate(", "2 * np.concatenate("))
     assert "result = Cat.forward(ctx, 0, tensors[0]" in text
+
+
+def test_a_helper_is_named_beside_the_line_that_could_make_up_for_it():
+    source = """def sequence_of(row, offsets):
+    for i in range(len(offsets) - 1):
+        if offsets[i] <= row <= offsets[i + 1]:
+            return i
+def packed_causal_mask(cu_seqlens):
+    owner = np.array([sequence_of(row, cu_seqlens) for row in range(cu_seqlens[-1])])
+    return np.tril(owner[:, None] == owner)"""
+    assert "3 of `sequence_of`" in report(written("packed_causal_mask", source))
+
+
+def test_numbers_that_pass_are_given_only_if_no_others_do():
+    source = """def fill_batches(lengths, budget):
+    labels = (np.cumsum(lengths) - 1) // budget
+    return [np.flatnonzero(labels == label).tolist() for label in np.unique(labels)]"""
+    assert "if line 2 gave other numbers than" in report(written("fill_batches", source))
+
+
+def test_a_line_that_starts_an_array_is_not_blamed_for_what_is_filled_in():
+    source = """def next_token_targets(tokens, cu_seqlens):
+    is_last = np.zeros(len(tokens), dtype=bool)
+    for start, end in zip(cu_seqlens[:-1], cu_seqlens[1:]):
+        if len(set(tokens[start:end].tolist())) > 99:
+            is_last[end - 1] = True
+    return np.where(is_last, IGNORE, np.roll(tokens, -1))"""
+    assert "if line 2 gave" not in report(written("next_token_targets", source))
+
+
+def test_a_jump_that_skips_the_line_which_fills_a_result_is_listed(no_search):
+    source = """def cube_gradient(x, grad):
+    out = np.zeros(np.size(x))
+    for i, (entry, g) in enumerate(zip(np.ravel(x), np.ravel(grad))):
+        if abs(entry) < 1e9:
+            continue
+        out[i] = 3 * entry**2 * g
+    return out.reshape(np.shape(x))"""
+    assert "if abs(entry) < 1e9: continue" in report(written("cube_gradient", source))
+
+
+def test_a_variable_that_equals_an_argument_is_not_said_to_hold_the_result(no_search):
+    wrong = op(
+        "ReLU", "ctx.a, out = a, a.data.clip(0)", "grad.data * (1 + np.sign(ctx.a.data)) / 2"
+    )
+    assert "holds" not in report(wrong)
+
+
+def test_a_tensor_that_is_given_twice_is_shown_as_such(no_search):
+    rows = "rows = [sequences[order[k]][t]"
+    wrong = slip(
+        "pack_sequence", rows, f"assert len(set(map(id, sequences))) == len(order); {rows}"
+    )
+    assert "the same Tensor as: sequences[0]" in report(wrong)

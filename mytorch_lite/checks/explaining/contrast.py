@@ -22,7 +22,7 @@ from mytorch_lite.checks.showing.words import listed
 EXACT_BY_CHANCE = 0.005
 PAIR_BY_CHANCE = 0.0005
 ROUGH_BY_CHANCE = 0.02  # for this trait or any plainer one
-MIN_INPUTS = 2  # on each side of a rule, and for each half of a pair
+MIN_INPUTS = 2  # on each side of a rule
 MIN_ROUGH_INPUTS = 3
 EXPERIMENTS = 3
 MAX_CHANGES = 3  # that one sentence lists
@@ -73,9 +73,9 @@ class Contrast:
         """Say when it fails. A rule that is not exact is more often a coincidence."""
         if not (self._failed and self._passed):
             return None
-        found = self._exact() or self._by_experiment() or self._pair()
+        found = self._exact() or self._by_experiment()
         if not (found or only_exact):
-            found = self._by_value() or self._rough_pair() or self._rough()
+            found = self._by_value() or self._pair() or self._rough()
         return found and f"On the inputs tried, it {found}."
 
     def _chance(self, suspects: int) -> float:
@@ -106,18 +106,6 @@ class Contrast:
         plain = without(clause, self._exercise, case)
         return self._evidence.trials.run(self._evidence.answer, plain) is None
 
-    def _pair(self) -> str | None:
-        if not self._is_unlikely(PAIR_BY_CHANCE):
-            return None
-        for (one, a), (other, b) in combinations(self._structure.items(), 2):
-            if min(len(a - b), len(b - a)) >= MIN_INPUTS and self._failed in (a & b, a | b):
-                if a & b == self._failed:
-                    return f"fails exactly when {one} and {other}"
-                # Two clauses that have nothing in common are more likely to fit by luck.
-                if one.split()[-2:] == other.split()[-2:] or _names_in(one) == _names_in(other):
-                    return f"fails exactly when {one} or {other}"
-        return None
-
     def _by_value(self) -> str | None:
         """Find a number among the arguments, a few of whose values account for the passes."""
         arguments = {case: Failure(self._exercise, case).arguments for case in self._cases}
@@ -133,7 +121,7 @@ class Contrast:
                 return f"passes whenever `{name}` is {numbers}"
         return None
 
-    def _rough_pair(self) -> str | None:
+    def _pair(self) -> str | None:
         """Find two clauses that hold of every failure, and together of few inputs that pass."""
         needed = [item for item in self._structure.items() if item[1] >= self._failed]
         for (one, a), (other, b) in combinations(needed, 2):
@@ -158,7 +146,3 @@ class Contrast:
     def _covers_the_passes(self, cases: set[Case]) -> bool:
         covered = len(cases.intersection(self._telling))
         return covered >= MIN_ROUGH_INPUTS and covered >= len(self._telling) * 2 / 3
-
-
-def _names_in(clause: str) -> list[str]:
-    return clause.split("`")[1::2]

@@ -72,6 +72,7 @@ def _in_full(evidence: Evidence, tracer: Tracer, try_edits: bool) -> Report:
         else:
             is_named = bool(mistake and mistake.like)
             is_told = is_named or bool(mistake and mistake.only_if)
+            is_told |= any(place.is_tested for place in places)
             rule = None if example.case.raises else Contrast(evidence).rule(only_exact=is_told)
             facts += _facts(evidence, example, unused, is_named)
             facts += [rule, _other_error(evidence, example)]
@@ -101,7 +102,7 @@ def _facts(
     if example.detached:  # which explains the numbers
         return []
     return [
-        f"Your code never uses {listed([f'`{name}`' for name in unused], 'or')}."
+        f"The code that you wrote never uses {listed([f'`{name}`' for name in unused], 'or')}."
         if unused
         else None,
         _seen_inside(evidence, example),

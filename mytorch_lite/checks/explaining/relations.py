@@ -19,14 +19,12 @@ def relation(example: Failure, failures: list[Failure]) -> str | None:
 
 
 def _factor_here(example: Failure) -> str | None:
-    """Find a factor that holds for this input alone. Few entries need a round factor."""
+    """Find a factor that holds for this input alone. Among a few entries it may be chance."""
     if example.problem != "values" or example.yours.dtype.kind != "f":
         return None
     factor = _factor(example.yours, example.expected)
-    if not factor or np.isclose(factor, 1, rtol=1e-3):
-        return None
-    round_number = any(abs(x - round(x)) < 1e-9 and abs(x) < 13 for x in (factor, 1 / factor))
-    if round_number or len(np.unique(abs(example.expected).round(9))) > 2:
+    is_told = factor and not np.isclose(factor, 1, rtol=1e-3)
+    if is_told and np.count_nonzero(np.unique(abs(example.expected).round(9))) > 1:
         return f"On the input below, yours is {factor:.4g} times {example.exercise.judge}."
     return None
 

@@ -5,6 +5,7 @@ The plainest come first, and the first that tells failing from passing inputs is
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -152,6 +153,10 @@ def _of_argument(name: str, thing: Any) -> Traits:
         yield f"two {noun}s in {name} end together, before the longest", _end_together(lengths)
     elif name == "`cu_seqlens`" and len(offsets := _integers_in(thing)) > 1:
         yield from _of_offsets(name, np.diff(offsets).tolist())
+    elif name == "`shape`" and (sizes := _integers_in(thing)):
+        yield f"{name} holds more than one 1", sizes.count(1) > 1
+        yield f"{name} has a 1 before a larger size", any(a == 1 < b for a, b in pairwise(sizes))
+        yield f"{name} has a 1 after a larger size", any(a > 1 == b for a, b in pairwise(sizes))
     elif integers := _integers_in(thing):
         yield f"{name} has one entry", len(integers) == 1
         if np.ndim(thing) == 1:  # a table's entries have no order or count to speak of
@@ -166,6 +171,7 @@ def _of_offsets(name: str, lengths: list[int]) -> Traits:
     longer, largest_first = [n for n in lengths if n > 1], sorted(lengths, reverse=True)
     yield f"{name} holds more than one sequence", len(lengths) > 1
     yield f"{name} holds more than two sequences", len(lengths) > 2
+    yield f"{name} holds a sequence of length 1", 1 in lengths
     yield f"the sequences in {name} all have the same length", len({*lengths}) == 1
     yield f"two sequences in {name} have the same length", len({*lengths}) < len(lengths)
     yield f"two sequences in {name} have the same length, above 1", len({*longer}) < len(longer)
@@ -206,6 +212,7 @@ def _of_integers(name: str, numbers: list[int]) -> Traits:
     yield f"the first of {name} is the largest", numbers[0] == max(numbers)
     yield f"the sort of {name} is its own inverse", (order[order] == np.arange(len(order))).all()
     yield f"one of {name} is 0", 0 in numbers
+    yield f"one of {name} is 1", 1 in numbers
     yield f"{name} are all 1", set(numbers) == {1}
 
 

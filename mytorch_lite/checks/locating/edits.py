@@ -22,19 +22,6 @@ class Edit:
     position: int | None
     new: Any
 
-    def lines_behind(self, tree: ast.FunctionDef) -> set[int]:
-        """Find the conditions that lead to this line, and the lines that set what it replaces."""
-        old = getattr(self.holder, self.field)
-        old = old if self.position is None else old[self.position]
-        lines = set()
-        for node in ast.walk(tree):
-            match node:
-                case ast.If() if node.lineno < self.line <= (node.end_lineno or 0):
-                    lines.add(node.lineno)
-                case ast.Assign([ast.Name(name)]) if name in _names_in(old):
-                    lines.add(node.lineno)
-        return lines
-
     @contextmanager
     def made(self) -> Iterator[None]:
         old = getattr(self.holder, self.field)
@@ -49,11 +36,6 @@ class Edit:
             yield
         finally:
             setattr(self.holder, self.field, old)
-
-
-def _names_in(replaced: object) -> set[str]:
-    nodes = ast.walk(replaced) if isinstance(replaced, ast.expr) else ()
-    return {node.id for node in nodes if isinstance(node, ast.Name)}
 
 
 def edits_of(tree: ast.FunctionDef, scope: Scope) -> Iterator[Edit]:

@@ -11,6 +11,7 @@ import math
 import numpy as np
 
 from mytorch_lite.checks.failure import Failure
+from mytorch_lite.checks.locating.origin import names_set_by
 from mytorch_lite.checks.locating.steps import is_equal
 from mytorch_lite.checks.locating.trace import Computed, Statement, Tracer
 from mytorch_lite.checks.running.runner import FINAL
@@ -26,7 +27,11 @@ def mending_integers(tracer: Tracer, sources: list[Statement]) -> dict[Computed,
     lines: dict[ast.expr, list[Computed]] = {}
     # Of the lines that set one variable, the last has the final word.
     stores = (_stored_by(statement.node) for statement in sources[::-1] if not statement.caller)
-    suspects = {*dict(stores).values()}
+    # A line that only starts an array, for later lines to fill, is right whatever they put in.
+    nodes = (node for draft in tracer.drafts for node in ast.walk(draft.tree))
+    items = (x for x in nodes if isinstance(x, ast.Subscript) and isinstance(x.ctx, ast.Store))
+    filled = {name for item in items for name in names_set_by(item)}
+    suspects = {value for name, value in dict(stores).items() if name not in filled}
     # A line that hands on an argument is right, although another argument would pass.
     arrays = (value_of(argument).array for argument in tracer.example.arguments.values())
     given = [array for array in arrays if array is not None and array.size > 1]
@@ -56,6 +61,12 @@ def mending_integers(tracer: Tracer, sources: list[Statement]) -> dict[Computed,
                 if not distance:
                     return values
     return {}
+
+
+def are_the_only_ones(tracer: Tracer, values: dict[Computed, np.ndarray]) -> bool:
+    """Whether larger numbers fail. If they pass too, ours would give the reader a false aim."""
+    larger = ({c: array + 1} for c, array in values.items() if array.dtype != bool)
+    return all(tracer.run(values | other).failure for other in larger)
 
 
 def _stored_by(statement: ast.stmt) -> tuple[object, ast.expr | None]:

@@ -85,6 +85,10 @@ def _feeding(trace: Trace, part: Part, right: Arrays) -> Iterator[Part]:
             maker = trace.maker_of(object_of(name, reader))
             if maker and read_by(whole(maker)).keys() & names_set_by(maker.node):
                 yield Part(maker, ())
+            # It may be right for an earlier step, since a branch that would change it was skipped.
+            yield from (
+                x for x in _setting(trace, reader, name) if type(x.statement.node) is ast.If
+            )
         elif name not in _OWNERS:
             yield from _changing(trace, reader, name)
             yield from _setting(trace, reader, name)
@@ -118,6 +122,7 @@ def _setting(trace: Trace, reader: Statement, name: str) -> Iterator[Part]:
             yield whole(other)
             inner = (x for x in statements_in(other.node) if _may_set(x, name))  # an `elif`, say
             yield from (Part(replace(other, node=x), ()) for x in inner)
+            yield from _jumps_in(trace, other.node)
     if reader.caller and root in reader.frame.f_code.co_varnames:  # a parameter
         yield whole(reader.caller)
 
@@ -162,16 +167,26 @@ def _deciding(trace: Trace, statement: Statement) -> Iterator[Part]:
     branches = [x for x in branches if isinstance(x.node, BRANCHING)]
     for guard in branches:
         if isinstance(guard.node, ast.If) and isinstance(guard.node.body[-1], ast.Return):
-            yield from (whole(guard), Part(replace(guard, node=guard.node.body[-1]), ()))
+            yield from _with_its_end(guard)
     if holder := next((x for x in branches if statement.node in statements_in(x.node)), None):
         # What a `for` runs over is followed when its variable is read. A count is followed anyway.
         is_a_count = "range(" in ast.unparse(_evaluated(whole(holder))[0])
         yield whole(holder) if is_a_count or type(holder.node) is not ast.For else Part(holder, ())
-        jumps = [x for x in statements_in(holder.node) if _may_jump(x)]
-        yield from {x.node: whole(x) for x in trace.statements if x.node in jumps}.values()
+        yield from _jumps_in(trace, holder.node)
 
 
-def _may_jump(node: ast.stmt) -> bool:
+def _jumps_in(trace: Trace, block: ast.stmt) -> Iterator[Part]:
+    """Yield the conditions that may skip the rest of a loop's turn, each with its jump."""
+    jumps = [x for x in statements_in(block) if may_jump(x)]
+    for guard in {x.node: x for x in trace.statements if x.node in jumps}.values():
+        yield from _with_its_end(guard)
+
+
+def _with_its_end(guard: Statement) -> tuple[Part, Part]:
+    return whole(guard), Part(replace(guard, node=guard.node.body[-1]), ())  # type: ignore[attr-defined]
+
+
+def may_jump(node: ast.stmt) -> bool:
     return isinstance(node, ast.If) and isinstance(node.body[-1], ast.Break | ast.Continue)
 
 

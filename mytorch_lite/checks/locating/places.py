@@ -7,14 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from mytorch_lite.checks.declaration import Mistake, Violation
-from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.locating.errors import places_that_raised, suspect_lines
 from mytorch_lite.checks.locating.memory import little_more_memory
 from mytorch_lite.checks.locating.names import globals_read
 from mytorch_lite.checks.locating.nodes import history_of
 from mytorch_lite.checks.locating.search import BUDGET, Search
 from mytorch_lite.checks.locating.source import Lines, name_of, quote
-from mytorch_lite.checks.locating.suspects import MAX_SHOWN, Suspects
+from mytorch_lite.checks.locating.suspects import MAX_SHOWN, Suspects, look_behind
 from mytorch_lite.checks.locating.trace import Trace, Tracer
 from mytorch_lite.checks.running.trials import Evidence
 from mytorch_lite.checks.showing.report import Place
@@ -37,20 +36,8 @@ def places_for(
         return raised
 
     suspects = Suspects(tracer, names)
-    if try_edits:
-        budget = BUDGET // 2 if is_named else BUDGET  # a line adds less to a named mistake
-        with little_more_memory():
-            edits = Search(evidence, tracer, suspects.lines()).lines_that_mend_all(budget)
-        # An edit whose new part is a whole block moves a statement.
-        if lines := [line for line, edit in edits.items() if not isinstance(edit.new, list)]:
-            # A change in `backward` may only make up for a slip in `forward`.
-            notes = [] if is_named else suspects.saved_for(lines[0])
-            return _with_small_change(example, raised, lines, notes)
-        if edits:
-            title = "Every input would pass after moving the statement that starts in"
-            # A move into a loop may only make up for a value that the loop fails to keep.
-            notes = suspects.overwritten_for(next(iter(edits)))
-            return [*raised, quote(title, list(edits), "or", notes)]
+    if try_edits and (places := _with_an_edit(evidence, tracer, suspects, raised, is_named)):
+        return [replace(place, is_tested=True) for place in places]
     if is_named or any(globals_read(tracer.functions)):
         return raised
     if isinstance(example.error, Violation) and example.error.nodes:
@@ -74,13 +61,25 @@ def _leaving(trace: Trace) -> Lines:
     return list(dict.fromkeys(lines))
 
 
-def _with_small_change(
-    example: Failure, raised: list[Place], lines: Lines, notes: list[str]
+def _with_an_edit(
+    evidence: Evidence, tracer: Tracer, suspects: Suspects, raised: list[Place], is_named: bool
 ) -> list[Place]:
-    last = next(reversed(suspect_lines(example)), None)
+    """Add the lines that one edit mends to the places that `raised`. Without any, return []."""
+    budget = BUDGET // 2 if is_named else BUDGET  # a line adds less to a named mistake
+    with little_more_memory():
+        edits = Search(evidence, tracer, suspects).lines_that_mend_all(budget)
+    # An edit whose new part is a whole block moves a statement.
+    lines = [line for line, edit in edits.items() if not isinstance(edit.new, list)]
+    if not lines:
+        title = "Every input would pass after moving the statement that starts in"
+        return [*raised, quote(title, list(edits), "or")] if edits else []
+    last = next(reversed(suspect_lines(tracer.example)), None)
     if last and [(name_of(code), n) for code, n in lines] == [(last.function, last.number)]:
         title = f"{raised[-1].title[:-1]}, where one small change makes every input pass:"
         return [*raised[:-1], replace(raised[-1], title=title)]
+    # A change in `backward` may only make up for a slip in `forward`.
+    saved = [x for x in suspects.behind(lines[0]) if x[0].co_name == "forward" and x not in lines]
+    notes = look_behind(lines[0], saved if lines[0][0].co_name == "backward" else [])
     return [*raised, quote("Every input would pass after one small change to", lines, "or", notes)]
 
 

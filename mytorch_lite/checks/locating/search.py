@@ -19,7 +19,7 @@ from mytorch_lite.checks.guard import namespace_of
 from mytorch_lite.checks.locating.drafts import UNWATCHED, Draft
 from mytorch_lite.checks.locating.edits import Edit, edits_of
 from mytorch_lite.checks.locating.scope import Scope
-from mytorch_lite.checks.locating.source import Lines
+from mytorch_lite.checks.locating.suspects import Suspects
 from mytorch_lite.checks.locating.syntax import ITEMS, TEST
 from mytorch_lite.checks.locating.trace import Tracer
 from mytorch_lite.checks.running.runner import FINAL
@@ -40,9 +40,9 @@ MAX_SIZE = 100_000
 
 
 class Search:
-    def __init__(self, evidence: Evidence, tracer: Tracer, suspects: Lines) -> None:
-        """`suspects` are the lines from which the wrong value comes, the nearest first."""
-        self._sooner = {line: 3 if i < 1 else 2 if i < 4 else 1 for i, line in enumerate(suspects)}
+    def __init__(self, evidence: Evidence, tracer: Tracer, suspects: Suspects) -> None:
+        lines, self._behind = suspects.lines(), suspects.behind
+        self._sooner = {line: 3 if i < 1 else 2 if i < 4 else 1 for i, line in enumerate(lines)}
         self._example, self._drafts, self._trace = tracer.example, tracer.drafts, tracer.trace
         self._tester = _Tester(evidence, self._example)
 
@@ -59,9 +59,9 @@ class Search:
                     continue
             found[draft.original, edit.line] = edit
             # The edit may only make up for a slip behind its line, so look there next.
-            lines = edit.lines_behind(draft.tree)
-            behind = [x for x in waiting if x[0] is draft and x[1].line in lines]
-            others = [x for x in waiting if x[0] is not draft or x[1].line not in lines]
+            lines = self._behind((draft.original, edit.line))
+            behind = [x for x in waiting if (x[0].original, x[1].line) in lines]
+            others = [x for x in waiting if (x[0].original, x[1].line) not in lines]
             waiting = behind + others if len(found) == 1 else behind
             # A further line is worth less than the first, and costs another whole check.
             limit = max(budget // 2, self._tester.spent + budget // 5 if behind else 0)

@@ -328,12 +328,13 @@ def rearranged(block: list[ast.stmt]) -> Iterator[tuple[int, int, list[ast.stmt]
             if len(body) > 1:
                 yield 1, body[-1].lineno, [*before, holding(statement, body[:-1]), body[-1], *after]
                 yield 1, body[0].lineno, [*before, body[0], holding(statement, body[1:]), *after]
-            if after:
+            # A whole block in a loop's body would only make up for a value that the loop loses.
+            if after and not hasattr(after[0], "body"):
                 grown = holding(statement, [*body, after[0]])
                 yield 1, after[0].lineno, [*before, grown, *after[1:]]
             if before and not is_given(before[-1]):
                 grown = holding(statement, [before[-1], *body])
                 yield 1, before[-1].lineno, [*before[:-1], grown, *after]
     for i, (first, second) in enumerate(pairwise(block)):
-        if not is_given(first):
+        if not (is_given(first) or isinstance(second, ast.Return)):
             yield 2, first.lineno, [*block[:i], second, first, *block[i + 2 :]]

@@ -2,15 +2,18 @@
 
 import ast
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import filterfalse, product
+from dataclasses import replace
+from itertools import product
+from types import CodeType
 from typing import Any
 
 import numpy as np
 
-from mytorch_lite.checks.locating.integers import mending_integers
+from mytorch_lite.checks.locating.integers import are_the_only_ones, mending_integers
 from mytorch_lite.checks.locating.origin import (
     BRANCHING,
     Part,
+    may_jump,
     meaning_of,
     names_set_by,
     object_of,
@@ -19,8 +22,15 @@ from mytorch_lite.checks.locating.origin import (
     statements_in,
     whole,
 )
-from mytorch_lite.checks.locating.source import MAX_VARIABLES, Lines, name_of, quote, sentences
-from mytorch_lite.checks.locating.steps import first_wrong_step, is_equal, right_values
+from mytorch_lite.checks.locating.source import (
+    MAX_VARIABLES,
+    Lines,
+    name_of,
+    numbers_of,
+    quote,
+    sentences,
+)
+from mytorch_lite.checks.locating.steps import Arrays, first_wrong_step, is_equal, right_values
 from mytorch_lite.checks.locating.trace import Computed, Statement, Tracer
 from mytorch_lite.checks.showing.report import Place
 from mytorch_lite.checks.values import snapshot, value_of
@@ -28,6 +38,8 @@ from mytorch_lite.checks.values import snapshot, value_of
 MAX_SHOWN = 8  # lines that do more than give a thing another name
 FEW = 5  # such lines are worth showing even if they are all that there are
 MAX_USERS = 2  # lines that read an integer which is in doubt
+
+WRONG_OR_MISSING = "Something may be wrong or missing in"
 
 _COMPUTING = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.Subscript, ast.IfExp, ast.comprehension)
 _KEEPING = ("Tensor", "save_for_backward")
@@ -50,8 +62,7 @@ class Suspects:
             statement
             for line in reversed(self._example.lines)
             for statement in reversed(self._trace.statements)
-            if name_of(statement.code) == line.function
-            and statement.node.lineno <= line.number <= (statement.node.end_lineno or 0)
+            if name_of(statement.code) == line.function and _covers(statement, line.number)
         )
         last = next(running, None)
         return sources_of(self._trace, [whole(last)], self._right)[1:] if last else []
@@ -62,7 +73,7 @@ class Suspects:
         if step:
             wrong, starts = step[1].array, [_part_of(step[1])]
             other = meaning_of(wrong, self._right)
-            self._step = f"The first wrong step is {step[0]}."
+            self._step = f"The first wrong step that we recognise is {step[0]}."
             self._step += f" In its place you have {other}." if other else ""
             if other or self._is_of_forward(step[1].statement):  # the step may have been left out
                 starts += [Part(x, ()) for x in self._trace.statements if _reads(whole(x), wrong)]
@@ -71,12 +82,17 @@ class Suspects:
         if not starts:
             return []
         # The wrong value may be what something else must be, and is no less wrong for that.
-        sure = {name: x for name, x in self._right.items() if not is_equal(x, wrong)}
+        return self._sources(
+            starts, {k: x for k, x in self._right.items() if not is_equal(x, wrong)}
+        )
+
+    def _sources(self, starts: list[Part], right: Arrays) -> list[Part]:
         # What went into a right result of `forward` needs no further search.
         returns = [x for x in self._returns() if self._is_of_forward(x)]
         settled = {x.statement for x in sources_of(self._trace, [*map(whole, returns)], {})}
-        found = sources_of(self._trace, starts, sure, settled)
-        return [x for x in found if not (x.statement in settled and _branches(x.statement))]
+        found = sources_of(self._trace, starts, right, settled)
+        idle = {x for x in settled if _branches(x) and not may_jump(x.node)}
+        return [x for x in found if x.statement not in idle]
 
     def _returns(self) -> list[Statement]:
         return [x for x in self._trace.statements if type(x.node) is ast.Return and not x.caller]
@@ -107,6 +123,13 @@ class Suspects:
         """List the lines in which an edit is likeliest to help."""
         return _lines_of(x.statement for x in self._parts if x.nodes and _works(x.statement))
 
+    def behind(self, line: tuple[CodeType, int]) -> Lines:
+        """List the other lines on which this one depends, the nearest first."""
+        runs = [x for x in self._trace.statements if x.code is line[0] and _covers(x, line[1])]
+        parts = self._sources([*map(whole, runs[:1] + runs[1:][-1:])], self._right)
+        working = (x.statement for x in parts if x.nodes and _works(x.statement))
+        return _lines_of(x for x in working if x not in runs)
+
     def as_place(self) -> Place | None:
         """Show all the lines or none, since a list that lacks the faulty one would mislead."""
         nearest = next((x for x in self._parts if x.nodes and _computes(x.statement)), None)
@@ -117,9 +140,10 @@ class Suspects:
         notes = [surprise[1]] if surprise else []
         notes += self._told(nearest) if nearest and not self._example.lines else []
         if lines and is_telling:
-            title = "The cause may also be in" if self._example.lines else "The cause may be in"
+            title = "The cause may also be in" if self._example.lines else WRONG_OR_MISSING
             return quote(f"{self._step} {title}".strip(), lines, variables=notes)
         if self._step:
+            notes += look_behind(lines[0], working[1:])
             return quote(f"{self._step} It ends in", lines[:1], variables=notes)
         return surprise and quote("See", _lines_of(surprise[:1]), variables=notes[:1])
 
@@ -132,8 +156,9 @@ class Suspects:
             array, words = value_of(thing).array, name.split(".")
             # That a variable holds an argument is news only if it has another argument's name.
             is_taken = any(word in self._example.arguments for word in words)
-            if meaning := meaning_of(thing, self._right | (self._inputs if is_taken else {})):
-                is_plain = meaning.strip("`").removeprefix("the ") in words
+            argument = meaning_of(thing, self._inputs)
+            if meaning := (is_taken and argument) if argument else meaning_of(thing, self._right):
+                is_plain = meaning.strip("`").removeprefix("the ") in (name, *words)
                 told += [] if is_plain else [f"`{name}` holds {meaning}"]
             elif array is not None and array.ndim and (array.dtype.kind != "f" or floats_tell):
                 is_made = self._trace.maker_of(object_of(name, part.statement))
@@ -154,38 +179,14 @@ class Suspects:
                 for name in (name for name, thing in own.items() if isinstance(thing, Iterator)):
                     yield each, f"the loop of {line} never runs: `{name}` can be read only once"
 
-    def saved_for(self, line: tuple[Any, int]) -> list[str]:
-        """Say which of `forward`'s own floats a line of `backward` reads. They may be the slip."""
-        known = np.concatenate([[], *(x.ravel() for x in (self._inputs | self._right).values())])
-        readers = (x for x in self._trace.statements if _lines_of([x]) == [line])
-        for reader in filterfalse(self._is_of_forward, readers):
-            for name, thing in read_by(whole(reader)).items():
-                maker, array = self._trace.maker_of(object_of(name, reader)), value_of(thing).array
-                if array is None or not (maker and self._is_of_forward(maker)):
-                    continue
-                is_right = np.isclose(array[..., None], known).any(-1).all()
-                if array.dtype.kind == "f" and not is_right:
-                    where = f"line {maker.node.lineno} of `forward`"
-                    return [f"If that line is as you meant it, check `{name}`, from {where}."]
-        return []
-
-    def overwritten_for(self, line: tuple[Any, int]) -> list[str]:
-        """Say which variable that a line reads has been overwritten by a loop."""
-        for reader in [x for x in self._trace.statements if _lines_of([x]) == [line]][:1]:
-            for name in read_by(whole(reader)):
-                setters = [x for x in self._trace.before(reader) if name in names_set_by(x.node)]
-                match [x.node for x in setters if name not in read_by(whole(x))]:
-                    case [ast.Assign([ast.Name()]) as last, again, *_] if last is again:
-                        return [f"Or see line {last.lineno}, which overwrites `{name}` each time."]
-        return []
-
     def with_other_integers(self) -> Place | None:
         if np.asarray(self._example.expected).dtype == bool:  # half of all changes would pass
             return None
         with self._tracer.installed():
             values = mending_integers(self._tracer, self.statements or self._trace.statements[::-1])
-        if not values:
-            return None
+            if not values:
+                return None
+            is_sure = are_the_only_ones(self._tracer, values)
         setter = next(iter(values)).statement
         new = ", ".join(str(array.tolist()) for array in values.values())
         old = ", ".join(str(computed.array.tolist()) for computed in values)
@@ -194,8 +195,18 @@ class Suspects:
         users = [x for x in self.statements[::-1] if names & read_by(whole(x)).keys()]
         users = [x for x in users if x.node is not setter.node and _works(x)]
         loops = [x for x in self.statements if setter.node in statements_in(x.node)]
-        title = f"This input would pass if line {setter.node.lineno} gave {new}, and not {old}. See"
-        return quote(title, _lines_of(loops) + _lines_of([setter, *users])[: MAX_USERS + 1])
+        change = f"{new}, and not {old}" if is_sure else f"other numbers than {old}"
+        title = f"This input would pass if line {setter.node.lineno} gave {change}. See"
+        lines = _lines_of(loops) + _lines_of([setter, *users])[: MAX_USERS + 1]
+        line = _lines_of([setter])[0]
+        notes = look_behind(line, [x for x in self.behind(line) if x not in lines])
+        return replace(quote(title, lines, variables=notes), is_tested=True)
+
+
+def look_behind(line: tuple[CodeType, int], sources: Lines) -> list[str]:
+    """Write a note for a line that may only hand on the mistake of one of its `sources`."""
+    where = sources and numbers_of(sources[:FEW], "and")
+    return [f"If line {line[1]} is as you meant it, see what it uses: {where}."] if where else []
 
 
 def _part_of(computed: Computed) -> Part:
@@ -210,6 +221,13 @@ def _is_same(one: np.ndarray | None, other: np.ndarray) -> bool:
 
 def _reads(part: Part, array: np.ndarray) -> bool:
     return any(_is_same(value.array, array) for value in snapshot(read_by(part)).values())
+
+
+def _covers(statement: Statement, number: int) -> bool:
+    """Whether this line belongs to the statement, and not to a block inside it."""
+    node = statement.node
+    last = node.body[0].lineno - 1 if hasattr(node, "body") else node.end_lineno
+    return node.lineno <= number <= max(last or 0, node.lineno)
 
 
 def _branches(statement: Statement) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mytorch_lite import Tensor
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.showing.arrays import digits_to_tell_apart, layout
 from mytorch_lite.checks.showing.report import Comparison, Panel
@@ -16,6 +17,7 @@ from mytorch_lite.checks.values import (
     gradient_name,
     mismatches,
     snapshot,
+    walk,
 )
 
 MAX_INPUTS = 8
@@ -67,8 +69,13 @@ def inputs_of(failure: Failure, names: Names) -> list[Panel]:
         return []
     arguments = {name: x for name, x in failure.arguments.items() if not is_literal(x)}
     arguments |= {gradient_name(label): grad for label, grad in failure.upstream.items()}
+    firsts: dict[int, str] = {}
+    parts = (pair for name, thing in arguments.items() for pair in walk(thing, name))
+    same = {label: firsts.setdefault(id(x), label) for label, x in parts if isinstance(x, Tensor)}
     panels = [
         _panel(label, value, names)
+        if same.get(label, label) == label
+        else Panel(label, "the same Tensor as", same[label])
         for label, value in snapshot(arguments).items()
         if value.array is not None or value.kind.startswith(("slice", "None", "..."))
     ]

@@ -26,11 +26,15 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Place:
-    """Some of the learner's code, which may have a marked part, and what its variables held."""
+    """Some of the learner's code, which may have a marked part, and what its variables held.
+
+    `is_tested` says that a change in this place was tried, and mended the answer.
+    """
 
     title: str
     code: str = ""
     variables: list[str] = field(default_factory=list)
+    is_tested: bool = False
 
 
 @dataclass(frozen=True)
