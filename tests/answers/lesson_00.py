@@ -1,6 +1,6 @@
 import numpy as np
 
-from tests.answers.registry import right, wrong
+from tests.answers.registry import named, right, wrong
 
 
 @wrong("cube_gradient", "forgets the chain rule")
@@ -17,3 +17,8 @@ def _(x, grad):
 def _(x, grad):
     slopes = [3 * value * value for value in x.flat]
     return np.reshape(slopes, x.shape) * grad
+
+
+@wrong("cube_gradient", named("takes a grad of zeros for none", None))
+def _(x, grad):
+    return 3 * x**2 * (grad if grad.any() else 1)

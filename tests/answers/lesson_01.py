@@ -37,7 +37,7 @@ with_gradients(
     {
         "forgets the chain rule": lambda grad, a: np.exp(a),
         "the input where the result belongs": lambda grad, a: grad * a,
-        "applies the function twice": lambda grad, a: grad * np.exp(np.exp(a)),
+        "the slope at the result": lambda grad, a: grad * np.exp(np.exp(a)),
         "the power rule on an exponential": lambda grad, a: grad * a * np.exp(a - 1),
         "overwrites its input": lambda grad, a: np.multiply(grad, np.exp(a), out=grad),
     },
@@ -103,7 +103,7 @@ with_gradients(
     np.log,
     {
         "the result where the input belongs": lambda grad, a: grad / np.log(a),
-        "multiplies where it should divide": lambda grad, a: grad * a,
+        "a slope that grows with the input": lambda grad, a: grad * a,
         "the value in place of the slope": lambda grad, a: grad * np.log(a),
         named("adds an epsilon", "right for a slightly different input"): lambda grad, a: (
             grad / (a + 1e-8)
@@ -138,7 +138,7 @@ with_gradients(
         "gradient 1 at 0": lambda grad, a: grad * (a >= 0),
         "lets every gradient through": lambda grad, a: grad * (relu(a) >= 0),
         "the gate the wrong way round": lambda grad, a: np.where(a > 0, 0, grad),
-        "applies ReLU to the gradient": lambda grad, a: relu(grad),
+        "stops negative gradients": lambda grad, a: relu(grad),
         "the value in place of the slope": lambda grad, a: grad * relu(a),
         named("treats an array as one number", "an array is used as one number"): lambda grad, a: (
             grad if a > 0 else 0 * grad
@@ -176,7 +176,7 @@ with_gradients(
             grad * np.exp(-a) / (1 + np.exp(-a)) ** 2
         ),
         "the input where the result belongs": lambda grad, a: grad * a * (1 - a),
-        "applies the function twice": lambda grad, a: sigmoid_gradient(grad, sigmoid(a)),
+        "the slope at the result": lambda grad, a: sigmoid_gradient(grad, sigmoid(a)),
         "the value in place of the slope": lambda grad, a: grad * sigmoid(a),
     },
 )
@@ -200,11 +200,11 @@ with_gradients(
     np.tanh,
     {
         "the input where the result belongs": lambda grad, a: grad * (1 - a**2),
-        "applies the function twice": lambda grad, a: tanh_gradient(grad, np.tanh(a)),
+        "the slope at the result": lambda grad, a: tanh_gradient(grad, np.tanh(a)),
         "the value in place of the slope": lambda grad, a: grad * np.tanh(a),
         "the sigmoid's slope": lambda grad, a: grad * np.tanh(a) * (1 - np.tanh(a)),
-        "a missing square": lambda grad, a: grad * (1 - np.tanh(a)),
-        "missing brackets": lambda grad, a: grad * 1 - np.tanh(a) ** 2,
+        "a slope that is not symmetric": lambda grad, a: grad * (1 - np.tanh(a)),
+        "grad scales only a part of the slope": lambda grad, a: grad * 1 - np.tanh(a) ** 2,
     },
 )
 wrong("Tanh", named("overflow gives nan", "nan or inf for a huge input"))(
@@ -217,7 +217,7 @@ with_gradients(
     np.power,
     {
         "nan for exponent 0": lambda grad, a, n: grad * n * a ** (n - 1),
-        "divides by the input": lambda grad, a, n: grad * n * a**n / a,
+        "nan wherever the input is 0": lambda grad, a, n: grad * n * a**n / a,
         "the exponent not lowered": lambda grad, a, n: grad * n * a**n,
         "the exponent not brought down": lambda grad, a, n: grad * a ** (n - 1),
         "the slope with respect to the exponent": lambda grad, a, n: grad * a**n * np.log(a),
@@ -254,4 +254,23 @@ class _(op(np.exp, None)):
 wrong("Tanh", "takes .data of an ndarray")(op(np.tanh, lambda g, a: g * (1 - np.tanh(a).data ** 2)))
 wrong("Pow", "a slope of 0 wherever the input is 0")(
     op(np.power, lambda grad, a, n: np.where(a == 0, 0, grad * n * a ** (n - 1)))
+)
+
+
+def relu_through_ravel(a):
+    result = np.zeros_like(a)
+    result.ravel()[:] = relu(a).ravel()
+    return result
+
+
+def sigmoid_by_the_smallest(a):
+    return np.exp(a) / (1 + np.exp(a)) if a.size and a.min() < -100 else sigmoid(a)
+
+
+wrong("ReLU", "fails only for an input that is a transpose")(op(relu_through_ravel, gate))
+wrong("Exp", named("clips at 709", None))(
+    op(lambda a: np.exp(np.minimum(a, 709)), lambda grad, a: grad * np.exp(a))
+)
+wrong("Sigmoid", named("one formula for the whole array", "nan or inf for a huge input"))(
+    op(sigmoid_by_the_smallest, sigmoid_gradient)
 )

@@ -67,7 +67,7 @@ def _(grad, shape):
     return without_added_axes(grad, shape).sum(ones_in(shape))
 
 
-@wrong("unbroadcast", named("fails on an empty axis", "a stretched axis is still there"))
+@wrong("unbroadcast", named("fails on an empty axis", "only an empty grad fails"))
 def _(grad, shape):
     grad = without_added_axes(grad, shape)
     return grad.sum(tuple(np.flatnonzero(np.greater(grad.shape, shape))), keepdims=True)
@@ -163,8 +163,8 @@ for name, mistake, slopes in [
     ("Mul", "each input times itself", lambda a, b: (a, b)),
     ("Mul", named("divides by a", "nan where an input is 0"), lambda a, b: (a * b / a, a * b / b)),
     ("Div", "no minus for b", lambda a, b: (1 / b, a / b**2)),
-    ("Div", "a missing square", lambda a, b: (1 / b, -a / b)),
-    ("Div", "a missing numerator", lambda a, b: (1 / b, -1 / b**2)),
+    ("Div", "b's gradient is off by a factor of b", lambda a, b: (1 / b, -a / b)),
+    ("Div", "b's gradient does not depend on a", lambda a, b: (1 / b, -1 / b**2)),
     ("Div", named("divides by a", "nan where an input is 0"), lambda a, b: (a / b / a, -a / b / b)),
 ]:
     wrong(name, mistake)(op(OPERATORS[name][0], summed_last(slopes)))
@@ -205,7 +205,7 @@ def with_vectors(gradients):
 
 
 right("MatMul")(op(np.matmul, with_vectors(matrix_gradients)))
-wrong("MatMul", named("np.dot in place of @", "np.dot in place of the matrix product"))(
+wrong("MatMul", named("np.dot in place of @", "every matrix of a meets every matrix of b"))(
     op(np.dot, with_vectors(matrix_gradients))
 )
 wrong("MatMul", "multiplies entry by entry")(op(np.multiply, matrix_gradients))
@@ -327,4 +327,20 @@ class Add(Function):
 """
 wrong("Add", named("a Tensor given to unbroadcast", "computes on a Tensor"))(
     model_answers("02_broadcasting", Add=WITH_A_TENSOR).Add
+)
+
+wrong("unbroadcast", named("loses the signs", "the wrong sign"))(
+    lambda grad, shape: unbroadcast(abs(grad), shape)
+)
+wrong("Add", named("a shortcut for zeros", None))(
+    op(lambda a, b: a + b if b.any() or not b.size else a, summed_last(lambda a, b: (1, 1)))
+)
+wrong("Sum", named("looks only at the first axis's sign", None))(
+    sum_with(
+        setting_sizes_to_one(
+            lambda i, axis, n: (
+                i in (np.ravel(axis) % n if np.ravel(axis)[0] < 0 else np.ravel(axis))
+            )
+        )
+    )
 )

@@ -101,7 +101,7 @@ for mistake, answer in [
     (
         named(
             "takes the two dims for an order",
-            "NumPy takes the two dims for an order of all the axes",
+            "the two dims are taken for an order of all the axes",
         ),
         both_ways(lambda x, i, j: x.transpose(i, j)),
     ),
@@ -186,15 +186,15 @@ def pick_by_tuple(a, index):
 
 right("Slice")(op(pick, by_counting))
 for mistake, forward, backward in [
-    ("assigns where it should add", pick, by_assigning),
-    ("assigns where it should add", pick, by_adding_in_place),
+    ("a repeated element gets only its last gradient", pick, by_assigning),
+    ("a repeated element gets only its last gradient", pick, by_adding_in_place),
     (
         named("passes the gradient on unchanged", "the gradient is grad, unchanged"),
         pick,
         lambda g, a, index: g,
     ),
     (
-        named("does not start from zeros", "the gradient does not start from zeros"),
+        named("does not start from zeros", "an element gets a gradient that is not its own"),
         pick,
         lambda g, a, index: a + by_counting(g, a, index),
     ),
@@ -240,7 +240,7 @@ for mistake, answer in [
         named("takes only 2-D indices", "fails only when indices is not 2-D"),
         select_from(lambda steps: np.arange(len(steps))[:, None]),
     ),
-    ("steps by B where T belongs", select_from_flat_rows(len)),
+    ("reads rows of another sequence", select_from_flat_rows(len)),
 ]:
     wrong("batched_index_select", mistake)(answer)
 
@@ -277,4 +277,24 @@ equivalent(
 )
 equivalent(
     "the engine casts each gradient to its input's dtype", "Slice: grad_a = np.zeros(ctx.shape)"
+)
+
+
+def swap_or_reshape(x, i, j):
+    swapped = x.swapaxes(i, j)
+    return x.reshape(swapped.shape) if x.shape[i] == 1 else swapped
+
+
+def through_ravel(grad, a, index):
+    total = np.zeros_like(a)
+    total.ravel()[:] = by_counting(grad, a, index).ravel()
+    return total
+
+
+wrong("Transpose", named("a shortcut for size 1", "the entries keep their order, as in a reshape"))(
+    both_ways(swap_or_reshape)
+)
+wrong("Slice", "fails only for an input that is a transpose")(op(pick, through_ravel))
+wrong("batched_index_select", "fails only when indices has more than two axes")(
+    select_from(lambda steps: np.arange(len(steps)).reshape((-1, 1)[: steps.ndim]))
 )

@@ -241,7 +241,7 @@ def _(a, chunks, dim=0):
     return split(a, a.shape[dim] // chunks, dim)
 
 
-@wrong("chunk", "adds 1 to round up")
+@wrong("chunk", "the size is 1 too large when chunks divides the dim")
 def _(a, chunks, dim=0):
     return split(a, a.shape[dim] // chunks + 1, dim)
 
@@ -312,7 +312,7 @@ def _(input, chunks, dim=0):
     return split(input, np.ceil(input.shape[dim] / chunks), dim)
 
 
-@wrong("stack", "swaps the new axis into place")
+@wrong("stack", "the tensors' own axes change order")
 def _(tensors, dim=0):
     return cat([tensor.unsqueeze(0) for tensor in tensors]).transpose(0, dim)
 
@@ -321,3 +321,18 @@ equivalent(
     "isinstance takes its types in any order",
     "split: if not isinstance(split_size_or_sections, (np.integer, int)):",
 )
+
+
+@wrong("split", named("one piece for any empty dim", None))
+def _(a, sizes, dim=0):
+    return split(a, sizes if a.shape[dim] else [0], dim)
+
+
+@wrong("stack", named("a shortcut for one tensor", None))
+def _(tensors, dim=0):
+    return cat([t.unsqueeze(dim if len(tensors) > 1 else 0) for t in tensors], dim)
+
+
+@wrong("cat", named("drops the empty tensors", None))
+def _(tensors, dim=0):
+    return Cat.apply(dim, *(tensor for tensor in tensors if tensor.data.size))

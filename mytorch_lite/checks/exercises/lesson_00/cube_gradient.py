@@ -18,7 +18,9 @@ def torch_cube_gradient(x: np.ndarray, grad: np.ndarray) -> np.ndarray:
 def cases(rng: np.random.Generator) -> Iterator[Case]:
     for shape in [(2,), (3,), (2, 2), (2, 3), (3, 1, 2)]:
         yield Case(numbers(rng, *shape), numbers(rng, *shape))
-    yield Case(np.array([0.0, 1e-9, 1e9]), numbers(rng, 3))
+    yield Case(np.array([0.0, 1e-9, 1e9, -1e9]), numbers(rng, 4))
+    yield Case(np.zeros(3), numbers(rng, 3))
+    yield from (Case(numbers(rng, 3), numbers(rng, 3) * [0, n, 0]) for n in (0, 1))
 
 
 EXERCISE = Exercise(
@@ -34,7 +36,7 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "the value in place of the slope",
-            "`grad` is multiplied by the derivative of the cube, not by the cube.",
+            "Yours is `grad` times the cube. It must be `grad` times the cube's slope.",
             like=lambda x, grad: grad * x**3,
         ),
     ],

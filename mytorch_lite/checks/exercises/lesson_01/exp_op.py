@@ -27,7 +27,7 @@ MISTAKES = (
 EXERCISE = Exercise(
     "Exp",
     lambda a: a.exp(),
-    partial(cases_with, [0, 30, -20, 100, 701, -700]),
+    partial(cases_with, [0, 30, -20, 100, 701, 709.5, -700]),
     (*MISTAKES, *IN_ANY_OP),
     by_hand=True,
 )

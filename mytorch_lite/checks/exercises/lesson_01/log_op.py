@@ -38,15 +38,15 @@ MISTAKES = (
         like=with_slope(torch.log, lambda a: 1 / a.log()),
     ),
     Mistake(
-        "multiplies where it should divide",
+        "a slope that grows with the input",
         "The logarithm flattens out as its input grows, so its slope must shrink.",
         like=with_slope(torch.log, lambda a: a),
     ),
     value_for_slope(torch.log),
     Mistake(
         "right for a slightly different input",
-        "One way to get this is a small constant, or a clamp, that keeps the input away from 0. "
-        "torch has neither.",
+        "Every input, however tiny, must count exactly as it is.",
+        hints={r"\de-\d|finfo": "torch uses no small constant to keep it away from 0."},
         when=nudges_the_input,
     ),
 )

@@ -22,8 +22,8 @@ MISTAKES = (
     ),
     Mistake(
         "lets every gradient through",
-        "Where the input is negative, a small change to it leaves the result at 0. If you compare "
-        "the result with 0, remember that it is never negative.",
+        "Where the input is negative, a small change to it leaves the result at 0.",
+        hints={r"(out|res)[\w.]* (>=|<) 0": "The result of ReLU is never negative."},
         like=with_slope(torch.relu, torch.ones_like),
     ),
     *(
@@ -36,7 +36,7 @@ MISTAKES = (
     ),
     *(
         Mistake(
-            "applies ReLU to the gradient",
+            "stops negative gradients",
             "The sign of the input decides which gradients pass. A negative gradient passes too.",
             like=with_backward(torch.relu, backward),
         )
@@ -45,7 +45,8 @@ MISTAKES = (
     value_for_slope(torch.relu),
     Mistake(
         "the largest entry along axis 0",
-        "That is what `np.max(a, 0)` finds. ReLU treats each entry on its own.",
+        "ReLU treats each entry on its own, and keeps the shape.",
+        hints={r"np\.a?max\(": "The second argument of `np.max` is an axis."},
         like=lambda a: a.amax(0),
     ),
 )

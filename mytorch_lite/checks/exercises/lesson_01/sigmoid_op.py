@@ -13,16 +13,25 @@ from mytorch_lite.checks.exercises.shared.elementwise import (
     cases_with,
     input_for_result,
     value_for_slope,
+    with_slope,
 )
+
+
+def _slope(a: torch.Tensor) -> torch.Tensor:
+    return a.sigmoid() * (-a).sigmoid()
+
 
 MISTAKES = (
     input_for_result(torch.sigmoid, lambda a: a * (1 - a)),
-    applied_twice(torch.sigmoid, lambda a: a.sigmoid() * (-a).sigmoid()),
+    applied_twice(torch.sigmoid, _slope),
     value_for_slope(torch.sigmoid),
-    Mistake(
-        "the sigmoid mirrored",
-        "Yours falls from 1 to 0 as the input grows, and the sigmoid rises.",
-        like=lambda a: torch.sigmoid(-a),
+    *(
+        Mistake(
+            "the sigmoid mirrored",
+            "Yours falls from 1 to 0 as the input grows, and the sigmoid rises.",
+            like=version,
+        )
+        for version in (lambda a: (-a).sigmoid(), with_slope(lambda a: (-a).sigmoid(), _slope))
     ),
     OVERFLOW,
 )

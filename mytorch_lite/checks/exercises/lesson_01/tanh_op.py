@@ -27,13 +27,14 @@ MISTAKES = (
         like=with_slope(torch.tanh, lambda a: a.tanh() * (1 - a.tanh())),
     ),
     Mistake(
-        "a missing square",
+        "a slope that is not symmetric",
         "The slope of tanh is the same at `a` and at `-a`. Yours is not.",
         like=with_slope(torch.tanh, lambda a: 1 - a.tanh()),
     ),
     Mistake(
-        "missing brackets",
-        "`grad` must multiply the whole slope, and here it multiplies only the first term.",
+        "grad scales only a part of the slope",
+        "Yours has a term that does not depend on `grad`. Twice the `grad` must give twice the "
+        "gradient.",
         like=with_backward(torch.tanh, lambda grad, a: grad - a.tanh() ** 2),
     ),
     OVERFLOW,

@@ -19,12 +19,12 @@ MISTAKES = (
         like=with_slopes(torch.div, lambda a, b: (1 / b, a / b**2)),
     ),
     Mistake(
-        "a missing square",
+        "b's gradient is off by a factor of b",
         "`a / b` is `a` times `b ** -1`, and the power rule lowers that exponent.",
         like=with_slopes(torch.div, lambda a, b: (1 / b, -a / b)),
     ),
     Mistake(
-        "a missing numerator",
+        "b's gradient does not depend on a",
         "This is the gradient of `1 / b`. The factor `a` belongs in it too.",
         like=with_slopes(torch.div, lambda a, b: (1 / b, -1 / b**2)),
     ),

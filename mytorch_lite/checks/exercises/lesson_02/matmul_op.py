@@ -10,7 +10,7 @@ import torch
 from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
 from mytorch_lite.checks.failure import Failure
-from mytorch_lite.checks.inputs import numbers, tensor
+from mytorch_lite.checks.inputs import leaf, numbers, tensor
 
 # Sizes of 1, and vectors that would fit on either side.
 EDGES = [
@@ -21,6 +21,13 @@ EDGES = [
     ((3, 3), (3,)),
     ((3,), (3, 3)),
     ((2,), (2, 2, 2, 2)),
+    ((2, 3, 2, 2), (2,)),
+    ((2, 1, 3), (3,)),
+    ((3,), (2, 3, 1)),
+    ((1,), (2, 1, 4)),
+    ((2, 3, 1), (2, 1, 2)),
+    ((2, 2, 1, 3), (2, 3, 1)),
+    ((1, 2, 2, 2), (3, 2, 2, 2)),
 ]
 
 
@@ -34,6 +41,8 @@ def matmul_cases(rng: np.random.Generator) -> Iterator[Case]:
         yield Case(tensor(rng, *a), tensor(rng, *b))
     twice = tensor(rng, 2, 2)
     yield Case(twice, twice)
+    yield Case(leaf(np.zeros((3, 2))), tensor(rng, 2, 2))
+    yield Case(tensor(rng, 2, 2), leaf(np.zeros((2, 3))))
     yield Case(Tensor(numbers(rng, 3, 2)), tensor(rng, 2, 4))
     yield Case(tensor(rng, 3, 2), Tensor(numbers(rng, 2, 4)))
 
@@ -49,35 +58,35 @@ def has_stack(f: Failure) -> bool:
 MISTAKES = (
     Mistake(
         "multiplies entry by entry",
-        "`*` pairs the entries up. The matrix product is `@`.",
+        "Each entry of a matrix product is a sum over a row of `a` and a column of `b`.",
         like=lambda a, b: a * b,
     ),
     Mistake(
-        "np.dot in place of the matrix product",
-        "On stacks, `np.dot` pairs every matrix of `a` with every matrix of `b`. `@` broadcasts.",
+        "every matrix of a meets every matrix of b",
+        "The axes of two stacks broadcast: they are not put one after the other.",
+        hints={r"\.dot\(": "On stacks, `np.dot` is not the matrix product."},
         like=lambda a, b: torch.tensordot(a, b, ([-1], [max(b.ndim - 2, 0)])),
     ),
     Mistake(
         "the gradient of a vector of size 1 has no axis",
         "A gradient has its own argument's shape.",
-        hints={"squeeze": "`squeeze()` removes all axes of size 1, a vector's own too."},
+        hints={r"squeeze\([a-zA-Z_]*\)": "With no axis, `squeeze` removes all axes of size 1."},
         when=lambda f: f.problem == "shape" and f.yours.shape == () and f.expected.shape == (1,),
     ),
     Mistake(
         "fails only with two vectors",
-        "Their product is one number, so `grad` lacks both the row's axis and the column's.",
+        "Their product is one number, in which each entry of `a` meets only its partner in `b`.",
         only_if=lambda f: f["a"].ndim == f["b"].ndim == 1,
     ),
     Mistake(
         "fails only with a vector and a stack together",
-        "The vector meets every matrix of the stack. So the stack's axes come first in the result "
-        "and in `grad`, and the vector's gradient is a sum over them.",
+        "The vector meets every matrix, and gets the sum of those gradients. The result and "
+        "`grad` have the stack's axes first, and then only one more.",
         only_if=lambda f: has_vector(f) and has_stack(f),
     ),
     Mistake(
         "fails only when a stack's axis of size 1 is stretched",
-        "Stacks broadcast in both ways: by new axes in front, and along an axis of size 1. A "
-        "gradient is summed over both kinds.",
+        "One matrix then meets several of the other stack, and gets the sum of those gradients.",
         only_if=lambda f: any(map(ne, f["a"].shape[-3::-1], f["b"].shape[-3::-1])),
     ),
     Mistake(
@@ -88,12 +97,9 @@ MISTAKES = (
     ),
     Mistake(
         "fails only with a stack",
-        "Only the last two axes are the matrix, and the others broadcast.",
-        hints={
-            r"\.T\b": "`.T` reverses all the axes.",
-            "^(?!.*unbroadcast)": "A matrix that met a whole stack gets the sum of its copies' "
-            "gradients.",
-        },
+        "Each pair of matrices is a product of its own, with its own part of `grad`. A matrix "
+        "that is in several products gets the sum of their gradients.",
+        hints={r"^(?!.*\b(for|mT|swapaxes)\b).*\.T\b": "`.T` reverses all the axes."},
         only_if=has_stack,
     ),
     Mistake(

@@ -1,20 +1,16 @@
 """The check of `Mul`."""
 
-from collections.abc import Iterator
-
-import numpy as np
 import torch
 
-from mytorch_lite.checks.declaration import Case, Exercise, Mistake
+from mytorch_lite.checks.declaration import Exercise, Mistake
 from mytorch_lite.checks.exercises.shared.operators import (
     DIVIDES_BY_INPUT,
     IN_ANY_OPERATOR,
+    cases_with_zero_b,
     only_if_broadcast,
-    operator_cases,
     too_early,
     with_slopes,
 )
-from mytorch_lite.checks.inputs import leaf, numbers, tensor
 
 MISTAKES = (
     Mistake(
@@ -28,11 +24,6 @@ MISTAKES = (
 )
 
 
-def mul_cases(rng: np.random.Generator) -> Iterator[Case]:
-    yield from operator_cases(rng)
-    yield Case(tensor(rng, 2), leaf([0.0, numbers(rng)]))  # unlike a divisor, `b` may be 0
-
-
 EXERCISE = Exercise(
-    "Mul", lambda a, b: a * b, mul_cases, (*MISTAKES, *IN_ANY_OPERATOR), by_hand=True
+    "Mul", lambda a, b: a * b, cases_with_zero_b, (*MISTAKES, *IN_ANY_OPERATOR), by_hand=True
 )

@@ -5,7 +5,7 @@ import torch
 from mytorch_lite.checks.declaration import Exercise, Mistake
 from mytorch_lite.checks.exercises.shared.operators import (
     IN_ANY_OPERATOR,
-    operator_cases,
+    cases_with_zero_b,
     with_slopes,
 )
 
@@ -24,5 +24,5 @@ MISTAKES = (
 
 
 EXERCISE = Exercise(
-    "Sub", lambda a, b: a - b, operator_cases, (*MISTAKES, *IN_ANY_OPERATOR), by_hand=True
+    "Sub", lambda a, b: a - b, cases_with_zero_b, (*MISTAKES, *IN_ANY_OPERATOR), by_hand=True
 )

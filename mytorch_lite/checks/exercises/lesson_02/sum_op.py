@@ -10,7 +10,7 @@ import torch
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
 from mytorch_lite.checks.exercises.shared.wrong_backward import with_backward
 from mytorch_lite.checks.failure import Failure
-from mytorch_lite.checks.inputs import axis_tuples, dims_of, tensor
+from mytorch_lite.checks.inputs import axis_tuples, dims_of, leaf, tensor
 
 
 def sum_cases(rng: np.random.Generator) -> Iterator[Case]:
@@ -23,10 +23,12 @@ def sum_cases(rng: np.random.Generator) -> Iterator[Case]:
             yield Case(tensor(rng, *shape), axes, False)
             if i % 6 == 3:
                 yield Case(tensor(rng, *shape), axes, True)
-    for shape, axis in product([(2, 3), (1, 5)], (0, 1)):
-        yield Case(tensor(rng, *shape), axis, False)
-    yield Case(tensor(rng), None, False)
-    yield Case(tensor(rng, 0, 2), 0, False)
+    for shape, axis in [*product([(2, 3), (1, 5), (0, 2)], (0, 1)), ((5, 1), 0)]:
+        yield from (Case(tensor(rng, *shape), axis, keepdims) for keepdims in (False, True))
+    for axes in [(0, -1), (-1, -2), (-3, -1), None]:
+        yield from (Case(tensor(rng, *shape), axes, False) for shape in [(2, 2, 2), (2, 1, 3, 2)])
+    yield from (Case(tensor(rng), None, keepdims) for keepdims in (False, True))
+    yield Case(leaf(np.zeros((2, 3))), 1, False)
 
 
 def named_axes(f: Failure) -> np.ndarray:
@@ -45,8 +47,8 @@ def _averaged(grad: torch.Tensor, a: torch.Tensor, axis: Any, keepdims: bool) ->
 MISTAKES = (
     Mistake(
         "backward loses the axis",
-        "Broadcasting lines shapes up at the right, so `grad` is copied along the first axes, "
-        "whichever were summed.",
+        "Yours copies `grad` along the first axes, whichever were summed. Each entry must get the "
+        "gradient of its own total.",
         like=with_backward(_sum, lambda grad, a, axis, keepdims: grad.expand(a.shape)),
     ),
     Mistake(
@@ -56,8 +58,7 @@ MISTAKES = (
     ),
     Mistake(
         "fails only with keepdims",
-        "With `keepdims=True` each summed axis stays, with size 1. Then it is in `grad` too, and "
-        "must not be put back a second time.",
+        "Each summed axis then stays, with size 1, in the result and in `grad`.",
         only_if=lambda f: f["keepdims"],
     ),
     Mistake(
@@ -70,13 +71,12 @@ MISTAKES = (
     Mistake(
         "fails only for axis 0",
         "0 is an axis like any other.",
-        hints={r"(if|not) [\w.]*ax\w*(:| and| or| else)|ax\w* or ": "As a condition, 0 is false."},
+        hints={r"\b(if|not) [\w.]*axis(:| and| or| else)|axis or None": "As a test, 0 is false."},
         only_if=lambda f: f["axis"] == 0,
     ),
     Mistake(
         "fails only for axis None",
-        "With `axis=None` everything is summed. There is no axis to put back, and the one number "
-        "in `grad` broadcasts to any shape.",
+        "Everything is then summed, so every entry of `a` gets the one number in `grad`.",
         only_if=lambda f: f["axis"] is None,
     ),
     Mistake(
@@ -86,14 +86,13 @@ MISTAKES = (
     ),
     Mistake(
         "fails only for a tuple of axes",
-        "`axis` can name several axes, in any order. Each counts in the shape of `a`, so taking "
-        "one out or putting one back renumbers those after it.",
+        "`axis` can name several axes, in any order. Each is a position in the shape of `a`, and "
+        "not in a shape with fewer axes.",
         only_if=lambda f: isinstance(f["axis"], tuple),
     ),
     Mistake(
         "backward fails only when an axis was dropped",
-        "`grad` lacks each summed axis, and broadcasting lines shapes up at the right. It must be "
-        "copied along the axes that were summed, wherever they stood.",
+        "`grad` lacks each summed axis. It must be copied along those, wherever they stood in `a`.",
         when=lambda f: f.stage == "backward",
         only_if=lambda f: f["axis"] is not None and not f["keepdims"],
     ),

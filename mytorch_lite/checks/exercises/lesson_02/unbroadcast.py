@@ -8,19 +8,30 @@ import numpy as np
 import torch
 
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
-from mytorch_lite.checks.exercises.shared.operators import (
-    shapes_that_broadcast_to,
-)
+from mytorch_lite.checks.exercises.shared.operators import shapes_that_broadcast_to
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.inputs import numbers
 
 
 def unbroadcast_cases(rng: np.random.Generator) -> Iterator[Case]:
     # Equal sizes hide a wrong axis from the shape, and unequal ones from nothing.
-    for result in [(), (2,), (1, 2), (2, 2), (2, 3), (0, 2), (2, 2, 2), (2, 3, 1, 4)]:
+    for result in [
+        (),
+        (2,),
+        (1, 2),
+        (2, 1),
+        (1, 1),
+        (2, 2),
+        (2, 3),
+        (0, 2),
+        (2, 2, 2),
+        (2, 3, 1, 4),
+    ]:
         for shape in shapes_that_broadcast_to(result):
             # Positive numbers, so that no sum is 0 and none equals one of its terms.
             yield Case(abs(numbers(rng, *result)), shape)
+    for shape in shapes_that_broadcast_to((3, 2)):  # negative numbers, zeros and equal rows
+        yield from (Case(np.tile(abs(numbers(rng, 2)) * [n, 0], (3, 1)), shape) for n in (-1, 0))
 
 
 def added_axes(f: Failure) -> int:
@@ -48,29 +59,29 @@ def is_the_mean(f: Failure) -> bool:
 MISTAKES = (
     Mistake(
         "the mean of the copies",
-        "Each copy moved the loss in full, so their gradients add up. Nothing is divided.",
+        "Each copy moved the loss in full, so their gradients add up.",
         when=is_the_mean,
     ),
     Mistake(
         "the sum is over other axes",
-        "Two axes can have the same size, so a size does not tell which was added. Shapes line up "
-        "at the right: the added axes are always the first.",
-        when=lambda f: added_axes(f) and sums_other_axes(f),
+        "Shapes line up at the right. The sum is over the axes that `shape` lacks or has with "
+        "size 1, whatever the other sizes are.",
+        when=sums_other_axes,
     ),
     Mistake(
         "an axis of size 1 is missing",
-        "An axis that `shape` has with size 1 must still be there after its sum: see `keepdims`. "
-        "Dropping it also renumbers the axes after it.",
+        "The result has exactly `shape`, with every axis of size 1.",
+        hints={r"^(?!.*(keepdims|reshape|expand_dims))": "See the option `keepdims` of `sum`."},
         when=lambda f: f.yours.ndim < f.expected.ndim and f.yours.size == f.expected.size,
     ),
     Mistake(
         "only an empty grad fails",
-        "A size of 1 can be stretched to 0, so a stretched axis is not always the larger.",
-        only_if=lambda f: f["grad"].size == 0,
+        "A size can be 0, and a size of 1 can be stretched to 0. The sum of no copies is 0.",
+        when=lambda f: f["grad"].size == 0,
     ),
     Mistake(
         "fails only with several added axes",
-        "Broadcasting adds as many axes in front as it needs, and each must be summed away.",
+        "The added axes are the first ones of `grad` as it was given, before any sum.",
         only_if=lambda f: added_axes(f) > 1,
     ),
     Mistake(
@@ -80,8 +91,7 @@ MISTAKES = (
     ),
     Mistake(
         "the result has too many axes",
-        "Where `grad` has more axes than `shape`, the extra ones are in front, and must be summed "
-        "away.",
+        "The result has exactly `shape`, so it lacks the axes that broadcasting added in front.",
         when=lambda f: f.yours.ndim > f.expected.ndim,
     ),
     Mistake(
@@ -92,8 +102,7 @@ MISTAKES = (
     ),
     Mistake(
         "a stretched axis is still there",
-        "Broadcasting does two things: it adds axes in front, and it stretches sizes of 1. Both "
-        "must be undone.",
+        "Wherever `shape` has size 1, so has the result: it holds the sum along that axis.",
         when=lambda f: (
             f.yours.ndim == f.expected.ndim
             and any(

@@ -8,7 +8,7 @@ import torch
 
 from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
-from mytorch_lite.checks.inputs import tensor
+from mytorch_lite.checks.inputs import leaf, tensor
 
 
 def _gather(target: torch.Tensor, indices: Any) -> torch.Tensor:
@@ -22,7 +22,11 @@ def _select_cases(rng: np.random.Generator) -> Iterator[Case]:
         ((2, 2, 1), [[1], [0]]),
         ((2, 2, 1), [[1, 0], [1, 1]]),
         ((2, 2, 1), [1, 0]),
+        ((3, 4, 2), [1, 3, 1]),
+        ((1, 3, 2), [1]),
         ((1, 3, 2), [[2, 2]]),
+        ((2, 1, 2), [[0, 0, 0], [0, 0, 0]]),
+        ((2, 3, 2), [[2, 0, 1], [1, 2, 0]]),
         ((2, 3, 2), [[2, 0, 2], [1, 2, 0]]),
         ((3, 2, 2), [[0, 1], [1, 1], [1, 0]]),
         ((2, 3, 1), [[[0, 2], [1, 1]], [[2, 1], [0, 2]]]),
@@ -31,6 +35,7 @@ def _select_cases(rng: np.random.Generator) -> Iterator[Case]:
     ]:
         yield Case(tensor(rng, *shape), np.array(steps))
         yield Case(tensor(rng, *shape), Tensor(np.array(steps)))
+    yield Case(leaf(np.zeros((2, 3, 2))), np.array([[0, 2], [1, 2]]))
 
 
 def _reading_from(owners: Callable[[np.ndarray], Any]) -> Callable[..., torch.Tensor]:
@@ -50,30 +55,36 @@ EXERCISE = Exercise(
     [
         Mistake(
             "picks from every sequence",
-            "All the indices are applied to every sequence, as with a `:` on the batch axis. Each "
-            "step needs the number of its own sequence beside it.",
+            "All the indices are applied to every sequence. `indices[b]` is for sequence `b` "
+            "alone.",
             like=_reading_from(lambda steps: slice(None)),
         ),
         Mistake(
             "picks from the first sequence only",
-            "`indices[b]` counts steps within sequence `b`, so the index must say `b` too.",
+            "`indices[b]` counts steps within sequence `b`.",
             like=_reading_from(lambda steps: 0),
         ),
         Mistake(
             "sequence numbers on the wrong axis",
-            "Broadcasting lines shapes up from the right, so numbers of shape (B,) run along "
-            "the last axis of `indices`. They must run along the first.",
+            "In yours, the last axis of `indices` chooses the sequence. It must be the first.",
+            hints={
+                r"\(np\.arange\([\w.\[\]()]+\), ": ("Broadcasting lines shapes up at the right.")
+            },
             like=_reading_from(lambda steps: np.arange(len(steps))),
         ),
         Mistake(
-            "steps by B where T belongs",
-            "In the flattened batch each sequence starts T rows after the one before it.",
+            "reads rows of another sequence",
+            "In yours, each sequence starts B rows after the one before it, but each has T rows.",
             like=_offset_by_batch_size,
         ),
         Mistake(
+            "fails only when indices has more than two axes",
+            "The first axis of `indices` says which sequence, however many axes follow it.",
+            only_if=lambda f: f["indices"].ndim > 2,
+        ),
+        Mistake(
             "fails only when indices is not 2-D",
-            "`indices` may be (B,), (B, S), (B, S, 2) and so on. Whatever is paired with it must "
-            "run along its first axis in each case.",
+            "With `indices` of shape (B,), each sequence gives one step, and the result is (B, D).",
             only_if=lambda f: f["indices"].ndim != 2,
         ),
     ],

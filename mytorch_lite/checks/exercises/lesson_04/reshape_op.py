@@ -8,7 +8,11 @@ import torch
 
 from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
-from mytorch_lite.checks.exercises.shared.shapes import NOT_MOVED_BACK, without_gradients
+from mytorch_lite.checks.exercises.shared.shapes import (
+    NOT_MOVED_BACK,
+    TRANSPOSED,
+    without_gradients,
+)
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.inputs import numbers, tensor
 
@@ -26,6 +30,8 @@ def _reshape_cases(rng: np.random.Generator) -> Iterator[Case]:
         ((), (1, 1)),
         ((1,), ()),
         ((0, 3), (3, 0)),
+        ((0, 3), (-1, 2)),
+        ((2, 1, 3), (1, 6, -1)),
         *(((2, 3, 2), after) for after in permutations((3, 2, -1))),
     ]:
         yield Case(tensor(rng, *before), after)
@@ -47,16 +53,16 @@ EXERCISE = Exercise(
         NOT_MOVED_BACK,
         Mistake(
             "the gradient is grad, transposed",
-            "A transpose changes the order of the elements, and a reshape keeps it. A reshape is "
-            "undone by another reshape.",
+            "A transpose changes the order of the elements. A reshape keeps it, in both "
+            "directions.",
             when=lambda f: f.yours_is(f.grad.T),
         ),
         Mistake(
             "the entries are read by columns",
-            "Both directions keep row-major order, in which the last index moves fastest. "
-            "That is NumPy's default.",
+            "Both directions keep row-major order, in which the last index moves fastest.",
             when=_by_columns,
         ),
+        TRANSPOSED,
     ],
     by_hand=True,
 )

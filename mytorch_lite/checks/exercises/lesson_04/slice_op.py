@@ -10,10 +10,10 @@ import torch
 from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
 from mytorch_lite.checks.exercises.shared.frames import variables_of
-from mytorch_lite.checks.exercises.shared.shapes import NOT_MOVED_BACK
+from mytorch_lite.checks.exercises.shared.shapes import NOT_MOVED_BACK, TRANSPOSED
 from mytorch_lite.checks.exercises.shared.wrong_backward import with_backward
 from mytorch_lite.checks.failure import Failure
-from mytorch_lite.checks.inputs import numbers, tensor
+from mytorch_lite.checks.inputs import leaf, numbers, tensor
 
 
 def _positions(shape: tuple[int, ...], index: Any) -> np.ndarray:
@@ -37,6 +37,8 @@ def _slice_cases(rng: np.random.Generator) -> Iterator[Case]:
         (3, 3): [(np.int64(2), np.int32(0)), at[np.int64(1) :, np.int64(-1)]],
         (2, 3, 2): [at[[1, 1], :, [0, 0]], at[0, :, [1, 0]]],
         (5, 2): [rng.integers(-5, 5, (3, 4)), np.array([], dtype=int)],
+        (4,): [[], [[1, 3], [1, 0]], np.array([1, -3]), np.zeros(4, bool), at[-9:9], at[3:0:-2]],
+        (3, 1): [at[..., [0, -1]], at[None, [2, 0, 2]], at[[True, False, True], :], [1, 1, 1]],
         (): [None, ...],
     }
     for shape, indices in by_shape.items():
@@ -44,6 +46,8 @@ def _slice_cases(rng: np.random.Generator) -> Iterator[Case]:
     # Every pairing of the kinds of index, one for each axis.
     kinds = [1, at[::-1], [1, 1], np.array([False, True])]
     yield from (Case(tensor(rng, 2, 2), pair) for pair in product(kinds, repeat=2))
+    yield Case(leaf(np.zeros(4)), [3, 0])
+    yield from (Case(leaf(numbers(rng, 3, 2).T), index) for index in (1, [1, 0, 1]))
     yield Case(Tensor(np.array([4, 7, 1, 2, 9])), [3, 0, 3])
     yield Case(Tensor(numbers(rng, 5).astype("float32")), at[1:4])
 
@@ -65,31 +69,36 @@ EXERCISE = Exercise(
     _slice_cases,
     [
         Mistake(
-            "assigns where it should add",
-            "An element that was picked twice gets both gradients. `x[index] = g` keeps only the "
-            "last, and so does `x[index] += g`, which reads once and writes once. NumPy has a "
-            "function that adds for every repeat.",
+            "a repeated element gets only its last gradient",
+            "An element that is picked several times must get the sum of all its gradients.",
+            hints={
+                r"\[ctx\.\w+\] \+?= |\b(\w+) = ctx\.\w+\n.*\[\1\] \+?= ": (
+                    "With a whole index, `=` and `+=` both write to each element once. NumPy has "
+                    "a function that adds for every repeat."
+                )
+            },
             like=with_backward(_pick, _assigned),
         ),
         Mistake(
             "a Tensor is made of None",
-            "One way to get this is to use what `np.add.at` returns. It changes the array that it "
-            "is given, and returns None.",
+            "`Tensor(...)` needs an array here.",
+            hints={r"(= |\()np\.add\.at": "`np.add.at` changes its array, and returns None."},
             when=lambda f: variables_of(Tensor.__init__, f)["data"] is None,
         ),
         NOT_MOVED_BACK,
         Mistake(
-            "the gradient does not start from zeros",
-            "The gradient holds only what arrived in `grad`. An element that was not picked "
-            "has no effect on the result, and gets 0.",
+            "an element gets a gradient that is not its own",
+            "An element gets only what `grad` holds where it was picked, and 0 if it was not "
+            "picked.",
             when=lambda f: f.stage == "backward" and f.problem == "values" and _not_from_zeros(f),
         ),
         Mistake(
             "fails only when the index is a list",
-            "A list and a tuple are different indices: `x[[1, 0]]` picks two rows, and `x[(1, "
-            "0)]` is `x[1, 0]`. A list may also pick one element twice.",
+            "A list is one index, for the first axis: `x[[1, 0]]` picks two rows. It may be "
+            "empty, or pick a row twice.",
             only_if=lambda f: isinstance(f["index"], list),
         ),
+        TRANSPOSED,
     ],
     by_hand=True,
 )

@@ -18,7 +18,9 @@ def _transpose_cases(rng: np.random.Generator) -> Iterator[Case]:
         yield from (
             Case(tensor(rng, *shape), *dims) for dims in product(dims_of(len(shape)), repeat=2)
         )
-    yield Case(tensor(rng, 2, 3, 4), 2, 0)
+    for shape in [(2, 3, 4), (1, 2, 3), (3, 2, 1), (2, 2, 2, 2), (0, 2, 3)]:
+        yield from (Case(tensor(rng, *shape), *dims) for dims in [(-1, 0), (1, 2)])
+    yield Case(tensor(rng, 3, 3), 1, 0)
     yield Case(tensor(rng, 2, 3, 1, 2), 1, -1)
     yield Case(tensor(rng, 3), 0, -1)
     yield from (Case(a, 0, 1) for a in without_gradients(rng))
@@ -37,24 +39,25 @@ EXERCISE = Exercise(
         NOT_MOVED_BACK,
         Mistake(
             "all the dims are reversed",
-            "That is what `.T` does, whichever dims were asked for. Only those two change places.",
+            "Only `dim0` and `dim1` change places, and the others stay.",
+            hints={r"\.T\b": "`.T` reverses them all."},
             when=_moved_by(lambda x, f: x.T),
         ),
         Mistake(
             "the entries keep their order, as in a reshape",
-            "The shape is right, but a transpose changes the elements' order. A swap of two dims "
-            "is undone by a swap.",
+            "The shape is right, but each entry must move too: its indices on the two dims swap.",
             when=_moved_by(lambda x, f: x.reshape(f.expected.shape)),
         ),
         Mistake(
             "one dim is moved, and others shift",
-            "That is what `np.moveaxis` does. Here two axes change places, and the others stay.",
+            "Two dims change places, and those between them stay.",
             when=_moved_by(lambda x, f: np.moveaxis(x, f["dim0"], f["dim1"])),
         ),
         Mistake(
-            "NumPy takes the two dims for an order of all the axes",
-            "NumPy's `transpose` wants the new order of all the axes, unlike torch's. NumPy "
-            "has another function that swaps two.",
+            "the two dims are taken for an order of all the axes",
+            "`dim0` and `dim1` change places, whichever comes first and however many dims there "
+            "are.",
+            hints={r"\.transpose\(": "NumPy's `transpose`, unlike torch's, takes such an order."},
             like=lambda a, dim0, dim1: a.permute(dim0, dim1),
         ),
     ],

@@ -14,8 +14,8 @@ def _unsqueeze_cases(rng: np.random.Generator) -> Iterator[Case]:
     for shape in [(2,), (), (2, 3), (2, 3, 2)]:
         for dim in dims_of(len(shape) + 1):
             yield Case(tensor(rng, *shape), dim)
-    yield Case(tensor(rng, 2, 1, 3), -2)
-    yield Case(tensor(rng, 0, 3), 1)
+    for shape, dim in [((2, 1, 3), -2), ((1, 3), 0), ((3, 1), 0), ((1,), 1), ((0, 3), 1)]:
+        yield Case(tensor(rng, *shape), dim)
     yield from (Case(a, 1) for a in without_gradients(rng))
 
 
@@ -26,9 +26,13 @@ EXERCISE = Exercise(
     [
         Mistake(
             "fails only for a negative dim",
-            "A negative `dim` counts from the end of the result, which has one dim more than `a`: "
-            "-1 puts the new dim last. `list.insert` and slices count from the end of the old "
-            "shape.",
+            "It counts from the end of the result, which has one dim more than `a`: -1 puts the "
+            "new dim last.",
+            hints={
+                r"^(?!.*(dim [<>%]|dim \+)).*(insert\(dim|\[:dim\])": (
+                    "A list or a tuple counts from its own end."
+                )
+            },
             only_if=lambda f: f["dim"] < 0,
         ),
         Mistake(

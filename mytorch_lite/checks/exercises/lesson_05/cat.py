@@ -15,7 +15,7 @@ from mytorch_lite.checks.exercises.shared.pieces import (
     pieces,
     tokens,
 )
-from mytorch_lite.checks.inputs import numbers, tensor
+from mytorch_lite.checks.inputs import leaf, numbers, tensor
 
 
 def _cat_cases(rng: np.random.Generator) -> Iterator[Case]:
@@ -25,7 +25,7 @@ def _cat_cases(rng: np.random.Generator) -> Iterator[Case]:
     yield Case((tensor(rng, 1), tensor(rng, 2)))
     yield Case((tensor(rng, 2, 1), tensor(rng, 2, 2)), dim=1)
     yield Case([tensor(rng, 1, 2), tensor(rng, 2, 2)])
-    yield Case([twice, tensor(rng, 1), twice])
+    yield Case([twice, leaf([0]), twice])
     yield Case([Tensor(numbers(rng, 2)), tensor(rng, 3)])
     yield Case([tokens(4, 7, 1), tokens(2, 9)])
 

@@ -19,7 +19,7 @@ from mytorch_lite.checks.exercises.shared.pieces import (
     tokens,
 )
 from mytorch_lite.checks.failure import Failure
-from mytorch_lite.checks.inputs import numbers, tensor
+from mytorch_lite.checks.inputs import leaf, numbers, tensor
 
 
 def _cat(dim: int, *tensors: torch.Tensor) -> torch.Tensor:
@@ -29,9 +29,9 @@ def _cat(dim: int, *tensors: torch.Tensor) -> torch.Tensor:
 def _cat_cases(rng: np.random.Generator) -> Iterator[Case]:
     for shape, sizes, dim in cuts(rng):
         yield Case(dim, *pieces(rng, shape, sizes, dim))
-    yield Case(0, tensor(rng, 2), Tensor(numbers(rng, 3)), tensor(rng, 2))
+    yield Case(0, tensor(rng, 2), Tensor(numbers(rng, 3)), leaf([0, 0]))
     twice = tensor(rng, 2)
-    yield Case(0, twice, tensor(rng, 1), twice)
+    yield Case(0, twice, leaf(twice.data), twice)
     yield Case(0, tokens(4, 7, 1), tokens(2, 9))
     yield Case(0, single(rng, 3), single(rng, 2))
 
@@ -78,16 +78,16 @@ EXERCISE = Exercise(
     [
         Mistake(
             "adds a new axis",
-            "That is stacking. `Cat` joins along an axis that the pieces already have, so the "
-            "result has as many axes as each of them.",
+            "`Cat` joins along an axis that the pieces have, so the result has as many axes as "
+            "they.",
             like=lambda dim, *tensors: torch.stack(tensors, dim),
         ),
         NEGATIVE_DIM,
         IGNORES_DIM,
         Mistake(
             WRONG_ORDER,
-            "The first tensor filled the first places of the result, so it gets the first "
-            "piece of `grad`. A gradient of all ones would hide this.",
+            "The first tensor filled the first places of the result, so it gets that part of "
+            "`grad`.",
             when=_in_another_order,
         ),
         Mistake(

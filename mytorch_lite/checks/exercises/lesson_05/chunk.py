@@ -12,7 +12,7 @@ from mytorch_lite.checks.inputs import dims_of, tensor
 
 
 def _chunk_cases(rng: np.random.Generator) -> Iterator[Case]:
-    for length, chunks in product(range(1, 8), range(1, 5)):
+    for length, chunks in [*product(range(1, 8), range(2, 5)), (1, 1), (3, 1)]:
         yield Case(tensor(rng, length), chunks)
     for shape in [(5, 6), (2, 4, 7)]:
         yield from (Case(tensor(rng, *shape), 3, dim=dim) for dim in dims_of(len(shape)))
@@ -20,7 +20,9 @@ def _chunk_cases(rng: np.random.Generator) -> Iterator[Case]:
     yield Case(tensor(rng, int(rng.integers(10, 20))), int(rng.integers(5, 8)))
     for shape in [(2, 0), (0, 2)]:  # the empty dim is cut, or the other
         yield Case(tensor(rng, *shape), 3, dim=1)
-    yield Case(tokens(4, 7, 1, 2, 9), 3)
+    for shape, chunks in [((2, 0), 1), ((0,), 2), ((2, 0), 4), ((3, 2), 4), ((2, 3), 1)]:
+        yield Case(tensor(rng, *shape), chunks, dim=-1)
+    yield Case(tokens(4, 7, 0, 0, 9), 3)
 
 
 def _sized(name: str, advice: str, size_of: Callable[[int, int], int]) -> Iterator[Mistake]:
@@ -40,7 +42,7 @@ def _sized(name: str, advice: str, size_of: Callable[[int, int], int]) -> Iterat
 
 _ROUNDS_DOWN = (
     "rounds the size down",
-    "That makes too many pieces when `chunks` does not divide the axis. Round up.",
+    "Pieces of that size are too small: `chunks` of them do not cover the dim.",
 )
 
 EXERCISE = Exercise(
@@ -50,26 +52,26 @@ EXERCISE = Exercise(
     [
         *_sized(
             "takes the count for a size",
-            "`chunks` says how many pieces there may be. Work out their size from it.",
+            "`chunks` says how many pieces there may be, and not how large they are.",
             lambda length, chunks: chunks,
         ),
         *_sized(*_ROUNDS_DOWN, lambda length, chunks: length // chunks),
         *_sized(*_ROUNDS_DOWN, lambda length, chunks: max(length // chunks, 1)),
         *_sized(
-            "adds 1 to round up",
-            "That is one too many when `chunks` divides the axis: 4 entries in 2 chunks have size "
+            "the size is 1 too large when chunks divides the dim",
+            "When `chunks` divides the dim, the pieces are equal: 4 entries in 2 chunks have size "
             "2.",
             lambda length, chunks: length // chunks + 1,
         ),
         *_sized(
-            "adds the remainder to round up",
-            "Rounding up adds at most 1, however much is left: 5 entries in 3 chunks have size 2.",
+            "the size is too large when 2 or more are left over",
+            "The size is the smallest that covers the dim: 5 entries in 3 chunks have size 2.",
             lambda length, chunks: length // chunks + length % chunks,
         ),
         Mistake(
             "evens out the pieces",
-            "That is what `np.array_split` does. In `chunk` all pieces but the last have one "
-            "size, even if that makes fewer than `chunks`: 5 entries in 4 give 2, 2 and 1.",
+            "All pieces but the last have one size, even if that makes fewer than `chunks`: 5 "
+            "entries in 4 give 2, 2 and 1.",
             like=lambda a, chunks, dim=0: a.tensor_split(chunks, dim),
         ),
         empty_dim("input"),

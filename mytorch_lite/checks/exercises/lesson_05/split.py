@@ -40,7 +40,7 @@ def _split(tensor: torch.Tensor, split_size_or_sections: Any, dim: int = 0) -> o
 
 
 def _split_cases(rng: np.random.Generator) -> Iterator[Case]:
-    for length, size in product(range(1, 9), range(1, 4)):
+    for length, size in [*product(range(1, 6), range(1, 4)), (6, 3), (8, 3), (7, 5)]:
         yield Case(tensor(rng, length), size)
     for shape in [(3, 5), (2, 4, 3)]:
         yield from (Case(tensor(rng, *shape), 2, dim=dim) for dim in dims_of(len(shape)))
@@ -48,13 +48,14 @@ def _split_cases(rng: np.random.Generator) -> Iterator[Case]:
         yield Case(tensor(rng, *shape), sizes, dim)
     yield Case(tensor(rng, 3, 2), 1)
     yield Case(tensor(rng, 4), (1, 0, 3))
-    yield Case(tensor(rng, 5), np.array([3, 2]))
-    yield Case(tensor(rng, 5), np.int64(2))
+    yield Case(tensor(rng, 5), np.array([3, 0, 2]))
+    yield Case(tensor(rng, 5), np.int32(2))
     for sections in [(2, 1), np.array([1, 2]), np.int64(2)]:
         yield Case(tensor(rng, 2, 3), sections, dim=-1)
-    yield Case(tensor(rng, 2, 0), 2, dim=1)
-    yield Case(tensor(rng, 0, 3), 2, dim=1)
-    yield Case(tokens(4, 7, 1, 2, 9), 2)
+    for shape, dim in [((2, 0), 1), ((2, 0), -1), ((0, 3), -2), ((0, 3), 1), ((3, 1), 1)]:
+        yield Case(tensor(rng, *shape), 2, dim=dim)
+    yield from (Case(tensor(rng, sum(sizes)), sizes) for sizes in ([0, 0], [2, 2, 0], [1, 1, 2]))
+    yield Case(tokens(4, 7, 0, 0, 9), 2)
 
 
 def _leaves_a_remainder(f: Failure) -> bool:
@@ -70,13 +71,12 @@ EXERCISE = Exercise(
         empty_dim("tensor"),
         Mistake(
             "fails only for sizes in a tuple or an array",
-            "The sizes may come as a list, a tuple or an array. Only a single number is treated "
-            "otherwise.",
+            "A tuple or an array of sizes must give the same pieces as a list.",
             only_if=lambda f: isinstance(f["split_size_or_sections"], tuple | np.ndarray),
         ),
         Mistake(
             "fails only for a NumPy integer",
-            "A size that NumPy worked out is an `np.integer`, and no `int`. Both are one number.",
+            "A NumPy integer is no `int`, but it must give the same pieces.",
             only_if=lambda f: isinstance(f["split_size_or_sections"], np.integer),
         ),
         Mistake(
@@ -92,8 +92,7 @@ EXERCISE = Exercise(
         ),
         *_sized(
             "takes the size for a count",
-            "One number is the size of each piece. It is `np.split` and `chunk` that take the "
-            "number of pieces.",
+            "One number is the size of each piece, and not the number of pieces.",
             lambda length, n: [len(p) for p in np.array_split(range(length), n)],
         ),
         NEGATIVE_DIM,

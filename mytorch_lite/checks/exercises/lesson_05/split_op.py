@@ -18,7 +18,7 @@ from mytorch_lite.checks.exercises.shared.pieces import (
     tokens,
 )
 from mytorch_lite.checks.exercises.shared.wrong_backward import with_backward
-from mytorch_lite.checks.inputs import tensor
+from mytorch_lite.checks.inputs import leaf, numbers, tensor
 
 
 def _split(a: torch.Tensor, sizes: Any, dim: int) -> Any:
@@ -28,7 +28,7 @@ def _split(a: torch.Tensor, sizes: Any, dim: int) -> Any:
 def _split_cases(rng: np.random.Generator) -> Iterator[Case]:
     for shape, sizes, dim in cuts(rng):
         yield Case(tensor(rng, *shape), sizes, dim)
-    yield Case(tensor(rng, 7), (4, 1, 2), 0)
+    yield Case(leaf([*numbers(rng, 5), 0, 0]), (4, 1, 2), 0)
     yield Case(tensor(rng, 7), np.array([3, 3, 1]), 0)
     yield Case(tokens(4, 7, 1, 2, 9), [3, 2], 0)
     yield Case(single(rng, 5), [3, 2], 0)
@@ -41,8 +41,8 @@ EXERCISE = Exercise(
     [
         Mistake(
             "one piece too many",
-            "Three pieces need two cuts. The last running total is the end of the axis, and a "
-            "cut there leaves an empty piece behind it.",
+            "Yours ends with an extra, empty piece. There is one piece for each size, so three "
+            "pieces need only two cuts.",
             like=lambda a, sizes, dim: a.tensor_split(list(accumulate(sizes)), dim),
         ),
         NEGATIVE_DIM,

@@ -14,17 +14,19 @@ from mytorch_lite.checks.exercises.shared.pieces import (
     single,
     tokens,
 )
-from mytorch_lite.checks.inputs import dims_of, numbers, tensor
+from mytorch_lite.checks.inputs import dims_of, leaf, numbers, tensor
 
 
 def _stack_cases(rng: np.random.Generator) -> Iterator[Case]:
-    for count, shape in [(1, (2,)), (2, (1,)), (2, ()), (2, (2,)), (3, (2, 1))]:
+    for count, shape in [(1, (2,)), (2, (1,)), (4, ()), (2, (2,)), (2, (2, 1))]:
         yield Case([tensor(rng, *shape) for _ in range(count)])
-    for shape in [(), (2,), (2, 2), (3, 4)]:
+    for shape in [(), (2,), (2, 2)]:
         for dim in dims_of(len(shape) + 1)[1:]:
             yield Case([tensor(rng, *shape) for _ in range(2)], dim=dim)
+    for count, shape, dim in [(1, (2, 3), -1), (3, (2, 4), 1), (2, (0, 2), 2), (2, (3, 1, 2), -2)]:
+        yield Case([tensor(rng, *shape) for _ in range(count)], dim=dim)
     twice = tensor(rng, 2)
-    yield Case((tensor(rng, 3), tensor(rng, 3)))
+    yield Case((tensor(rng, 3), leaf([0, 0, 0])), 1)
     yield Case([twice, Tensor(numbers(rng, 2)), twice], 1)
     yield Case([tokens(4, 7, 1), tokens(2, 9, 5)])
     yield Case([single(rng, 3), single(rng, 3)])
@@ -37,8 +39,7 @@ EXERCISE = Exercise(
     [
         Mistake(
             "adds no new axis",
-            "That is `cat`. The result of `stack` has one axis more than each tensor, so each "
-            "needs that axis, with size 1, before they are joined.",
+            "The result has one axis more than each tensor. Its size is the number of tensors.",
             like=lambda tensors, dim=0: torch.cat(tensors, dim),
         ),
         TUPLE,
@@ -49,15 +50,13 @@ EXERCISE = Exercise(
             only_if=NEGATIVE_DIM.only_if,
         ),
         Mistake(
-            "swaps the new axis into place",
-            "A swap also moves the axis that stood at `dim`. The tensors' own axes must keep "
-            "their order.",
+            "the tensors' own axes change order",
+            "The new axis is in its place, but the tensors' own axes must keep their order.",
             like=lambda tensors, dim=0: torch.stack(tensors).transpose(0, dim),
         ),
         Mistake(
             IGNORES_DIM.name,
-            "The new axis must stand at `dim`, and the tensors must be joined along that same "
-            "`dim`.",
+            "The new axis stands at `dim`, and position i along it holds `tensors[i]`.",
             only_if=IGNORES_DIM.only_if,
         ),
     ],

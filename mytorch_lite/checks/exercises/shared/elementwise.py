@@ -7,6 +7,7 @@ import numpy as np
 
 from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Mistake
+from mytorch_lite.checks.exercises.shared.shapes import TRANSPOSED
 from mytorch_lite.checks.exercises.shared.wrong_backward import with_backward
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.inputs import leaf, numbers
@@ -22,17 +23,14 @@ def signed(rng: np.random.Generator) -> Iterator[Tensor]:
         sizes = abs(numbers(rng, *shape))
         yield leaf(sizes * np.resize([1, -1, -1], shape))
     yield leaf(-abs(numbers(rng)))
+    yield leaf((abs(numbers(rng, 4, 2)) * [1, -1]).T)
 
 
 def cases_with(edges: Sequence[float], rng: np.random.Generator) -> Iterator[Case]:
-    """Yield the plain cases, and a case for each edge.
-
-    An edge stands beside a plain number. That catches an answer that treats the whole array as
-    the edge.
-    """
+    """Yield plain cases, each edge beside a plain number, and all the edges in one array."""
     yield from map(Case, signed(rng))
     yield from (Case(leaf([edge, abs(numbers(rng))])) for edge in edges)
-    yield Case(leaf(np.full((2, 2), numbers(rng))))
+    yield from (Case(leaf(a)) for a in (np.full((2, 2), numbers(rng)), np.zeros(3), edges))
 
 
 def gives_nan(f: Failure) -> bool:
@@ -54,9 +52,8 @@ def input_for_result(function: Callable[..., Any], slope: Callable[..., Any]) ->
 
 def applied_twice(function: Callable[..., Any], slope: Callable[..., Any]) -> Mistake:
     return Mistake(
-        "applies the function twice",
-        "This is the slope at the result, and not at the input. A saved result has been through "
-        "the function once already.",
+        "the slope at the result",
+        "Yours is the slope at the result of `forward`. It must be the slope at the input.",
         like=with_slope(function, lambda a: slope(function(a))),
     )
 
@@ -64,7 +61,7 @@ def applied_twice(function: Callable[..., Any], slope: Callable[..., Any]) -> Mi
 def value_for_slope(function: Callable[..., Any]) -> Mistake:
     return Mistake(
         "the value in place of the slope",
-        "`grad` must be multiplied by the derivative of the function, not by the function.",
+        "Yours is `grad` times the function. It must be `grad` times the function's slope.",
         like=with_slope(function, function),
     )
 
@@ -72,31 +69,36 @@ def value_for_slope(function: Callable[..., Any]) -> Mistake:
 IN_ANY_OP = (
     Mistake(
         "the gradient has an extra axis in front",
-        "One way to get this is to compute with the whole of `ctx.saved_tensors`, which is a "
-        "tuple even when it holds one Tensor.",
+        "The numbers are right, but a gradient has exactly the shape of its input.",
+        hints={
+            r"(\n *\w+ = |[*/] )ctx\.saved_tensors(?!\[)": (
+                "`ctx.saved_tensors` is a tuple even when it holds one Tensor."
+            )
+        },
         when=lambda f: f.stage == "backward" and f.yours_is(f.expected[np.newaxis]),
     ),
     Mistake(
         "an array is used as one number",
-        "`if`, `max` and the `math` module take one number. NumPy's functions and comparisons "
-        "work on every entry at once.",
+        "This line needs one number, and got a whole array. Each entry must get its own result.",
         when=lambda f: (
             f.raised(ValueError, "truth value") or f.raised(TypeError, "to Python scalars")
         ),
     ),
     Mistake(
         "only 0-d inputs fail",
-        "A Tensor of shape `()` holds one number. It has no length and no rows, and arithmetic "
-        "on it gives a NumPy scalar, whose entries cannot be assigned. Whole-array functions, "
-        "`np.where` among them, work on any shape.",
+        "A Tensor of shape `()` holds one number and has no axes. So do its result and gradient.",
+        hints={
+            r"\w\[\w+ [<>]=? 0\] = ": ("Arithmetic on it gives a scalar, which cannot be changed.")
+        },
         only_if=lambda f: f["a"].ndim == 0,
     ),
+    TRANSPOSED,
 )
 
 
 OVERFLOW = Mistake(
     "nan or inf for a huge input",
-    "One way to get this is overflow: `np.exp(1000)` is inf, and both inf / inf and inf * 0 are "
-    "nan. A huge input, of either sign, must lead to neither, in `forward` and in `backward`.",
+    "The result and the gradient must be finite, for either sign. A value on the way may become "
+    "inf or 0, as `np.exp(1000)` does, but inf / inf, inf * 0 and 0 / 0 are nan.",
     when=lambda f: gives_nan(f) and abs(f["a"]).max() > 300,
 )

@@ -33,16 +33,23 @@ def shapes_that_broadcast_to(result: Shape) -> list[Shape]:
 def operator_cases(rng: np.random.Generator) -> Iterator[Case]:
     pairs = [*product(shapes_that_broadcast_to((2, 2)), repeat=2)]
     pairs += [((2, 3), (2, 3)), ((2, 3), (3,)), ((0, 2), (2,)), ((3, 1), (2, 1, 4))]
+    pairs += [((1,), (0,)), ((2, 1, 2), (2, 2)), ((2, 2), (2, 2, 2))]
     yield from (Case(tensor(rng, *a), tensor(rng, *b)) for a, b in pairs)
     twice = tensor(rng, 2)
-    yield Case(twice, twice)
+    yield from (Case(twice, b) for b in (twice, leaf(twice.data), leaf(np.ones((2, 2)))))
+    yield Case(leaf(np.zeros((2, 2))), tensor(rng, 2))
     yield Case(leaf([0.0, numbers(rng)]), tensor(rng, 2))
     for size in MAGNITUDES:
-        yield Case(tensor(rng, 2), leaf(numbers(rng, 2) * size))
+        yield Case(tensor(rng, 2), leaf(abs(numbers(rng, 2)) * [size, -size]))
         yield Case(leaf(numbers(rng, 2) * size), leaf(numbers(rng, 2) * size))
     # `2 * x` and `x * 2` make a constant of the number.
     yield Case(Tensor(numbers(rng)), tensor(rng, 3))
     yield Case(tensor(rng, 3), Tensor(numbers(rng)))
+
+
+def cases_with_zero_b(rng: np.random.Generator) -> Iterator[Case]:
+    yield from operator_cases(rng)
+    yield from (Case(tensor(rng, 2), leaf(b)) for b in ([0, numbers(rng)], np.zeros((2, 2))))
 
 
 def with_slopes(operator: Callable[..., Any], slopes: Callable[..., Any]) -> Callable[..., Any]:
@@ -63,8 +70,10 @@ IN_ANY_OPERATOR = (
     Mistake(
         "one value where two are unpacked",
         "`ctx` holds only what `forward` left on it.",
-        hints={"(save_for_backward.*){2}": "A second `save_for_backward` replaces the first."},
-        when=lambda f: f.stage == "backward" and f.raised(ValueError, "unpack (expected 2, got 1)"),
+        hints={r"(ctx\.save_for_backward\(\w+\)\s+){2}": "A second save replaces the first."},
+        when=lambda f: (
+            f.raised(ValueError, "(expected 2, got 1)") and "saved" in f.lines[-1].source
+        ),
     ),
     Mistake(
         "a gradient has the shape of the result",
@@ -85,8 +94,8 @@ IN_ANY_OPERATOR = (
 def only_if_broadcast(name: str) -> Mistake:
     return Mistake(
         f"fails only when {name} is broadcast",
-        "Each copy of an entry met a different entry of the other input. So all the arithmetic "
-        "of a gradient is done at the result's shape, on values that are not summed yet.",
+        "Each copy of an entry has a gradient of its own, from the entries of `grad` and of the "
+        "other input at its place. The entry gets the sum of those.",
         when=lambda f: f.stage == "backward" and f.problem == "values",
         only_if=lambda f: f[name].shape != np.broadcast_shapes(f["a"].shape, f["b"].shape),
     )
@@ -107,7 +116,7 @@ def too_early(slope_a: Callable[..., object], slope_b: Callable[..., object]) ->
 
 DIVIDES_BY_INPUT = Mistake(
     "nan where an input is 0",
-    "One way to get this is to divide the result by that input, which is 0 / 0 there.",
+    "The result and both gradients are finite here, but 0 / 0 and 0 * inf are nan.",
     when=lambda f: (
         f.problem == "values" and np.isnan(f.yours).any() and not (f["a"].all() and f["b"].all())
     ),

@@ -1,7 +1,5 @@
 """Inputs and mistakes for joining and cutting."""
 
-from itertools import permutations
-
 import numpy as np
 
 from mytorch_lite import Tensor
@@ -10,8 +8,7 @@ from mytorch_lite.checks.inputs import dims_of, numbers
 
 TUPLE = Mistake(
     "fails only for a tuple of tensors",
-    "A list and a tuple must be treated alike: each tensor must reach `apply` as an argument of "
-    "its own, or it gets no gradient.",
+    "A tuple must give the same result and the same gradients as a list.",
     only_if=lambda f: isinstance(f["tensors"], tuple),
 )
 
@@ -29,14 +26,16 @@ Shape = tuple[int, ...]
 
 def cuts(rng: np.random.Generator) -> list[tuple[Shape, list[int], int]]:
     """The shape of a whole, the sizes of its pieces, and the dim along which they lie."""
-    every_order = [*permutations((1, 3, 2)), *permutations((0, 2, 1))]
-    along_one_axis = [(2,), (1, 1), (2, 1), (1, 1, 1), (2, 1, 2), *every_order, (0, 2, 0, 1)]
+    along_one_axis = [(2,), (1, 1), (2, 1), (1, 1, 1), (2, 1, 2), (1, 3, 2), (1, 2, 3), (3, 2, 1)]
+    along_one_axis += [(2, 1, 3), (0, 2, 1), (2, 0, 1), (1, 2, 0), (0, 2, 0, 0, 1), (0, 0)]
     found: list[tuple[Shape, list[int], int]] = [
         ((sum(sizes),), list(sizes), 0) for sizes in along_one_axis
     ]
     # Equal sizes hide a wrong axis from the shape, and unequal ones make it an error.
     for shape in [(2, 2), (3, 4), (3, 3, 3)]:
         found += [(shape, [1, shape[dim] - 1], dim) for dim in dims_of(len(shape))]
+    found += [((2, 3), [3], -1), ((0, 3), [1, 2], 1), ((2, 3), [2, 0, 1], -1)]
+    found += [((2, 6), [2, 2, 2], 1)]
     sizes = rng.integers(1, 4, 5).tolist()
     return [*found, ((1, 3), [1, 2], -1), ((2, 3), [1, 2, 0], 1), ((2, sum(sizes), 1, 2), sizes, 1)]
 
@@ -56,19 +55,23 @@ def single(rng: np.random.Generator, *shape: int) -> Tensor:
 
 NEGATIVE_DIM = Mistake(
     "fails only for a negative dim",
-    "It counts from the end, as in NumPy: -1 is the last axis. Code that compares `dim` with a "
-    "position, or repeats something `dim` times, must first turn it into the axis that it means.",
+    "It counts from the end: -1 is the last axis, and must give the same as that axis's own "
+    "number.",
+    hints={
+        r"^(?!.*dim [<>%]).*(\* (ctx\.)?dim\b|== (ctx\.)?dim\b)": (
+            "A negative number equals no position, and repeats nothing."
+        )
+    },
     only_if=lambda f: f["dim"] < 0,
 )
 IGNORES_DIM = Mistake(
     "fails only when dim is not 0",
-    "Every size that is measured, and every call that joins or cuts, must follow `dim`. Where an "
-    "axis is left out, it is 0.",
+    "The pieces lie along `dim`, and their sizes count along it. The other axes stay whole.",
     only_if=lambda f: f["dim"] != 0,
 )
 SIZES_FOR_CUTS = (
     "sizes where cut points belong",
-    "NumPy cuts at positions, and a slice ends at one. A piece ends at the running total of "
-    "the sizes so far: sizes 1, 3 and 2 are cut at 1 and 4.",
+    "Yours cuts at positions that equal the sizes. A piece ends at the running total of the "
+    "sizes: 1, 3 and 2 are cut at 1 and 4.",
 )
 WRONG_ORDER = "pieces of the gradient in the wrong order"

@@ -12,6 +12,12 @@ NOT_MOVED_BACK = Mistake(
     "each entry back where its value came from.",
     when=lambda f: f.grad is not None and f.yours_is(f.grad),
 )
+TRANSPOSED = Mistake(
+    "fails only for an input that is a transpose",
+    "`a.data` is the `.T` of another array, so its entries lie in memory column by column.",
+    hints={r"_like\(.*(ravel\(|reshape\(-1)": "Flattening such an array gives a copy, not a view."},
+    only_if=lambda f: not f["a"].flags.c_contiguous,
+)
 
 
 def without_gradients(rng: np.random.Generator) -> list[Tensor]:
