@@ -22,7 +22,7 @@ def _select_cases(rng: np.random.Generator) -> Iterator[Case]:
         ((2, 2, 1), [[1], [0]]),
         ((2, 2, 1), [[1, 0], [1, 1]]),
         ((2, 2, 1), [1, 0]),
-        ((3, 4, 2), [1, 3, 1]),
+        ((3, 4, 2), [2, 3, 0]),
         ((1, 3, 2), [1]),
         ((1, 3, 2), [[2, 2]]),
         ((2, 1, 2), [[0, 0, 0], [0, 0, 0]]),
@@ -84,7 +84,8 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "fails only when indices is not 2-D",
-            "With `indices` of shape (B,), each sequence gives one step, and the result is (B, D).",
+            "`indices` may be (B,), (B, S, 2) and so on. Its first axis always says which "
+            "sequence.",
             only_if=lambda f: f["indices"].ndim != 2,
         ),
     ],
