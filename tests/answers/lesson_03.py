@@ -50,6 +50,19 @@ def link_separately(node, outputs):
         output.grad_fn = Node(node.function, node.ctx, node.inputs, [output])
 
 
+def link_and_clear(node, outputs):
+    link(node, outputs)
+    for tensor in node.inputs:
+        if tensor is not None:
+            tensor.grad = None
+
+
+def link_without_parents(node, outputs):
+    late = Node(node.function, node.ctx, [], outputs)
+    late.inputs += node.inputs
+    link(late, outputs)
+
+
 def is_tensor(arg):
     return isinstance(arg, Tensor)
 
@@ -88,6 +101,14 @@ for mistake, change in {
     },
     named("output_index not set", "a later output has output_index 0"): {
         "link": link_without_index
+    },
+    named("clears a .grad", "an argument is changed"): {"link": link_and_clear},
+    named("fills inputs too late", None): {"link": link_without_parents},
+    named("skips empty outputs", None): {
+        "link": lambda node, outputs: link(node, [x for x in outputs if x.data.size])
+    },
+    named("tells the Node of one output", None): {
+        "link": lambda n, outputs: link(Node(n.function, n.ctx, n.inputs, outputs[:1]), outputs)
     },
     "the output does not require grad": {"link": link_without_flag},
 }.items():
@@ -225,6 +246,33 @@ def _(root):
     return order
 
 
+@wrong("topological_order", "a node comes before one of its users")
+def counts_users_and_counts_off_uses(root):
+    users = Counter(parent for node in breadth_first(root) for parent in set(node.parents))
+    order = [root]
+    for node in order:
+        for parent in node.parents:
+            users[parent] -= 1
+            order += [parent] * (users[parent] == 0)
+    return order
+
+
+@wrong("topological_order", "too slow on a long chain")
+def visits_a_node_at_every_distance(root):
+    order, level = {}, {root}
+    while level:
+        for node in level:
+            order[node] = order.pop(node, None)
+        level = {parent for node in level for parent in node.parents}
+    return list(order)
+
+
+@wrong("topological_order", "the graph is changed")
+def leaves_its_marks(root):
+    root.is_done = True
+    return topological_order(root)
+
+
 ORDER_SO_FAR = []
 
 
@@ -359,6 +407,28 @@ def _(root, gradient):
 @wrong("run_backward", "ignores the given gradient")
 def _(root, gradient):
     engine()(root, np.ones(root.shape))
+
+
+@wrong("run_backward", named("multiplies by the gradient at the leaves", None))
+def _(root, gradient):
+    engine(lambda leaf, grad: add_to_leaf(leaf, grad * gradient))(root, np.ones(root.shape))
+
+
+@wrong("run_backward", named("copies only the given gradient", "a .grad that shares memory"))
+def _(root, gradient):
+    def to_leaf(leaf, grad):
+        add_without_copy(leaf, grad.copy() if np.shares_memory(grad, gradient) else grad)
+
+    engine(to_leaf)(root, gradient)
+
+
+@wrong("run_backward", named("expects a pair for every input", None))
+def _(root, gradient):
+    def run(node, waiting):
+        pairs = zip(node.inputs, node.backward(waiting[node]), strict=False)
+        return [(tensor, grad) for tensor, (_, grad) in pairs if tensor is not None]
+
+    engine(run=run)(root, gradient)
 
 
 @wrong("run_backward", "forgets the earlier .grad")

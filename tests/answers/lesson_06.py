@@ -144,6 +144,16 @@ def quiet_about_no_weight(pieces, rows):
         return Tensor(0.0)
 
 
+def trusting_one_piece(pieces, rows):
+    return (quiet_about_no_weight if len(pieces) == 1 else weighted)(pieces, rows)
+
+
+def refusing_no_loss(pieces, rows):
+    if not (mean := weighted(pieces, rows)).data:
+        raise ValueError("nothing has weight")
+    return mean
+
+
 def in_parts(backward):
     def answer(loss_fn, batch, parts):
         pieces = [lambda part=part: loss_fn(part) for part in split_batch(batch, parts)]
@@ -157,7 +167,7 @@ def in_chunks(backward, cut=split, join=lambda outputs, grad: outputs.backward(g
         chunks = [Tensor(piece.data, requires_grad=leaf) for piece in cut(outputs, chunk_size)]
         pairs = zip(chunks, cut(targets, chunk_size), strict=True)
         mean = backward([lambda pair=pair: loss_fn(*pair) for pair in pairs], len(outputs))
-        if mean.data:
+        if mean.data or loss_fn(chunks[0].detach(), cut(targets, chunk_size)[0])[1]:
             join(outputs, cat([piece.grad for piece in chunks]))
         return mean
 
@@ -175,6 +185,13 @@ for mistake, backward in [
     ("the gradients of the sum", undivided_gradients),
     ("divides by the number of pieces", scaling_by(lambda i, w, rows: 1 / len(w))),
     ("divides by the weight so far", scaling_by(lambda i, w, rows: 1 / sum(w[: i + 1]))),
+    ("each loss is multiplied by its weight", scaling_by(lambda i, w, rows: w[i] / sum(w))),
+    (
+        "fails only when a weight is no whole number",
+        scaling_by(lambda i, w, rows: 1 / max(sum(w), 1)),
+    ),
+    ("no ValueError when nothing has weight", trusting_one_piece),
+    (named("takes a loss of 0 for no weight", None), refusing_no_loss),
     ("counts rows, and not weights", scaling_by(lambda i, w, rows: 1 / rows)),
     (
         named("divides by a weight of 0", "nan, or a division by 0"),
@@ -188,7 +205,7 @@ for mistake, backward in [
     wrong("chunked_backward", mistake)(in_chunks(backward))
 
 wrong("microbatch_backward", "returns only the last piece's loss")(in_parts(last_share))
-wrong("chunked_backward", named("returns only the last piece's loss", None))(in_chunks(last_share))
+wrong("chunked_backward", "returns only the last piece's loss")(in_chunks(last_share))
 wrong("chunked_backward", "pieces of the wrong size")(
     in_chunks(weighted, cut=lambda x, size: split(x, 1))
 )
@@ -214,10 +231,10 @@ def _(loss_fn, batch, parts):
     return mean
 
 
-@wrong(
-    "microbatch_backward",
-    named("takes the weight for a count", "fails only when a weight is no whole number"),
-)
+COUNTS_TARGETS = "fails only when a weight is not the number of targets other than 0"
+
+
+@wrong("microbatch_backward", COUNTS_TARGETS)
 def _(loss_fn, batch, parts):
     def counting(part):
         return loss_fn(part)[0], np.count_nonzero(list(part.values())[-1].data)
@@ -225,10 +242,7 @@ def _(loss_fn, batch, parts):
     return model.microbatch_backward(counting, batch, parts)
 
 
-@wrong(
-    "chunked_backward",
-    named("takes the weight for a count", "fails only when a weight is no whole number"),
-)
+@wrong("chunked_backward", COUNTS_TARGETS)
 def _(outputs, targets, loss_fn, chunk_size):
     def counting(piece, its_targets):
         return loss_fn(piece, its_targets)[0], np.count_nonzero(its_targets.data)
@@ -304,6 +318,28 @@ def _(outputs, targets, loss_fn, chunk_size):
         )
     answer = in_chunks(undivided_gradients, join=lambda x, grad: x.backward(grad / total))
     return answer(outputs, targets, loss_fn, chunk_size)
+
+
+@wrong("microbatch_backward", "pieces of the wrong size")
+def _(loss_fn, batch, parts):
+    dealt = [{key: x[i::parts] for key, x in batch.items()} for i in range(parts)]
+    return weighted([lambda part=part: loss_fn(part) for part in dealt], None)
+
+
+@wrong("chunked_backward", named("takes every target of 0 for padding", COUNTS_TARGETS))
+def _(outputs, targets, loss_fn, chunk_size):
+    def skipping(piece, its_targets):
+        loss, weight = loss_fn(piece, its_targets)
+        return loss, weight * its_targets.data.any()
+
+    return model.chunked_backward(outputs, targets, skipping, chunk_size)
+
+
+@wrong("split_batch", named("asks only the first tensor about gradients", "leaves the graph"))
+def _(batch, parts):
+    if not next(iter(batch.values())).requires_grad:
+        batch = {key: x.detach() for key, x in batch.items()}
+    return split_batch(batch, parts)
 
 
 equivalent(

@@ -18,12 +18,11 @@ from mytorch_lite.checks.values import Findings
 MISALIGNED = Mistake(
     "inputs and args do not line up",
     "`backward` returns one entry for each argument, and the Node pairs them with `inputs` by "
-    "position. An argument that needs no gradient keeps its place with None.",
+    "position. So every argument has a place of its own, also if None stands there.",
 )
 NEEDLESS_NODE = Mistake(
     "an output joins the graph when nothing requires grad",
-    "No gradient will ever be wanted here, and a Node would only keep arrays alive. Look at the "
-    "arguments before you change anything.",
+    "No gradient will ever be wanted here, and a Node would only keep arrays alive.",
 )
 NEEDS_ALL = Mistake(
     "no node, though an argument requires grad",
@@ -31,8 +30,7 @@ NEEDS_ALL = Mistake(
 )
 KEEPS_A_CONSTANT = Mistake(
     "inputs holds what needs no gradient",
-    "Whatever stands in `inputs` is sent a gradient. A constant Tensor gets None there, as a "
-    "number does.",
+    "Whatever stands in `inputs` is sent a gradient. Only a Tensor that requires grad may be.",
 )
 DROPS_A_RESULT = Mistake(
     "an earlier op's result is left out of inputs",
@@ -53,7 +51,7 @@ NODE_FOR_EACH = Mistake(
 )
 MARKS_ARGUMENTS = Mistake(
     "an argument is changed",
-    "`grad_fn` says which call made a tensor, and this call made only `outputs`.",
+    "This call made only `outputs`. An argument keeps all that it had.",
 )
 
 
@@ -67,6 +65,7 @@ class Call:
 
     args: tuple[Any, ...]
     outputs: int = 1
+    shape: tuple[int, ...] = (2,)  # of every Tensor
 
     def traits(self) -> dict[str, bool]:
         names = [arg for arg in self.args if isinstance(arg, str)]
@@ -86,9 +85,10 @@ NAMED = {
     "c": "a Tensor that does not require grad",
 }
 CALLS = [
-    *(Call((name,), outputs) for outputs in (1, 2) for name in NAMED),
+    *(Call((name,)) for name in NAMED),
+    *(Call((name,), 2, (0,) if name == "h" else (2,)) for name in NAMED),
     *(Call(pair) for pair in product([*NAMED, 3.0], repeat=2)),
-    Call(("x", None, False)),
+    Call(("x", None, False), shape=()),
     Call((0, "c", "h", (1, 2))),
     Call(("h", [1, 1, 2], 0), outputs=3),
     Call(("x", np.array([0, 1]))),
@@ -101,6 +101,7 @@ def cases(rng: np.random.Generator) -> Iterator[Case]:
         outputs = _written([f"outputs[{i}]" for i in range(call.outputs)])
         names = [arg for arg in call.args if isinstance(arg, str)]
         legend = [f"{name}: {what}" for name, what in NAMED.items() if name in names]
+        legend += [f"Every Tensor has shape {call.shape}."] * (call.shape != (2,))
         yield Case(call, shown_as="\n".join([f"record(Op, ctx, {args}, {outputs})", *legend]))
 
 
@@ -133,13 +134,14 @@ def torch_record(call: Call) -> Findings:
 
 
 def drive(record: Callable[..., None], call: Call) -> Findings:
-    x, h, c = Tensor.ones(2, requires_grad=True), Tensor.ones(2, requires_grad=True), Tensor.ones(2)
-    h.grad_fn = earlier = Node(Op, ContextManager(), [x], [h])
+    x, h, c = (Tensor(np.ones(call.shape), requires_grad=name != "c") for name in "xhc")
+    h.grad_fn, h.output_index, x.grad = Node(Op, ContextManager(), [x], [c, h]), 1, c.detach()
     args = _arguments(call, {"x": x, "h": h, "c": c})
-    ctx, outputs = ContextManager(), tuple(Tensor.zeros(2) for _ in range(call.outputs))
+    ctx, outputs = ContextManager(), tuple(Tensor.zeros(call.shape) for _ in range(call.outputs))
+    before = _state_of(x, h, c)
     record(Op, ctx, args, outputs)
 
-    if x.grad_fn or c.grad_fn or c.requires_grad or h.grad_fn is not earlier:
+    if _state_of(x, h, c) != before:
         raise Violation("it changed one of `args`", MARKS_ARGUMENTS)
     inputs = [arg if arg is x or arg is h else None for arg in args]
     if any(tensor is not None for tensor in inputs):
@@ -147,10 +149,18 @@ def drive(record: Callable[..., None], call: Call) -> Findings:
         if node.function is not Op or node.ctx is not ctx:
             raise Violation("the Node must be made with the `function` and `ctx` that came")
         _require_inputs(node, inputs)
+        if node.parents != [h.grad_fn for tensor in inputs if tensor is h]:
+            raise Violation("the Node lacks a parent: it finds its `parents` just when it is made")
+        if (len(node._several.arrays) if node._several else 1) != len(outputs):
+            raise Violation("the Node must be made with all of `outputs`, and nothing else")
     elif any(output.grad_fn is not None for output in outputs):
         raise Violation("no argument requires grad, yet an output has a `grad_fn`", NEEDLESS_NODE)
     held = outputs[0].grad_fn.inputs if outputs[0].grad_fn else []
     return _findings(outputs, "output_index", [tensor is not None for tensor in held])
+
+
+def _state_of(*tensors: Tensor) -> list[Any]:
+    return [(t.requires_grad, t.grad_fn, t.output_index, t.grad is None) for t in tensors]
 
 
 def _the_node_of(outputs: tuple[Tensor, ...], partly_constant: bool) -> Node:
@@ -189,8 +199,7 @@ MISTAKES = (
     TRUTH_VALUE,
     Mistake(
         "an argument that is no Tensor is used as one",
-        "An argument can be a number, a tuple or None, which have no `requires_grad` and no "
-        "`grad_fn`. The Node gets None in their place.",
+        "An argument can be anything, such as a number or None. The Node gets None in its place.",
         when=lambda f: (
             f.raised(AttributeError)
             and any(getattr(f.error, "obj", f) is arg for arg in f["call"].args)

@@ -26,22 +26,19 @@ RUNS_TWICE = Mistake(
 
 IN_PLACE = Mistake(
     "a gradient is changed in place",
-    "`Add` sends one and the same array to both of its inputs, so each sum must be a new array. "
-    "One way to get this is `+=`, which writes into an ndarray.",
+    "One and the same array may be sent to several tensors, so it must stay as it came.",
+    hints={r"\+= \D": "On an ndarray, `+=` writes into the array."},
 )
 SHARED_MEMORY = Mistake(
     "a .grad that shares memory",
-    "Scaling one gradient in place would change the other array too. A leaf needs its own copy of "
-    "the first gradient that reaches it.",
+    "Scaling one in place would change the other too, so each `.grad` needs an array of its own.",
 )
 GRAD_ON_A_RESULT = Mistake(
     "a .grad on a tensor that is no leaf",
-    "A gradient on its way belongs to this pass alone, and a second pass would add to it. Keep it "
-    "in a dict of your own.",
+    "A gradient on its way belongs to this pass alone. Only a leaf keeps one afterwards.",
 )
 GRAD_NO_TENSOR = Mistake(
-    "a .grad that is no Tensor",
-    "Gradients travel as ndarrays, but `.grad` holds a Tensor: wrap the array when you store it.",
+    "a .grad that is no Tensor", "Gradients travel as ndarrays, but `.grad` always holds a Tensor."
 )
 
 
@@ -75,7 +72,7 @@ PROGRAMS: list[tuple[str, list[Step]]] = [
 
 def _rewirings() -> Iterator[list[Step]]:
     """Every way to feed an op with two outputs, and two more ops, from what came before."""
-    for first, second in product(product("xsc", repeat=2), ["ux", "su", "uc", "uu"]):
+    for first, second in product(product("xsc", repeat=2), ["ux", "su", "uc"]):
         if "s" in first or "c" in first:
             yield [("sc", "sin_cos", "x"), ("u", "-", "".join(first)), ("y", "*", second)]
 
@@ -89,14 +86,22 @@ def cases(rng: np.random.Generator) -> Iterator[Case]:
     programs = [program(names, steps, *shape) for shape in [(), (2,)] for names, steps in PROGRAMS]
     programs += [program(names, steps, 2, passes=2) for names, steps in PROGRAMS[:7]]
     programs += [program("x", steps, 2) for steps in _rewirings()]
+    programs += [
+        program("bwx", [("h", "+", "wx"), ("y", "*", "hb")], 2),
+        program("kx", [("h", "*", "kx"), ("y", "-", "kh")], 2),
+        program("wx", [("s", "sum", "x"), ("y", "*", "sw")], 2),
+        program("x", [("h", "*", "xx"), ("s", "sum", "h"), ("y", "*", "sh")], 3, 1),
+        program(*PROGRAMS[13], 2, passes=2),
+        program(*PROGRAMS[1], 0),
+        *(replace(program(*each, 2), gradient=np.zeros(2)) for each in PROGRAMS[:2]),
+    ]
     yield from (Case(each, shown_as=str(each)) for each in programs)
     chain = program("xy", [("y", "+", "yx")] * CHAIN)
     yield Case(chain, shown_as=f"{chain}  # with room for {NESTED_CALLS} nested calls")
 
 
 def drive(run_backward: Callable[[Tensor, np.ndarray], None], program: Program) -> Findings:
-    leaves = {name: Tensor(data.copy(), True) for name, data in program.leaves.items()}
-    log = Log()
+    leaves, log = program.tensors(), Log()
     with unwatched():
         root, *results = build(program, leaves, log)
     for _ in range(program.passes):
@@ -117,20 +122,21 @@ def drive(run_backward: Callable[[Tensor, np.ndarray], None], program: Program) 
 
 def strict_drive(run_backward: Callable[[Tensor, np.ndarray], None], program: Program) -> None:
     """Find the first Node that did not get the gradients that were sent to its outputs."""
-    leaves = {name: Tensor(data.copy(), True) for name, data in program.leaves.items()}
-    log = Log()
-    root, *results = build(program, leaves, log)
+    root, *results = build(program, program.tensors(), log := Log())
     with no_grad():
         run_backward(root, program.gradient.copy())
     names = "".join(step[0] for step in program.steps)
     for name, result in reversed(list(zip(names, results, strict=True))):
         sent = [grad for to, grad in [(root, program.gradient), *log.pairs] if to is result]
         got = log.received.get(result.grad_fn) if result.grad_fn else None
+        if sent and got is None:
+            raise Violation(f"`{name}` was sent a gradient, but its Node's `backward` never ran")
         if sent and got is not None and not np.allclose(got.get(result.output_index, 0), sum(sent)):
             due = "the gradient" if len(sent) == 1 else f"the sum of the {len(sent)} gradients"
+            shown = {key: np.round(grad, 3).tolist() for key, grad in got.items()}
             raise Violation(
-                f"the Node that made `{name}` did not get {due} sent to `{name}`, its output "
-                f"{result.output_index}. The dict that it got has the keys {list(got)}"
+                f"the Node that made `{name}` did not get {due} sent to `{name}`. Its dict must "
+                f"hold `{result.output_index}: {np.round(sum(sent), 3).tolist()}`, and is `{shown}`"
             )
 
 
@@ -193,19 +199,19 @@ MISTAKES = (
     ),
     Mistake(
         "fails only when the root is a leaf",
-        "`root` may have no Node behind it. Then there is nothing to put in order, and `gradient` "
-        "goes straight to its `.grad`.",
+        "Then there is no Node, and `root` takes `gradient` as any leaf takes one that it is sent.",
         only_if=lambda f: not f["program"].steps,
     ),
     Mistake(
         "fails only with a node of two outputs",
-        "A Node's outputs each have a gradient of their own. Keep them apart by `output_index`, "
-        "that of `root` too.",
+        "Such a Node runs once, with each output's gradient under that output's `output_index`. "
+        "Either output may be unused, or be `root`.",
         only_if=lambda f: f["program"].uses("sin_cos"),
     ),
     Mistake(
         "fails only when a backward returns None",
-        "Then a Node in the order may get no gradient at all. Skip it, or give it an empty dict.",
+        "Then a Node may get fewer gradients than it has users, or none. The pass must still go "
+        "on, and run every Node that got one.",
         only_if=lambda f: f["program"].uses("stop"),
     ),
     Mistake(
@@ -215,9 +221,8 @@ MISTAKES = (
     ),
     Mistake(
         "wrong only where two gradients meet",
-        "A tensor that is used twice, even by one op, is sent two gradients, which may differ, "
-        "and needs their sum. That holds for a leaf's `.grad`, and for the gradients that wait "
-        "for a Node.",
+        "A tensor that is used twice, even by one op, is sent two gradients, which may differ. "
+        "It needs their sum, whether it is a leaf or not.",
         when=lambda f: f.problem == "values",
         only_if=has_two_arrivals,
     ),

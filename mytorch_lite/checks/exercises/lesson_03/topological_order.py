@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise, product
 from typing import Any
 
@@ -10,14 +10,11 @@ import numpy as np
 
 from mytorch_lite.autograd_engine import ContextManager, Function, Node
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake, Violation
-from mytorch_lite.checks.exercises.shared.graphs import (
-    STEPS_FOR_EACH_NODE,
-    TOO_SOON,
-)
+from mytorch_lite.checks.exercises.shared.graphs import STEPS_FOR_EACH_NODE, TOO_SOON
 from mytorch_lite.checks.step_limit import TooManySteps, allow_more_steps, unwatched
 from mytorch_lite.checks.values import Findings, Values
 
-DEEP = 5_000  # beyond the recursion limit, also in a notebook
+DEEP = 4_500  # even its shortest path is beyond the recursion limit, also in a notebook
 DOUBLINGS = 40  # too many paths to walk
 
 TWICE = Mistake(
@@ -29,19 +26,17 @@ REVERSED = Mistake(
     "every node comes after its parents",
     "That is the order of the forward pass. Backward starts at `root`.",
 )
-_COUNTS = {
-    r"-= 1|\] - 1": "A Node's count must reach 0 just when its last user is listed, so each use "
-    "must be counted as often as it is counted off."
-}
+_COUNTS = {r"\] -= 1|\] - 1": "A Node's count must reach 0 just when its last user is listed."}
 REACHED_EARLY = Mistake(
     TOO_SOON.name,
-    "A Node's place depends on all its users.",
+    "A Node's place depends on all its users, however far from `root` they are.",
     hints={
         **_COUNTS,
-        r"sorted\(|\.(sort|remove)\(|del ": "When a longer path moves a Node to a later place, all "
-        "the Nodes behind it must move too.",
-        " in ": "A Node that has only been met, or waits for its turn, is not done yet: another "
-        "path may still lead to it.",
+        r"sort(ed)?\([^\n]*key=": "Compare the keys by which these two Nodes are sorted.",
+        r"(\w+)\.(remove|pop)\((\w+)\)\s+\1\.append\(\3\)|\] = \w+\.pop\([a-z]|move_to_end": "When "
+        "a Node moves to a later place, all the Nodes behind it must move too.",
+        r" in (\w+)\b.*\b\1\.(add|update)\(": "A Node that has only been met is not done yet: "
+        "another path may still lead to it.",
     },
 )
 MISSES_NODES = Mistake(
@@ -50,14 +45,11 @@ MISSES_NODES = Mistake(
     hints=_COUNTS,
 )
 REMEMBERS = Mistake(
-    "the result depends on an earlier call",
-    "One way to get this is a default argument such as `seen=set()`, a global, or a mark left on "
-    "a Node: each outlives the call.",
+    "the result depends on an earlier call", "Nothing that one call notes may be left for the next."
 )
-EMPTIES_PARENTS = Mistake(
+CHANGES_GRAPH = Mistake(
     "the graph is changed",
-    "`node.parents` is the Node's own list, under whatever name you hold it. Work on a list of "
-    "your own.",
+    "Afterwards each Node must be as it was: with the same `parents`, and with no mark on it.",
 )
 
 
@@ -95,8 +87,11 @@ class NamedNode(Node):
         return self is other  # in Python, so that the step limit counts a search through a list
 
 
+_FIELDS = set(vars(NamedNode("a")))
+
 # Each word is a node, followed by its parents.
-LARGER = ["a baa cbab", "a ba cb dc ebd", "a ba cb da ecd", "a ba cab dbc ebcd fade"]
+LARGER = ["a ba caab", "a baaa cbab", "a ba cb dc ebd", "a ba cb da ecd", "a ba cab dbc ebcd fade"]
+LARGER += ["a b ca dcc ebbadc"]
 
 
 def _small_graphs() -> Iterator[dict[str, list[str]]]:
@@ -118,11 +113,12 @@ def cases(rng: np.random.Generator) -> Iterator[Case]:
         mirrored = {name: others[::-1] for name, others in parents.items()}
         yield from map(_spelled_out, [parents, mirrored])
     # A graph's shape is all that is tested here, so it must not depend on the seed.
-    yield from (_spelled_out(_tangle(np.random.default_rng(n))) for n in range(8))
-    yield Case(
-        _ladder(DOUBLINGS, uses=2), shown_as=f"the graph of y = y + y, done {DOUBLINGS} times"
-    )
-    yield Case(_ladder(DEEP, uses=1), shown_as=f"the graph of y = y + 1, done {DEEP:,} times")
+    yield from (_spelled_out(_tangle(np.random.default_rng(n))) for n in range(4))
+    doubling, chain = _ladder(DOUBLINGS, uses=2), _ladder(DEEP, uses=1)
+    yield Case(doubling, shown_as=f"the graph of y = y + y, done {DOUBLINGS} times")
+    for i in range(5, DEEP, 5):
+        chain.parents[f"y{i}"].insert(i % 2, f"y{i - 2}")
+    yield Case(chain, shown_as=f"a chain of {DEEP:,} Nodes; every fifth uses the two before it")
 
 
 def _spelled_out(parents: dict[str, list[str]]) -> Case:
@@ -176,7 +172,11 @@ def _positions(order: Any, edges: dict[Node, list[Node]]) -> np.ndarray:
 @unwatched()
 def _require_unchanged(edges: dict[Node, list[Node]]) -> None:
     if any(node.parents != parents for node, parents in edges.items()):
-        raise Violation("it changed a Node's `parents`", EMPTIES_PARENTS)
+        raise Violation("it changed a Node's `parents`", CHANGES_GRAPH)
+    for node in edges if len(edges) < DOUBLINGS else ():
+        # A mark that is back at 0, False or None counts as removed.
+        if marks := [key for key, mark in vars(node).items() if key not in _FIELDS and mark]:
+            raise Violation(f"it left the mark `{node}.{marks[0]}`", CHANGES_GRAPH)
 
 
 def _shown(order: Sequence[Any]) -> str:
@@ -188,12 +188,14 @@ def verify(found: Values, graph: Graph) -> None:
     order, again = (names[found[label].array].tolist() for label in ("order", "again"))
     returned = f"it returned {_shown(order)}"
     position = {node: i for i, node in enumerate(order)}
+    pairs = [(user, parent) for user, parents in graph.parents.items() for parent in parents]
     if missing := [node for node in graph.parents if node not in position]:
-        raise Violation(f"{returned}, which lacks `{missing[0]}`", MISSES_NODES, missing[0])
+        is_tree = len(pairs) < len(names)  # then no count is above 1
+        mistake = replace(MISSES_NODES, hints={}) if is_tree else MISSES_NODES
+        raise Violation(f"{returned}, which lacks `{missing[0]}`", mistake, missing[0])
     if len(order) > len(position):
         [(node, times)] = Counter(order).most_common(1)
         raise Violation(f"{returned}, which has `{node}` {times} times", TWICE, node)
-    pairs = [(user, parent) for user, parents in graph.parents.items() for parent in parents]
     if early := [(user, parent) for user, parent in pairs if position[parent] < position[user]]:
         user, parent = early[0]
         what = f"{returned}, but `{user}` used `{parent}` and must come before it"
@@ -213,8 +215,8 @@ MISTAKES = (
     ),
     Mistake(
         "too slow on a long chain",
-        "Small graphs pass, but the work must grow only with the number of Nodes.",
-        hints={r"if [^\n]* in |\.(index|remove)\(": "A search of a list looks at every item."},
+        "Small graphs pass, but the work for one Node must not grow with the size of the graph.",
+        hints={r"if \S+ (?:not )?in (\w+)\b.*\b\1\.append\(": "`in` looks through a whole list."},
         when=lambda f: f.raised(TooManySteps) and len(f["graph"].parents) == DEEP,
     ),
 )

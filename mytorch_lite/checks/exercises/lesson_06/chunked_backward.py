@@ -1,46 +1,32 @@
 """The check of `chunked_backward`."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 
-from mytorch_lite import Tensor
 from mytorch_lite.autograd_engine import Node
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
 from mytorch_lite.checks.exercises.shared.frames import variables_of
 from mytorch_lite.checks.exercises.shared.losses import (
-    BATCHES,
-    TOKEN_WEIGHTS,
+    LossFn,
     backward,
-    data,
+    problems,
     squared_error,
     wrong_means,
 )
-from mytorch_lite.checks.exercises.shared.watching import DECODER_EACH_TIME, watch_chunks
+from mytorch_lite.checks.exercises.shared.watching import watch_chunks
 from mytorch_lite.checks.failure import Failure
-from mytorch_lite.checks.inputs import tensor
 from mytorch_lite.ops.concat import cat
 
 
-def _error_of_numbers(x: Any, targets: Any, w: Any) -> tuple[Any, float]:
-    return squared_error(x.reshape(-1, 1), targets, w)
-
-
 def _chunked_cases(rng: np.random.Generator) -> Iterator[Case]:
-    def case(real: list[Any], size: int, **expected: Any) -> Case:
-        outputs, targets, w = data(rng, real)
-        return Case(outputs, targets, partial(squared_error, w=w), size, **expected)
-
-    yield from (case(real, size) for real, _, size in BATCHES)
-    yield case([0, 0], 1, raises=ValueError)
-    outputs, targets, w = data(rng, [1, 1, 1, 1, 0])
-    for token_weight in TOKEN_WEIGHTS:
-        yield Case(outputs, targets, partial(squared_error, w=w, token_weight=token_weight), 3)
-    # A step may be one number, and a target an integer.
-    yield Case(tensor(rng, 5), Tensor([2, 1, 3, 0, 2]), partial(_error_of_numbers, w=w), 2)
+    for outputs, targets, settings, _, size in problems(rng):
+        loss_fn, shown = LossFn(squared_error, **settings), {"outputs": outputs, "targets": targets}
+        pieces = [[x[t : t + size] for x in shown.values()] for t in range(0, len(outputs), size)]
+        call = f"chunked_backward(outputs, targets, loss_fn, chunk_size={size})"
+        yield loss_fn.case(call, shown, pieces, outputs, targets, loss_fn, size)
 
 
 def _of_chunks(outputs: torch.Tensor, targets: Any, loss_fn: Any, size: int) -> Iterator[Any]:
@@ -57,8 +43,8 @@ def _trips_over_none(f: Failure) -> bool:
 
 def _dividing_only_outputs(outputs: Any, targets: Any, loss_fn: Any, chunk_size: int) -> Any:
     loss, weight = loss_fn(outputs, targets)
-    loss.backward()
-    outputs.grad /= weight
+    loss_fn(outputs.detach(), targets)[0].backward()
+    (loss / weight).backward(inputs=[outputs])
     return loss.detach() / weight
 
 
@@ -69,12 +55,11 @@ EXERCISE = Exercise(
     [
         Mistake(
             "None where a Tensor is needed",
-            "Every chunk needs a `.grad`, and only a leaf that requires grad gets one, from its "
-            "`backward`.",
+            "A `.grad` is None, except on a leaf that requires grad and that a `backward` reached.",
             hints={
                 "^(?!.*requires_grad)": "A piece of `outputs` is no leaf, and what `detach()` "
                 "gives does not require grad.",
-                "continue|if [^\n]*(>|!=) 0": "That includes a chunk that weighs 0.",
+                r"if [^\n]*:\s+continue": "The decoder needs a gradient for a skipped chunk too.",
             },
             when=_trips_over_none,
         ),
@@ -86,7 +71,8 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "backward comes to a graph that was freed",
-            DECODER_EACH_TIME.advice,
+            "A `backward` frees the Nodes that it goes through. So only one may go through each "
+            "chunk's loss, and only one through the decoder.",
             when=lambda f: variables_of(Node.backward, f)["self"].ctx is None,
         ),
         *wrong_means(_of_chunks),

@@ -27,10 +27,14 @@ def _split_batch_cases(rng: np.random.Generator) -> Iterator[Case]:
         yield Case({"x": tensor(rng, rows)}, parts)
     for rows, parts in [(3, 2), (int(rng.integers(6, 12)), 4)]:
         yield Case({"images": tensor(rng, rows, 3), "labels": Tensor(rng.permutation(rows))}, parts)
+    # The first tensor needs no gradient, and the rows are not the longest axis.
+    mask, lengths = Tensor(np.zeros((3, 4), bool)), Tensor([2, 0, 1])
+    yield Case({"mask": mask, "x": tensor(rng, 3, 1, 2), "lengths": lengths}, 2)
     twice = tensor(rng, 3)
     yield Case({"x": twice, "targets": twice}, 2)
     unequal = {"x": tensor(rng, 3), "targets": tensor(rng, 2)}
     yield Case(unequal, 2, raises=ValueError, mentioning=["targets", "2", "3"])
+    yield Case(unequal, 1, raises=ValueError)
     yield Case({"x": tensor(rng, 2)}, 3, raises=ValueError)
 
 
@@ -64,7 +68,7 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "takes the count for a size",
-            "`parts` is the number of parts. Work out their sizes from it.",
+            "`parts` is the number of parts, and not the size of each.",
             like=_cut_by(torch.split),
         ),
         Mistake(
@@ -105,7 +109,7 @@ EXERCISE = Exercise(
         Mistake(
             "the parts are one and the same dict",
             "Each part needs a new dict.",
-            hints={r"\] \* ": "`[x] * n` holds one and the same `x` n times."},
+            hints={r"(\}|dict\(\w*\))\] \* ": "`[x] * n` holds one and the same `x` n times."},
             when=lambda f: f.result[0] is f.result[1],
         ),
     ],

@@ -1,35 +1,42 @@
 """A weighted loss to compute in pieces, and the wrong ways to average it."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
+from textwrap import fill
 from typing import Any
 
 import numpy as np
 import torch
 
-from mytorch_lite import Tensor
-from mytorch_lite.checks.declaration import Mistake
-from mytorch_lite.checks.inputs import numbers, tensor
+from mytorch_lite import Tensor, no_grad
+from mytorch_lite.checks.declaration import Case, Mistake
+from mytorch_lite.checks.inputs import leaf, numbers, tensor
 
 # Which targets are real, and not padding. Then the number of parts, and the size of a chunk.
 BATCHES: list[tuple[list[Any], int, int]] = [
     ([1, 1, 1], 2, 2),
     ([1, 1, 1], 1, 3),
     ([1, 1, 1], 3, 1),
+    ([1, 0, 1], 3, 1),
+    ([[1, 1, 0]], 1, 1),
+    ([[1], [1], [1]], 2, 2),
     ([1, 1, 1, 0], 2, 9),
     ([1, 1, 1, 0, 0], 3, 2),
     ([0, 0, 1, 1, 1], 4, 2),
     ([[1, 1], [1, 1], [1, 0], [1, 0]], 2, 2),
     ([[1, 1], [1, 0], [1, 1], [1, 1], [1, 0], [1, 0], [1, 0]], 3, 3),
     ([[1, 0], [0, 0], [0, 0]], 2, 2),
+    ([0, 0], 2, 1),
+    ([0, 0], 1, 2),
+    ([[0, 0]], 1, 3),
 ]
 
-# The weights add up to less than 1, and then to so little that an epsilon shows.
-TOKEN_WEIGHTS = (0.2, 1e-12)
 
-
-def squared_error(x: Any, targets: Any, w: Any, token_weight: float = 1) -> tuple[Any, float]:
-    real = targets != 0
-    errors = (x @ w - targets) * real
+def squared_error(
+    x: Any, targets: Any, w: Any, token_weight: float = 1, padding: int = 0
+) -> tuple[Any, float]:
+    real = targets != padding
+    errors = (x.reshape(*targets.shape, -1) @ w - targets) * real
     return (errors * errors).sum() * token_weight, real.sum().item() * token_weight
 
 
@@ -38,6 +45,53 @@ def data(rng: np.random.Generator, real: list[Any]) -> tuple[Tensor, Tensor, Ten
     shape, features = np.shape(real), np.ndim(real)
     targets = Tensor(np.where(real, numbers(rng, *shape), 0))
     return tensor(rng, *shape, features), targets, tensor(rng, features)
+
+
+def problems(rng: np.random.Generator) -> Iterator[tuple[Tensor, Tensor, dict[str, Any], int, int]]:
+    """Yield x, targets, the settings of loss_fn, the number of parts and the size of a chunk."""
+    for real, parts, size in BATCHES:
+        x, targets, w = data(rng, real)
+        yield x, targets, {"w": w}, parts, size
+    x, targets, w = data(rng, [1, 1, 1, 1, 0])
+    for token_weight in (0.2, 1e-12):  # the total is less than 1, and then an epsilon shows
+        yield x, targets, {"w": w, "token_weight": token_weight}, 2, 3
+    # A row may be one number, a target an integer, and 0 a real target or a real loss.
+    yield tensor(rng, 5), Tensor([2, 1, 3, 0, 2]), {"w": w}, 3, 2
+    yield x, Tensor([0, 0, 2, -1, 1]), {"w": w, "padding": -1}, 3, 2
+    yield leaf(np.zeros((3, 1))), Tensor([0, 0, 0]), {"w": w, "padding": -1}, 2, 2
+    x, targets, w = data(rng, [[1, 1], [1, 0], [1, 1]])
+    x.grad, w.grad = (Tensor(numbers(rng, *each.shape)) for each in (x, w))
+    yield x, targets, {"w": w}, 2, 2
+
+
+class LossFn(partial[tuple[Any, float]]):
+    """A loss_fn that belongs to one case, so that a report can tell what it returns there."""
+
+    def case(self, call: str, shown: dict[str, Tensor], pieces: list[Any], *args: Any) -> Case:
+        """Make the case of `args`. `pieces` has the arguments of loss_fn for each piece."""
+        with no_grad():
+            losses, self.weights = zip(*(self(*piece) for piece in pieces), strict=True)
+        self.noun = "part" if "parts=" in call else "chunk"
+        lines = [f"result = {call}"]
+        for name, each in {**shown, "loss_fn.w": self.keywords["w"]}.items():
+            earlier = "" if each.grad is None else f", with the .grad {each.grad.data.tolist()}"
+            lines.append(f"{name}, shape {each.shape}: {each.data.tolist()}{earlier}")
+        pairs = (f"({x.item():.4g}, {n:g})" for x, n in zip(losses, self.weights, strict=True))
+        lines += [
+            f"To loss_fn, a target of {self.keywords.get('padding', 0)} is padding.",
+            f"Its (summed loss, weight) for each {self.noun}: {', '.join(pairs)}",
+        ]
+        text = "\n".join(fill(line, 84, subsequent_indent="    ") for line in lines)
+        return Case(*args, shown_as=text, raises=None if any(self.weights) else ValueError)
+
+    def traits(self) -> dict[str, bool]:
+        return {
+            f"there is just one {self.noun}": len(self.weights) == 1,
+            f"a {self.noun} weighs 0": 0 in self.weights,
+            f"the first {self.noun} weighs 0": self.weights[0] == 0,
+            f"the last {self.noun} weighs 0": self.weights[-1] == 0,
+            f"the {self.noun}s differ in weight": len(set(self.weights)) > 1,
+        }
 
 
 def backward(loss: torch.Tensor, weight: float = 1) -> torch.Tensor:
@@ -70,7 +124,7 @@ def wrong_means(pieces_of: Callable[..., Iterator[Any]]) -> list[Mistake]:
 
         return (Mistake(name, advice, like=like(way)) for way in (combine, raising, skipping))
 
-    total = "Divide each summed loss by the total weight of all the pieces, before its backward."
+    total = "A piece's share is its summed loss over the total weight of all the pieces."
     return [
         Mistake(
             "no ValueError when nothing has weight",
@@ -81,8 +135,12 @@ def wrong_means(pieces_of: Callable[..., Iterator[Any]]) -> list[Mistake]:
             "fails only when a weight is no whole number",
             "A piece's weight is exactly what `loss_fn` returns. It may be a fraction, and the "
             "total may be far less than 1.",
-            hints={r"!= 0\)|count_nonzero": "It need not be the number of real targets."},
             only_if=lambda f: "token_weight" in f["loss_fn"].keywords,
+        ),
+        Mistake(
+            "fails only when a weight is not the number of targets other than 0",
+            "Only `loss_fn` knows which targets count, and what a piece weighs.",
+            only_if=lambda f: f["loss_fn"].keywords.keys() & {"token_weight", "padding"},
         ),
         *by_own_weight(
             "the plain mean of the means",
@@ -98,7 +156,7 @@ def wrong_means(pieces_of: Callable[..., Iterator[Any]]) -> list[Mistake]:
         ),
         *by_own_weight(
             "adds up the means",
-            f"Each piece was divided by its own weight. {total}",
+            f"Each piece counts as its loss over its own weight. {total}",
             lambda loss, weight, rows: (loss / weight).sum(),
         ),
         Mistake(
@@ -120,9 +178,14 @@ def wrong_means(pieces_of: Callable[..., Iterator[Any]]) -> list[Mistake]:
             f"`loss_fn` returns a sum, and not a mean. {total}",
             like=like(lambda loss, weight, rows: loss.mean()),
         ),
+        Mistake(
+            "each loss is multiplied by its weight",
+            f"`loss_fn` returns a sum, and not a mean. {total}",
+            like=like(lambda loss, weight, rows: (loss * weight).sum() / weight.sum()),
+        ),
         *by_own_weight(
             "divides by the weight so far",
-            "The first piece already needs the total weight, so find that in a pass of its own.",
+            "Every piece, the first too, needs the total weight of all the pieces.",
             lambda loss, weight, rows: (loss / weight.cumsum(0)).sum(),
         ),
         Mistake(
@@ -139,8 +202,10 @@ def wrong_means(pieces_of: Callable[..., Iterator[Any]]) -> list[Mistake]:
         ),
         Mistake(
             "nan, or a division by 0",
-            "A piece of nothing but padding weighs 0, and has no mean of its own. Only the total "
-            "weight is safe to divide by, and if that is 0, a ValueError is due.",
-            when=lambda f: f.raised(ZeroDivisionError) or np.isnan(f.yours).any(),
+            "A piece may weigh 0, and then has no mean of its own. If all do, a ValueError is due.",
+            when=lambda f: (
+                0 in f.arguments["loss_fn"].weights
+                and (f.raised(ZeroDivisionError) or np.isnan(f.yours).any())
+            ),
         ),
     ]

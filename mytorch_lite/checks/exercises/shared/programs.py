@@ -37,11 +37,23 @@ class Stop(Function):
         return None
 
 
+class Total(Function):
+    @staticmethod
+    def forward(ctx: ContextManager, a: Tensor) -> Tensor:
+        ctx.shape = a.shape
+        return Tensor(a.data.sum())
+
+    @staticmethod
+    def backward(ctx: ContextManager, grad: Tensor) -> Tensor:
+        return Tensor(np.broadcast_to(grad.data, ctx.shape))
+
+
 # How each op is written, our Function, and torch's.
 OPS: dict[str, tuple[str, type[Function], Callable[..., Any]]] = {
     "+": ("{} + {}", Add, torch.add),
     "-": ("{} - {}", Sub, torch.sub),
     "*": ("{} * {}", Mul, torch.mul),
+    "sum": ("{}.sum()", Total, torch.sum),
     "sin_cos": ("sin_cos({})  # one Node with two outputs", SinCos, lambda a: (a.sin(), a.cos())),
     "stop": ("stop({})  # its backward returns None", Stop, torch.detach),
 }
@@ -51,7 +63,7 @@ Step = tuple[str, str, str]  # the results, the op, the arguments; each letter n
 
 @dataclass(frozen=True)
 class Program:
-    """`steps` on the leaves, and then `passes` times backward from the tensor named y."""
+    """`steps` on the leaves, and then `passes` times backward from y. The leaf k is a constant."""
 
     leaves: dict[str, np.ndarray]
     steps: list[Step]
@@ -59,7 +71,10 @@ class Program:
     passes: int = 1
 
     def __str__(self) -> str:
-        lines = [f"{k} = Tensor({v.tolist()}, requires_grad=True)" for k, v in self.leaves.items()]
+        lines = [
+            f"{name} = Tensor({data.tolist()}{', requires_grad=True' * (name != 'k')})"
+            for name, data in self.leaves.items()
+        ]
         for (results, op, args), same in groupby(self.steps):
             times = len(list(same))
             loop = f"for _ in range({times}): " if times > 1 else ""
@@ -67,14 +82,19 @@ class Program:
         lines += [f"run_backward(y, np.array({self.gradient.tolist()}))"] * self.passes
         return "\n".join(lines)
 
+    def tensors(self) -> dict[str, Tensor]:
+        return {name: Tensor(data.copy(), name != "k") for name, data in self.leaves.items()}
+
     def uses(self, op: str) -> bool:
         return any(step[1] == op for step in self.steps)
 
     def traits(self) -> dict[str, bool]:
         operands = [args for _, _, args in self.steps]
         uses = Counter("".join(operands))
+        cancels = any(op == "-" and len(set(args)) == 1 for _, op, args in self.steps)
         return {
             "the root is a leaf": not self.steps,
+            "a gradient is all zeros": cancels or not self.gradient.any(),
             "backward runs twice": self.passes > 1,
             "a tensor is used twice": any(count > 1 for count in uses.values()),
             "a leaf is used twice": any(uses[name] > 1 for name in self.leaves),
@@ -90,7 +110,7 @@ class Program:
 
 
 def torch_gradients(program: Program) -> Findings:
-    leaves = {name: torch.tensor(data, requires_grad=True) for name, data in program.leaves.items()}
+    leaves = {k: torch.tensor(data, requires_grad=k != "k") for k, data in program.leaves.items()}
     tensors = dict(leaves)
     for results, op, args in program.steps:
         made = OPS[op][2](*(tensors[name] for name in args))
@@ -140,7 +160,7 @@ def build(program: Program, leaves: dict[str, Tensor], log: Log) -> list[Tensor]
         function, ctx, inputs = OPS[op][1], ContextManager(), [tensors[name] for name in args]
         returned = function.forward(ctx, *inputs)
         outputs = returned if len(results) > 1 else [returned]
-        node = LoggedNode(function, ctx, inputs, outputs)
+        node = LoggedNode(function, ctx, [x if x.requires_grad else None for x in inputs], outputs)
         node.log = log
         for index, output in enumerate(outputs):
             output.requires_grad, output.grad_fn, output.output_index = True, node, index

@@ -5,7 +5,8 @@ are alive together, and the passes of backward through the decoder.
 """
 
 import weakref
-from collections.abc import Callable, Collection
+from collections.abc import Callable
+from itertools import islice
 from typing import Any
 
 from mytorch_lite import Tensor
@@ -15,13 +16,11 @@ from mytorch_lite.checks.showing.words import listed
 
 ONE_BIG_CALL = Mistake(
     "loss_fn gets the whole batch",
-    "The numbers may be right, but no memory is saved. `loss_fn` must only ever see one piece, "
-    "even when all that you want from it is the weight.",
+    "Then no memory is saved. Every call of `loss_fn`, in any pass, must get just one piece.",
 )
 WRONG_PIECES = Mistake(
     "pieces of the wrong size",
-    "`parts` is a number of pieces, as for `split_batch`. `chunk_size` is the size of each, as "
-    "for `split`.",
+    "The pieces are those of `split_batch` for `parts`, and those of `split` for `chunk_size`.",
     hints={r"\bchunk\(": "`chunk` is right for neither."},
 )
 GRAPHS_PILE_UP = Mistake(
@@ -108,7 +107,7 @@ class WatchedLoss:
             self.most_graphs = max(self.most_graphs, len(self._graphs))
         return turnstile(loss), weight
 
-    def require_pieces(self, whole: int, sizes: Collection[int]) -> None:
+    def require_pieces(self, whole: int, sizes: list[int]) -> None:
         given = [len(rows) for rows, *_ in self._calls]
         if whole in given and whole not in sizes:
             raise Violation(f"it called `loss_fn` on all {whole} rows at once", ONE_BIG_CALL)
@@ -116,7 +115,7 @@ class WatchedLoss:
             what = f"it gave `loss_fn` a piece of size {strays[0]}, where the sizes are {sizes}"
             raise Violation(what, WRONG_PIECES)
 
-    def require_backward(self, *whole: Any) -> None:
+    def require_backward(self, sizes: list[int], *whole: Any) -> None:
         if not any(turnstile.passes for *_, turnstile in self._calls):
             raise Violation("backward never came through a loss of `loss_fn`", NO_BACKWARD)
         settled = (
@@ -127,6 +126,10 @@ class WatchedLoss:
             rows = f"row{'s' if len(missed) > 1 else ''} {listed(missed)}"
             what = f"no loss that it backpropagates holds {rows} together with the right targets"
             raise Violation(what, ROWS_LEFT_OUT)
+        remaining = iter(_rows_of(*whole))
+        pieces = [list(islice(remaining, size)) for size in sizes]
+        if any(turnstile.passes and rows not in pieces for rows, _, turnstile in self._calls):
+            raise Violation(f"its pieces are not the rows in order, cut into {sizes}", WRONG_PIECES)
 
     def require_one_graph(self) -> None:
         if self.most_graphs > 1:
@@ -137,8 +140,8 @@ def watch_microbatches(answer: Any, loss_fn: Any, batch: dict[str, Tensor], part
     watched, rows = WatchedLoss(loss_fn), len(_rows_of(batch))
     result = answer(watched, batch, parts)
     if watched.has_weight:  # otherwise the answer had to raise, and the report says so
-        watched.require_pieces(rows, [len(range(i, rows, parts)) for i in range(parts)])
-        watched.require_backward(batch)
+        watched.require_pieces(rows, sizes := [len(range(i, rows, parts)) for i in range(parts)])
+        watched.require_backward(sizes, batch)
         watched.require_one_graph()
         _require_plain(result)
     return result
@@ -148,8 +151,8 @@ def watch_chunks(answer: Any, outputs: Tensor, targets: Tensor, loss_fn: Any, si
     watched, decoder, steps = WatchedLoss(loss_fn), Turnstile(), len(outputs)
     result = answer(decoder(outputs), targets, watched, size)
     if watched.has_weight:
-        watched.require_pieces(steps, [min(size, steps - t) for t in range(0, steps, size)])
-        watched.require_backward(outputs, targets)
+        watched.require_pieces(steps, sizes := [min(size, n) for n in range(steps, 0, -size)])
+        watched.require_backward(sizes, outputs, targets)
         if decoder.passes != 1:
             what = f"backward went through the decoder {decoder.passes} times, and not once"
             raise Violation(what, DECODER_EACH_TIME if decoder.passes else DECODER_NEVER)
