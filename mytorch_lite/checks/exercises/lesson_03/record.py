@@ -159,8 +159,8 @@ def drive(record: Callable[..., None], call: Call) -> Findings:
     return _findings(outputs, "output_index", [tensor is not None for tensor in held])
 
 
-def _state_of(*tensors: Tensor) -> list[Any]:
-    return [(t.requires_grad, t.grad_fn, t.output_index, t.grad is None) for t in tensors]
+def _state_of(*ts: Tensor) -> list[Any]:
+    return [(t.data.tolist(), t.requires_grad, t.grad_fn, t.output_index, id(t.grad)) for t in ts]
 
 
 def _the_node_of(outputs: tuple[Tensor, ...], partly_constant: bool) -> Node:

@@ -14,7 +14,7 @@ from mytorch_lite.checks.exercises.shared.graphs import STEPS_FOR_EACH_NODE, TOO
 from mytorch_lite.checks.step_limit import TooManySteps, allow_more_steps, unwatched
 from mytorch_lite.checks.values import Findings, Values
 
-DEEP = 4_500  # even its shortest path is beyond the recursion limit, also in a notebook
+DEEP = 4_200  # even its shortest path is beyond the recursion limit, also in a notebook
 DOUBLINGS = 40  # too many paths to walk
 
 TWICE = Mistake(
@@ -32,9 +32,10 @@ REACHED_EARLY = Mistake(
     "A Node's place depends on all its users, however far from `root` they are.",
     hints={
         **_COUNTS,
+        r"(\w+)\.remove\((\w+)\)\s+\1\.append\(\2\)|\] = \w+\.pop\([a-z]|move_to_end"
+        r"|(max\(|[<>] )[^\n]*\] \+ 1|\] \+ 1 [<>]": "When a Node moves to a later place, all the "
+        "Nodes behind it must move too.",
         r"sort(ed)?\([^\n]*key=": "Compare the keys by which these two Nodes are sorted.",
-        r"(\w+)\.(remove|pop)\((\w+)\)\s+\1\.append\(\3\)|\] = \w+\.pop\([a-z]|move_to_end": "When "
-        "a Node moves to a later place, all the Nodes behind it must move too.",
         r" in (\w+)\b.*\b\1\.(add|update)\(": "A Node that has only been met is not done yet: "
         "another path may still lead to it.",
     },

@@ -45,7 +45,7 @@ class Total(Function):
 
     @staticmethod
     def backward(ctx: ContextManager, grad: Tensor) -> Tensor:
-        return Tensor(np.broadcast_to(grad.data, ctx.shape))
+        return Tensor(np.full(ctx.shape, grad.item()))
 
 
 # How each op is written, our Function, and torch's.
