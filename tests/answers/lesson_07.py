@@ -324,7 +324,7 @@ def _(packed):
     return [runs[k] for k in packed.unsorted_indices]
 
 
-@wrong("unpack_sequence", "assumes that the batch never shrinks")
+@wrong("unpack_sequence", "takes evenly spaced rows")
 def _(packed):
     return [packed.data[k :: packed.batch_sizes[0]] for k in packed.unsorted_indices]
 
@@ -380,3 +380,35 @@ wrong("unpack_sequence", named("reads past the end of data", "an index is out of
 wrong("unpack_sequence", named("rows joined on the wrong axis", None))(
     unpacking_rows(cat, lambda sizes: np.cumsum(sizes) - sizes)
 )
+
+
+@wrong("pack_sequence", named("looks only at both ends", "sorted_indices is 0, 1, 2, ..."))
+@packer
+def _(sequences, lengths, sizes, order):
+    if lengths[0] == max(lengths) and lengths[-1] == min(lengths):
+        order = np.arange(len(lengths))
+    return PackedSequence(data_of(sequences, order), sizes, order)
+
+
+@wrong(
+    "pack_sequence",
+    named("flattens the steps of equal lengths", "data has the right size and the wrong shape"),
+)
+@packer
+def _(sequences, lengths, sizes, order):
+    data = data_of(sequences, order)
+    return PackedSequence(data if np.ptp(lengths) else data.reshape(-1), sizes, order)
+
+
+@wrong(
+    "pack_sequence", named("asks only the first whether it needs a gradient", "leaves the graph")
+)
+@packer
+def _(sequences, lengths, sizes, order):
+    data = data_of(sequences, order)
+    return PackedSequence(data if sequences[0].requires_grad else Tensor(data.data), sizes, order)
+
+
+@wrong("unpack_sequence", named("takes -1 for padding", None))
+def _(packed):
+    return [s[s.data != -1] if s.ndim == 1 else s for s in model.unpack_sequence(packed)]

@@ -271,7 +271,7 @@ def _(padded, lengths, packed, batch_first, value, total):
 
 @wrong(
     "pad_packed_sequence",
-    named("total_length taken for extra steps", "the time axis is total_length steps too long"),
+    named("total_length taken for extra steps", "total_length is added to the longest length"),
 )
 @padder
 def _(padded, lengths, packed, batch_first, value, total):
@@ -365,3 +365,31 @@ def _(sequence, batch_first=False, padding_value=0.0, total_length=None):
 
 
 equivalent("the docstring promises integers", "pack_padded_sequence: lengths = np.asarray(lengths)")
+
+
+@wrong("pad_sequence", named("multiplies the padding value by a mask", None))
+def _(sequences, batch_first=False, padding_value=0.0):
+    real = model.pad_sequence([Tensor(np.ones_like(s.data)) for s in sequences], batch_first).data
+    fill = ((1 - real) * padding_value).astype(real.dtype)
+    return model.pad_sequence(sequences, batch_first) + Tensor(fill)
+
+
+@wrong("pad_sequence", named("makes at least one step", None))
+def _(sequences, batch_first=False, padding_value=0.0):
+    longest = max(1, *map(len, sequences))
+    rows = [cat([s, filler(s, longest - len(s), padding_value)]) for s in sequences]
+    return stack(rows, 1 - batch_first)
+
+
+@wrong("pad_packed_sequence", named("compares total_length with B", None))
+@padder
+def _(padded, lengths, packed, batch_first, value, total):
+    if batch_first and total and total <= len(padded):
+        return model.pad_packed_sequence(packed, True, value)
+    return padded, lengths
+
+
+@wrong("pad_packed_sequence", named("keeps the lengths in one byte", None))
+@padder
+def _(padded, lengths, *_):
+    return padded, Tensor(lengths.data.astype(np.uint8))

@@ -29,12 +29,12 @@ def _(projected, hidden, weight_hh, nonlinearity="tanh"):
     return projected + hidden @ weight_hh.T
 
 
-@wrong("rnn_step", "weight not transposed")
+@wrong("rnn_step", "weight_hh is read the wrong way round")
 def _(projected, hidden, weight_hh, nonlinearity="tanh"):
     return getattr(Tensor, nonlinearity)(projected + hidden @ weight_hh)
 
 
-@wrong("rnn_step", "nonlinearity on one term")
+@wrong("rnn_step", "nonlinearity before the sum")
 def _(projected, hidden, weight_hh, nonlinearity="tanh"):
     return projected + getattr(Tensor, nonlinearity)(hidden @ weight_hh.T)
 
@@ -94,14 +94,14 @@ def _(step, packed, hidden):
     return model.run_packed(step, packed, hidden)[0], model.run_packed(step, packed, hidden)[1]
 
 
-@wrong("run_packed", "the batch does not shrink")
+@wrong("run_packed", "step gets the state of a sequence that has ended")
 def _(step, packed, hidden):
     padded, _ = pad_packed_sequence(PackedSequence(*packed[:2]))
     states = [(hidden := step(padded[t], hidden))[:n] for t, n in enumerate(packed.batch_sizes)]
     return results(packed, states)
 
 
-@wrong("run_packed", "the batch does not shrink")
+@wrong("run_packed", "step gets the state of a sequence that has ended")
 def _(step, packed, hidden):
     return results(packed, [hidden := step(x, hidden) for x in blocks(packed)])
 
@@ -330,3 +330,27 @@ for mistake, keep in {
     ): lambda new, h, h0: cat([new, h0[len(new) :]]),
 }.items():
     wrong("run_packed", mistake)(run_keeping(keep))
+
+
+@wrong("rnn_step", named("skips a state of zeros", "leaves the graph"))
+def _(projected, hidden, weight_hh, nonlinearity="tanh"):
+    total = projected + hidden @ weight_hh.T if hidden.data.any() else projected
+    return getattr(total, nonlinearity)()
+
+
+@wrong("rnn_step", named("limits relu as well as tanh", None))
+def _(projected, hidden, weight_hh, nonlinearity="tanh"):
+    new = model.rnn_step(projected, hidden, weight_hh, nonlinearity)
+    return new - (new - 50).relu()
+
+
+@wrong("run_packed", named("one row for a slice", "step gets the wrong rows of the state"))
+def _(step, packed, hidden):
+    return results(packed, [hidden := step(x, hidden[len(x) - 1]) for x in blocks(packed)])
+
+
+@wrong("run_in_caller_order", "fails only when the first states are zeros")
+def _(step, packed, hidden):
+    first = hidden[packed.sorted_indices] if hidden.data.any() else hidden
+    states, last = model.run_packed(step, packed, first)
+    return states, last[packed.unsorted_indices]

@@ -10,14 +10,14 @@ from mytorch_lite.checks.exercises.shared.lengths import (
     LIST_AS_ARRAY,
     LONG,
     STEPS_FOR_LONG,
+    batches,
     has_wrong_count,
     torch_batch_sizes,
 )
-from mytorch_lite.checks.inputs import batches_of_lengths
 
 
 def _length_cases(rng: np.random.Generator) -> Iterator[Case]:
-    for lengths in batches_of_lengths(rng):
+    for lengths in batches(rng):
         yield Case(np.array(lengths))
     yield Case([1, 4, 2])
     yield Case(np.array([2, LONG]))

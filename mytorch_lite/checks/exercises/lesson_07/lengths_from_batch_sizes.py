@@ -65,8 +65,7 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "the longest sequences are missing",
-            "The batch size does not drop after the last step, because the array ends there. "
-            "The sequences that are still running need their lengths too.",
+            "The sequences that are still running at the last step need their lengths too.",
             when=lambda f: np.array_equal(f.yours, f.expected[f.expected < f.expected[0]]),
         ),
         Mistake(

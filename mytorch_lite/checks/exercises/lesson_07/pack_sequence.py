@@ -8,8 +8,9 @@ from torch.nn.utils import rnn
 
 from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Exercise
+from mytorch_lite.checks.exercises.shared.lengths import batches
 from mytorch_lite.checks.exercises.shared.packing import PACKING_MISTAKES
-from mytorch_lite.checks.inputs import batches_of_lengths, sequences, tensor
+from mytorch_lite.checks.inputs import sequences, tensor
 
 
 def _torch_pack(sequences: list[torch.Tensor], enforce_sorted: bool = False) -> rnn.PackedSequence:
@@ -17,15 +18,15 @@ def _torch_pack(sequences: list[torch.Tensor], enforce_sorted: bool = False) -> 
 
 
 def _pack_cases(rng: np.random.Generator) -> Iterator[Case]:
-    for lengths in batches_of_lengths(rng):
-        yield Case(sequences(rng, lengths))
-    for lengths, features in [([1, 2], [2]), ([1, 3, 2], [1]), ([2, 3, 2], [3]), ([1, 2], [2, 3])]:
-        yield Case(sequences(rng, lengths, *features))
-    yield Case(tuple(sequences(rng, [2, 1, 4])))
+    for lengths in batches(rng):
+        yield Case(sequences(rng, lengths, 2) if lengths == [1] else sequences(rng, lengths))
+    for lengths, step in [([1, 2], [2]), ([1, 3, 2], [1]), ([3, 3], [2, 1]), ([1, 2], [2, 3])]:
+        yield Case(sequences(rng, lengths, *step))
+    yield Case((Tensor([0.5, -1.0]), *sequences(rng, [1, 4])))  # the first needs no gradient
     twice = tensor(rng, 2)
     yield Case([twice, tensor(rng, 3), twice])
     for dtype in (np.int64, np.float32):
-        yield Case([Tensor(np.array(row, dtype)) for row in ([7, 0], [4, 0, 9], [5, 8])])
+        yield Case([Tensor(np.array(row, dtype)) for row in ([7, 0], [4, 0, 9], [5, -1])])
     for features in ([], [2]):
         yield Case(sequences(rng, [3, 2, 2], *features), enforce_sorted=True)
     yield Case(sequences(rng, [1, 2]), enforce_sorted=True, raises=ValueError)

@@ -9,8 +9,13 @@ from torch.nn.utils import rnn
 
 from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
-from mytorch_lite.checks.exercises.shared.lengths import has_ties, sorted_lengths, torch_lengths
-from mytorch_lite.checks.inputs import batches_of_lengths, packed, tensor
+from mytorch_lite.checks.exercises.shared.lengths import (
+    has_ties,
+    packed_batches,
+    sorted_lengths,
+    torch_lengths,
+)
+from mytorch_lite.checks.inputs import packed
 from mytorch_lite.nn.util import PackedSequence
 
 
@@ -19,13 +24,11 @@ def _torch_unpack(packed: rnn.PackedSequence) -> list[torch.Tensor]:
 
 
 def _unpack_cases(rng: np.random.Generator) -> Iterator[Case]:
-    for lengths in batches_of_lengths(rng):
-        yield Case(packed(rng, lengths))
-    for lengths, features in [([1, 2], [2]), ([1, 3, 2], [1]), ([1, 2], [2, 3])]:
-        yield Case(packed(rng, lengths, *features))
-    yield Case(PackedSequence(tensor(rng, 9), [3, 3, 3], [1, 2, 0]))
+    yield from map(Case, packed_batches(rng))
+    for lengths, step in [([1, 2], [2]), ([1, 3, 2], [1]), ([3, 3], [2, 1]), ([1, 2], [2, 3])]:
+        yield Case(packed(rng, lengths, *step))
     for dtype in (np.int64, np.float32):
-        yield Case(PackedSequence(Tensor(np.array([7, 0, 4, 9, 0], dtype)), [2, 2, 1], [1, 0]))
+        yield Case(PackedSequence(Tensor(np.array([7, 0, 4, -1, 0], dtype)), [2, 2, 1], [1, 0]))
 
 
 def _unpack_under(packed: rnn.PackedSequence, unsorted: Any) -> list[torch.Tensor]:
@@ -72,7 +75,7 @@ EXERCISE = Exercise(
             like=_cut_into_runs,
         ),
         Mistake(
-            "assumes that the batch never shrinks",
+            "takes evenly spaced rows",
             "The blocks get smaller as sequences end, so a sequence's rows are not evenly "
             "spaced. Each block starts at the sum of the batch sizes before it.",
             like=_with_fixed_stride,
@@ -80,7 +83,7 @@ EXERCISE = Exercise(
         Mistake(
             "fails only when lengths tie",
             "Several sequences then end at one step.",
-            hints={r"sort(ed)?\(": "Only the batch's own indices tell which of them is which."},
+            hints={r"sort(ed)?\([^\n]*len": "Only the batch's own indices tell which is which."},
             only_if=lambda f: has_ties(sorted_lengths(f["packed"])),
         ),
         Mistake(

@@ -41,7 +41,7 @@ def _require_exposing(values: Values, count: int) -> None:
 
 
 def _counts(rng: np.random.Generator) -> Iterator[Case]:
-    return (Case(count) for count in range(3, 13))
+    return (Case(count) for count in (*range(3, 13), 40))
 
 
 EXERCISE = Exercise("exposing_lengths", lambda count: None, _counts, verify=_require_exposing)

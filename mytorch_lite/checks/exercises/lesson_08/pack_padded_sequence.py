@@ -9,9 +9,10 @@ from torch.nn.utils import rnn
 
 from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
+from mytorch_lite.checks.exercises.shared.lengths import LONG, batches
 from mytorch_lite.checks.exercises.shared.packing import PACKING_MISTAKES
-from mytorch_lite.checks.exercises.shared.padding import SHAPES
-from mytorch_lite.checks.inputs import batches_of_lengths, tensor
+from mytorch_lite.checks.exercises.shared.padding import DTYPES, SHAPES, tokens
+from mytorch_lite.checks.inputs import leaf, tensor
 
 
 def _torch_pack_padded(
@@ -21,25 +22,27 @@ def _torch_pack_padded(
 
 
 def _pack_padded_cases(rng: np.random.Generator) -> Iterator[Case]:
-    for lengths in batches_of_lengths(rng):
+    for lengths in [*batches(rng), [2, LONG]]:
         yield Case(tensor(rng, max(lengths), len(lengths)), lengths)
     for lengths, features in SHAPES:
         steps, batch = max(lengths), len(lengths)
         yield Case(tensor(rng, batch, steps, *features), lengths, batch_first=True)
         yield Case(tensor(rng, steps + 1, batch, *features), lengths)
-    yield Case(tensor(rng, 2, 4), [2, 1], batch_first=True)
+    for lengths in ([2, 1], [3, 3]):
+        yield Case(tensor(rng, 2, 4), lengths, batch_first=True)
     for given in (np.array([2, 3, 1]), Tensor([2, 3, 1])):
         yield Case(tensor(rng, 3, 3), given)
         yield Case(tensor(rng, 3, 3), given, batch_first=True)
     for length in (1, 2):  # the same 0 as padding, and as data
         yield Case(Tensor([[7], [0]]), [length])
-    for dtype in (np.int64, np.float32):
-        yield Case(Tensor(np.array([[7, 0, 0], [0, 4, 9]], dtype)), [2, 3], batch_first=True)
+    for dtype in DTYPES:
+        yield Case(tokens([[7, 0, 0], [0, -1, 9]], dtype), [2, 3], batch_first=True)
     for padding in (np.nan, -np.inf):  # multiplying by 0 does not remove these
         padded = tensor(rng, 3, 2)
         padded.data[1:, 0] = padding
         yield Case(padded, [1, 3])
-    yield Case(tensor(rng, 2, 3), [2, 1, 1], enforce_sorted=True)
+        yield Case(leaf(padded.data.T), [1, 3], batch_first=True)
+    yield Case(tensor(rng, 2, 3, 2), Tensor([2, 1, 1]), enforce_sorted=True)
     for batch_first in (False, True):
         yield Case(tensor(rng, 3, 3), [2, 2, 1], batch_first=batch_first, enforce_sorted=True)
     yield Case(tensor(rng, 2, 2), [1, 2], enforce_sorted=True, raises=ValueError)
@@ -49,8 +52,8 @@ def _pack_padded_cases(rng: np.random.Generator) -> Iterator[Case]:
 PACK_PADDED_MISTAKES = (
     Mistake(
         "fails only with batch_first",
-        "Then axis 0 counts the sequences and axis 1 the steps. Just those two change places.",
-        hints={r"\.T\b|reshape": "Neither `.T` nor `reshape` does that."},
+        "Then axis 0 counts the sequences and axis 1 the steps. Any other axes stay as they are.",
+        hints={r"\binput\.T\b": "`.T` reverses them all."},
         only_if=lambda f: f["batch_first"],
     ),
     Mistake(
@@ -63,7 +66,7 @@ PACK_PADDED_MISTAKES = (
     ),
     Mistake(
         "fails only when T exceeds every length",
-        "The batch may be padded beyond its longest sequence. Those steps have no batch size.",
+        "The batch may be padded beyond its longest sequence. Those steps must change nothing.",
         only_if=lambda f: f["input"].shape[int(f["batch_first"])] > max(f["lengths"]),
     ),
     Mistake(

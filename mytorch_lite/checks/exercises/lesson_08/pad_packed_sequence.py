@@ -7,12 +7,17 @@ from typing import Any
 import numpy as np
 from torch.nn.utils import rnn
 
-from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
-from mytorch_lite.checks.exercises.shared.lengths import sorted_lengths
-from mytorch_lite.checks.exercises.shared.padding import ANY_PADDED_RESULT, SHAPES, reordered
+from mytorch_lite.checks.exercises.shared.lengths import LONG, packed_batches, sorted_lengths
+from mytorch_lite.checks.exercises.shared.padding import (
+    ANY_PADDED_RESULT,
+    DTYPES,
+    SHAPES,
+    reordered,
+    tokens,
+)
 from mytorch_lite.checks.failure import Failure
-from mytorch_lite.checks.inputs import batches_of_lengths, packed, tensor
+from mytorch_lite.checks.inputs import packed
 from mytorch_lite.nn.util import PackedSequence
 
 
@@ -23,23 +28,23 @@ def _torch_pad(
 
 
 def _pad_packed_cases(rng: np.random.Generator) -> Iterator[Case]:
-    for lengths in batches_of_lengths(rng):
-        yield Case(packed(rng, lengths))
+    yield from map(Case, [*packed_batches(rng), packed(rng, [2, LONG])])
     for lengths, features in SHAPES:
         batch = packed(rng, lengths, *features)
         yield Case(batch, batch_first=True)
         yield Case(batch, padding_value=-9.5, total_length=max(lengths) + 2)
-    for padding_value, total_length in product((9.0, -9.0), (None, 3)):
+    for padding_value, total_length in product((9.0, -9.0, -np.inf), (None, 3)):
         yield Case(packed(rng, [2, 1]), padding_value=padding_value, total_length=total_length)
-    yield Case(packed(rng, [2, 1]), batch_first=True, padding_value=9.0)
-    yield Case(packed(rng, [2, 1]), total_length=2)
+    for padding_value in (9.0, np.inf):
+        yield Case(packed(rng, [2, 1]), batch_first=True, padding_value=padding_value)
+    for lengths, batch_first in product(([2], [3, 1], [1, 2, 1, 2]), (False, True)):
+        yield Case(packed(rng, lengths), batch_first=batch_first, total_length=3)
     yield Case(packed(rng, [2, 1], 2), batch_first=True, total_length=3)
-    yield Case(PackedSequence(tensor(rng, 9), [3, 3, 3], [1, 2, 0]))
-    for dtype in (np.int64, np.float32):
-        tokens = PackedSequence(Tensor(np.array([7, 0, 4, 0], dtype)), [2, 1, 1], [1, 0])
-        yield Case(tokens)
-        yield Case(tokens, total_length=4)
-        yield Case(tokens, batch_first=True, padding_value=-1, total_length=4)
+    for dtype in DTYPES:
+        batch = PackedSequence(tokens([7, 0, 4, -1], dtype), [2, 1, 1], [1, 0])
+        yield Case(batch)
+        yield Case(batch, total_length=4)
+        yield Case(batch, batch_first=True, padding_value=-1, total_length=4)
     yield Case(packed(rng, [2, 1]), total_length=1, raises=ValueError)
 
 
@@ -56,6 +61,10 @@ def _is_sorted_twice(failure: Failure) -> bool:
     return reordered(failure, order[order])
 
 
+_UNDO_THE_SORT = (
+    "That undoes a sort only if it just swaps pairs. The caller's sequence i stands in sorted "
+    "place `unsorted_indices[i]`."
+)
 PAD_PACKED_MISTAKES = (
     Mistake(
         "the result is no pair",
@@ -69,8 +78,7 @@ PAD_PACKED_MISTAKES = (
     ),
     Mistake(
         "the lengths are sorted a second time",
-        "`unsorted_indices` is the array that undoes the sort; `sorted_indices` does so only if "
-        "the sort just swaps pairs.",
+        _UNDO_THE_SORT,
         when=lambda f: _lengths_are(f, _sorted_lengths(f)[f["sequence"].sorted_indices]),
     ),
     Mistake(
@@ -90,17 +98,16 @@ PAD_PACKED_MISTAKES = (
     ),
     Mistake(
         "the sequences are sorted a second time",
-        "`unsorted_indices` is the array that undoes the sort; `sorted_indices` does so only if "
-        "the sort just swaps pairs.",
+        _UNDO_THE_SORT,
         when=_is_sorted_twice,
     ),
     Mistake(
         "ignores total_length",
-        "Your time axis ends with the longest sequence. If `total_length` is given, pad on to it.",
+        "Your time axis ends with the longest sequence. It must have `total_length` steps.",
         like=lambda sequence, total_length=None, **rest: rnn.pad_packed_sequence(sequence, **rest),
     ),
     Mistake(
-        "the time axis is total_length steps too long",
+        "total_length is added to the longest length",
         "`total_length` is the whole length of the time axis, not the number of steps to add.",
         when=lambda f: (
             f.yours.shape[int(f["batch_first"])] == f["total_length"] + max(_sorted_lengths(f))

@@ -8,9 +8,16 @@ from torch.nn.utils import rnn
 
 from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
-from mytorch_lite.checks.exercises.shared.padding import ANY_PADDED_RESULT, SHAPES, reordered
+from mytorch_lite.checks.exercises.shared.lengths import batches
+from mytorch_lite.checks.exercises.shared.padding import (
+    ANY_PADDED_RESULT,
+    DTYPES,
+    SHAPES,
+    reordered,
+    tokens,
+)
 from mytorch_lite.checks.failure import Failure
-from mytorch_lite.checks.inputs import batches_of_lengths, sequences, tensor
+from mytorch_lite.checks.inputs import sequences, tensor
 
 
 def _torch_pad(
@@ -20,18 +27,23 @@ def _torch_pad(
 
 
 def _pad_cases(rng: np.random.Generator) -> Iterator[Case]:
-    for lengths in [*batches_of_lengths(rng), [2, 0, 1]]:
+    for lengths in [*batches(rng), [2, 0, 1], [3, 0]]:
         yield Case(sequences(rng, lengths))
     for lengths, features in SHAPES:
         yield Case(sequences(rng, lengths, *features), batch_first=True)
         yield Case(sequences(rng, lengths, *features), padding_value=-9.5)
     yield Case(tuple(sequences(rng, [0, 3], 2)), batch_first=True, padding_value=9.0)
+    yield Case([Tensor(np.zeros((0, 3))) for _ in range(2)])
+    yield Case([Tensor([0.5, 1.5]), tensor(rng, 3)])  # the first needs no gradient
+    for batch_first in (False, True):
+        yield Case(sequences(rng, [3, 1]), batch_first=batch_first, padding_value=-np.inf)
     twice = tensor(rng, 1)
     yield Case([twice, tensor(rng, 2), twice])
-    for dtype in (np.int64, np.float32):
-        tokens = [Tensor(np.array(row, dtype)) for row in ([7], [4, 0, 9])]
-        yield Case(tokens)
-        yield Case(tokens, batch_first=True, padding_value=-1)
+    for dtype in DTYPES:
+        rows = [tokens(row, dtype) for row in ([7], [4, 0, -1])]
+        yield Case(rows)
+        yield Case(rows, batch_first=True, padding_value=-1)
+        yield Case([tokens(row, dtype) for row in ([5, 8, 0], [0])], padding_value=9)
 
 
 def _padded_in_front(

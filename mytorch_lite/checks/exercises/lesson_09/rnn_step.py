@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch.nn.functional import linear
 
+from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
 from mytorch_lite.checks.inputs import leaf, numbers, tensor
 
@@ -30,10 +31,13 @@ def _step_cases(rng: np.random.Generator) -> Iterator[Case]:
         arguments = leaf(projected), tensor(rng, batch, size), leaf(weight)
         yield Case(*arguments)
         yield Case(*arguments, nonlinearity="relu")
-    yield Case(leaf([[1000, -1000]]), tensor(rng, 1, 2), tensor(rng, 2, 2))
+    plain = leaf([[0.7, -2.0]]), leaf([[0.6, 1.5]]), leaf([[0.5, -0.2], [0.3, 0.4]])
     for nonlinearity in ("tanh", "relu"):
-        weight = leaf([[0.5, -0.2], [0.3, 0.4]])
-        yield Case(leaf([[0.7, -2.0]]), leaf([[0.6, 1.5]]), weight, nonlinearity=nonlinearity)
+        yield Case(leaf([[1000, -1000]]), *plain[1:], nonlinearity=nonlinearity)
+        yield Case(*plain, nonlinearity=nonlinearity)
+    for i, x in enumerate(plain):  # each in turn is all zeros, and then needs no gradient
+        for other in (leaf(np.zeros(x.shape)), Tensor(x.data)):
+            yield Case(*plain[:i], other, *plain[i + 1 :])
 
 
 def _step_with(total: Callable[..., torch.Tensor]) -> Callable[..., torch.Tensor]:
@@ -64,26 +68,29 @@ EXERCISE = Exercise(
             like=_step_with(lambda f, x, h, w: torch.relu(x + linear(h, w))),
         ),
         Mistake(
-            "weight not transposed",
-            "As in torch, row j of `weight_hh` holds the weights of new unit j. The matrix is "
-            "square, so no shape error warns you.",
+            "weight_hh is read the wrong way round",
+            "Your new unit j gets the weights in column j. As in torch, they are in row j.",
             like=_step_with(lambda f, x, h, w: f(x + h @ w)),
         ),
-        Mistake(
-            "nonlinearity on one term",
-            "f applies to the whole sum, after the input's term and the state's are added.",
-            like=_step_with(lambda f, x, h, w: x + f(linear(h, w))),
+        *(
+            Mistake(
+                "nonlinearity before the sum",
+                "f applies to the whole sum, after the input's term and the state's are added.",
+                like=_step_with(total),
+            )
+            for total in (
+                lambda f, x, h, w: x + f(linear(h, w)),
+                lambda f, x, h, w: f(x) + f(linear(h, w)),
+            )
         ),
         Mistake(
             "states taken for columns",
-            "Each sequence's state is a row of `hidden`, (B, H), so the weight multiplies it "
-            "from the right.",
+            "This mixes the rows of `hidden`. Each is one sequence's state, and affects no other.",
             like=_step_with(lambda f, x, h, w: f(x + w @ h)),
         ),
         Mistake(
             "an elementwise product",
-            "`*` multiplies entry by entry. Every old unit feeds every new one, which takes a "
-            "matrix product, `@`.",
+            "Here each new unit gets only one old unit. Every old unit must feed every new one.",
             like=_step_with(lambda f, x, h, w: f(x + h * w.T)),
         ),
     ],

@@ -122,14 +122,13 @@ RUN_MISTAKES = (
     Mistake(
         "the last states are the final rows of the packed states",
         "Only the longest sequences reach the last step. A shorter one's last state comes from "
-        "its own last step. Keep it when the batch shrinks, below those that still run.",
+        "its own last step.",
         when=lambda f: any(_last_states_are(f, f["packed"].batch_sizes[t]) for t in (0, -1)),
     ),
     Mistake(
         "some last states are missing",
-        "Each sequence has a last state, and several sequences may end at the same step.",
+        "Each sequence has one, also if it ends early, or at the same step as another.",
         when=lambda f: f.label == "result[1]" and len(f.yours) < len(f.expected),
-        only_if=lambda f: min(np.diff(f["packed"].batch_sizes)) < -1,
     ),
     Mistake(
         "the last states are in the wrong order",
@@ -145,8 +144,7 @@ RUN_MISTAKES = (
     ),
     Mistake(
         "one result passes no gradient back",
-        "Both results must be built from the Tensors that `step` returned, with ops. What is "
-        "computed on `.data` starts afresh.",
+        "Both results must be built with ops from the Tensors that `step` returned.",
         when=_loses_a_gradient,
     ),
 )

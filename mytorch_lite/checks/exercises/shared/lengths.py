@@ -1,6 +1,6 @@
 """Lengths and batch sizes, as torch converts them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
@@ -8,13 +8,26 @@ from torch.nn.utils import rnn
 
 from mytorch_lite.checks.declaration import Mistake
 from mytorch_lite.checks.failure import Failure
+from mytorch_lite.checks.inputs import batches_of_lengths, packed
 from mytorch_lite.checks.showing.words import lengths_of
 from mytorch_lite.nn.util import PackedSequence
 
 LONG = 300  # more than one byte can count
-
-
 STEPS_FOR_LONG = 6 * LONG**2  # room for a loop inside a loop
+
+
+def batches(rng: np.random.Generator) -> list[list[int]]:
+    """List lengths to pack. [5, 2, 3, 1] looks sorted at both of its ends."""
+    *small, _, large = batches_of_lengths(rng)
+    return [*small, [5, 2, 3, 1], large]
+
+
+def packed_batches(rng: np.random.Generator, *features: int) -> Iterator[PackedSequence]:
+    """Pack `batches`. Three equal lengths are moved in a ring, whatever the seed."""
+    for lengths in batches(rng):
+        batch = packed(rng, lengths, *([2] if lengths == [1] and not features else features))
+        is_ring = lengths == lengths[:1] * 3
+        yield PackedSequence(*batch[:2], [1, 2, 0]) if is_ring else batch
 
 
 def has_ties(lengths: Sequence[int] | np.ndarray) -> bool:
@@ -49,7 +62,7 @@ def has_wrong_count(failure: Failure) -> bool:
 
 LIST_AS_ARRAY = Mistake(
     "fails only for a list",
-    "The argument may be a plain list, which has none of an array's operators. `np.asarray` takes "
-    "both.",
+    "A plain list must give the same result as an ndarray.",
+    hints={r"\A(?!.*array\((lengths|batch_sizes|permutation)\b)": "Their operators differ."},
     only_if=lambda f: isinstance(f.case.args[0], list),
 )

@@ -8,10 +8,7 @@ import numpy as np
 from mytorch_lite import Tensor, no_grad
 from mytorch_lite.checks.declaration import Mistake
 from mytorch_lite.checks.exercises.shared.frames import variables_of
-from mytorch_lite.checks.exercises.shared.lengths import (
-    has_ties,
-    is_longest_first,
-)
+from mytorch_lite.checks.exercises.shared.lengths import has_ties, is_longest_first
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.nn.util import PackedSequence
 
@@ -50,7 +47,8 @@ def _lengths(failure: Failure) -> np.ndarray:
 
 
 def _holds_lengths(failure: Failure) -> bool:
-    return sorted(_field(failure, "batch_sizes")) == sorted(_lengths(failure))
+    is_wrong = failure.error is not None or failure.label == "result.batch_sizes"
+    return is_wrong and sorted(_field(failure, "batch_sizes")) == sorted(_lengths(failure))
 
 
 def _is_missorted(failure: Failure) -> bool:
@@ -95,14 +93,13 @@ def _keeps_padding(failure: Failure) -> bool:
 PACKING_MISTAKES = (
     Mistake(
         "batch_sizes holds a permutation",
-        "PackedSequence takes `data`, `batch_sizes`, `sorted_indices` and "
-        "`unsorted_indices`, in that order. Keywords are the safest.",
+        "It is the second field of a PackedSequence, and must count the sequences at each step.",
         when=lambda f: sorted(_field(f, "batch_sizes")) == list(range(len(_batch(f)))),
     ),
     Mistake(
         "a field holds floats",
-        "Batch sizes and indices are integers. `np.zeros`, `np.ones` and `np.empty` make "
-        "floats unless you give them a `dtype`.",
+        "Batch sizes and indices are integers.",
+        hints={r"np\.(zeros|ones|empty)\([^,\n]*\)\n": "With no `dtype`, a new array has floats."},
         when=lambda f: any(_field(f, name).dtype.kind == "f" for name in _INDEX_FIELDS),
     ),
     Mistake(
@@ -131,7 +128,8 @@ PACKING_MISTAKES = (
         "`unsorted_indices` undoes the sort. It equals `sorted_indices` only if the sort "
         "does no more than swap pairs.",
         when=lambda f: (
-            f.error and np.array_equal(_field(f, "sorted_indices"), _field(f, "unsorted_indices"))
+            f.raised(ValueError, "the inverse of")
+            and np.array_equal(_field(f, "sorted_indices"), _field(f, "unsorted_indices"))
         ),
     ),
     Mistake(
@@ -142,7 +140,7 @@ PACKING_MISTAKES = (
     ),
     Mistake(
         "sorted_indices puts the shortest first",
-        "`np.argsort` and `sorted` go upwards, but a packed batch has its longest sequence first.",
+        "A packed batch has its longest sequence first.",
         when=lambda f: _is_sorted_by(f, _field(f, "sorted_indices")[::-1]),
     ),
     Mistake(
@@ -153,7 +151,7 @@ PACKING_MISTAKES = (
     ),
     Mistake(
         "data and sorted_indices disagree",
-        "They put the sequences in different orders, so build both from one order.",
+        "They put the sequences in different orders, but must agree, also on equal lengths.",
         hints={
             r"PackedSequence\([^,\n]*,[^,\n]*$": "Without indices, the order is 0, 1, 2 and so on."
         },
@@ -171,8 +169,10 @@ PACKING_MISTAKES = (
     ),
     Mistake(
         "data has the right size and the wrong shape",
-        "`x[t]` drops the time axis, so such rows need `stack`, which makes a new one. "
-        "`x[t : t + 1]` keeps it, so such rows need `cat`.",
+        "It has one row for each step of each sequence, and a row has the shape of one step.",
+        hints={
+            r"\A(?=.*\bstack\().*\[(\w+):\1 \+ 1\]": "A slice keeps its axis; `stack` adds one."
+        },
         when=_has_wrong_axes,
     ),
     Mistake(
@@ -189,14 +189,12 @@ PACKING_MISTAKES = (
     Mistake(
         "fails only when the sort moves a sequence",
         "At step t the rows come from the `batch_sizes[t]` longest sequences, in the order that "
-        "`sorted_indices` gives. In the caller's order, or shortest first, a sequence that has "
-        "ended may stand among them.",
+        "`sorted_indices` gives, wherever the caller put them.",
         when=_ignores_the_sort,
     ),
     Mistake(
         "an index is out of bounds only when lengths differ",
-        "At step t, only the first `batch_sizes[t]` sequences have a row, and only if they are "
-        "sorted longest first.",
+        "At step t, only the `batch_sizes[t]` longest sequences have a row.",
         when=lambda f: f.raised(IndexError),
         only_if=lambda f: np.ptp(_lengths(f)) > 0,
     ),

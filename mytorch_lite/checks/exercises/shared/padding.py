@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
+from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Mistake
 from mytorch_lite.checks.failure import Failure
 
@@ -15,8 +18,17 @@ SHAPES: Sequence[tuple[list[int], list[int]]] = [
     ([2, 1, 2], [1]),
     ([1, 2], [2, 3]),
     ([2, 2], []),  # nothing to pad
+    ([3, 3], [2, 1]),
+    ([1, 1, 1], [2]),
     ([3], [2]),
 ]
+
+DTYPES = (np.int64, np.float32, np.float64)
+
+
+def tokens(values: Any, dtype: type) -> Tensor:
+    """Make whole numbers, which may look like padding. As float64 they require grad."""
+    return Tensor(np.array(values, dtype), requires_grad=dtype is np.float64)
 
 
 def reordered(failure: Failure, order: Any) -> bool:
@@ -40,24 +52,25 @@ ANY_PADDED_RESULT = (
     ),
     Mistake(
         "all the axes are reversed",
-        "That is what `.T` does, to the features too. Only time and batch change places.",
+        "Only time and batch change places. The axes of a step stay last, in their order.",
         when=lambda f: f.yours_is(f.expected.swapaxes(0, 1).T),
     ),
     Mistake(
         "the entries keep the other layout's order",
-        "That is what `reshape` does: it only cuts the rows elsewhere. The time and batch axes "
-        "must change places.",
+        "The shape is right, but step t of sequence b must stand at [t, b], or at [b, t] if "
+        "`batch_first`.",
+        hints={r"\.reshape\(": "A `reshape` never changes the order of the entries."},
         when=lambda f: f.yours_is(f.expected.swapaxes(0, 1).reshape(f.expected.shape)),
     ),
     Mistake(
         "some padding is 0",
-        "The caller asked for another value.",
+        "All of it must be `padding_value`.",
         when=lambda f: f.problem == "values" and _has_zeros_for_padding(f),
     ),
     Mistake(
         "the padded batch has another dtype",
-        "One way to get this is padding made in another dtype than the data: joining two gives "
-        "the wider one.",
+        "Both its real entries and its padding must have the dtype of the data.",
+        hints={r"np\.full\((?![^\n]*dtype)[^\n]*padding_value\)": "`np.full` takes a `dtype`."},
         when=lambda f: f.problem == "dtype" and f.expected.ndim > 1,
     ),
 )

@@ -11,7 +11,8 @@ from torch.nn.utils import rnn
 
 from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Mistake, Violation
-from mytorch_lite.checks.inputs import batches_of_lengths, numbers, packed, tensor
+from mytorch_lite.checks.exercises.shared.lengths import packed_batches
+from mytorch_lite.checks.inputs import numbers, packed, tensor
 from mytorch_lite.nn.util import PackedSequence
 
 
@@ -25,16 +26,19 @@ def _token_step(x: Any, h: Any, weight: Any) -> Any:
 
 
 def run_cases(rng: np.random.Generator) -> Iterator[Case]:
-    for lengths in batches_of_lengths(rng):
+    for batch in packed_batches(rng, 1):
         step = partial(_vector_step, weight=tensor(rng, 1, 1))
-        yield Case(step, packed(rng, lengths, 1), tensor(rng, len(lengths), 1))
-    for lengths in ([1, 3, 2], [2, 5, 5, 1, 2]):
+        yield Case(step, batch, tensor(rng, batch.batch_sizes[0], 1))
+    for lengths in ([2], [1, 1], [3, 3], [1, 3, 2], [2, 5, 5, 1, 2]):
         step = partial(_vector_step, weight=tensor(rng, 3, 2))
         yield Case(step, packed(rng, lengths, 3), tensor(rng, len(lengths), 2))
-    step = partial(_vector_step, weight=tensor(rng, 1, 2))
-    yield Case(
-        step, PackedSequence(tensor(rng, 9, 1), [3, 3, 3], [1, 2, 0]), Tensor(numbers(rng, 3, 2))
-    )
+    step = partial(_vector_step, weight=tensor(rng, 3))
+    yield Case(step, packed(rng, [1, 3], 2, 3), tensor(rng, 2, 2))
+    step, batch = partial(_vector_step, weight=tensor(rng, 1, 2)), packed(rng, [1, 3, 2], 1)
+    yield Case(step, batch, Tensor.zeros(3, 2))
+    yield Case(step, batch._replace(data=Tensor.zeros(6, 1)), tensor(rng, 3, 2))
+    constant = batch._replace(data=Tensor(batch.data.data))
+    yield Case(step, constant, Tensor(numbers(rng, 3, 2)))  # only the step needs a gradient
     tokens = PackedSequence(Tensor([4, 7, 0, 5, 2, 9]), [2, 2, 1, 1], [1, 0])
     yield Case(partial(_token_step, weight=tensor(rng, 2)), tokens, tensor(rng, 2, 2))
 
@@ -68,12 +72,11 @@ SORT, UNSORT = "sorted_indices", "unsorted_indices"
 _NOT_BY_STEP = Mistake(
     "not one call for each time step",
     "Call `step` once for each entry of `batch_sizes`, on all the sequences that run at that step "
-    "together. Their inputs are one block of `packed.data`.",
+    "together.",
 )
 _ON_PADDING = Mistake(
-    "the batch does not shrink",
-    "A sequence that has ended takes no further step. Only the first `batch_sizes[t]` states go "
-    "on.",
+    "step gets the state of a sequence that has ended",
+    "Such a sequence takes no further step. Only the first `batch_sizes[t]` states go on.",
 )
 WRONG_SLICE = Mistake(
     "step gets the wrong rows of the state",
@@ -103,7 +106,7 @@ def watch_steps(
             raise Violation(
                 f"at time step {calls}, `step` got shapes {shapes[0]} and {shapes[1]}, "
                 f"but must get {wanted[0]} and {wanted[1]}",
-                _cause_of(*shapes, sizes, calls),
+                _cause_of(*shapes, sizes, calls, packed.data.ndim),
             )
         calls += 1
         return step(x_t, h)
@@ -114,8 +117,10 @@ def watch_steps(
     return result
 
 
-def _cause_of(x: tuple[int, ...], h: tuple[int, ...], sizes: list[int], t: int) -> Mistake | None:
-    if len(h) < 2 or not x or x[0] == h[0] == 1 < sizes[0] == sizes[t]:  # a single sequence's row
+def _cause_of(x: Any, h: Any, sizes: list[int], t: int, ndim: int) -> Mistake | None:
+    if (len(x) < ndim) != (len(h) < 2):  # only one of them has lost its axis of sequences
+        return WRONG_SLICE if len(h) < 2 else WRONG_BLOCK
+    if len(h) < 2 or x[0] == h[0] == 1 < sizes[0] == sizes[t]:  # a single sequence's row
         return _NOT_BY_STEP
     if h[0] > sizes[t] and h[0] in sizes[:t]:
         return _ON_PADDING
