@@ -6,7 +6,7 @@ from mytorch_lite import Tensor
 from mytorch_lite.autograd_engine import Function
 from mytorch_lite.nn.validation import IGNORE
 from tests.answers.masters import model_answers
-from tests.answers.registry import equivalent, right, wrong
+from tests.answers.registry import equivalent, named, right, wrong
 
 model = model_answers("13_attention")
 
@@ -40,8 +40,8 @@ def softmax_op(weights=stable, slope=by_jacobian):
 
 right("Softmax")(softmax_op())
 for mistake, change in {
-    "overflow": {"weights": lambda s: normalised(np.exp(s))},
-    "one maximum for all rows": {"weights": lambda s: normalised(np.exp(s - s.max()))},
+    "nan for scores far from 0": {"weights": lambda s: normalised(np.exp(s))},
+    "nan in a row far below another": {"weights": lambda s: normalised(np.exp(s - s.max()))},
     "one softmax for all rows": {"weights": lambda s: stable(s.ravel()).reshape(s.shape)},
     "only each weight's own slope": {"slope": lambda p, g: g * p * (1 - p)},
     "one sum for all rows, in backward": {"slope": lambda p, g: p * (g - np.sum(p * g))},
@@ -50,6 +50,7 @@ for mistake, change in {
     },
 }.items():
     wrong("Softmax", mistake)(softmax_op(**change))
+wrong("Softmax", named("takes -inf for -1000", None))(softmax_op(lambda s: stable(s.clip(-1000))))
 
 
 def cross_entropy_op(
@@ -75,8 +76,10 @@ def cross_entropy_op(
 
 right("CrossEntropy")(cross_entropy_op())
 for mistake, change in {
-    "the logarithm of a rounded probability": {"log_p": lambda s: np.log(stable(s))},
-    "overflow": {"log_p": lambda s: s - np.log(np.exp(s).sum(1, keepdims=True))},
+    "fails only for a very unlikely target": {"log_p": lambda s: np.log(stable(s))},
+    "not finite for logits far from 0": {
+        "log_p": lambda s: s - np.log(np.exp(s).sum(1, keepdims=True))
+    },
     "one loss for the whole batch": {"reduce": np.mean},
     "ignored rows get a gradient": {"slope": lambda p, hot, counted, g: (p - hot) * g},
     "forgets the arriving gradient": {"slope": lambda p, hot, counted, g: (p - hot) * counted},
@@ -103,9 +106,13 @@ right("attention")(attention_with())
 for mistake, change in {
     "scores not scaled": {"power": 0},
     "divides by D": {"power": 1},
+    named("hides by -1000", None): {"weigh": lambda s, mask: softmax(s * mask - 1000 * ~mask)},
+    named("hides every score of 0", None): {
+        "weigh": lambda s, mask: softmax(s - 1e9 * (s.data * mask == 0))
+    },
     "ignores the mask": {"weigh": lambda s, mask: softmax(s)},
-    "hidden scores set to 0": {"weigh": lambda s, mask: softmax(s * mask)},
-    "masks after the softmax": {"weigh": lambda s, mask: softmax(s) * mask},
+    "a hidden key counts as a score of 0": {"weigh": lambda s, mask: softmax(s * mask)},
+    "the weights add up to less than 1": {"weigh": lambda s, mask: softmax(s) * mask},
 }.items():
     wrong("attention", mistake)(attention_with(**change))
 
@@ -184,13 +191,18 @@ for mistake, change in {
     "looks at later tokens": {"causal": lambda is_causal: False},
     "always causal": {"causal": lambda is_causal: True},
     "scores not scaled": {"powers": (0, 0)},
-    "overflow": {"weights": lambda s: normalised(np.exp(s))},
+    "nan for scores far from 0": {"weights": lambda s: normalised(np.exp(s))},
+    "fails only if every score is near -1000": {"weights": lambda s: stable(s.clip(-1000))},
+    "fails only with a sequence of one row": {
+        "bounds": lambda cu_seqlens: [(a, b) for a, b in pairwise(cu_seqlens) if b - a > 1]
+    },
+    named("hides every score of 0", None): {"weights": lambda s: stable(s - 1e9 * (s == 0))},
     "backward forgets the scale": {"powers": (0.5, 0)},
     "backward skips the softmax": {"slope": lambda p, g: g},
     "only each weight's own slope": {"slope": lambda p, g: p * (1 - p) * g},
-    "dS is not transposed for the keys": {"for_keys": lambda ds: ds},
-    "one maximum for several rows": {"weights": lambda s: normalised(np.exp(s - s.max()))},
-    "the maximum includes hidden scores": {
+    "a key gets a query's row of dS": {"for_keys": lambda ds: ds},
+    "nan in a row far below another": {"weights": lambda s: normalised(np.exp(s - s.max()))},
+    "nan beside a large hidden score": {
         "shift": True,
         "weights": lambda s: normalised(np.exp(s)),
     },
@@ -202,7 +214,7 @@ for mistake, change in {
 class _(varlen_op()):
     @staticmethod
     def forward(ctx, query, key, value, cu_seqlens, is_causal):
-        ctx.mask = np.tri(len(query), dtype=bool)
+        ctx.mask = None if is_causal else np.ones((len(query), len(query)), dtype=bool)
         return varlen_op().forward(ctx, query, key, value, cu_seqlens, is_causal)
 
 
@@ -229,8 +241,8 @@ def _(layer, x, cu_seqlens):
     leaks = []
     for start, end in pairwise(cu_seqlens):
         probe = Tensor(x.data, requires_grad=True)
-        layer(probe, cu_seqlens)[start:end].sum().backward()
-        leaks.append(np.abs(np.delete(probe.grad.data, slice(start, end), axis=0)).max())
+        (layer(probe, cu_seqlens)[start:end] * np.arange(1.0, x.shape[1] + 1)).sum().backward()
+        leaks.append(np.abs(np.delete(probe.grad.data, slice(start, end), axis=0)).max(initial=0))
     return np.max(leaks) > 1e-9
 
 
@@ -254,7 +266,12 @@ def _(layer, x, cu_seqlens):
 
 @wrong("has_leak", "misses a leak")
 def _(layer, x, cu_seqlens):
-    return any(abs(gap).max() > 1e-2 for gap in gaps(layer, x, cu_seqlens))
+    return any(abs(gap).max() > 1e-8 for gap in gaps(layer, x, cu_seqlens))
+
+
+@wrong("has_leak", "misses a leak")
+def _(layer, x, cu_seqlens):
+    return any(abs(gap.sum()) > 1e-9 for gap in gaps(layer, x, cu_seqlens))
 
 
 @wrong("has_leak", "misses a leak")
@@ -266,7 +283,7 @@ def _(layer, x, cu_seqlens):
 def _(layer, x, cu_seqlens):
     together = layer(x, cu_seqlens).data
     alone = [layer(x[a:b], np.array([0, b - a])).data for a, b in pairwise(cu_seqlens)]
-    return not np.allclose(together, np.concatenate(alone), atol=1e-9)
+    return not np.allclose(together, np.concatenate(alone), rtol=1e-10, atol=1e-9)
 
 
 @wrong("has_leak", "overwrites its input")

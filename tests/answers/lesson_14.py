@@ -8,7 +8,7 @@ from mytorch_lite.nn.attention import attention, varlen_attention
 from mytorch_lite.nn.functional import cross_entropy
 from mytorch_lite.nn.offsets import next_token_targets
 from tests.answers.masters import model_answers
-from tests.answers.registry import equivalent, right, wrong
+from tests.answers.registry import equivalent, named, right, wrong
 
 model = model_answers("14_gpt2")
 
@@ -89,7 +89,7 @@ def _(qkv, heads):
     return [stack(chunk(third, heads, dim=1), dim=1) for third in chunk(qkv, 3, dim=1)]
 
 
-@wrong("split_heads", "cuts the heads first")
+@wrong("split_heads", "takes each head's three parts together")
 def _(qkv, heads):
     return chunk(qkv.reshape(len(qkv), heads, -1), 3, dim=2)
 
@@ -149,6 +149,13 @@ for mistake, block in {
     wrong("transformer_block", mistake)(block)
 
 
+@wrong("transformer_block", named("relies on the order of the dict", None))
+def _(x, weights, heads, attend):
+    names = sorted(weights, key=lambda name: name.endswith("bias"))
+    tensors = [*list(weights.values())[::2], *list(weights.values())[1::2]]
+    return model.transformer_block(x, dict(zip(names, tensors, strict=True)), heads, attend)
+
+
 def head_by_head(query, keys, values):
     heads = range(query.shape[1])
     return stack([attention(query[:, h], keys[:, h], values[:, h]) for h in heads], dim=1)
@@ -178,7 +185,7 @@ def _(query, key, value, past_keys, past_values):
     return attention(query.transpose(0, 1), keys, values).transpose(0, 1), keys, values
 
 
-@wrong("decoding_step", "ignores the cache")
+@wrong("decoding_step", "sees only the new token")
 def _(query, key, value, past_keys, past_values):
     return head_by_head(query, key, value), cat([past_keys, key]), cat([past_values, value])
 
@@ -188,6 +195,13 @@ def _(query, key, value, past_keys, past_values):
     keys, values = cat([past_keys, key]), cat([past_values, value])
     inputs = (x.transpose(0, 1) for x in (query, keys, values))
     return attention(*inputs, np.tri(1, len(keys), dtype=bool)).transpose(0, 1), keys, values
+
+
+@wrong("decoding_step", named("takes a cache of zeros for an empty one", None))
+def _(query, key, value, past_keys, past_values):
+    keys, values = cat([past_keys, key]), cat([past_values, value])
+    seen = slice(0 if past_keys.data.any() else -1, None)
+    return head_by_head(query, keys[seen], values[seen]), keys, values
 
 
 @right("packed_loss")
@@ -215,6 +229,12 @@ def losses(model, tokens, cu_seqlens):
 @wrong("packed_loss", "counts the ignored rows")
 def _(model, tokens, cu_seqlens):
     return losses(model, tokens, cu_seqlens).mean()
+
+
+@wrong("packed_loss", named("caps a row's loss", None))
+def _(model, tokens, cu_seqlens):
+    each = losses(model, tokens, cu_seqlens)
+    return (each - (each - 27).relu()).sum() / (len(tokens) - len(cu_seqlens) + 1)
 
 
 @wrong("packed_loss", "a sum where a mean belongs")

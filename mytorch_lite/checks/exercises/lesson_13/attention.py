@@ -24,8 +24,12 @@ def _cases(rng: np.random.Generator) -> Iterator[Case]:
             yield Case(*inputs, np.tri(queries, keys, dtype=bool))
     scattered = np.array([[False, True, True], [True, False, True]])
     yield Case(tensor(rng, 2, 2), tensor(rng, 3, 2), tensor(rng, 3, 2), scattered)
+    yield Case(*(tensor(rng, 1, 2, 1, rows, 2) for rows in (3, 2, 2)), scattered.T)
+    yield Case(*[tensor(rng, 3, 2)] * 3, ~np.eye(3, dtype=bool))
+    # A score of 0 is not hidden, and a key of zeros is no padding.
+    yield Case(leaf([[0], [1.5]]), leaf([[0], [0.7], [-1.2]]), tensor(rng, 3, 1), scattered)
     # The hidden key has by far the highest score.
-    yield Case(leaf([[30]]), leaf([[-30], [30]]), tensor(rng, 2, 1), np.array([[True, False]]))
+    yield Case(leaf([[40]]), leaf([[-25], [25]]), tensor(rng, 2, 1), np.array([[True, False]]))
     # One query's scores are far below the other's.
     yield Case(leaf([[30], [-30]]), leaf([[30], [30.01]]), tensor(rng, 2, 1))
 
@@ -44,10 +48,8 @@ def _with(
 
 def _steps(query: Any, key: Any, value: Any, mask: Any = None) -> dict[str, Any]:
     scores = query @ key.mT / np.sqrt(query.shape[-1])
-    weights = scores.masked_fill(~torch.tensor(True if mask is None else mask), -torch.inf).softmax(
-        -1
-    )
-    return {"the scores": scores, "the weights": weights}
+    masked = scores.masked_fill(~torch.tensor(True if mask is None else mask), -torch.inf)
+    return {"the scores": scores, "the weights": masked.softmax(-1)}
 
 
 EXERCISE = Exercise(
@@ -57,27 +59,28 @@ EXERCISE = Exercise(
     [
         Mistake(
             "scores not scaled",
-            "The scores are divided by the square root of D before the softmax.",
+            "The weights are those of plain dot products. A score must be sqrt(D) times smaller.",
             like=_with(divisor=lambda size: 1),
         ),
         Mistake(
             "divides by D",
-            "The scores are divided by the square root of D, and not by D.",
+            "The weights are those of dot products divided by D. The divisor must be sqrt(D).",
             like=_with(divisor=float),
         ),
         Mistake(
             "ignores the mask",
-            "Where `mask` is False, the weight must be 0.",
+            "This is the result with no mask. Where `mask` is False, the weight must be 0.",
             like=_with(lambda scores, mask: scores.softmax(-1)),
         ),
         Mistake(
-            "hidden scores set to 0",
-            "A score of 0 still gets weight, because e^0 is 1. A hidden score must be -inf.",
+            "a hidden key counts as a score of 0",
+            "A hidden key gets the weight of a score of 0, and e^0 is 1. It must get no weight.",
             like=_with(lambda scores, mask: (scores * mask).softmax(-1)),
         ),
         Mistake(
-            "masks after the softmax",
-            "The weights that are left no longer add up to 1. Hide the scores before the softmax.",
+            "the weights add up to less than 1",
+            "Hidden keys get weight 0, but they still count in the softmax's sum. The weights of "
+            "the other keys must add up to 1.",
             like=_with(lambda scores, mask: scores.softmax(-1) * mask),
         ),
     ],

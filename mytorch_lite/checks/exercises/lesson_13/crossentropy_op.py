@@ -26,12 +26,13 @@ def _cases(rng: np.random.Generator) -> Iterator[Case]:
     yield Case(tensor(rng, 2, 120), np.array([IGNORE, 110]))  # here -100 is a valid index
     yield Case(leaf(numbers(rng, 2, 3) + np.array([[997], [-997]])), np.array([1, 2]))
     yield Case(leaf([[1000, -1000, 0], [0, -40, 1]]), np.array([1, 1]))
+    yield Case(leaf([[-1000, 1000, -1000], [1000, -1000, 999]]), np.array([1, IGNORE]))
+    yield Case(leaf([[0, 0, 0], [1.5, -0.4, 1.5]]), np.array([1, 2]))
 
 
-def _of(log_probabilities: Callable[[Any], Any]) -> Callable[..., Any]:
-    return lambda logits, targets: functional.nll_loss(
-        log_probabilities(logits), torch.from_numpy(targets), reduction="none"
-    )
+def _unshifted(logits: Any, targets: np.ndarray) -> Any:
+    logs = logits - logits.exp().sum(1, keepdim=True).log()
+    return functional.nll_loss(logs, torch.from_numpy(targets), reduction="none")
 
 
 def _backward(slope: Callable[..., Any]) -> Callable[..., Any]:
@@ -59,15 +60,21 @@ EXERCISE = Exercise(
     _cases,
     [
         Mistake(
-            "the logarithm of a rounded probability",
-            "A tiny probability rounds to 0, and its logarithm is -inf. Use the formula that "
-            "takes the logarithm of the sum only.",
-            like=_of(lambda logits: logits.softmax(1).log()),
+            "fails only for a very unlikely target",
+            "A target's logit is so far below its row's largest that its probability rounds to 0. "
+            "The loss must still be about the distance between these two logits, and the gradient "
+            "must be finite.",
+            when=lambda f: f.problem == "values" or f.raised(ValueError, "domain"),
+            only_if=lambda f: any(
+                t != IGNORE and row.max() - row[t] > 700
+                for row, t in zip(f["logits"], f["targets"], strict=True)
+            ),
         ),
         Mistake(
-            "overflow",
-            "e^1000 is inf, and e^-1000 is 0. Subtract each row's largest logit first.",
-            like=_of(lambda logits: logits - logits.exp().sum(1, keepdim=True).log()),
+            "not finite for logits far from 0",
+            "A float cannot hold e^1000 or e^-1000. The loss must be right even so: it depends "
+            "only on how far each logit is below its row's largest.",
+            like=_unshifted,
         ),
         Mistake(
             "one loss for the whole batch",
@@ -82,12 +89,13 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "forgets the arriving gradient",
-            "These are the slopes. Row i must still be multiplied by entry i of `grad`.",
+            "These are the slopes alone. Row i must be entry i of `grad` times its slopes.",
             like=_backward(lambda p, hot, counted, g: (p - hot) * counted),
         ),
         Mistake(
             "forgets the target's -1",
-            "The target's logit also stands outside the logarithm, so its slope is p - 1.",
+            "The target's logit gets the slope p, as the others do. But it also stands outside "
+            "the logarithm, so its slope is p - 1.",
             like=_backward(lambda p, hot, counted, g: p * counted * g),
         ),
     ],

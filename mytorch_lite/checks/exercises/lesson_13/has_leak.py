@@ -33,6 +33,8 @@ class _Layer:
     rows: tuple[int, int] | None = None  # the same for two rows
     centred: bool = False
     one_column: bool = False
+    cancels: bool = False
+    bias: float = 0
 
     def __call__(self, x: Tensor, cu_seqlens: np.ndarray) -> Tensor:
         require_tensor("x", x, ("N", "E"))
@@ -42,7 +44,9 @@ class _Layer:
             seen = (x - x.mean(1, keepdims=True)) * np.arange(1.0, x.shape[1] + 1)
         if self.one_column:
             seen = x * np.eye(x.shape[1])[-1]
-        return x + Tensor(self.weights(cu_seqlens)) @ seen
+        if self.cancels:
+            seen = x.sum(1, keepdims=True) * np.subtract(*np.eye(x.shape[1])[[0, -1]])
+        return x + Tensor(self.weights(cu_seqlens)) @ seen + self.bias
 
     def weights(self, cu_seqlens: np.ndarray) -> np.ndarray:
         i, j = np.indices((cu_seqlens[-1], cu_seqlens[-1]))
@@ -56,10 +60,11 @@ class _Layer:
 
 
 _BACK, _AHEAD = (0, 1, 0, 0, 0), (0, 0, 0, 1, 0)
+_OWN, _TINY = "looks at all of its own sequence", "gives other sequences a weight of 1e-8"
 _LAYERS = {
     "treats each row by itself": _Layer((0, 0, 1, 0, 0)),
     "looks at the earlier rows of its own sequence": _Layer(_EARLIER),
-    "looks at all of its own sequence": _Layer(_ALL),
+    _OWN: _Layer(_ALL),
     "is right, but rounds differently in a batch": _Layer(_ALL, _ALL, 1e-13),
     "looks at all earlier rows": _Layer(_EARLIER, _EARLIER),
     "looks at all later rows": _Layer(_EARLIER[::-1], _EARLIER[::-1]),
@@ -70,7 +75,12 @@ _LAYERS = {
     "lets only sequence 0 look at sequence 2": _Layer(_NONE, _ALL, sequences=(0, 2)),
     "gives other sequences a weight of 0.01": _Layer(_ALL, _ALL, 0.01),
     "adds a thousandth of row 0 to row 3": _Layer(_NONE, _ALL, 0.001, rows=(3, 0)),
-    "gives other sequences a weight of 1e-8": _Layer(_ALL, _ALL, 1e-8),
+    "adds row 3 to row 6": _Layer(_NONE, _ALL, rows=(6, 3)),
+    _TINY: _Layer(_ALL, _ALL, 1e-8),
+    f"{_TINY}, and adds 100000 to every entry": _Layer(_ALL, _ALL, 1e-8, bias=1e5),
+    "adds all rows to the first column, and takes them from the last": _Layer(
+        _ALL, _ALL, cancels=True
+    ),
     "subtracts each row's mean, as layer norm does, and then looks at all earlier rows": _Layer(
         _EARLIER, _EARLIER, centred=True
     ),
@@ -94,18 +104,22 @@ _missed = partial(Mistake, "misses a leak", when=lambda f: f.problem == "values"
 _MISSED = [
     _missed(
         "It misses only tiny leaks. A difference above 1e-9 counts, however large the results are.",
-        hints={r"close\(": "NumPy's test also allows a relative difference, unless `rtol` is 0."},
+        hints={
+            r"^(?!.*rtol=).*np\.\w+close\(": "NumPy's test also allows a relative difference.",
+            r"^(?!.*atol=).*np\.\w+close\(": "NumPy's test allows 1e-8 by default.",
+        },
         only_if=lambda f: f["layer"].scale == 1e-8,
     ),
     _missed(
         "It misses only a layer that ignores a change if all the entries of a row change alike.",
         only_if=lambda f: f["layer"].centred,
     ),
-    _missed("It misses leaks from a later sequence into an earlier.", only_if=_goes_only(np.triu)),
-    _missed("It misses leaks from an earlier sequence into a later.", only_if=_goes_only(np.tril)),
+    _missed("It misses only a leak whose sum is 0.", only_if=lambda f: f["layer"].cancels),
+    _missed("Each missed leak goes into an earlier sequence.", only_if=_goes_only(np.triu)),
+    _missed("Each missed leak goes into a later sequence.", only_if=_goes_only(np.tril)),
     _missed(
-        "One difference above 1e-9 is enough, of either sign, in any row of any sequence. It may "
-        "be caused by any entry of any other sequence."
+        "The comment below says what this layer does. That is a leak: some entry of the result "
+        "depends on some entry of another sequence, and one such pair is enough."
     ),
 ]
 _FALSE_ALARM = Mistake(
@@ -121,14 +135,19 @@ def _torch_has_leak(layer: _Layer, x: torch.Tensor, cu_seqlens: np.ndarray) -> b
     return bool((torch.from_numpy(layer.weights(cu_seqlens))[~within] > ROUNDING).any())
 
 
+def _case(about: str, x: np.ndarray, *lengths: int) -> Case:
+    call = f"has_leak(layer, x, cu_seqlens={offsets(*lengths).tolist()})\n# layer {about}"
+    return Case(_LAYERS[about], Tensor(x), offsets(*lengths), shown_as=call)
+
+
 def _cases(rng: np.random.Generator) -> Iterator[Case]:
     for sign, lengths in [(1, (2, 3, 2)), (-1, (3, 1, 2, 2))]:
         for about in rng.permutation(list(_LAYERS)):  # so that no place gives the answer away
-            # With one sign, no two leaks cancel.
-            x = Tensor(sign * np.abs(numbers(rng, sum(lengths), 2)))
-            x.data[0] = sign * 0.9, sign * 0.4  # so that no leak is as small as rounding
-            call = f"has_leak(layer, x, cu_seqlens={offsets(*lengths).tolist()})\n# layer {about}"
-            yield Case(_LAYERS[about], x, offsets(*lengths), shown_as=call)
+            x = np.abs(numbers(rng, sum(lengths), 2))  # with one sign, no two leaks cancel
+            x[0] = 0.9, 0.4  # so that no leak is as small as rounding
+            yield _case(about, sign * x, *lengths)
+    yield _case(_TINY, 0.1 + np.abs(numbers(rng, 8, 2)) / 30, 4, 4)  # a leak of 4e-9 to 8e-9
+    yield _case(_OWN, numbers(rng, 8, 2), 8)
 
 
 EXERCISE = Exercise("has_leak", _torch_has_leak, _cases, [*_MISSED, _FALSE_ALARM], judge="expected")

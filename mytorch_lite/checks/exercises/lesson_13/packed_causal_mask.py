@@ -46,7 +46,7 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "True where hidden",
-            "True means that a row may look.",
+            "Every entry is the opposite. True means that a row may look.",
             like=lambda cu_seqlens: ~_mask(cu_seqlens),
         ),
     ],

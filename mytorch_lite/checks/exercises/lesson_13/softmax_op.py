@@ -18,7 +18,9 @@ def _cases(rng: np.random.Generator) -> Iterator[Case]:
         yield Case(leaf(numbers(rng, 2, 3) + np.array(shift)[:, None]))
     # Along every axis but the last, neighbours are far apart.
     yield Case(leaf(numbers(rng, 2, 2, 2) + np.array([[997, -997], [-997, 997]])[..., None]))
-    yield Case(leaf([[1000, -1000, 999], [-1000, 0, -30]]))
+    yield Case(leaf([[1000, -1000, 999], [-1000, 0, -30], [-1000, 1000, -1000]]))
+    yield Case(leaf([[0, 0, 0], [1.5, -0.4, 1.5]]))
+    yield Case(leaf([[-np.inf, -1000, -999], [1000, -np.inf, 998]]))
     yield Case(leaf(np.where(np.tri(3, dtype=bool), numbers(rng, 3, 3), -np.inf)))
 
 
@@ -42,18 +44,20 @@ EXERCISE = Exercise(
     _cases,
     [
         Mistake(
-            "overflow",
-            "e^1000 is inf, and e^-1000 is 0. Subtract each row's largest score first.",
+            "nan for scores far from 0",
+            "A float cannot hold e^1000 or e^-1000. The weights must be right even so: they "
+            "depend only on how far each score is below its row's largest.",
             like=_shifted_by(lambda scores: 0),
         ),
         Mistake(
-            "one maximum for all rows",
-            "A row far below the largest score turns into 0 / 0. Each row needs its own maximum.",
+            "nan in a row far below another",
+            "A row turns into nan if another row has far larger scores. Its weights must depend "
+            "on its own scores alone.",
             like=_shifted_by(torch.max),
         ),
         Mistake(
             "one softmax for all rows",
-            "The weights of each row must add up to 1 by themselves.",
+            "The whole array adds up to 1. Each row must do so by itself.",
             like=lambda scores: scores.flatten().softmax(0).reshape(scores.shape),
         ),
         Mistake(
@@ -64,12 +68,12 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "one sum for all rows, in backward",
-            "The sum of p g is taken inside each row.",
+            "Here the sum of p g runs over all the rows. Each row needs its own sum.",
             like=_backward(lambda p, g: p * (g - (p * g).sum())),
         ),
         Mistake(
             "sums the gradients without their weights",
-            "In the sum, each gradient g is multiplied by its weight p.",
+            "This is what a plain sum of a row's g gives. Each g must count by its weight p.",
             like=_backward(lambda p, g: p * (g - g.sum(-1, keepdim=True))),
         ),
     ],

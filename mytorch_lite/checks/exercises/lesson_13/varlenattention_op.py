@@ -21,18 +21,17 @@ from mytorch_lite.checks.exercises.shared.end_to_end import (
 from mytorch_lite.checks.exercises.shared.steps import gradients_of
 from mytorch_lite.checks.inputs import leaf, tensor
 
-_MANY = offsets(*[16] * 64)
+_MANY = 1024  # rows
 
 _QUADRATIC = Mistake(
     "memory grows with N squared",
-    "Compute the scores of one sequence at a time. No array, and no mask, may have an entry for "
-    "every pair of rows in the batch.",
+    "Only rows of one sequence meet. No array or mask may have an entry for every pair of rows.",
 )
 
 
 def _watching_memory(forward: Callable[..., Any], ctx: Any, query: Tensor, *others: Any) -> Any:
     rows = len(query)
-    if rows < _MANY[-1]:
+    if rows < _MANY:
         return forward(ctx, query, *others)
     result, peak = _with_peak(lambda: forward(ctx, query, *others))
     # Even an N x N mask needs a byte for each entry. A leak is left to the comparison with torch.
@@ -69,23 +68,24 @@ def _cases(rng: np.random.Generator) -> Iterator[Case]:
         ([2, 2], 2, 2),
         ([3], 2, 3),
         ([2, 3, 1], 2, 4),
-        ([4, 1, 5, 2], 3, 2),
+        ([3, 2, 5, 3], 3, 2),
     ]:
         for is_causal in (False, True):
             inputs = [tensor(rng, sum(lengths), heads, size) for _ in range(3)]
             yield Case(*inputs, offsets(*lengths), is_causal)
-    large = leaf([[[30]], [[-30]], [[30.1]]]), leaf([[[-30]], [[30]], [[30.1]]])
+    large = leaf([[[40]], [[-40]], [[39.9]]]), leaf([[[-25]], [[25]], [[24.98]]])
+    low = leaf([[[40]], [[39.9]], [[39.99]]]), leaf([[[-25]], [[-24.98]], [[-24.99]]])
+    zeros = leaf([[[0]], [[1.5]], [[0]]]), leaf([[[0.7]], [[0]], [[-1.2]]])  # which are no padding
     # Each query's scores are near 900 in one head, and near -900 in the other.
     apart = leaf([[[30], [-30]], [[-30], [30]]]), leaf([[[30], [30]], [[30.01], [30.02]]])
     for is_causal in (False, True):
-        yield Case(*large, tensor(rng, 3, 1, 1), offsets(3), is_causal)
+        for pair, lengths in [(large, [3]), (low, [2, 1]), (zeros, [3])]:
+            yield Case(*pair, tensor(rng, 3, 1, 1), offsets(*lengths), is_causal)
         yield Case(*apart, tensor(rng, 2, 2, 1), offsets(2), is_causal)
-    yield Case(
-        *(tensor(rng, _MANY[-1], 1, 1) for _ in range(3)),
-        _MANY,
-        True,
-        shown_as="64 sequences of 16 rows each, with 1 head, D = 1 and is_causal=True",
-    )
+    for rows, is_causal in [(16, True), (8, False)]:
+        shown = f"{_MANY // rows} sequences of {rows} rows, with 1 head, D = 1 and {is_causal=}"
+        inputs = [tensor(rng, _MANY, 1, 1) for _ in range(3)]
+        yield Case(*inputs, np.arange(0, _MANY + 1, rows), is_causal, shown_as=shown)
 
 
 def _softmax(scores: Any) -> Any:
@@ -158,63 +158,72 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "looks at later tokens",
-            "If `is_causal`, the scores above the diagonal must be -inf before the softmax.",
-            hints={"return Tensor.*(exp|[sS]oftmax)": "That holds in `backward` too."},
+            "This is attention on whole sequences. If `is_causal`, a later row must get weight 0.",
+            hints={r"def backward.*(exp|softmax|apply)\(": "That holds in `backward` too."},
             like=_with(always=False),
         ),
         Mistake(
             "always causal",
-            "If `is_causal` is False, a row looks at its whole sequence.",
+            "Later rows get no weight. If `is_causal` is False, a row looks at its whole sequence.",
             like=_with(always=True),
         ),
         Mistake(
             "scores not scaled",
-            "The scores are divided by the square root of D before the softmax.",
+            "The weights are those of plain dot products. A score must be sqrt(D) times smaller.",
             like=_with(scaled=lambda product, root: product),
         ),
         Mistake(
-            "overflow",
-            "e^900 is inf. Subtract each row's largest score first, as in `Softmax`.",
+            "nan for scores far from 0",
+            "A float cannot hold e^900 or e^-900. The weights must be right even so: they depend "
+            "only on how far each score is below its row's largest.",
             like=_shifted_by(lambda scores, unmasked: 0),
         ),
         Mistake(
-            "the maximum includes hidden scores",
-            "If a hidden score is far larger than the others, subtracting it turns their row into "
-            "0 / 0. Hide the later rows first, and take the maximum after that.",
+            "nan beside a large hidden score",
+            "A row turns into nan if a hidden score is far above the others. A hidden score must "
+            "have no effect, not even on a row's maximum.",
             like=_shifted_by(lambda scores, unmasked: unmasked.amax(-1, keepdim=True)),
         ),
         Mistake(
-            "one maximum for several rows",
-            "A row far below the largest score turns into 0 / 0. Each row needs its own maximum.",
+            "nan in a row far below another",
+            "A row of scores turns into nan if another row or head has far larger ones. Its "
+            "weights must depend on its own scores alone.",
             like=_shifted_by(lambda scores, unmasked: scores.max()),
         ),
         Mistake(
             "backward forgets the scale",
-            "Forward divided the scores by the square root of D, so dQ and dK are divided by it "
-            "too.",
+            "dQ and dK are sqrt(D) times too large. The scores' divisor is part of their slopes.",
             like=_with(
                 scaled=lambda product, root: with_slope(product / root, product, lambda g: g)
             ),
         ),
         Mistake(
             "backward skips the softmax",
-            "dP is the gradient of the weights. It must go back through the softmax, to dS, "
-            "before it reaches the queries and the keys.",
+            "dQ and dK are as if dS were dP. But dP is the gradient of the weights, and the "
+            "softmax lies between them and the scores.",
             like=_through_softmax(lambda p, g: g),
         ),
         Mistake(
-            "dS is not transposed for the keys",
-            "A query's scores are a row of S, but a key's are a column. S is square, so no shape "
-            "error warns you.",
+            "a key gets a query's row of dS",
+            "Key j gets the gradients of row j of S. But a query's scores are a row of S, and a "
+            "key's are a column.",
             like=_with(lambda q, k: q @ k.detach().mT + (k - k.detach()) @ q.detach().mT),
         ),
         Mistake(
             "fails only with several heads",
             "The heads are axis 1 of (N, heads, D), and each has an attention of its own.",
-            hints={
-                "reshape": "`reshape` keeps the order of the entries, so it cannot move an axis."
-            },
+            hints={r"reshape\([^)]*\b(H|\w*heads),": "`reshape` cannot swap two axes."},
             only_if=lambda f: f["query"].shape[1] > 1,
+        ),
+        Mistake(
+            "fails only with a sequence of one row",
+            "That row gives all its weight to itself. Its result is its value, which gets `grad`.",
+            only_if=lambda f: 1 in np.diff(f["cu_seqlens"]),
+        ),
+        Mistake(
+            "fails only if every score is near -1000",
+            "Even then a row's weights add up to 1, and what it may not look at gets none.",
+            only_if=lambda f: (f["query"] * f["key"] < -900).all(),
         ),
         Mistake(
             "only each weight's own slope",

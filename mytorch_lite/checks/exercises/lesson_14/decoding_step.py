@@ -9,7 +9,7 @@ import torch
 
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
 from mytorch_lite.checks.exercises.shared.end_to_end import with_heads
-from mytorch_lite.checks.inputs import tensor
+from mytorch_lite.checks.inputs import leaf, tensor
 
 
 def _step(
@@ -27,8 +27,10 @@ def _step(
 
 
 def _cases(rng: np.random.Generator) -> Iterator[Case]:
-    for past, heads, size in [(1, 1, 2), (0, 1, 2), (0, 2, 3), (1, 2, 2), (2, 2, 3), (4, 3, 2)]:
+    for past, heads, size in [(1, 1, 2), (0, 1, 2), (0, 2, 3), (1, 2, 2), (2, 2, 3), (5, 3, 1)]:
         yield Case(*(tensor(rng, rows, heads, size) for rows in (1, 1, 1, past, past)))
+    query, value, past_values = (tensor(rng, rows, 1, 2) for rows in (1, 1, 2))
+    yield Case(query, leaf([[[0, 0]]]), value, leaf(np.zeros((2, 1, 2))), past_values)  # no padding
 
 
 EXERCISE = Exercise(
@@ -41,25 +43,24 @@ EXERCISE = Exercise(
             (
                 "no growth",
                 "the cache does not grow",
-                "The next token must find this one in the cache. Return the keys and the values "
-                "with the new row.",
+                "The cache comes back as it was. The next token must find this one in it.",
             ),
             ("in front", "the new row in front", "The new key and value go at the end."),
             (
                 "heads first",
                 "the cache has its heads in front",
-                "The keys and values that you return are (T + 1, heads, D).",
+                "The cache comes back as (heads, T + 1, D). It must be (T + 1, heads, D).",
             ),
             (
                 "only itself",
-                "ignores the cache",
-                "The new token looks at all the cached keys, and at its own.",
+                "sees only the new token",
+                "The result is the new token's own value. The cached keys must get weight too.",
             ),
             (
                 "only the first",
                 "sees only the first token",
-                "The one query is the last token of its text, so no key is later than it, and "
-                "none is hidden.",
+                "The result is the first token's value. The one query is the last token of its "
+                "text, so no key is later than it, and none is hidden.",
             ),
         ]
     ],

@@ -33,6 +33,7 @@ def _cases(rng: np.random.Generator) -> Iterator[Case]:
         yield Case(np.array(tokens), offsets(*lengths), *tables)
     # A batch may have more rows than the model has positions.
     yield Case(np.array([3, 1, 0, 2, 3, 3]), offsets(3, 3), tensor(rng, 4, 5), tensor(rng, 3, 5))
+    yield Case(np.arange(7) % 2, offsets(4, 1, 2), tensor(rng, 2, 1), tensor(rng, 5, 1))
 
 
 EXERCISE = Exercise(
@@ -48,7 +49,7 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "no positions",
-            "Each token's vector must have the vector of its position added to it.",
+            "Each row is its token's vector alone. It must also hold the vector of its position.",
             like=lambda tokens, cu_seqlens, token_table, position_table: token_table[tokens],
         ),
     ],

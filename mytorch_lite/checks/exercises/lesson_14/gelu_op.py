@@ -22,7 +22,8 @@ def _gelu(a: Any) -> Any:
 def _cases(rng: np.random.Generator) -> Iterator[Case]:
     for shape in [(1,), (2,), (), (2, 3), (2, 3, 2)]:
         yield Case(tensor(rng, *shape))
-    yield Case(leaf([0, 50, -50]))
+    yield Case(leaf([0, 1.5]))
+    yield Case(leaf([50, -50, 1000, -1000]))
     yield Case(leaf([3.5, -3.5, 4.5, -4.5, 5.2, -5.2]))  # nearly a ReLU, but not yet
 
 
@@ -64,17 +65,17 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "only one term of the product rule",
-            "tanh(u) depends on x too, so the slope has a second term.",
+            "This slope treats tanh(u) as a constant. It depends on x, which gives a second term.",
             like=_with(lambda a: 0),
         ),
         Mistake(
             "forgets the slope of u",
-            "1 - tanh^2 is the slope in u. By the chain rule, multiply it by the slope of u in x.",
+            "The second term is as if u had slope 1 in x. 1 - tanh^2 is only the slope in u.",
             like=_with(lambda a: 1),
         ),
         Mistake(
             "the slope of x^3 lacks its 3",
-            "The slope of x^3 is 3 x^2.",
+            "This gradient is as if x^3 had the slope x^2. It has 3 x^2.",
             like=_with(lambda a: _ROOT * (1 + 0.044715 * a**2)),
         ),
         Mistake(

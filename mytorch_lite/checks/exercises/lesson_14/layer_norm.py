@@ -15,6 +15,9 @@ def _cases(rng: np.random.Generator) -> Iterator[Case]:
     for rows, size in [(1, 2), (1, 3), (2, 2), (2, 3), (3, 3), (4, 5)]:
         yield Case(tensor(rng, rows, size), tensor(rng, size), tensor(rng, size))
     yield Case(leaf([[2, 2, 2], [0.001, 0.002, 0.004]]), tensor(rng, 3), tensor(rng, 3))
+    yield Case(leaf([[0, 0, 0], [0, 1.5, -0.4]]), tensor(rng, 3), leaf([0, 0, 0]))
+    yield Case(tensor(rng, 2, 3), leaf([0, 0, 0]), tensor(rng, 3))
+    yield Case(leaf([[2], [-0.5]]), tensor(rng, 1), tensor(rng, 1))
 
 
 def _with(
@@ -53,23 +56,23 @@ EXERCISE = Exercise(
         Mistake("one mean for all rows", _EACH_ROW, like=_with(dim=None)),
         Mistake(
             "1e-5 outside the square root",
-            "The small number is added to the variance, before the square root.",
+            "This divides by sqrt(variance) + 1e-5. The small number belongs under the root.",
             like=_with(lambda variance: variance.sqrt() + 1e-5),
         ),
         Mistake(
             "no square root",
-            "The distances are divided by the square root of the variance.",
+            "This divides the distances by variance + 1e-5, and not by its square root.",
             like=_with(lambda variance: variance + 1e-5),
         ),
         Mistake(
             "divides by E - 1",
-            "Here the variance is the plain mean of the E squares.",
+            "The variance is too large by E / (E - 1). It is the plain mean of the E squares.",
             like=_with(correction=1),
         ),
         Mistake(
             "the variance is outside the graph",
-            "The variance depends on `x`, so gradients must flow through it. Compute it with "
-            "Tensor ops.",
+            "`x` gets the gradient that a constant variance would give. But the variance depends "
+            "on `x`, so gradients must flow through it too.",
             like=_with(lambda variance: (variance.detach() + 1e-5).sqrt()),
         ),
     ],

@@ -22,6 +22,8 @@ from mytorch_lite.checks.inputs import tensor
 from mytorch_lite.nn.validation import require_tokens
 
 _VOCABULARY = 4
+_SURE = ", and predicts row 0 so well that its loss is 0"
+_WRONG = ", and gives the target of row 0 a probability near 1e-22"
 
 
 def _running_means(cu_seqlens: np.ndarray) -> np.ndarray:
@@ -60,15 +62,17 @@ def _loss(weight: Any, tokens: np.ndarray, cu_seqlens: np.ndarray, slip: str = "
 
 def _cases(rng: np.random.Generator) -> Iterator[Case]:
     plain = [[2], [3], [2, 2], [1, 2], [2, 1], [2, 3, 1], [4, 1, 1, 2, 6]]
-    for lengths, is_sure in [*((lengths, False) for lengths in plain), ([2, 3], True)]:
+    for lengths, about in [*((n, "") for n in plain), *(([2, 3], x) for x in (_SURE, _WRONG))]:
         tokens = np.resize(rng.permutation(_VOCABULARY), sum(lengths))
+        if len(lengths) > 3:  # with equal neighbours, inside a sequence and over a boundary
+            tokens[:5] = 0
         shown = (
             f"packed_loss(model, tokens={tokens.tolist()}, cu_seqlens={offsets(*lengths).tolist()})"
-            "\n# the model is tiny, and has one matrix, `weight`"
+            f"\n# the model has one matrix, `weight`{about}"
         )
         weight = tensor(rng, _VOCABULARY, _VOCABULARY)
-        if is_sure:  # the first prediction's loss rounds to 0, and it still counts
-            weight.data[tokens[0], tokens[1]] = 50
+        if about:
+            weight.data[tokens[0], tokens[1 if about == _SURE else 2]] = 50
         yield Case(weight, tokens, offsets(*lengths), shown_as=shown)
 
 
@@ -84,13 +88,13 @@ EXERCISE = Exercise(
                 CROSSING,
                 "The last token of every sequence has nothing to predict, and must not count.",
             ),
-            ("leak", LEAK, "The model read the batch as one text. Give it the batch's offsets."),
+            ("leak", LEAK, "This is the loss if the model reads the batch as one text."),
             (
                 "all rows",
                 "counts the ignored rows",
-                "The sum is right, but it is divided by N. Only the rows with a target count.",
+                "This is the sum of the losses divided by N. Only the rows with a target count.",
             ),
-            ("sum", "a sum where a mean belongs", "Divide by the number of rows with a target."),
+            ("sum", "a sum where a mean belongs", "This is the losses' sum, and not their mean."),
             (
                 "mean of means",
                 "a mean of the sequences' means",

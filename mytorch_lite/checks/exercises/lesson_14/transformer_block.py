@@ -90,13 +90,16 @@ def _weights(rng: np.random.Generator, size: int) -> dict[str, Tensor]:
 
 
 def _cases(rng: np.random.Generator) -> Iterator[Case]:
-    for lengths, heads, size in [([1], 1, 3), ([2], 1, 3), ([3], 2, 4), ([2, 3, 1], 2, 6)]:
+    for lengths, heads, size in [([1], 1, 3), ([3], 2, 6), ([2], 3, 3), ([1, 3], 2, 4)]:
         shown = (
             f"transformer_block(x, weights, heads={heads}, attend)\n"
             f"# x has shape {sum(lengths), size}, and holds sequences of lengths {lengths}"
         )
         x = tensor(rng, sum(lengths), size)
         yield Case(x, _weights(rng, size), heads, offsets(*lengths), shown_as=shown)
+    shown = "transformer_block(x, weights, heads=1, attend)\n# weights has each bias first"
+    weights = dict(sorted(_weights(rng, 3).items()))
+    yield Case(tensor(rng, 2, 3), weights, 1, offsets(2), shown_as=shown)
 
 
 EXERCISE = Exercise(
@@ -106,24 +109,36 @@ EXERCISE = Exercise(
     [
         Mistake(name, advice, like=partial(_block, slip=slip))
         for slip, name, advice in [
-            ("no residual", "no residual connections", "Each half adds its result to `x`."),
+            (
+                "no residual",
+                "no residual connections",
+                "Each half's result replaces `x`. It must be added.",
+            ),
             (
                 "adds to normal",
                 "adds to the normalised x",
-                "Each half adds its result to `x` as it was before that half's layer norm.",
+                "Each half adds to what its layer norm gave. It must add to `x` from before that.",
             ),
             (
                 "reads old",
                 "the second half reads the old x",
-                "The second half starts from the result of the first.",
+                "ln_2 works on the block's input. It must get the result of the first half.",
             ),
             (
                 "adds to old",
                 "the second half adds to the old x",
-                "The second half adds to the result of the first, so that attention's part stays.",
+                "The second half is added to the block's input, so the first half's sum is lost.",
             ),
-            ("ln_1 twice", "ln_1 in both halves", "The second half has its own layer norm, ln_2."),
-            ("no GELU", "no GELU", "GELU stands between the two layers of the second half."),
+            (
+                "ln_1 twice",
+                "ln_1 in both halves",
+                "The second half has ln_1's weights, and not ln_2's.",
+            ),
+            (
+                "no GELU",
+                "mlp.c_proj gets the result of mlp.c_fc as it is.",
+                "GELU stands between the two layers of the second half.",
+            ),
         ]
     ],
     drive=_run,
