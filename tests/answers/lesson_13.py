@@ -192,7 +192,7 @@ for mistake, change in {
     "always causal": {"causal": lambda is_causal: True},
     "scores not scaled": {"powers": (0, 0)},
     "nan for scores far from 0": {"weights": lambda s: normalised(np.exp(s))},
-    "fails only if every score is near -1000": {"weights": lambda s: stable(s.clip(-1000))},
+    "fails only with a score near -1000": {"weights": lambda s: stable(s.clip(-1000))},
     "fails only with a sequence of one row": {
         "bounds": lambda cu_seqlens: [(a, b) for a, b in pairwise(cu_seqlens) if b - a > 1]
     },

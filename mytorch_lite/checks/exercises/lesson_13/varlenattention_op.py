@@ -221,9 +221,9 @@ EXERCISE = Exercise(
             only_if=lambda f: 1 in np.diff(f["cu_seqlens"]),
         ),
         Mistake(
-            "fails only if every score is near -1000",
+            "fails only with a score near -1000",
             "Even then a row's weights add up to 1, and what it may not look at gets none.",
-            only_if=lambda f: (f["query"] * f["key"] < -900).all(),
+            only_if=lambda f: (f["query"][0] * f["key"][0] < -999).all(),
         ),
         Mistake(
             "only each weight's own slope",

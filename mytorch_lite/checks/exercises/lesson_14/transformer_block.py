@@ -134,11 +134,7 @@ EXERCISE = Exercise(
                 "ln_1 in both halves",
                 "The second half has ln_1's weights, and not ln_2's.",
             ),
-            (
-                "no GELU",
-                "mlp.c_proj gets the result of mlp.c_fc as it is.",
-                "GELU stands between the two layers of the second half.",
-            ),
+            ("no GELU", "no GELU", "mlp.c_proj gets the result of mlp.c_fc as it is."),
         ]
     ],
     drive=_run,
