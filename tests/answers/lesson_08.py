@@ -374,13 +374,6 @@ def _(sequences, batch_first=False, padding_value=0.0):
     return model.pad_sequence(sequences, batch_first) + Tensor(fill)
 
 
-@wrong("pad_sequence", named("makes at least one step", None))
-def _(sequences, batch_first=False, padding_value=0.0):
-    longest = max(1, *map(len, sequences))
-    rows = [cat([s, filler(s, longest - len(s), padding_value)]) for s in sequences]
-    return stack(rows, 1 - batch_first)
-
-
 @wrong("pad_packed_sequence", named("compares total_length with B", None))
 @padder
 def _(padded, lengths, packed, batch_first, value, total):

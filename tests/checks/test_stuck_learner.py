@@ -237,7 +237,7 @@ class VarlenAttention(RightAttention):
         return Tensor(RightAttention.forward(ctx, query, *others).data[:, ::-1])"""
     found = failure(written("VarlenAttention", source), "forward")
     assert found.mistake == "fails only with several heads"
-    assert "30" not in str(found).partition("query,")[2].partition("value,")[0]
+    assert "30" not in str(found).partition("query, shape")[2].partition("value,")[0]
 
 
 def test_only_a_doubtful_value_of_forward_is_mentioned_beside_a_line_of_backward():

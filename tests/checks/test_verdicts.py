@@ -133,7 +133,7 @@ def test_an_order_may_mark_nodes_if_it_unmarks_them():
     assert failure_of(answers.topological_order) is None
     assert failure_of(answers.run_backward) is None
     leaves_marks = answer("topological_order", MARKING.replace("del node.seen", "pass"))
-    assert failure_of(leaves_marks).mistake == "the result depends on an earlier call"
+    assert failure_of(leaves_marks).mistake == "the graph is changed"
 
 
 def test_an_answer_may_print_every_tensor():

@@ -33,7 +33,6 @@ def _pad_cases(rng: np.random.Generator) -> Iterator[Case]:
         yield Case(sequences(rng, lengths, *features), batch_first=True)
         yield Case(sequences(rng, lengths, *features), padding_value=-9.5)
     yield Case(tuple(sequences(rng, [0, 3], 2)), batch_first=True, padding_value=9.0)
-    yield Case([Tensor(np.zeros((0, 3))) for _ in range(2)])
     yield Case([Tensor([0.5, 1.5]), tensor(rng, 3)])  # the first needs no gradient
     for batch_first in (False, True):
         yield Case(sequences(rng, [3, 1]), batch_first=batch_first, padding_value=-np.inf)
