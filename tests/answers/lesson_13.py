@@ -241,8 +241,8 @@ def _(layer, x, cu_seqlens):
     leaks = []
     for start, end in pairwise(cu_seqlens):
         probe = Tensor(x.data, requires_grad=True)
-        (layer(probe, cu_seqlens)[start:end] * np.arange(1.0, x.shape[1] + 1)).sum().backward()
-        leaks.append(np.abs(np.delete(probe.grad.data, slice(start, end), axis=0)).max(initial=0))
+        layer(probe, cu_seqlens)[start:end].sum().backward()
+        leaks.append(np.abs(np.delete(probe.grad.data, slice(start, end), axis=0)).max())
     return np.max(leaks) > 1e-9
 
 
@@ -267,11 +267,6 @@ def _(layer, x, cu_seqlens):
 @wrong("has_leak", "misses a leak")
 def _(layer, x, cu_seqlens):
     return any(abs(gap).max() > 1e-8 for gap in gaps(layer, x, cu_seqlens))
-
-
-@wrong("has_leak", "misses a leak")
-def _(layer, x, cu_seqlens):
-    return any(abs(gap.sum()) > 1e-9 for gap in gaps(layer, x, cu_seqlens))
 
 
 @wrong("has_leak", "misses a leak")

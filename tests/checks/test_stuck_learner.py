@@ -255,7 +255,7 @@ def test_the_one_wrong_part_of_a_span_is_named(no_search):
 def endpoint_spans(*args, **kwargs):
     result = right(*args, **kwargs)
     return result * np.repeat([1, 2, 1, 1], result.shape[-1] // 4)"""
-    assert "That is the forward state at end." in report(written("endpoint_spans", source))
+    assert "It must be the forward state at end." in report(written("endpoint_spans", source))
 
 
 def test_a_flag_that_equals_the_wrong_value_by_chance_is_not_followed(no_search):

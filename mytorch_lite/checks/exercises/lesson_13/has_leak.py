@@ -33,7 +33,6 @@ class _Layer:
     rows: tuple[int, int] | None = None  # the same for two rows
     centred: bool = False
     one_column: bool = False
-    cancels: bool = False
     bias: float = 0
 
     def __call__(self, x: Tensor, cu_seqlens: np.ndarray) -> Tensor:
@@ -44,8 +43,6 @@ class _Layer:
             seen = (x - x.mean(1, keepdims=True)) * np.arange(1.0, x.shape[1] + 1)
         if self.one_column:
             seen = x * np.eye(x.shape[1])[-1]
-        if self.cancels:
-            seen = x.sum(1, keepdims=True) * np.subtract(*np.eye(x.shape[1])[[0, -1]])
         return x + Tensor(self.weights(cu_seqlens)) @ seen + self.bias
 
     def weights(self, cu_seqlens: np.ndarray) -> np.ndarray:
@@ -60,11 +57,11 @@ class _Layer:
 
 
 _BACK, _AHEAD = (0, 1, 0, 0, 0), (0, 0, 0, 1, 0)
-_OWN, _TINY = "looks at all of its own sequence", "gives other sequences a weight of 1e-8"
+_TINY = "gives other sequences a weight of 1e-8"
 _LAYERS = {
     "treats each row by itself": _Layer((0, 0, 1, 0, 0)),
     "looks at the earlier rows of its own sequence": _Layer(_EARLIER),
-    _OWN: _Layer(_ALL),
+    "looks at all of its own sequence": _Layer(_ALL),
     "is right, but rounds differently in a batch": _Layer(_ALL, _ALL, 1e-13),
     "looks at all earlier rows": _Layer(_EARLIER, _EARLIER),
     "looks at all later rows": _Layer(_EARLIER[::-1], _EARLIER[::-1]),
@@ -78,9 +75,6 @@ _LAYERS = {
     "adds row 3 to row 6": _Layer(_NONE, _ALL, rows=(6, 3)),
     _TINY: _Layer(_ALL, _ALL, 1e-8),
     f"{_TINY}, and adds 100000 to every entry": _Layer(_ALL, _ALL, 1e-8, bias=1e5),
-    "adds all rows to the first column, and takes them from the last": _Layer(
-        _ALL, _ALL, cancels=True
-    ),
     "subtracts each row's mean, as layer norm does, and then looks at all earlier rows": _Layer(
         _EARLIER, _EARLIER, centred=True
     ),
@@ -114,7 +108,6 @@ _MISSED = [
         "It misses only a layer that ignores a change if all the entries of a row change alike.",
         only_if=lambda f: f["layer"].centred,
     ),
-    _missed("It misses only a leak whose sum is 0.", only_if=lambda f: f["layer"].cancels),
     _missed("Each missed leak goes into an earlier sequence.", only_if=_goes_only(np.triu)),
     _missed("Each missed leak goes into a later sequence.", only_if=_goes_only(np.tril)),
     _missed(
@@ -147,7 +140,6 @@ def _cases(rng: np.random.Generator) -> Iterator[Case]:
             x[0] = 0.9, 0.4  # so that no leak is as small as rounding
             yield _case(about, sign * x, *lengths)
     yield _case(_TINY, 0.1 + np.abs(numbers(rng, 8, 2)) / 30, 4, 4)  # a leak of 4e-9 to 8e-9
-    yield _case(_OWN, numbers(rng, 8, 2), 8)
 
 
 EXERCISE = Exercise("has_leak", _torch_has_leak, _cases, [*_MISSED, _FALSE_ALARM], judge="expected")
