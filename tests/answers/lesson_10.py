@@ -66,7 +66,7 @@ slip(
 )
 slip("gru_step", "no reset gate", (CANDIDATE, "(x_n + u_n).tanh()"))
 slip("gru_step", "resets the input too", (CANDIDATE, "(r * (x_n + u_n)).tanh()"))
-slip("gru_step", "a sigmoid for the candidate", (".tanh()", ".sigmoid()"))
+slip("gru_step", "the candidate is squashed like a gate", (".tanh()", ".sigmoid()"))
 slip(
     "gru_step",
     named("overflow in a gate", "nan for a huge input"),
@@ -110,7 +110,7 @@ slip("GRUStep", "z's gradient misses a term", ("(h - n)", "-n"))
 slip("GRUStep", "z's gradient has the wrong sign", ("(h - n)", "(n - h)"))
 slip("GRUStep", "skips the sigmoid's derivative", (" * z * (1 - z)", ""), (" * r * (1 - r)", ""))
 slip("GRUStep", "skips the tanh's derivative", (" * (1 - n**2)", ""))
-slip("GRUStep", "tanh applied twice", ("n**2", "np.tanh(n) ** 2"))
+slip("GRUStep", "the tanh's slope at the wrong point", ("n**2", "np.tanh(n) ** 2"))
 slip("GRUStep", "the gradients do not match the arguments", (", d_u.sum(axis=0)", ""))
 
 
@@ -272,7 +272,7 @@ slip(
     named(
         "a span meets another sequence's length", "fails only for several sequences with lengths"
     ),
-    ("[:, None, None]", "[:, None]"),
+    ("[:, None, None]", "[0]"),
 )
 
 
@@ -282,3 +282,28 @@ slip(
 )
 def _(packed):
     return packed._replace(data=pack_sequence([s[::-1] for s in unpack_sequence(packed)]).data)
+
+
+slip(
+    "GRUStep",
+    "the sigmoid's slope at the wrong point",
+    ("z * (1 - z)", "0.25 / np.cosh(z / 2) ** 2"),
+    ("r * (1 - r)", "0.25 / np.cosh(r / 2) ** 2"),
+)
+slip("GRUStep", named("no bias at first", None), ("bias_hh.data", "bias_hh.data * h.any()"))
+slip(
+    "GRUStep",
+    named("clips the state", None),
+    ("(1 - z) * n + z * h", "(n + z * (h - n)).clip(-1, 1)"),
+)
+slip("endpoint_spans", named("S and B mixed up", None), ("full(len(states)", "full(spans.shape[1]"))
+slip(
+    "endpoint_spans",
+    named("takes zeros for padding", "wrong only where the end sentinel belongs"),
+    ("np.full(len(states), steps)", "states.data.any(2).sum(1)"),
+)
+slip(
+    "endpoint_spans",
+    named("mirrors the backward half", "only the backward parts are wrong"),
+    ("    before = batched", "    backward = backward[:, ::-1]\n    before = batched"),
+)

@@ -18,7 +18,7 @@ from tests.answers.registry import equivalent, named, right, wrong
 model = model_answers("11_capstone")
 
 
-@wrong("collate", "sorts the batch itself")
+@wrong("collate", "the batch comes back sorted")
 def _(examples):
     return model.collate(sorted(examples, key=lambda example: len(example[0]), reverse=True))
 
@@ -57,6 +57,16 @@ def _(examples):
     for i, (_, stress) in enumerate(examples):
         stresses[i] = stress
     return model.collate(examples)[0], Tensor(stresses)
+
+
+@wrong("collate", named("a dict merges repeated words", "an example is missing"))
+def _(examples):
+    return model.collate(list(dict(examples).items()))
+
+
+@wrong("collate", named("drops the token 0", None))
+def _(examples):
+    return model.collate([(word.strip("_"), stress) for word, stress in examples])
 
 
 @right("collate")
@@ -119,7 +129,7 @@ class _(Reader):
 
 @wrong(
     "StressModel",
-    named("loses the batch axis of one word", "the batch axis of one word is missing"),
+    named("loses the batch axis of one word", "fails only when a size is 1"),
 )
 class _(Reader):
     def forward(self, letters):
@@ -145,13 +155,13 @@ class _(Reader):
         return self.output(self.read(letters)[1][0][letters.unsorted_indices])
 
 
-@wrong("StressModel", "the last rows of the output taken for h_n")
+@wrong("StressModel", "scores the last rows of the packed output")
 class _(Reader):
     def forward(self, letters):
         return self.output(self.read(letters)[0].data[-letters.batch_sizes[0] :])
 
 
-@wrong("StressModel", "output[-1] taken for h_n")
+@wrong("StressModel", "shorter words are scored from padding")
 class _(Reader):
     def forward(self, letters):
         return self.output(pad_packed_sequence(self.read(letters)[0])[0][-1])
@@ -171,6 +181,19 @@ class _(Reader):
     def forward(self, letters):
         vectors = Tensor(self.embedding.weight.data[letters.data.data])
         return self.output(self.gru(letters._replace(data=vectors))[1][0])
+
+
+@wrong("StressModel", named("keeps the first order", "fails only after a call on other words"))
+class _(Reader):
+    def forward(self, letters):
+        order = vars(self).setdefault("order", letters.sorted_indices)
+        return super().forward(PackedSequence(letters.data, letters.batch_sizes, order))
+
+
+@wrong("StressModel", named("the first states", "a word is scored from another state"))
+class _(Reader):
+    def forward(self, letters):
+        return self.output(self.read(letters)[0].data[letters.unsorted_indices])
 
 
 @right("StressModel")

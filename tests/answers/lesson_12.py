@@ -6,7 +6,7 @@ from mytorch_lite import Tensor, split, stack
 from mytorch_lite.nn.packing import pack_sequence
 from mytorch_lite.nn.validation import IGNORE
 from tests.answers.masters import model_answers
-from tests.answers.registry import equivalent, right, wrong
+from tests.answers.registry import equivalent, named, right, wrong
 
 model = model_answers("12_offsets")
 
@@ -203,6 +203,28 @@ def _(cu_seqlens, sorted_indices):
 @wrong("packed_rows", "sorts the ties in its own way")
 def _(cu_seqlens, sorted_indices):
     return pack_sequence(split(Tensor(np.arange(cu_seqlens[-1])), np.diff(cu_seqlens))).data.data
+
+
+@wrong("packed_rows", named("the inverse order, if all lengths tie", None))
+def _(cu_seqlens, sorted_indices):
+    all_tie = np.ptp(np.diff(cu_seqlens)) == 0
+    return step_by_step(cu_seqlens, sorted_indices.argsort() if all_tie else sorted_indices)
+
+
+@wrong("token_positions", named("counts in one byte", None))
+def _(cu_seqlens):
+    return model.token_positions(cu_seqlens).astype(np.uint8)
+
+
+@wrong("next_token_targets", named("tokens in two bytes", None))
+def _(tokens, cu_seqlens):
+    return model.next_token_targets(tokens, cu_seqlens).astype(np.int16)
+
+
+@wrong("sequence_means", named("takes zeros for padding", None))
+def _(values, cu_seqlens):
+    pieces = split(values, np.diff(cu_seqlens))
+    return stack([piece.sum(0) / (piece.data != 0).sum(0).clip(1) for piece in pieces])
 
 
 equivalent(

@@ -67,6 +67,15 @@ def _span_cases(rng: np.random.Generator) -> Iterator[Case]:
     yield case(
         4, 2, Tensor([[(0, 1), (1, 2)], [(0, 0), (0, 1)], [(1, 2), (2, 3)]]), Tensor([3, 2, 4])
     )
+    yield case(4, 2, np.array([[(2, 3), (0, 1), (2, 3)]]))
+    yield case(4, 2, np.array([[(1, 3)], [(0, 1)], [(2, 2)]]))
+    yield case(4, 2, np.array([[(1, 2)], [(0, 1)]]), [3, 2])
+    yield case(1, 2, np.zeros((2, 3, 2), int))
+    spans = np.array([[(1, 2), (0, 1), (0, 3)], [(0, 0), (1, 1), (2, 3)]])
+    yield case(5, 1, spans, [5, 4])
+    for zeroed in (0, 2, 3):  # a state of zeros is no padding, and such a sentinel still counts
+        (with_zeros := case(4, 1, spans)).args[zeroed].data[0] = 0
+        yield with_zeros
     lengths = rng.integers(1, 7, 3)
     yield case(6, 3, np.sort(rng.integers(0, lengths[:, None, None], (3, 5, 2))), lengths)
 
@@ -85,13 +94,15 @@ def _touches_an_edge(failure: Failure) -> bool:
 
 def _lacks(failure: Failure, *sentinels: str) -> bool:
     """Whether the result is wrong only where these sentinels belong."""
+    if failure.stage == "backward":  # a missing sentinel of zeros shows only in its gradient
+        return not all(failure[x].any() for x in sentinels)
     due = failure.expected[~np.isclose(failure.yours, failure.expected)]
     return failure.label == "result" and bool(np.isin(due, [failure[x] for x in sentinels]).all())
 
 
-def _only_in(quarter: int, failure: Failure) -> bool:
+def _only_in(quarters: int | slice, failure: Failure) -> bool:
     wrong = np.split(~np.isclose(failure.yours, failure.expected), 4, axis=-1)
-    return failure.label == "result" and wrong[quarter].sum() == np.sum(wrong)
+    return failure.label == "result" and np.sum(wrong[quarters]) == np.sum(wrong)
 
 
 def _adds_a_sentinel(failure: Failure) -> bool:
@@ -107,8 +118,8 @@ EXERCISE = Exercise(
     [
         Mistake(
             "ignores lengths",
-            "After a short sequence's last step comes padding, which is no state. The end "
-            "sentinel belongs at each sequence's own length, and not only at T.",
+            "The result is as if every sequence had all T steps. The end sentinel belongs after "
+            "each sequence's own last step: what follows is padding.",
             like=lambda states, spans, first, last, lengths=None: _describe(
                 states, spans, first, last
             ),
@@ -134,8 +145,8 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "the four parts come in another order",
-            "The order is: forward at start - 1, forward at end, backward at end + 1, "
-            "backward at start. Each direction's state before the span comes first.",
+            "The order must be: forward at start - 1, forward at end, backward at end + 1, "
+            "backward at start.",
             when=_quarters_shuffled,
         ),
         Mistake(
@@ -145,44 +156,49 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "reads inside the span",
-            "The state at `start` has already read the span's first step. The forward state "
-            "before the span is one step earlier, and the backward one a step after `end`.",
+            "Parts 1 and 3 hold the states at `start` and `end`, which have read some of the span. "
+            "They must hold the states just outside it.",
             like=_spans_with(lambda s, e: [(0, s), (0, e), (1, e), (1, s)]),
         ),
         Mistake(
             "fails only for several sequences with lengths",
-            "The spans of sequence b must meet `lengths[b]`, and no other sequence's length.",
+            "Each sequence has its own last step, which `lengths[b]` gives for sequence b.",
             only_if=lambda f: f["lengths"] is not None and len(f["states"]) > 1,
         ),
         Mistake(
             "a sentinel is added to a state",
-            "At an edge the sentinel replaces the state that was read, so mask that one out.",
+            "At an edge, the result is the sentinel plus a state. It must be the sentinel alone.",
             when=_adds_a_sentinel,
         ),
         Mistake(
             "wrong only where the start sentinel belongs",
-            "A span that starts at 0 has no state before it: index -1 is the last step, and "
-            "0 is inside. The sentinel must replace whatever is read there.",
+            "A span that starts at 0 has no state before it. Its part 1 must be `start_sentinel`, "
+            "wherever the span ends.",
             when=lambda f: _lacks(f, "start_sentinel"),
         ),
         Mistake(
             "wrong only where the end sentinel belongs",
-            "A span that ends at its sequence's last step has no state after it. The "
-            "sentinel must replace whatever is read there.",
+            "A span that ends at its sequence's last step has no state after it. Its part 3 must "
+            "be `end_sentinel`, wherever the span starts.",
             when=lambda f: _lacks(f, "end_sentinel"),
         ),
         Mistake(
             "an index is out of bounds at an edge",
-            "start - 1 may be -1, and end + 1 may be T. Either make room for the sentinels "
-            "in the states, or read some real step there and replace it afterwards.",
+            "For a span at an edge, start - 1 may be -1, and end + 1 may be T. No such steps "
+            "exist.",
             when=lambda f: f.raised(IndexError),
             only_if=_touches_an_edge,
         ),
         *(
             Mistake(
-                f"only part {i + 1} of 4 is wrong", f"That is {part}.", when=partial(_only_in, i)
+                f"only part {i + 1} of 4 is wrong", f"It must be {part}.", when=partial(_only_in, i)
             )
             for i, part in enumerate(_PARTS)
+        ),
+        Mistake(
+            "only the backward parts are wrong",
+            "In both halves of `states`, index t holds the state at step t of the sequence.",
+            when=partial(_only_in, slice(2, 4)),
         ),
     ],
 )

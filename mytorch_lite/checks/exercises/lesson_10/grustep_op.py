@@ -1,5 +1,7 @@
 """The check of `GRUStep`."""
 
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import torch
@@ -21,37 +23,45 @@ def _sloped(value: Any, *slopes: tuple[Any, Any]) -> Any:
     return value.detach() + sum(changes)
 
 
+def _with_right_gradients(wrong_cell: Any, *args: Any) -> Any:
+    """On zeros a wrong forward may be right, and a backward written by hand then passes."""
+    return _sloped(wrong_cell(*args), (gru_cell(*args), 1))
+
+
+_FORWARD = [
+    replace(m, like=partial(_with_right_gradients, m.like)) for m in FORWARD_MISTAKES if m.like
+]
 _BACKWARD = [
     Mistake(
         "the bias's gradient has a row for each sequence",
-        "`bias_hh` was broadcast to every row of the batch, so its gradient sums over the rows.",
+        "All rows of the batch share one `bias_hh`. Its gradient has its shape, (3H,), for every "
+        "B.",
         when=lambda f: f.label.endswith("bias_hh") and f.yours.shape == f["projected"].shape,
     ),
     Mistake(
         "the weight's gradient is transposed",
-        "`forward` multiplied by the transpose of `weight_hh`. Its gradient is (3H, H) as well.",
+        "Entry [i, j] of the gradient belongs to `weight_hh[i, j]`, so it is (3H, H) as well.",
         when=lambda f: f.label.endswith("weight_hh") and f.yours_is(f.expected.T),
     ),
     Mistake(
         "forgets the direct path to hidden",
-        "h is used twice: in the product with the weights, and in z * h. Add both gradients.",
+        "`hidden` gets only the gradient that comes through u. It is also used in z * h.",
         like=cell_with(mix=lambda n, h, z: torch.lerp(n, h.detach(), z)),
     ),
     Mistake(
         "forgets the path through the gates",
-        "h is used twice: in z * h, and in the product with the weights. Add both gradients.",
+        "`hidden` gets only the gradient that comes through z * h. It is also used in u.",
         like=cell_with(recurrent=lambda h, w, b: h.detach() @ w.T + b),
     ),
     Mistake(
         "one gradient for x_n and u_n",
-        "x_n enters the tanh as it is, but u_n enters times r. So the last third of the state's "
-        "gradient is not the last third of `projected`'s.",
+        "u_n gets the same gradient as x_n. They must differ: x_n enters the tanh as it is, but "
+        "u_n enters times r.",
         like=cell_with(reset=lambda s: _sloped(s.r * s.u_n, (s.r, s.u_n), (s.u_n, 1))),
     ),
     Mistake(
         "h where u_n belongs",
-        "r multiplied u_n, the last third of the state's product, and not the state itself. Keep "
-        "u_n on `ctx`.",
+        "r gets the gradient that it would get from r * h. But what r multiplied was u_n.",
         like=cell_with(reset=lambda s: _sloped(s.r * s.u_n, (s.r, s.h), (s.u_n, s.r))),
     ),
     Mistake(
@@ -61,8 +71,7 @@ _BACKWARD = [
     ),
     Mistake(
         "only the bias's gradient is wrong",
-        "`bias_hh` was added to every row of the state's product, so its gradient comes from that "
-        "product's, and from every row of it.",
+        "`bias_hh` reaches the result only as a part of u.",
         when=lambda f: f.label.endswith("bias_hh") and f.problem == "values",
     ),
     *(
@@ -83,18 +92,24 @@ _BACKWARD = [
     ),
     Mistake(
         "skips the sigmoid's derivative",
-        "That is the gradient of r and z themselves. It has still to go back through the sigmoid.",
+        "The inputs of r and z get the gradients of r and z themselves, without the sigmoid's "
+        "slope.",
         like=cell_with(gate=lambda a: _sloped(a.sigmoid(), (a, 1))),
     ),
     Mistake(
         "skips the tanh's derivative",
-        "That is the gradient of n itself. It has still to go back through the tanh.",
+        "The input of n gets the gradient of n itself, without the tanh's slope.",
         like=cell_with(squash=lambda a: _sloped(a.tanh(), (a, 1))),
     ),
     Mistake(
-        "tanh applied twice",
-        "n is the tanh's result already, and the derivative is written in terms of that result.",
+        "the tanh's slope at the wrong point",
+        "The tanh's slope is taken at n, which is its result. It must be the slope at its input.",
         like=cell_with(squash=lambda a: _sloped(a.tanh(), (a, 1 - a.tanh().tanh() ** 2))),
+    ),
+    Mistake(
+        "the sigmoid's slope at the wrong point",
+        "The slopes are taken at r and z, which are results. They must be those at the inputs.",
+        like=cell_with(gate=lambda a: _sloped(s := a.sigmoid(), (a, s.sigmoid() * (-s).sigmoid()))),
     ),
 ]
 
@@ -103,7 +118,7 @@ EXERCISE = Exercise(
     "GRUStep",
     gru_cell,
     gru_cases,
-    FORWARD_MISTAKES + _BACKWARD,
+    FORWARD_MISTAKES + _FORWARD + _BACKWARD,
     by_hand=True,
     steps=gru_steps,
     backward_steps=gradients_of(gru_steps),

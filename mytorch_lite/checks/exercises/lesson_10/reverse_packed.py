@@ -11,7 +11,7 @@ from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
 from mytorch_lite.checks.exercises.shared.lengths import has_ties, sorted_lengths
 from mytorch_lite.checks.failure import Failure
-from mytorch_lite.checks.inputs import batches_of_lengths, packed, tensor
+from mytorch_lite.checks.inputs import batches_of_lengths, leaf, numbers, packed, tensor
 from mytorch_lite.checks.showing.words import lengths_of
 from mytorch_lite.nn.util import PackedSequence
 
@@ -33,9 +33,12 @@ def _reverse_cases(rng: np.random.Generator) -> Iterator[Case]:
     yield Case(packed(rng, [1, 3, 2], 2))
     yield Case(packed(rng, [2, 3], 2, 2))
     yield Case(packed(rng, [2, 3], 1))
+    for lengths in ([1], [4], [1, 1], [2, 2]):
+        yield Case(packed(rng, lengths, 3))
     yield Case(PackedSequence(tensor(rng, 4), [2, 2], sorted_indices=[1, 0]))
     yield Case(PackedSequence(tensor(rng, 4), [2, 2], sorted_indices=[0, 1]))
     yield Case(PackedSequence(Tensor(rng.permutation(6)), [3, 2, 1], [1, 2, 0]))
+    yield Case(PackedSequence(leaf([*numbers(rng, 3), 0, 0]), [2, 2, 1]))  # 0 is no padding
 
 
 def _only_ties_moved(failure: Failure) -> bool:
@@ -46,7 +49,7 @@ def _only_ties_moved(failure: Failure) -> bool:
     return failure.label == "result.sorted_indices" and same_sort
 
 
-_PACKS_AGAIN = {r"\bpack_\w*sequence": "Packing again chooses its own order for equal lengths."}
+_UNPACKS = {r"(unpack_\w+|pad_packed_\w+)\(packed[,)]": "Unpacking forgets the order of ties."}
 
 EXERCISE = Exercise(
     "reverse_packed",
@@ -57,28 +60,29 @@ EXERCISE = Exercise(
             "sorted_indices has the ties in another order",
             "A bidirectional layer lays this result beside the original row by row, so the order "
             "must be the original's.",
-            hints=_PACKS_AGAIN,
+            hints=_UNPACKS,
             when=_only_ties_moved,
         ),
         Mistake(
             "the data is wrong only when lengths tie",
-            "The data must fit the original's indices.",
-            hints=_PACKS_AGAIN,
+            "Sequences of equal length end at the same step. Each must still get its own steps "
+            "back.",
+            hints=_UNPACKS,
             when=lambda f: f.label == "result.data",
             only_if=lambda f: has_ties(sorted_lengths(f["packed"])),
         ),
         Mistake(
             "sorted_indices is 0, 1, 2, ...",
-            "That says that the batch came sorted, as a PackedSequence made without indices does. "
-            "The result keeps all of `packed` but its data.",
+            "That says that the batch came sorted. The result must keep all of `packed` but its "
+            "data.",
             when=lambda f: (
                 f.label == "result.sorted_indices" and f.yours_is(np.arange(len(f.expected)))
             ),
         ),
         Mistake(
             "reverses all the rows",
-            "Neighbouring rows of `data` belong to different sequences, so flipping it whole "
-            "mixes them. Choose `all rows of data` in the picture.",
+            "The result holds the rows of `data` from last to first. Neighbouring rows belong to "
+            "different sequences, and each sequence must keep its own.",
             like=lambda packed: packed._replace(data=packed.data.flip(0)),
         ),
         Mistake(
@@ -91,26 +95,27 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "reverses the padding too",
-            "Flipping a padded batch puts the padding in front of each shorter sequence. "
-            "Flip only a sequence's own steps.",
+            "Each shorter sequence begins with zeros, as if it had turned round within the longest "
+            "length. It must turn round within its own.",
             like=_reversing(lambda steps, length: steps.flip(0)[:length]),
         ),
         Mistake(
             "off by one",
-            "Step 0 comes from the last step, whose number is one less than the length.",
+            "Step 0 stays where it was, and only the others turn round. It must swap with the "
+            "last.",
             like=_reversing(lambda steps, length: steps[:length].flip(0).roll(1, 0)),
         ),
         Mistake(
             "fails only when the batch did not come sorted",
-            "In each block of `data`, the longest sequence comes first. Lengths or positions in "
-            "the caller's order do not fit those rows.",
-            hints={r"unpack_sequence|pad_packed": "Unpacking gives the caller's order."},
+            "In each block of `data`, the longest sequence comes first, whatever the caller's "
+            "order.",
+            hints={r"(unpack_|pad_packed_)\w+\(packed[,)]": "Unpacking gives the caller's order."},
             when=lambda f: f.label == "result.data" or f.raised(IndexError),
             only_if=lambda f: (np.diff(lengths_of(f["packed"])) > 0).any(),
         ),
         Mistake(
             "an index is out of bounds",
-            "Step t of the k-th longest sequence, if it has one, is row k of block t.",
+            "Block t of `data` has a row only for each sequence that is longer than t.",
             when=lambda f: f.raised(IndexError, "out of bounds"),
         ),
         Mistake(

@@ -47,8 +47,11 @@ def _collate_cases(rng: np.random.Generator) -> Iterator[Case]:
         [("a", 0)],
         [("a", 0), ("ago", 0)],
         [("a", 0), ("zebra", 1)],
-        [("to", 0), ("to", 0)],
         [("any", 1), ("ago", 0)],
+        [("i", 3), ("a", 0)],
+        [("object", 1), ("go", 0), ("object", 0), ("go", 0)],
+        [("any", 1), ("go_", 0)],  # the lesson also trains on padded words
+        [("antidisestablishmentarianism", 3), ("go", 0)],
         [("go", 0), ("animal", 2), ("city", 1)],
     ]
     invented = [
@@ -67,15 +70,14 @@ EXERCISE = Exercise(
     _collate_cases,
     [
         Mistake(
-            "sorts the batch itself",
-            "`pack_sequence` sorts, and remembers how to undo that. Words that you sort "
-            "beforehand come back in your order, and no longer match the caller's.",
+            "the batch comes back sorted",
+            "The words and the stresses come back longest word first. Both must keep the order of "
+            "`examples`.",
             like=_longest_first,
         ),
         Mistake(
             "the stresses are in another order",
-            "The GRU returns its last states in the caller's order, so that is the order in "
-            "which the stresses meet them. Leave the stresses as they came.",
+            "Stress i must be that of example i, because row i of the model's scores is.",
             when=lambda f: (
                 f.label == "result['stresses']"
                 and f.problem == "values"
@@ -84,16 +86,22 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "the words are in another order",
-            "`pack_sequence` sorts, and remembers how to undo that. Give it the words as they "
-            "came, so that each still meets its own stress.",
+            "Unpacking `letters` must give the words as they came, so that each meets its own "
+            "stress.",
             when=lambda f: "words" in f.label and _words_in(f.observed) == _words_in(f.wanted),
         ),
         Mistake(
             "a word is longer than it was",
-            "Packing needs no padding. Each word keeps its own length.",
+            "A word has one token for each of its letters, and no more.",
             when=lambda f: (
                 sum(map(len, _words_in(f.observed))) > sum(map(len, _words_in(f.wanted)))
             ),
+        ),
+        Mistake(
+            "an example is missing",
+            "B examples give B words and B stresses, also if a word comes twice.",
+            when=lambda f: 0 < len(_words_in(f.observed)) < len(f["examples"]),
+            only_if=lambda f: len(dict(f["examples"])) < len(f["examples"]),
         ),
         Mistake(
             "every token is 1 too small",

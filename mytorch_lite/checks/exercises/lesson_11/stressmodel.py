@@ -11,6 +11,7 @@ from torch.nn.utils import rnn as torch_rnn
 from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake, Violation
 from mytorch_lite.checks.exercises.shared.words import packed_words, words
+from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.inputs import leaf, numbers
 from mytorch_lite.checks.values import how_different, value_of
 
@@ -18,22 +19,20 @@ Weights = dict[str, Any]
 
 _OTHER_LAYERS = Mistake(
     "not the three layers",
-    "`__init__` makes the layers, once, and keeps them as `self.embedding`, `self.gru` and "
-    "`self.output`, with their default options. Only then can an optimiser find their weights.",
+    "After `__init__`, the model must hold `self.embedding`, `self.gru` and `self.output`, with "
+    "their default options, and no other weights.",
 )
 _OTHER_SIZES = Mistake(
     "a layer of the wrong size",
-    "Each layer takes the size of its input first, and then that of its output. Use the four "
-    "arguments of `__init__`, and no fixed number.",
+    "The four arguments of `__init__` decide every size, and they may all differ.",
 )
 _REMEMBERS = Mistake(
     "the scores change from call to call",
-    "The GRU starts from zeros in every call. Keep no state on `self`, and draw no random "
-    "numbers in `forward`.",
+    "They must depend only on the words and the weights. The GRU starts from zeros in every call.",
 )
 
 
-def _run_model(model_class: Any, sizes: Sequence[int], weights: Weights, letters: Any) -> Any:
+def _run_model(model_class: Any, sizes: Any, weights: Weights, letters: Any, *earlier: Any) -> Any:
     model = model_class(*sizes)
     own = dict(model.named_parameters())
     if own.keys() != weights.keys():
@@ -48,6 +47,8 @@ def _run_model(model_class: Any, sizes: Sequence[int], weights: Weights, letters
             )
         layer, _, attribute = name.partition(".")
         vars(getattr(model, layer))[attribute] = weight  # setattr would demand a Parameter
+    for batch in earlier:
+        model(batch)
     scores, again = model(letters), model(letters)
     if isinstance(scores, Tensor) and how_different(value_of(again), value_of(scores)):
         raise Violation("a second call on the same words gave other scores", _REMEMBERS)
@@ -57,7 +58,7 @@ def _run_model(model_class: Any, sizes: Sequence[int], weights: Weights, letters
 def _scores_from(read: Callable[..., torch.Tensor]) -> Callable[..., torch.Tensor]:
     """A model that scores what `read(states, lengths, letters)` picks from the padded states."""
 
-    def scores(sizes: Sequence[int], weights: Weights, letters: Any) -> torch.Tensor:
+    def scores(sizes: Sequence[int], weights: Weights, letters: Any, *earlier: Any) -> torch.Tensor:
         tokens, lengths = torch_rnn.pad_packed_sequence(letters)
         gru = {name[4:]: weight for name, weight in weights.items() if name.startswith("gru.")}
         vectors = weights["embedding.weight"][tokens]
@@ -77,8 +78,15 @@ def _last_rows(states: torch.Tensor, lengths: torch.Tensor, letters: Any, unsort
     return rows[letters.unsorted_indices] if unsort else rows
 
 
-def _one_long_word(sizes: Sequence[int], weights: Weights, letters: Any) -> torch.Tensor:
+def _one_long_word(sizes: Sequence[int], weights: Weights, letters: Any, *_: Any) -> torch.Tensor:
     return _scores_from(_last)(sizes, weights, torch_rnn.pack_sequence([letters.data]))[0]
+
+
+def _scores_some_state(f: Failure) -> bool:
+    weights = {name: torch.tensor(array) for name, array in f["weights"].items()}
+    letters = torch_rnn.PackedSequence(*(torch.tensor(np.asarray(x)) for x in f["letters"][:2]))
+    rows = _scores_from(lambda s, *_: s.flatten(0, 1))(f["sizes"], weights, letters).numpy()
+    return f.problem == "values" and all(np.isclose(rows, row).all(1).any() for row in f.yours)
 
 
 def _shapes(tokens: int, width: int, hidden: int, classes: int) -> dict[str, tuple[int, ...]]:
@@ -94,17 +102,18 @@ def _shapes(tokens: int, width: int, hidden: int, classes: int) -> dict[str, tup
 
 
 def _cases(rng: np.random.Generator) -> Iterator[Case]:
-    edges = [["a"], ["cab"], ["be", "a"], ["a", "be"], ["be", "ad"], ["a", "cab", "be"]]
-    batches = [((6, 2, 3, 4), batch) for batch in edges]
+    edges = [["a"], ["cab"], ["be", "a"], ["a", "be"], ["be", "ad"], ["be", "dace", "cab"]]
+    batches: list[tuple[Any, ...]] = [((6, 2, 3, 4), batch) for batch in edges]
     batches.append(((6, 2, 3, 4), ["be_", "cab"]))  # token 0 is learned like any other
-    batches.append(((27, 4, 5, 3), words(rng, [2, 5, 1, 5, 3])))
-    for sizes, batch in batches:
+    batches += [((6, 1, 3, 1), ["be", "cab", "be"]), ((6, 2, 1, 4), ["a", "e", "d"])]
+    batches.append(((27, 4, 5, 3), words(rng, [2, 9, 1, 9, 3])))
+    batches.append(((6, 3, 3, 3), ["ad", "bead", "cab"], ["dab", "be"]))
+    for sizes, batch, *earlier in batches:
         weights = {name: leaf(numbers(rng, *shape) / 4) for name, shape in _shapes(*sizes).items()}
-        shown = (
-            f"model = StressModel{sizes}  # with random weights\n"
-            f"result = model(letters)  # the packed tokens of {batch}"
-        )
-        yield Case(sizes, weights, packed_words(batch), shown_as=shown)
+        lines = [f"model = StressModel{sizes}  # with random weights"]
+        lines += [f"model(earlier)  # the packed tokens of {each}" for each in earlier]
+        lines.append(f"result = model(letters)  # the packed tokens of {batch}")
+        yield Case(sizes, weights, *map(packed_words, [batch, *earlier]), shown_as="\n".join(lines))
 
 
 EXERCISE = Exercise(
@@ -113,59 +122,70 @@ EXERCISE = Exercise(
     _cases,
     [
         Mistake(
-            "the batch axis of one word is missing",
-            "The scores are (B, classes), also when B is 1.",
-            hints={"squeeze": "Then `h_n` has two axes of size 1, and `squeeze()` removes both."},
-            when=lambda f: (
-                f.expected.shape == (1, *f.yours.shape) and len(f["letters"].sorted_indices) == 1
-            ),
+            "fails only when a size is 1",
+            "The scores are (B, classes), also when B or the size of a layer is 1.",
+            hints={r"\.squeeze\(\)": "`squeeze()` removes every axis of size 1."},
+            when=lambda f: f.problem in ("shape", "raised"),
+            only_if=lambda f: 1 in (len(f["letters"].sorted_indices), *f["sizes"]),
+        ),
+        Mistake(
+            "fails only after a call on other words",
+            _REMEMBERS.advice,
+            only_if=lambda f: f["earlier"],
         ),
         Mistake(
             "the batch read as one long word",
-            "Given a plain Tensor of two axes, the GRU takes it for a single sequence. Wrap "
-            "the vectors in the sizes and indices of `letters` again.",
+            "The one row of scores comes from all the letters in a row. The GRU keeps words apart "
+            "only if it gets a PackedSequence.",
             like=_one_long_word,
         ),
         Mistake(
             "the scores have an extra axis in front",
-            "`h_n` has shape (layers, B, H), even with one layer.",
+            "They must be (B, classes). The GRU's last states are (layers, B, H), even with one.",
             when=lambda f: f.yours.shape == (1, *f.expected.shape),
         ),
         Mistake(
             "a row of scores for each letter",
-            "The GRU's first result has a state for each letter. Its second has one for each word.",
+            "There must be one row for each word, from the state after its last letter.",
             when=lambda f: f.problem == "shape" and len(f.yours) == len(f["letters"].data),
         ),
         Mistake(
             "rows in sorted order",
-            "If its input has the indices of `letters`, the GRU puts `h_n` in the caller's order.",
-            hints={"^(?!.*(indices|arange))": "A PackedSequence without indices counts as sorted."},
+            "The rows are right, but come longest word first. Row i must belong to the caller's "
+            "word i.",
+            hints={r"PackedSequence\([^\n]*sizes\)": "Without indices, a batch counts as sorted."},
             like=_scores_from(lambda s, n, letters: _last(s, n)[letters.sorted_indices]),
         ),
         Mistake(
             "unsorts twice",
-            "The GRU has put `h_n` in the caller's order already.",
+            "The rows are right, but moved by `unsorted_indices` once too often. What the GRU "
+            "returns as `h_n`, and what unpacking gives, is in the caller's order already.",
             like=_scores_from(lambda s, n, letters: _last(s, n)[letters.unsorted_indices]),
         ),
         Mistake(
-            "output[-1] taken for h_n",
-            "At the last step of the padded output, every shorter word has only padding. "
-            "`h_n` holds each word's state after its own last letter.",
+            "shorter words are scored from padding",
+            "Every word but the longest is scored from zeros, as in padding. Each must be scored "
+            "from its state after its own last letter.",
             like=_scores_from(lambda s, n, _: s[-1] * (n == len(s))[:, None]),
         ),
         *(
             Mistake(
-                "the last rows of the output taken for h_n",
-                "A shorter word ends earlier, so its last state is not among the last B rows of "
-                "the packed output. `h_n` holds each word's state after its own last letter.",
+                "scores the last rows of the packed output",
+                "Those B rows need not hold one state of each word, nor be in the caller's order. "
+                "Row i must come from word i's state after its own last letter.",
                 like=_scores_from(partial(_last_rows, unsort=unsort)),
             )
             for unsort in (False, True)
         ),
         Mistake(
+            "a word is scored from another state",
+            "Each row comes from a state that the GRU computes, but some from the wrong word or "
+            "step. Row i must come from word i's state after its own last letter.",
+            when=_scores_some_state,
+        ),
+        Mistake(
             "the scores are probabilities, or their logarithms",
-            "Return the linear layer's result as it is. `cross_entropy` turns scores into "
-            "probabilities itself.",
+            "They must be the linear layer's result as it is. `cross_entropy` applies the softmax.",
             when=lambda f: (
                 f.label == "result"
                 and f.problem == "values"

@@ -73,13 +73,13 @@ def _descend(
 
 
 def _step_cases(rng: np.random.Generator) -> Iterator[Case]:
-    first, second = [("a", 0), ("cabbage", 1), ("be", 0)], [("cinema", 2), ("ago", 0)]
+    first, second = [("a", 0), ("cabbage", 1), ("be", 0)], [("cinema", 2), ("ago", 3)]
     # With momentum, only the optimiser knows how to move the weights.
     for steps, momentum in [
         ([first], 0),
         ([first, second], 0),
         ([second, first, first], 0.5),
-        ([first, [("be", 1)]], 0),
+        ([first, [("be", 0)]], 0),
     ]:
         options = f"lr={_RATE}, momentum={momentum}" if momentum else f"lr={_RATE}"
         for max_norm in (99.5, 0.05):
@@ -104,7 +104,7 @@ EXERCISE = Exercise(
     [
         Mistake(
             "the loss is a Tensor",
-            "Return a plain number: `.item()` takes it out of a Tensor.",
+            "It must be a plain number, which keeps no graph alive.",
             when=lambda f: "loss" in f.label and f.differences[0].yours.kind == "a Tensor",
         ),
         Mistake(
@@ -114,20 +114,19 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "the weights never move",
-            "`optimizer.step()` must run, and at that moment `.grad` must hold this batch's "
-            "gradients: after `backward`, with no `zero_grad` in between.",
+            "They move only in `optimizer.step()`, by what their `.grad` holds at that moment.",
             like=partial(_descend, slip="stays"),
         ),
         Mistake(
             "gradients pile up",
-            "The first step is right, and later ones are not. `backward` adds to `.grad`, "
-            "which still holds the gradients of the batch before.",
+            "The first step is right. Each later one also moves by the gradients of the step "
+            "before, which `backward` adds to if they are still in `.grad`.",
             like=partial(_descend, slip="piles up"),
         ),
         Mistake(
             "gradients not clipped",
-            "Clipping changes what is in `.grad`. It counts only after the gradients are "
-            "there, and before the optimiser uses them. Its limit is the argument `max_norm`.",
+            "The weights move by the full gradients. When the optimiser reads `.grad`, their joint "
+            "length must be at most `max_norm`.",
             like=partial(_descend, slip="unclipped"),
         ),
         Mistake(
@@ -137,7 +136,7 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "the loss after the move",
-            "Return the loss that you called `backward` on. No second forward pass is needed.",
+            "This is the loss of the new weights. It must be that of the weights before the move.",
             like=partial(_descend, slip="late loss"),
         ),
     ],

@@ -18,6 +18,7 @@ def _cases(rng: np.random.Generator) -> Iterator[Case]:
     for lengths in batches_of_lengths(rng):
         yield Case(lengths)
         yield Case(np.array(lengths))
+    yield Case([300, 40000, 2])  # too many for an int16
 
 
 EXERCISE = Exercise(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from mytorch_lite.checks.declaration import Case, Exercise, Mistake
+from mytorch_lite.checks.declaration import Case, Exercise, Mistake, Violation
 from mytorch_lite.checks.inputs import batches_of_lengths
 
 
@@ -43,12 +43,32 @@ def _first_fit(lengths: Any, budget: int) -> list[list[int]]:
     return batches
 
 
+def _by_the_rules(fill_batches: Callable[..., Any], lengths: Any, budget: int) -> Any:
+    """Name the first rule that the batches break, if they hold the right sequences in order."""
+    sizes = [int(length) for length in lengths]
+    batches = fill_batches(lengths, budget)
+    if not isinstance(batches, list) or not all(isinstance(b, list) and b for b in batches):
+        return batches
+    if [str(number) for b in batches for number in b] == list(map(str, range(len(sizes)))):
+        end = 0
+        for batch in batches:
+            start, end = end, end + len(batch)
+            used = sum(sizes[start:end])
+            holds = f"the batch {[*range(start, end)]} holds {used} token(s)"
+            if used > budget:
+                raise Violation(f"{holds}, which is over the budget of {budget}")
+            if end < len(sizes) and used + sizes[end] <= budget:
+                raise Violation(f"{holds}, so sequence {end} would still have fitted in it")
+    return batches
+
+
 def _cases(rng: np.random.Generator) -> Iterator[Case]:
     for lengths in batches_of_lengths(rng):
         for budget in sorted({max(lengths), max(lengths) + 2, sum(lengths)}):
             yield Case(lengths, budget)
     yield Case(np.array([2, 3, 4, 1]), 6)
     yield Case(np.array([3, 3, 2, 1, 3, 6, 1]), 6)
+    yield Case([300, 212, 100, 413, 99], 512)
 
 
 EXERCISE = Exercise(
@@ -63,12 +83,12 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "goes over the budget",
-            "A sequence joins a batch only if the batch is within the budget with it.",
+            "A batch takes a sequence whenever it has any room left. The whole sequence must fit.",
             like=_filled(lambda lengths, budget: sum(lengths[:-1]) < budget),
         ),
         Mistake(
             "loses the last batch",
-            "The batch that is still open at the end belongs to the result too.",
+            "Every sequence must be in a batch, also those at the end.",
             like=lambda lengths, budget: _fill(lengths, budget)[:-1],
         ),
         Mistake(
@@ -82,5 +102,6 @@ EXERCISE = Exercise(
             like=_first_fit,
         ),
     ],
+    strict_drive=_by_the_rules,
     judge="expected",
 )

@@ -21,13 +21,14 @@ def _cases(rng: np.random.Generator) -> Iterator[Case]:
         rows = cu_seqlens[-1]
         yield Case(rng.permutation(max(rows, 90))[:rows] + 10, cu_seqlens)
     yield Case(np.array([7, 0, 7, 7, 0, 0]), offsets(4, 2))  # no token marks an end
+    yield Case(np.array([3, 50256, 50256, 50256, 3]), offsets(2, 3))  # nor does GPT-2's last
 
 
 def _ignoring(targets: np.ndarray, rows: Any) -> np.ndarray:
     return np.where(np.isin(np.arange(len(targets)), rows), IGNORE, targets)
 
 
-_ENDS = "The last row of every sequence gets IGNORE, because the next row is another text's."
+_ENDS = "The last row of every sequence must get IGNORE: no token of its own text comes next."
 
 EXERCISE = Exercise(
     "next_token_targets",
@@ -42,8 +43,8 @@ EXERCISE = Exercise(
         Mistake(CROSSING, _ENDS, like=lambda tokens, cu_seqlens: np.roll(tokens, -1)),
         Mistake(
             "IGNORE one row too late",
-            "An offset is the first row of the next sequence. The row with nothing to predict is "
-            "the one before it.",
+            "IGNORE stands in the first row of the next sequence. It belongs in the last row of "
+            "each.",
             like=lambda tokens, cu_seqlens: _ignoring(
                 np.roll(tokens, -1), [*cu_seqlens[1:], len(tokens) - 1]
             ),

@@ -7,7 +7,7 @@ import torch
 from torch.nn.utils import rnn
 
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
-from mytorch_lite.checks.exercises.shared.end_to_end import batches_of_offsets, pieces
+from mytorch_lite.checks.exercises.shared.end_to_end import batches_of_offsets, offsets, pieces
 
 
 def _rows_of(cu_seqlens: np.ndarray, order: np.ndarray) -> list[torch.Tensor]:
@@ -30,6 +30,9 @@ def _cases(rng: np.random.Generator) -> Iterator[Case]:
         yield Case(cu_seqlens, np.argsort(-lengths, kind="stable"))
         if len(set(lengths)) < len(lengths):  # the ties the other way round
             yield Case(cu_seqlens, np.argsort(lengths, kind="stable")[::-1].copy())
+    yield Case(offsets(2, 2, 2), np.array([1, 2, 0]))  # and ties that neither rise nor fall
+    yield Case(offsets(1, 2, 1, 2, 1), np.array([1, 3, 4, 0, 2]))
+    yield Case(offsets(70, 130, 60), np.array([1, 0, 2]))
 
 
 EXERCISE = Exercise(

@@ -8,7 +8,7 @@ import torch
 
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
 from mytorch_lite.checks.exercises.shared.end_to_end import batches_of_offsets, offsets, pieces
-from mytorch_lite.checks.inputs import tensor
+from mytorch_lite.checks.inputs import leaf, numbers, tensor
 
 
 def _each(reduce: Callable[[Any], Any], join: Any = torch.stack) -> Callable[..., Any]:
@@ -18,9 +18,11 @@ def _each(reduce: Callable[[Any], Any], join: Any = torch.stack) -> Callable[...
 def _cases(rng: np.random.Generator) -> Iterator[Case]:
     for cu_seqlens in batches_of_offsets(rng):
         yield Case(tensor(rng, cu_seqlens[-1]), cu_seqlens)
-    for features in [(1,), (2,), (3,), (2, 3)]:
-        for cu_seqlens in (offsets(2), offsets(1, 2), offsets(2, 3, 1)):
-            yield Case(tensor(rng, cu_seqlens[-1], *features), cu_seqlens)
+    for features in [(1,), (2,), (2, 3)]:
+        for lengths in ([1], [2], [1, 2], [3, 3], [2, 3, 1]):
+            yield Case(tensor(rng, sum(lengths), *features), offsets(*lengths))
+    yield Case(tensor(rng, 5, 2, 1, 3), offsets(3, 2))
+    yield Case(leaf([*numbers(rng, 2), 0, 0, 0]), offsets(3, 2))  # 0 is no padding
 
 
 EXERCISE = Exercise(
@@ -30,7 +32,7 @@ EXERCISE = Exercise(
     [
         Mistake(
             "sums where means belong",
-            "Each sequence's sum must be divided by that sequence's length.",
+            "Each result is its sequence's sum, so it is too large by a factor of that length.",
             like=_each(lambda piece: piece.sum(0)),
         ),
         Mistake(
@@ -40,7 +42,7 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "divides by the longest length",
-            "Each sequence's sum is divided by its own length.",
+            "A shorter sequence's mean is over its own rows only.",
             like=lambda values, cu_seqlens: (
                 _each(lambda piece: piece.sum(0))(values, cu_seqlens) / np.diff(cu_seqlens).max()
             ),

@@ -7,13 +7,14 @@ from mytorch_lite.checks.exercises.shared.end_to_end import (
     NO_RESTART,
     as_one,
     batches_of_offsets,
+    offsets,
     torch_positions,
 )
 
 EXERCISE = Exercise(
     "token_positions",
     torch_positions,
-    lambda rng: map(Case, batches_of_offsets(rng)),
+    lambda rng: map(Case, [*batches_of_offsets(rng), offsets(260, 2)]),
     [
         Mistake(
             NO_RESTART,

@@ -61,14 +61,19 @@ def gru_steps(projected: Any, hidden: Any, weight_hh: Any, bias_hh: Any) -> dict
 
 
 def gru_cases(rng: np.random.Generator) -> Iterator[Case]:
-    # Among them B = H and B = 3H, which hide a missing transpose.
-    for batch, size in [(1, 1), (2, 1), (1, 2), (2, 2), (3, 1), (3, 3), (4, 5)]:
+    def drawn(batch: int, size: int) -> list[np.ndarray]:
         shapes = [(batch, 3 * size), (batch, size), (3 * size, size), (3 * size,)]
-        yield Case(*(leaf(numbers(rng, *shape) / 5) for shape in shapes))  # no flat tanh
-    saturated = leaf(
-        [[1000, -1000, 0.5], [-1000, 1000, 0.5], [0.5, -0.5, 1000], [-0.5, 0.5, -1000]]
-    )
-    yield Case(saturated, *(leaf(numbers(rng, *shape) / 2) for shape in [(4, 1), (3, 1), (3,)]))
+        return [numbers(rng, *shape) / 5 for shape in shapes]  # no flat tanh
+
+    # Among them B = H and B = 3H, which hide a missing transpose.
+    for batch, size in [(1, 1), (2, 1), (1, 2), (2, 2), (3, 1), (4, 5)]:
+        yield Case(*map(leaf, drawn(batch, size)))
+    for zeroed in range(4):
+        yield Case(*(leaf(np.where(i == zeroed, 0, x)) for i, x in enumerate(drawn(3, 2))))
+    huge = [[1000, -1000, 0.5], [-1000, 1000, 0.5], [0.5, -0.5, 1000], [-0.5, 0.5, -1000]]
+    _, hidden, weight_hh, bias_hh = drawn(4, 1)
+    yield Case(*map(leaf, (huge, hidden + 2, weight_hh, bias_hh)))  # a state may be above 1
+    yield Case(*map(leaf, (*drawn(2, 1)[:3], [-1000, -1000, 1000])))
 
 
 def _fails_in_a_product(f: Failure) -> bool:
@@ -79,8 +84,11 @@ def _fails_in_a_product(f: Failure) -> bool:
 FORWARD_MISTAKES = [
     Mistake(
         "the number of pieces does not fit the names",
-        "The three gates lie side by side on axis 1, H columns each. `chunk` takes the number of "
-        "pieces and `split` their size, and both cut axis 0 unless you say otherwise.",
+        "The three gates lie side by side on axis 1, H columns each.",
+        hints={
+            r"(?<!np\.)\bsplit\((\w+, )?3\b": "`split` takes the size of the pieces.",
+            r"\b(chunk|split)\([^,()]+, 3\)|\.chunk\(3\)": "By default, the cut is on axis 0.",
+        },
         when=lambda f: (
             f.stage == "forward"
             and f.raised(ValueError, "values to unpack")
@@ -100,24 +108,23 @@ FORWARD_MISTAKES = [
     ),
     Mistake(
         "z the wrong way round",
-        "z = 1 keeps the old state, and z = 0 takes the candidate. Some books have it the other "
-        "way; torch's weights need this one.",
+        "In this result, z = 1 takes the candidate. It must keep the old state, as in torch.",
         like=cell_with(mix=lambda n, h, z: torch.lerp(h, n, z)),
     ),
     Mistake(
         "forgets bias_hh",
-        "`projected` holds b_ih alone. b_hh is added to the state's product, before the cut.",
+        "`bias_hh` has no effect on this result. It is a part of u, in all three thirds.",
         like=cell_with(recurrent=lambda h, w, b: h @ w.T),
     ),
     Mistake(
         "the bias outside the reset gate",
-        "u_n includes its third of `bias_hh`, so r scales that too.",
+        "In this result, r does not scale the last third of `bias_hh`. It must: that is a part of "
+        "u_n.",
         like=cell_with(reset=lambda s: s.r * (s.u_n - s.b_n) + s.b_n),
     ),
     Mistake(
         "resets before the product",
-        "The first paper on GRUs scales h by r and then multiplies by the weights. torch "
-        "multiplies first, so that one product serves all three gates.",
+        "In this result, r scales h before it meets the weights. It must scale u_n, bias included.",
         like=cell_with(reset=lambda s: (s.r * s.h) @ s.w_n.T + s.b_n),
     ),
     Mistake(
@@ -131,14 +138,15 @@ FORWARD_MISTAKES = [
         like=cell_with(reset=lambda s: s.r * (s.x_n + s.u_n) - s.x_n),
     ),
     Mistake(
-        "a sigmoid for the candidate",
-        "Gates lie between 0 and 1. The candidate is a state, between -1 and 1: it takes a tanh.",
+        "the candidate is squashed like a gate",
+        "In this result, the candidate lies between 0 and 1, like a gate. It must reach from -1 to "
+        "1.",
         like=cell_with(squash=torch.sigmoid),
     ),
     Mistake(
         "nan for a huge input",
-        "One way to get this is overflow: `exp(1000)` is inf, and inf / inf is nan. Lesson 01's "
-        "sigmoid and tanh avoid it.",
-        when=lambda f: np.isnan(f.yours).any() and f["projected"].max() == 1000,
+        "A gate's input may be as large as 1000, of either sign. The gate is then exactly 0 or 1, "
+        "and the result and all gradients must still be numbers.",
+        when=lambda f: np.isnan(f.yours).any() and 1000 in np.append(f["projected"], f["bias_hh"]),
     ),
 ]
