@@ -33,8 +33,8 @@ def _reverse_cases(rng: np.random.Generator) -> Iterator[Case]:
     yield Case(packed(rng, [1, 3, 2], 2))
     yield Case(packed(rng, [2, 3], 2, 2))
     yield Case(packed(rng, [2, 3], 1))
-    for lengths in ([1], [4], [1, 1], [2, 2]):
-        yield Case(packed(rng, lengths, 3))
+    yield from (Case(packed(rng, [length], 3)) for length in (1, 4))
+    yield Case(PackedSequence(tensor(rng, 4, 3), [2, 2], sorted_indices=[1, 0]))
     yield Case(PackedSequence(tensor(rng, 4), [2, 2], sorted_indices=[1, 0]))
     yield Case(PackedSequence(tensor(rng, 4), [2, 2], sorted_indices=[0, 1]))
     yield Case(PackedSequence(Tensor(rng.permutation(6)), [3, 2, 1], [1, 2, 0]))
