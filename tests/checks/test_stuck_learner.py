@@ -423,3 +423,21 @@ def test_a_tensor_that_is_given_twice_is_shown_as_such(no_search):
         "pack_sequence", rows, f"assert len(set(map(id, sequences))) == len(order); {rows}"
     )
     assert "the same Tensor as: sequences[0]" in report(wrong)
+
+
+def test_one_list_in_several_places_of_a_result_is_told(no_search):
+    source = """def fill_batches(lengths, budget):
+    batches, batch = [], []
+    for i, n in enumerate(lengths):
+        if sum(lengths[j] for j in batch) + n > budget:
+            batches.append(batch)
+            batch.clear()
+        batch.append(i)
+    return batches + [batch] * bool(batch)"""
+    assert failure(written("fill_batches", source)).mistake == "one list stands in several places"
+
+
+def test_shapes_are_given_where_the_lines_are_too_many(no_search):
+    steps = "".join(f"    v{i + 1} = v{i} * 1\n" for i in range(9))
+    source = f"def cube_gradient(x, grad):\n    v0 = x[None] * grad\n{steps}    return v9"
+    assert "these shapes: `v0` (1, " in report(written("cube_gradient", source))

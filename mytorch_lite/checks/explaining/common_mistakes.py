@@ -66,6 +66,11 @@ def _gave(failure: Failure, *kinds: str, instead_of: str = "") -> bool:
     return first.yours.kind in kinds and first.expected.kind.startswith(instead_of)
 
 
+def _repeats_a_list(failure: Failure) -> bool:
+    lists = [id(part) for part in failure.result if isinstance(part, list)]
+    return len(set(lists)) < len(lists)
+
+
 def _ignores_upstream(failure: Failure) -> bool:
     if not failure.upstream or not failure.exercise.by_hand:
         return False
@@ -212,6 +217,11 @@ SYMPTOMS = (
         "Inside an op, wrap each array that you return: `Tensor(...)`. Outside an op, stay with "
         "Tensors throughout, so that the graph is kept.",
         when=lambda f: _gave(f, "an ndarray", "a number", instead_of="a Tensor"),
+    ),
+    Mistake(
+        "one list stands in several places",
+        "These places hold the very same list, and not copies. So each shows its last contents.",
+        when=lambda f: isinstance(f.result, list) and _repeats_a_list(f),
     ),
     Mistake(
         "an endless loop, or far too much work",

@@ -76,7 +76,8 @@ class Contrast:
         found = self._exact() or self._by_experiment()
         if not (found or only_exact):
             found = self._by_value() or self._pair() or self._rough()
-        return found and f"On the inputs tried, it {found}."
+        inputs = "valid inputs" if any(c.raises for c in self._evidence.trials.cases) else "inputs"
+        return found and f"On the {inputs} tried, it {found}."
 
     def _chance(self, suspects: int) -> float:
         """Return the chance that so many inputs, picked at random, include all the failures."""

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from mytorch_lite import Tensor
 from mytorch_lite.checks.locating.integers import are_the_only_ones, mending_integers
 from mytorch_lite.checks.locating.origin import (
     BRANCHING,
@@ -138,14 +139,25 @@ class Suspects:
         is_telling = len(working) <= min(MAX_SHOWN, max(len(all_working) - 1, FEW))
         surprise = next(self._surprises(), None)
         notes = [surprise[1]] if surprise else []
-        notes += self._told(nearest) if nearest and not self._example.lines else []
+        if nearest and not self._example.lines and (told := self._told(nearest)):
+            notes += [f"Before line {nearest.statement.node.lineno}:"] * (len(lines) > 1) + told
         if lines and is_telling:
             title = "The cause may also be in" if self._example.lines else WRONG_OR_MISSING
             return quote(f"{self._step} {title}".strip(), lines, variables=notes)
         if self._step:
             notes += look_behind(lines[0], working[1:])
             return quote(f"{self._step} It ends in", lines[:1], variables=notes)
-        return surprise and quote("See", _lines_of(surprise[:1]), variables=notes[:1])
+        if surprise:
+            return quote("See", _lines_of(surprise[:1]), variables=notes[:1])
+        return self._shapes() if self._example.problem == "shape" else None
+
+    def _shapes(self) -> Place | None:
+        """Give the shapes of the variables behind the result, where the lines are too many."""
+        read = {name: x for part in self._parts[::-1] for name, x in read_by(part).items()}
+        arrays = {k: x for k, x in read.items() if isinstance(x, Tensor | np.ndarray)}
+        shapes = [f"`{k}` {x.shape}" for k, x in arrays.items() if k not in self._example.arguments]
+        title = "On the way to it, your variables have these shapes:"
+        return Place(title, variables=[", ".join(shapes)]) if shapes else None
 
     def _told(self, part: Part) -> list[str]:
         """Say which variables hold a right value, and show the arrays that a reader can follow."""
@@ -198,9 +210,7 @@ class Suspects:
         change = f"{new}, and not {old}" if is_sure else f"other numbers than {old}"
         title = f"This input would pass if line {setter.node.lineno} gave {change}. See"
         lines = _lines_of(loops) + _lines_of([setter, *users])[: MAX_USERS + 1]
-        line = _lines_of([setter])[0]
-        notes = look_behind(line, [x for x in self.behind(line) if x not in lines])
-        return replace(quote(title, lines, variables=notes), is_tested=True)
+        return replace(quote(title, lines), is_tested=True)
 
 
 def look_behind(line: tuple[CodeType, int], sources: Lines) -> list[str]:

@@ -25,8 +25,8 @@ def sum_cases(rng: np.random.Generator) -> Iterator[Case]:
                 yield Case(tensor(rng, *shape), axes, True)
     for shape, axis in [*product([(2, 3), (1, 5), (0, 2)], (0, 1)), ((5, 1), 0)]:
         yield from (Case(tensor(rng, *shape), axis, keepdims) for keepdims in (False, True))
-    for axes in [(0, -1), (-1, -2), (-3, -1), None]:
-        yield from (Case(tensor(rng, *shape), axes, False) for shape in [(2, 2, 2), (2, 1, 3, 2)])
+    for pair in [(0, -1), (-1, -2), (-3, -1), None]:
+        yield from (Case(tensor(rng, *shape), pair, False) for shape in [(2, 2, 2), (2, 1, 3, 2)])
     yield from (Case(tensor(rng), None, keepdims) for keepdims in (False, True))
     yield Case(leaf(np.zeros((2, 3))), 1, False)
 

@@ -186,7 +186,7 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "nan in a row far below another",
-            "A row of scores turns into nan if another row or head has far larger ones. Its "
+            "A row of scores turns into nan if scores elsewhere are far larger. Its "
             "weights must depend on its own scores alone.",
             like=_shifted_by(lambda scores, unmasked: scores.max()),
         ),
