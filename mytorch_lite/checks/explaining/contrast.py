@@ -126,7 +126,9 @@ class Contrast:
         """Find two clauses that hold of every failure, and together of few inputs that pass."""
         needed = [item for item in self._structure.items() if item[1] >= self._failed]
         for (one, a), (other, b) in combinations(needed, 2):
-            is_narrow = 2 * len(a & b) <= min(len(a), len(b), 4 * len(self._failed))
+            # Each clause must rule out several inputs that the other lets in.
+            is_narrow = min(len(a - b), len(b - a)) >= max(MIN_ROUGH_INPUTS, len(a & b) / 2)
+            is_narrow &= len(a & b) <= 2 * len(self._failed)
             if is_narrow and self._chance(len(a & b)) <= PAIR_BY_CHANCE:
                 return f"fails only when {one} and {other}"
         return None
