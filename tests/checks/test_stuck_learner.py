@@ -240,7 +240,7 @@ class VarlenAttention(RightAttention):
     assert "30" not in str(found).partition("query, shape")[2].partition("value,")[0]
 
 
-def test_only_a_doubtful_value_of_forward_is_mentioned_beside_a_line_of_backward():
+def test_a_line_of_forward_is_named_only_if_a_change_there_mends_backward():
     saved = "out = np.exp(a.data)\n        ctx.out = out"
     assert "`forward`" not in report(op("Exp", saved, "grad.data + ctx.out"), "backward")
     text = report(op("Exp", f"{saved} * a.data\n        ctx.a = a.data", "grad.data * ctx.out"))
@@ -386,7 +386,7 @@ def test_numbers_that_pass_are_given_only_if_no_others_do():
     source = """def fill_batches(lengths, budget):
     labels = (np.cumsum(lengths) - 1) // budget
     return [np.flatnonzero(labels == label).tolist() for label in np.unique(labels)]"""
-    assert "if line 2 gave other numbers than" in report(written("fill_batches", source))
+    assert "would pass if" not in report(written("fill_batches", source))
 
 
 def test_a_line_that_starts_an_array_is_not_blamed_for_what_is_filled_in():
@@ -441,3 +441,14 @@ def test_shapes_are_given_where_the_lines_are_too_many(no_search):
     steps = "".join(f"    v{i + 1} = v{i} * 1\n" for i in range(9))
     source = f"def cube_gradient(x, grad):\n    v0 = x[None] * grad\n{steps}    return v9"
     assert "these shapes: `v0` (1, " in report(written("cube_gradient", source))
+
+
+def test_a_right_count_is_passed_over_for_the_line_that_rounds_it_down():
+    source = """def split(input, size, dim=0):
+    if not isinstance(size, int) or not input.shape[dim]:
+        return Split.apply(input, tuple(np.atleast_1d(size * bool(input.shape[dim])).tolist()), dim)
+    length = input.shape[dim]
+    count = max(1, length // size)
+    sizes = [min(size, input.shape[dim] - i * size) for i in range(count)]
+    return Split.apply(input, tuple(sizes), dim)"""
+    assert "would pass if line 5 gave" in report(written("split", source))

@@ -48,7 +48,7 @@ def mending_integers(tracer: Tracer, sources: list[Statement]) -> dict[Computed,
         for computed, i in entries if is_one_value and len(entries) <= MAX_ENTRIES else ():
             old = computed.array.flat[i]
             others = [not old] if old.dtype == bool else [old + n for n in CHANGES if old + n >= 0]
-            for other in others:
+            for other in others if distance else ():
                 if (experiments := experiments + 1) > MAX_EXPERIMENTS:
                     return {}
                 changed = values[computed].copy()
@@ -59,11 +59,13 @@ def mending_integers(tracer: Tracer, sources: list[Statement]) -> dict[Computed,
                 if (new := _distance(failure)) < distance:
                     values[computed], distance = changed, new
                 if not distance:
-                    return values
+                    break
+        if not distance and _are_the_only_ones(tracer, values):
+            return values
     return {}
 
 
-def are_the_only_ones(tracer: Tracer, values: dict[Computed, np.ndarray]) -> bool:
+def _are_the_only_ones(tracer: Tracer, values: dict[Computed, np.ndarray]) -> bool:
     """Whether larger numbers fail. If they pass too, ours would give the reader a false aim."""
     larger = ({c: array + 1} for c, array in values.items() if array.dtype != bool)
     return all(tracer.run(values | other).failure for other in larger)

@@ -13,7 +13,7 @@ from mytorch_lite.checks.locating.names import globals_read
 from mytorch_lite.checks.locating.nodes import history_of
 from mytorch_lite.checks.locating.search import BUDGET, Search
 from mytorch_lite.checks.locating.source import Lines, name_of, quote
-from mytorch_lite.checks.locating.suspects import MAX_SHOWN, Suspects, look_behind
+from mytorch_lite.checks.locating.suspects import MAX_SHOWN, Suspects
 from mytorch_lite.checks.locating.trace import Trace, Tracer
 from mytorch_lite.checks.running.trials import Evidence
 from mytorch_lite.checks.showing.report import Place
@@ -77,10 +77,7 @@ def _with_an_edit(
     if last and [(name_of(code), n) for code, n in lines] == [(last.function, last.number)]:
         title = f"{raised[-1].title[:-1]}, where one small change makes every input pass:"
         return [*raised[:-1], replace(raised[-1], title=title)]
-    # A change in `backward` may only make up for a slip in `forward`.
-    saved = [x for x in suspects.behind(lines[0]) if x[0].co_name == "forward" and x not in lines]
-    notes = look_behind(lines[0], saved if lines[0][0].co_name == "backward" else [])
-    return [*raised, quote("Every input would pass after one small change to", lines, "or", notes)]
+    return [*raised, quote("Every input would pass after one small change to", lines, "or")]
 
 
 def _never_used(tracer: Tracer) -> list[Place]:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from mytorch_lite import Tensor
-from mytorch_lite.checks.locating.integers import are_the_only_ones, mending_integers
+from mytorch_lite.checks.locating.integers import mending_integers
 from mytorch_lite.checks.locating.origin import (
     BRANCHING,
     Part,
@@ -128,8 +128,7 @@ class Suspects:
         """List the other lines on which this one depends, the nearest first."""
         runs = [x for x in self._trace.statements if x.code is line[0] and _covers(x, line[1])]
         parts = self._sources([*map(whole, runs[:1] + runs[1:][-1:])], self._right)
-        working = (x.statement for x in parts if x.nodes and _works(x.statement))
-        return _lines_of(x for x in working if x not in runs)
+        return _lines_of(x.statement for x in parts if x.nodes and x.statement not in runs)
 
     def as_place(self) -> Place | None:
         """Show all the lines or none, since a list that lacks the faulty one would mislead."""
@@ -145,7 +144,11 @@ class Suspects:
             title = "The cause may also be in" if self._example.lines else WRONG_OR_MISSING
             return quote(f"{self._step} {title}".strip(), lines, variables=notes)
         if self._step:
-            notes += look_behind(lines[0], working[1:])
+            if sources := [line for line in working if line != lines[0]][:FEW]:
+                where = numbers_of(sources, "and")
+                notes.append(
+                    f"If line {lines[0][1]} is as you meant it, see what it uses: {where}."
+                )
             return quote(f"{self._step} It ends in", lines[:1], variables=notes)
         if surprise:
             return quote("See", _lines_of(surprise[:1]), variables=notes[:1])
@@ -196,9 +199,8 @@ class Suspects:
             return None
         with self._tracer.installed():
             values = mending_integers(self._tracer, self.statements or self._trace.statements[::-1])
-            if not values:
-                return None
-            is_sure = are_the_only_ones(self._tracer, values)
+        if not values:
+            return None
         setter = next(iter(values)).statement
         new = ", ".join(str(array.tolist()) for array in values.values())
         old = ", ".join(str(computed.array.tolist()) for computed in values)
@@ -207,16 +209,9 @@ class Suspects:
         users = [x for x in self.statements[::-1] if names & read_by(whole(x)).keys()]
         users = [x for x in users if x.node is not setter.node and _works(x)]
         loops = [x for x in self.statements if setter.node in statements_in(x.node)]
-        change = f"{new}, and not {old}" if is_sure else f"other numbers than {old}"
-        title = f"This input would pass if line {setter.node.lineno} gave {change}. See"
+        title = f"This input would pass if line {setter.node.lineno} gave {new}, and not {old}. See"
         lines = _lines_of(loops) + _lines_of([setter, *users])[: MAX_USERS + 1]
         return replace(quote(title, lines), is_tested=True)
-
-
-def look_behind(line: tuple[CodeType, int], sources: Lines) -> list[str]:
-    """Write a note for a line that may only hand on the mistake of one of its `sources`."""
-    where = sources and numbers_of(sources[:FEW], "and")
-    return [f"If line {line[1]} is as you meant it, see what it uses: {where}."] if where else []
 
 
 def _part_of(computed: Computed) -> Part:
