@@ -452,3 +452,11 @@ def test_a_right_count_is_passed_over_for_the_line_that_rounds_it_down():
     sizes = [min(size, input.shape[dim] - i * size) for i in range(count)]
     return Split.apply(input, tuple(sizes), dim)"""
     assert "would pass if line 5 gave" in report(written("split", source))
+
+
+def test_a_skipped_call_that_would_change_a_variable_is_listed(no_search):
+    sort = 'np.argsort([-n for n in lengths], kind="stable")'
+    skipped = """list(range(len(lengths)))
+    if enforce_sorted:
+        order.sort(key=lambda i: -lengths[i])"""
+    assert "if enforce_sorted:" in report(slip("pack_sequence", sort, skipped))

@@ -10,6 +10,11 @@ from tests.term.lms import canvas_rows, write_rows
 from tests.term.students import ADA, ESSAYS, SAM, STUDENTS, ZOE
 
 
+def pytest_itemcollected(item):
+    if "graded_once" in item.fixturenames:  # grading that class takes each worker half a minute
+        item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session")
 def graded_once(new_room):  # noqa: F811
     """Ada is right and on time, Zoë right and 25 hours late, one Sam half right, one missing."""

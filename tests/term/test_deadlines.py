@@ -1,6 +1,5 @@
 from datetime import datetime
 
-import pytest
 from nbgrader.apps.api import NbGraderAPI
 
 from mytorch_lite.grading.course import open_course
@@ -61,7 +60,6 @@ def test_nbgraders_late_zero_stays_zero_and_its_extension_lifts_it(room, run):
     assert zoes_score_everywhere(room, run) == 11
 
 
-@pytest.mark.slow
 def test_nbgraders_own_commands_follow_the_policy(room, run):
     room.configure(*POLICY)
     run("due", LESSON, DUE)

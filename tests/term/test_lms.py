@@ -162,7 +162,6 @@ def test_what_is_not_known_is_never_0(room, run):
     assert "work from an unknown student waits: slee2" in run("grades", status=1)
 
 
-@pytest.mark.slow
 def test_work_that_canvas_calls_late_waits_for_its_time(room, run):
     room.configure(*POLICY)
     run("due", LESSON, DUE)

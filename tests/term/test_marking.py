@@ -100,7 +100,6 @@ def test_a_column_that_was_sorted_alone_is_refused(room, run, sheet):
     assert marks(room) == {}
 
 
-@pytest.mark.slow
 def test_a_changed_answer_is_refused(room, run, sheet):
     notebook = room.read("submitted", LESSON, "ada")
     written_answers(notebook)[0].source = "Yes."

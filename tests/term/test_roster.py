@@ -70,7 +70,6 @@ def test_a_worksheet_may_know_students_by_their_id_number_alone(room, run):
     assert students(room)["099"] == ("E", "F", "099")
 
 
-@pytest.mark.slow
 def test_work_under_another_name_is_the_students_and_a_stranger_waits(room, run):
     for name in ("SLee2", "stranger"):
         room.hand_in(LESSON, name, room.solved(LESSON))

@@ -205,8 +205,11 @@ def names_set_by(node: ast.AST) -> list[str]:
             return names_set_by(inner)
         case ast.Starred(inner):
             return names_set_by(inner)
-        case ast.Expr(ast.Call(ast.Attribute(inner, "append" | "insert" | "extend" | "reverse"))):
-            return names_set_by(inner)
         case ast.Expr(ast.Call(ast.Attribute(attr="save_for_backward"))):
             return ["ctx.saved_tensors"]
+        # A call whose result is dropped is there to change something, as `np.add.at(x, ...)` is.
+        case ast.Expr(ast.Call(called, [inner, *_])) if ast.unparse(called).startswith("np."):
+            return names_set_by(inner)
+        case ast.Expr(ast.Call(ast.Attribute(inner, method))) if method != "backward":
+            return names_set_by(inner)
     return [ast.unparse(node)] if isinstance(node, ast.Name | ast.Attribute) else []

@@ -74,22 +74,14 @@ def line_of(code: CodeType, number: int) -> str:
 
 def quote(title: str, lines: Lines, joint: str = "and", variables: Sequence[str] = ()) -> Place:
     """Show these lines in order, under a title that goes on with their numbers."""
-    text = "\n".join(_statement_at(*line) for line in _in_order(lines))
-    return Place(f"{title} {numbers_of(lines, joint)}:", text, list(variables))
-
-
-def numbers_of(lines: Lines, joint: str) -> str:
-    """Write, for example, "lines 2 and 3 of `scale`"."""
+    lines = sorted(set(lines), key=lambda line: line[1])
     where = []
-    for function, group in groupby(_in_order(lines), key=lambda line: name_of(line[0])):
+    for function, group in groupby(lines, key=lambda line: name_of(line[0])):
         numbers = [str(number) for _, number in group]
         noun = "lines" if len(numbers) > 1 and joint == "and" else "line"
         where.append(f"{noun} {listed(numbers, joint)} of `{function}`")
-    return listed(where, joint)
-
-
-def _in_order(lines: Lines) -> Lines:
-    return sorted(set(lines), key=lambda line: line[1])
+    text = "\n".join(_statement_at(*line) for line in lines)
+    return Place(f"{title} {listed(where, joint)}:", text, list(variables))
 
 
 def _statement_at(code: CodeType, number: int) -> str:

@@ -23,14 +23,7 @@ from mytorch_lite.checks.locating.origin import (
     statements_in,
     whole,
 )
-from mytorch_lite.checks.locating.source import (
-    MAX_VARIABLES,
-    Lines,
-    name_of,
-    numbers_of,
-    quote,
-    sentences,
-)
+from mytorch_lite.checks.locating.source import MAX_VARIABLES, Lines, name_of, quote, sentences
 from mytorch_lite.checks.locating.steps import Arrays, first_wrong_step, is_equal, right_values
 from mytorch_lite.checks.locating.trace import Computed, Statement, Tracer
 from mytorch_lite.checks.showing.report import Place
@@ -144,12 +137,10 @@ class Suspects:
             title = "The cause may also be in" if self._example.lines else WRONG_OR_MISSING
             return quote(f"{self._step} {title}".strip(), lines, variables=notes)
         if self._step:
-            if sources := [line for line in working if line != lines[0]][:FEW]:
-                where = numbers_of(sources, "and")
-                notes.append(
-                    f"If line {lines[0][1]} is as you meant it, see what it uses: {where}."
-                )
-            return quote(f"{self._step} It ends in", lines[:1], variables=notes)
+            own = [line for line in lines if line[0] is lines[0][0]]
+            title = f"{self._step} {WRONG_OR_MISSING} what is done or used in"
+            is_short = len(set(own) & set(working)) <= MAX_SHOWN
+            return quote(title, own, variables=notes) if is_short else Place(self._step)
         if surprise:
             return quote("See", _lines_of(surprise[:1]), variables=notes[:1])
         return self._shapes() if self._example.problem == "shape" else None

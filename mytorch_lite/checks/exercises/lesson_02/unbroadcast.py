@@ -81,7 +81,7 @@ MISTAKES = (
     ),
     Mistake(
         "fails only with several added axes",
-        "The added axes are the first ones of `grad` as it was given, before any sum.",
+        "They are the first axes of `grad` as it was given, and the result has none of them.",
         only_if=lambda f: added_axes(f) > 1,
     ),
     Mistake(
@@ -96,8 +96,7 @@ MISTAKES = (
     ),
     Mistake(
         "fails only with both added axes and sizes of 1",
-        "Shapes line up at the right. While the added axes are there, axis i of `shape` is not "
-        "axis i of `grad`.",
+        "One `grad` can have both. Its first axes were added, and `shape` lines up with its last.",
         only_if=lambda f: added_axes(f) and 1 in f["shape"],
     ),
     Mistake(

@@ -76,7 +76,7 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "fails only for a NumPy integer",
-            "A NumPy integer is no `int`, but it must give the same pieces.",
+            "It is one size, and must give the same pieces as an `int`.",
             only_if=lambda f: isinstance(f["split_size_or_sections"], np.integer),
         ),
         Mistake(

@@ -211,7 +211,7 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "fails only with several heads",
-            "The heads are axis 1 of (N, heads, D), and each has an attention of its own.",
+            "Each head has its own scores, weights and gradients, apart from the other heads'.",
             hints={r"reshape\([^)]*\b(H|\w*heads),": "`reshape` cannot swap two axes."},
             only_if=lambda f: f["query"].shape[1] > 1,
         ),

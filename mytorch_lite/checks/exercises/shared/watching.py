@@ -133,7 +133,9 @@ class WatchedLoss:
 
     def require_one_graph(self) -> None:
         if self.most_graphs > 1:
-            raise Violation(f"{self.most_graphs} pieces' graphs existed at once", GRAPHS_PILE_UP)
+            raise Violation(
+                f"the graphs of {self.most_graphs} losses existed at once", GRAPHS_PILE_UP
+            )
 
 
 def watch_microbatches(answer: Any, loss_fn: Any, batch: dict[str, Tensor], parts: int) -> Any:
