@@ -268,18 +268,18 @@ def _(step, packed, hidden):
     return states, stack([sequence[-1] for sequence in unpack_sequence(states)])
 
 
-@wrong("run_in_caller_order", "h0 and h_n not in the caller's order")
+@wrong("run_in_caller_order", "the first and last states are not in the caller's order")
 def _(step, packed, hidden):
     return model.run_packed(step, packed, hidden)
 
 
-@wrong("run_in_caller_order", "h0 not sorted")
+@wrong("run_in_caller_order", "the first states are not sorted")
 def _(step, packed, hidden):
     states, last = model.run_packed(step, packed, hidden)
     return states, last[packed.unsorted_indices]
 
 
-@wrong("run_in_caller_order", "h_n left in sorted order")
+@wrong("run_in_caller_order", "the last states are left in sorted order")
 def _(step, packed, hidden):
     return model.run_packed(step, packed, hidden[packed.sorted_indices])
 

@@ -460,3 +460,15 @@ def test_a_skipped_call_that_would_change_a_variable_is_listed(no_search):
     if enforce_sorted:
         order.sort(key=lambda i: -lengths[i])"""
     assert "if enforce_sorted:" in report(slip("pack_sequence", sort, skipped))
+
+
+def test_the_lines_behind_a_wrong_count_are_shown_with_it():
+    source = """def fill_batches(lengths, budget):
+    totals, groups, begin, ceiling = np.cumsum(lengths), [], 0, 0
+    while begin < len(totals):
+        ceiling += budget
+        stop = int(np.searchsorted(totals, ceiling, side="right"))
+        groups.append(list(range(begin, stop)))
+        begin = stop
+    return groups"""
+    assert "ceiling += budget stop = " in report(written("fill_batches", source))

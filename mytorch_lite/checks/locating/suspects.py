@@ -195,14 +195,16 @@ class Suspects:
         setter = next(iter(values)).statement
         new = ", ".join(str(array.tolist()) for array in values.values())
         old = ", ".join(str(computed.array.tolist()) for computed in values)
-        # The line may be right, and be put to a wrong use, or stand in a wrong loop.
+        # The line may be right, and get wrong values, be put to a wrong use, or be in a wrong loop.
         names = {*names_set_by(setter.node)}
         users = [x for x in self.statements[::-1] if names & read_by(whole(x)).keys()]
         users = [x for x in users if x.node is not setter.node and _works(x)]
         loops = [x for x in self.statements if setter.node in statements_in(x.node)]
         title = f"This input would pass if line {setter.node.lineno} gave {new}, and not {old}. See"
         lines = _lines_of(loops) + _lines_of([setter, *users])[: MAX_USERS + 1]
-        return replace(quote(title, lines), is_tested=True)
+        working = _lines_of(filter(_works, self._trace.statements))
+        lines += [line for line in self.behind(_lines_of([setter])[0]) if line in working]
+        return replace(quote(title, lines), is_tested=True) if len({*lines}) <= MAX_SHOWN else None
 
 
 def _part_of(computed: Computed) -> Part:

@@ -26,7 +26,7 @@ NEEDLESS_NODE = Mistake(
 )
 NEEDS_ALL = Mistake(
     "no node, though an argument requires grad",
-    "One Tensor that requires grad is enough, wherever it stands: `2 * x` has a gradient for `x`.",
+    "One Tensor that requires grad is enough, wherever it stands among the arguments.",
 )
 KEEPS_A_CONSTANT = Mistake(
     "inputs holds what needs no gradient",

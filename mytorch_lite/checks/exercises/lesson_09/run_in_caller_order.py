@@ -24,19 +24,19 @@ def _cases(rng: np.random.Generator) -> Iterator[Case]:
 
 _ORDER_MISTAKES: list[tuple[str, str, Any]] = [
     (
-        "h0 and h_n not in the caller's order",
+        "the first and last states are not in the caller's order",
         "Row i of `hidden` and of your last states goes with the i-th longest sequence. Both must "
         "go with the caller's sequence i.",
         (None, None),
     ),
     (
-        "h0 not sorted",
+        "the first states are not sorted",
         "The sequences start from each other's first states. Row i of `hidden` belongs to the "
         "caller's sequence i, but here it goes to the i-th longest.",
         (None, UNSORT),
     ),
     (
-        "h_n left in sorted order",
+        "the last states are left in sorted order",
         "The last states are right, but still longest first. Row i must belong to the caller's "
         "sequence i.",
         (SORT, None),

@@ -11,7 +11,6 @@ from torch.nn.utils import rnn as torch_rnn
 from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake, Violation
 from mytorch_lite.checks.exercises.shared.words import packed_words, words
-from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.inputs import leaf, numbers
 from mytorch_lite.checks.values import how_different, value_of
 
@@ -82,11 +81,10 @@ def _one_long_word(sizes: Sequence[int], weights: Weights, letters: Any, *_: Any
     return _scores_from(_last)(sizes, weights, torch_rnn.pack_sequence([letters.data]))[0]
 
 
-def _scores_some_state(f: Failure) -> bool:
-    weights = {name: torch.tensor(array) for name, array in f["weights"].items()}
-    letters = torch_rnn.PackedSequence(*(torch.tensor(np.asarray(x)) for x in f["letters"][:2]))
-    rows = _scores_from(lambda s, *_: s.flatten(0, 1))(f["sizes"], weights, letters).numpy()
-    return f.problem == "values" and all(np.isclose(rows, row).all(1).any() for row in f.yours)
+def _as_if_end_to_end(states: torch.Tensor, lengths: torch.Tensor, letters: Any) -> Any:
+    order = letters.sorted_indices
+    rows = torch_rnn.pack_padded_sequence(states[:, order], lengths[order]).data
+    return rows[lengths[order].cumsum(0) - 1][letters.unsorted_indices]
 
 
 def _shapes(tokens: int, width: int, hidden: int, classes: int) -> dict[str, tuple[int, ...]]:
@@ -177,11 +175,14 @@ EXERCISE = Exercise(
             )
             for unsort in (False, True)
         ),
-        Mistake(
-            "a word is scored from another state",
-            "Each row comes from a state that the GRU computes, but some from the wrong word or "
-            "step. Row i must come from word i's state after its own last letter.",
-            when=_scores_some_state,
+        *(
+            Mistake(
+                "a word is scored from another state",
+                "Each row comes from a state that the GRU computes, but some from the wrong word "
+                "or step. Row i must come from word i's state after its own last letter.",
+                like=_scores_from(read),
+            )
+            for read in (lambda states, *_: states[0], _as_if_end_to_end)
         ),
         Mistake(
             "the scores are probabilities, or their logarithms",

@@ -53,7 +53,7 @@ DECODER_NEVER = Mistake(
 )
 NOT_A_PLAIN_TENSOR = Mistake(
     "the loss is not a plain Tensor",
-    "The result is a Tensor with no history: it holds the number, and nothing of the spent graphs.",
+    "The result must be a Tensor with no history: the number, and nothing of the spent graphs.",
 )
 
 
