@@ -126,3 +126,12 @@ def test_a_missing_recording_is_an_error_and_no_weaker_report(monkeypatch):
 def test_the_runner_and_the_judge_load_no_torch():
     code = "import sys, mytorch_lite.checks.remote; sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_gradients_that_share_memory_fail_on_inputs_that_were_sent():
+    # An unpickled array has a dtype object of its own, which must not make the engine copy.
+    sharing = [x for x, _, mistake in all_answers() if mistake == "a .grad that shares memory"]
+    remote = RemoteCheck("run_backward", None, [SEED])
+    verdicts = [remote.judge(respond(answer, remote.request)) for answer in sharing]
+    assert verdicts
+    assert all(verdicts)
