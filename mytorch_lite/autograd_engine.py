@@ -161,9 +161,9 @@ class Node:
             if not isinstance(grad, Tensor) or grad.data.shape != tensor.data.shape:
                 raise _wrong_gradient(self, position, tensor, grad)
             array, dtype = grad.data, tensor.data.dtype
-            pairs.append(
-                (tensor, array if array.dtype is dtype else array.astype(dtype, copy=False))
-            )
+            if array.dtype is not dtype:
+                array = array.astype(dtype, copy=False)
+            pairs.append((tensor, array))
         return pairs
 
 

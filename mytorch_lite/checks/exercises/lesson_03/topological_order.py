@@ -88,7 +88,7 @@ class NamedNode(Node):
         return self is other  # in Python, so that the step limit counts a search through a list
 
 
-_FIELDS = set(vars(NamedNode("a")))
+_UNMARKED = NamedNode("a")
 
 # Each word is a node, followed by its parents.
 LARGER = ["a ba caab", "a baaa cbab", "a ba cb dc ebd", "a ba cb da ecd", "a ba cab dbc ebcd fade"]
@@ -176,7 +176,7 @@ def _require_unchanged(edges: dict[Node, list[Node]]) -> None:
         raise Violation("it changed a Node's `parents`", CHANGES_GRAPH)
     for node in edges if len(edges) < DOUBLINGS else ():
         # A mark that is back at 0, False or None counts as removed.
-        if marks := [key for key, mark in vars(node).items() if key not in _FIELDS and mark]:
+        if marks := [k for k, mark in vars(node).items() if k not in vars(_UNMARKED) and mark]:
             raise Violation(f"it left the mark `{node}.{marks[0]}`", CHANGES_GRAPH)
 
 
