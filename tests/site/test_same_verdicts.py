@@ -4,6 +4,7 @@ tests/checks/test_answers.py holds the native checks to the same list.
 """
 
 import json
+import os
 import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -23,7 +24,8 @@ import json
 from tests.checks.prove import named_failure_of
 from tests.checks.without_torch import all_answers
 
-failures = [named_failure_of(answer) for answer, *_ in all_answers()[{half}::2]]
+answers = all_answers()
+failures = [named_failure_of(answers[i][0]) for i in {positions}]
 print(json.dumps([[not failed, failed and failed.mistake, str(failed)] for failed in failures]))
 """
 CHECK_WITHOUT_A_RECORDING = """
@@ -57,10 +59,13 @@ def printed_in_pyodide(site, code):
     return json.loads(done.stdout.splitlines()[-1])
 
 
-def test_every_answer_gets_its_native_verdict_and_name(site):
+def test_answers_get_their_native_verdicts_and_names(site):
+    every, known = 1 if os.environ.get("EVERY_WRONG_ANSWER") else 3, all_answers()
+    chosen = [i for i, (_, is_right, _) in enumerate(known) if is_right or i % every == 0]
+    halves = [CHECK_ALL.format(positions=chosen[start::2]) for start in (0, 1)]
     with ThreadPoolExecutor() as pool:
-        even, odd = pool.map(lambda n: printed_in_pyodide(site, CHECK_ALL.format(half=n)), (0, 1))
-    answers = all_answers()[::2] + all_answers()[1::2]
+        even, odd = pool.map(lambda code: printed_in_pyodide(site, code), halves)
+    answers = [known[i] for i in chosen[::2] + chosen[1::2]]
     differences = [
         f"{answer.__qualname__}, which should be {native}:\n{report}"
         for (answer, *native), (*verdict, report) in zip(answers, even + odd, strict=True)
