@@ -1,4 +1,4 @@
-"""The site's own Python gives each answer the verdict and the name that it gets natively.
+"""The site's own Python gives an answer the verdict and the name that it gets natively.
 
 tests/checks/test_answers.py holds the native checks to the same list.
 """
