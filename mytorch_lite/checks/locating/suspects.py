@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import cached_property
 from itertools import product
 from types import CodeType
 from typing import Any
@@ -81,12 +82,20 @@ class Suspects:
         )
 
     def _sources(self, starts: list[Part], right: Arrays) -> list[Part]:
-        # What went into a right result of `forward` needs no further search.
-        returns = [x for x in self._returns() if self._is_of_forward(x)]
-        settled = {x.statement for x in sources_of(self._trace, [*map(whole, returns)], {})}
-        found = sources_of(self._trace, starts, right, settled)
-        idle = {x for x in settled if _branches(x) and not may_jump(x.node)}
+        found = sources_of(self._trace, starts, right, self._settled)
+        idle = {x for x in self._settled if _branches(x) and not may_jump(x.node)}
         return [x for x in found if x.statement not in idle]
+
+    @cached_property
+    def _settled(self) -> set[Statement]:
+        """What went into a right result of `forward`, and so needs no further search."""
+        returns = [x for x in self._returns() if self._is_of_forward(x)]
+        return {x.statement for x in sources_of(self._trace, [*map(whole, returns)], {})}
+
+    @cached_property
+    def _all_working(self) -> Lines:
+        """The lines that ran, and do more than give a thing another name."""
+        return _lines_of(filter(_works, self._trace.statements))
 
     def _returns(self) -> list[Statement]:
         return [x for x in self._trace.statements if type(x.node) is ast.Return and not x.caller]
@@ -127,8 +136,7 @@ class Suspects:
         """Show all the lines or none, since a list that lacks the faulty one would mislead."""
         nearest = next((x for x in self._parts if x.nodes and _computes(x.statement)), None)
         lines, working = _lines_of(self.statements), _lines_of(filter(_works, self.statements))
-        all_working = _lines_of(filter(_works, self._trace.statements))
-        is_telling = len(working) <= min(MAX_SHOWN, max(len(all_working) - 1, FEW))
+        is_telling = len(working) <= min(MAX_SHOWN, max(len(self._all_working) - 1, FEW))
         surprise = next(self._surprises(), None)
         notes = [surprise[1]] if surprise else []
         if nearest and not self._example.lines and (told := self._told(nearest)):
@@ -202,8 +210,7 @@ class Suspects:
         loops = [x for x in self.statements if setter.node in statements_in(x.node)]
         title = f"This input would pass if line {setter.node.lineno} gave {new}, and not {old}. See"
         lines = _lines_of(loops) + _lines_of([setter, *users])[: MAX_USERS + 1]
-        working = _lines_of(filter(_works, self._trace.statements))
-        lines += [line for line in self.behind(_lines_of([setter])[0]) if line in working]
+        lines += [x for x in self.behind(_lines_of([setter])[0]) if x in self._all_working]
         return replace(quote(title, lines), is_tested=True) if len({*lines}) <= MAX_SHOWN else None
 
 
