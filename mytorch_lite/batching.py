@@ -60,7 +60,8 @@ def microbatch_backward(
     returned as a Tensor of shape (), outside the graph.
 
     Only one part's graph may exist at a time. `loss_fn` may be called more than once on a part,
-    and under `no_grad()` it builds no graph. A part may weigh 0; if all do, raise a ValueError.
+    and under `no_grad()` it builds no graph. A part may weigh 0, and then its loss is 0 too. If
+    all do, raise a ValueError.
     """
     require_batch(batch, parts)
     microbatches = split_batch(batch, parts)

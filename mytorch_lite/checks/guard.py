@@ -6,6 +6,7 @@ This guards against accidents. It is no security boundary.
 import inspect
 import io
 import linecache
+import sys
 import traceback
 import warnings
 from collections.abc import Callable
@@ -158,9 +159,12 @@ class Guard:
 
     def _note_warning(self, message: Warning | str, category: type, *_: Any, **__: Any) -> None:
         """Note a warning with its line. A nan may first appear far above where it is seen."""
-        own = [n for frame, n in traceback.walk_stack(None) if frame.f_globals is self.namespace]
-        where = f" on line {own[0]}" if own else ""
-        self._output.write(f"{category.__name__}{where}: {message}\n")
+        places = (
+            f" in {frame.f_code.co_qualname.partition('.<')[0]}, line {number}"
+            for frame, number in traceback.walk_stack(sys._getframe())
+            if frame.f_globals is self.namespace
+        )
+        self._output.write(f"{category.__name__}{next(places, '')}: {message}\n")
 
 
 class _FirstCharacters(io.StringIO):

@@ -159,7 +159,9 @@ def how_different(yours: Value, expected: Value) -> Aspect | None:
     if yours.array.shape != expected.array.shape:
         return "shape"
     dtypes = (yours.array.dtype, expected.array.dtype)
-    if dtypes[0] != dtypes[1] and not all(dtype.kind in "iu" for dtype in dtypes):
+    # Any type of integer will do, unless it is too small to count a corpus's tokens.
+    are_integers = all(dtype.kind in "iu" for dtype in dtypes)
+    if dtypes[0] != dtypes[1] and not (are_integers and dtypes[0].itemsize >= 4):
         return "dtype"
     if dtypes[0] == dtypes[1] and yours.array.tobytes() == expected.array.tobytes():
         return None  # most are, and this is ten times as quick to find out

@@ -41,7 +41,7 @@ def invert_permutation(permutation: Sequence[int] | np.ndarray) -> np.ndarray:
     """Return the integer ndarray `inverse` that undoes it: `x[permutation][inverse]` is `x`.
 
     `permutation` is a list or ndarray that holds each of 0 to n - 1 once, and stays as it is.
-    n may be large. [1, 2, 0] gives [2, 0, 1].
+    [1, 2, 0] gives [2, 0, 1].
     """
     require_permutation("permutation", permutation)
     inverse = np.empty(len(permutation), dtype=np.int64)

@@ -144,6 +144,15 @@ def _(lengths, budget):
     return greedy(lengths, lambda used, length: used >= budget)
 
 
+@wrong("fill_batches", "unused room carries over")
+def _(lengths, budget):
+    batches = [[]]
+    for number, total in enumerate(np.cumsum(lengths)):
+        batches += [[]] * bool(total > budget * len(batches))
+        batches[-1].append(number)
+    return batches
+
+
 @wrong("fill_batches", "loses the last batch")
 def _(lengths, budget):
     return greedy(lengths, lambda used, length: used + length > budget, keep_last=False)

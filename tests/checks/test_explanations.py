@@ -215,7 +215,7 @@ def test_rows_out_of_sorted_order_are_not_taken_for_another_layout():
 def test_moved_entries_are_labelled_as_in_the_pictures(grading):
     text = report(slip("pack_sequence", "[order[k]][t]", "[order[k]][0]"))
     assert "[a0 b0 a0*] [a0 b0 a1*]" in text
-    assert "Here it is right for time step 0." in text
+    assert "Here it first goes wrong at time step 1." in text
 
 
 def test_the_line_that_leaves_the_graph_is_shown(grading):
@@ -241,7 +241,7 @@ def test_counting_those_that_have_ended_is_not_called_a_skipped_step():
 def test_wrong_rounding_is_not_called_a_count_for_a_size():
     text = report(slip("chunk", "-(-n // chunks)", "n // chunks + n % chunks"))
     assert "count for a size" not in text
-    assert "when divided by `chunks`" in text
+    assert "the size is too large" in text
     assert "`n` is right" not in text  # the line that sets `n` is sound
 
 
@@ -353,7 +353,7 @@ def test_an_edit_gets_little_more_memory():
 
 def test_a_warning_gives_the_line_on_which_a_nan_is_born(scale, grading):
     text = report(scale("y = x - x\n    y = y / y\n    return y * k"))
-    assert "RuntimeWarning on line 3: invalid value" in text
+    assert "RuntimeWarning in scale, line 3: invalid value" in text
 
 
 def test_a_value_that_nothing_uses_is_named(scale, grading):

@@ -4,6 +4,7 @@ import pytest
 
 from mytorch_lite.checks import passes
 from mytorch_lite.checks.exercises import all_exercises
+from mytorch_lite.checks.explaining import naming
 from tests.answers.masters import answer_sources, model_answers, run_cells
 from tests.checks.slips import failure, report, slip
 
@@ -36,6 +37,12 @@ def op(name, forward, backward):
 @pytest.fixture
 def no_search(monkeypatch):
     monkeypatch.setenv("NBGRADER_EXECUTION", "autograde")
+
+
+@pytest.fixture
+def no_names(monkeypatch):
+    """Report as for a mistake that the check does not know."""
+    monkeypatch.setattr(naming, "known_mistake", lambda *_: None)
 
 
 def test_indices_that_are_left_out_disagree_with_data(no_search):
@@ -92,7 +99,7 @@ def run_packed(step, packed, hidden):
 @pytest.mark.parametrize(
     ("name", "right", "wrong", "step"),
     [
-        ("transformer_block", "GELU.apply(", "(lambda x: x.relu())(", "is GELU."),
+        ("transformer_block", "GELU.apply(", "(lambda x: x.relu())(", "is the result of GELU."),
         ("GELU", "(1 - tanh * tanh)", "(1 - np.sin(tanh))", "is the slope of tanh at u."),
         ("GELU", "3 * 0.044715 * x * x", "3 * 0.044715 * x", "is the slope of u in x."),
         ("gru_step", "(x_z + u_z)", "(x_z * u_z)", "is `x_z + u_z`."),
@@ -115,7 +122,7 @@ def test_a_last_chunk_that_is_dropped_is_named(no_search):
     source = answer_sources("06_splitting_batches")["chunked_backward"]
     source = source.replace(pairs, pairs + whole)
     source = source.replace("piece.grad for", "piece if piece.grad is None else piece.grad for")
-    assert "holds row 4" in failure(written("chunked_backward", source)).headline
+    assert "never gets row 4" in failure(written("chunked_backward", source)).headline
 
 
 def test_the_example_has_no_ties_even_if_only_ties_give_wrong_numbers(no_search):
@@ -202,7 +209,7 @@ MATMUL = """class MatMul(Function):
         return Tensor(dx.reshape(a.shape)), Tensor(dy.reshape(b.shape))"""
 
 
-def test_a_rule_may_need_two_conditions(no_search):
+def test_a_rule_may_need_two_conditions(no_search, no_names):
     text = report(written("MatMul", MATMUL.replace("g[..., None, :]", "g[None]")))
     assert "only when `a` has one axis and `b` has more than two axes." in text
 
@@ -382,7 +389,7 @@ def packed_causal_mask(cu_seqlens):
     assert "3 of `sequence_of`" in report(written("packed_causal_mask", source))
 
 
-def test_numbers_that_pass_are_given_only_if_no_others_do():
+def test_numbers_that_pass_are_given_only_if_no_others_do(no_names):
     source = """def fill_batches(lengths, budget):
     labels = (np.cumsum(lengths) - 1) // budget
     return [np.flatnonzero(labels == label).tolist() for label in np.unique(labels)]"""
@@ -462,7 +469,7 @@ def test_a_skipped_call_that_would_change_a_variable_is_listed(no_search):
     assert "if enforce_sorted:" in report(slip("pack_sequence", sort, skipped))
 
 
-def test_the_lines_behind_a_wrong_count_are_shown_with_it():
+def test_the_lines_behind_a_wrong_count_are_shown_with_it(no_names):
     source = """def fill_batches(lengths, budget):
     totals, groups, begin, ceiling = np.cumsum(lengths), [], 0, 0
     while begin < len(totals):

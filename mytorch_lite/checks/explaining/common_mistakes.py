@@ -287,10 +287,11 @@ SYMPTOMS = (
     ),
     Mistake(
         "floats where integers belong",
-        "Integers that are joined with floats become floats too.",
+        "Counts, positions and tokens must be integers.",
         hints={
             r"np\.(zeros|ones|empty)\(": "Without a `dtype`, NumPy fills a new array with floats.",
             " / ": "`/` gives floats.",
+            "": "Integers that are joined with floats become floats too.",
         },
         when=lambda f: (
             f.problem == "dtype" and f.yours.dtype.kind == "f" and f.expected.dtype.kind in "iu"

@@ -8,6 +8,7 @@ from typing import Any
 from mytorch_lite.checks.declaration import Case
 from mytorch_lite.checks.explaining.traits import (
     is_about_entries,
+    is_about_one_list,
     is_about_shape,
     is_lenient,
     is_odd_shape,
@@ -61,6 +62,7 @@ class Contrast:
             clause: cases
             for clause, cases in self._where.items()
             if not (is_about_entries(clause) or is_odd_shape(clause) or self._has_rival(clause))
+            and not is_about_one_list(clause, self._exercise, cases)
         }
 
     def _has_rival(self, clause: str) -> bool:

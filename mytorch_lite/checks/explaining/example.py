@@ -26,8 +26,9 @@ def manner_of(failure: Failure) -> tuple[object, ...]:
 def telling_example(evidence: Evidence) -> Failure:
     # Huge numbers suggest an overflow, so they are shown only if nothing else fails in that stage.
     failures = [f for f in evidence.failures if not (f.case.raises or has_huge_entries(f.case))]
-    failures = failures if failures and failures[0].stage == evidence.failures[0].stage else []
-    failures = failures or evidence.failures
+    failures = [f for f in failures if f.stage == "forward"] or failures  # which explains the rest
+    stages = ("forward", evidence.failures[0].stage)
+    failures = failures if failures and failures[0].stage in stages else evidence.failures
     smallest = failures[0]
     if smallest.detached:  # no numbers are compared then
         return smallest
@@ -45,7 +46,7 @@ def telling_example(evidence: Evidence) -> Failure:
     def confusion(failure: Failure) -> float:
         versions = smallest.exercise.versions[1:] if failure.observed else []
         lookalikes = sum(fails_alike(evidence.trials, version, failure) for version in versions)
-        return lookalikes + oddness(failure)
+        return max(lookalikes, 1) + oddness(failure)  # one of them may be the true mistake
 
     return min(sorted(small, key=oddness)[:CANDIDATES], key=confusion)
 

@@ -107,7 +107,8 @@ def fails_alike(trials: Trials, version: Version, failure: Failure) -> bool:
 
 def _predicts_gradients(evidence: Evidence, version: Version, example: Failure) -> bool:
     """Whether the version also predicts the gradients of an answer that calls `backward`."""
-    if example.upstream or example.problem != "values" or not example.exercise.drive:
+    calls_backward = example.exercise.drive and not (example.upstream or example.exercise.by_hand)
+    if not calls_backward or example.problem != "values":
         return True
     backward = evidence.trials.with_part("backward")
     failure = backward.run(evidence.answer, example.case)

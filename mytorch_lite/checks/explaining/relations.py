@@ -15,12 +15,14 @@ def relation(example: Failure, failures: list[Failure]) -> str | None:
     others = [f for f in failures if manner_of(f) == manner_of(example) and f is not example]
     with np.errstate(all="ignore"):
         shared = (x for x in _relations(example) if all(x in _relations(f) for f in others))
-        return next(shared, None) or _factor_here(example)
+        return next(shared, None) or _factor_here(example, others)
 
 
-def _factor_here(example: Failure) -> str | None:
-    """Find a factor that holds for this input alone. Among a few entries it may be chance."""
+def _factor_here(example: Failure, others: list[Failure]) -> str | None:
+    """Find a factor that depends on the input. If some failure has none, it is chance."""
     if example.problem != "values" or example.yours.dtype.kind != "f":
+        return None
+    if not all(_factor(f.yours, f.expected) for f in others if f.yours.all()):
         return None
     factor = _factor(example.yours, example.expected)
     is_told = factor and not np.isclose(factor, 1, rtol=1e-3)
@@ -34,7 +36,7 @@ def pieces(example: Failure) -> str | None:
     whole = example.label.rpartition("[")[0]
     yours, expected = example.observed.get(whole), example.wanted.get(whole)
     if yours and expected and len({"", yours.contents, expected.contents}) == 3:
-        return f"Your pieces have {yours.contents}, and must have {expected.contents}."
+        return f"The Tensors of `{whole}` have {yours.contents}, and must have {expected.contents}."
     return None
 
 
@@ -54,15 +56,14 @@ def right_gradients(failures: list[Failure]) -> str | None:
 
 
 def right_rows(example: Failure) -> str | None:
-    """Say which time steps of a packed result are right."""
+    """Say up to which time step a packed result is right."""
     sizes = example.wanted.get(f"{example.label.removesuffix('.data')}.batch_sizes")
     if example.problem != "values" or sizes is None:
         return None
     is_wrong = mismatches(example.yours, example.expected)
     blocks = np.split(is_wrong, np.cumsum(np.asarray(sizes.array))[:-1])
-    right = [str(t) for t, block in enumerate(blocks) if not block.any()]
-    plural = "s" if len(right) > 1 else ""
-    return f"Here it is right for time step{plural} {listed(right)}." if right else None
+    first = next(t for t, block in enumerate(blocks) if block.any())
+    return f"Here it first goes wrong at time step {first}." if first else None
 
 
 def _relations(failure: Failure) -> Iterator[str]:
@@ -106,7 +107,7 @@ def _of_numbers(
     elif factor := _factor(yours, expected):
         times = "the negative of" if np.isclose(factor, -1) else f"{factor:.4g} times"
         yield f"Yours is {times} {judge}."
-    if offset := _constant(yours - expected.astype(float)):
+    if yours.size > 1 and (offset := _constant(yours - expected.astype(float))):
         yield f"Yours is {judge} {'plus' if offset > 0 else 'minus'} {abs(offset):.4g}."
     for name, given in _given(failure).items() if yours.dtype.kind == "f" else ():
         if given.shape in (yours.shape, ()):
@@ -151,7 +152,7 @@ def _of_layout(yours: np.ndarray, expected: np.ndarray, judge: str) -> Iterator[
                     yield f"Yours is {judge} with axes {other} and {axis} swapped."
         if _same(np.sort(yours, axis=None), np.sort(expected, axis=None)):
             yield "Yours has the right numbers, in the wrong places."
-    elif yours.ndim == expected.ndim and yours.shape[1:] == expected.shape[1:]:
+    elif yours.ndim == expected.ndim and yours.shape[1:] == expected.shape[1:] and np.ptp(expected):
         short, long = sorted((yours, expected), key=len)
         extra = len(long) - len(short)
         noun = ("entry", "entries") if yours.ndim == 1 else ("row", "rows")

@@ -15,6 +15,7 @@ from mytorch_lite.checks.declaration import Case, Exercise
 from mytorch_lite.checks.running.copies import for_learner
 from mytorch_lite.checks.showing.words import lengths_of
 from mytorch_lite.nn.util import PackedSequence
+from mytorch_lite.nn.validation import IGNORE
 
 Traits = Iterator[tuple[str, object]]  # a clause, and whether it holds
 
@@ -59,6 +60,14 @@ def traits_of(exercise: Exercise, case: Case) -> dict[str, bool]:
 
 def is_about_entries(clause: str) -> bool:
     return clause.endswith(tuple(_ENTRIES))
+
+
+def is_about_one_list(clause: str, exercise: Exercise, cases: set[Case]) -> bool:
+    """Whether it holds for just one list of integers, however many cases share that."""
+    name = clause.partition("`")[2].partition("`")[0]
+    given = [exercise.bind(case.args, case.kwargs).arguments.get(name) for case in cases]
+    lists = {tuple(_integers_in(thing)) for thing in given}
+    return len(lists) == 1 and len(lists.pop()) > 1
 
 
 def is_odd_shape(clause: str) -> bool:
@@ -130,6 +139,7 @@ def _is_axis(name: str) -> bool:
 
 
 def _of_argument(name: str, thing: Any) -> Traits:
+    yield f"{name} is not None", thing is not None
     if hasattr(thing, "traits"):
         yield from thing.traits().items()
     elif thing is None or isinstance(thing, bool | str):
@@ -204,6 +214,7 @@ def _of_arrays(name: str, arrays: list[np.ndarray]) -> Traits:
 
 def _of_integers(name: str, numbers: list[int]) -> Traits:
     order = np.argsort(np.negative(numbers), kind="stable")
+    yield f"one of {name} is IGNORE", IGNORE in numbers
     yield f"one of {name} is negative", min(numbers) < 0
     yield f"{name} are all equal", len(set(numbers)) == 1
     yield f"two of {name} are equal", len(set(numbers)) < len(numbers)

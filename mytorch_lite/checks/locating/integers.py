@@ -6,16 +6,14 @@ nearer to the right one.
 """
 
 import ast
-import math
 
 import numpy as np
 
-from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.locating.origin import names_set_by
-from mytorch_lite.checks.locating.steps import is_equal
+from mytorch_lite.checks.locating.steps import is_equal, wrong_entries
 from mytorch_lite.checks.locating.trace import Computed, Statement, Tracer
 from mytorch_lite.checks.running.runner import FINAL
-from mytorch_lite.checks.values import mismatches, value_of
+from mytorch_lite.checks.values import value_of
 
 MAX_EXPERIMENTS = 120
 MAX_ENTRIES = 8  # of one line, over all its turns
@@ -42,7 +40,7 @@ def mending_integers(tracer: Tracer, sources: list[Statement]) -> dict[Computed,
     experiments = 0
     for turns in lines.values():
         values = {computed: computed.array for computed in turns}
-        distance = _distance(tracer.trace.failure)
+        distance = wrong_entries(tracer.trace.failure)
         entries = [(computed, i) for computed in turns for i in range(computed.array.size)]
         is_one_value = len({computed.turn for computed in turns}) == len(turns)
         for computed, i in entries if is_one_value and len(entries) <= MAX_ENTRIES else ():
@@ -56,7 +54,7 @@ def mending_integers(tracer: Tracer, sources: list[Statement]) -> dict[Computed,
                 failure = tracer.run(values | {computed: changed}).failure
                 if failure and isinstance(failure.error, FINAL):  # an endless loop takes long
                     return {}
-                if (new := _distance(failure)) < distance:
+                if (new := wrong_entries(failure)) < distance:
                     values[computed], distance = changed, new
                 if not distance:
                     break
@@ -78,13 +76,3 @@ def _stored_by(statement: ast.stmt) -> tuple[object, ast.expr | None]:
         case ast.Expr(ast.Call(ast.Attribute(), [value])):
             return statement, value
     return statement, None
-
-
-def _distance(failure: Failure | None) -> float:
-    """Count the wrong entries. Anything worse than wrong entries is infinitely far."""
-    if failure is None:
-        return 0
-    pairs = [(d.yours.array, d.expected.array) for d in failure.differences if d.aspect == "values"]
-    if failure.problem != "values" or len(pairs) < len(failure.differences):
-        return math.inf
-    return sum(mismatches(np.asarray(yours), np.asarray(right)).sum() for yours, right in pairs)

@@ -63,7 +63,7 @@ def sources_of(
     found, seen = list(starts), set(starts)
     for part in found:  # it grows as we go
         if part.statement not in settled:
-            for source in (*_feeding(trace, part, right), *_deciding(trace, part.statement)):
+            for source in (*feeding(trace, part, right), *_deciding(trace, part.statement)):
                 found += [] if source in seen else [source]
                 seen.add(source)
     return found
@@ -75,7 +75,7 @@ def _evaluated(part: Part) -> list[ast.AST]:
     return [node.test if isinstance(node, ast.If | ast.While) else node for node in heads]
 
 
-def _feeding(trace: Trace, part: Part, right: Arrays) -> Iterator[Part]:
+def feeding(trace: Trace, part: Part, right: Arrays) -> Iterator[Part]:
     """Yield what gave the values that a part reads, and those of the functions that it calls."""
     reader = part.statement
     for name, thing in read_by(part).items():
@@ -167,7 +167,7 @@ def _deciding(trace: Trace, statement: Statement) -> Iterator[Part]:
     branches = [x for x in branches if isinstance(x.node, BRANCHING)]
     for guard in branches:
         if isinstance(guard.node, ast.If) and isinstance(guard.node.body[-1], ast.Return):
-            yield from _with_its_end(guard)
+            yield from _with_its_end(trace, guard)
     if holder := next((x for x in branches if statement.node in statements_in(x.node)), None):
         # What a `for` runs over is followed when its variable is read. A count is followed anyway.
         is_a_count = "range(" in ast.unparse(_evaluated(whole(holder))[0])
@@ -179,11 +179,13 @@ def _jumps_in(trace: Trace, block: ast.stmt) -> Iterator[Part]:
     """Yield the conditions that may skip the rest of a loop's turn, each with its jump."""
     jumps = [x for x in statements_in(block) if may_jump(x)]
     for guard in {x.node: x for x in trace.statements if x.node in jumps}.values():
-        yield from _with_its_end(guard)
+        yield from _with_its_end(trace, guard)
 
 
-def _with_its_end(guard: Statement) -> tuple[Part, Part]:
-    return whole(guard), Part(replace(guard, node=guard.node.body[-1]), ())  # type: ignore[attr-defined]
+def _with_its_end(trace: Trace, guard: Statement) -> list[Part]:
+    """Return a condition, and the jump that ends its block if that was ever taken."""
+    end = getattr(guard.node, "body", [])[-1]
+    return [whole(guard), *[Part(x, ()) for x in trace.statements if x.node is end][:1]]
 
 
 def may_jump(node: ast.stmt) -> bool:

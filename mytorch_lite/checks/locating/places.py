@@ -13,11 +13,13 @@ from mytorch_lite.checks.locating.names import globals_read
 from mytorch_lite.checks.locating.nodes import history_of
 from mytorch_lite.checks.locating.search import BUDGET, Search
 from mytorch_lite.checks.locating.source import Lines, name_of, quote
-from mytorch_lite.checks.locating.suspects import MAX_SHOWN, Suspects
+from mytorch_lite.checks.locating.suspects import MAX_SHOWN, MAY_ALSO, Suspects
 from mytorch_lite.checks.locating.trace import Trace, Tracer
 from mytorch_lite.checks.running.trials import Evidence
 from mytorch_lite.checks.showing.report import Place
 from mytorch_lite.checks.showing.words import listed
+
+MAX_HIDDEN = 3  # lines that are shown beside the one in which an edit was found
 
 
 def places_for(
@@ -77,7 +79,11 @@ def _with_an_edit(
     if last and [(name_of(code), n) for code, n in lines] == [(last.function, last.number)]:
         title = f"{raised[-1].title[:-1]}, where one small change makes every input pass:"
         return [*raised[:-1], replace(raised[-1], title=title)]
-    return [*raised, quote("Every input would pass after one small change to", lines, "or")]
+    places = [*raised, quote("Every input would pass after one small change to", lines, "or")]
+    hidden = suspects.got_round(lines[0], edits[lines[0]])
+    if len(lines) == 1 and 0 < len(hidden) <= MAX_HIDDEN:
+        places.append(quote(MAY_ALSO, hidden))
+    return places
 
 
 def _never_used(tracer: Tracer) -> list[Place]:

@@ -164,8 +164,10 @@ def _shortened(node: ast.AST) -> Variants:
     match node:
         case ast.UnaryOp(operand=inner) | ast.Attribute(value=inner) | ast.Starred(value=inner):
             yield 0, inner
-        case ast.Subscript(value=inner):
+        case ast.Subscript(inner, index):
             yield 1, inner
+            if isinstance(index, ast.Name):  # an index that needed no looking up
+                yield 1, index
         case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items):
             yield from (
                 (1, changed(node, elts=items[:i] + items[i + 1 :])) for i in range(len(items))

@@ -5,6 +5,8 @@ with torch's value in the place of the learner's, something later becomes right.
 assumed about the learner's names, or about which steps they write out.
 """
 
+import ast
+import math
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice, permutations
@@ -20,6 +22,7 @@ MAX_EXPERIMENTS = 40
 MAX_LATER = 4  # expressions that are tried after the first that stands for the step
 
 Arrays = dict[str, np.ndarray]  # by the words that describe them
+Experiment = tuple[str, Computed, np.ndarray]  # a step, what may stand for it, and its value
 
 
 def is_equal(one: np.ndarray, other: np.ndarray) -> bool:
@@ -37,33 +40,59 @@ def right_values(trials: Trials, example: Failure) -> tuple[Arrays, Arrays]:
     return _floats(inputs), _floats(results | example.wanted) | steps
 
 
+def wrong_entries(failure: Failure | None) -> float:
+    """Count them. Anything worse than wrong entries counts as infinitely many."""
+    if failure is None:
+        return 0
+    pairs = [(d.yours.array, d.expected.array) for d in failure.differences if d.aspect == "values"]
+    if failure.problem != "values" or len(pairs) < len(failure.differences):
+        return math.inf
+    return sum(mismatches(np.asarray(yours), np.asarray(right)).sum() for yours, right in pairs)
+
+
 def first_wrong_step(tracer: Tracer, right: Arrays) -> tuple[str, Computed] | None:
-    trace = tracer.trace
-    steps = _steps(tracer.trials, tracer.example, tracer.example.stage)
-    before = _right_in(trace, steps, tracer.example)
-    results = _floats(tracer.example.wanted).values()
-    experiments = (
+    trace, example = tracer.trace, tracer.example
+    steps = _steps(tracer.trials, example, example.stage)
+    before = _right_in(trace, steps, example)
+    results = _floats(example.wanted).values()
+
+    def mends(step: str, computed: Computed, array: np.ndarray) -> bool:
+        run = tracer.run({computed: array})
+        after = _right_in(run, steps, example)
+        replaced = {name for name, value in steps.items() if is_equal(value, computed.array)}
+        is_no_worse = wrong_entries(run.failure) <= wrong_entries(example)
+        return bool(after - before - {step}) and before - after <= replaced and is_no_worse
+
+    def first_that_mends(experiments: Iterator[Experiment]) -> Experiment | None:
+        return next((each for each in islice(experiments, MAX_EXPERIMENTS) if mends(*each)), None)
+
+    found = first_that_mends(_recomputed(tracer, right)) or first_that_mends(
         (step, computed, array)
         for step, value in steps.items()
         if step not in before and not any(is_equal(value, x) for x in results)
         for computed, array in _candidates(trace, value, right)
     )
+    if found is None:
+        return None
+    step, first, array = found
+    # Later lines may belong to the step too, and leave torch's value as it is.
+    rest = trace.computed[trace.computed.index(first) :]
+    alike = [c for c in rest if c.array.shape == first.array.shape and c.array.dtype.kind == "f"]
+    later = [c for c in alike if not is_equal(c.array, first.array)][:MAX_LATER]
+    return step, next((c for c in later[::-1] if mends(step, c, array)), first)
 
-    def mends(step: str, computed: Computed, array: np.ndarray) -> bool:
-        after = _right_in(tracer.run({computed: array}), steps, tracer.example)
-        replaced = {name for name, value in steps.items() if is_equal(value, computed.array)}
-        return bool(after - before - {step}) and before - after <= replaced
 
-    for step, first, array in islice(experiments, MAX_EXPERIMENTS):
-        if mends(step, first, array):
-            # Later lines may belong to the step too, and leave torch's value as it is.
-            rest = trace.computed[trace.computed.index(first) :]
-            alike = [
-                c for c in rest if c.array.shape == first.array.shape and c.array.dtype.kind == "f"
-            ]
-            later = [c for c in alike if not is_equal(c.array, first.array)][:MAX_LATER]
-            return step, next((c for c in later[::-1] if mends(step, c, array)), first)
-    return None
+def _recomputed(tracer: Tracer, right: Arrays) -> Iterator[Experiment]:
+    """Yield the variables of a backward that may be meant to hold a step of forward."""
+    is_backward = tracer.example.stage == "backward"
+    steps = _steps(tracer.trials, tracer.example, "forward") if is_backward else {}
+    for step, value in steps.items():
+        for computed, array in _candidates(tracer.trace, value, right):
+            statement = computed.statement
+            is_stored = type(statement.node) is ast.Assign and statement.node.value is computed.node
+            is_wrong = not any(is_equal(computed.array, x) for x in right.values())
+            if statement.code.co_name == "backward" and is_stored and is_wrong:
+                yield f"{step}, computed again in `backward`", computed, array
 
 
 def _steps(trials: Trials, example: Failure, stage: str) -> Arrays:

@@ -1,6 +1,7 @@
 """Finds the lines from which a wrong value or an error may come, and what their variables held."""
 
 import ast
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -11,10 +12,12 @@ from typing import Any
 import numpy as np
 
 from mytorch_lite import Tensor
+from mytorch_lite.checks.locating.edits import Edit
 from mytorch_lite.checks.locating.integers import mending_integers
 from mytorch_lite.checks.locating.origin import (
     BRANCHING,
     Part,
+    feeding,
     may_jump,
     meaning_of,
     names_set_by,
@@ -35,6 +38,7 @@ FEW = 5  # such lines are worth showing even if they are all that there are
 MAX_USERS = 2  # lines that read an integer which is in doubt
 
 WRONG_OR_MISSING = "Something may be wrong or missing in"
+MAY_ALSO = "The cause may also be in"
 
 _COMPUTING = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.Subscript, ast.IfExp, ast.comprehension)
 _KEEPING = ("Tensor", "save_for_backward")
@@ -132,6 +136,20 @@ class Suspects:
         parts = self._sources([*map(whole, runs[:1] + runs[1:][-1:])], self._right)
         return _lines_of(x.statement for x in parts if x.nodes and x.statement not in runs)
 
+    def got_round(self, line: tuple[CodeType, int], edit: Edit) -> Lines:
+        """List the lines whose slip this edit may only hide.
+
+        They make a variable that is then not needed, or use an argument that it converts.
+        """
+        tree = next(draft.tree for draft in self._tracer.drafts if draft.original is line[0])
+        runs = [x for x in self._trace.statements if x.code is line[0] and _covers(x, line[1])]
+        unread = tuple(ast.Name(x, ast.Load()) for x in sorted(edit.names_left_unread(tree)))
+        makers = [x.statement for run in runs for x in feeding(self._trace, Part(run, unread), {})]
+        helper = edit.helper_served()
+        called = [x for x in self._trace.statements if x.caller in runs]
+        called = [x for x in called if helper and helper.endswith(x.frame.f_code.co_name)]
+        return _lines_of(x for x in makers + called if _computes(x) and x not in runs)
+
     def as_place(self) -> Place | None:
         """Show all the lines or none, since a list that lacks the faulty one would mislead."""
         nearest = next((x for x in self._parts if x.nodes and _computes(x.statement)), None)
@@ -142,7 +160,7 @@ class Suspects:
         if nearest and not self._example.lines and (told := self._told(nearest)):
             notes += [f"Before line {nearest.statement.node.lineno}:"] * (len(lines) > 1) + told
         if lines and is_telling:
-            title = "The cause may also be in" if self._example.lines else WRONG_OR_MISSING
+            title = MAY_ALSO if self._example.lines else WRONG_OR_MISSING
             return quote(f"{self._step} {title}".strip(), lines, variables=notes)
         if self._step:
             own = [line for line in lines if line[0] is lines[0][0]]
@@ -166,8 +184,10 @@ class Suspects:
         told: list[str] = []
         others: dict[str, Any] = {}
         floats_tell = self._names or self._example.problem != "values"
-        for name, thing in read_by(part).items():
-            array, words = value_of(thing).array, name.split(".")
+        here = (x for x in self._trace.computed if x.statement is part.statement)
+        entries = {ast.unparse(x.node): x.array for x in here if _is_looked_up_by_name(x.node)}
+        for name, thing in (read_by(part) | entries).items():
+            array, words = value_of(thing).array, re.findall(r"\w+", name)
             # That a variable holds an argument is news only if it has another argument's name.
             is_taken = any(word in self._example.arguments for word in words)
             argument = meaning_of(thing, self._inputs)
@@ -218,6 +238,10 @@ def _part_of(computed: Computed) -> Part:
     # A comprehension gives an expression its variables.
     is_inside = any(isinstance(x, ast.comprehension) for x in ast.walk(computed.statement.node))
     return whole(computed.statement) if is_inside else Part(computed.statement, (computed.node,))
+
+
+def _is_looked_up_by_name(node: ast.expr) -> bool:
+    return isinstance(node, ast.Subscript) and isinstance(getattr(node.slice, "value", 0), str)
 
 
 def _is_same(one: np.ndarray | None, other: np.ndarray) -> bool:

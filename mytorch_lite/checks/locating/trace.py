@@ -82,7 +82,7 @@ class Trace:
         self._nodes, self._turns = tracer.nodes, [0] * len(tracer.nodes)
         self._replaced = {(old.node, old.turn): new for old, new in replaced.items()}
         self._running: dict[FrameType, Statement] = {}
-        self._watched: list[tuple[Any, Any]] = []  # each object, with what it contained
+        self._watched: dict[Statement, list[tuple[Any, Any]]] = {}  # objects, and their contents
         self._makers: dict[int, tuple[Any, Statement | None]] = {}  # each keeps its id taken
 
     def before(self, statement: Statement) -> list[Statement]:
@@ -120,23 +120,27 @@ class Trace:
                 self.computed.append(Computed(statement, node, turn, array))
         return thing
 
-    def note_changes(self) -> None:
-        if self.statements:
-            changed = (id(thing) for thing, was in self._watched if _contents(thing) != was)
-            self.statements[-1].changed.update(changed)
+    def note_changes(self, caller: Statement | None = None) -> None:
+        """Note what each statement changed that has ended. `caller` and its callers go on."""
+        for statement in reversed(list(self._watched)):
+            if statement is caller:
+                break
+            watched = self._watched.pop(statement)
+            statement.changed.update(id(x) for x, was in watched if _contents(x) != was)
 
     def _note_statement(
         self, code: CodeType, node: ast.stmt, frame: FrameType, held: dict[str, Any]
     ) -> None:
-        self.note_changes()
-        self._watched = [(x, _contents(x)) for each in held.values() for x in changeable_in(each)]
         caller = self._running_in(frame.f_back)
+        self.note_changes(caller)
         if caller is None and frame not in self._running:
             self._note_maker([part for _, part in walk(held, "")], None)
         copies = {id(x): copy(x) for x in held.values() if isinstance(x, _CHANGEABLE)}
         scope = {name: copies.get(id(x), x) for name, x in held.items()}
-        self._running[frame] = Statement(code, node, frame, caller, held, scope)
-        self.statements.append(self._running[frame])
+        self._running[frame] = statement = Statement(code, node, frame, caller, held, scope)
+        things = (x for each in held.values() for x in changeable_in(each))
+        self._watched[statement] = [(x, _contents(x)) for x in things]
+        self.statements.append(statement)
 
     def _note_maker(self, things: Any, maker: Statement | None) -> None:
         for thing in things:

@@ -1,6 +1,7 @@
 """The check of `MatMul`."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import product
 from operator import ne
 
@@ -55,6 +56,10 @@ def has_stack(f: Failure) -> bool:
     return max(f["a"].ndim, f["b"].ndim) > 2
 
 
+def has_stack_and_vector(sides: str, f: Failure) -> bool:
+    return has_stack(f) and any(f[side].ndim == 1 for side in sides)
+
+
 MISTAKES = (
     Mistake(
         "multiplies entry by entry",
@@ -78,11 +83,14 @@ MISTAKES = (
         "Their product is one number, in which each entry of `a` meets only its partner in `b`.",
         only_if=lambda f: f["a"].ndim == f["b"].ndim == 1,
     ),
-    Mistake(
-        "fails only with a vector and a stack together",
-        "The vector meets every matrix, and gets the sum of those gradients. The result and "
-        "`grad` have the stack's axes first, and then only one more.",
-        only_if=lambda f: has_vector(f) and has_stack(f),
+    *(
+        Mistake(
+            "fails only with a vector and a stack together",
+            "The result and `grad` have the stack's axes first, and then only one more. The vector "
+            "meets every matrix.",
+            only_if=partial(has_stack_and_vector, sides),
+        )
+        for sides in ("a", "b", "ab")
     ),
     Mistake(
         "fails only when a stack's axis of size 1 is stretched",
@@ -97,9 +105,11 @@ MISTAKES = (
     ),
     Mistake(
         "fails only with a stack",
-        "Each pair of matrices is a product of its own, with its own part of `grad`. A matrix "
-        "that is in several products gets the sum of their gradients.",
-        hints={r"^(?!.*\b(for|mT|swapaxes)\b).*\.T\b": "`.T` reverses all the axes."},
+        "Each pair of matrices is a product of its own, with its own part of `grad`.",
+        hints={
+            r"^(?!.*\b(for|mT|swapaxes)\b).*\.T\b": "`.T` reverses all the axes.",
+            "^(?!.*(unbroadcast|sum))": "A matrix in several products gets all their gradients.",
+        },
         only_if=has_stack,
     ),
     Mistake(

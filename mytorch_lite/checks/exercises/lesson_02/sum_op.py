@@ -35,6 +35,10 @@ def named_axes(f: Failure) -> np.ndarray:
     return np.atleast_1d([] if f["axis"] is None else f["axis"])
 
 
+def _drops_axes_out_of_order(f: Failure) -> bool:
+    return not f["keepdims"] and bool((np.diff(named_axes(f) % f["a"].ndim) < 0).any())
+
+
 def _sum(a: torch.Tensor, axis: Any, keepdims: bool) -> torch.Tensor:
     return a.sum(axis, keepdims)
 
@@ -84,11 +88,14 @@ MISTAKES = (
         "A negative axis counts from the end of the input's shape: -1 means `a.ndim - 1`.",
         only_if=lambda f: (named_axes(f) < 0).any(),
     ),
-    Mistake(
-        "fails only for a tuple of axes",
-        "`axis` can name several axes, in any order. Each is a position in the shape of `a`, and "
-        "not in a shape with fewer axes.",
-        only_if=lambda f: isinstance(f["axis"], tuple),
+    *(
+        Mistake(
+            "fails only for a tuple of axes",
+            "`axis` can name several axes, in any order. Each is a position in the shape of `a`, "
+            "and not in a shape with fewer axes.",
+            only_if=only_if,
+        )
+        for only_if in (_drops_axes_out_of_order, lambda f: isinstance(f["axis"], tuple))
     ),
     Mistake(
         "backward fails only when an axis was dropped",

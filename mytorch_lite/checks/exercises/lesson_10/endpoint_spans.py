@@ -162,7 +162,7 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "fails only for several sequences with lengths",
-            "Each sequence has its own last step, which `lengths[b]` gives for sequence b.",
+            "`lengths[b]` holds for all the spans of sequence b, and for no others.",
             only_if=lambda f: f["lengths"] is not None and len(f["states"]) > 1,
         ),
         Mistake(

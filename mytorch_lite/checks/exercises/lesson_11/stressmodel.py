@@ -169,8 +169,8 @@ EXERCISE = Exercise(
         *(
             Mistake(
                 "scores the last rows of the packed output",
-                "Those B rows need not hold one state of each word, nor be in the caller's order. "
-                "Row i must come from word i's state after its own last letter.",
+                "Those B rows need not hold one state of each word. Row i must come from word i's "
+                "state after its own last letter.",
                 like=_scores_from(partial(_last_rows, unsort=unsort)),
             )
             for unsort in (False, True)

@@ -43,13 +43,22 @@ def _first_fit(lengths: Any, budget: int) -> list[list[int]]:
     return batches
 
 
+def _by_running_total(lengths: Any, budget: int) -> list[list[int]]:
+    numbers = (np.cumsum(lengths) - 1) // budget
+    return [np.flatnonzero(numbers == number).tolist() for number in np.unique(numbers)]
+
+
 def _by_the_rules(fill_batches: Callable[..., Any], lengths: Any, budget: int) -> Any:
-    """Name the first rule that the batches break, if they hold the right sequences in order."""
+    """Name the first rule that the batches break, if they hold the right sequences."""
     sizes = [int(length) for length in lengths]
     batches = fill_batches(lengths, budget)
     if not isinstance(batches, list) or not all(isinstance(b, list) and b for b in batches):
         return batches
-    if [str(number) for b in batches for number in b] == list(map(str, range(len(sizes)))):
+    numbers, in_order = [str(n) for b in batches for n in b], list(map(str, range(len(sizes))))
+    if numbers != in_order and sorted(numbers) == sorted(in_order):
+        late = next(n for n, right in zip(numbers, in_order, strict=True) if n != right)
+        raise Violation(f"the sequences are out of order: {late} stands before an earlier one")
+    if numbers == in_order:
         end = 0
         for batch in batches:
             start, end = end, end + len(batch)
@@ -85,6 +94,11 @@ EXERCISE = Exercise(
             "goes over the budget",
             "A batch takes a sequence whenever it has any room left. The whole sequence must fit.",
             like=_filled(lambda lengths, budget: sum(lengths[:-1]) < budget),
+        ),
+        Mistake(
+            "unused room carries over",
+            "The cuts follow the total of all the lengths so far. Each batch counts from 0.",
+            like=_by_running_total,
         ),
         Mistake(
             "loses the last batch",

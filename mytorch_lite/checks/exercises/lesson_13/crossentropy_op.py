@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
 from mytorch_lite.checks.exercises.shared.end_to_end import with_slope
+from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.inputs import leaf, numbers, tensor
 from mytorch_lite.nn.validation import IGNORE
 
@@ -49,6 +50,11 @@ def _backward(slope: Callable[..., Any]) -> Callable[..., Any]:
     return losses
 
 
+def _is_off_by_the_shift(f: Failure) -> bool:
+    shift = f["logits"].max(1) * (f["targets"] != IGNORE)
+    return f.yours_is(f.expected + shift) or f.yours_is(f.expected - shift)
+
+
 def _steps(logits: Any, targets: np.ndarray) -> dict[str, Any]:
     shifted = logits - logits.amax(1, keepdim=True)
     return {"the shifted logits": shifted, "the sum of the exponentials": shifted.exp().sum(1)}
@@ -61,9 +67,8 @@ EXERCISE = Exercise(
     [
         Mistake(
             "fails only for a very unlikely target",
-            "A target's logit is so far below its row's largest that its probability rounds to 0. "
-            "The loss must still be about the distance between these two logits, and the gradient "
-            "must be finite.",
+            "A target's logit is so far below its row's largest that e to their difference is 0 or "
+            "inf. The loss must still be about their distance, and the gradient finite.",
             when=lambda f: f.problem == "values" or f.raised(ValueError, "domain"),
             only_if=lambda f: any(
                 t != IGNORE and row.max() - row[t] > 700
@@ -75,6 +80,11 @@ EXERCISE = Exercise(
             "A float cannot hold e^1000 or e^-1000. The loss must be right even so: it depends "
             "only on how far each logit is below its row's largest.",
             like=_unshifted,
+        ),
+        Mistake(
+            "each loss is off by its row's largest logit",
+            "A shift cancels only if the target's logit gets it just as those in the sum do.",
+            when=_is_off_by_the_shift,
         ),
         Mistake(
             "one loss for the whole batch",

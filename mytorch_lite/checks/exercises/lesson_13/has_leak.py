@@ -108,6 +108,10 @@ _MISSED = [
         "It misses only a layer that ignores a change if all the entries of a row change alike.",
         only_if=lambda f: f["layer"].centred,
     ),
+    _missed(
+        "It misses only leaks that lower the result. A difference counts whatever its sign.",
+        only_if=lambda f: (f["x"] < 0).all(),
+    ),
     _missed("Each missed leak goes into an earlier sequence.", only_if=_goes_only(np.triu)),
     _missed("Each missed leak goes into a later sequence.", only_if=_goes_only(np.tril)),
     _missed(

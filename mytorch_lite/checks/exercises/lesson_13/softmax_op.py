@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from mytorch_lite.checks.declaration import Case, Exercise, Mistake
+from mytorch_lite import Tensor
+from mytorch_lite.checks.declaration import Case, Exercise, Mistake, Violation
 from mytorch_lite.checks.exercises.shared.end_to_end import with_slope
 from mytorch_lite.checks.inputs import leaf, numbers, tensor
 
@@ -22,6 +23,15 @@ def _cases(rng: np.random.Generator) -> Iterator[Case]:
     yield Case(leaf([[0, 0, 0], [1.5, -0.4, 1.5]]))
     yield Case(leaf([[-np.inf, -1000, -999], [1000, -np.inf, 998]]))
     yield Case(leaf(np.where(np.tri(3, dtype=bool), numbers(rng, 3, 3), -np.inf)))
+
+
+def _hiding_fully(forward: Callable[..., Any], ctx: Any, scores: Tensor) -> Any:
+    """Notice a weight that is too small for the comparison with torch, and yet lets a row leak."""
+    hidden, result = np.isneginf(scores.data), forward(ctx, scores)
+    is_whole = isinstance(result, Tensor) and result.shape == hidden.shape
+    if is_whole and 0 < (weight := result.data[hidden].max(initial=0)) < 1e-9:
+        raise Violation(f"a score of -inf gets the weight {weight:.2g}, and must get exactly 0")
+    return result
 
 
 def _shifted_by(shift: Callable[[Any], Any]) -> Callable[..., Any]:
@@ -79,4 +89,5 @@ EXERCISE = Exercise(
     ],
     by_hand=True,
     repeatable=True,
+    drive=_hiding_fully,
 )

@@ -56,19 +56,20 @@ def _steps(x: Any, weights: Any, heads: int, cu_seqlens: np.ndarray, slip: str =
         return change + {"no residual": 0, "adds to normal": normal}.get(slip, x)
 
     steps = {}
-    steps["`ln_1`"] = normal = norm("ln_1", x)
-    steps["`attn.c_attn`"] = qkv = linear("attn.c_attn", normal)
+    steps["the result of `ln_1`"] = normal = norm("ln_1", x)
+    steps["the result of `attn.c_attn`"] = qkv = linear("attn.c_attn", normal)
     texts = pieces(qkv.reshape(len(x), 3, heads, -1), cu_seqlens)
     mixed = torch.cat([with_heads(*text.unbind(1), is_causal=True) for text in texts])
     steps["the result of `attend`"] = mixed
-    steps["`attn.c_proj`"] = change = linear("attn.c_proj", mixed.flatten(1))
+    steps["the result of `attn.c_proj`"] = change = linear("attn.c_proj", mixed.flatten(1))
     steps["the first residual sum"] = middle = add(x, normal, change)
 
     normal = norm("ln_1" if slip == "ln_1 twice" else "ln_2", x if slip == "reads old" else middle)
-    steps["`ln_2`"] = normal
-    steps["`mlp.c_fc`"] = wide = linear("mlp.c_fc", normal)
-    steps["GELU"] = wide = wide if slip == "no GELU" else functional.gelu(wide, approximate="tanh")
-    steps["`mlp.c_proj`"] = change = linear("mlp.c_proj", wide)
+    steps["the result of `ln_2`"] = normal
+    steps["the result of `mlp.c_fc`"] = wide = linear("mlp.c_fc", normal)
+    wide = wide if slip == "no GELU" else functional.gelu(wide, approximate="tanh")
+    steps["the result of GELU"] = wide
+    steps["the result of `mlp.c_proj`"] = change = linear("mlp.c_proj", wide)
     steps["the second residual sum"] = add(x if slip == "adds to old" else middle, normal, change)
     return steps
 

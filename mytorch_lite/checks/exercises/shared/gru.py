@@ -54,6 +54,7 @@ def gru_steps(projected: Any, hidden: Any, weight_hh: Any, bias_hh: Any) -> dict
         "`r`": r,
         "`x_z + u_z`": into_z,
         "`z`": z,
+        "`u_n`": u_n,
         "`x_n + r * u_n`": into_n,
         "`n`": n,
         "the next state": torch.lerp(n, hidden, z),

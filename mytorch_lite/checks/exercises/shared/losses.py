@@ -202,7 +202,8 @@ def wrong_means(pieces_of: Callable[..., Iterator[Any]]) -> list[Mistake]:
         ),
         Mistake(
             "nan, or a division by 0",
-            "A piece may weigh 0, and then has no mean of its own. If all do, a ValueError is due.",
+            "A piece may weigh 0, and then has no mean of its own.",
+            hints={"^(?!.*ValueError)": "If all do, a ValueError is due."},
             when=lambda f: (
                 0 in f.arguments["loss_fn"].weights
                 and (f.raised(ZeroDivisionError) or np.isnan(f.yours).any())

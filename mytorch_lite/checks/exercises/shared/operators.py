@@ -101,10 +101,12 @@ def only_if_broadcast(name: str) -> Mistake:
     )
 
 
-def too_early(slope_a: Callable[..., object], slope_b: Callable[..., object]) -> Mistake:
+def too_early(slope_a: Callable[..., Any], slope_b: Callable[..., Any]) -> Mistake:
     def symptom(f: Failure) -> bool:
         name, slope = ("a", slope_a) if f.label == "the gradient of a" else ("b", slope_b)
-        return f.yours_is(summed_to(f.grad, f[name].shape) * slope(f["a"], f["b"]))
+        shape, slopes = f[name].shape, np.broadcast_to(slope(f["a"], f["b"]), f.grad.shape)
+        factors = slope(f["a"], f["b"]), summed_to(slopes, shape)
+        return any(f.yours_is(summed_to(f.grad, shape) * factor) for factor in factors)
 
     return Mistake(
         "the gradient is the slope times an already summed grad",

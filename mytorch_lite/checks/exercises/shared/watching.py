@@ -14,14 +14,19 @@ from mytorch_lite.autograd_engine import ContextManager, Function
 from mytorch_lite.checks.declaration import Mistake, Violation
 from mytorch_lite.checks.showing.words import listed
 
+Row = tuple[str, ...]
+
 ONE_BIG_CALL = Mistake(
     "loss_fn gets the whole batch",
     "Then no memory is saved. Every call of `loss_fn`, in any pass, must get just one piece.",
 )
 WRONG_PIECES = Mistake(
     "pieces of the wrong size",
-    "The pieces are those of `split_batch` for `parts`, and those of `split` for `chunk_size`.",
-    hints={r"\bchunk\(": "`chunk` is right for neither."},
+    "The rows must be cut in order.",
+    hints={
+        "chunk_size": "Every chunk but the last has `chunk_size` rows, as `split` cuts them.",
+        "": "The parts differ by at most one row, the larger first, as `split_batch` cuts them.",
+    },
 )
 GRAPHS_PILE_UP = Mistake(
     "several graphs are alive at once",
@@ -34,8 +39,7 @@ GRAPHS_PILE_UP = Mistake(
 )
 ROWS_LEFT_OUT = Mistake(
     "some rows do not count",
-    "Every row must be in one of the pieces, beside its own target. Every piece that has weight "
-    "needs its `backward`.",
+    "Every row that has weight must count in a loss, from the first piece to the last.",
 )
 NO_BACKWARD = Mistake(
     "no loss is backpropagated",
@@ -79,12 +83,12 @@ class _Counted(Function):
         return grad, None
 
 
-def _rows_of(piece: Any, *targets: Tensor) -> list[str]:
+def _rows_of(piece: Any, *targets: Tensor) -> list[Row]:
     """Write out each row of a piece with its target, so that it is known again in the whole."""
     columns = (
         [piece[key] for key in sorted(piece)] if isinstance(piece, dict) else [piece, *targets]
     )
-    return list(map(str, zip(*(Tensor(column).data.tolist() for column in columns), strict=False)))
+    return list(zip(*(map(str, Tensor(column).data.tolist()) for column in columns), strict=False))
 
 
 class WatchedLoss:
@@ -92,7 +96,7 @@ class WatchedLoss:
 
     def __init__(self, loss_fn: Callable[..., tuple[Tensor, float]]) -> None:
         self._loss_fn = loss_fn
-        self._calls: list[tuple[list[str], float, Turnstile]] = []  # rows, weight, backward
+        self._calls: list[tuple[list[Row], float, Turnstile]] = []  # rows, weight, backward
         self._graphs: weakref.WeakSet[Tensor] = weakref.WeakSet()
         self.most_graphs = 0
         self.has_weight = False
@@ -124,7 +128,10 @@ class WatchedLoss:
         counted = {row for rows in settled for row in rows}
         if missed := [str(i) for i, row in enumerate(_rows_of(*whole)) if row not in counted]:
             rows = f"row{'s' if len(missed) > 1 else ''} {listed(missed)}"
-            what = f"no loss that it backpropagates holds {rows} together with the right targets"
+            given = {row[0] for rows, *_ in self._calls for row in rows}
+            what = f"no loss that it backpropagates holds {rows} with the right targets"
+            if not given >= {row[0] for row in _rows_of(*whole)}:
+                what = f"`loss_fn` never gets {rows}"
             raise Violation(what, ROWS_LEFT_OUT)
         remaining = iter(_rows_of(*whole))
         pieces = [list(islice(remaining, size)) for size in sizes]
