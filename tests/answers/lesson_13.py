@@ -50,6 +50,7 @@ for mistake, change in {
     },
 }.items():
     wrong("Softmax", mistake)(softmax_op(**change))
+wrong("Softmax", named("a floor under the weights", None))(softmax_op(lambda s: stable(s) + 1e-14))
 wrong("Softmax", named("takes -inf for -1000", None))(softmax_op(lambda s: stable(s.clip(-1000))))
 
 
@@ -79,6 +80,9 @@ for mistake, change in {
     "fails only for a very unlikely target": {"log_p": lambda s: np.log(stable(s))},
     "not finite for logits far from 0": {
         "log_p": lambda s: s - np.log(np.exp(s).sum(1, keepdims=True))
+    },
+    "each loss is off by its row's largest logit": {
+        "log_p": lambda s: s - np.log(np.exp(s - s.max(1)[:, None]).sum(1, keepdims=True))
     },
     "one loss for the whole batch": {"reduce": np.mean},
     "ignored rows get a gradient": {"slope": lambda p, hot, counted, g: (p - hot) * g},

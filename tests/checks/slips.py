@@ -5,8 +5,9 @@ from textwrap import dedent
 import pytest
 
 from mytorch_lite.checks import CheckFailed, check
+from mytorch_lite.checks.exercises import all_exercises
 from mytorch_lite.course.syllabus import MODEL_ANSWERS
-from tests.answers.masters import model_answers
+from tests.answers.masters import answer_sources, model_answers
 
 RIGHT = {
     "Pow": """
@@ -85,6 +86,17 @@ def slip(name, right, wrong):
     assert right in source
     answers = model_answers(MODEL_ANSWERS[name].lesson, **{name: source.replace(right, wrong)})
     return getattr(answers, name)
+
+
+def changed(name, right, wrong):
+    """The model answer as a learner's own, with one slip in it."""
+    source = answer_sources(all_exercises()[name].lesson)[name]
+    assert right in source
+    return written(name, source.replace(right, wrong))
+
+
+def written(name, source):
+    return getattr(model_answers(all_exercises()[name].lesson, **{name: source}), name)
 
 
 def failure(answer, part=None):

@@ -242,6 +242,7 @@ def test_wrong_rounding_is_not_called_a_count_for_a_size():
     text = report(slip("chunk", "-(-n // chunks)", "n // chunks + n % chunks"))
     assert "count for a size" not in text
     assert "the size is too large" in text
+    assert "inputs tried" not in text  # a rule adds nothing to a mistake that predicts every input
     assert "`n` is right" not in text  # the line that sets `n` is sound
 
 

@@ -5,19 +5,8 @@ import pytest
 from mytorch_lite.checks import passes
 from mytorch_lite.checks.exercises import all_exercises
 from mytorch_lite.checks.explaining import naming
-from tests.answers.masters import answer_sources, model_answers, run_cells
-from tests.checks.slips import failure, report, slip
-
-
-def changed(name, right, wrong):
-    """The model answer as a learner's own, with one slip in it."""
-    source = answer_sources(all_exercises()[name].lesson)[name]
-    assert right in source
-    return written(name, source.replace(right, wrong))
-
-
-def written(name, source):
-    return getattr(model_answers(all_exercises()[name].lesson, **{name: source}), name)
+from tests.answers.masters import answer_sources, run_cells
+from tests.checks.slips import changed, failure, report, slip, written
 
 
 def op(name, forward, backward):

@@ -31,7 +31,8 @@ def labels_for(failure: Failure) -> Labels:
     sources = failure.arguments
     if failure.stage == "backward":
         sources = {gradient_name(label): grad for label, grad in failure.upstream.items()}
-    lettered = [pair for thing in sources.values() for pair in _lettered(thing)]
+    batches = (thing for name, thing in sources.items() if name != "tensors")  # those of `cat`
+    lettered = [pair for thing in batches for pair in _lettered(thing)]
     indexed = [pair for name, thing in sources.items() for pair in _indexed(name, thing)]
     # A number that stands in two places, also among the arguments of a backward, has no name.
     given = failure.arguments | sources

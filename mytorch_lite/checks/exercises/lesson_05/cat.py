@@ -13,7 +13,6 @@ from mytorch_lite.checks.exercises.shared.pieces import (
     TUPLE,
     cuts,
     pieces,
-    tokens,
 )
 from mytorch_lite.checks.inputs import leaf, numbers, tensor
 
@@ -27,7 +26,7 @@ def _cat_cases(rng: np.random.Generator) -> Iterator[Case]:
     yield Case([tensor(rng, 1, 2), tensor(rng, 2, 2)])
     yield Case([twice, leaf([0]), twice])
     yield Case([Tensor(numbers(rng, 2)), tensor(rng, 3)])
-    yield Case([tokens(4, 7, 1), tokens(2, 9)])
+    yield Case([Tensor([4, 7, 1]), Tensor([2, 9])])
 
 
 EXERCISE = Exercise(

@@ -16,7 +16,6 @@ from mytorch_lite.checks.exercises.shared.pieces import (
     cuts,
     pieces,
     single,
-    tokens,
 )
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.inputs import leaf, numbers, tensor
@@ -32,7 +31,7 @@ def _cat_cases(rng: np.random.Generator) -> Iterator[Case]:
     yield Case(0, tensor(rng, 2), Tensor(numbers(rng, 3)), leaf([0, 0]))
     twice = tensor(rng, 2)
     yield Case(0, twice, leaf(twice.data), twice)
-    yield Case(0, tokens(4, 7, 1), tokens(2, 9))
+    yield Case(0, Tensor([4, 7, 1]), Tensor([2, 9]))
     yield Case(0, single(rng, 3), single(rng, 2))
 
 

@@ -6,8 +6,9 @@ from itertools import product
 import numpy as np
 import torch
 
+from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
-from mytorch_lite.checks.exercises.shared.pieces import IGNORES_DIM, NEGATIVE_DIM, empty_dim, tokens
+from mytorch_lite.checks.exercises.shared.pieces import IGNORES_DIM, NEGATIVE_DIM, empty_dim
 from mytorch_lite.checks.inputs import dims_of, tensor
 
 
@@ -22,7 +23,7 @@ def _chunk_cases(rng: np.random.Generator) -> Iterator[Case]:
         yield Case(tensor(rng, *shape), 3, dim=1)
     for shape, chunks in [((2, 0), 1), ((0,), 2), ((2, 0), 4), ((3, 2), 4), ((2, 3), 1)]:
         yield Case(tensor(rng, *shape), chunks, dim=-1)
-    yield Case(tokens(4, 7, 0, 0, 9), 3)
+    yield Case(Tensor([4, 7, 0, 0, 9]), 3)
 
 
 def _sized(name: str, advice: str, size_of: Callable[[int, int], int]) -> Iterator[Mistake]:

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import torch
 
+from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
 from mytorch_lite.checks.exercises.shared.pieces import (
     IGNORES_DIM,
     NEGATIVE_DIM,
     cuts,
     empty_dim,
-    tokens,
 )
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.inputs import dims_of, tensor
@@ -55,7 +55,7 @@ def _split_cases(rng: np.random.Generator) -> Iterator[Case]:
     for shape, dim in [((2, 0), 1), ((2, 0), -1), ((0, 3), -2), ((0, 3), 1), ((3, 1), 1)]:
         yield Case(tensor(rng, *shape), 2, dim=dim)
     yield from (Case(tensor(rng, sum(sizes)), sizes) for sizes in ([0, 0], [2, 2, 0], [1, 1, 2]))
-    yield Case(tokens(4, 7, 0, 0, 9), 2)
+    yield Case(Tensor([4, 7, 0, 0, 9]), 2)
 
 
 def _leaves_a_remainder(f: Failure) -> bool:

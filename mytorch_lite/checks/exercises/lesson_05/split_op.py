@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from mytorch_lite import Tensor
 from mytorch_lite.checks.declaration import Case, Exercise, Mistake
 from mytorch_lite.checks.exercises.shared.pieces import (
     IGNORES_DIM,
@@ -15,7 +16,6 @@ from mytorch_lite.checks.exercises.shared.pieces import (
     WRONG_ORDER,
     cuts,
     single,
-    tokens,
 )
 from mytorch_lite.checks.exercises.shared.wrong_backward import with_backward
 from mytorch_lite.checks.inputs import leaf, numbers, tensor
@@ -30,7 +30,7 @@ def _split_cases(rng: np.random.Generator) -> Iterator[Case]:
         yield Case(tensor(rng, *shape), sizes, dim)
     yield Case(leaf([*numbers(rng, 5), 0, 0]), (4, 1, 2), 0)
     yield Case(tensor(rng, 7), np.array([3, 3, 1]), 0)
-    yield Case(tokens(4, 7, 1, 2, 9), [3, 2], 0)
+    yield Case(Tensor([4, 7, 1, 2, 9]), [3, 2], 0)
     yield Case(single(rng, 5), [3, 2], 0)
 
 

@@ -12,7 +12,6 @@ from mytorch_lite.checks.exercises.shared.pieces import (
     NEGATIVE_DIM,
     TUPLE,
     single,
-    tokens,
 )
 from mytorch_lite.checks.inputs import dims_of, leaf, numbers, tensor
 
@@ -28,7 +27,7 @@ def _stack_cases(rng: np.random.Generator) -> Iterator[Case]:
     twice = tensor(rng, 2)
     yield Case((tensor(rng, 3), leaf([0, 0, 0])), 1)
     yield Case([twice, Tensor(numbers(rng, 2)), twice], 1)
-    yield Case([tokens(4, 7, 1), tokens(2, 9, 5)])
+    yield Case([Tensor([4, 7, 1]), Tensor([2, 9, 5])])
     yield Case([single(rng, 3), single(rng, 3)])
 
 

@@ -23,10 +23,11 @@ from mytorch_lite.ops.concat import cat
 
 def _chunked_cases(rng: np.random.Generator) -> Iterator[Case]:
     for outputs, targets, settings, _, size in problems(rng):
-        loss_fn, shown = LossFn(squared_error, **settings), {"outputs": outputs, "targets": targets}
+        shown = {"outputs": outputs, "targets": targets}
         pieces = [[x[t : t + size] for x in shown.values()] for t in range(0, len(outputs), size)]
         call = f"chunked_backward(outputs, targets, loss_fn, chunk_size={size})"
-        yield loss_fn.case(call, shown, pieces, outputs, targets, loss_fn, size)
+        loss_fn = LossFn.on("chunk", pieces, squared_error, **settings)
+        yield loss_fn.case(call, shown, outputs, targets, loss_fn, size)
 
 
 def _of_chunks(outputs: torch.Tensor, targets: Any, loss_fn: Any, size: int) -> Iterator[Any]:

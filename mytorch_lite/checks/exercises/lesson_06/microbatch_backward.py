@@ -28,19 +28,20 @@ def _masked_error_of(part: dict[str, Any], w: Any) -> tuple[Any, float]:
 
 
 def _microbatch_cases(rng: np.random.Generator) -> Iterator[Case]:
-    def case(loss_fn: LossFn, batch: dict[str, Tensor], parts: int) -> Case:
+    def case(batch: dict[str, Tensor], parts: int, function: Any, **settings: Any) -> Case:
         cuts = np.array_split(range(len(next(iter(batch.values())))), parts)
         pieces = [[{key: column[rows] for key, column in batch.items()}] for rows in cuts]
         call = f"microbatch_backward(loss_fn, batch, {parts=})"
         shown = {f"batch[{key!r}]": column for key, column in batch.items()}
-        return loss_fn.case(call, shown, pieces, loss_fn, batch, parts)
+        loss_fn = LossFn.on("part", pieces, function, **settings)
+        return loss_fn.case(call, shown, loss_fn, batch, parts)
 
     for x, targets, settings, parts, _ in problems(rng):
         batch = {"x": x if targets.ndim > 1 else x.detach(), "targets": targets}
-        yield case(LossFn(_squared_error_of, **settings), batch, parts)
+        yield case(batch, parts, _squared_error_of, **settings)
     x, targets, w = data(rng, [1, 1, 1, 1])
     batch = {"labels": targets, "inputs": x.detach(), "mask": Tensor([1, 0, 1, 1])}
-    yield case(LossFn(_masked_error_of, w=w), batch, 2)
+    yield case(batch, 2, _masked_error_of, w=w)
 
 
 def _of_parts(loss_fn: Any, batch: dict[str, torch.Tensor], parts: int) -> Iterator[Any]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from textwrap import fill
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -67,16 +67,25 @@ def problems(rng: np.random.Generator) -> Iterator[tuple[Tensor, Tensor, dict[st
 class LossFn(partial[tuple[Any, float]]):
     """A loss_fn that belongs to one case, so that a report can tell what it returns there."""
 
-    def case(self, call: str, shown: dict[str, Tensor], pieces: list[Any], *args: Any) -> Case:
-        """Make the case of `args`. `pieces` has the arguments of loss_fn for each piece."""
+    noun: str  # what a piece is called
+    losses: list[float]
+    weights: list[float]
+
+    @classmethod
+    def on(cls, noun: str, pieces: list[Any], function: Any, /, **settings: Any) -> Self:
+        """Make it from `function`. `pieces` has the arguments of that for each piece."""
+        loss_fn = cls(function, **settings)
         with no_grad():
-            losses, self.weights = zip(*(self(*piece) for piece in pieces), strict=True)
-        self.noun = "part" if "parts=" in call else "chunk"
+            losses, weights = zip(*(loss_fn(*piece) for piece in pieces), strict=True)
+        loss_fn.noun, loss_fn.losses, loss_fn.weights = noun, [x.item() for x in losses], [*weights]
+        return loss_fn
+
+    def case(self, call: str, shown: dict[str, Tensor], *args: Any) -> Case:
         lines = [f"result = {call}"]
         for name, each in {**shown, "loss_fn.w": self.keywords["w"]}.items():
             earlier = "" if each.grad is None else f", with the .grad {each.grad.data.tolist()}"
             lines.append(f"{name}, shape {each.shape}: {each.data.tolist()}{earlier}")
-        pairs = (f"({x.item():.4g}, {n:g})" for x, n in zip(losses, self.weights, strict=True))
+        pairs = (f"({x:.4g}, {n:g})" for x, n in zip(self.losses, self.weights, strict=True))
         lines += [
             f"To loss_fn, a target of {self.keywords.get('padding', 0)} is padding.",
             f"Its (summed loss, weight) for each {self.noun}: {', '.join(pairs)}",

@@ -45,10 +45,6 @@ def pieces(rng: np.random.Generator, shape: Shape, sizes: list[int], dim: int) -
     return [Tensor(piece, requires_grad=True) for piece in cut]
 
 
-def tokens(*values: int) -> Tensor:
-    return Tensor(np.array(values))
-
-
 def single(rng: np.random.Generator, *shape: int) -> Tensor:
     return Tensor(numbers(rng, *shape).astype(np.float32))
 
