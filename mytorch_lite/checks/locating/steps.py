@@ -9,7 +9,7 @@ import ast
 import math
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice, pairwise, permutations
+from itertools import islice, permutations
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from mytorch_lite.checks.locating.trace import Computed, Trace, Tracer
 from mytorch_lite.checks.running.trials import Trials
 from mytorch_lite.checks.values import Values, gradient_name, mismatches, snapshot
 
-MAX_EXPERIMENTS = 40
+MAX_EXPERIMENTS = 120
 MAX_LATER = 4  # expressions that are tried after the first that stands for the step
 
 Arrays = dict[str, np.ndarray]  # by the words that describe them
@@ -66,13 +66,11 @@ def first_wrong_step(tracer: Tracer, right: Arrays) -> tuple[str, Computed] | No
     def first_that_mends(experiments: Iterator[Experiment]) -> Experiment | None:
         return next((each for each in islice(experiments, MAX_EXPERIMENTS) if mends(*each)), None)
 
-    # If the next step is right, this one is most likely just not written out. It is tried last.
-    skipped = {step for step, following in pairwise(steps) if following in before}
     found = first_that_mends(_recomputed(tracer, right)) or first_that_mends(
         (step, computed, array)
-        for step in sorted(steps, key=skipped.__contains__)
-        if step not in before and not any(is_equal(steps[step], x) for x in results)
-        for computed, array in _candidates(trace, steps[step], right)
+        for step, value in steps.items()
+        if step not in before and not any(is_equal(value, x) for x in results)
+        for computed, array in _candidates(trace, value, right)
     )
     if found is None:
         return None
