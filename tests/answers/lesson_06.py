@@ -187,7 +187,7 @@ for mistake, backward in [
     ("divides by the weight so far", scaling_by(lambda i, w, rows: 1 / sum(w[: i + 1]))),
     ("each loss is multiplied by its weight", scaling_by(lambda i, w, rows: w[i] / sum(w))),
     (
-        "fails only when a weight is no whole number",
+        "fails only with a fractional or tiny weight",
         scaling_by(lambda i, w, rows: 1 / max(sum(w), 1)),
     ),
     ("no ValueError when nothing has weight", trusting_one_piece),

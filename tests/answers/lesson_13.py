@@ -84,10 +84,10 @@ for mistake, change in {
     "each loss is off by its row's largest logit": {
         "log_p": lambda s: s - np.log(np.exp(s - s.max(1)[:, None]).sum(1, keepdims=True))
     },
-    "one loss for the whole batch": {"reduce": np.mean},
+    "the result has no axis": {"reduce": np.mean},
     "ignored rows get a gradient": {"slope": lambda p, hot, counted, g: (p - hot) * g},
     "forgets the arriving gradient": {"slope": lambda p, hot, counted, g: (p - hot) * counted},
-    "forgets the target's -1": {"slope": lambda p, hot, counted, g: p * counted * g},
+    "the gradient lacks the target's -1": {"slope": lambda p, hot, counted, g: p * counted * g},
     "wrong on a second backward": {
         "slope": lambda p, hot, counted, g: np.subtract(p, hot, out=p) * counted * g
     },

@@ -1,6 +1,9 @@
 """Wrong answers on which the evidence happens to fit a line, a step or a rule that is innocent."""
 
+import pytest
+
 from mytorch_lite.checks import passes
+from tests.answers.masters import answer_sources
 from tests.checks.slips import changed, failure, report, written
 
 GRU = """def gate_and_slope(a):
@@ -128,3 +131,48 @@ def test_integers_too_small_for_long_inputs_fail():
     )
     small = changed("invert_permutation", "(permutation), dtype=np.int64", "(permutation), 'i2'")
     assert "has dtype int16" in failure(small).headline
+
+
+@pytest.mark.parametrize(
+    ("helper", "use"),
+    [
+        ("def slope(x):\n    return np.sin(x)\nRULES = {3: slope}", "RULES[3](x)"),
+        ("class Cube:\n    def __call__(self, x):\n        return np.sin(x)", "Cube()(x)"),
+        ("class Cube:\n    def __init__(self, x):\n        self.y = np.sin(x)", "Cube(x).y"),
+        ("RULES = {3: lambda x: np.sin(x)}", "RULES[3](x)"),
+    ],
+)
+def test_a_list_of_lines_has_the_faulty_one_however_that_is_called(helper, use):
+    source = f"{helper}\ndef cube_gradient(x, grad):\n    return {use} * grad"
+    text = report(written("cube_gradient", source))
+    is_traced = "lambda" not in helper
+    assert ("or missing in" in text) == ("np.sin(x)" in text) == is_traced
+
+
+def test_no_step_of_a_backward_is_blamed_for_a_nan(monkeypatch):
+    text = gru_report(
+        "dn * un *", 'dn * (un * c["r"]) / (c["r"] * (c["r"] > 1e-99)) *', monkeypatch
+    )
+    assert "nan or inf" in text
+    assert "first wrong step" not in text
+
+
+def test_a_loop_variable_is_not_said_to_get_nodes():
+    source = """def topological_order(root):
+    levels, order = [[root]], []
+    while levels[-1]:
+        levels.append([*{p: 0 for n in levels[-1] for p in n.parents if p not in sum(levels, [])}])
+    for level in levels:
+        order += level
+    return order"""
+    text = report(written("topological_order", source))
+    assert "`levels` gets c in line 2, then [a, b] in line 4" in text
+    assert "`level` gets" not in text
+
+
+def test_two_failures_are_too_few_for_a_rule_among_many_traits():
+    source = answer_sources("10_gates_and_spans")["endpoint_spans"].replace("endpoint_spans(", "f(")
+    source += """
+def endpoint_spans(states, spans, start_sentinel, end_sentinel, lengths=None):
+    return f(states, spans, start_sentinel, end_sentinel, lengths or None)"""
+    assert "more than two entries" not in report(written("endpoint_spans", source))

@@ -7,6 +7,7 @@ from typing import Any
 
 from mytorch_lite.checks.declaration import Case
 from mytorch_lite.checks.explaining.traits import (
+    is_a_setting,
     is_about_entries,
     is_about_one_list,
     is_about_shape,
@@ -21,6 +22,7 @@ from mytorch_lite.checks.showing.words import listed
 
 # Among so many traits, some fit by luck. These are the greatest chances of that which we accept.
 EXACT_BY_CHANCE = 0.005
+ANY_EXACT_BY_CHANCE = 0.1  # for any of the traits
 PAIR_BY_CHANCE = 0.0005
 ROUGH_BY_CHANCE = 0.02  # for this trait or any plainer one
 MIN_INPUTS = 2  # on each side of a rule
@@ -90,7 +92,7 @@ class Contrast:
         return enough and self._chance(len(self._failed)) <= greatest_chance
 
     def _exact(self) -> str | None:
-        if self._is_unlikely(EXACT_BY_CHANCE):
+        if self._is_unlikely(min(EXACT_BY_CHANCE, ANY_EXACT_BY_CHANCE / (len(self._where) or 1))):
             odd = [c for c in self._where if is_odd_shape(c) and not self._has_rival(c)]
             for verb, side in (("fails", self._failed), ("passes", set(self._passed))):
                 if fitting := [c for c in (*self._structure, *odd) if self._where[c] == side]:
@@ -131,6 +133,7 @@ class Contrast:
             # Each clause must rule out several inputs that the other lets in.
             is_narrow = min(len(a - b), len(b - a)) >= max(MIN_ROUGH_INPUTS, len(a & b) / 2)
             is_narrow &= len(a & b) <= 2 * len(self._failed)
+            is_narrow &= max(len(a), len(b)) <= len(self._cases) * 2 / 3  # not just the default
             if is_narrow and self._chance(len(a & b)) <= PAIR_BY_CHANCE:
                 return f"fails only when {one} and {other}"
         return None
@@ -142,7 +145,9 @@ class Contrast:
         for looked_at, (clause, cases) in enumerate(self._structure.items(), 1):
             if cases >= self._failed:
                 rules.append((self._chance(len(cases)) * looked_at, f"fails only when {clause}"))
-            elif not cases & self._failed and self._covers_the_passes(cases):
+            elif (
+                is_a_setting(clause) and not cases & self._failed and self._covers_the_passes(cases)
+            ):
                 chance = self._chance(len(self._cases) - len(cases))
                 rules.append((chance * looked_at, f"passes whenever {clause}"))
         chance, rule = min(rules, default=(1, ""))

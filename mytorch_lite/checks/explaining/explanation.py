@@ -22,8 +22,10 @@ from mytorch_lite.checks.running.trials import Evidence
 from mytorch_lite.checks.showing.panels import call_of, comparisons_of, inputs_of
 from mytorch_lite.checks.showing.report import Report
 from mytorch_lite.checks.showing.words import listed
+from mytorch_lite.checks.values import leaves_of
 
 _TIES = "Where lengths tie, torch's rows are shown in the order of your `sorted_indices`."
+_TWICE = "For a Tensor that is given twice, the sum of its two gradients is shown."
 
 
 def explain(evidence: Evidence, tracer: Tracer, try_edits: bool) -> Report:
@@ -79,6 +81,7 @@ def _in_full(evidence: Evidence, tracer: Tracer, try_edits: bool) -> Report:
     footnotes = [
         labels.legend,
         _TIES if _has_ties(example) else None,
+        _TWICE if _sums_two_gradients(example) else None,
         f"To debug on this input: `{_import_of_debug(evidence)}debug({name})`.",
     ]
     return Report(
@@ -128,6 +131,12 @@ def _has_ties(example: Failure) -> bool:
         return False
     sizes = np.asarray(example.wanted["result.batch_sizes"].array)
     return bool((np.diff(sizes, append=0) < -1).any())  # two sequences end at one step
+
+
+def _sums_two_gradients(example: Failure) -> bool:
+    leaves = leaves_of(example.arguments).values()
+    is_compared = example.exercise.by_hand and example.stage == "backward" and example.differences
+    return bool(is_compared) and len({*map(id, leaves)}) < len(leaves)
 
 
 def _import_of_debug(evidence: Evidence) -> str:

@@ -25,7 +25,7 @@ def _factor_here(example: Failure, others: list[Failure]) -> str | None:
     if not all(_factor(f.yours, f.expected) for f in others if f.yours.all()):
         return None
     factor = _factor(example.yours, example.expected)
-    is_told = factor and not np.isclose(factor, 1, rtol=1e-3)
+    is_told = factor and factor > 0 and not np.isclose(factor, 1, rtol=1e-3)
     if is_told and np.count_nonzero(np.unique(abs(example.expected).round(9))) > 1:
         return f"On the input below, yours is {factor:.4g} times {example.exercise.judge}."
     return None
@@ -33,7 +33,7 @@ def _factor_here(example: Failure, others: list[Failure]) -> str | None:
 
 def pieces(example: Failure) -> str | None:
     """List the shapes of all the pieces, since the report compares only one of them."""
-    whole = example.label.rpartition("[")[0]
+    whole = example.label.rpartition("[")[0] or example.label
     yours, expected = example.observed.get(whole), example.wanted.get(whole)
     if yours and expected and len({"", yours.contents, expected.contents}) == 3:
         return f"The Tensors of `{whole}` have {yours.contents}, and must have {expected.contents}."
@@ -77,6 +77,8 @@ def _relations(failure: Failure) -> Iterator[str]:
         if failure.problem == "shape" or yours[mismatches(yours, expected)].any():
             yield from _to_others(failure)
         yield from _of_layout(yours, expected, judge)
+        if "[" not in failure.label:  # what one piece lacks, the next may have
+            yield from _of_rows(yours, expected, judge)
 
 
 def _factor(yours: np.ndarray, expected: np.ndarray) -> float | None:
@@ -98,7 +100,7 @@ def _of_numbers(
 ) -> Iterator[str]:
     wrong = mismatches(yours, expected)
     if not np.isfinite(yours[wrong]).any():
-        yield "The wrong entries are nan or inf, as from 0 / 0, 0 * inf or an overflow."
+        yield "The wrong entries are nan or inf."
     elif not yours[wrong].any():
         if wrong.sum() > 1:  # a single 0 is plain to see
             yield "Every wrong entry of yours is 0."
@@ -142,7 +144,9 @@ def _to_others(failure: Failure) -> Iterator[str]:
 
 def _of_layout(yours: np.ndarray, expected: np.ndarray, judge: str) -> Iterator[str]:
     if yours.size == expected.size:
-        if _same(yours.ravel(), expected.ravel()):
+        is_in_order = _same(yours.ravel(), expected.ravel())
+        # Axes in another order keep the numbers in theirs only by the luck of a size of 1.
+        if is_in_order and sorted(yours.shape) != sorted(expected.shape):
             yield "The numbers are right and in the right order; only the shape is wrong."
         for axis in range(expected.ndim):
             if _same(yours, np.flip(expected, axis)):
@@ -150,9 +154,13 @@ def _of_layout(yours: np.ndarray, expected: np.ndarray, judge: str) -> Iterator[
             for other in range(axis):
                 if _same(yours, expected.swapaxes(axis, other)):
                     yield f"Yours is {judge} with axes {other} and {axis} swapped."
-        if _same(np.sort(yours, axis=None), np.sort(expected, axis=None)):
+        if not is_in_order and _same(np.sort(yours, axis=None), np.sort(expected, axis=None)):
             yield "Yours has the right numbers, in the wrong places."
-    elif yours.ndim == expected.ndim and yours.shape[1:] == expected.shape[1:] and np.ptp(expected):
+
+
+def _of_rows(yours: np.ndarray, expected: np.ndarray, judge: str) -> Iterator[str]:
+    is_alike = yours.ndim == expected.ndim and yours.shape[1:] == expected.shape[1:]
+    if is_alike and yours.size != expected.size and np.ptp(expected):
         short, long = sorted((yours, expected), key=len)
         extra = len(long) - len(short)
         noun = ("entry", "entries") if yours.ndim == 1 else ("row", "rows")

@@ -3,6 +3,7 @@
 The plainest come first, and the first that tells failing from passing inputs is the one shown.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import pairwise
@@ -60,6 +61,11 @@ def traits_of(exercise: Exercise, case: Case) -> dict[str, bool]:
 
 def is_about_entries(clause: str) -> bool:
     return clause.endswith(tuple(_ENTRIES))
+
+
+def is_a_setting(clause: str) -> bool:
+    """Whether it gives an argument's very value, such as "`mask` is None"."""
+    return bool(re.fullmatch(r"`\w+` is (None|True|False|\d|'\w+')", clause))
 
 
 def is_about_one_list(clause: str, exercise: Exercise, cases: set[Case]) -> bool:
@@ -149,6 +155,8 @@ def _of_argument(name: str, thing: Any) -> Traits:
         yield f"{name} is 0", thing == 0
         yield f"{name} is 1", thing == 1
         yield f"{name} is not a whole number", thing % 1
+    elif type(thing) is tuple:
+        yield f"{name} is ()", not thing
     elif isinstance(thing, partial):
         yield from ((f"{name} has its own `{setting}`", True) for setting in thing.keywords)
     if kind := next((word for kind, word in _KINDS.items() if isinstance(thing, kind)), None):
@@ -171,9 +179,11 @@ def _of_argument(name: str, thing: Any) -> Traits:
         yield f"{name} has one entry", len(integers) == 1
         if np.ndim(thing) == 1:  # a table's entries have no order or count to speak of
             yield f"{name} has more than two entries", len(integers) > 2
+            yield f"{name} is 0, 1, 2 and so on", integers == [*range(len(integers))]
             yield from _of_integers(f"the entries of {name}", integers)
             yield f"{name} repeats a number other than its largest", _end_together(integers)
-    picks = [_integers_in(part) for part in (thing if type(thing) is tuple else [thing])]
+    parts = thing if type(thing) is tuple else [thing]
+    picks = [_integers_in(part) for part in parts if getattr(part, "ndim", 1) == 1]
     yield f"{name} repeats a number", not lengths and any(len(set(p)) < len(p) for p in picks)
 
 

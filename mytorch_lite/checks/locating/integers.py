@@ -11,6 +11,7 @@ import numpy as np
 
 from mytorch_lite.checks.locating.origin import names_set_by
 from mytorch_lite.checks.locating.steps import is_equal, wrong_entries
+from mytorch_lite.checks.locating.syntax import is_a_size
 from mytorch_lite.checks.locating.trace import Computed, Statement, Tracer
 from mytorch_lite.checks.running.runner import FINAL
 from mytorch_lite.checks.values import value_of
@@ -72,7 +73,7 @@ def _are_the_only_ones(tracer: Tracer, values: dict[Computed, np.ndarray]) -> bo
 def _stored_by(statement: ast.stmt) -> tuple[object, ast.expr | None]:
     match statement:
         case ast.Assign([ast.Name(name)], value):
-            return name, value
+            return name, None if is_a_size(value) else value
         case ast.Expr(ast.Call(ast.Attribute(), [value])):
             return statement, value
     return statement, None

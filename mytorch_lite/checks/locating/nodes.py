@@ -1,11 +1,13 @@
 """Tells what the learner's code did with the Nodes that a broken rule is about."""
 
+import ast
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 from typing import Any
 
 from mytorch_lite.autograd_engine import Node
+from mytorch_lite.checks.locating.origin import names_set_by
 from mytorch_lite.checks.locating.trace import Trace
 from mytorch_lite.checks.showing.report import Place
 
@@ -22,16 +24,19 @@ def history_of(nodes: Sequence[str], trace: Trace) -> list[Place]:
         if not following.caller and following.frame is not trace.statements[0].frame:
             break  # the check calls the answer a second time
         for name, container in following.scope.items():
+            is_set = last.frame is following.frame and name in names_set_by(last.node)
+            is_changed = is_set or id(following.held[name]) in last.changed
             if isinstance(container, dict) and {*map(type, container.values())} == {int}:
-                for key in (key for key in container if _name_in(key) in nodes):
+                for key in (key for key in container if is_changed and _name_in(key) in nodes):
                     events = stories[f"`{name}[{_name_in(key)}]` becomes"]
                     if not events or events[-1][1] != container[key]:
                         events.append((last.node.lineno, container[key]))
             elif isinstance(container, list | set | deque | dict):
                 now = Counter(filter(None, map(_name_in, container)))
                 joined = [*(now - inside[name]).elements()]
-                for node in sorted(joined) if isinstance(container, set) else joined:
-                    stories[f"`{name}` gets"].append((last.node.lineno, node))
+                if is_changed and joined and not isinstance(last.node, ast.For):
+                    names = sorted(joined) if isinstance(container, set) else joined
+                    stories[f"`{name}` gets"] += [(last.node.lineno, x) for x in names]
                 inside[name] = now
     told = [f"{subject} {_in_order(events)}" for subject, events in stories.items()]
     return [Place("In your code, on the input below:", variables=told)] if told else []
@@ -44,6 +49,7 @@ def _in_order(events: Events) -> str:
 
 
 def _name_in(item: Any) -> str:
-    """Name the Node that an item is, or holds beside a flag or a depth."""
+    """Name the Nodes that an item is or holds, without a flag or a depth beside them."""
     parts = item if isinstance(item, tuple | list) else [item]
-    return next((repr(part) for part in parts if isinstance(part, Node)), "")
+    names = [repr(part) for part in parts if isinstance(part, Node)]
+    return f"[{', '.join(names)}]" if len(names) > 1 else "".join(names)

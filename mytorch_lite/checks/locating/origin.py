@@ -83,7 +83,7 @@ def feeding(trace: Trace, part: Part, right: Arrays) -> Iterator[Part]:
         if meaning_of(thing, right) and id(reader.held.get(name)) not in reader.changed:
             # After `h = f(h)`, the new `h` may be right, while the old one was meant.
             maker = trace.maker_of(object_of(name, reader))
-            if maker and read_by(whole(maker)).keys() & names_set_by(maker.node):
+            if maker and _renews(maker):
                 yield Part(maker, ())
             # It may be right for an earlier step, since a branch that would change it was skipped.
             yield from (
@@ -92,18 +92,44 @@ def feeding(trace: Trace, part: Part, right: Arrays) -> Iterator[Part]:
         elif name not in _OWNERS:
             yield from _changing(trace, reader, name)
             yield from _setting(trace, reader, name)
-    named = re.findall(r"\w+", " ".join(map(ast.unparse, _evaluated(part))))
-    for name in filter(lambda name: callable(reader.held.get(name)), named):
-        yield from _setting(trace, reader, name)  # a lambda, say
-    returns = (x for x in trace.statements if x.caller is reader and type(x.node) is ast.Return)
-    yield from (whole(x) for x in returns if x.frame.f_code.co_name in named)
+    yield from _called(trace, part)
+
+
+def _renews(statement: Statement) -> bool:
+    """Whether it sets a variable from that variable's old value."""
+    node = statement.node
+    reading = Part(statement, (node.value,)) if isinstance(node, ast.Assign) else whole(statement)
+    return bool(read_by(reading).keys() & names_set_by(node))
+
+
+def _called(trace: Trace, part: Part) -> Iterator[Part]:
+    """Yield what the learner's own functions did for a part, however it came to call them."""
+    reader = part.statement
+    calls = (x for node in _evaluated(part) for x in ast.walk(node) if isinstance(x, ast.Call))
+    named = _words_in(part)
+    for name in sorted({*named, *(ast.unparse(call.func) for call in calls)}):
+        if callable(reader.held.get(name)) or name.startswith("ctx."):
+            yield from _setting(trace, reader, name)  # a lambda, say
+    elsewhere = _words_in(whole(reader)) - named
+    for each in trace.statements if part.nodes else ():
+        code = each.frame.f_code
+        # A method may leave its work on its object.
+        counts = type(each.node) is ast.Return or "self" in code.co_varnames
+        if counts and each.caller is reader and code.co_name not in elsewhere:
+            yield whole(each)
+
+
+def _words_in(part: Part) -> set[str]:
+    return set(re.findall(r"\w+", " ".join(map(ast.unparse, _evaluated(part)))))
 
 
 def _changing(trace: Trace, reader: Statement, name: str) -> Iterator[Part]:
     """Yield the statements that changed the variable in place, under whatever name."""
     words = name.split(".")
-    variable = object_of(".".join(words[: 2 if words[0] in _OWNERS else 1]), reader)
-    inside = {id(thing) for thing in changeable_in(variable)}
+    root = ".".join(words[: 2 if words[0] in _OWNERS else 1])
+    # The copy in `scope` still holds what has been taken out of the variable since.
+    variable = object_of(root, reader), reader.scope.get(root)
+    inside = {id(thing) for each in variable for thing in changeable_in(each)}
     return (whole(other) for other in trace.before(reader) if other.changed & inside)
 
 

@@ -14,6 +14,7 @@ from mytorch_lite.checks.locating.nodes import history_of
 from mytorch_lite.checks.locating.search import BUDGET, Search
 from mytorch_lite.checks.locating.source import Lines, name_of, quote
 from mytorch_lite.checks.locating.suspects import MAX_SHOWN, MAY_ALSO, Suspects
+from mytorch_lite.checks.locating.syntax import is_a_size
 from mytorch_lite.checks.locating.trace import Trace, Tracer
 from mytorch_lite.checks.running.trials import Evidence
 from mytorch_lite.checks.showing.report import Place
@@ -72,6 +73,8 @@ def _with_an_edit(
         edits = Search(evidence, tracer, suspects).lines_that_mend_all(budget)
     # An edit whose new part is a whole block moves a statement.
     lines = [line for line, edit in edits.items() if not isinstance(edit.new, list)]
+    sizes = [line for line in lines if is_a_size(edits[line].replaced)]
+    lines = [line for line in lines if line not in sizes] or sizes
     if not lines:
         title = "Every input would pass after moving the statement that starts in"
         return [*raised, quote(title, list(edits), "or")] if edits else []

@@ -29,7 +29,8 @@ class Scope:
         self.axes = [x for x in (*names, *reads) if x.rpartition(".")[2] in ("dim", "axis")]
         self.orders = self.of_kind("integers") + [x for x in reads if x.endswith("_indices")]
         self.saved = [x for x in reads if x.startswith("ctx.") and "save" not in x]
-        read = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
+        read = [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)]
+        self.made_for_one_use = {name for name in stored if read.count(name) == 1}
         self.unused = [name for name in self.kinds if name not in read]
 
     def of_kind(self, *kinds: str) -> list[str]:

@@ -89,12 +89,13 @@ def renamed(node: ast.AST, scope: Scope) -> Variants:
             if isinstance(node.ctx, ast.Load) and scope.kinds[name] in ("flag", "int"):
                 constants = (True, False) if scope.kinds[name] == "flag" else (0, 1)
                 yield from ((2, ast.Constant(constant)) for constant in constants)
+            is_meant = name in scope.made_for_one_use
             for other, kind in scope.kinds.items():
                 alike = kind == scope.kinds[name] or None in (kind, scope.kinds[name])
                 if other != name:
                     stored = isinstance(node.ctx, ast.Store)
                     yield (
-                        (1 if alike else 3) + stored - (other in scope.unused),
+                        (1 if alike else 3) + stored + is_meant - (other in scope.unused),
                         changed(node, id=other),
                     )
         case ast.Attribute(value=ast.Name(id=owner)) if owner != "np":
@@ -182,6 +183,8 @@ def _shortened(node: ast.AST) -> Variants:
             yield from ((1, inner) for inner in args[:1] if not isinstance(inner, ast.Starred))
             if isinstance(func, ast.Attribute):
                 yield 1, func.value
+                if func.attr == "reshape":  # which was to swap two axes
+                    yield 1, expression("_.mT", func.value)
             if len(args) > 1:
                 yield 1, changed(node, args=args[:-1])
             for keyword in keywords:
@@ -256,6 +259,7 @@ def _forms_around(node: ast.expr, scope: Scope) -> dict[str, int]:
 def _with_another_argument(call: ast.Call, scope: Scope) -> Variants:
     name = getattr(call.func, "attr", getattr(call.func, "id", ""))
     options = [("keepdims", "True")] if name == "sum" else []
+    options += [("kind", "'stable'")] if name == "argsort" else []
     options += [("reverse", "True")] if name in ("sorted", "sort") else []
     for keyword, functions in _AXIS_KEYWORDS.items():
         if name in functions.split():

@@ -52,6 +52,9 @@ def wrong_entries(failure: Failure | None) -> float:
 
 def first_wrong_step(tracer: Tracer, right: Arrays) -> tuple[str, Computed] | None:
     trace, example = tracer.trace, tracer.example
+    is_finite = example.problem == "values" and np.isfinite(example.yours).all()
+    if example.stage == "backward" and not is_finite:
+        return None  # where a slope is 0, any number in place of a nan seems to mend it
     steps = _steps(tracer.trials, example, example.stage)
     before = _right_in(trace, steps, example)
     results = _floats(example.wanted).values()

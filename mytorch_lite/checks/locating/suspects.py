@@ -94,7 +94,10 @@ class Suspects:
     def _settled(self) -> set[Statement]:
         """What went into a right result of `forward`, and so needs no further search."""
         returns = [x for x in self._returns() if self._is_of_forward(x)]
-        return {x.statement for x in sources_of(self._trace, [*map(whole, returns)], {})}
+        sources = {x.statement for x in sources_of(self._trace, [*map(whole, returns)], {})}
+        # A helper may give more than went into the result.
+        callers = {x.caller for x in self._trace.statements}
+        return {x for x in sources if not x.caller and x not in callers}
 
     @cached_property
     def _all_working(self) -> Lines:

@@ -19,6 +19,14 @@ def is_given(node: ast.AST) -> bool:
     return False
 
 
+def is_a_size(node: ast.AST) -> bool:
+    """Whether it only reads a size. A false one can make up for a slip in any later count."""
+    match node:
+        case ast.Call(ast.Name("len")) | ast.Subscript(ast.Attribute(attr="shape")):
+            return True
+    return False
+
+
 def placed_at(anchor: ast.AST, new: Any) -> Any:
     """Give the new nodes a place in the source. Those taken from the old tree have one."""
     if not hasattr(new, "lineno"):

@@ -19,6 +19,7 @@ import numpy as np
 
 from mytorch_lite import Tensor
 from mytorch_lite.autograd_engine import ContextManager
+from mytorch_lite.checks.exercises import all_exercises
 from mytorch_lite.checks.failure import Failure
 from mytorch_lite.checks.locating.drafts import Draft
 from mytorch_lite.checks.locating.edits import Edit
@@ -189,7 +190,10 @@ class Tracer:
 
     @property
     def has_all_sources(self) -> bool:
-        return len(self.drafts) == len(self.functions)
+        called = {name.partition(".<")[0] for name in self.example.called}
+        unread = called - {draft.name for draft in self.drafts}  # such as a lambda in a table
+        is_whole = all(name.partition(".")[0] in all_exercises() for name in unread)
+        return is_whole and len(self.drafts) == len(self.functions)
 
     @cached_property
     def trace(self) -> Trace:

@@ -94,7 +94,7 @@ MISTAKES = (
     ),
     Mistake(
         "fails only when a stack's axis of size 1 is stretched",
-        "One matrix then meets several of the other stack, and gets the sum of those gradients.",
+        "Either stack may be stretched. Its one matrix then meets several of the other's.",
         only_if=lambda f: any(map(ne, f["a"].shape[-3::-1], f["b"].shape[-3::-1])),
     ),
     Mistake(

@@ -18,7 +18,7 @@ from mytorch_lite.checks.values import Findings
 MISALIGNED = Mistake(
     "inputs and args do not line up",
     "`backward` returns one entry for each argument, and the Node pairs them with `inputs` by "
-    "position. So every argument has a place of its own, also if None stands there.",
+    "position. So `inputs` has exactly one place for each argument.",
 )
 NEEDLESS_NODE = Mistake(
     "an output joins the graph when nothing requires grad",

@@ -49,11 +49,15 @@ def _gradients_are(cut: Callable[[np.ndarray, list[int], int], Any]) -> Callable
     def symptom(f: Failure) -> bool:
         pieces, tensors = cut(f.grad, _sizes(f), f["dim"]), f.case.args[1:]
         # A tensor that is passed twice has the sum of two pieces, which tells nothing.
-        return bool(f.observed) and all(
-            np.array_equal(np.asarray(f.observed[label].array), piece)
+        single = {
+            f"the gradient of tensors[{i}]": piece
             for i, piece in enumerate(pieces)
-            if (label := f"the gradient of tensors[{i}]") in f.observed
-            and sum(other is tensors[i] for other in tensors) == 1
+            if sum(other is tensors[i] for other in tensors) == 1
+        }
+        return any(found.label in single for found in f.differences) and all(
+            np.array_equal(np.asarray(f.observed[label].array), piece)
+            for label, piece in single.items()
+            if label in f.observed
         )
 
     return symptom

@@ -107,8 +107,8 @@ RUN_MISTAKES = (
     ),
     Mistake(
         WRONG_SLICE.name,
-        "When the batch shrinks, the bottom rows of the state go on. The longest sequences come "
-        "first, so it must be the top rows.",
+        "When the batch shrinks, yours goes on with the bottom rows of the state. The longest "
+        "sequences come first, so it must be the top rows.",
         when=lambda f: _states_come_from(f, lambda x, hs: (x, hs[-1][-len(x) :])),
     ),
     Mistake(

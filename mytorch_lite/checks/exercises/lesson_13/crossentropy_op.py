@@ -87,8 +87,9 @@ EXERCISE = Exercise(
             when=_is_off_by_the_shift,
         ),
         Mistake(
-            "one loss for the whole batch",
-            "Return a loss for each row. The caller takes the mean.",
+            "the result has no axis",
+            "It must have a loss for each row, however many there are.",
+            hints={r"mean\(|/ (len|[nN]\b)": "The caller takes the mean."},
             when=lambda f: f.stage == "forward" and f.problem == "shape" and f.yours.shape == (),
         ),
         Mistake(
@@ -103,7 +104,7 @@ EXERCISE = Exercise(
             like=_backward(lambda p, hot, counted, g: (p - hot) * counted),
         ),
         Mistake(
-            "forgets the target's -1",
+            "the gradient lacks the target's -1",
             "The target's logit gets the slope p, as the others do. But it also stands outside "
             "the logarithm, so its slope is p - 1.",
             like=_backward(lambda p, hot, counted, g: p * counted * g),

@@ -25,6 +25,7 @@ BATCHES: list[tuple[list[Any], int, int]] = [
     ([0, 0, 1, 1, 1], 4, 2),
     ([[1, 1], [1, 1], [1, 0], [1, 0]], 2, 2),
     ([[1, 1], [1, 0], [1, 1], [1, 1], [1, 0], [1, 0], [1, 0]], 3, 3),
+    ([1] * 11, 11, 1),
     ([[1, 0], [0, 0], [0, 0]], 2, 2),
     ([0, 0], 2, 1),
     ([0, 0], 1, 2),
@@ -141,7 +142,7 @@ def wrong_means(pieces_of: Callable[..., Iterator[Any]]) -> list[Mistake]:
             when=lambda f: f.case.raises and f.problem == "no error",
         ),
         Mistake(
-            "fails only when a weight is no whole number",
+            "fails only with a fractional or tiny weight",
             "A piece's weight is exactly what `loss_fn` returns. It may be a fraction, and the "
             "total may be far less than 1.",
             only_if=lambda f: "token_weight" in f["loss_fn"].keywords,

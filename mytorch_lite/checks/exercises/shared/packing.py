@@ -182,8 +182,8 @@ PACKING_MISTAKES = (
     ),
     Mistake(
         "fails only when lengths tie",
-        "Equal lengths may come in any order, but each sequence must come once, and in the same "
-        "place in `data` as in `sorted_indices`.",
+        "Each of the equally long sequences must come once in every step that it reaches, and "
+        "always in its place in `sorted_indices`.",
         only_if=lambda f: has_ties(_lengths(f)),
     ),
     Mistake(

@@ -128,10 +128,11 @@ class WatchedLoss:
         counted = {row for rows in settled for row in rows}
         if missed := [str(i) for i, row in enumerate(_rows_of(*whole)) if row not in counted]:
             rows = f"row{'s' if len(missed) > 1 else ''} {listed(missed)}"
-            given = {row[0] for rows, *_ in self._calls for row in rows}
-            what = f"no loss that it backpropagates holds {rows} with the right targets"
-            if not given >= {row[0] for row in _rows_of(*whole)}:
-                what = f"`loss_fn` never gets {rows}"
+            given, due = {row for rows, *_ in self._calls for row in rows}, _rows_of(*whole)
+            what = f"no loss that it backpropagates holds {rows}"
+            if not given.issuperset(due):
+                is_seen = {row[0] for row in given}.issuperset(row[0] for row in due)
+                what = f"`loss_fn` never gets {rows}{' with the right targets' * is_seen}"
             raise Violation(what, ROWS_LEFT_OUT)
         remaining = iter(_rows_of(*whole))
         pieces = [list(islice(remaining, size)) for size in sizes]
