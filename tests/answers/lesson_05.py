@@ -211,7 +211,7 @@ wrong("split", "takes the size for a count")(
 )
 
 
-@wrong("split", named("takes only a list of sizes", "fails only for sizes in a tuple or an array"))
+@wrong("split", named("takes only a list of sizes", "fails only for sizes that are no list"))
 def _(a, sizes, dim=0):
     if isinstance(sizes, list):
         return Split.apply(a, sizes, dim)

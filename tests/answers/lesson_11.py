@@ -230,8 +230,12 @@ def step_that(*calls):
 wrong("training_step", "gradients pile up")(step_that("backward", "clip", "step"))
 wrong("training_step", "the weights never move")(step_that("zero", "backward", "clip"))
 wrong("training_step", "the weights never move")(step_that("backward", "zero", "clip", "step"))
-wrong("training_step", "gradients not clipped")(step_that("zero", "clip", "backward", "step"))
-wrong("training_step", "gradients not clipped")(step_that("zero", "backward", "step", "clip"))
+wrong("training_step", "the step uses unclipped gradients")(
+    step_that("zero", "clip", "backward", "step")
+)
+wrong("training_step", "the step uses unclipped gradients")(
+    step_that("zero", "backward", "step", "clip")
+)
 right("training_step")(step_that("backward", "clip", "step", "zero"))
 
 

@@ -134,7 +134,7 @@ def _(lengths, budget):
     return greedy(lengths, lambda used, length: used + length > budget)
 
 
-@wrong("fill_batches", "never fills a batch exactly")
+@wrong("fill_batches", "an exact fit is refused")
 def _(lengths, budget):
     return greedy(lengths, lambda used, length: used + length >= budget)
 

@@ -110,7 +110,9 @@ right("attention")(attention_with())
 for mistake, change in {
     "scores not scaled": {"power": 0},
     "divides by D": {"power": 1},
-    named("hides by -1000", None): {"weigh": lambda s, mask: softmax(s * mask - 1000 * ~mask)},
+    "fails only if a hidden score is far above the others": {
+        "weigh": lambda s, mask: softmax(s * mask - 1000 * ~mask)
+    },
     named("hides every score of 0", None): {
         "weigh": lambda s, mask: softmax(s - 1e9 * (s.data * mask == 0))
     },

@@ -139,6 +139,7 @@ def test_integers_too_small_for_long_inputs_fail():
         ("def slope(x):\n    return np.sin(x)\nRULES = {3: slope}", "RULES[3](x)"),
         ("class Cube:\n    def __call__(self, x):\n        return np.sin(x)", "Cube()(x)"),
         ("class Cube:\n    def __init__(self, x):\n        self.y = np.sin(x)", "Cube(x).y"),
+        ("def slopes(x):\n    yield np.sin(x)", "[*slopes(x)][0]"),
         ("RULES = {3: lambda x: np.sin(x)}", "RULES[3](x)"),
     ],
 )
@@ -176,3 +177,49 @@ def test_two_failures_are_too_few_for_a_rule_among_many_traits():
 def endpoint_spans(states, spans, start_sentinel, end_sentinel, lengths=None):
     return f(states, spans, start_sentinel, end_sentinel, lengths or None)"""
     assert "more than two entries" not in report(written("endpoint_spans", source))
+
+
+def test_a_step_that_turns_up_among_commuting_factors_is_not_blamed(monkeypatch):
+    source = GRU.replace("h=h", "h=out").replace('dn = g * c["via_n"]', 'dn = c["via_n"] * g')
+    slip = 'c["z"] * (1 - c["z"]) * (c["h"] - c["n"]) * g'
+    monkeypatch.setenv("NBGRADER_EXECUTION", "autograde")
+    source = source.replace('g * (c["h"] - c["n"]) * c["slopes"][1]', slip)
+    assert "is the gradient of `x_z + u_z`" in report(written("GRUStep", source))
+
+
+def test_the_line_that_misnames_a_right_value_is_listed(monkeypatch):
+    source = """class GELU(Function):
+    @staticmethod
+    def forward(ctx, a):
+        u = (2 / np.pi) ** 0.5 * a.data * (1 + 0.044715 * a.data * a.data)
+        ctx.x = a.data
+        ctx.tanh = u
+        return Tensor(0.5 * a.data * (1 + np.tanh(u)))
+    @staticmethod
+    def backward(ctx, grad):
+        du = (2 / np.pi) ** 0.5 * (1 + 0.134145 * ctx.x * ctx.x)
+        return Tensor(grad.data * (1 + ctx.tanh + ctx.x * (1 - ctx.tanh * ctx.tanh) * du) / 2)"""
+    monkeypatch.setenv("NBGRADER_EXECUTION", "autograde")
+    assert "ctx.tanh = u" in report(written("GELU", source))
+
+
+def test_the_branch_that_an_edit_switches_off_is_shown_with_it():
+    source = """def cube_gradient(x, grad):
+    if np.ndim(x) == 1:
+        slope = np.sin(x)
+        return np.cos(slope) * grad
+    return 3 * x**2 * grad"""
+    text = report(written("cube_gradient", source))
+    assert "one small change to line 2" in text
+    assert "may also be in line 3" in text
+
+
+def test_an_input_in_the_wrong_place_is_not_said_to_be_left_out():
+    source = """def record(function, ctx, args, outputs):
+    wanted = [isinstance(x, Tensor) and x.requires_grad for x in args]
+    if inputs := [x for x, wants in zip(args, wanted) if wants]:
+        gap = [None] * (len(args) - len(inputs))
+        node = Node(function, ctx, inputs + gap if wanted[0] else gap + inputs, outputs)
+        for i, output in enumerate(outputs):
+            output.requires_grad, output.grad_fn, output.output_index = True, node, i"""
+    assert failure(written("record", source)).mistake == "inputs and args do not line up"

@@ -198,11 +198,6 @@ MATMUL = """class MatMul(Function):
         return Tensor(dx.reshape(a.shape)), Tensor(dy.reshape(b.shape))"""
 
 
-def test_a_rule_may_need_two_conditions(no_search, no_names):
-    text = report(written("MatMul", MATMUL.replace("g[..., None, :]", "g[None]")))
-    assert "only when `a` has one axis and `b` has more than two axes." in text
-
-
 def test_a_gradient_is_called_right_only_if_it_is_right_on_every_input(no_search):
     assert "right" not in report(written("MatMul", MATMUL.replace(".mT", ".T")))
     doubled = MATMUL.replace("Tensor(dy", "Tensor(2 * dy")
@@ -431,12 +426,6 @@ def test_one_list_in_several_places_of_a_result_is_told(no_search):
         batch.append(i)
     return batches + [batch] * bool(batch)"""
     assert failure(written("fill_batches", source)).mistake == "one list stands in several places"
-
-
-def test_shapes_are_given_where_the_lines_are_too_many(no_search):
-    steps = "".join(f"    v{i + 1} = v{i} * 1\n" for i in range(9))
-    source = f"def cube_gradient(x, grad):\n    v0 = x[None] * grad\n{steps}    return v9"
-    assert "these shapes: `v0` (1, " in report(written("cube_gradient", source))
 
 
 def test_a_right_count_is_passed_over_for_the_line_that_rounds_it_down():

@@ -1,7 +1,6 @@
 """Says when an answer fails, by setting the inputs that fail against those that pass."""
 
 from functools import cached_property
-from itertools import combinations
 from math import comb
 from typing import Any
 
@@ -23,7 +22,6 @@ from mytorch_lite.checks.showing.words import listed
 # Among so many traits, some fit by luck. These are the greatest chances of that which we accept.
 EXACT_BY_CHANCE = 0.005
 ANY_EXACT_BY_CHANCE = 0.1  # for any of the traits
-PAIR_BY_CHANCE = 0.0005
 ROUGH_BY_CHANCE = 0.02  # for this trait or any plainer one
 MIN_INPUTS = 2  # on each side of a rule
 MIN_ROUGH_INPUTS = 3
@@ -79,7 +77,7 @@ class Contrast:
             return None
         found = self._exact() or self._by_experiment()
         if not (found or only_exact):
-            found = self._by_value() or self._pair() or self._rough()
+            found = self._by_value() or self._rough()
         inputs = "valid inputs" if any(c.raises for c in self._evidence.trials.cases) else "inputs"
         return found and f"On the {inputs} tried, it {found}."
 
@@ -124,18 +122,6 @@ class Contrast:
             if 0 < len(safe) <= MAX_CHANGES and not lucky and self._covers_the_passes({*covered}):
                 numbers = listed([f"{value:g}" for value in sorted(safe)], "or")
                 return f"passes whenever `{name}` is {numbers}"
-        return None
-
-    def _pair(self) -> str | None:
-        """Find two clauses that hold of every failure, and together of few inputs that pass."""
-        needed = [item for item in self._structure.items() if item[1] >= self._failed]
-        for (one, a), (other, b) in combinations(needed, 2):
-            # Each clause must rule out several inputs that the other lets in.
-            is_narrow = min(len(a - b), len(b - a)) >= max(MIN_ROUGH_INPUTS, len(a & b) / 2)
-            is_narrow &= len(a & b) <= 2 * len(self._failed)
-            is_narrow &= max(len(a), len(b)) <= len(self._cases) * 2 / 3  # not just the default
-            if is_narrow and self._chance(len(a & b)) <= PAIR_BY_CHANCE:
-                return f"fails only when {one} and {other}"
         return None
 
     def _rough(self) -> str | None:

@@ -24,7 +24,6 @@ from mytorch_lite.checks.showing.report import Report
 from mytorch_lite.checks.showing.words import listed
 from mytorch_lite.checks.values import leaves_of
 
-_TIES = "Where lengths tie, torch's rows are shown in the order of your `sorted_indices`."
 _TWICE = "For a Tensor that is given twice, the sum of its two gradients is shown."
 
 
@@ -80,7 +79,7 @@ def _in_full(evidence: Evidence, tracer: Tracer, try_edits: bool) -> Report:
             facts += [rule, _other_error(evidence, example)]
     footnotes = [
         labels.legend,
-        _TIES if _has_ties(example) else None,
+        _order_of_ties(example),
         _TWICE if _sums_two_gradients(example) else None,
         f"To debug on this input: `{_import_of_debug(evidence)}debug({name})`.",
     ]
@@ -126,11 +125,12 @@ def _seen_inside(evidence: Evidence, example: Failure) -> str | None:
     return f"Here {failure.error}." if failure and failure.raised(Violation) else None
 
 
-def _has_ties(example: Failure) -> bool:
+def _order_of_ties(example: Failure) -> str | None:
     if not (example.exercise.any_tie_order and example.wanted and example.label == "result.data"):
-        return False
-    sizes = np.asarray(example.wanted["result.batch_sizes"].array)
-    return bool((np.diff(sizes, append=0) < -1).any())  # two sequences end at one step
+        return None
+    sizes, order = (example.wanted[f"result.{x}"].array for x in ("batch_sizes", "sorted_indices"))
+    has_ties = (np.diff(np.asarray(sizes), append=0) < -1).any()  # two sequences end at one step
+    return f"torch's ties are shown as in your `sorted_indices`, {order}." if has_ties else None
 
 
 def _sums_two_gradients(example: Failure) -> bool:

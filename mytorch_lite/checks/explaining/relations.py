@@ -13,6 +13,8 @@ from mytorch_lite.checks.values import gradient_name, leaves_of, mismatches, sna
 def relation(example: Failure, failures: list[Failure]) -> str | None:
     """Find a relation that holds for the example and for the failures that are like it."""
     others = [f for f in failures if manner_of(f) == manner_of(example) and f is not example]
+    if not others and np.ndim(example.yours) and example.yours.size == 1:  # any two have a ratio
+        return None
     with np.errstate(all="ignore"):
         shared = (x for x in _relations(example) if all(x in _relations(f) for f in others))
         return next(shared, None) or _factor_here(example, others)

@@ -20,14 +20,13 @@ from mytorch_lite.nn.validation import IGNORE
 
 Traits = Iterator[tuple[str, object]]  # a clause, and whether it holds
 
-_KINDS = {
+_KINDS: dict[Any, str] = {
     Tensor: "a Tensor",
     np.ndarray: "an ndarray",
     list: "a list",
     tuple: "a tuple",
     slice: "a slice",
-    int: "an int",
-    float: "a float",
+    int | float: "a plain number",
     np.integer: "a NumPy integer",
 }
 

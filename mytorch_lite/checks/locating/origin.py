@@ -1,6 +1,7 @@
 """Follows a wrong value back through the statements that made it, as far as right values."""
 
 import ast
+import inspect
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -85,14 +86,21 @@ def feeding(trace: Trace, part: Part, right: Arrays) -> Iterator[Part]:
             maker = trace.maker_of(object_of(name, reader))
             if maker and _renews(maker):
                 yield Part(maker, ())
-            # It may be right for an earlier step, since a branch that would change it was skipped.
-            yield from (
-                x for x in _setting(trace, reader, name) if type(x.statement.node) is ast.If
-            )
+            # It may be right for another step: a skipped branch would change it, or it is misnamed.
+            for setter in _setting(trace, reader, name):
+                if type(setter.statement.node) is ast.If:
+                    yield setter
+                elif maker and not _is_within(maker, setter.statement):
+                    yield Part(setter.statement, ())
         elif name not in _OWNERS:
             yield from _changing(trace, reader, name)
             yield from _setting(trace, reader, name)
     yield from _called(trace, part)
+
+
+def _is_within(inner: Statement | None, outer: Statement) -> bool:
+    """Whether it is that statement, or ran in a function that this one called."""
+    return inner is not None and (inner is outer or _is_within(inner.caller, outer))
 
 
 def _renews(statement: Statement) -> bool:
@@ -111,11 +119,13 @@ def _called(trace: Trace, part: Part) -> Iterator[Part]:
         if callable(reader.held.get(name)) or name.startswith("ctx."):
             yield from _setting(trace, reader, name)  # a lambda, say
     elsewhere = _words_in(whole(reader)) - named
-    for each in trace.statements if part.nodes else ():
+    frames = {x.frame for x in trace.statements if x.caller is reader and part.nodes}
+    for each in trace.statements:
         code = each.frame.f_code
-        # A method may leave its work on its object.
-        counts = type(each.node) is ast.Return or "self" in code.co_varnames
-        if counts and each.caller is reader and code.co_name not in elsewhere:
+        # A method may leave its work on its object, and a generator gives it bit by bit.
+        is_all_needed = "self" in code.co_varnames or code.co_flags & inspect.CO_GENERATOR
+        is_needed = is_all_needed or type(each.node) is ast.Return
+        if is_needed and each.frame in frames and code.co_name not in elsewhere:
             yield whole(each)
 
 

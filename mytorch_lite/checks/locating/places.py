@@ -20,7 +20,7 @@ from mytorch_lite.checks.running.trials import Evidence
 from mytorch_lite.checks.showing.report import Place
 from mytorch_lite.checks.showing.words import listed
 
-MAX_HIDDEN = 3  # lines that are shown beside the one in which an edit was found
+MAX_HIDDEN = 4  # lines that are shown beside the one in which an edit was found
 
 
 def places_for(
@@ -83,8 +83,8 @@ def _with_an_edit(
         title = f"{raised[-1].title[:-1]}, where one small change makes every input pass:"
         return [*raised[:-1], replace(raised[-1], title=title)]
     places = [*raised, quote("Every input would pass after one small change to", lines, "or")]
-    hidden = suspects.got_round(lines[0], edits[lines[0]])
-    if len(lines) == 1 and 0 < len(hidden) <= MAX_HIDDEN:
+    hidden = [x for line in lines for x in suspects.got_round(line, edits[line]) if x not in lines]
+    if 0 < len(hidden) <= MAX_HIDDEN:
         places.append(quote(MAY_ALSO, hidden))
     return places
 

@@ -30,7 +30,8 @@ class Scope:
         self.orders = self.of_kind("integers") + [x for x in reads if x.endswith("_indices")]
         self.saved = [x for x in reads if x.startswith("ctx.") and "save" not in x]
         read = [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)]
-        self.made_for_one_use = {name for name in stored if read.count(name) == 1}
+        made = [ast.unparse(n.targets[0]) for n in nodes if isinstance(n, ast.Assign)]
+        self.made_for_one_use = {name for name in made if read.count(name) == 1}
         self.unused = [name for name in self.kinds if name not in read]
 
     def of_kind(self, *kinds: str) -> list[str]:

@@ -63,8 +63,12 @@ def first_wrong_step(tracer: Tracer, right: Arrays) -> tuple[str, Computed] | No
         run = tracer.run({computed: array})
         after = _right_in(run, steps, example)
         replaced = {name for name, value in steps.items() if is_equal(value, computed.array)}
-        is_no_worse = wrong_entries(run.failure) <= wrong_entries(example)
-        return bool(after - before - {step}) and before - after <= replaced and is_no_worse
+        # A backward's factors commute, so a later step may turn up in it by chance.
+        gain, least = (
+            wrong_entries(example) - wrong_entries(run.failure),
+            example.stage == "backward",
+        )
+        return bool(after - before - {step}) and before - after <= replaced and gain >= least
 
     def first_that_mends(experiments: Iterator[Experiment]) -> Experiment | None:
         return next((each for each in islice(experiments, MAX_EXPERIMENTS) if mends(*each)), None)

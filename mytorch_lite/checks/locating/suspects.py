@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from mytorch_lite import Tensor
 from mytorch_lite.checks.locating.edits import Edit
 from mytorch_lite.checks.locating.integers import mending_integers
 from mytorch_lite.checks.locating.origin import (
@@ -64,7 +63,8 @@ class Suspects:
             if name_of(statement.code) == line.function and _covers(statement, line.number)
         )
         last = next(running, None)
-        return sources_of(self._trace, [whole(last)], self._right)[1:] if last else []
+        sources = sources_of(self._trace, [whole(last)], self._right) if last else []
+        return [part for part in sources if part.statement is not last]
 
     def _behind_value(self) -> list[Part]:
         with self._tracer.installed():
@@ -142,7 +142,7 @@ class Suspects:
     def got_round(self, line: tuple[CodeType, int], edit: Edit) -> Lines:
         """List the lines whose slip this edit may only hide.
 
-        They make a variable that is then not needed, or use an argument that it converts.
+        They no longer run, make a variable that is not needed now, or use what it converts.
         """
         tree = next(draft.tree for draft in self._tracer.drafts if draft.original is line[0])
         runs = [x for x in self._trace.statements if x.code is line[0] and _covers(x, line[1])]
@@ -151,7 +151,16 @@ class Suspects:
         helper = edit.helper_served()
         called = [x for x in self._trace.statements if x.caller in runs]
         called = [x for x in called if helper and helper.endswith(x.frame.f_code.co_name)]
-        return _lines_of(x for x in makers + called if _computes(x) and x not in runs)
+        needless = [x for x in makers + called if _computes(x)]
+        skipped = self._skipped(edit) if any(type(x.node) is ast.If for x in runs) else []
+        return _lines_of(x for x in skipped + needless if x not in runs)
+
+    def _skipped(self, edit: Edit) -> list[Statement]:
+        """List the statements that gave a value, and do not run after the edit."""
+        with edit.made(), self._tracer.installed():
+            running = _lines_of(self._tracer.run({}).statements)
+        giving = (x for x in self._trace.statements if getattr(x.node, "value", None))
+        return [x for x in giving if (x.code, x.node.lineno) not in running]
 
     def as_place(self) -> Place | None:
         """Show all the lines or none, since a list that lacks the faulty one would mislead."""
@@ -172,15 +181,7 @@ class Suspects:
             return quote(title, own, variables=notes) if is_short else Place(self._step)
         if surprise:
             return quote("See", _lines_of(surprise[:1]), variables=notes[:1])
-        return self._shapes() if self._example.problem == "shape" else None
-
-    def _shapes(self) -> Place | None:
-        """Give the shapes of the variables behind the result, where the lines are too many."""
-        read = {name: x for part in self._parts[::-1] for name, x in read_by(part).items()}
-        arrays = {k: x for k, x in read.items() if isinstance(x, Tensor | np.ndarray)}
-        shapes = [f"`{k}` {x.shape}" for k, x in arrays.items() if k not in self._example.arguments]
-        title = "On the way to it, your variables have these shapes:"
-        return Place(title, variables=[", ".join(shapes)]) if shapes else None
+        return None
 
     def _told(self, part: Part) -> list[str]:
         """Say which variables hold a right value, and show the arrays that a reader can follow."""

@@ -76,7 +76,8 @@ MISTAKES = (
     ),
     Mistake(
         "only an empty grad fails",
-        "A size can be 0, and a size of 1 can be stretched to 0. The sum of no copies is 0.",
+        "A size can be 0, in `shape` or where a 1 was stretched. The result still has `shape`.",
+        hints={r"reshape\(\(?-1": "With no entries, `reshape` cannot work out a -1."},
         when=lambda f: f["grad"].size == 0,
     ),
     Mistake(

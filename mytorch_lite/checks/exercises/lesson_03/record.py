@@ -18,7 +18,7 @@ from mytorch_lite.checks.values import Findings
 MISALIGNED = Mistake(
     "inputs and args do not line up",
     "`backward` returns one entry for each argument, and the Node pairs them with `inputs` by "
-    "position. So `inputs` has exactly one place for each argument.",
+    "position. So `inputs[i]` is about `args[i]`, for every i.",
 )
 NEEDLESS_NODE = Mistake(
     "an output joins the graph when nothing requires grad",
@@ -186,11 +186,14 @@ def _require_inputs(node: Node, expected: list[Tensor | None]) -> None:
     for i, (given, tensor) in enumerate(zip(node.inputs, expected, strict=True)):
         if given is tensor:
             continue
+        due = "None" if tensor is None else f"`args[{i}]` itself"
+        what = f"the Node's `inputs[{i}]` must be {due}" + ", and is None" * (given is None)
+        if sorted(map(id, node.inputs)) == sorted(map(id, expected)):
+            raise Violation(what, MISALIGNED)
         if tensor is None:
-            raise Violation(f"the Node's `inputs[{i}]` must be None", KEEPS_A_CONSTANT)
-        what = f"the Node's `inputs[{i}]` must be `args[{i}]` itself"
+            raise Violation(what, KEEPS_A_CONSTANT)
         if given is None:
-            raise Violation(f"{what}, and is None", DROPS_A_RESULT if tensor.grad_fn else None)
+            raise Violation(what, DROPS_A_RESULT if tensor.grad_fn else None)
         is_a_copy = not any(given is other for other in expected)
         raise Violation(what, COPIES_AN_INPUT if is_a_copy else MISALIGNED)
 

@@ -40,7 +40,7 @@ def _split(tensor: torch.Tensor, split_size_or_sections: Any, dim: int = 0) -> o
 
 
 def _split_cases(rng: np.random.Generator) -> Iterator[Case]:
-    for length, size in [*product(range(1, 6), range(1, 4)), (6, 3), (8, 3), (7, 5)]:
+    for length, size in [*product(range(1, 6), range(1, 4)), (6, 3), (8, 3), (11, 5)]:
         yield Case(tensor(rng, length), size)
     for shape in [(3, 5), (2, 4, 3)]:
         yield from (Case(tensor(rng, *shape), 2, dim=dim) for dim in dims_of(len(shape)))
@@ -54,7 +54,9 @@ def _split_cases(rng: np.random.Generator) -> Iterator[Case]:
         yield Case(tensor(rng, 2, 3), sections, dim=-1)
     for shape, dim in [((2, 0), 1), ((2, 0), -1), ((0, 3), -2), ((0, 3), 1), ((3, 1), 1)]:
         yield Case(tensor(rng, *shape), 2, dim=dim)
-    yield from (Case(tensor(rng, sum(sizes)), sizes) for sizes in ([0, 0], [2, 2, 0], [1, 1, 2]))
+    yield from (
+        Case(tensor(rng, sum(sizes)), sizes) for sizes in ([0], [0, 0], [2, 2, 0], [1, 1, 2])
+    )
     yield Case(Tensor([4, 7, 0, 0, 9]), 2)
 
 
@@ -70,7 +72,7 @@ EXERCISE = Exercise(
     [
         empty_dim("tensor"),
         Mistake(
-            "fails only for sizes in a tuple or an array",
+            "fails only for sizes that are no list",
             "A tuple or an array of sizes must give the same pieces as a list.",
             only_if=lambda f: isinstance(f["split_size_or_sections"], tuple | np.ndarray),
         ),

@@ -42,7 +42,7 @@ def _pad_packed_cases(rng: np.random.Generator) -> Iterator[Case]:
     yield Case(packed(rng, [2, 1], 2), batch_first=True, total_length=3)
     for dtype in DTYPES:
         batch = PackedSequence(tokens([7, 0, 4, -1], dtype), [2, 1, 1], [1, 0])
-        yield Case(batch)
+        yield from (Case(batch), Case(batch, padding_value=9))
         yield Case(batch, total_length=4)
         yield Case(batch, batch_first=True, padding_value=-1, total_length=4)
     yield Case(packed(rng, [2, 1]), total_length=1, raises=ValueError)

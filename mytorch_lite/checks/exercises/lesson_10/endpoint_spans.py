@@ -61,6 +61,7 @@ def _span_cases(rng: np.random.Generator) -> Iterator[Case]:
             yield case(steps, 1, np.array([[span]]))
     yield case(4, 1, np.array([[(1, 2)]]))
     yield case(3, 1, np.array([[(1, 1)]]), [2])
+    yield case(3, 1, np.array([[(0, 1)]]), [2])
     yield case(3, 1, np.array([[(0, 1)]]), lengths=np.array([3]))
     yield case(2, 2, Tensor([[(0, 0), (0, 1)], [(1, 1), (1, 1)]]))
     yield case(3, 2, np.array([[(0, 0), (0, 0)], [(1, 2), (0, 0)]]), (1, 3))
@@ -162,7 +163,7 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "fails only for several sequences with lengths",
-            "`lengths[b]` holds for all the spans of sequence b, and for no others.",
+            "Every sequence has T rows in `states`, and its own length.",
             only_if=lambda f: f["lengths"] is not None and len(f["states"]) > 1,
         ),
         Mistake(
@@ -172,14 +173,13 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "wrong only where the start sentinel belongs",
-            "A span that starts at 0 has no state before it. Its part 1 must be `start_sentinel`, "
-            "wherever the span ends.",
+            "A span that starts at 0 has no state before it. Its part 1 must be `start_sentinel`.",
             when=lambda f: _lacks(f, "start_sentinel"),
         ),
         Mistake(
             "wrong only where the end sentinel belongs",
             "A span that ends at its sequence's last step has no state after it. Its part 3 must "
-            "be `end_sentinel`, wherever the span starts.",
+            "be `end_sentinel`.",
             when=lambda f: _lacks(f, "end_sentinel"),
         ),
         Mistake(

@@ -124,7 +124,7 @@ EXERCISE = Exercise(
             like=partial(_descend, slip="piles up"),
         ),
         Mistake(
-            "gradients not clipped",
+            "the step uses unclipped gradients",
             "The weights move by the full gradients. When the optimiser reads `.grad`, their joint "
             "length must be at most `max_norm`.",
             like=partial(_descend, slip="unclipped"),

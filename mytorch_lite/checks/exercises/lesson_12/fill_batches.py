@@ -86,7 +86,7 @@ EXERCISE = Exercise(
     _cases,
     [
         Mistake(
-            "never fills a batch exactly",
+            "an exact fit is refused",
             "A batch may hold exactly `budget` tokens.",
             like=_filled(lambda lengths, budget: sum(lengths) < budget),
         ),

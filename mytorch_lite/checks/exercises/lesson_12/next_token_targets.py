@@ -56,7 +56,7 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "shifted the wrong way",
-            "Each row has the token before it. Its target is the token after it.",
+            "Yours moves the tokens one row on. A row's target is the token after it.",
             like=lambda tokens, cu_seqlens: _ignoring(np.roll(tokens, 1), cu_seqlens[1:] - 1),
         ),
     ],

@@ -68,6 +68,11 @@ EXERCISE = Exercise(
             like=_with(divisor=float),
         ),
         Mistake(
+            "fails only if a hidden score is far above the others",
+            "Where `mask` is False, the weight must be 0 however large the score is.",
+            only_if=lambda f: f["mask"] is not None and np.ptp(f["query"] @ f["key"].mT) > 1900,
+        ),
+        Mistake(
             "ignores the mask",
             "This is the result with no mask. Where `mask` is False, the weight must be 0.",
             like=_with(lambda scores, mask: scores.softmax(-1)),

@@ -205,8 +205,8 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "a key gets a query's row of dS",
-            "Key j gets the gradients of row j of S. But a query's scores are a row of S, and a "
-            "key's are a column.",
+            "Yours gives key j the gradients of row j of S. But a query's scores are a row of S, "
+            "and a key's are a column.",
             like=_with(lambda q, k: q @ k.detach().mT + (k - k.detach()) @ q.detach().mT),
         ),
         Mistake(
@@ -219,6 +219,12 @@ EXERCISE = Exercise(
             "fails only with a sequence of one row",
             "That row gives all its weight to itself. Its result is its value, which gets `grad`.",
             only_if=lambda f: 1 in np.diff(f["cu_seqlens"]),
+        ),
+        Mistake(
+            "fails only if a hidden score is far above the others",
+            "A later row's score must have no effect, not even on a row's maximum.",
+            when=lambda f: f.stage == "forward",
+            only_if=lambda f: f["is_causal"] and np.ptp(f["query"][0] * f["key"]) > 1900,
         ),
         Mistake(
             "fails only with a score near -1000",

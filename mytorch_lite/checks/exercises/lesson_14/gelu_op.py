@@ -49,7 +49,6 @@ def _backward_steps(grad: Any, a: Any) -> dict[str, Any]:
         "tanh(u)": tanh,
         "the slope of tanh at u": of_tanh,
         "the slope of u in x": of_u,
-        "the sum of the product rule's two terms": (1 + tanh + a * of_tanh * of_u) / 2,
     }
 
 

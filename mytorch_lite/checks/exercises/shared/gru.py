@@ -75,6 +75,7 @@ def gru_cases(rng: np.random.Generator) -> Iterator[Case]:
     _, hidden, weight_hh, bias_hh = drawn(4, 1)
     yield Case(*map(leaf, (huge, hidden + 2, weight_hh, bias_hh)))  # a state may be above 1
     yield Case(*map(leaf, (*drawn(2, 1)[:3], [-1000, -1000, 1000])))
+    yield Case(*map(leaf, (huge[:2], *drawn(2, 1)[1:3], [-100, 100, 0.5])))  # only a sum counts
 
 
 def _fails_in_a_product(f: Failure) -> bool:
