@@ -84,6 +84,9 @@ for mistake, change in {
     "each loss is off by its row's largest logit": {
         "log_p": lambda s: s - np.log(np.exp(s - s.max(1)[:, None]).sum(1, keepdims=True))
     },
+    "only the targets' entries of the gradient are wrong": {
+        "slope": lambda p, hot, counted, g: p * counted * g - hot
+    },
     "the result has no axis": {"reduce": np.mean},
     "ignored rows get a gradient": {"slope": lambda p, hot, counted, g: (p - hot) * g},
     "forgets the arriving gradient": {"slope": lambda p, hot, counted, g: (p - hot) * counted},

@@ -92,13 +92,14 @@ def test_an_error_is_followed_back_to_the_line_that_set_its_variable(scale, grad
     assert "The cause may also be in line 2 of `scale`" in text
 
 
-def test_wrong_offsets_are_given_beside_ones_that_would_pass():
+def test_wrong_offsets_are_shown():
     rows = "[sequences[order[k]][t] for t, size in enumerate(sizes) for k in range(size)]"
     joined = """cat(list(sequences))
     starts = np.cumsum(np.array(lengths)[order]) - np.array(lengths)[order]
     rows = [rows[starts[k] + t] for t, size in enumerate(sizes) for k in range(size)]"""
     text = report(slip("pack_sequence", rows, joined))
-    assert "would pass if line 7 gave [1, 0], and not [0, 2]" in text
+    assert "as if the batch had come sorted" in text
+    assert "`starts` is [0, 2]" in text
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,6 @@ import pytest
 
 from mytorch_lite.checks import passes
 from mytorch_lite.checks.exercises import all_exercises
-from mytorch_lite.checks.explaining import naming
 from tests.answers.masters import answer_sources, run_cells
 from tests.checks.slips import changed, failure, report, slip, written
 
@@ -26,12 +25,6 @@ def op(name, forward, backward):
 @pytest.fixture
 def no_search(monkeypatch):
     monkeypatch.setenv("NBGRADER_EXECUTION", "autograde")
-
-
-@pytest.fixture
-def no_names(monkeypatch):
-    """Report as for a mistake that the check does not know."""
-    monkeypatch.setattr(naming, "known_mistake", lambda *_: None)
 
 
 def test_indices_that_are_left_out_disagree_with_data(no_search):
@@ -373,23 +366,6 @@ def packed_causal_mask(cu_seqlens):
     assert "3 of `sequence_of`" in report(written("packed_causal_mask", source))
 
 
-def test_numbers_that_pass_are_given_only_if_no_others_do(no_names):
-    source = """def fill_batches(lengths, budget):
-    labels = (np.cumsum(lengths) - 1) // budget
-    return [np.flatnonzero(labels == label).tolist() for label in np.unique(labels)]"""
-    assert "would pass if" not in report(written("fill_batches", source))
-
-
-def test_a_line_that_starts_an_array_is_not_blamed_for_what_is_filled_in():
-    source = """def next_token_targets(tokens, cu_seqlens):
-    is_last = np.zeros(len(tokens), dtype=bool)
-    for start, end in zip(cu_seqlens[:-1], cu_seqlens[1:]):
-        if len(set(tokens[start:end].tolist())) > 99:
-            is_last[end - 1] = True
-    return np.where(is_last, IGNORE, np.roll(tokens, -1))"""
-    assert "if line 2 gave" not in report(written("next_token_targets", source))
-
-
 def test_a_jump_that_skips_the_line_which_fills_a_result_is_listed(no_search):
     source = """def cube_gradient(x, grad):
     out = np.zeros(np.size(x))
@@ -428,32 +404,9 @@ def test_one_list_in_several_places_of_a_result_is_told(no_search):
     assert failure(written("fill_batches", source)).mistake == "one list stands in several places"
 
 
-def test_a_right_count_is_passed_over_for_the_line_that_rounds_it_down():
-    source = """def split(input, size, dim=0):
-    if not isinstance(size, int) or not input.shape[dim]:
-        return Split.apply(input, tuple(np.atleast_1d(size * bool(input.shape[dim])).tolist()), dim)
-    length = input.shape[dim]
-    count = max(1, length // size)
-    sizes = [min(size, input.shape[dim] - i * size) for i in range(count)]
-    return Split.apply(input, tuple(sizes), dim)"""
-    assert "would pass if line 5 gave" in report(written("split", source))
-
-
 def test_a_skipped_call_that_would_change_a_variable_is_listed(no_search):
     sort = 'np.argsort([-n for n in lengths], kind="stable")'
     skipped = """list(range(len(lengths)))
     if enforce_sorted:
         order.sort(key=lambda i: -lengths[i])"""
     assert "if enforce_sorted:" in report(slip("pack_sequence", sort, skipped))
-
-
-def test_the_lines_behind_a_wrong_count_are_shown_with_it(no_names):
-    source = """def fill_batches(lengths, budget):
-    totals, groups, begin, ceiling = np.cumsum(lengths), [], 0, 0
-    while begin < len(totals):
-        ceiling += budget
-        stop = int(np.searchsorted(totals, ceiling, side="right"))
-        groups.append(list(range(begin, stop)))
-        begin = stop
-    return groups"""
-    assert "ceiling += budget stop = " in report(written("fill_batches", source))

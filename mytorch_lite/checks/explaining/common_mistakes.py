@@ -112,9 +112,9 @@ BEYOND_DOUBT = (
     ),
     Mistake(
         "uses the framework's answer",
-        "This lesson, or a later one, asks you to build that. Call your own definition from this "
-        "notebook (for an op, its `.apply`), or what earlier lessons built. Inside an op, use "
-        "NumPy.",
+        "This lesson, or a later one, asks you to build that. If this notebook defines it, call "
+        "that (for an op, its `.apply`). If not, this exercise does not need it. Inside an op, "
+        "use NumPy.",
         when=lambda f: f.raised(ReachedFramework),
     ),
     Mistake(

@@ -72,7 +72,7 @@ def _in_full(evidence: Evidence, tracer: Tracer, try_edits: bool) -> Report:
             title = f"`{name}.backward` never uses `{unused[0]}`, the gradient that it is given."
         else:
             is_named = bool(mistake and mistake.like)
-            is_told = bool(mistake and mistake.only_if) or any(x.is_tested for x in places)
+            is_told = mistake is not None or any(x.is_tested for x in places)
             needs_rule = not (is_named or example.case.raises)
             rule = Contrast(evidence).rule(only_exact=is_told) if needs_rule else None
             facts += _facts(evidence, example, unused, is_named)

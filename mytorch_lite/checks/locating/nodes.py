@@ -8,6 +8,7 @@ from typing import Any
 
 from mytorch_lite.autograd_engine import Node
 from mytorch_lite.checks.locating.origin import names_set_by
+from mytorch_lite.checks.locating.suspects import IN_YOUR_CODE
 from mytorch_lite.checks.locating.trace import Trace
 from mytorch_lite.checks.showing.report import Place
 
@@ -39,7 +40,7 @@ def history_of(nodes: Sequence[str], trace: Trace) -> list[Place]:
                     stories[f"`{name}` gets"] += [(last.node.lineno, x) for x in names]
                 inside[name] = now
     told = [f"{subject} {_in_order(events)}" for subject, events in stories.items()]
-    return [Place("In your code, on the input below:", variables=told)] if told else []
+    return [Place(IN_YOUR_CODE, variables=told)] if told else []
 
 
 def _in_order(events: Events) -> str:

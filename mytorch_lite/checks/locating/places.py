@@ -45,9 +45,7 @@ def places_for(
         return raised
     if isinstance(example.error, Violation) and example.error.nodes:
         return history_of(example.error.nodes, tracer.trace)
-    found = suspects.with_other_integers() if try_edits else None
-    found = found or suspects.as_place()
-    return [*raised, *filter(None, [found]), *_never_used(tracer)]
+    return [*raised, *filter(None, [suspects.as_place()]), *_never_used(tracer)]
 
 
 def _leaving(trace: Trace) -> Lines:
@@ -82,7 +80,9 @@ def _with_an_edit(
     if last and [(name_of(code), n) for code, n in lines] == [(last.function, last.number)]:
         title = f"{raised[-1].title[:-1]}, where one small change makes every input pass:"
         return [*raised[:-1], replace(raised[-1], title=title)]
-    places = [*raised, quote("Every input would pass after one small change to", lines, "or")]
+    title = "Every input would pass after one small change to"
+    title = f"The fault may be there, or earlier. {title}" if raised else title
+    places = [*raised, quote(title, lines, "or")]
     hidden = [x for line in lines for x in suspects.got_round(line, edits[line]) if x not in lines]
     if 0 < len(hidden) <= MAX_HIDDEN:
         places.append(quote(MAY_ALSO, hidden))

@@ -40,16 +40,6 @@ def right_values(trials: Trials, example: Failure) -> tuple[Arrays, Arrays]:
     return _floats(inputs), _floats(results | example.wanted) | steps
 
 
-def wrong_entries(failure: Failure | None) -> float:
-    """Count them. Anything worse than wrong entries counts as infinitely many."""
-    if failure is None:
-        return 0
-    pairs = [(d.yours.array, d.expected.array) for d in failure.differences if d.aspect == "values"]
-    if failure.problem != "values" or len(pairs) < len(failure.differences):
-        return math.inf
-    return sum(mismatches(np.asarray(yours), np.asarray(right)).sum() for yours, right in pairs)
-
-
 def first_wrong_step(tracer: Tracer, right: Arrays) -> tuple[str, Computed] | None:
     trace, example = tracer.trace, tracer.example
     is_finite = example.problem == "values" and np.isfinite(example.yours).all()
@@ -65,7 +55,7 @@ def first_wrong_step(tracer: Tracer, right: Arrays) -> tuple[str, Computed] | No
         replaced = {name for name, value in steps.items() if is_equal(value, computed.array)}
         # A backward's factors commute, so a later step may turn up in it by chance.
         gain, least = (
-            wrong_entries(example) - wrong_entries(run.failure),
+            _wrong_entries(example) - _wrong_entries(run.failure),
             example.stage == "backward",
         )
         return bool(after - before - {step}) and before - after <= replaced and gain >= least
@@ -87,6 +77,16 @@ def first_wrong_step(tracer: Tracer, right: Arrays) -> tuple[str, Computed] | No
     alike = [c for c in rest if c.array.shape == first.array.shape and c.array.dtype.kind == "f"]
     later = [c for c in alike if not is_equal(c.array, first.array)][:MAX_LATER]
     return step, next((c for c in later[::-1] if mends(step, c, array)), first)
+
+
+def _wrong_entries(failure: Failure | None) -> float:
+    """Count them. Anything worse than wrong entries counts as infinitely many."""
+    if failure is None:
+        return 0
+    pairs = [(d.yours.array, d.expected.array) for d in failure.differences if d.aspect == "values"]
+    if failure.problem != "values" or len(pairs) < len(failure.differences):
+        return math.inf
+    return sum(mismatches(np.asarray(yours), np.asarray(right)).sum() for yours, right in pairs)
 
 
 def _recomputed(tracer: Tracer, right: Arrays) -> Iterator[Experiment]:

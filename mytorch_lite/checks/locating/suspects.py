@@ -2,8 +2,8 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from functools import cached_property
 from itertools import product
 from types import CodeType
@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from mytorch_lite.checks.locating.edits import Edit
-from mytorch_lite.checks.locating.integers import mending_integers
 from mytorch_lite.checks.locating.origin import (
     BRANCHING,
     Part,
@@ -23,21 +22,21 @@ from mytorch_lite.checks.locating.origin import (
     object_of,
     read_by,
     sources_of,
-    statements_in,
     whole,
 )
 from mytorch_lite.checks.locating.source import MAX_VARIABLES, Lines, name_of, quote, sentences
 from mytorch_lite.checks.locating.steps import Arrays, first_wrong_step, is_equal, right_values
 from mytorch_lite.checks.locating.trace import Computed, Statement, Tracer
 from mytorch_lite.checks.showing.report import Place
+from mytorch_lite.checks.showing.words import MAX_INTEGERS
 from mytorch_lite.checks.values import snapshot, value_of
 
 MAX_SHOWN = 8  # lines that do more than give a thing another name
 FEW = 5  # such lines are worth showing even if they are all that there are
-MAX_USERS = 2  # lines that read an integer which is in doubt
 
 WRONG_OR_MISSING = "Something may be wrong or missing in"
 MAY_ALSO = "The cause may also be in"
+IN_YOUR_CODE = "In your code, on the input below:"
 
 _COMPUTING = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.Subscript, ast.IfExp, ast.comprehension)
 _KEEPING = ("Tensor", "save_for_backward")
@@ -74,7 +73,8 @@ class Suspects:
             other = meaning_of(wrong, self._right)
             self._step = f"The first wrong step that we recognise is {step[0]}."
             self._step += f" In its place you have {other}." if other else ""
-            if other or self._is_of_forward(step[1].statement):  # the step may have been left out
+            is_right = any(is_equal(wrong, x) for x in self._right.values())
+            if is_right or self._is_of_forward(step[1].statement):  # the step may be left out
                 starts += [Part(x, ()) for x in self._trace.statements if _reads(whole(x), wrong)]
         else:
             wrong, starts = self._example.yours, self._giving(self._example.yours)
@@ -181,7 +181,21 @@ class Suspects:
             return quote(title, own, variables=notes) if is_short else Place(self._step)
         if surprise:
             return quote("See", _lines_of(surprise[:1]), variables=notes[:1])
-        return None
+        return None if self._example.lines else self._indices()
+
+    def _indices(self) -> Place | None:
+        """Give the counts, indices and masks behind the result, where the lines are too many."""
+        runs = Counter(statement.node for statement in self._trace.statements)
+        made: dict[tuple[int, str], np.ndarray] = {}
+        for part in self._parts:
+            for name, thing in read_by(part).items():
+                maker = self._trace.maker_of(object_of(name, part.statement))
+                is_small = isinstance(thing, np.ndarray) and thing.size <= MAX_INTEGERS
+                if is_small and thing.dtype.kind in "biu" and maker and runs[maker.node] == 1:
+                    made.setdefault((maker.node.lineno, name), thing)
+        nearest = sorted(list(made)[:MAX_VARIABLES])
+        told = [f"`{name}` is {made[line, name].tolist()}" for line, name in nearest]
+        return Place(IN_YOUR_CODE, variables=told) if told else None
 
     def _told(self, part: Part) -> list[str]:
         """Say which variables hold a right value, and show the arrays that a reader can follow."""
@@ -216,26 +230,6 @@ class Suspects:
             if isinstance(each.node, ast.For) and each.node.body[0] not in ran:
                 for name in (name for name, thing in own.items() if isinstance(thing, Iterator)):
                     yield each, f"the loop of {line} never runs: `{name}` can be read only once"
-
-    def with_other_integers(self) -> Place | None:
-        if np.asarray(self._example.expected).dtype == bool:  # half of all changes would pass
-            return None
-        with self._tracer.installed():
-            values = mending_integers(self._tracer, self.statements or self._trace.statements[::-1])
-        if not values:
-            return None
-        setter = next(iter(values)).statement
-        new = ", ".join(str(array.tolist()) for array in values.values())
-        old = ", ".join(str(computed.array.tolist()) for computed in values)
-        # The line may be right, and get wrong values, be put to a wrong use, or be in a wrong loop.
-        names = {*names_set_by(setter.node)}
-        users = [x for x in self.statements[::-1] if names & read_by(whole(x)).keys()]
-        users = [x for x in users if x.node is not setter.node and _works(x)]
-        loops = [x for x in self.statements if setter.node in statements_in(x.node)]
-        title = f"This input would pass if line {setter.node.lineno} gave {new}, and not {old}. See"
-        lines = _lines_of(loops) + _lines_of([setter, *users])[: MAX_USERS + 1]
-        lines += [x for x in self.behind(_lines_of([setter])[0]) if x in self._all_working]
-        return replace(quote(title, lines), is_tested=True) if len({*lines}) <= MAX_SHOWN else None
 
 
 def _part_of(computed: Computed) -> Part:

@@ -88,6 +88,11 @@ MISTAKES = (
         "A negative axis counts from the end of the input's shape: -1 means `a.ndim - 1`.",
         only_if=lambda f: (named_axes(f) < 0).any(),
     ),
+    Mistake(
+        "fails only for a negative axis among several",
+        "It counts from the end of the shape of `a`, and not of a shape with fewer axes.",
+        only_if=lambda f: not f["keepdims"] and len(named_axes(f)) > 1 and min(named_axes(f)) < 0,
+    ),
     *(
         Mistake(
             "fails only for a tuple of axes",

@@ -42,7 +42,7 @@ REACHED_EARLY = Mistake(
 )
 MISSES_NODES = Mistake(
     "a node is missing",
-    "The list holds `root`, its parents, their parents, and so on to the end.",
+    "The list must hold `root` and every Node behind it.",
     hints=_COUNTS,
 )
 REMEMBERS = Mistake(

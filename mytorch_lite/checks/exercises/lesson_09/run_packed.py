@@ -127,7 +127,7 @@ RUN_MISTAKES = (
     ),
     Mistake(
         "some last states are missing",
-        "Each sequence has one, also if it ends early, or at the same step as another.",
+        "Each sequence has exactly one, wherever it ends.",
         when=lambda f: f.label == "result[1]" and len(f.yours) < len(f.expected),
     ),
     Mistake(

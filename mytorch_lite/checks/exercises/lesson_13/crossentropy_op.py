@@ -55,6 +55,11 @@ def _is_off_by_the_shift(f: Failure) -> bool:
     return f.yours_is(f.expected + shift) or f.yours_is(f.expected - shift)
 
 
+def _is_wrong_only_at_targets(f: Failure) -> bool:
+    is_target = f["targets"][:, None] == np.arange(f["logits"].shape[1])
+    return f.stage == "backward" and f.yours_is(np.where(is_target, f.yours, f.expected))
+
+
 def _steps(logits: Any, targets: np.ndarray) -> dict[str, Any]:
     shifted = logits - logits.amax(1, keepdim=True)
     return {"the shifted logits": shifted, "the sum of the exponentials": shifted.exp().sum(1)}
@@ -85,6 +90,11 @@ EXERCISE = Exercise(
             "each loss is off by its row's largest logit",
             "A shift cancels only if the target's logit gets it just as those in the sum do.",
             when=_is_off_by_the_shift,
+        ),
+        Mistake(
+            "only the targets' entries of the gradient are wrong",
+            "There the slope is p - 1, and the row's entry of `grad` multiplies all of it.",
+            when=_is_wrong_only_at_targets,
         ),
         Mistake(
             "the result has no axis",

@@ -99,8 +99,8 @@ def _cases(rng: np.random.Generator) -> Iterator[Case]:
         x = tensor(rng, sum(lengths), size)
         yield Case(x, _weights(rng, size), heads, offsets(*lengths), shown_as=shown)
     shown = "transformer_block(x, weights, heads=1, attend)\n# weights has each bias first"
-    weights = dict(sorted(_weights(rng, 3).items()))
-    yield Case(tensor(rng, 2, 3), weights, 1, offsets(2), shown_as=shown)
+    weights = dict(sorted(_weights(rng, 7).items()))  # the largest, so shown only if it must be
+    yield Case(tensor(rng, 2, 7), weights, 1, offsets(2), shown_as=shown)
 
 
 EXERCISE = Exercise(

@@ -80,6 +80,13 @@ def _is_packed_in_another_order(failure: Failure) -> bool:
     return is_packed and not np.array_equal(data, _step_by_step(claimed))
 
 
+def _takes_sorted_offsets(failure: Failure) -> bool:
+    """Whether the rows lie in the caller's order, and are picked as if they lay longest first."""
+    batch = _batch(failure)
+    ends = np.cumsum(sorted(map(len, batch), reverse=True))
+    return failure.yours_is(_step_by_step(np.split(np.concatenate(batch), ends[:-1])))
+
+
 def _has_wrong_axes(failure: Failure) -> bool:
     data, rows = _field(failure, "data"), np.concatenate(_batch(failure))
     return data.size == rows.size and data.shape != rows.shape
@@ -166,6 +173,12 @@ PACKING_MISTAKES = (
         "the rows are in the caller's order",
         "Within each step they must be in the order that `sorted_indices` gives.",
         when=lambda f: f.yours_is(_step_by_step(_batch(f))),
+    ),
+    Mistake(
+        "the rows are picked as if the batch had come sorted",
+        "These rows come from the sequences end to end in the caller's order, cut where they "
+        "would end if the longest came first. The rows and their offsets need the same order.",
+        when=_takes_sorted_offsets,
     ),
     Mistake(
         "data has the right size and the wrong shape",
