@@ -268,7 +268,22 @@ def setting_sizes_to_one(is_summed):
     return spread
 
 
+def one_at_a_time(order):
+    def backward(grad, shape, axis, keepdims):
+        axes = [] if keepdims or axis is None else np.atleast_1d(axis)
+        for each in order(axes, len(shape)):
+            grad = np.expand_dims(grad, each)
+        return np.ones(shape) * grad
+
+    return backward
+
+
 right("Sum")(sum_with(spread))
+for mistake, order in {
+    "fails only for a negative axis among several": lambda axes, n: sorted(axes),
+    named("puts axes back unsorted", "fails only for a tuple of axes"): np.mod,
+}.items():
+    wrong("Sum", mistake)(sum_with(one_at_a_time(order)))
 wrong("Sum", named("ignores keepdims", "fails only with keepdims"))(
     sum_with(spread, lambda a, axis, keepdims: a.sum(axis))
 )

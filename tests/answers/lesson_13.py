@@ -202,6 +202,10 @@ for mistake, change in {
     "scores not scaled": {"powers": (0, 0)},
     "nan for scores far from 0": {"weights": lambda s: normalised(np.exp(s))},
     "fails only with a score near -1000": {"weights": lambda s: stable(s.clip(-1000))},
+    "fails only if a hidden score is far above the others": {
+        "weights": lambda s: np.nan_to_num(normalised(np.exp(s))),
+        "shift": True,
+    },
     "fails only with a sequence of one row": {
         "bounds": lambda cu_seqlens: [(a, b) for a, b in pairwise(cu_seqlens) if b - a > 1]
     },

@@ -27,19 +27,6 @@ class Edit:
         old = getattr(self.holder, self.field)
         return old if self.position is None else old[self.position]
 
-    def names_left_unread(self, tree: ast.AST) -> set[str]:
-        """Name the variables that the function no longer reads, once the edit is made."""
-        before = _names_read(tree)
-        with self.made():
-            return before - _names_read(tree)
-
-    def helper_served(self) -> str | None:
-        """Name the function for which the edit only converts an argument, as `f(x.copy())` does."""
-        replaced = self.replaced
-        with self.made():
-            is_wrapped = self.field == "args" and replaced in ast.walk(self.replaced)
-        return ast.unparse(getattr(self.holder, "func", self.holder)) if is_wrapped else None
-
     @contextmanager
     def made(self) -> Iterator[None]:
         old = getattr(self.holder, self.field)
@@ -78,7 +65,3 @@ def _nodes_in(node: ast.AST) -> Iterator[ast.AST]:
             isinstance(child, ast.stmt) and is_given(child)
         ):
             yield from _nodes_in(child)
-
-
-def _names_read(node: ast.AST) -> set[str]:
-    return {x.id for x in ast.walk(node) if isinstance(x, ast.Name) and type(x.ctx) is ast.Load}

@@ -8,8 +8,8 @@ from typing import Any
 
 from mytorch_lite.autograd_engine import Node
 from mytorch_lite.checks.locating.origin import names_set_by
-from mytorch_lite.checks.locating.suspects import IN_YOUR_CODE
 from mytorch_lite.checks.locating.trace import Trace
+from mytorch_lite.checks.locating.variables import IN_YOUR_CODE
 from mytorch_lite.checks.showing.report import Place
 
 MAX_EVENTS = 10  # of one container or number

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from mytorch_lite.checks.declaration import Mistake, Violation
+from mytorch_lite.checks.locating.bypasses import bypassed_by
 from mytorch_lite.checks.locating.errors import places_that_raised, suspect_lines
 from mytorch_lite.checks.locating.memory import little_more_memory
 from mytorch_lite.checks.locating.names import globals_read
@@ -83,7 +84,7 @@ def _with_an_edit(
     title = "Every input would pass after one small change to"
     title = f"The fault may be there, or earlier. {title}" if raised else title
     places = [*raised, quote(title, lines, "or")]
-    hidden = [x for line in lines for x in suspects.got_round(line, edits[line]) if x not in lines]
+    hidden = [x for line in lines for x in bypassed_by(tracer, line, edits[line]) if x not in lines]
     if 0 < len(hidden) <= MAX_HIDDEN:
         places.append(quote(MAY_ALSO, hidden))
     return places
