@@ -223,3 +223,12 @@ def test_an_input_in_the_wrong_place_is_not_said_to_be_left_out():
         for i, output in enumerate(outputs):
             output.requires_grad, output.grad_fn, output.output_index = True, node, i"""
     assert failure(written("record", source)).mistake == "inputs and args do not line up"
+
+
+def test_the_maker_of_a_variable_is_shown_if_an_edit_alters_its_only_use():
+    source = """def packed_loss(model, tokens, cu_seqlens):
+    require_some_target(tokens, cu_seqlens)
+    losses = CrossEntropy.apply(model(tokens, cu_seqlens), next_token_targets(tokens, cu_seqlens))
+    count = len(tokens) - len(cu_seqlens)
+    return losses.sum() / count"""
+    assert "count = len(tokens)" in report(written("packed_loss", source))

@@ -1,6 +1,7 @@
 """Finds the lines whose slip an edit elsewhere may only hide."""
 
 import ast
+from collections import Counter
 from types import CodeType
 
 from mytorch_lite.checks.locating.edits import Edit
@@ -25,17 +26,20 @@ def _switched_off(tracer: Tracer, edit: Edit) -> list[Statement]:
     """List the statements that gave a value, and do not run after the edit."""
     with edit.made(), tracer.installed():
         running = lines_of(tracer.run({}).statements)
-    giving = (x for x in tracer.trace.statements if getattr(x.node, "value", None))
+    values = {x: getattr(x.node, "value", None) for x in tracer.trace.statements}
+    giving = (x for x, value in values.items() if value and not isinstance(value, ast.Constant))
     return [x for x in giving if (x.code, x.node.lineno) not in running]
 
 
 def _made_needless(
     tracer: Tracer, runs: list[Statement], tree: ast.AST, edit: Edit
 ) -> list[Statement]:
-    """List the makers of the variables that the function no longer reads after the edit."""
+    """List the makers of the variables whose only use the edit drops or alters."""
     before = _names_read(tree)
+    altered = {name for name, uses in before.items() if uses == 1} & {ast.unparse(edit.replaced)}
     with edit.made():
-        unread = tuple(ast.Name(name, ast.Load()) for name in sorted(before - _names_read(tree)))
+        names = sorted(altered | (before.keys() - _names_read(tree).keys()))
+    unread = tuple(ast.Name(name, ast.Load()) for name in names)
     return [x.statement for run in runs for x in feeding(tracer.trace, Part(run, unread), {})]
 
 
@@ -49,5 +53,6 @@ def _served(tracer: Tracer, runs: list[Statement], edit: Edit) -> list[Statement
     return [x for x in called if helper.endswith(x.frame.f_code.co_name)]
 
 
-def _names_read(tree: ast.AST) -> set[str]:
-    return {x.id for x in ast.walk(tree) if isinstance(x, ast.Name) and type(x.ctx) is ast.Load}
+def _names_read(tree: ast.AST) -> Counter[str]:
+    names = (node for node in ast.walk(tree) if isinstance(node, ast.Name))
+    return Counter(name.id for name in names if isinstance(name.ctx, ast.Load))

@@ -35,6 +35,10 @@ def named_axes(f: Failure) -> np.ndarray:
     return np.atleast_1d([] if f["axis"] is None else f["axis"])
 
 
+def _drops_several_axes(f: Failure) -> bool:
+    return not f["keepdims"] and len(named_axes(f)) > 1
+
+
 def _drops_axes_out_of_order(f: Failure) -> bool:
     return not f["keepdims"] and bool((np.diff(named_axes(f) % f["a"].ndim) < 0).any())
 
@@ -91,7 +95,7 @@ MISTAKES = (
     Mistake(
         "fails only for a negative axis among several",
         "It counts from the end of the shape of `a`, and not of a shape with fewer axes.",
-        only_if=lambda f: not f["keepdims"] and len(named_axes(f)) > 1 and min(named_axes(f)) < 0,
+        only_if=lambda f: _drops_several_axes(f) and min(named_axes(f)) < 0,
     ),
     *(
         Mistake(
@@ -100,7 +104,11 @@ MISTAKES = (
             "and not in a shape with fewer axes.",
             only_if=only_if,
         )
-        for only_if in (_drops_axes_out_of_order, lambda f: isinstance(f["axis"], tuple))
+        for only_if in (
+            _drops_axes_out_of_order,
+            _drops_several_axes,
+            lambda f: isinstance(f["axis"], tuple),
+        )
     ),
     Mistake(
         "backward fails only when an axis was dropped",

@@ -211,7 +211,7 @@ EXERCISE = Exercise(
         ),
         Mistake(
             "fails only with several heads",
-            "Each head has its own scores, weights and gradients, apart from the other heads'.",
+            "Each head works by itself, and keeps its place on axis 1 in every input and result.",
             hints={r"reshape\([^)]*\b(H|\w*heads),": "`reshape` cannot swap two axes."},
             only_if=lambda f: f["query"].shape[1] > 1,
         ),

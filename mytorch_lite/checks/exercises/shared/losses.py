@@ -188,10 +188,18 @@ def wrong_means(pieces_of: Callable[..., Iterator[Any]]) -> list[Mistake]:
             f"`loss_fn` returns a sum, and not a mean. {total}",
             like=like(lambda loss, weight, rows: loss.mean()),
         ),
-        Mistake(
-            "each loss is multiplied by its weight",
-            f"`loss_fn` returns a sum, and not a mean. {total}",
-            like=like(lambda loss, weight, rows: (loss * weight).sum() / weight.sum()),
+        *(
+            Mistake(
+                "each loss is multiplied by its weight",
+                f"`loss_fn` returns a sum, and not a mean. {total}",
+                like=like(combine),
+            )
+            for combine in (
+                lambda loss, weight, rows: (loss * weight).sum() / weight.sum(),
+                lambda loss, weight, rows: (  # only on the way back
+                    (loss.detach() + (loss - loss.detach()) * weight).sum() / weight.sum()
+                ),
+            )
         ),
         *by_own_weight(
             "divides by the weight so far",

@@ -118,7 +118,7 @@ def too_early(slope_a: Callable[..., Any], slope_b: Callable[..., Any]) -> Mista
 
 DIVIDES_BY_INPUT = Mistake(
     "nan where an input is 0",
-    "The result and both gradients are finite here, but 0 / 0 and 0 * inf are nan.",
+    "The result and both gradients must be finite here, but 0 / 0 and 0 * inf are nan.",
     when=lambda f: (
         f.problem == "values" and np.isnan(f.yours).any() and not (f["a"].all() and f["b"].all())
     ),
