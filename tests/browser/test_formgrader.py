@@ -57,6 +57,7 @@ def test_a_lesson_goes_out_is_marked_corrected_and_regraded(browser, tmp_path):
         formgrader.goto(f"{lab.url}formgrader/submissions/{submission}/?index=0")
         expect(formgrader.get_by_text(ESSAY)).to_be_visible()
         expect(formgrader.get_by_text("Likely mistake").first).to_be_visible()
+        formgrader.wait_for_function("window.formgrader?.grades?.loaded")  # or the button is dead
         with formgrader.expect_response(lambda response: response.request.method == "PUT"):
             formgrader.locator(".nbgrader_cell", has_text=ESSAY).locator(".full-credit").click()
         formgrader.screenshot(path=tmp_path / "marking.png")
