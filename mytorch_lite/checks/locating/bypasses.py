@@ -1,13 +1,13 @@
 """Finds the lines whose slip an edit elsewhere may only hide."""
 
 import ast
-from collections import Counter
 from types import CodeType
 
 from mytorch_lite.checks.locating.edits import Edit
 from mytorch_lite.checks.locating.origin import Part, feeding
 from mytorch_lite.checks.locating.source import Lines
 from mytorch_lite.checks.locating.statements import computes, lines_of, runs_of
+from mytorch_lite.checks.locating.syntax import names_read
 from mytorch_lite.checks.locating.trace import Statement, Tracer
 
 
@@ -35,10 +35,10 @@ def _made_needless(
     tracer: Tracer, runs: list[Statement], tree: ast.AST, edit: Edit
 ) -> list[Statement]:
     """List the makers of the variables whose only use the edit drops or alters."""
-    before = _names_read(tree)
+    before = names_read(tree)
     altered = {name for name, uses in before.items() if uses == 1} & {ast.unparse(edit.replaced)}
     with edit.made():
-        names = sorted(altered | (before.keys() - _names_read(tree).keys()))
+        names = sorted(altered | (before.keys() - names_read(tree).keys()))
     unread = tuple(ast.Name(name, ast.Load()) for name in names)
     return [x.statement for run in runs for x in feeding(tracer.trace, Part(run, unread), {})]
 
@@ -51,8 +51,3 @@ def _served(tracer: Tracer, runs: list[Statement], edit: Edit) -> list[Statement
     helper = ast.unparse(getattr(edit.holder, "func", edit.holder)) if is_wrapped else ""
     called = (x for x in tracer.trace.statements if x.caller in runs)
     return [x for x in called if helper.endswith(x.frame.f_code.co_name)]
-
-
-def _names_read(tree: ast.AST) -> Counter[str]:
-    names = (node for node in ast.walk(tree) if isinstance(node, ast.Name))
-    return Counter(name.id for name in names if isinstance(name.ctx, ast.Load))

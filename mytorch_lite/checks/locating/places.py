@@ -15,7 +15,7 @@ from mytorch_lite.checks.locating.nodes import history_of
 from mytorch_lite.checks.locating.search import BUDGET, Search
 from mytorch_lite.checks.locating.source import Lines, name_of, quote
 from mytorch_lite.checks.locating.suspects import MAX_SHOWN, MAY_ALSO, Suspects
-from mytorch_lite.checks.locating.syntax import is_a_size
+from mytorch_lite.checks.locating.syntax import is_a_size, names_read
 from mytorch_lite.checks.locating.trace import Trace, Tracer
 from mytorch_lite.checks.running.trials import Evidence
 from mytorch_lite.checks.showing.report import Place
@@ -95,9 +95,8 @@ def _never_used(tracer: Tracer) -> list[Place]:
     arrays = {computed.node for computed in tracer.trace.computed if computed.array.ndim}
     unused = {}
     for draft in tracer.drafts:
-        nodes = list(ast.walk(draft.tree))
-        read = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
-        for node in nodes:
+        read = names_read(draft.tree)
+        for node in ast.walk(draft.tree):
             match node:
                 case ast.Assign([ast.Name(name)], value) if name not in read and value in arrays:
                     unused[f"`{name}`"] = draft.original, node.lineno

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from mytorch_lite import Tensor
+from mytorch_lite.checks.locating.syntax import names_read
 
 _COUNTING = {"len", "max", "min", "sum", "int", "cumsum", "arange", "shape", "ndim", "size"}
 
@@ -29,9 +30,9 @@ class Scope:
         self.axes = [x for x in (*names, *reads) if x.rpartition(".")[2] in ("dim", "axis")]
         self.orders = self.of_kind("integers") + [x for x in reads if x.endswith("_indices")]
         self.saved = [x for x in reads if x.startswith("ctx.") and "save" not in x]
-        read = [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)]
+        read = names_read(tree)
         made = [ast.unparse(n.targets[0]) for n in nodes if isinstance(n, ast.Assign)]
-        self.made_for_one_use = {name for name in made if read.count(name) == 1}
+        self.made_for_one_use = {name for name in made if read[name] == 1}
         self.unused = [name for name in self.kinds if name not in read]
 
     def of_kind(self, *kinds: str) -> list[str]:

@@ -48,17 +48,15 @@ def first_wrong_step(tracer: Tracer, right: Arrays) -> tuple[str, Computed] | No
     steps = _steps(tracer.trials, example, example.stage)
     before = _right_in(trace, steps, example)
     results = _floats(example.wanted).values()
+    # A backward's factors commute, so a later step may turn up by chance: its result must improve.
+    most_wrong = _wrong_entries(example) - (example.stage == "backward")
 
     def mends(step: str, computed: Computed, array: np.ndarray) -> bool:
         run = tracer.run({computed: array})
         after = _right_in(run, steps, example)
         replaced = {name for name, value in steps.items() if is_equal(value, computed.array)}
-        # A backward's factors commute, so a later step may turn up in it by chance.
-        gain, least = (
-            _wrong_entries(example) - _wrong_entries(run.failure),
-            example.stage == "backward",
-        )
-        return bool(after - before - {step}) and before - after <= replaced and gain >= least
+        is_good_enough = _wrong_entries(run.failure) <= most_wrong
+        return bool(after - before - {step}) and before - after <= replaced and is_good_enough
 
     def first_that_mends(experiments: Iterator[Experiment]) -> Experiment | None:
         return next((each for each in islice(experiments, MAX_EXPERIMENTS) if mends(*each)), None)

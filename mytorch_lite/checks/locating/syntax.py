@@ -1,6 +1,7 @@
 """Builds the pieces of syntax from which edits are made."""
 
 import ast
+from collections import Counter
 from functools import cache
 from typing import Any
 
@@ -25,6 +26,11 @@ def is_a_size(node: ast.AST) -> bool:
         case ast.Call(ast.Name("len")) | ast.Subscript(ast.Attribute(attr="shape")):
             return True
     return False
+
+
+def names_read(tree: ast.AST) -> Counter[str]:
+    names = (node for node in ast.walk(tree) if isinstance(node, ast.Name))
+    return Counter(name.id for name in names if isinstance(name.ctx, ast.Load))
 
 
 def placed_at(anchor: ast.AST, new: Any) -> Any:

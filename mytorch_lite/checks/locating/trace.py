@@ -188,7 +188,7 @@ class Tracer:
     def drafts(self) -> list[Draft]:
         return [Draft(f, tree) for f in self.functions if (tree := definition_of(f.__code__))]
 
-    @property
+    @cached_property
     def has_all_sources(self) -> bool:
         called = {name.partition(".<")[0] for name in self.example.called}
         unread = called - {draft.name for draft in self.drafts}  # such as a lambda in a table

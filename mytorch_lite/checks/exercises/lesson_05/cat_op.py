@@ -49,14 +49,14 @@ def _gradients_are(cut: Callable[[np.ndarray, list[int], int], Any]) -> Callable
     def symptom(f: Failure) -> bool:
         pieces, tensors = cut(f.grad, _sizes(f), f["dim"]), f.case.args[1:]
         # A tensor that is passed twice has the sum of two pieces, which tells nothing.
-        single = {
+        telling = {
             f"the gradient of tensors[{i}]": piece
             for i, piece in enumerate(pieces)
             if sum(other is tensors[i] for other in tensors) == 1
         }
-        return any(found.label in single for found in f.differences) and all(
+        return any(found.label in telling for found in f.differences) and all(
             np.array_equal(np.asarray(f.observed[label].array), piece)
-            for label, piece in single.items()
+            for label, piece in telling.items()
             if label in f.observed
         )
 

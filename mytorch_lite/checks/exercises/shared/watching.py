@@ -125,16 +125,16 @@ class WatchedLoss:
         settled = (
             rows for rows, weight, turnstile in self._calls if turnstile.passes or not weight
         )
-        counted = {row for rows in settled for row in rows}
-        if missed := [str(i) for i, row in enumerate(_rows_of(*whole)) if row not in counted]:
+        counted, due = {row for rows in settled for row in rows}, _rows_of(*whole)
+        if missed := [str(i) for i, row in enumerate(due) if row not in counted]:
             rows = f"row{'s' if len(missed) > 1 else ''} {listed(missed)}"
-            given, due = {row for rows, *_ in self._calls for row in rows}, _rows_of(*whole)
+            given = {row for rows, *_ in self._calls for row in rows}
             what = f"no loss that it backpropagates holds {rows}"
             if not given.issuperset(due):
                 is_seen = {row[0] for row in given}.issuperset(row[0] for row in due)
                 what = f"`loss_fn` never gets {rows}{' with the right targets' * is_seen}"
             raise Violation(what, ROWS_LEFT_OUT)
-        remaining = iter(_rows_of(*whole))
+        remaining = iter(due)
         pieces = [list(islice(remaining, size)) for size in sizes]
         if any(turnstile.passes and rows not in pieces for rows, _, turnstile in self._calls):
             raise Violation(f"its pieces are not the rows in order, cut into {sizes}", WRONG_PIECES)
